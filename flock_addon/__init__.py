@@ -1,0 +1,21 @@
+"""Flock: boids for animation. The names in `__all__` are the whole public Python API."""
+
+from .errors import FlockError
+from .flight.arrays import Flight
+from .flight.file import load_flight, save_flight
+from .shot.file import load_shot, parse_shot, save_shot
+from .take import simulate
+
+__all__ = ["Flight", "FlockError", "load_flight", "load_shot", "parse_shot", "save_flight", "save_shot", "simulate"]
+
+
+def register() -> None:
+    from .blender import registration
+
+    registration.register()
+
+
+def unregister() -> None:
+    from .blender import registration
+
+    registration.unregister()

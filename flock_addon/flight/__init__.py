@@ -1,0 +1,1 @@
+"""The result of a take: plain arrays, and the flight file."""

@@ -1,0 +1,1 @@
+"""What to simulate: settings, species, validation and the shot file."""

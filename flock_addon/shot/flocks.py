@@ -1,0 +1,132 @@
+"""The settings of a flock, its rule weights and its emitters."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..errors import FlockError
+from .keyed import Keyed
+from .kinds import Choice, Faces, Keyable, ListOf, Number, Points, Switch, Text, Vector
+from .placed import FRAME, SHAPES, Placed, check_faces
+from .polygons import Polygons
+from .settings import BY_SPECIES, REQUIRED, Group, Section, setting
+from .species import SPECIES, Instincts
+
+MAX_BOIDS = 5_000_000
+WEIGHT = Keyable(Number(0, 1000))
+SPECIES_CHOICE = Choice({name: species.about for name, species in SPECIES.items()})
+DEFAULT_SPECIES = "bat"
+
+
+@dataclass(frozen=True, eq=False)
+class Weights(Section):
+    separation: Keyed = setting(WEIGHT, 1, "Separation", "How hard boids keep apart and dodge one another")
+    alignment: Keyed = setting(WEIGHT, 1, "Alignment", "How quickly boids match their neighbours' direction and speed")
+    cohesion: Keyed = setting(WEIGHT, 1, "Cohesion", "How hard boids at the edge and strays pull back in")
+    wander: Keyed = setting(WEIGHT, 1, "Wander", "How much each boid weaves of its own accord")
+    goal: Keyed = setting(WEIGHT, 1, "Goal", "How hard boids steer for their goal")
+    volume: Keyed = setting(WEIGHT, 1, "Volume", "How hard boids turn back at the edge of their volume or range")
+    obstacle: Keyed = setting(
+        WEIGHT, 1, "Obstacle", "How hard boids steer round obstacles. Even at 0 they never pass through one"
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Emitter(Placed):
+    shape: str = setting(
+        Choice(SHAPES | {"mesh": "The surface of a mesh"}), "box", "Shape", "Where in the emitter boids are born"
+    )
+    size: Keyed = setting(
+        Keyable(Vector("m", low=0)), [4, 4, 4], "Size",
+        "Full width on each axis. Boids that do not fit are born just around it",
+    )  # fmt: skip
+    vertices: np.ndarray = setting(Points(), [], "Vertices", "The points of a mesh emitter")
+    faces: Polygons = setting(Faces(), [], "Faces", "The polygons of a mesh emitter; boids leave from their front")
+    count: int = setting(Number(0, MAX_BOIDS, whole=True), 200, "Count", "How many boids this emitter gives in all")
+    direction: np.ndarray = setting(
+        Vector(), [0, 0, 0], "Direction", "Which way newborns fly, on the emitter's own axes. All zeros is any way"
+    )
+    frame_start: int | None = setting(FRAME, None, "Start", "The frame of the first birth; by default the shot's first")
+    frame_end: int | None = setting(FRAME, None, "End", "The frame of the last birth; by default all come at once")
+
+    def check(self, prefix: str) -> None:
+        check_faces(self.faces, len(self.vertices), prefix)
+        if self.shape == "mesh" and not len(self.faces.sizes):
+            raise FlockError(f"{prefix}faces: a mesh emitter needs at least one face")
+
+    def birth_frames(self, first_frame: int) -> tuple[int, int]:
+        start = first_frame if self.frame_start is None else self.frame_start
+        return start, start if self.frame_end is None else self.frame_end
+
+
+@dataclass(frozen=True, eq=False)
+class Flock(Section):
+    name: str = setting(Text(), "", "Name", "What messages, goals, volumes and obstacles call this flock")
+    species: str = setting(SPECIES_CHOICE, DEFAULT_SPECIES, "Species", "The animal, which gives every other default")
+    speed: float = setting(Number(0.01, 1000, "m/s"), BY_SPECIES, "Speed", "The speed at which boids like to cruise")
+    radius: float = setting(
+        Number(0.001, 100, "m"), BY_SPECIES, "Radius", "Half the wingspan. Spacing, sight and clearance grow with it"
+    )
+    spacing: float = setting(
+        Number(1, 100, "spans"), BY_SPECIES, "Spacing", "The room that a boid likes around it, in wingspans"
+    )
+    variation: float = setting(Number(0, 0.5), 0.1, "Variation", "How much boids differ in size, and half so in speed")
+    roam: float = setting(
+        Number(0, 100_000, "m"), 0, "Range",
+        "How far from their emitter boids roam while they have no goal or volume. 0 is no limit",
+    )  # fmt: skip
+    preroll: float = setting(
+        Number(0, 600, "s"), 0, "Pre-roll",
+        "Seconds by which emitters that are running on the first frame start early, so that the flock has settled",
+    )  # fmt: skip
+    neighbours: int = setting(Number(1, 32, whole=True), 7, "Neighbours", "How many of the nearest boids each heeds")
+    view_distance: float = setting(
+        Number(1, 1000, "spans"), BY_SPECIES, "View Distance", "How far a boid sees its neighbours, in wingspans"
+    )
+    view_angle: float = setting(
+        Number(1, 360, "°"), 300, "View Angle", "The full width of a boid's view; the rest is a blind spot behind it"
+    )
+    rejoin_distance: float = setting(
+        Number(0, 100_000, "spans"), BY_SPECIES, "Rejoin Distance",
+        "How far off a boid still makes out the body of its flock, in wingspans",
+    )  # fmt: skip
+    lowest_speed: float = setting(Number(0.05, 1), BY_SPECIES, "Lowest Speed", "The slowest flight, as a share of cruise")
+    top_speed: float = setting(Number(1, 5), BY_SPECIES, "Top Speed", "The fastest flight, as a multiple of cruise")
+    acceleration: float = setting(
+        Number(0.1, 100, "g"), BY_SPECIES, "Acceleration", "The most that all rules together can pull, in g"
+    )
+    turn_rate: float = setting(Number(5, 720, "°/s"), BY_SPECIES, "Turn Rate", "The most that a boid turns in a second")
+    climb_angle: float = setting(
+        Number(1, 90, "°"), BY_SPECIES, "Climb Angle", "The steepest climb or dive; 90° allows vertical flight"
+    )
+    banking: float = setting(Number(0, 2), 1, "Banking", "How far boids lean into turns; 1 is a balanced turn")
+    clearance: float = setting(
+        Number(0.1, 100, "spans"), BY_SPECIES, "Clearance",
+        "The gap that boids like between wing tip and obstacle, in wingspans",
+    )  # fmt: skip
+    find_routes: bool = setting(
+        Switch(), True, "Find Routes", "Find the way to goals round walls, out of dead ends and through openings"
+    )
+    weights: Weights = setting(Group(Weights), {}, "Weights", "By rule: 1 is the species' own strength and 0 is off")
+    emitters: tuple[Emitter, ...] = setting(ListOf(Group(Emitter)), REQUIRED, "Emitters", "Where boids are born")
+
+    @classmethod
+    def defaults(cls, data: dict[str, Any], prefix: str) -> dict[str, Any]:
+        return SPECIES[SPECIES_CHOICE.read(data.get("species", DEFAULT_SPECIES), f"{prefix}species")].settings
+
+    def check(self, prefix: str) -> None:
+        if not self.emitters:
+            raise FlockError(f"{prefix}emitters: the flock has no emitter")
+
+    @property
+    def count(self) -> int:
+        return sum(emitter.count for emitter in self.emitters)
+
+    @property
+    def span(self) -> float:
+        return 2 * self.radius
+
+    @property
+    def instincts(self) -> Instincts:
+        return SPECIES[self.species].instincts

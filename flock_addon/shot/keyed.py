@@ -1,0 +1,21 @@
+"""Values that change over time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Keyed:
+    """Linear between keys and constant outside them. `values` has one row for each of the rising `frames`."""
+
+    frames: np.ndarray
+    values: np.ndarray
+
+    @classmethod
+    def constant(cls, value: np.ndarray) -> "Keyed":
+        return cls(np.zeros(1), value[None])
+
+    @property
+    def is_animated(self) -> bool:
+        return len(self.frames) > 1

@@ -1,0 +1,79 @@
+"""The settings of what an artist places: goals, volumes and obstacles."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..errors import FlockError
+from .keyed import Keyed
+from .kinds import MAX_COORDINATE, MAX_FRAME, Choice, Faces, Keyable, ListOf, Number, Points, Rotation, Text, Vector
+from .polygons import Polygons
+from .settings import REQUIRED, Section, setting
+
+FRAME = Number(-MAX_FRAME, MAX_FRAME, whole=True)
+SHAPES = {"box": "A box", "sphere": "A sphere, or an ellipsoid where its sizes differ"}
+ARRIVALS = {
+    "vanish": "Boids disappear",
+    "circle": "Boids wheel round the goal",
+    "next": "Boids fly on to the next goal, or fly free if there is none",
+}
+
+
+def check_faces(faces: Polygons, vertex_count: int, prefix: str) -> None:
+    outside = np.flatnonzero((faces.corners < 0) | (faces.corners >= vertex_count))
+    if len(outside):
+        face = np.searchsorted(np.cumsum(faces.sizes), outside[0], side="right")
+        raise FlockError(
+            f"{prefix}faces[{face}]: vertex index {faces.corners[outside[0]]} is out of range; "
+            f"there are {vertex_count} vertices"
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Placed(Section):
+    name: str = setting(Text(), "", "Name", "What messages call it")
+    location: Keyed = setting(Keyable(Vector("m")), [0, 0, 0], "Location", "Its centre, or the origin of its vertices")
+    rotation: Keyed = setting(Keyable(Rotation()), [1, 0, 0, 0], "Rotation", "How it is turned about its location")
+
+    def label(self, key: str) -> str:
+        """What a message calls it: its name, or else its key in the file."""
+        return f"'{self.name}'" if self.name else key
+
+
+@dataclass(frozen=True, eq=False)
+class Influence(Placed):
+    flocks: tuple[str, ...] = setting(ListOf(Text()), [], "Flocks", "The flocks that it acts on; none means all")
+
+    def acts_on(self, flock_name: str) -> bool:
+        return not self.flocks or flock_name in self.flocks
+
+
+@dataclass(frozen=True, eq=False)
+class Goal(Influence):
+    radius: Keyed = setting(
+        Keyable(Number(0.001, MAX_COORDINATE, "m")), 2, "Radius", "A boid has arrived once it is this near"
+    )
+    reach: Keyed = setting(
+        Keyable(Number(0, MAX_COORDINATE, "m")), 0, "Reach", "Boids further off do not notice the goal. 0 is no limit"
+    )
+    on_arrival: str = setting(Choice(ARRIVALS), "vanish", "On Arrival", "What a boid does when it gets there")
+    next: str | None = setting(Text(), None, "Next Goal", "The goal to fly on to; by default the one listed after it")
+
+
+@dataclass(frozen=True, eq=False)
+class Volume(Influence):
+    shape: str = setting(Choice(SHAPES), "box", "Shape", "The shape of the space that boids stay inside")
+    size: Keyed = setting(Keyable(Vector("m", low=0.001)), REQUIRED, "Size", "Full width on each axis")
+
+
+@dataclass(frozen=True, eq=False)
+class Obstacle(Influence):
+    vertices: Keyed = setting(Keyable(Points()), REQUIRED, "Vertices", "Its points; keying them deforms it")
+    faces: Polygons = setting(Faces(), REQUIRED, "Faces", "Its polygons, solid from both sides")
+
+    def check(self, prefix: str) -> None:
+        check_faces(self.faces, self.vertices.values.shape[1], prefix)
+
+    @property
+    def moves(self) -> bool:
+        return self.location.is_animated or self.rotation.is_animated or self.vertices.is_animated

@@ -1,0 +1,71 @@
+"""The solver's own time, which no frame rate or frame range can change."""
+
+from bisect import bisect_right
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..shot.keyed import Keyed
+from ..shot.placed import Placed
+from .quaternions import matrix_of, normalised
+from .vectors import transformed
+
+STEPS_PER_SECOND = 24
+STEP = 1 / STEPS_PER_SECOND
+
+
+@dataclass(frozen=True)
+class Clock:
+    """Time is counted in steps from the shot's first birth."""
+
+    origin_frame: int
+    fps: float
+
+    def times(self, frames: np.ndarray) -> np.ndarray:
+        # Rounded, so that one moment is one number whatever frame rate named it.
+        return np.round((frames - self.origin_frame) * STEPS_PER_SECOND / self.fps, 6)
+
+    def time(self, frame: float) -> float:
+        return float(self.times(np.array(frame)))
+
+    def frame(self, time: float) -> float:
+        return self.origin_frame + time * self.fps / STEPS_PER_SECOND
+
+
+class Track:
+    """A keyed value on the solver's clock."""
+
+    def __init__(self, keyed: Keyed, clock: Clock) -> None:
+        self.times: list[float] = clock.times(keyed.frames).tolist()
+        self.values = keyed.values
+
+    def at(self, time: float) -> np.ndarray:
+        after = bisect_right(self.times, time)
+        if after in (0, len(self.times)):
+            return self.values[max(after - 1, 0)]
+        share = (time - self.times[after - 1]) / (self.times[after] - self.times[after - 1])
+        return self.values[after - 1] + (self.values[after] - self.values[after - 1]) * share
+
+
+@dataclass(frozen=True)
+class Pose:
+    matrix: np.ndarray
+    origin: np.ndarray  # 3 × 1
+
+    def to_world(self, points: np.ndarray) -> np.ndarray:
+        return transformed(self.matrix, points) + self.origin
+
+    def to_local(self, points: np.ndarray) -> np.ndarray:
+        return transformed(self.matrix.T, points - self.origin)
+
+
+class PoseTrack:
+    def __init__(self, placed: Placed, clock: Clock) -> None:
+        turns = placed.rotation.values.copy()
+        # q and −q are one rotation; blend the short way.
+        turns[1:] *= np.cumprod(np.where((turns[1:] * turns[:-1]).sum(axis=1) < 0, -1, 1))[:, None]
+        self.location = Track(placed.location, clock)
+        self.rotation = Track(Keyed(placed.rotation.frames, turns), clock)
+
+    def at(self, time: float) -> Pose:
+        return Pose(matrix_of(normalised(self.rotation.at(time))), self.location.at(time)[:, None])

@@ -1,0 +1,72 @@
+"""The winged flyer: the only place where a wish becomes movement."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..shot.flocks import Flock
+from .clock import STEP
+from .quaternions import back_of, left_of, multiply, normalised, nose_of, rolled
+from .rules.view import View
+from .vectors import GRAVITY, UP, across, capped, cross, dot, length, ramp, unit
+
+EFFORT_BLEND = 1 - math.exp(-STEP / 0.05)
+ROLL_BLEND = 1 - math.exp(-STEP / 0.15)
+FASTEST_ROLL = math.radians(240) * STEP
+CRUISE_TIME = 0.6  # seconds to regain cruise speed
+PITCH_TIME = 0.2  # to ease onto the climb limit
+CLIMB_SLOWING = 0.15  # the share of cruise lost in a vertical climb, and gained in a dive
+
+
+class Moved(NamedTuple):
+    position: np.ndarray
+    velocity: np.ndarray
+    effort: np.ndarray
+    rotation: np.ndarray
+
+
+def fly(view: View, wish: np.ndarray) -> Moved:
+    boids, flock, heading, speed = view.boids, view.flock, view.heading, view.speed
+    effort = boids.effort + (wish - boids.effort) * EFFORT_BLEND
+    thrust = dot(effort, heading)
+    turn = _within_climb_limit(effort - heading * thrust, view)
+    turn = capped(turn, np.minimum(speed * math.radians(flock.turn_rate), view.most_pull))
+
+    thrust += (boids.cruise * (1 - CLIMB_SLOWING * heading[2]) - speed) / CRUISE_TIME
+    # A boid that a surface has slowed regains its lowest speed by effort, not by a jump.
+    thrust = np.maximum(thrust, (flock.speed * flock.lowest_speed - speed) / STEP)
+    thrust = np.minimum(thrust, (flock.speed * flock.top_speed - speed) / STEP)
+    thrust = np.minimum(np.maximum(thrust, -view.most_pull), view.most_pull)
+    turn = capped(turn, np.sqrt(np.maximum(view.most_pull**2 - thrust * thrust, 0)))
+
+    new_heading = unit(heading * speed + turn * STEP)
+    velocity = new_heading * (speed + thrust * STEP)
+    position = boids.position + (boids.velocity + velocity) * (STEP / 2)
+    return Moved(position, velocity, effort, _orient(boids.rotation, new_heading, turn, flock))
+
+
+def _within_climb_limit(turn: np.ndarray, view: View) -> np.ndarray:
+    if view.flock.climb_angle >= 90:
+        return turn
+    limit, pitch = math.radians(view.flock.climb_angle), np.arcsin(np.minimum(np.maximum(view.heading[2], -1), 1))
+    rate, rising = view.speed / PITCH_TIME, dot(turn, view.up)
+    allowed = np.minimum(np.maximum(rising, (-limit - pitch) * rate), (limit - pitch) * rate)
+    return turn + view.up * (allowed - rising)
+
+
+def _orient(rotation: np.ndarray, heading: np.ndarray, turn: np.ndarray, flock: Flock) -> np.ndarray:
+    """Carries the body along with the heading and then rolls it, so that vertical flight cannot flip it."""
+    nose = nose_of(rotation)
+    swing = capped(heading - nose, 1.2 * math.radians(flock.turn_rate) * STEP)
+    swing = across(swing, nose) + left_of(rotation) * (0.2 * np.maximum(-dot(nose, heading) - 0.5, 0))
+    halfway = unit(nose + swing * 0.5)
+    rotation = multiply(np.concatenate([dot(nose, halfway)[None], cross(nose, halfway)]), rotation)
+
+    level = np.sqrt(np.maximum(1 - heading[2] * heading[2], 0))
+    lift = turn * (level * (flock.banking / GRAVITY))
+    lift[2] = 0
+    lift += UP
+    lean, rise = dot(lift, left_of(rotation)), dot(lift, back_of(rotation))
+    roll = np.arctan2(lean, rise) * ROLL_BLEND * ramp(1.5 * length(across(lift, heading)))
+    return normalised(rolled(rotation, np.minimum(np.maximum(roll, -FASTEST_ROLL), FASTEST_ROLL)))

@@ -1,0 +1,113 @@
+"""The nearest few points in view of each point: arrays in, arrays out.
+
+Each point searches a ball about as wide as its answer was last time, and doubles it until the ball holds enough.
+Balls of like size share a grid of upright columns sorted by height, so the work follows neither density nor extent.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from .vectors import dot, spread_ranges
+from .workers import blocks, run_all
+
+LEVELS = 10  # grids, each with columns twice as wide as the last
+MOST_IN_COLUMN = 48  # a fuller stretch of column is sampled: the bound on cost, and the only inexactness
+SEARCH_BLOCK = 4096
+HEIGHT_STEPS = 16  # in a column's width
+HEIGHT_BITS, COLUMN_BITS = 30, 16
+AROUND = np.array([[-1], [0], [1]])
+
+
+@dataclass(frozen=True)
+class Sight:
+    count: int
+    distance: float
+    cosine: float = -1.0  # of half the view angle
+
+
+def nearest_in_view(
+    points: np.ndarray, headings: np.ndarray, sight: Sight, guess: np.ndarray, askers: np.ndarray | None = None
+) -> np.ndarray:
+    """Indices, count × points, nearest first. A point's own index fills the places that nobody takes.
+
+    `guess` is a likely distance to the furthest of them. `askers` limits the search to some of the points.
+    """
+    size = points.shape[1]
+    found = np.tile(np.arange(size, dtype=np.int32), (sight.count, 1))
+    radius = np.clip(guess, sight.distance / 2**LEVELS, sight.distance).astype(np.float32)
+    waiting = np.ones(size, bool) if askers is None else askers.copy()
+    for level in range(LEVELS - 1, -1, -1):
+        width = np.float32(sight.distance / 2**level)
+        due = waiting & (radius <= width)
+        if not due.any():
+            continue
+        grid = _Grid(points, float(width))
+        places = np.flatnonzero(due[grid.order])
+        search = partial(grid.search, headings=headings, radius=radius, sight=sight, found=found)
+        run_all(search, [places[block] for block in blocks(len(places), SEARCH_BLOCK)])
+        waiting &= ~due | (found[-1] == np.arange(size))
+        radius[due] = np.minimum(np.maximum(radius[due] * 1.6, width * 1.2), sight.distance)
+    return found
+
+
+def _column_key(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Far-apart columns may share a key, which only adds candidates that the distance test drops."""
+    mask = 2**COLUMN_BITS - 1
+    return ((x & mask) << (COLUMN_BITS + HEIGHT_BITS)) + ((y & mask) << HEIGHT_BITS)
+
+
+class _Grid:
+    def __init__(self, points: np.ndarray, width: float) -> None:
+        self.width = width
+        column = np.floor(points[:2] / np.float32(width)).astype(np.int64)
+        keys = _column_key(column[0], column[1]) + self._height_key(points[2])
+        self.order = np.argsort(keys, kind="stable")
+        self.keys = keys[self.order]
+        self.points = points.take(self.order, axis=1)
+
+    def _height_key(self, z: np.ndarray) -> np.ndarray:
+        half = 2 ** (HEIGHT_BITS - 1)
+        steps = np.floor(z * np.float32(HEIGHT_STEPS / self.width))
+        return np.minimum(np.maximum(steps, -half / 2), half / 2).astype(np.int64) + half
+
+    def search(
+        self, places: np.ndarray, headings: np.ndarray, radius: np.ndarray, sight: Sight, found: np.ndarray
+    ) -> None:
+        """Fills `found` for the points at these places in the grid's order."""
+        own, ids = self.points.take(places, axis=1), self.order[places]
+        asker, other = self._candidates(own, radius[ids])
+        offset = self.points.take(other, axis=1) - own.take(asker, axis=1)
+        squared = dot(offset, offset)
+        near = np.flatnonzero(squared <= (radius[ids] ** 2).take(asker))
+        asker, other, squared = asker[near], other[near], squared[near]
+        seen = other != places[asker]
+        if sight.cosine > -1:
+            ahead = dot(offset.take(near, axis=1), headings.take(ids, axis=1).take(asker, axis=1))
+            seen &= ahead >= sight.cosine * np.sqrt(squared)
+        # One sort of unique keys ranks by asker, then distance (a positive float's bits rise with it), then slot.
+        slots = np.flatnonzero(seen)
+        ranked = np.sort((asker[slots] << 51) | (squared[slots].view(np.int32).astype(np.int64) << 20 >> 22 << 22) | slots)
+        counts = np.bincount(asker[slots], minlength=len(places))
+        rank = np.arange(sight.count)[:, None]
+        if len(ranked):
+            picks = ranked.take(np.cumsum(counts) - counts + rank, mode="clip") & (2**22 - 1)
+            found[:, ids] = np.where(rank < counts, self.order[other[picks]], ids)
+
+    def _candidates(self, own: np.ndarray, radius: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Pairs of asker and grid place, from the stretch that each ball cuts from the nine columns round it."""
+        scaled = own[:2] / np.float32(self.width)
+        column = np.floor(scaled)
+        inside = (scaled - column) * self.width
+        gap = np.array([inside, np.zeros_like(inside), self.width - inside]) ** 2
+        left = ((radius * 1.001) ** 2 - gap[:, None, 0] - gap[None, :, 1]).ravel()
+        cut = np.flatnonzero(left >= 0)
+        asker = cut % len(radius)
+        x, y = column.astype(np.int64)
+        keys = _column_key((x + AROUND)[:, None], (y + AROUND)[None]).ravel()[cut]
+        height, half = own[2].take(asker), np.sqrt(left[cut])
+        starts = self.keys.searchsorted(keys + self._height_key(height - half))
+        counts = self.keys.searchsorted(keys + self._height_key(height + half), side="right") - starts
+        taken = np.minimum(counts, MOST_IN_COLUMN)
+        return np.repeat(asker, taken), spread_ranges(starts + (counts - taken) // 2, taken)

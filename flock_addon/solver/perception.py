@@ -1,0 +1,60 @@
+"""What each boid knows of its flockmates."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..shot.flocks import Flock
+from .boids import Boids
+from .chance import Chance
+from .neighbours import Sight, nearest_in_view
+from .vectors import TINY, dot, length, unit
+
+LOOK_STEPS = 3  # animals take about this long to notice somebody new; those noticed are followed on every step
+GLIMPSE_MEMORY = 0.12  # the share of the running means that one glimpse replaces
+
+
+def look_around(boids: Boids, points: np.ndarray, flock: Flock, chance: Chance, step: int) -> Boids:
+    """Finds the nearest neighbours afresh, and glimpses one flockmate at random, however far."""
+    heading, own = unit(boids.velocity), np.arange(len(boids))
+    sight = Sight(flock.neighbours, flock.view_distance * flock.span, float(np.cos(np.radians(flock.view_angle / 2))))
+    neighbours = nearest_in_view(points, heading, sight, boids.search_radius)
+    furthest = length(points.take(neighbours[-1], axis=1) - points)
+    search_radius = np.where(neighbours[-1] == own, np.float32(sight.distance), furthest * 1.15)
+
+    other = (chance.uniform(boids.ids, f"glimpse {step}")[0] * (len(boids) - 0.5)).astype(np.intp)
+    offset = points.take(other, axis=1, mode="clip") - points
+    distance = length(offset)
+    seen = (distance <= flock.rejoin_distance * flock.span) & (dot(offset, heading) >= sight.cosine * distance)
+    return replace(
+        boids,
+        neighbours=neighbours,
+        search_radius=search_radius,
+        body_offset=boids.body_offset + (offset * seen - boids.body_offset) * GLIMPSE_MEMORY,
+        body_distance=boids.body_distance + (distance * seen - boids.body_distance) * GLIMPSE_MEMORY,
+    )
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """Neighbour × boid arrays, all zero where there is nobody."""
+
+    offset: np.ndarray
+    relative_velocity: np.ndarray
+    distance: np.ndarray
+    direction: np.ndarray
+    share: np.ndarray  # per boid: one over the number that it sees
+
+    @classmethod
+    def of(cls, part: slice, boids: Boids, points: np.ndarray) -> "Neighbours":
+        index = boids.neighbours[:, part].astype(np.intp)
+        offset = points.take(index, axis=1, mode="clip")
+        offset -= points[:, None, part]
+        relative_velocity = boids.velocity.take(index, axis=1, mode="clip")
+        relative_velocity -= boids.velocity[:, None, part]
+        distance = length(offset)
+        share = 1 / np.maximum((distance > 0).sum(axis=0, dtype=np.float32), 1)
+        return cls(offset, relative_velocity, distance, offset * (1 / np.maximum(distance, TINY)), share)
+
+    def mean(self, vectors: np.ndarray) -> np.ndarray:
+        return vectors.sum(axis=1) * self.share

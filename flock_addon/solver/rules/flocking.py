@@ -1,0 +1,46 @@
+"""The rules that act between flockmates."""
+
+import numpy as np
+
+from ..vectors import GRAVITY, TINY, UP, dot, length
+from .view import View
+
+DODGE_SECONDS = 0.6  # how far ahead a collision is foreseen
+DODGE_GAP = 1.7  # wingspans at which a pass is too close
+
+
+def separation(view: View) -> np.ndarray:
+    near = view.neighbours
+    intrusion = np.maximum(1 - near.distance * (1 / (1.25 * view.flock.spacing * view.flock.span)), 0)
+    intrusion *= intrusion
+    return (near.direction * intrusion).sum(axis=1) * (-3 * view.instincts.separation_pull * GRAVITY)
+
+
+def dodging(view: View) -> np.ndarray:
+    """Opens up the closest approach to anybody who is about to be too near."""
+    near, gap = view.neighbours, min(DODGE_GAP, view.flock.spacing) * view.flock.span
+    closing = near.relative_velocity
+    seconds = np.minimum(np.maximum(-dot(near.offset, closing) / (dot(closing, closing) + TINY), 0), DODGE_SECONDS)
+    # The small lift breaks the tie when two meet exactly head on.
+    miss = near.offset + closing * seconds
+    miss[2] += closing[0] * 1e-4 + closing[1] * 2e-4
+    distance = length(miss)
+    seconds += 0.15
+    pull = np.maximum(gap - distance, 0) / (seconds * seconds * np.maximum(distance, TINY))
+    return (miss * pull).sum(axis=1) * -2.5
+
+
+def alignment(view: View) -> np.ndarray:
+    return view.neighbours.mean(view.neighbours.relative_velocity) / view.instincts.alignment_time
+
+
+def cohesion(view: View) -> np.ndarray:
+    """Felt mostly at the edge, where all neighbours lie to one side, so a flock does not crush its middle."""
+    near, boids, instincts = view.neighbours, view.boids, view.instincts
+    inward = near.mean(near.direction)
+    edge = np.where(near.distance[0] > 0, length(inward), 1)
+    body = boids.body_offset / (boids.body_distance + view.flock.span)
+    body = body + UP * (body[2] * instincts.levelling)
+    # A stream on its way to a goal has no middle to go back to.
+    rejoin = body * ((0.25 + edge) * view.aimless * (instincts.rejoin_pull * GRAVITY))
+    return inward * ((0.5 + edge) * (instincts.cohesion_pull * GRAVITY)) + rejoin

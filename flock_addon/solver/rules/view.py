@@ -1,0 +1,55 @@
+"""All that a rule may know."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...shot.flocks import Flock
+from ..boids import Boids
+from ..clock import Pose
+from ..perception import Neighbours
+from ..vectors import GRAVITY, TINY, cross, dot, length, level_left
+from ..world.scenery import Nearness
+
+
+@dataclass(frozen=True)
+class Space:
+    """A volume at one moment."""
+
+    is_box: bool
+    pose: Pose
+    half_size: np.ndarray
+
+
+class View:
+    """One block of a flock on one step."""
+
+    def __init__(
+        self,
+        flock: Flock,
+        boids: Boids,
+        seconds: float,
+        neighbours: Neighbours,
+        way: np.ndarray | None,
+        nearness: Nearness | None,
+        spaces: list[Space],
+        homes: np.ndarray,
+    ) -> None:
+        self.flock, self.instincts, self.boids, self.seconds = flock, flock.instincts, boids, seconds
+        self.neighbours, self.way, self.nearness, self.spaces, self.homes = neighbours, way, nearness, spaces, homes
+        self.most_pull = flock.acceleration * GRAVITY
+        self.speed = np.maximum(length(boids.velocity), TINY)
+        self.heading = boids.velocity / self.speed
+        self.left = level_left(self.heading)
+        self.up = cross(self.heading, self.left)
+        self.aimless: np.ndarray | float = 1.0 if way is None else (~way.any(axis=0)).astype(np.float32)
+
+    def turn_towards(self, direction: np.ndarray) -> np.ndarray:
+        """A vector across the heading, as long as the angle to `direction` times the length of `direction`."""
+        ahead, left, up = dot(direction, self.heading), dot(direction, self.left), dot(direction, self.up)
+        amount = np.arctan2(np.hypot(left, up), ahead) * length(direction)
+        # To turn about, wheel on the level, and keep to the side that is already begun.
+        behind = np.maximum(-ahead, 0)
+        side = left + behind * (dot(self.boids.effort, self.left) * (0.5 / self.most_pull) + 0.02)
+        left = left + np.copysign(behind, side) * 2
+        return (self.left * left + self.up * up) * (amount / np.maximum(np.hypot(left, up), TINY))

@@ -1,0 +1,115 @@
+"""The step loop, and frames sampled from it."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..flight.arrays import Cast, Frame
+from ..shot.model import Shot
+from .clock import STEP, STEPS_PER_SECOND, Clock
+from .quaternions import normalised
+from .swarm import Swarm, SwarmState
+
+FRAME_SKIN = 0.25  # of the steps' skin, which so leaves room for a frame's chord to cut inside the curve
+
+
+@dataclass(frozen=True)
+class Shown:
+    """Those of one flock who are on a frame."""
+
+    time: float
+    ids: np.ndarray
+    position: np.ndarray
+    rotation: np.ndarray
+
+
+@dataclass(frozen=True)
+class State:
+    """All that changes. It is immutable, so keeping one is enough to resume from it."""
+
+    step: int
+    frame: int  # the next to give
+    swarms: tuple[SwarmState, ...]
+    shown: tuple[Shown | None, ...]
+
+
+class Simulation:
+    def __init__(self, shot: Shot) -> None:
+        self.shot, self.clock = shot, Clock(shot.first_birth_frame, shot.fps)
+        self._warnings: dict[str, None] = {}
+        self.swarms = [Swarm(shot, index, self.clock, self._warnings) for index in range(len(shot.flocks))]
+        self.first_step = min(source.first_step for swarm in self.swarms for source in swarm.sources) - 1
+        self.last_step = math.ceil(self.clock.time(shot.frame_end))
+        empty = tuple(swarm.empty_state() for swarm in self.swarms)
+        self.state = State(self.first_step, shot.frame_start, empty, (None,) * len(empty))
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return tuple(self._warnings)
+
+    @property
+    def progress(self) -> float:
+        return (self.state.step - self.first_step) / max(self.last_step - self.first_step, 1)
+
+    def cast(self) -> Cast:
+        sources = [source for swarm in self.swarms for source in swarm.sources]
+        homes = np.concatenate([source.centre(source.first_step) for source in sources], axis=1).T
+        return Cast(
+            flock=np.repeat(np.arange(len(self.swarms), dtype=np.int32), [flock.count for flock in self.shot.flocks]),
+            size=np.concatenate([swarm.sizes() for swarm in self.swarms]),
+            waiting_place=np.repeat(homes.astype(np.float32), [source.emitter.count for source in sources], axis=0),
+        )
+
+    def frames(self) -> Iterator[Frame | None]:
+        """Each frame in turn, and None after each step, so that a caller is never kept waiting through a pre-roll."""
+        while self.state.frame <= self.shot.frame_end:
+            state, time = self.state, self.clock.time(self.state.frame)
+            if state.step < time:
+                pairs = zip(self.swarms, state.swarms, strict=True)
+                swarms = tuple(swarm.advance(own, state.step) for swarm, own in pairs)
+                self.state = replace(state, step=state.step + 1, swarms=swarms)
+                yield None
+                continue
+            triples = zip(self.swarms, state.swarms, state.shown, strict=True)
+            swarms, shown = zip(*(self._show(*triple, time) for triple in triples), strict=True)
+            self.state = State(state.step, state.frame + 1, swarms, shown)
+            yield Frame(
+                columns=np.concatenate([s.ids + swarm.first_column for s, swarm in zip(shown, self.swarms, strict=True)]),
+                positions=np.concatenate([s.position for s in shown], axis=1, dtype=np.float32).T,
+                rotations=np.concatenate([s.rotation for s in shown], axis=1).T,
+            )
+
+    def _show(self, swarm: Swarm, state: SwarmState, last: Shown | None, time: float) -> tuple[SwarmState, Shown]:
+        boids, before, share = state.boids, state.before, time - self.state.step + 1
+        position, rotation = boids.position, boids.rotation
+        if share < 1:
+            boids = boids.block(slice(len(before)))
+            share = max(share, 0)
+            bow = (boids.velocity - before.velocity) * (share * (1 - share) * STEP / 2)
+            position = before.position + (boids.position - before.position) * share - bow
+            rotation = normalised(before.rotation + (boids.rotation - before.rotation) * share)
+        visible = (boids.born <= time) & ~boids.crushed
+        indices = np.flatnonzero(visible)
+        shown = Shown(time, boids.ids, position, rotation)
+        if len(indices) < len(visible):
+            shown = Shown(time, boids.ids[indices], position.take(indices, axis=1), rotation.take(indices, axis=1))
+        if swarm.scenery and last and self.shot.fps != STEPS_PER_SECOND:
+            return _guard_chords(swarm, state, indices, last, shown)
+        return state, shown
+
+
+def _guard_chords(
+    swarm: Swarm, state: SwarmState, indices: np.ndarray, last: Shown, shown: Shown
+) -> tuple[SwarmState, Shown]:
+    """Frames are joined by straight lines, which must be as safe as the steps that they were sampled from."""
+    assert swarm.scenery
+    _, then, now = np.intersect1d(last.ids, shown.ids, assume_unique=True, return_indices=True)
+    skin = swarm.scenery.skin * FRAME_SKIN
+    passage = swarm.scenery.guard(last.position[:, then], shown.position[:, now], last.time, shown.time, skin)
+    position = shown.position.copy()
+    position[:, now] = passage.end
+    kept = np.delete(np.arange(len(shown.ids)), now[passage.crushed])
+    state = replace(state, boids=swarm.stopped(state.boids, indices[now], passage))
+    return state, Shown(shown.time, shown.ids[kept], position[:, kept], shown.rotation[:, kept])

@@ -1,0 +1,132 @@
+"""One flock's step: perceive, decide, move."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..shot.model import Shot
+from ..shot.settings import settings_of
+from .births import Source
+from .boids import Boids
+from .chance import Chance
+from .clock import STEP, Clock, PoseTrack, Track
+from .goals import Itinerary
+from .motion import Moved, fly
+from .perception import LOOK_STEPS, Neighbours, look_around
+from .rules import decide
+from .rules.view import Space, View
+from .vectors import across, length, unit
+from .workers import blocks, run_all
+from .world.foresight import FORESIGHT_STEPS, Foresight
+from .world.guard import Passage
+from .world.navigator import Navigator, Plans
+from .world.scenery import Scenery
+
+STEP_BLOCK = 8192
+SORT_STEPS = 24
+
+
+@dataclass(frozen=True)
+class SwarmState:
+    boids: Boids
+    before: Boids  # a step earlier, in the same order; those born since come last in `boids`
+    plans: Plans
+
+
+class Swarm:
+    """What stays the same about a flock from step to step."""
+
+    def __init__(self, shot: Shot, index: int, clock: Clock, warnings: dict[str, None]) -> None:
+        flock = self.flock = shot.flocks[index]
+        self.warnings, self.chance = warnings, Chance(shot.seed, index)
+        self.first_column = sum(other.count for other in shot.flocks[:index])
+        self.sources = [Source(flock, at, shot.frame_start, clock, self.chance) for at in range(len(flock.emitters))]
+        self.origin = self.sources[0].centre(self.sources[0].first_step)
+        self.weights = {name: Track(getattr(flock.weights, name), clock) for name in settings_of(flock.weights)}
+        self.itinerary = Itinerary(shot.goals, flock, clock)
+        volumes = [volume for volume in shot.volumes if volume.acts_on(flock.name)]
+        self.volumes = [(volume.shape == "box", PoseTrack(volume, clock), Track(volume.size, clock)) for volume in volumes]
+        self.scenery = Scenery.of(shot.obstacles, flock, clock)
+        self.foresight = Foresight(flock)
+        self.navigator = Navigator(self.scenery, self.itinerary, self.sources, warnings) if self.scenery else None
+        if self.navigator:
+            self.navigator.warn_of_buried_emitters()
+
+    def sizes(self) -> np.ndarray:
+        return 1 + self.flock.variation * self.chance.signed(np.arange(self.flock.count), "size")[0]
+
+    def empty_state(self) -> SwarmState:
+        nobody = self.sources[0].boids_at(np.zeros(0, np.int32), 0, np.zeros((3, 0)), np.zeros((3, 0)))
+        return SwarmState(nobody, nobody, {})
+
+    def advance(self, state: SwarmState, step: int) -> SwarmState:
+        """From `step` to the next."""
+        before = boids = self._tidied(state.boids, step)
+        plans = state.plans
+        if len(boids):
+            boids, plans = self._fly(boids, plans, step)
+        for source in self.sources:
+            if newborn := source.newborn(step + 1, boids.position, self.scenery):
+                boids = boids.joined(newborn)
+        return SwarmState(boids, before, plans)
+
+    def _tidied(self, boids: Boids, step: int) -> Boids:
+        if boids.leaving.any():
+            boids = boids.rearranged(np.flatnonzero(~boids.leaving))
+        if step % SORT_STEPS == 0 and len(boids) > STEP_BLOCK:
+            # Neighbours in space become neighbours in memory.
+            x, y = np.floor(boids.position[:2] / (3 * self.flock.spacing * self.flock.span))
+            boids = boids.rearranged(np.lexsort((boids.position[2], y, x)))
+        return boids
+
+    def _fly(self, boids: Boids, plans: Plans, step: int) -> tuple[Boids, Plans]:
+        points = (boids.position - self.origin).astype(np.float32)
+        if step % LOOK_STEPS == 0:
+            boids = look_around(boids, points, self.flock, self.chance, step)
+        weights = {name: float(track.at(step)) for name, track in self.weights.items()}
+        ways = chosen = nearness = None
+        if self.itinerary.targets:
+            chosen = self.itinerary.noticed(boids, step)
+        if self.navigator:
+            boids, plans = self.navigator.guide(boids, chosen, plans, step)
+        if chosen is not None and weights["goal"]:
+            ways = self.itinerary.ways(boids, chosen, step)
+        if self.scenery:
+            nearness = self.scenery.nearness(boids.position, boids.velocity, step)
+            if step % FORESIGHT_STEPS == 0:
+                horizon = self.itinerary.distance_left(boids, chosen, step)
+                boids = replace(boids, escape=self.foresight.escapes(self.scenery, boids, ways, horizon, step))
+        spaces = [Space(is_box, pose.at(step), size.at(step)[:, None] / 2) for is_box, pose, size in self.volumes]
+        homes = np.concatenate([source.centre(step) for source in self.sources], axis=1) if self.flock.roam else points
+
+        def fly_block(part: slice) -> Moved:
+            way, near = None if ways is None else ways[:, part], nearness and nearness.block(part)
+            neighbours = Neighbours.of(part, boids, points)
+            view = View(self.flock, boids.block(part), step * STEP, neighbours, way, near, spaces, homes)
+            return fly(view, decide(view, weights))
+
+        parts = zip(*run_all(fly_block, blocks(len(boids), STEP_BLOCK)), strict=True)
+        after = replace(boids, **Moved(*(np.concatenate(part, axis=1) for part in parts))._asdict())
+        if self.scenery:
+            passage = self.scenery.guard(boids.position, after.position, step, step + 1, self.scenery.skin)
+            after = self.stopped(after, np.arange(len(after)), passage)
+        if chosen is not None:
+            after = self.itinerary.arrive(boids, after, chosen, step + 1)
+        return after, plans
+
+    def stopped(self, boids: Boids, indices: np.ndarray, passage: Passage) -> Boids:
+        """Puts those whom a surface stopped where it left them, flying along it; the crushed are gone."""
+        hit = np.flatnonzero(passage.normal.any(axis=0))
+        if not len(hit):
+            return boids
+        position, velocity, leaving = boids.position.copy(), boids.velocity.copy(), boids.leaving.copy()
+        crushed = boids.crushed.copy()
+        at, normal = indices[hit], passage.normal[:, hit]
+        position[:, at] = passage.end[:, hit]
+        inward = (velocity[:, at] * normal).sum(axis=0) < 0
+        along = across(velocity[:, at], normal) + normal * (0.05 * self.flock.speed)
+        velocity[:, at] = np.where(inward, unit(along) * np.maximum(length(along), 0.1 * self.flock.speed), velocity[:, at])
+        leaving[indices[passage.crushed]] = crushed[indices[passage.crushed]] = True
+        if passage.crushed.any():
+            self.warnings[f"Some boids were crushed by obstacle {passage.crusher} and vanish there"] = None
+        return replace(boids, position=position, velocity=velocity, leaving=leaving, crushed=crushed)

@@ -1,0 +1,56 @@
+"""Arrays of vectors with x, y and z on the first axis, where numpy is fastest."""
+
+import numpy as np
+
+GRAVITY = 9.81
+TINY = 1e-9
+UP = np.array([[0], [0], [1]], np.float32)
+
+
+def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    product = a * b
+    return product[0] + product[1] + product[2]
+
+
+def length(a: np.ndarray) -> np.ndarray:
+    return np.sqrt(dot(a, a))
+
+
+def unit(a: np.ndarray) -> np.ndarray:
+    """Zero stays zero."""
+    return a / np.maximum(length(a), TINY)
+
+
+def cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return np.array([a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]])
+
+
+def across(a: np.ndarray, direction: np.ndarray) -> np.ndarray:
+    """The part of `a` at right angles to a unit direction."""
+    return a - direction * dot(a, direction)
+
+
+def capped(a: np.ndarray, most: np.ndarray | float) -> np.ndarray:
+    return a * np.minimum(1, most / np.maximum(length(a), TINY))
+
+
+def ramp(value: np.ndarray) -> np.ndarray:
+    """Clipped to 0..1; np.clip costs several times as much on small arrays."""
+    return np.minimum(np.maximum(value, 0), 1)
+
+
+def level_left(heading: np.ndarray) -> np.ndarray:
+    """The level unit vector to the left of a heading; +Y for a vertical one."""
+    vertical = np.abs(heading[0]) + np.abs(heading[1]) < 1e-6
+    return unit(np.array([-heading[1], heading[0] + vertical, np.zeros_like(heading[0])]))
+
+
+def transformed(matrix: np.ndarray, a: np.ndarray) -> np.ndarray:
+    """matrix @ a, spelled out because BLAS may round differently on another number of cores."""
+    return np.array([row[0] * a[0] + row[1] * a[1] + row[2] * a[2] for row in matrix.tolist()])
+
+
+def spread_ranges(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """All of range(start, start + count), end to end."""
+    ends = np.cumsum(counts)
+    return np.repeat(starts - ends + counts, counts) + np.arange(ends[-1] if len(ends) else 0)

@@ -1,0 +1,37 @@
+"""Work in blocks that fit the processor's cache, on threads that end before the call returns."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+MOST_THREADS = 4  # more mostly wait for the interpreter lock
+_threads = ContextVar("threads", default=min(os.cpu_count() or 1, MOST_THREADS))
+
+
+@contextmanager
+def using_threads(count: int | None) -> Iterator[None]:
+    token = _threads.set(count or _threads.get())
+    try:
+        yield
+    finally:
+        _threads.reset(token)
+
+
+def blocks(count: int, most: int) -> list[slice]:
+    """Even blocks that depend on the count alone, so the number of threads cannot change a result."""
+    pieces = -(-count // most)
+    return [slice(count * piece // pieces, count * (piece + 1) // pieces) for piece in range(pieces)]
+
+
+def run_all(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
+    threads = min(_threads.get(), len(jobs))
+    if threads < 2:
+        return [work(job) for job in jobs]
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(work, jobs))

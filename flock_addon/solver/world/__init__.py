@@ -1,0 +1,1 @@
+"""Obstacles: feeling them, never crossing them, and finding the way round them."""

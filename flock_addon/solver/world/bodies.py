@@ -1,0 +1,170 @@
+"""Obstacles as the solver holds them: all still ones as one body, and a body for each that moves or deforms."""
+
+import hashlib
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ...shot.placed import Obstacle
+from ..clock import Clock, PoseTrack, Track
+from ..vectors import TINY, length
+from .field import DistanceField
+from .tree import TriangleTree
+from .triangles import barycentric
+
+Kept = TypeVar("Kept")
+Labelled = tuple[str, Obstacle]
+
+
+class Recent:
+    """Keeps the last few things made."""
+
+    def __init__(self, most: int) -> None:
+        self.most = most
+        self.items: OrderedDict[Hashable, Any] = OrderedDict()
+
+    def get(self, key: Hashable, make: Callable[[], Kept]) -> Kept:
+        if key not in self.items:
+            while len(self.items) >= self.most:
+                self.items.popitem(last=False)
+            self.items[key] = make()
+        self.items.move_to_end(key)
+        return self.items[key]
+
+
+class PreparedMesh:
+    """What is costly to work out from a mesh, and depends on nothing else in a take."""
+
+    def __init__(self, corners: np.ndarray) -> None:
+        self.tree, self.fields, self.routes = TriangleTree(corners), Recent(4), Recent(8)
+
+    def field(self, cell: float, reach: float) -> DistanceField:
+        return self.fields.get((cell, reach), lambda: DistanceField(self.tree, cell, reach))
+
+
+still_sets = Recent(2)
+
+
+class Body:
+    """Queries take points in the body's own space, where a rigid one never changes."""
+
+    moves = False
+
+    def __init__(self, mesh: PreparedMesh, cell: float, reach: float) -> None:
+        self.mesh, self.field = mesh, mesh.field(cell, reach)
+
+    def label(self, triangle: int) -> str:
+        raise NotImplementedError
+
+    def tree(self, time: float) -> TriangleTree:
+        return self.mesh.tree
+
+    def to_local(self, points: np.ndarray, time: float) -> np.ndarray:
+        return points
+
+    def to_world(self, points: np.ndarray, time: float) -> np.ndarray:
+        return points
+
+    def carried(self, points: np.ndarray, start: float, end: float, reach: float) -> np.ndarray:
+        """Local points at `end` that have kept their place beside the surface since they were at world `points`."""
+        return self.to_local(points, start)
+
+    def turn(self, start: float, end: float) -> float:
+        """Radians."""
+        return 0.0
+
+    def signed(self, points: np.ndarray, time: float) -> tuple[np.ndarray, np.ndarray]:
+        return self.field.signed(points)
+
+    def distance(self, points: np.ndarray, times: np.ndarray) -> np.ndarray:
+        return self.field.distance(points)
+
+    def free_radius(self, points: np.ndarray) -> np.ndarray:
+        return self.field.free_radius(points)
+
+    def within(self, start: np.ndarray, end: np.ndarray, margin: float, time: float) -> np.ndarray:
+        """Indices of the local segments that come near the body's box."""
+        tree = self.tree(time)
+        outside = (np.maximum(start, end) < tree.low - margin) | (np.minimum(start, end) > tree.high + margin)
+        return np.flatnonzero(~(outside[0] | outside[1] | outside[2]))
+
+
+class StillBody(Body):
+    def __init__(self, obstacles: list[Labelled], clock: Clock, cell: float, reach: float) -> None:
+        pieces = []
+        for _, obstacle in obstacles:
+            vertices = obstacle.vertices.values[0]
+            placed = PoseTrack(obstacle, clock).at(0).to_world(vertices.T)
+            pieces.append(placed[:, obstacle.faces.triangles(vertices).T].transpose(1, 0, 2))
+        corners = np.ascontiguousarray(np.concatenate(pieces, axis=2))
+        super().__init__(still_sets.get(hashlib.sha256(corners.data).digest(), lambda: PreparedMesh(corners)), cell, reach)
+        self.labels, self.ends = [label for label, _ in obstacles], np.cumsum([piece.shape[2] for piece in pieces])
+
+    def label(self, triangle: int) -> str:
+        return self.labels[self.ends.searchsorted(triangle, side="right")]
+
+
+class RigidBody(Body):
+    moves = True
+
+    def __init__(self, labelled: Labelled, clock: Clock, cell: float, reach: float) -> None:
+        self.name, obstacle = labelled
+        self.poses, self._poses = PoseTrack(obstacle, clock), Recent(64)
+        self.faces = obstacle.faces.triangles(obstacle.vertices.values[0])
+        super().__init__(PreparedMesh(self.corners(obstacle.vertices.values[0])), cell, reach)
+
+    def corners(self, vertices: np.ndarray) -> np.ndarray:
+        return np.ascontiguousarray(vertices[self.faces].transpose(1, 2, 0))
+
+    def label(self, triangle: int) -> str:
+        return self.name
+
+    def to_local(self, points: np.ndarray, time: float) -> np.ndarray:
+        return self._poses.get(time, lambda: self.poses.at(time)).to_local(points)
+
+    def to_world(self, points: np.ndarray, time: float) -> np.ndarray:
+        return self._poses.get(time, lambda: self.poses.at(time)).to_world(points)
+
+    def turn(self, start: float, end: float) -> float:
+        first, last = self.poses.rotation.at(start), self.poses.rotation.at(end)
+        cosine = abs((first * last).sum()) / np.sqrt((first * first).sum() * (last * last).sum())
+        return 2 * float(np.arccos(min(cosine, 1)))
+
+
+class DeformingBody(RigidBody):
+    """No table can serve a mesh that changes, so every query goes to a tree of the pose at that time."""
+
+    def __init__(self, labelled: Labelled, clock: Clock, cell: float, reach: float) -> None:
+        super().__init__(labelled, clock, cell, reach)
+        self.vertices, self.reach, self._trees = Track(labelled[1].vertices, clock), reach, Recent(32)
+
+    def tree(self, time: float) -> TriangleTree:
+        return self._trees.get(time, lambda: TriangleTree(self.corners(self.vertices.at(time)), self.mesh.tree.order))
+
+    def carried(self, points: np.ndarray, start: float, end: float, reach: float) -> np.ndarray:
+        local, before, after = self.to_local(points, start), self.tree(start), self.tree(end)
+        reach += float(np.abs(self.vertices.at(end) - self.vertices.at(start)).max()) * 2
+        near = self.within(local, local, reach, start)
+        closest = before.closest(local[:, near], reach)
+        found = closest.triangle >= 0
+        then, now = (tree.triangles[:, closest.triangle[found]] for tree in (before, after))
+        u, v = barycentric(then, closest.point[:, found])
+        shift = now - then
+        local[:, near[found]] += shift[:3] + shift[3:6] * u + shift[6:] * v
+        return local
+
+    def signed(self, points: np.ndarray, time: float) -> tuple[np.ndarray, np.ndarray]:
+        closest = self.tree(time).closest(points.astype(float), self.reach)
+        away = points - closest.point
+        return away / np.maximum(length(away), TINY), closest.distance
+
+    def distance(self, points: np.ndarray, times: np.ndarray) -> np.ndarray:
+        distance = np.empty(len(times))
+        for time in np.unique(times).tolist():
+            distance[times == time] = self.signed(points[:, times == time], time)[1]
+        return distance
+
+    def free_radius(self, points: np.ndarray) -> np.ndarray:
+        return np.zeros(points.shape[1])

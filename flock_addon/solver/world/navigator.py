@@ -1,0 +1,92 @@
+"""When to plan a route and plan it again, and what to tell the artist when there is none."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..births import Source
+from ..boids import Boids
+from ..clock import STEPS_PER_SECOND
+from ..goals import Itinerary, Target
+from ..vectors import length
+from .airspace import FOCUS, Airspace
+from .routes import Route, find_route
+from .scenery import Scenery, berth
+
+GUIDE_STEPS = 4
+REPLAN_STEPS = STEPS_PER_SECOND
+
+
+@dataclass(frozen=True)
+class Plan:
+    route: Route
+    step: int
+    focus: np.ndarray  # where the goal was when the airspace was divided
+
+
+Plans = dict[int, Plan]  # by goal; replaced, never changed
+
+
+class Navigator:
+    def __init__(self, scenery: Scenery, itinerary: Itinerary, sources: list[Source], warnings: dict[str, None]) -> None:
+        self.scenery, self.itinerary, self.warnings, self.flock = scenery, itinerary, warnings, scenery.flock
+        self.sources = [source for source in sources if source.emitter.count]
+
+    def warn_of_buried_emitters(self) -> None:
+        """A closed room is fine when the goal is in it too."""
+        for source in self.sources:
+            step = source.first_step
+            centre = source.centre(step)
+            label = None if source.emitter.shape == "mesh" else self.scenery.enclosure(centre, step)
+            if label and all(self.scenery.enclosure(goal.centre(step), step) != label for goal in self.itinerary.targets):
+                self.warnings[f"Emitter {source.label} is buried in obstacle {label}"] = None
+
+    def guide(self, boids: Boids, chosen: np.ndarray | None, plans: Plans, step: int) -> tuple[Boids, Plans]:
+        if chosen is None or not (self.scenery.still and self.flock.find_routes) or step % GUIDE_STEPS:
+            return boids, plans
+        detour = np.zeros_like(boids.detour)
+        for index, target, members in self.itinerary.followers(chosen):
+            position = boids.position.take(members, axis=1)
+            plan = plans.get(index)
+            if plan is None or self._is_stale(plan, target, step):
+                plan = self._plan(index, plan, position, step)
+                plans = plans | {index: plan}
+            detour[:, members] = plan.route.detours(position, boids.lane[:, members], boids.detour[:, members])
+        return replace(boids, detour=detour), plans
+
+    def _is_stale(self, plan: Plan, target: Target, step: int) -> bool:
+        moved = float(length(target.centre(step) - plan.route.goal)[0])
+        return step - plan.step >= REPLAN_STEPS and moved > max(float(target.radius.at(step)) / 2, 2 * berth(self.flock))
+
+    def _plan(self, index: int, last: Plan | None, followers: np.ndarray, step: int) -> Plan:
+        assert self.scenery.still
+        target, mesh, span = self.itinerary.targets[index], self.scenery.still.mesh, self.flock.span
+        goal, radius = target.centre(step), float(target.radius.at(step))
+        starts = {f"goal {other.label}": other.centre(step) for other in self.itinerary.targets if other.following == index}
+        if index in self.itinerary.starts:
+            starts = {f"emitter {source.label}": source.sample_places(step) for source in self.sources}
+        ends = np.concatenate([goal, *(points.mean(axis=1, keepdims=True) for points in starts.values())], axis=1)
+        ceiling = max(float(goal[2, 0]) + min(radius, 4 * span), *(float(points[2].max()) for points in starts.values()))
+        settings = (radius, ceiling, berth(self.flock))
+        if last and length(goal - last.focus)[0] < 2 * FOCUS * span:
+            # A goal on the move may only be passing through a wall, which is not worth a closer look or a warning.
+            return Plan(Route(last.route.space, goal, *settings), step, last.focus)
+        if last:
+            ends = np.concatenate([ends, followers[:, :1]], axis=1)
+        route = mesh.routes.get(
+            (ends.tobytes(), span, *settings, *(points.tobytes() for points in starts.values())),
+            lambda: find_route(Airspace.around(mesh.tree, ends, span), list(starts.values()), goal, *settings),
+        )
+        for label, points in starts.items():
+            if not last and not route.reaches(points):
+                self._warn_of_no_way(target, goal, label, points[:, :1], step)
+        return Plan(route, step, goal)
+
+    def _warn_of_no_way(self, target: Target, goal: np.ndarray, start_label: str, start: np.ndarray, step: int) -> None:
+        assert self.scenery.still
+        blocker = self.scenery.enclosure(goal, step) or self.scenery.enclosure(start, step)
+        triangle = int(self.scenery.still.mesh.tree.first_crossing(goal, start).triangle[0])
+        if blocker is None and triangle >= 0:
+            blocker = self.scenery.still.label(triangle)
+        if blocker:
+            self.warnings[f"Goal {target.label} cannot be reached from {start_label}: obstacle {blocker} is in the way"] = None

@@ -1,0 +1,96 @@
+"""Running a shot to its end, into memory or into a file."""
+
+import os
+import shutil
+from collections.abc import Callable, Generator
+from typing import TypeVar
+
+import numpy as np
+
+from .errors import FlockError
+from .files import AnyPath, replacing
+from .flight.arrays import ARRAYS, BYTES_PER_BOID_FRAME, Flight, Rows
+from .flight.file import FlightWriter
+from .shot.model import Shot
+from .solver.simulation import Simulation
+from .solver.workers import using_threads
+
+Result = TypeVar("Result")
+Job = Generator[float, None, Result]  # yields the share done, so that its caller can show it or stop
+Progress = Callable[[float], object]
+WORKING_BYTES_PER_BOID = 1000
+
+
+def simulate(shot: Shot, *, progress: Progress | None = None, threads: int | None = None) -> Flight:
+    """Flies a shot. `progress` is called with the share done; raising from it cancels.
+
+    The take is the same with any number of `threads`.
+    """
+    with using_threads(threads):
+        return finish(flying(shot), progress)
+
+
+def finish(job: Job[Result], progress: Progress | None = None) -> Result:
+    try:
+        while True:
+            share = next(job)
+            if progress:
+                progress(share)
+    except StopIteration as stop:
+        return stop.value
+    finally:
+        job.close()
+
+
+def require_memory(shot: Shot, bytes_per_boid_frame: int, advice: str) -> None:
+    # Windows has no sysconf, but there a too-large allocation fails at once.
+    if hasattr(os, "sysconf"):
+        needed = shot.boid_count * (shot.frame_count * bytes_per_boid_frame + WORKING_BYTES_PER_BOID)
+        _require(shot, needed, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), "memory", advice)
+
+
+def _require(shot: Shot, needed: int, available: int, what: str, advice: str) -> None:
+    if needed > available:
+        raise FlockError(
+            f"{shot.boid_count:,} boids × {shot.frame_count:,} frames need {needed / 1e9:,.1f} GB of {what}, "
+            f"and there are {available / 1e9:,.1f} GB. {advice}"
+        )
+
+
+def flying(shot: Shot) -> Job[Flight]:
+    require_memory(shot, BYTES_PER_BOID_FRAME, "Lower the count or frame_end, or use the command line")
+    simulation = Simulation(shot)
+    cast = simulation.cast()
+    rows, row = Rows(cast), 0
+    try:
+        arrays = [np.empty((shot.frame_count, *a.shape), a.dtype) for a in (getattr(rows, name) for name in ARRAYS)]
+    except MemoryError:
+        raise FlockError(f"{shot.boid_count:,} boids × {shot.frame_count:,} frames do not fit in memory") from None
+    for frame in simulation.frames():
+        if frame:
+            rows.update(frame)
+            for name, array in zip(ARRAYS, arrays, strict=True):
+                array[row] = getattr(rows, name)
+            row += 1
+        yield simulation.progress
+    return Flight(arrays[0], arrays[1], arrays[2], cast.flock, cast.size, shot.fps, shot.frame_start, simulation.warnings)
+
+
+def flying_to_file(shot: Shot, path: AnyPath) -> Job[tuple[str, ...]]:
+    """Holds one frame at a time, so the flight may be larger than memory. Returns the warnings."""
+    require_memory(shot, 0, "Lower the count")
+    with replacing(path) as draft:
+        needed = shot.boid_count * shot.frame_count * FlightWriter.DISK_BYTES_PER_BOID_FRAME
+        advice = "A flight that large fits neither in memory nor on this disk; lower the count or frame_end"
+        _require(shot, needed, shutil.disk_usage(draft.parent).free, "disk", advice)
+        simulation = Simulation(shot)
+        cast = simulation.cast()
+        rows = Rows(cast)
+        with FlightWriter(draft, shot.frame_count, rows) as writer:
+            for frame in simulation.frames():
+                if frame:
+                    rows.update(frame)
+                    writer.add_row()
+                yield simulation.progress
+            writer.finish(cast, shot.fps, shot.frame_start, simulation.warnings)
+    return simulation.warnings
