@@ -9,6 +9,7 @@ class Instincts:
 
     separation_pull: float
     alignment_time: float  # to match the neighbours' velocity
+    far_alignment_time: float  # to match that of the far body of the flock
     cohesion_pull: float  # on a boid at the edge
     rejoin_pull: float  # towards the far body of the flock
     levelling: float  # how much more that pull acts up and down, which flattens the flock
@@ -35,8 +36,8 @@ SPECIES = {
             "lowest_speed": 0.6, "top_speed": 1.4, "acceleration": 4.0, "turn_rate": 320.0, "climb_angle": 70.0,
         },
         instincts=Instincts(
-            separation_pull=1.6, alignment_time=0.4, cohesion_pull=0.3, rejoin_pull=0.2, levelling=1.0,
-            wander_pull=0.7, wander_time=0.45, goal_time=0.4,
+            separation_pull=1.2, alignment_time=0.7, far_alignment_time=8.0, cohesion_pull=0.12, rejoin_pull=0.25,
+            levelling=0.5, wander_pull=0.75, wander_time=0.8, goal_time=0.45,
         ),
     ),
     "starling": Species(
@@ -48,8 +49,8 @@ SPECIES = {
             "lowest_speed": 0.65, "top_speed": 1.45, "acceleration": 3.5, "turn_rate": 240.0, "climb_angle": 50.0,
         },
         instincts=Instincts(
-            separation_pull=1.2, alignment_time=0.2, cohesion_pull=0.4, rejoin_pull=0.3, levelling=3.0,
-            wander_pull=0.25, wander_time=1.0, goal_time=0.6,
+            separation_pull=1.2, alignment_time=0.2, far_alignment_time=3.0, cohesion_pull=0.2, rejoin_pull=0.4,
+            levelling=2.0, wander_pull=0.25, wander_time=1.0, goal_time=0.6,
         ),
     ),
     "pigeon": Species(
@@ -61,8 +62,8 @@ SPECIES = {
             "lowest_speed": 0.6, "top_speed": 1.5, "acceleration": 3.0, "turn_rate": 220.0, "climb_angle": 45.0,
         },
         instincts=Instincts(
-            separation_pull=1.0, alignment_time=0.3, cohesion_pull=0.35, rejoin_pull=0.3, levelling=2.0,
-            wander_pull=0.22, wander_time=1.3, goal_time=0.6,
+            separation_pull=1.0, alignment_time=0.3, far_alignment_time=2.5, cohesion_pull=0.15, rejoin_pull=0.35,
+            levelling=1.0, wander_pull=0.22, wander_time=1.3, goal_time=0.6,
         ),
     ),
 }  # fmt: skip

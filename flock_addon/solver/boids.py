@@ -22,15 +22,18 @@ class Boids:
     velocity: np.ndarray
     effort: np.ndarray  # the smoothed wish
     rotation: np.ndarray
+    roll: np.ndarray  # radians on the last step
 
     neighbours: np.ndarray  # indices into these arrays; its own where there is nobody
     search_radius: np.ndarray
     body_offset: np.ndarray  # running mean of the offsets to far flockmates
-    body_distance: np.ndarray  # and of their distances
+    body_distance: np.ndarray  # of their distances
+    body_velocity: np.ndarray  # and of their velocities, less its own
 
     goal: np.ndarray  # index of the goal that it is bound for
     detour: np.ndarray  # the direction of its route; zero when it can fly straight at the goal
-    escape: np.ndarray  # the direction that clears what is ahead, divided by the seconds it has to turn
+    escape: np.ndarray  # the direction that clears what is ahead; zero when its course is clear
+    alarm: np.ndarray  # how pressing that is, from 0 to 1
     leaving: np.ndarray  # shown on this step for the last time
     crushed: np.ndarray  # not even shown on this one
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..shot.flocks import Flock
+from .boids import Boids
 from .clock import STEP
 from .quaternions import back_of, left_of, multiply, normalised, nose_of, rolled
 from .rules.view import View
@@ -13,8 +14,10 @@ from .vectors import GRAVITY, UP, across, capped, cross, dot, length, ramp, unit
 
 EFFORT_BLEND = 1 - math.exp(-STEP / 0.05)
 ROLL_BLEND = 1 - math.exp(-STEP / 0.15)
-FASTEST_ROLL = math.radians(240) * STEP
-CRUISE_TIME = 0.6  # seconds to regain cruise speed
+FASTEST_ROLL = math.radians(260) * STEP
+ROLL_CHANGE = math.radians(3800) * STEP**2
+CRUISE_TIME = 0.35  # seconds to regain cruise speed
+FLARE_SPEED = 0.2  # of cruise
 PITCH_TIME = 0.2  # to ease onto the climb limit
 CLIMB_SLOWING = 0.15  # the share of cruise lost in a vertical climb, and gained in a dive
 
@@ -24,6 +27,7 @@ class Moved(NamedTuple):
     velocity: np.ndarray
     effort: np.ndarray
     rotation: np.ndarray
+    roll: np.ndarray
 
 
 def fly(view: View, wish: np.ndarray) -> Moved:
@@ -33,9 +37,11 @@ def fly(view: View, wish: np.ndarray) -> Moved:
     turn = _within_climb_limit(effort - heading * thrust, view)
     turn = capped(turn, np.minimum(speed * math.radians(flock.turn_rate), view.most_pull))
 
-    thrust += (boids.cruise * (1 - CLIMB_SLOWING * heading[2]) - speed) / CRUISE_TIME
-    # A boid that a surface has slowed regains its lowest speed by effort, not by a jump.
-    thrust = np.maximum(thrust, (flock.speed * flock.lowest_speed - speed) / STEP)
+    # Only to save itself from a wall does a boid flare below its lowest speed, which it regains by effort.
+    flying = 1.0 if view.nearness is None else (~view.nearness.flinch.any(axis=0)).astype(np.float32)
+    thrust += (boids.cruise * (1 - CLIMB_SLOWING * heading[2]) - speed) * (flying / CRUISE_TIME)
+    shortfall = flock.speed * np.maximum(flock.lowest_speed * flying, min(FLARE_SPEED, flock.lowest_speed)) - speed
+    thrust = np.maximum(thrust, np.minimum(shortfall / STEP, view.most_pull / 2))
     thrust = np.minimum(thrust, (flock.speed * flock.top_speed - speed) / STEP)
     thrust = np.minimum(np.maximum(thrust, -view.most_pull), view.most_pull)
     turn = capped(turn, np.sqrt(np.maximum(view.most_pull**2 - thrust * thrust, 0)))
@@ -43,7 +49,7 @@ def fly(view: View, wish: np.ndarray) -> Moved:
     new_heading = unit(heading * speed + turn * STEP)
     velocity = new_heading * (speed + thrust * STEP)
     position = boids.position + (boids.velocity + velocity) * (STEP / 2)
-    return Moved(position, velocity, effort, _orient(boids.rotation, new_heading, turn, flock))
+    return Moved(position, velocity, effort, *_orient(boids, new_heading, turn, flock))
 
 
 def _within_climb_limit(turn: np.ndarray, view: View) -> np.ndarray:
@@ -55,9 +61,9 @@ def _within_climb_limit(turn: np.ndarray, view: View) -> np.ndarray:
     return turn + view.up * (allowed - rising)
 
 
-def _orient(rotation: np.ndarray, heading: np.ndarray, turn: np.ndarray, flock: Flock) -> np.ndarray:
+def _orient(boids: Boids, heading: np.ndarray, turn: np.ndarray, flock: Flock) -> tuple[np.ndarray, np.ndarray]:
     """Carries the body along with the heading and then rolls it, so that vertical flight cannot flip it."""
-    nose = nose_of(rotation)
+    rotation, nose = boids.rotation, nose_of(boids.rotation)
     swing = capped(heading - nose, 1.2 * math.radians(flock.turn_rate) * STEP)
     swing = across(swing, nose) + left_of(rotation) * (0.2 * np.maximum(-dot(nose, heading) - 0.5, 0))
     halfway = unit(nose + swing * 0.5)
@@ -69,4 +75,6 @@ def _orient(rotation: np.ndarray, heading: np.ndarray, turn: np.ndarray, flock: 
     lift += UP
     lean, rise = dot(lift, left_of(rotation)), dot(lift, back_of(rotation))
     roll = np.arctan2(lean, rise) * ROLL_BLEND * ramp(1.5 * length(across(lift, heading)))
-    return normalised(rolled(rotation, np.minimum(np.maximum(roll, -FASTEST_ROLL), FASTEST_ROLL)))
+    roll = np.minimum(np.maximum(roll, boids.roll - ROLL_CHANGE), boids.roll + ROLL_CHANGE)
+    roll = np.minimum(np.maximum(roll, -FASTEST_ROLL), FASTEST_ROLL)
+    return normalised(rolled(rotation, roll)), roll

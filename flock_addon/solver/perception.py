@@ -26,12 +26,14 @@ def look_around(boids: Boids, points: np.ndarray, flock: Flock, chance: Chance, 
     offset = points.take(other, axis=1, mode="clip") - points
     distance = length(offset)
     seen = (distance <= flock.rejoin_distance * flock.span) & (dot(offset, heading) >= sight.cosine * distance)
+    drift = boids.velocity.take(other, axis=1, mode="clip") - boids.velocity
     return replace(
         boids,
         neighbours=neighbours,
         search_radius=search_radius,
         body_offset=boids.body_offset + (offset * seen - boids.body_offset) * GLIMPSE_MEMORY,
         body_distance=boids.body_distance + (distance * seen - boids.body_distance) * GLIMPSE_MEMORY,
+        body_velocity=boids.body_velocity + (drift * seen - boids.body_velocity) * (2 * GLIMPSE_MEMORY),
     )
 
 

@@ -91,11 +91,12 @@ class Swarm:
             boids, plans = self.navigator.guide(boids, chosen, plans, step)
         if chosen is not None and weights["goal"]:
             ways = self.itinerary.ways(boids, chosen, step)
-        if self.scenery:
+        if self.scenery and weights["obstacle"]:
             nearness = self.scenery.nearness(boids.position, boids.velocity, step)
             if step % FORESIGHT_STEPS == 0:
                 horizon = self.itinerary.distance_left(boids, chosen, step)
-                boids = replace(boids, escape=self.foresight.escapes(self.scenery, boids, ways, horizon, step))
+                wanted = np.zeros_like(boids.escape) if ways is None else ways * weights["goal"]
+                boids = self.foresight.look(self.scenery, boids, wanted, horizon, step)
         spaces = [Space(is_box, pose.at(step), size.at(step)[:, None] / 2) for is_box, pose, size in self.volumes]
         homes = np.concatenate([source.centre(step) for source in self.sources], axis=1) if self.flock.roam else points
 
@@ -106,7 +107,7 @@ class Swarm:
             return fly(view, decide(view, weights))
 
         parts = zip(*run_all(fly_block, blocks(len(boids), STEP_BLOCK)), strict=True)
-        after = replace(boids, **Moved(*(np.concatenate(part, axis=1) for part in parts))._asdict())
+        after = replace(boids, **Moved(*(np.concatenate(part, axis=-1) for part in parts))._asdict())
         if self.scenery:
             passage = self.scenery.guard(boids.position, after.position, step, step + 1, self.scenery.skin)
             after = self.stopped(after, np.arange(len(after)), passage)

@@ -7,7 +7,7 @@ import numpy as np
 from ..vectors import TINY, capped, dot, length
 from .flocking import alignment, cohesion, dodging, separation
 from .roaming import goal_seeking, levelling, wander
-from .surfaces import avoidance
+from .surfaces import avoidance, without_pull_into_surfaces
 from .view import View
 from .volumes import containment
 
@@ -43,6 +43,7 @@ def decide(view: View, weights: dict[str, float]) -> np.ndarray:
             continue
         spent = length(total)
         wish = capped(wish, view.most_pull)
+        wish = without_pull_into_surfaces(view, wish)
         opposed = np.minimum(dot(wish, total), 0) / (np.maximum(spent, VETO_SHARE * view.most_pull) * spent + TINY)
         total = total + capped(wish - total * opposed, np.maximum(view.most_pull - spent, 0))
     return np.zeros_like(view.heading) if total is None else total

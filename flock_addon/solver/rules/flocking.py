@@ -27,11 +27,12 @@ def dodging(view: View) -> np.ndarray:
     distance = length(miss)
     seconds += 0.15
     pull = np.maximum(gap - distance, 0) / (seconds * seconds * np.maximum(distance, TINY))
-    return (miss * pull).sum(axis=1) * -2.5
+    return (miss * pull).sum(axis=1) * -2.2
 
 
 def alignment(view: View) -> np.ndarray:
-    return view.neighbours.mean(view.neighbours.relative_velocity) / view.instincts.alignment_time
+    near = view.neighbours.mean(view.neighbours.relative_velocity) / view.instincts.alignment_time
+    return near + view.boids.body_velocity * (view.aimless / view.instincts.far_alignment_time)
 
 
 def cohesion(view: View) -> np.ndarray:

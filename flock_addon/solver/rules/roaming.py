@@ -22,4 +22,8 @@ def levelling(view: View) -> np.ndarray:
 
 
 def goal_seeking(view: View) -> np.ndarray | None:
-    return None if view.way is None else view.turn_towards(view.way) * view.speed
+    if view.way is None:
+        return None
+    turn = view.turn_towards(view.way) * view.speed
+    # An escape is chosen with the goal in mind, and stands in for it.
+    return turn if view.nearness is None else turn * ~view.boids.escape.any(axis=0)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..vectors import GRAVITY, ramp
+from ..vectors import GRAVITY, across, capped, dot, ramp, unit
+from ..world.foresight import HASTE
 from ..world.scenery import berth
 from .view import View
 
@@ -14,4 +15,18 @@ def avoidance(view: View) -> np.ndarray | None:
     near, flock = view.nearness, view.flock
     depth = ramp((berth(flock) - near.distance) / (berth(flock) - flock.radius))
     cushion = depth * np.maximum(2 * GRAVITY * depth + 10 * near.closing, 0)
-    return view.turn_towards(view.boids.escape) * view.speed + near.normal * cushion
+    wish = capped(view.turn_towards(view.boids.escape) * (view.speed * HASTE), 0.9 * view.most_pull) + near.normal * cushion
+    if not near.flinch.any():
+        return wish
+    # A flinch is met in full, and the turn has what is left.
+    flinch, direction = capped(near.flinch, view.most_pull), unit(near.flinch)
+    return flinch + capped(across(wish, direction), np.sqrt(np.maximum(view.most_pull**2 - dot(flinch, flinch), 0)))
+
+
+def without_pull_into_surfaces(view: View, wish: np.ndarray) -> np.ndarray:
+    """A lesser wish gives way to an urgent escape, and may lead less towards a surface the sooner it would meet it."""
+    if view.nearness is None:
+        return wish
+    near, wish = view.nearness, wish * (1 - 0.8 * view.boids.alarm)
+    allowed = np.maximum(30 * (near.distance - 0.7 * berth(view.flock)) - 12 * near.closing, 0)
+    return wish + near.normal * np.maximum(-dot(wish, near.normal) - allowed, 0)

@@ -50,6 +50,6 @@ class View:
         amount = np.arctan2(np.hypot(left, up), ahead) * length(direction)
         # To turn about, wheel on the level, and keep to the side that is already begun.
         behind = np.maximum(-ahead, 0)
-        side = left + behind * (dot(self.boids.effort, self.left) * (0.5 / self.most_pull) + 0.02)
+        side = left + behind * (dot(self.boids.effort, self.left) * (0.5 / self.most_pull) + 0.15)
         left = left + np.copysign(behind, side) * 2
         return (self.left * left + self.up * up) * (amount / np.maximum(np.hypot(left, up), TINY))

@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from ..clock import Pose
-from ..vectors import TINY, length, ramp, transformed, unit
+from ..vectors import TINY, length, transformed, unit
 from .view import Space, View
 
+LONGEST_LOOK = 4.0  # seconds
 HOME_SHAPE = np.array([[1], [1], [0.5]])
 
 
@@ -17,20 +18,23 @@ def containment(view: View) -> np.ndarray | None:
     if not view.spaces and not flock.roam:
         return None
     hardest = min(view.most_pull, flock.speed * math.radians(flock.turn_rate))
-    seconds = 2.6 * flock.speed / hardest + 0.25
     if view.spaces:
         spaces, position, weight = view.spaces, boids.position, 1.0
     else:
         spaces = [Space(False, Pose(np.eye(3), np.zeros((3, 1))), HOME_SHAPE * flock.roam)]
         position, weight = boids.position - view.homes.take(boids.emitter, axis=1), view.aimless  # type: ignore[assignment]
+    # Where there is room, begin early and wheel round, rather than splash against the side.
+    room = min(float(np.median(space.half_size)) for space in spaces)
+    seconds = max(2.6 * flock.speed / hardest + 0.25, min(0.7 * room / flock.speed, LONGEST_LOOK))
     ahead = position + boids.velocity * seconds
     inward, overshoot = _way_in(spaces[0], position, ahead, flock.span)
     for space in spaces[1:]:
         other, other_overshoot = _way_in(space, position, ahead, flock.span)
         inward, overshoot = np.where(other_overshoot < overshoot, other, inward), np.minimum(other_overshoot, overshoot)
     turn = view.turn_towards(inward)
-    urgency = ramp(overshoot * (1.4 / (flock.speed * seconds))) * weight
-    return turn * (urgency * hardest / np.maximum(length(turn), 0.7))
+    depth = overshoot * (1.2 / (flock.speed * seconds))
+    pull = np.minimum(depth / np.maximum(1 - depth, 0.05) * (4 * flock.speed / seconds), hardest)
+    return turn * (pull * weight / np.maximum(length(turn), 0.7))
 
 
 def _way_in(space: Space, position: np.ndarray, ahead: np.ndarray, span: float) -> tuple[np.ndarray, np.ndarray]:

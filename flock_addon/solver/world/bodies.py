@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ...shot.placed import Obstacle
-from ..clock import Clock, PoseTrack, Track
-from ..vectors import TINY, length
+from ..clock import Clock, Pose, PoseTrack, Track
+from ..vectors import TINY, length, transformed
 from .field import DistanceField
 from .tree import TriangleTree
 from .triangles import barycentric
@@ -67,6 +67,10 @@ class Body:
     def to_world(self, points: np.ndarray, time: float) -> np.ndarray:
         return points
 
+    def turned(self, directions: np.ndarray, time: float) -> np.ndarray:
+        """From local to world."""
+        return directions
+
     def carried(self, points: np.ndarray, start: float, end: float, reach: float) -> np.ndarray:
         """Local points at `end` that have kept their place beside the surface since they were at world `points`."""
         return self.to_local(points, start)
@@ -78,8 +82,9 @@ class Body:
     def signed(self, points: np.ndarray, time: float) -> tuple[np.ndarray, np.ndarray]:
         return self.field.signed(points)
 
-    def distance(self, points: np.ndarray, times: np.ndarray) -> np.ndarray:
-        return self.field.distance(points)
+    def signed_at(self, points: np.ndarray, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """As `signed`, with a time for each point."""
+        return self.field.signed(points)
 
     def free_radius(self, points: np.ndarray) -> np.ndarray:
         return self.field.free_radius(points)
@@ -122,10 +127,16 @@ class RigidBody(Body):
         return self.name
 
     def to_local(self, points: np.ndarray, time: float) -> np.ndarray:
-        return self._poses.get(time, lambda: self.poses.at(time)).to_local(points)
+        return self._pose(time).to_local(points)
 
     def to_world(self, points: np.ndarray, time: float) -> np.ndarray:
-        return self._poses.get(time, lambda: self.poses.at(time)).to_world(points)
+        return self._pose(time).to_world(points)
+
+    def turned(self, directions: np.ndarray, time: float) -> np.ndarray:
+        return transformed(self._pose(time).matrix, directions)
+
+    def _pose(self, time: float) -> Pose:
+        return self._poses.get(time, lambda: self.poses.at(time))
 
     def turn(self, start: float, end: float) -> float:
         first, last = self.poses.rotation.at(start), self.poses.rotation.at(end)
@@ -160,11 +171,11 @@ class DeformingBody(RigidBody):
         away = points - closest.point
         return away / np.maximum(length(away), TINY), closest.distance
 
-    def distance(self, points: np.ndarray, times: np.ndarray) -> np.ndarray:
-        distance = np.empty(len(times))
+    def signed_at(self, points: np.ndarray, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        normal, distance = np.empty_like(points), np.empty_like(points[0])
         for time in np.unique(times).tolist():
-            distance[times == time] = self.signed(points[:, times == time], time)[1]
-        return distance
+            normal[:, times == time], distance[times == time] = self.signed(points[:, times == time], time)
+        return normal, distance
 
     def free_radius(self, points: np.ndarray) -> np.ndarray:
         return np.zeros(points.shape[1])

@@ -27,9 +27,6 @@ class DistanceField:
         planes = self._look_up(points)
         return planes[:3], dot(planes[:3], points) - planes[3]
 
-    def distance(self, points: np.ndarray) -> np.ndarray:
-        return np.abs(self.signed(points)[1])
-
     def free_radius(self, points: np.ndarray) -> np.ndarray:
         """Never more than the true distance."""
         return self._look_up(points)[4]

@@ -37,7 +37,7 @@ def guard(bodies: list[Body], start: np.ndarray, end: np.ndarray, times: tuple[f
             stride = body.to_local(goal[:, hit], times[1]) - anchor
             slide = stride - normal * np.minimum(dot(stride, normal), 0) + normal * (skin / 4)
             mended = body.to_world(anchor + slide * (attempt < SLIDES), times[1])
-            passage.normal[:, suspects[hit]] = body.to_world(normal, times[1]) - body.to_world(normal * 0, times[1])
+            passage.normal[:, suspects[hit]] = body.turned(normal, times[1])
             passage.end[:, suspects[hit]], stopped[hit] = mended, True
             if body.moves:
                 passage.crusher = body.label(0)

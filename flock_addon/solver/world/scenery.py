@@ -7,12 +7,13 @@ import numpy as np
 from ...shot.flocks import Flock
 from ...shot.placed import Obstacle
 from ..clock import STEP, Clock
-from ..vectors import dot, length
+from ..vectors import GRAVITY, dot, length, ramp
 from .bodies import Body, DeformingBody, RigidBody, StillBody
 from .guard import Passage, guard
 from .triangles import normals
 
 FAR = 1e6
+REACTION = 0.06  # seconds
 
 
 def berth(flock: Flock) -> float:
@@ -27,15 +28,17 @@ class Nearness:
     distance: np.ndarray
     normal: np.ndarray  # towards the boid
     closing: np.ndarray  # m/s, the surface's own motion included
+    flinch: np.ndarray  # a last resort, for one about to fly into a face
 
     def block(self, part: slice) -> "Nearness":
-        return Nearness(self.distance[part], self.normal[:, part], self.closing[part])
+        return Nearness(self.distance[part], self.normal[:, part], self.closing[part], self.flinch[:, part])
 
 
 class Scenery:
     def __init__(self, obstacles: list[tuple[str, Obstacle]], flock: Flock, clock: Clock) -> None:
         self.flock, self.skin = flock, max(0.03, 0.4 * flock.radius)
-        sizes = (max(2 * flock.span, flock.speed * STEP, 0.15), berth(flock) + 4 * flock.speed * STEP)
+        self.flinch_steps = min(flock.speed / (flock.acceleration * GRAVITY) + REACTION, 1) / STEP
+        sizes = (max(1.6 * flock.span, flock.speed * STEP, 0.15), 2 * berth(flock) + 4 * flock.speed * STEP)
         still = [item for item in obstacles if not item[1].moves]
         self.still = StillBody(still, clock, *sizes) if still else None
         self.bodies: list[Body] = [self.still] if self.still else []
@@ -56,20 +59,40 @@ class Scenery:
         return guard(self.bodies, start, end, (first, last), skin)
 
     def nearness(self, position: np.ndarray, velocity: np.ndarray, time: int) -> Nearness:
-        count, reach = position.shape[1], berth(self.flock)
-        found = Nearness(np.full(count, FAR, np.float32), np.zeros((3, count), np.float32), np.zeros(count, np.float32))
+        count, reach = position.shape[1], 2 * berth(self.flock)
+        distance, closing, facing, flinch = (np.zeros(shape, np.float32) for shape in (count, count, (3, count), (3, count)))
+        distance += FAR
         for body in self.bodies:
             local = body.to_local(position, time)
-            near = body.within(local, local, reach, time)
-            normal, signed = body.signed(local.take(near, axis=1), time)
-            closer = np.flatnonzero(np.abs(signed) < np.minimum(found.distance[near], reach))
-            near, signed = near[closer], signed[closer]
-            normal, here, relative = normal[:, closer] * np.where(signed < 0, -1, 1), position[:, near], velocity[:, near]
-            if body.moves and len(near):
-                normal = body.to_world(local[:, near] + normal, time) - here
-                relative = relative - (body.to_world(body.carried(here, time, time + 1, reach), time + 1) - here) / STEP
-            found.distance[near], found.normal[:, near], found.closing[near] = np.abs(signed), normal, -dot(relative, normal)
-        return found
+            if body.moves:
+                stride = body.to_local(position + velocity * STEP, time + 1) - body.carried(position, time, time + 1, reach)
+            else:
+                stride = velocity * STEP
+            ahead = local + stride * self.flinch_steps
+            near = body.within(local, ahead, reach, time)
+            if not len(near):
+                continue
+            normal, height = body.signed(local.take(near, axis=1), time)
+            normal, height = normal * np.where(height < 0, -1, 1), np.abs(height)
+            sinking = -dot(stride.take(near, axis=1), normal)
+            soon = near[sinking * self.flinch_steps > height - 2 * self.flock.radius]
+            flinch[:, soon] += body.turned(self._flinches(body, local[:, soon], ahead[:, soon], time), time)
+            closer = np.flatnonzero(height < np.minimum(distance[near], reach))
+            near = near[closer]
+            distance[near], closing[near] = height[closer], sinking[closer] / STEP
+            facing[:, near] = body.turned(normal.take(closer, axis=1), time)
+        return Nearness(distance, facing, closing, flinch)
+
+    def _flinches(self, body: Body, start: np.ndarray, end: np.ndarray, time: int) -> np.ndarray:
+        """The braking that stops each short of the face that it is flying at, once that takes most of its strength."""
+        tree, most_pull = body.tree(time), self.flock.acceleration * GRAVITY
+        crossing = tree.first_crossing(start, end)
+        normal = normals(tree.triangles[:, crossing.triangle])
+        depth = dot(start - end, normal)
+        closing = np.abs(depth) / (self.flinch_steps * STEP)
+        room = np.abs(depth) * np.minimum(crossing.share, 1) - closing * REACTION - self.flock.radius
+        needed = closing**2 / (2 * np.maximum(room, 0.2 * self.flock.radius))
+        return normal * np.sign(depth) * needed * ramp(4 * needed / most_pull - 2) * (crossing.triangle >= 0)
 
     def has_room(self, points: np.ndarray, within: np.ndarray, centre: np.ndarray | None, time: int) -> np.ndarray:
         """Where a boid may be born: off surfaces, not spilled through one, and not inside what the emitter overlaps."""
