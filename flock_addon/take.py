@@ -73,7 +73,17 @@ def flying(shot: Shot) -> Job[Flight]:
                 array[row] = getattr(rows, name)
             row += 1
         yield simulation.progress
-    return Flight(arrays[0], arrays[1], arrays[2], cast.flock, cast.size, shot.fps, shot.frame_start, simulation.warnings)
+    return Flight(
+        arrays[0],
+        arrays[1],
+        arrays[2],
+        arrays[3],
+        cast.flock,
+        cast.size,
+        shot.fps,
+        shot.frame_start,
+        simulation.warnings,
+    )
 
 
 def flying_to_file(shot: Shot, path: AnyPath) -> Job[tuple[str, ...]]:

@@ -1,11 +1,23 @@
 """A flight as arrays, and how frames of living boids become full rows of them."""
 
 from dataclasses import dataclass
+from enum import IntEnum
 
 import numpy as np
 
-ARRAYS = ("positions", "rotations", "alive")
-BYTES_PER_BOID_FRAME = 29
+ARRAYS = ("positions", "rotations", "alive", "state")
+BYTES_PER_BOID_FRAME = 30
+
+
+class Activity(IntEnum):
+    """The values of `Flight.state`. They are stored in files, so they never change."""
+
+    CRUISING = 0
+    PATROLLING = 1
+    CHASING = 2
+    FLEEING = 3
+    LANDING = 4
+    PERCHED = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,6 +27,7 @@ class Flight:
     positions: np.ndarray  # F × N × 3, metres
     rotations: np.ndarray  # F × N × 4, quaternions w, x, y, z; the nose is local −Y and the back local +Z
     alive: np.ndarray  # F × N
+    state: np.ndarray  # F × N, an Activity
     flock: np.ndarray  # N, index into the shot's flocks
     size: np.ndarray  # N, about 1: each boid's share of its flock's wingspan
     fps: float
@@ -48,6 +61,7 @@ class Rows:
         self.rotations = np.zeros((len(cast.flock), 4), np.float32)
         self.rotations[:, 0] = 1
         self.alive = np.zeros(len(cast.flock), bool)
+        self.state = np.zeros(len(cast.flock), np.uint8)
 
     def update(self, frame: Frame) -> None:
         rotations = np.array(frame.rotations, np.float32, order="C")

@@ -31,7 +31,7 @@ def _small_arrays(cast: Cast | Flight, fps: float, frame_start: int, warnings: t
 class FlightWriter(ExitStack):
     """Writes a row at a time. A zip takes one member at a time, so the others wait in files beside it."""
 
-    DISK_BYTES_PER_BOID_FRAME = BYTES_PER_BOID_FRAME + 17
+    DISK_BYTES_PER_BOID_FRAME = BYTES_PER_BOID_FRAME + 18
 
     def __init__(self, path: Path, frame_count: int, rows: Rows) -> None:
         super().__init__()

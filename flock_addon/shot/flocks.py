@@ -91,7 +91,9 @@ class Flock(Section):
         Number(0, 100_000, "spans"), BY_SPECIES, "Rejoin Distance",
         "How far off a boid still makes out the body of its flock, in wingspans",
     )  # fmt: skip
-    lowest_speed: float = setting(Number(0.05, 1), BY_SPECIES, "Lowest Speed", "The slowest flight, as a share of cruise")
+    lowest_speed: float = setting(
+        Number(0.05, 1), BY_SPECIES, "Lowest Speed", "The slowest flight, as a share of cruise"
+    )
     top_speed: float = setting(Number(1, 5), BY_SPECIES, "Top Speed", "The fastest flight, as a multiple of cruise")
     acceleration: float = setting(
         Number(0.1, 100, "g"), BY_SPECIES, "Acceleration", "The most that all rules together can pull, in g"

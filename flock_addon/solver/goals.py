@@ -130,7 +130,9 @@ class Itinerary:
         # On the ring, aim inward by as much as steering lags; from afar, aim at its tangent.
         lag = np.minimum(speed * turn_time / ring, 1.2)
         tangent = np.arccos(np.minimum(ring / np.maximum(flat, TINY), 1))
-        inward = np.minimum(lag * ring / np.maximum(flat, ring) + 1.5 * (flat / ring - 1), np.maximum(tangent, 1.4 * lag))
+        inward = np.minimum(
+            lag * ring / np.maximum(flat, ring) + 1.5 * (flat / ring - 1), np.maximum(tangent, 1.4 * lag)
+        )
         level = right * np.cos(inward) + cross(UP, right) * np.sin(inward)
         follow = drift / speed * ramp(2 - flat / ring / 2)
         return unit(level + UP * (rise / np.maximum(flat, ring)) + follow)

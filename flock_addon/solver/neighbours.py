@@ -88,7 +88,9 @@ class _Grid:
             seen &= ahead >= sight.cosine * np.sqrt(squared)
         # One sort of unique keys ranks by asker, then distance (a positive float's bits rise with it), then slot.
         slots = np.flatnonzero(seen)
-        ranked = np.sort((asker[slots] << 51) | (squared[slots].view(np.int32).astype(np.int64) << 20 >> 22 << 22) | slots)
+        ranked = np.sort(
+            (asker[slots] << 51) | (squared[slots].view(np.int32).astype(np.int64) << 20 >> 22 << 22) | slots
+        )
         counts = np.bincount(asker[slots], minlength=len(places))
         rank = np.arange(sight.count)[:, None]
         if len(ranked):

@@ -76,7 +76,9 @@ class Simulation:
             swarms, shown = zip(*(self._show(*triple, time) for triple in triples), strict=True)
             self.state = State(state.step, state.frame + 1, swarms, shown)
             yield Frame(
-                columns=np.concatenate([s.ids + swarm.first_column for s, swarm in zip(shown, self.swarms, strict=True)]),
+                columns=np.concatenate(
+                    [s.ids + swarm.first_column for s, swarm in zip(shown, self.swarms, strict=True)]
+                ),
                 positions=np.concatenate([s.position for s in shown], axis=1, dtype=np.float32).T,
                 rotations=np.concatenate([s.rotation for s in shown], axis=1).T,
             )

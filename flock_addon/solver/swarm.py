@@ -45,7 +45,9 @@ class Swarm:
         self.weights = {name: Track(getattr(flock.weights, name), clock) for name in settings_of(flock.weights)}
         self.itinerary = Itinerary(shot.goals, flock, clock)
         volumes = [volume for volume in shot.volumes if volume.acts_on(flock.name)]
-        self.volumes = [(volume.shape == "box", PoseTrack(volume, clock), Track(volume.size, clock)) for volume in volumes]
+        self.volumes = [
+            (volume.shape == "box", PoseTrack(volume, clock), Track(volume.size, clock)) for volume in volumes
+        ]
         self.scenery = Scenery.of(shot.obstacles, flock, clock)
         self.foresight = Foresight(flock)
         self.navigator = Navigator(self.scenery, self.itinerary, self.sources, warnings) if self.scenery else None
@@ -126,7 +128,9 @@ class Swarm:
         position[:, at] = passage.end[:, hit]
         inward = (velocity[:, at] * normal).sum(axis=0) < 0
         along = across(velocity[:, at], normal) + normal * (0.05 * self.flock.speed)
-        velocity[:, at] = np.where(inward, unit(along) * np.maximum(length(along), 0.1 * self.flock.speed), velocity[:, at])
+        velocity[:, at] = np.where(
+            inward, unit(along) * np.maximum(length(along), 0.1 * self.flock.speed), velocity[:, at]
+        )
         leaving[indices[passage.crushed]] = crushed[indices[passage.crushed]] = True
         if passage.crushed.any():
             self.warnings[f"Some boids were crushed by obstacle {passage.crusher} and vanish there"] = None

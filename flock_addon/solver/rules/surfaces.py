@@ -15,7 +15,10 @@ def avoidance(view: View) -> np.ndarray | None:
     near, flock = view.nearness, view.flock
     depth = ramp((berth(flock) - near.distance) / (berth(flock) - flock.radius))
     cushion = depth * np.maximum(2 * GRAVITY * depth + 10 * near.closing, 0)
-    wish = capped(view.turn_towards(view.boids.escape) * (view.speed * HASTE), 0.9 * view.most_pull) + near.normal * cushion
+    wish = (
+        capped(view.turn_towards(view.boids.escape) * (view.speed * HASTE), 0.9 * view.most_pull)
+        + near.normal * cushion
+    )
     if not near.flinch.any():
         return wish
     # A flinch is met in full, and the turn has what is left.

@@ -109,7 +109,9 @@ class Airspace:
             waiting = waiting[again]
         return found
 
-    def shortest_ways(self, seeds: np.ndarray, head_start: np.ndarray, toll: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def shortest_ways(
+        self, seeds: np.ndarray, head_start: np.ndarray, toll: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Dijkstra's search, a wave of cubes at a time: each cube's cost to a seed, and the next cube on its way."""
         cost, onward = np.full(len(toll), np.inf, np.float32), np.arange(len(toll), dtype=np.int32)
         cost[seeds] = head_start

@@ -104,7 +104,9 @@ class StillBody(Body):
             placed = PoseTrack(obstacle, clock).at(0).to_world(vertices.T)
             pieces.append(placed[:, obstacle.faces.triangles(vertices).T].transpose(1, 0, 2))
         corners = np.ascontiguousarray(np.concatenate(pieces, axis=2))
-        super().__init__(still_sets.get(hashlib.sha256(corners.data).digest(), lambda: PreparedMesh(corners)), cell, reach)
+        super().__init__(
+            still_sets.get(hashlib.sha256(corners.data).digest(), lambda: PreparedMesh(corners)), cell, reach
+        )
         self.labels, self.ends = [label for label, _ in obstacles], np.cumsum([piece.shape[2] for piece in pieces])
 
     def label(self, triangle: int) -> str:

@@ -32,6 +32,7 @@ class Fan:
 
     points: np.ndarray  # 3 × probe × arc
     directions: np.ndarray  # 3 × arc, once the turn is done
+    escapes: np.ndarray  # the same, but never so far round that the side to turn to is in doubt
 
 
 class Foresight:
@@ -58,8 +59,11 @@ class Foresight:
         around = np.array([2 * np.pi * arc / arcs for _, arcs in rings for arc in range(arcs)])
         ahead, aside = self._arcs(angle, np.minimum(self.turn_rate, 4 * angle + 0.1))
         points = np.array([ahead, aside * np.cos(around), aside * np.sin(around)], np.float32)
-        directions = np.array([np.cos(angle), np.sin(angle) * np.cos(around), np.sin(angle) * np.sin(around)], np.float32)
-        return Fan(points, directions)
+        directions, escapes = (
+            np.array([np.cos(turn), np.sin(turn) * np.cos(around), np.sin(turn) * np.sin(around)], np.float32)
+            for turn in (angle, np.minimum(angle, 1))
+        )
+        return Fan(points, directions, escapes)
 
     def look(self, scenery: Scenery, boids: Boids, ways: np.ndarray, horizon: np.ndarray, step: int) -> Boids:
         """Renews `escape` and `alarm`. Nothing beyond a boid's `horizon` counts while it holds its course."""
@@ -84,7 +88,9 @@ class Foresight:
             for part in blocks(len(worried), FAN_BLOCK):
                 who = worried[part]
                 own = axes.take(who, axis=2)
-                offsets = sum((own[axis] * speed[who])[:, None, None] * fan.points[axis][..., None] for axis in range(3))
+                offsets = sum(
+                    (own[axis] * speed[who])[:, None, None] * fan.points[axis][..., None] for axis in range(3)
+                )
                 risk = self._danger(scenery, position[:, None, None, who] + offsets, step).sum(axis=0)
                 direction = sum(own[axis][:, None] * fan.directions[axis][:, None] for axis in range(3))
                 too_steep = np.maximum(np.abs(direction[2]) - steepest, 0)
@@ -94,7 +100,8 @@ class Foresight:
                 arc, column = total.argmin(axis=0), np.arange(len(who))
                 better = total[arc, column] < score[who]
                 arc, column, who = arc[better], column[better], who[better]
-                best[:, who], score[who], remaining[who] = direction[:, arc, column], total[arc, column], total[arc, column]
+                best[:, who] = (own[..., column] * fan.escapes[:, None, arc]).sum(axis=0)
+                score[who] = remaining[who] = total[arc, column]
         alarm = ramp(pressure / (0.3 * COLLISION * float(LEG_WEIGHTS.sum())))
         return replace(boids, escape=best * (cost > CALM), alarm=alarm)
 
@@ -139,7 +146,9 @@ class Foresight:
         stride = np.concatenate([stride, -stride], axis=1)
         sinking, height = -dot(normal.take(ends, axis=1), stride), height[ends]
         meets = np.abs(height) * np.abs(height) < sinking * height
-        share = np.where(meets, height / np.where(meets, sinking, 1), ramp(height * sinking / (dot(stride, stride) + TINY)))
+        share = np.where(
+            meets, height / np.where(meets, sinking, 1), ramp(height * sinking / (dot(stride, stride) + TINY))
+        )
         between = np.abs(body.signed_at(flat.take(ends, axis=1) + stride * share, times[ends // lines])[1])
         gap = distance[lines:]
         gap[legs] = np.minimum(gap[legs], between.reshape(2, -1).min(axis=0))

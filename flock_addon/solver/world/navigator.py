@@ -28,7 +28,9 @@ Plans = dict[int, Plan]  # by goal; replaced, never changed
 
 
 class Navigator:
-    def __init__(self, scenery: Scenery, itinerary: Itinerary, sources: list[Source], warnings: dict[str, None]) -> None:
+    def __init__(
+        self, scenery: Scenery, itinerary: Itinerary, sources: list[Source], warnings: dict[str, None]
+    ) -> None:
         self.scenery, self.itinerary, self.warnings, self.flock = scenery, itinerary, warnings, scenery.flock
         self.sources = [source for source in sources if source.emitter.count]
 
@@ -38,7 +40,9 @@ class Navigator:
             step = source.first_step
             centre = source.centre(step)
             label = None if source.emitter.shape == "mesh" else self.scenery.enclosure(centre, step)
-            if label and all(self.scenery.enclosure(goal.centre(step), step) != label for goal in self.itinerary.targets):
+            if label and all(
+                self.scenery.enclosure(goal.centre(step), step) != label for goal in self.itinerary.targets
+            ):
                 self.warnings[f"Emitter {source.label} is buried in obstacle {label}"] = None
 
     def guide(self, boids: Boids, chosen: np.ndarray | None, plans: Plans, step: int) -> tuple[Boids, Plans]:
@@ -56,17 +60,23 @@ class Navigator:
 
     def _is_stale(self, plan: Plan, target: Target, step: int) -> bool:
         moved = float(length(target.centre(step) - plan.route.goal)[0])
-        return step - plan.step >= REPLAN_STEPS and moved > max(float(target.radius.at(step)) / 2, 2 * berth(self.flock))
+        return step - plan.step >= REPLAN_STEPS and moved > max(
+            float(target.radius.at(step)) / 2, 2 * berth(self.flock)
+        )
 
     def _plan(self, index: int, last: Plan | None, followers: np.ndarray, step: int) -> Plan:
         assert self.scenery.still
         target, mesh, span = self.itinerary.targets[index], self.scenery.still.mesh, self.flock.span
         goal, radius = target.centre(step), float(target.radius.at(step))
-        starts = {f"goal {other.label}": other.centre(step) for other in self.itinerary.targets if other.following == index}
+        starts = {
+            f"goal {other.label}": other.centre(step) for other in self.itinerary.targets if other.following == index
+        }
         if index in self.itinerary.starts:
             starts = {f"emitter {source.label}": source.sample_places(step) for source in self.sources}
         ends = np.concatenate([goal, *(points.mean(axis=1, keepdims=True) for points in starts.values())], axis=1)
-        ceiling = max(float(goal[2, 0]) + min(radius, 4 * span), *(float(points[2].max()) for points in starts.values()))
+        ceiling = max(
+            float(goal[2, 0]) + min(radius, 4 * span), *(float(points[2].max()) for points in starts.values())
+        )
         settings = (radius, ceiling, berth(self.flock))
         if last and length(goal - last.focus)[0] < 2 * FOCUS * span:
             # A goal on the move may only be passing through a wall, which is not worth a closer look or a warning.
@@ -89,4 +99,6 @@ class Navigator:
         if blocker is None and triangle >= 0:
             blocker = self.scenery.still.label(triangle)
         if blocker:
-            self.warnings[f"Goal {target.label} cannot be reached from {start_label}: obstacle {blocker} is in the way"] = None
+            self.warnings[
+                f"Goal {target.label} cannot be reached from {start_label}: obstacle {blocker} is in the way"
+            ] = None

@@ -26,7 +26,9 @@ class Route:
         toll += ROOFTOP_TOLL * ramp((space.centres[2] - ceiling) / (4 * berth))
         self.cost, self.onward = space.shortest_ways(seeds, distance[seeds], toll.astype(np.float32))
         self._aims = np.where(np.isfinite(self.cost), UNKNOWN, DIRECT).astype(np.int32)
-        self._gates = np.zeros((len(self.cost), 4))  # for each cube aimed at: the middle of the room by it, and its radius
+        self._gates = np.zeros(
+            (len(self.cost), 4)
+        )  # for each cube aimed at: the middle of the room by it, and its radius
 
     def reaches(self, points: np.ndarray) -> bool:
         cell = self.space.cell_for(points)

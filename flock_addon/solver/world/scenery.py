@@ -60,12 +60,16 @@ class Scenery:
 
     def nearness(self, position: np.ndarray, velocity: np.ndarray, time: int) -> Nearness:
         count, reach = position.shape[1], 2 * berth(self.flock)
-        distance, closing, facing, flinch = (np.zeros(shape, np.float32) for shape in (count, count, (3, count), (3, count)))
+        distance, closing, facing, flinch = (
+            np.zeros(shape, np.float32) for shape in (count, count, (3, count), (3, count))
+        )
         distance += FAR
         for body in self.bodies:
             local = body.to_local(position, time)
             if body.moves:
-                stride = body.to_local(position + velocity * STEP, time + 1) - body.carried(position, time, time + 1, reach)
+                stride = body.to_local(position + velocity * STEP, time + 1) - body.carried(
+                    position, time, time + 1, reach
+                )
             else:
                 stride = velocity * STEP
             ahead = local + stride * self.flinch_steps

@@ -1,0 +1,54 @@
+# Every target sets up what it needs under .venvs/. BLENDER picks the bpy wheel: 4.2, 4.5 or 5.2.
+BLENDER ?= 5.2
+
+python-4.2 := 3.11
+python-4.5 := 3.11
+python-5.2 := 3.13
+python-numpy := 3.11
+python-lint := 3.13
+testing := pytest==9.2.0 hypothesis==6.177.3
+packages-4.2 := bpy==4.2.23 numpy==1.24.3 $(testing)
+packages-4.5 := bpy==4.5.18 numpy==1.26.4 $(testing)
+packages-5.2 := bpy==5.2.6 numpy==2.3.5 $(testing)
+packages-numpy := numpy==1.24.3 $(testing)
+packages-lint := ruff==0.17.8 mypy==2.5.0 numpy==2.3.5 fake-bpy-module==20261026
+
+uv := .venvs/uv/bin/uv
+python := .venvs/$(BLENDER)/bin/python
+ready := .venvs/$(BLENDER)/ready
+# Lets uv find the Pythons that pyenv holds, where there is a pyenv.
+export PYENV_VERSION ?= $(shell pyenv versions --bare 2>/dev/null | grep -E '^3\.1[13]\.' | paste -sd: -)
+
+.PHONY: test test-versions lint zip demo bench examples
+.PRECIOUS: .venvs/%/ready
+
+test: $(ready)
+	$(python) -m pytest -q
+
+test-versions: .venvs/numpy/ready .venvs/4.2/ready .venvs/4.5/ready
+	.venvs/numpy/bin/python -m pytest -q --ignore tests/blender
+	.venvs/4.2/bin/python -m pytest -q tests/blender
+	.venvs/4.5/bin/python -m pytest -q tests/blender
+
+lint: .venvs/lint/ready
+	.venvs/lint/bin/ruff check .
+	.venvs/lint/bin/ruff format --check .
+	.venvs/lint/bin/mypy
+
+zip: $(ready)
+	$(python) -m scripts.build_zip dist
+
+demo: $(ready)
+	$(python) -m examples.demo out
+
+bench: $(ready)
+	$(python) -m benchmarks
+
+$(uv):
+	python3 -m venv .venvs/uv
+	.venvs/uv/bin/pip install -q uv==0.13.15
+
+.venvs/%/ready: Makefile | $(uv)
+	$(uv) venv -q --allow-existing --python $(python-$*) .venvs/$*
+	$(uv) pip install -q --python .venvs/$* $(packages-$*)
+	touch $@

@@ -1,0 +1,1 @@
+"""The only home of bpy and mathutils."""
