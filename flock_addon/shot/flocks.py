@@ -1,5 +1,6 @@
 """The settings of a flock, its rule weights and its emitters."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +15,7 @@ from .settings import BY_SPECIES, REQUIRED, Group, Section, setting
 from .species import SPECIES, Instincts
 
 MAX_BOIDS = 5_000_000
-WEIGHT = Keyable(Number(0, 1000))
+WEIGHT = Keyable(Number(0, 1000, usual=5))
 SPECIES_CHOICE = Choice({name: species.about for name, species in SPECIES.items()})
 DEFAULT_SPECIES = "bat"
 
@@ -128,6 +129,15 @@ class Flock(Section):
     @property
     def span(self) -> float:
         return 2 * self.radius
+
+    @property
+    def turning_radius(self) -> float:
+        """Of the tightest turn at cruise speed."""
+        return max(self.speed**2 / (self.acceleration * 9.81), self.speed / math.radians(self.turn_rate))
+
+    @property
+    def plural(self) -> str:
+        return SPECIES[self.species].plural
 
     @property
     def instincts(self) -> Instincts:

@@ -38,6 +38,7 @@ class Number(Kind):
     high: float
     unit: str = ""
     whole: bool = False
+    usual: float = 0  # where a slider stops, if short of `high`
 
     def read(self, value: Any, key: str) -> float:
         is_number = isinstance(value, Real) and not isinstance(value, bool)
@@ -148,7 +149,7 @@ class Faces(Kind):
 
 
 def _is_index(value: Any) -> bool:
-    return (type(value) is int or isinstance(value, np.integer)) and 0 <= value < 2**31
+    return (type(value) is int or isinstance(value, np.integer)) and 0 <= int(value) < 2**31
 
 
 @dataclass(frozen=True)

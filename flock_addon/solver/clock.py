@@ -59,13 +59,17 @@ class Pose:
         return transformed(self.matrix.T, points - self.origin)
 
 
+def same_hemisphere(rotation: Keyed) -> Keyed:
+    """q and −q are one rotation; this picks the signs that blend the short way."""
+    turns = rotation.values.copy()
+    turns[1:] *= np.cumprod(np.where((turns[1:] * turns[:-1]).sum(axis=1) < 0, -1, 1))[:, None]
+    return Keyed(rotation.frames, turns)
+
+
 class PoseTrack:
     def __init__(self, placed: Placed, clock: Clock) -> None:
-        turns = placed.rotation.values.copy()
-        # q and −q are one rotation; blend the short way.
-        turns[1:] *= np.cumprod(np.where((turns[1:] * turns[:-1]).sum(axis=1) < 0, -1, 1))[:, None]
         self.location = Track(placed.location, clock)
-        self.rotation = Track(Keyed(placed.rotation.frames, turns), clock)
+        self.rotation = Track(same_hemisphere(placed.rotation), clock)
 
     def at(self, time: float) -> Pose:
         return Pose(matrix_of(normalised(self.rotation.at(time))), self.location.at(time)[:, None])

@@ -9,7 +9,7 @@ from ..shot.flocks import Flock
 from ..shot.placed import Goal
 from .boids import FREE, UNDECIDED, Boids
 from .clock import STEPS_PER_SECOND, Clock, Track
-from .vectors import GRAVITY, TINY, UP, cross, dot, length, level_left, ramp, unit
+from .vectors import TINY, UP, cross, dot, length, level_left, ramp, unit
 
 LONGEST_LEAD = 1.5  # seconds ahead of a moving goal
 LANE_SHARE = 0.75  # of the goal's radius over which the swarm spreads
@@ -103,10 +103,6 @@ class Itinerary:
             distance[members[on_course]] = (ahead - np.sqrt(np.abs(depth)))[on_course]
         return distance
 
-    def _turning_radius(self) -> float:
-        flock = self.flock
-        return max(flock.speed**2 / (flock.acceleration * GRAVITY), flock.speed / float(np.radians(flock.turn_rate)))
-
     def _approach(
         self, offset: np.ndarray, lane: np.ndarray, velocity: np.ndarray, drift: np.ndarray, radius: float
     ) -> np.ndarray:
@@ -116,14 +112,14 @@ class Itinerary:
         aside = (left * lane[0] + cross(ahead, left) * lane[1]) * (LANE_SHARE * radius)
         way, heading = unit(offset + aside + drift * np.minimum(seconds, LONGEST_LEAD)), unit(velocity)
         # A goal inside the turning circle would be orbited for ever: fly on and come round again.
-        turning = 1.2 * self._turning_radius()
+        turning = 1.2 * self.flock.turning_radius
         too_tight = length(unit(ahead - heading * dot(ahead, heading)) * turning - offset) < turning - radius
         haste = np.minimum(np.maximum(seconds * 0.3, 0.12), self.flock.instincts.goal_time)
         return np.where(too_tight, heading, way) / haste
 
     def _circle(self, offset: np.ndarray, lane: np.ndarray, drift: np.ndarray, radius: float) -> np.ndarray:
         speed, turn_time = self.flock.speed, self.flock.instincts.goal_time
-        ring = max(radius, 1.7 * self._turning_radius()) * (0.95 - 0.3 * lane[0])
+        ring = max(radius, 1.7 * self.flock.turning_radius) * (0.95 - 0.3 * lane[0])
         rise = offset[2] + lane[1] * ring * 0.4
         flat = np.hypot(offset[0], offset[1])
         right = -level_left(offset)

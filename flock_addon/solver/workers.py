@@ -10,8 +10,8 @@ from typing import TypeVar
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
-MOST_THREADS = 4  # more mostly wait for the interpreter lock
-_threads = ContextVar("threads", default=min(os.cpu_count() or 1, MOST_THREADS))
+USUAL_THREADS = min(os.cpu_count() or 1, 4)  # more mostly wait for the interpreter lock
+_threads = ContextVar("threads", default=USUAL_THREADS)
 
 
 @contextmanager

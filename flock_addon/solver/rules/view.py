@@ -42,7 +42,7 @@ class View:
         self.heading = boids.velocity / self.speed
         self.left = level_left(self.heading)
         self.up = cross(self.heading, self.left)
-        self.aimless: np.ndarray | float = 1.0 if way is None else (~way.any(axis=0)).astype(np.float32)
+        self.aimless = np.ones_like(self.speed) if way is None else (length(way) == 0).astype(np.float32)
 
     def turn_towards(self, direction: np.ndarray) -> np.ndarray:
         """A vector across the heading, as long as the angle to `direction` times the length of `direction`."""

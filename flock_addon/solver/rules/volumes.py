@@ -19,10 +19,10 @@ def containment(view: View) -> np.ndarray | None:
         return None
     hardest = min(view.most_pull, flock.speed * math.radians(flock.turn_rate))
     if view.spaces:
-        spaces, position, weight = view.spaces, boids.position, 1.0
+        spaces, position, weight = view.spaces, boids.position, np.ones_like(view.speed)
     else:
         spaces = [Space(False, Pose(np.eye(3), np.zeros((3, 1))), HOME_SHAPE * flock.roam)]
-        position, weight = boids.position - view.homes.take(boids.emitter, axis=1), view.aimless  # type: ignore[assignment]
+        position, weight = boids.position - view.homes.take(boids.emitter, axis=1), view.aimless
     # Where there is room, begin early and wheel round, rather than splash against the side.
     room = min(float(np.median(space.half_size)) for space in spaces)
     seconds = max(2.6 * flock.speed / hardest + 0.25, min(0.7 * room / flock.speed, LONGEST_LOOK))

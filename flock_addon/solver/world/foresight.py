@@ -92,7 +92,7 @@ class Foresight:
                     (own[axis] * speed[who])[:, None, None] * fan.points[axis][..., None] for axis in range(3)
                 )
                 risk = self._danger(scenery, position[:, None, None, who] + offsets, step).sum(axis=0)
-                direction = sum(own[axis][:, None] * fan.directions[axis][:, None] for axis in range(3))
+                direction = (own[:, :, None] * fan.directions[:, None, :, None]).sum(axis=0)
                 too_steep = np.maximum(np.abs(direction[2]) - steepest, 0)
                 total = risk + _distaste(direction, liking[:, None, who]) + 20 * too_steep
                 if bar == CALM:
@@ -138,7 +138,7 @@ class Foresight:
             points = points.take(near, axis=2)
         normal, height = body.signed_at(points.reshape(3, -1), np.repeat(times, len(near)))
         distance, flat = np.abs(height), points.reshape(3, -1)
-        # A thin wall, a pole or a corner may stand between two probes. Look where each one's surface would meet the leg.
+        # A thin wall, a pole or a corner may stand between two probes. Look where their surfaces would meet the leg.
         lines = len(near)
         stride = flat[:, lines:] - flat[:, :-lines]
         legs = np.flatnonzero(distance[:-lines] + distance[lines:] < 1.15 * length(stride))

@@ -1,0 +1,92 @@
+"""Blender properties made from the shot's declarations, and their values to and from plain data."""
+
+import math
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+from bpy import props
+from bpy.types import PropertyGroup
+
+from ..shot.kinds import Choice, Keyable, Number, Switch, Vector
+from ..shot.settings import BY_SPECIES, REQUIRED, Setting, settings_of
+from ..shot.species import SPECIES
+from .units import tidy
+
+UNITS: dict[str, dict[str, Any]] = {
+    "m": {"subtype": "DISTANCE"},
+    "m/s": {"unit": "VELOCITY"},
+    "s": {"subtype": "TIME_ABSOLUTE"},
+    "°": {"subtype": "ANGLE", "precision": 0, "step": 100},
+    "°/s": {"subtype": "ANGLE", "precision": 0, "step": 100},
+}
+LENGTHS = ("m", "m/s")
+
+
+def declares(section: type, skip: Iterable[str] = (), **updates: Callable[..., None]) -> Callable[[type], type]:
+    """Gives a property group a property for each plain setting of a section, but for those its object holds."""
+
+    def decorate(group: type) -> type:
+        group.declared = {}
+        for name, setting in settings_of(section).items():
+            if name not in (*skip, "location", "size") and (made := _property(name, setting, updates.get(name))):
+                group.__annotations__[name], group.declared[name] = made, setting
+        return group
+
+    return decorate
+
+
+def _property(name: str, setting: Setting, update: Callable[..., None] | None) -> Any:
+    keyable = isinstance(setting.kind, Keyable)
+    kind = setting.kind.inner if isinstance(setting.kind, Keyable) else setting.kind
+    default = SPECIES["bat"].settings[name] if setting.default is BY_SPECIES else setting.default
+    if default is REQUIRED:
+        return None
+    common = {"name": setting.label, "description": setting.help, "options": {"ANIMATABLE"} if keyable else set()}
+    common |= {"update": update} if update else {}
+    if isinstance(kind, Switch):
+        return props.BoolProperty(default=default, **common)
+    if isinstance(kind, Choice):
+        # Files store an option's number, so new options go at the end of their declaration.
+        items = [(key, key.replace("_", " ").title(), about) for key, about in kind.options.items()]
+        return props.EnumProperty(items=items, default=default, **common)
+    if isinstance(kind, Vector):
+        return props.FloatVectorProperty(size=kind.length, default=default, subtype="XYZ", **common)
+    if not isinstance(kind, Number):
+        return None
+    if kind.whole:
+        return props.IntProperty(min=int(kind.low), max=int(kind.high), default=default or 0, **common)
+    factor = _factor(kind.unit, 1)
+    # A length's range depends on the scene's unit scale, so it is checked when the scene is read.
+    limits = {"min": 0} if kind.unit in LENGTHS else {"min": kind.low / factor, "max": kind.high / factor}
+    limits |= {"soft_max": kind.usual} if kind.usual else {}
+    return props.FloatProperty(default=default / factor, **limits, **UNITS.get(kind.unit, {}), **common)
+
+
+def _factor(unit: str, metres: float) -> float:
+    """From a property's value to the setting's."""
+    return metres if unit in LENGTHS else 180 / math.pi if unit.startswith("°") else 1
+
+
+def _unit(setting: Setting) -> str:
+    return getattr(getattr(setting.kind, "inner", setting.kind), "unit", "")
+
+
+def read_values(group: PropertyGroup, metres: float, keyable: bool) -> dict[str, Any]:
+    """The settings that can be keyed, or those that cannot."""
+    data = {}
+    for name, setting in group.declared.items():
+        left_to_species = setting.default is BY_SPECIES and not group.is_property_set(name)
+        if isinstance(setting.kind, Keyable) == keyable and not left_to_species:
+            value = getattr(group, name)
+            if not isinstance(value, str | int):
+                value = tidy(np.array(value) * _factor(_unit(setting), metres), 6).tolist()
+            data[name] = value
+    return data
+
+
+def property_value(group: PropertyGroup, name: str, value: Any, metres: float) -> Any:
+    """A setting's value as the property holds it."""
+    if isinstance(value, str) or group.bl_rna.properties[name].type != "FLOAT":
+        return value
+    return (np.asarray(value) / _factor(_unit(group.declared[name]), metres)).tolist()

@@ -1,0 +1,144 @@
+"""What a .blend file stores: `Object.flock`, `Collection.flock` and `Scene.flock`."""
+
+from collections.abc import Callable
+
+import bpy
+from bpy.props import BoolProperty, CollectionProperty, EnumProperty, IntProperty, PointerProperty, StringProperty
+from bpy.types import Context, Object, PropertyGroup
+
+from ..shot.flocks import Emitter, Flock, Weights
+from ..shot.model import Shot
+from ..shot.placed import Goal, Volume
+from ..shot.species import SPECIES
+from .declared import declares, property_value
+from .look import FlockBake, FlockLook
+from .roles import select_only
+from .units import metres_per_unit
+
+ROLES = [
+    ("NONE", "None", "An ordinary object"),
+    ("FLOCK", "Flock", "Holds a flock's settings"),
+    ("EMITTER", "Emitter", "Gives birth to boids"),
+    ("GOAL", "Goal", "Draws boids to it"),
+    ("VOLUME", "Volume", "Keeps boids inside it"),
+]
+METHODS = [
+    ("AUTO", "Automatic", "Keyframes, unless there would be too many"),
+    ("KEYFRAMES", "Keyframes", "One ordinary keyed object for each boid"),
+    ("INSTANCES", "Instances", "The flight is stored in the file and played by Geometry Nodes; for large flocks"),
+]
+TIMINGS = [
+    ("START", "At the Start", "All are born on the first frame of the bake"),
+    ("BURST", "Burst", "All are born on one frame"),
+    ("STREAM", "Stream", "They are born evenly from one frame to another"),
+]
+
+
+def _has_role(role: str) -> Callable[[PropertyGroup, Object], bool]:
+    return lambda _, obj: obj.flock.role == role and bool(obj.users_scene)
+
+
+def apply_species(settings: PropertyGroup, context: Context) -> None:
+    for name, value in SPECIES[settings.species].settings.items():
+        setattr(settings, name, property_value(settings, name, value, metres_per_unit(context.scene)))
+
+
+def _show_shape(settings: PropertyGroup, _: Context) -> None:
+    if settings.id_data.type == "EMPTY":
+        settings.id_data.empty_display_type = "SPHERE" if settings.shape == "sphere" else "CUBE"
+
+
+def _show_radius(settings: PropertyGroup, _: Context) -> None:
+    if settings.id_data.type == "EMPTY":
+        settings.id_data.empty_display_size = settings.radius
+
+
+@declares(Flock, species=apply_species)
+class FlockSettings(PropertyGroup):
+    pass
+
+
+@declares(Weights)
+class FlockWeights(PropertyGroup):
+    pass
+
+
+@declares(Emitter, skip=["shape"])
+class FlockEmitter(PropertyGroup):
+    flock: PointerProperty(type=Object, name="Flock", description="The flock that it feeds", poll=_has_role("FLOCK"))
+    timing: EnumProperty(items=TIMINGS, name="Timing", description="When boids are born", options=set())
+    shape: EnumProperty(
+        items=[("box", "Box", "A box"), ("sphere", "Sphere", "A sphere, or an ellipsoid when scaled unevenly")],
+        name="Shape",
+        description="Where boids are born. A mesh emits from its surface instead",
+        options=set(),
+        update=_show_shape,
+    )
+
+
+@declares(Goal, radius=_show_radius)
+class FlockGoal(PropertyGroup):
+    next: PointerProperty(
+        type=Object,
+        name="Next Goal",
+        description="The goal to fly on to; if empty, the one that was added after this one",
+        poll=_has_role("GOAL"),
+    )
+
+
+@declares(Volume, shape=_show_shape)
+class FlockVolume(PropertyGroup):
+    pass
+
+
+class FlockLink(PropertyGroup):
+    flock: PointerProperty(type=Object, name="Flock", poll=_has_role("FLOCK"))
+
+
+class FlockCollection(PropertyGroup):
+    is_obstacle: BoolProperty(name="Obstacle", description="Boids fly round all that is in it", options=set())
+    flocks: CollectionProperty(type=FlockLink, description="The flocks that it acts on; none means all")
+
+
+class FlockObject(PropertyGroup):
+    version: IntProperty(description="The format of these settings", options={"HIDDEN"})
+    order: IntProperty(description="Its place among its kind, so that renaming changes no take", options={"HIDDEN"})
+    role: EnumProperty(items=ROLES, name="Role", description="What the object is to the flocks", options=set())
+    is_obstacle: BoolProperty(name="Obstacle", description="Boids fly round it and its children", options=set())
+    flocks: CollectionProperty(type=FlockLink, description="The flocks that it acts on; none means all")
+    settings: PointerProperty(type=FlockSettings)
+    weights: PointerProperty(type=FlockWeights)
+    look: PointerProperty(type=FlockLook)
+    bake: PointerProperty(type=FlockBake)
+    emitter: PointerProperty(type=FlockEmitter)
+    goal: PointerProperty(type=FlockGoal)
+    volume: PointerProperty(type=FlockVolume)
+
+
+def _active_index(settings: PropertyGroup) -> int:
+    active = bpy.context.view_layer.objects.active
+    return settings.id_data.objects.find(active.name) if active else -1
+
+
+def _activate(settings: PropertyGroup, index: int) -> None:
+    select_only(bpy.context, settings.id_data.objects[index])
+
+
+class FlockNote(PropertyGroup):
+    text: StringProperty()
+
+
+@declares(Shot, skip=["version", "fps"])
+class FlockScene(PropertyGroup):
+    version: IntProperty(description="The format of these settings", options={"HIDDEN"})
+    use_range: BoolProperty(name="Own Range", description="Bake other frames than the scene's", options=set())
+    method: EnumProperty(items=METHODS, name="Method", description="How the flight is stored", options=set())
+    warnings: CollectionProperty(type=FlockNote, description="What the last bake warned of")
+    active_flock: PointerProperty(type=Object, description="The flock that the panel shows", options={"HIDDEN"})
+    active_index: IntProperty(name="Active Object", get=_active_index, set=_activate, options={"HIDDEN"})
+
+
+CLASSES = [
+    FlockSettings, FlockWeights, FlockEmitter, FlockGoal, FlockVolume, FlockLink, FlockCollection, FlockObject,
+    FlockNote, FlockScene,
+]  # fmt: skip

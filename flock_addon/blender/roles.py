@@ -1,0 +1,61 @@
+"""Finding the objects that play a part, and giving them one."""
+
+import bpy
+from bpy.types import Collection, Context, Object, Scene
+
+SETTINGS_VERSION = 1
+
+
+def in_order(objects: list[Object]) -> list[Object]:
+    return sorted(objects, key=lambda obj: (obj.flock.order, obj.name))
+
+
+def with_role(scene: Scene, role: str) -> list[Object]:
+    return in_order([obj for obj in scene.objects if obj.flock.role == role])
+
+
+def emitters_of(scene: Scene, flock: Object | None) -> list[Object]:
+    return [obj for obj in with_role(scene, "EMITTER") if obj.flock.emitter.flock == flock]
+
+
+def obstacle_collections(scene: Scene) -> list[Collection]:
+    return [collection for collection in scene.collection.children_recursive if collection.flock.is_obstacle]
+
+
+def active_flock(context: Context) -> Object | None:
+    """The flock of the active object, or else the one last chosen, or else the first."""
+    scene, obj = context.scene, context.view_layer.objects.active
+    if obj and obj.flock.role == "EMITTER":
+        obj = obj.flock.emitter.flock
+    for candidate in (obj, scene.flock.active_flock):
+        if candidate and candidate.flock.role == "FLOCK" and scene in candidate.users_scene:
+            return candidate
+    return next(iter(with_role(scene, "FLOCK")), None)
+
+
+def enlist(scene: Scene, objects: list[Object]) -> None:
+    """Stamps objects that have been given a part, and puts them last among their kind."""
+    last = max((obj.flock.order for obj in scene.objects), default=0)
+    for order, obj in enumerate(objects, last + 1):
+        obj.flock.version, obj.flock.order = SETTINGS_VERSION, obj.flock.order or order
+    scene.flock.version = SETTINGS_VERSION
+
+
+def new_object(scene: Scene, collection: Collection, name: str, role: str, data: bpy.types.ID | None = None) -> Object:
+    obj = bpy.data.objects.new(name, data)
+    collection.objects.link(obj)
+    obj.flock.role = role
+    enlist(scene, [obj])
+    return obj
+
+
+def select_only(context: Context, obj: Object) -> None:
+    layer = context.view_layer
+    layer.update()
+    if obj.flock.role == "FLOCK":
+        context.scene.flock.active_flock = obj
+    if context.mode == "OBJECT" and obj.name in layer.objects:
+        for other in list(layer.objects.selected):
+            other.select_set(False)
+        obj.select_set(True)
+        layer.objects.active = obj

@@ -1,0 +1,1 @@
+"""From a Blender scene to a shot, and back."""

@@ -1,0 +1,147 @@
+"""A shot as editable objects."""
+
+import math
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Collection, Mesh, Object, Scene
+
+from ...shot.flocks import Emitter, Flock
+from ...shot.keyed import Keyed
+from ...shot.model import Shot
+from ...shot.placed import Goal, Influence, Obstacle, Placed, Volume
+from ...shot.polygons import Polygons
+from ...solver.clock import same_hemisphere
+from .. import roles
+from ..declared import property_value
+from ..units import metres_per_unit
+from ..versions import curves_of
+
+
+class SceneBuilder:
+    def __init__(self, scene: Scene, collection: Collection) -> None:
+        self.scene, self.collection, self.metres = scene, collection, metres_per_unit(scene)
+        self.flocks: list[tuple[str, Object]] = []
+
+    def shot(self, shot: Shot) -> None:
+        for flock in shot.flocks:
+            self.flock(flock)
+        goals = [self.goal(goal) for goal in shot.goals]
+        for obj, goal in zip(goals, shot.goals, strict=True):
+            obj.flock.goal.next = next((o for o, g in zip(goals, shot.goals, strict=True) if g.name == goal.next), None)
+        for volume in shot.volumes:
+            self.volume(volume)
+        for obstacle in shot.obstacles:
+            self.obstacle(obstacle)
+
+    def flock(self, flock: Flock) -> Object:
+        obj = self._object(flock.name or flock.plural, "FLOCK")
+        obj.empty_display_size = 0.5 / self.metres
+        self._fill(obj.flock.settings, flock)
+        self._fill(obj.flock.weights, flock.weights)
+        self.flocks.append((flock.name, obj))
+        for emitter in flock.emitters:
+            self.emitter(emitter, obj)
+        return obj
+
+    def emitter(self, emitter: Emitter, flock: Object) -> Object:
+        name = emitter.name or f"{flock.name} Emitter"
+        if emitter.shape == "mesh":
+            obj = self._placed(emitter, name, "EMITTER", self._mesh(name, emitter.vertices, emitter.faces))
+        else:
+            obj = self._boxed(emitter, name, "EMITTER")
+            obj.flock.emitter.shape = emitter.shape
+        settings = obj.flock.emitter
+        self._fill(settings, emitter)
+        settings.flock = flock
+        settings.frame_start, settings.frame_end = emitter.birth_frames(self.scene.frame_start)
+        if settings.frame_end > settings.frame_start:
+            settings.timing = "STREAM"
+        else:
+            settings.timing = "START" if emitter.frame_start is None else "BURST"
+            settings.frame_end = settings.frame_start + 48
+        return obj
+
+    def goal(self, goal: Goal) -> Object:
+        obj = self._placed(goal, goal.name or "Goal", "GOAL")
+        obj.empty_display_type = "SPHERE"
+        self._fill(obj.flock.goal, goal)
+        return obj
+
+    def volume(self, volume: Volume) -> Object:
+        obj = self._boxed(volume, volume.name or "Volume", "VOLUME")
+        self._fill(obj.flock.volume, volume)
+        return obj
+
+    def obstacle(self, obstacle: Obstacle) -> Object:
+        name, shapes = obstacle.name or "Obstacle", obstacle.vertices
+        obj = self._placed(obstacle, name, "NONE", self._mesh(name, shapes.values[0], obstacle.faces))
+        obj.flock.is_obstacle = True
+        if shapes.is_animated:
+            obj.shape_key_add(name="Basis")
+            for at, vertices in enumerate(shapes.values):
+                key = obj.shape_key_add(name=f"Frame {shapes.frames[at]:g}", from_mix=False)
+                key.data.foreach_set("co", vertices.ravel() / self.metres)
+                around = np.arange(max(at - 1, 0), min(at + 2, len(shapes.frames)))
+                _animate(key, "value", Keyed(shapes.frames[around], 1.0 * (around == at)))
+        return obj
+
+    def _object(self, name: str, role: str, data: Mesh | None = None) -> Object:
+        return roles.new_object(self.scene, self.collection, name, role, data)
+
+    def _placed(self, item: Placed, name: str, role: str, data: Mesh | None = None) -> Object:
+        obj = self._object(name, role, data)
+        _animate(obj, "location", Keyed(item.location.frames, item.location.values / self.metres))
+        if item.rotation.is_animated or item.rotation.values[0, 1:].any():
+            obj.rotation_mode = "QUATERNION"
+            _animate(obj, "rotation_quaternion", same_hemisphere(item.rotation))
+        for flock_name, flock in self.flocks:
+            if isinstance(item, Influence) and flock_name in item.flocks:
+                obj.flock.flocks.add().flock = flock
+        return obj
+
+    def _boxed(self, item: Emitter | Volume, name: str, role: str) -> Object:
+        obj = self._placed(item, name, role)
+        obj.empty_display_size = 1 / self.metres
+        # A scale of exactly zero would lose the rotation.
+        _animate(obj, "scale", Keyed(item.size.frames, np.maximum(item.size.values / 2, 1e-12)))
+        return obj
+
+    def _mesh(self, name: str, vertices: np.ndarray, faces: Polygons) -> Mesh:
+        mesh = bpy.data.meshes.new(name)
+        mesh.from_pydata((vertices / self.metres).tolist(), [], faces.tolist())
+        mesh.validate()
+        return mesh
+
+    def _fill(self, group: Any, section: Any) -> None:
+        for name in group.declared:
+            value = getattr(section, name)
+            if isinstance(value, Keyed):
+                _animate(
+                    group, name, Keyed(value.frames, np.array(property_value(group, name, value.values, self.metres)))
+                )
+            elif value is not None:
+                setattr(group, name, property_value(group, name, value, self.metres))
+
+
+def _animate(owner: Any, name: str, value: Keyed) -> None:
+    if value.is_animated:
+        for frame, item in zip(value.frames.tolist(), value.values.tolist(), strict=True):
+            setattr(owner, name, item)
+            owner.keyframe_insert(name, frame=frame)
+        for curve in curves_of(owner.id_data):
+            if curve.data_path == owner.path_from_id(name):
+                for point in curve.keyframe_points:
+                    point.interpolation = "LINEAR"
+    setattr(owner, name, value.values[0].tolist())
+
+
+def set_timing(scene: Scene, shot: Shot) -> None:
+    scene.render.fps = math.ceil(shot.fps)
+    scene.render.fps_base = scene.render.fps / shot.fps
+    # A scene's own range cannot be negative, but the bake's can.
+    scene.frame_start, scene.frame_end = max(shot.frame_start, 0), max(shot.frame_end, 0)
+    settings = scene.flock
+    settings.use_range, settings.seed = shot.frame_start < 0, shot.seed
+    settings.frame_start, settings.frame_end = shot.frame_start, shot.frame_end

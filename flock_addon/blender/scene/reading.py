@@ -1,0 +1,192 @@
+"""The scene as a shot."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from bpy.types import Collection, Context, Depsgraph, Object
+
+from ...errors import FlockError
+from ...shot.file import parse_shot
+from ...shot.model import Shot
+from ...take import Job
+from .. import bake, roles
+from ..declared import read_values
+from ..units import metres_per_unit, tidy
+from .surfaces import Surfaces, facing_out, mesh_triangles, mesh_vertices, placed
+from .timeline import evaluable, find_animated, go_to, keyed, sample_frames, travelling
+
+Data = dict[str, Any]
+
+
+@dataclass
+class Watched:
+    """The part of an object's data that may be keyed."""
+
+    obj: Object
+    data: Data
+    read: Callable[[Object], Data]
+    samples: list[Data] = field(default_factory=list)
+
+
+class SceneReader:
+    """`outline` is at hand at once, and good for counts and limits; `reading` gives the whole shot."""
+
+    def __init__(self, context: Context) -> None:
+        scene = self.scene = context.scene
+        self.metres = metres_per_unit(scene)
+        self.warnings: list[str] = []
+        self.watched: list[Watched] = []
+        self.flocks = roles.with_role(scene, "FLOCK")
+        if not self.flocks:
+            raise FlockError("The scene has no flock; press Add Flock")
+        for owner in (scene, *scene.objects):
+            if owner.flock.version > roles.SETTINGS_VERSION:
+                raise FlockError(f"'{owner.name}' was set up with a newer version of Flock; update the extension")
+        for emitter in roles.with_role(scene, "EMITTER"):
+            if emitter.flock.emitter.flock not in self.flocks:
+                self.warnings.append(f"Emitter '{emitter.name}' belongs to no flock, and was left out")
+        self.depsgraph = context.evaluated_depsgraph_get()
+        self.data = {
+            "fps": float(tidy(scene.render.fps / scene.render.fps_base)),
+            **read_values(scene.flock, self.metres, keyable=False),
+            **({} if scene.flock.use_range else {"frame_start": scene.frame_start, "frame_end": scene.frame_end}),
+            "flocks": [self._flock(obj) for obj in self.flocks],
+            "goals": self._all("GOAL", self._goal),
+            "volumes": self._all("VOLUME", self._volume),
+        }
+        self._take_samples(self.depsgraph)
+        self.outline = self._parsed([0])
+
+    def reading(self, context: Context) -> Job[Shot]:
+        obstacles = self._obstacles()
+        with evaluable(context, list({*obstacles, *(watched.obj for watched in self.watched)})):
+            animated, frames = find_animated(context), [0.0]
+            surfaces = Surfaces(list(obstacles), animated, self.metres, self.warnings)
+            surfaces.begin(self.depsgraph, 0)
+            for watched in self.watched:
+                watched.samples.clear()
+            if surfaces.is_animated or any(w.obj in animated.at_all or w.obj.animation_data for w in self.watched):
+                frames = sample_frames(self.outline, surfaces.is_animated)
+                with travelling(self.scene):
+                    for at, frame in enumerate(frames):
+                        go_to(self.scene, frame)
+                        (surfaces.sample if at else surfaces.begin)(self.depsgraph, frame)
+                        self._take_samples(self.depsgraph)
+                        yield at / len(frames)
+            else:
+                self._take_samples(self.depsgraph)
+        self.data["obstacles"] = []
+        for obj, flocks in obstacles.items():
+            self.data["obstacles"] += [mesh | {"flocks": flocks} for mesh in surfaces.meshes_of(obj)]
+            if obj.flock.is_obstacle and not obj.children and not surfaces.pieces[obj]:
+                self.warnings.append(f"Obstacle '{obj.name}' has no faces, so boids fly through it")
+        return self._parsed(frames)
+
+    def _take_samples(self, depsgraph: Depsgraph) -> None:
+        for watched in self.watched:
+            watched.samples.append(watched.read(watched.obj.evaluated_get(depsgraph)))
+
+    def _parsed(self, frames: list[float]) -> Shot:
+        for watched in self.watched:
+            for name, first in watched.samples[0].items():
+                steady = name in ("vertices", "faces")
+                watched.data[name] = first if steady else keyed(frames, [sample[name] for sample in watched.samples])
+        try:
+            return parse_shot(self.data)
+        except FlockError as error:
+            raise FlockError(_by_name(str(error), self.data)) from None
+
+    def _all(self, role: str, read: Callable[[Object], Data]) -> list[Data]:
+        chosen = ((obj, self._flocks_of(obj)) for obj in roles.with_role(self.scene, role))
+        return [_updated(read(obj), flocks=flocks) for obj, flocks in chosen if flocks is not None]
+
+    def _flocks_of(self, owner: Object | Collection) -> list[str] | None:
+        """None when all the flocks that it was meant for are gone."""
+        names = [link.flock.name for link in owner.flock.flocks if link.flock in self.flocks]
+        return names if names or not owner.flock.flocks else None
+
+    def _part(self, obj: Object, group: str, placement: Callable[[Object], Data]) -> Data:
+        def read(evaluated: Object) -> Data:
+            keyable = read_values(getattr(evaluated.flock, group), self.metres, keyable=True)
+            return keyable | placement(evaluated)
+
+        data = read_values(getattr(obj.flock, group), self.metres, keyable=False)
+        self.watched.append(Watched(obj, data, read))
+        return data
+
+    def _pose(self, obj: Object) -> Data:
+        location, rotation, _ = obj.matrix_world.decompose()
+        return {"location": tidy(np.array(location) * self.metres), "rotation": np.round(rotation[:], 7)}
+
+    def _box(self, obj: Object) -> Data:
+        half = np.abs(obj.matrix_world.to_scale()) * (obj.empty_display_size if obj.type == "EMPTY" else 1)
+        return self._pose(obj) | {"size": tidy(2 * half * self.metres, 6)}
+
+    def _surface(self, obj: Object) -> Data:
+        """Only the first sample's shape is used."""
+        if any(watched.samples for watched in self.watched if watched.obj == obj.original):
+            return self._pose(obj)
+        stretch = np.array(obj.matrix_world.decompose()[1].to_matrix(), float).T @ np.array(obj.matrix_world)[:3, :3]
+        vertices, triangles = mesh_vertices(obj.data), mesh_triangles(obj.data)
+        mesh = {"vertices": tidy(placed(vertices, stretch) * self.metres), "faces": facing_out(triangles, stretch)}
+        return self._pose(obj) | mesh
+
+    def _flock(self, obj: Object) -> Data:
+        emitters = [self._emitter(emitter) for emitter in roles.emitters_of(self.scene, obj)]
+        if not emitters:
+            raise FlockError(f"Flock '{obj.name}' has no emitter; add one under Emitters")
+        settings = read_values(obj.flock.settings, self.metres, keyable=False)
+        return settings | {"name": obj.name, "weights": self._part(obj, "weights", lambda _: {}), "emitters": emitters}
+
+    def _emitter(self, obj: Object) -> Data:
+        emitter, is_mesh = obj.flock.emitter, obj.type == "MESH"
+        data = self._part(obj, "emitter", self._surface if is_mesh else self._box)
+        for unused in {"START": ("frame_start", "frame_end"), "BURST": ("frame_end",)}.get(emitter.timing, ()):
+            del data[unused]
+        return _updated(data, name=obj.name, shape="mesh" if is_mesh else emitter.shape)
+
+    def _goal(self, obj: Object) -> Data:
+        def placement(goal: Object) -> Data:
+            radius = goal.flock.goal.radius * max(map(abs, goal.matrix_world.to_scale())) * self.metres
+            return {"location": self._pose(goal)["location"], "radius": float(tidy(radius, 6))}
+
+        data, following = self._part(obj, "goal", placement), obj.flock.goal.next
+        if data["on_arrival"] == "next" and following:
+            if following not in roles.with_role(self.scene, "GOAL"):
+                raise FlockError(f"Goal '{obj.name}' leads to '{following.name}', which was deleted; choose another")
+            data["next"] = following.name
+        return _updated(data, name=obj.name)
+
+    def _volume(self, obj: Object) -> Data:
+        return _updated(self._part(obj, "volume", self._box), name=obj.name)
+
+    def _obstacles(self) -> dict[Object, list[str]]:
+        """Each with the flocks that it acts on. An object's own choice comes before its parent's or collection's."""
+        found: dict[Object, list[str] | None] = {}
+        for collection in roles.obstacle_collections(self.scene):
+            found |= dict.fromkeys(collection.all_objects, self._flocks_of(collection))
+        for obj in self.scene.objects:
+            marked = obj
+            while marked and not marked.flock.is_obstacle:
+                marked = marked.parent
+            if marked:
+                found[obj] = self._flocks_of(marked)
+        kept = roles.in_order([obj for obj in found if not bake.is_baked(obj)])
+        return {obj: flocks for obj in kept if (flocks := found[obj]) is not None}
+
+
+def _updated(data: Data, **more: Any) -> Data:
+    """In place, because samples are written into the same dictionary later."""
+    data.update(more)
+    return data
+
+
+def _by_name(message: str, data: Any) -> str:
+    """Turns "flocks[0].emitters[1].size: …" into "'Cave', size: …"."""
+    name = None
+    while (match := re.match(r"(\w+)\[(\d+)\]\.", message)) and "name" in (item := data[match[1]][int(match[2])]):
+        data, name, message = item, item["name"], message[match.end() :]
+    return f"'{name}', {message}" if name else message

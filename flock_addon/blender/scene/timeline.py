@@ -1,0 +1,110 @@
+"""Stepping through the scene's animation, and leaving it as it was."""
+
+import math
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Context, Depsgraph, Object, Scene
+
+from ...shot.model import Shot
+from ...solver.clock import STEPS_PER_SECOND, Clock
+from .. import bake
+
+LOOK_AHEAD_SECONDS = 4.2  # boids foresee obstacles beyond the last frame too
+
+
+@dataclass(frozen=True)
+class Animated:
+    """The objects that depend on time, by whatever means."""
+
+    at_all: set[Object]
+    in_shape: set[Object]
+
+
+def go_to(scene: Scene, frame: float) -> None:
+    scene.frame_set(math.floor(frame), subframe=frame % 1)
+
+
+def find_animated(context: Context) -> Animated:
+    """Asks the dependency graph what a change of frame touches, which covers keys, drivers, parents and nodes alike."""
+    found = Animated(set(), set())
+
+    def note(_: Scene, depsgraph: Depsgraph) -> None:
+        for update in depsgraph.updates:
+            if isinstance(update.id, Object):
+                found.at_all.add(update.id.original)
+                if update.is_updated_geometry:
+                    found.in_shape.add(update.id.original)
+
+    context.evaluated_depsgraph_get()
+    bpy.app.handlers.frame_change_post.append(note)
+    try:
+        go_to(context.scene, context.scene.frame_float)
+    finally:
+        bpy.app.handlers.frame_change_post.remove(note)
+    return found
+
+
+def sample_frames(shot: Shot, for_obstacles: bool) -> list[float]:
+    """The solver's own moments, so that the frame rate does not matter; for obstacles, the frames as well."""
+    clock = Clock(shot.first_birth_frame, shot.fps)
+    first = min(0, clock.time(shot.frame_start)) - max(flock.preroll for flock in shot.flocks) * STEPS_PER_SECOND
+    last = clock.time(shot.frame_end) + LOOK_AHEAD_SECONDS * STEPS_PER_SECOND * for_obstacles
+    frames = [clock.frame(step) for step in range(math.floor(first) - 1, math.ceil(last) + 1)]
+    frames += range(shot.frame_start, shot.frame_end + 1) if for_obstacles else []
+    return np.unique(np.round(frames, 9)).tolist()
+
+
+def keyed(frames: list[float], values: list[Any]) -> Any:
+    """In the shot file's form, without the keys that change nothing."""
+    changes = [not np.array_equal(before, after) for before, after in zip(values, values[1:], strict=False)]
+    if not any(changes):
+        return values[0]
+    needed = np.array([False, *changes]) | np.array([*changes, False])
+    return {frames[at]: values[at] for at in np.flatnonzero(needed)}
+
+
+@contextmanager
+def _set(owner: Any, name: str, value: Any) -> Iterator[None]:
+    before = getattr(owner, name)
+    setattr(owner, name, value)
+    try:
+        yield
+    finally:
+        setattr(owner, name, before)
+
+
+@contextmanager
+def evaluable(context: Context, objects: list[Object]) -> Iterator[None]:
+    """Blender evaluates only what is shown, and artists hide their proxies. Shows them for the while."""
+    scene, layer = context.scene, context.view_layer
+    layer.update()
+    with ExitStack() as stack:
+        if hidden := [obj for obj in objects if not obj.visible_get(view_layer=layer)]:
+            stand = bpy.data.collections.new("Flock reading")
+            stack.callback(bpy.data.collections.remove, stand)
+            for obj in hidden:
+                stand.objects.link(obj)
+                stack.enter_context(_set(obj, "hide_viewport", False))
+            scene.collection.children.link(stand)
+            layer.update()
+            for obj in hidden:
+                if obj.hide_get(view_layer=layer):
+                    obj.hide_set(False, view_layer=layer)
+                    stack.callback(obj.hide_set, True, view_layer=layer)
+        yield
+
+
+@contextmanager
+def travelling(scene: Scene) -> Iterator[None]:
+    """Comes back to the current frame, and spares each step the cost of playing the old bake."""
+    with ExitStack() as stack:
+        stack.callback(go_to, scene, scene.frame_float)
+        for collection in scene.collection.children_recursive:
+            if collection.objects and not collection.children and all(map(bake.is_baked, collection.objects)):
+                stack.enter_context(_set(collection, "hide_viewport", True))
+        yield

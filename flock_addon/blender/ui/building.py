@@ -1,0 +1,204 @@
+"""Operators that set a shot up."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
+from bpy.types import Collection, Context, Object, Operator
+
+from ...errors import FlockError
+from ...shot.flocks import MAX_BOIDS, Emitter, Flock
+from ...shot.placed import Goal, Volume
+from ...shot.settings import Group
+from ...shot.species import SPECIES
+from .. import bake, roles
+from ..scene.building import SceneBuilder
+from ..units import metres_per_unit
+from .reporting import ReportingOperator
+
+SPECIES_ITEMS = [(name, name.title(), species.about) for name, species in SPECIES.items()]
+
+
+class SetUpOperator(ReportingOperator):
+    bl_options = {"REGISTER", "UNDO"}
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        cls.poll_message_set("Switch to Object Mode")
+        return context.mode == "OBJECT"
+
+
+def builder(context: Context) -> SceneBuilder:
+    collection = context.collection
+    if collection.library or collection.override_library or any(map(bake.is_baked, collection.objects[:1])):
+        collection = context.scene.collection
+    return SceneBuilder(context.scene, collection)
+
+
+def at_cursor(context: Context, section: Any, **data: Any) -> Any:
+    location = np.array(context.scene.cursor.location) * metres_per_unit(context.scene)
+    return Group(section).read({"location": location} | data, "")
+
+
+def editable_selection(context: Context) -> list[Object]:
+    objects = [obj for obj in context.selected_objects if not bake.is_baked(obj)]
+    for obj in objects:
+        if obj.library:
+            raise FlockError(f"'{obj.name}' is linked from another file; put it in a collection and use that")
+    return objects
+
+
+def the_flock(context: Context) -> Object:
+    flock = roles.active_flock(context)
+    if flock is None:
+        raise FlockError("The scene has no flock; press Add Flock")
+    return flock
+
+
+class FLOCK_OT_add(SetUpOperator, Operator):
+    """Add a flock with an emitter at the 3D cursor, ready to bake"""
+
+    bl_idname, bl_label = "flock.add", "Add Flock"
+
+    species: EnumProperty(items=SPECIES_ITEMS, name="Species", description="The animal", default="bat")
+    count: IntProperty(name="Count", description="How many boids", default=200, min=1, max=MAX_BOIDS, soft_max=5000)
+
+    def run(self, context: Context) -> None:
+        plain = Group(Flock).read({"species": self.species, "emitters": [{}]}, "")
+        width = round(0.9 * plain.spacing * plain.span * self.count ** (1 / 3), 1)
+        # Standing on the cursor, which is often on the ground.
+        emitter = {
+            "count": self.count,
+            "size": [width, width, width / 2],
+            "location": [0, 0, width / 4 + 3 * plain.span],
+        }
+        roam = round(max(1.2 * width, 3.5 * plain.turning_radius), 1)
+        flock = builder(context).flock(
+            Group(Flock).read({"species": self.species, "roam": roam, "emitters": [emitter]}, "")
+        )
+        flock.location = context.scene.cursor.location
+        roles.emitters_of(context.scene, flock)[0].parent = flock
+        roles.select_only(context, flock)
+        if view := context.region_data or getattr(context.space_data, "region_3d", None):
+            view.view_distance = max(view.view_distance, 2.8 * roam / metres_per_unit(context.scene))
+
+
+class FLOCK_OT_add_emitter(SetUpOperator, Operator):
+    """Add an emitter to the flock"""
+
+    bl_idname, bl_label = "flock.add_emitter", "Add Emitter"
+
+    shape: EnumProperty(
+        name="Shape",
+        description="Where boids are born",
+        items=[
+            ("box", "Box", "A box at the 3D cursor"),
+            ("sphere", "Sphere", "A sphere at the 3D cursor"),
+            ("mesh", "Selected Meshes", "The surfaces of the selected meshes"),
+        ],
+    )
+
+    def run(self, context: Context) -> None:
+        flock = the_flock(context)
+        if self.shape != "mesh":
+            roles.select_only(context, builder(context).emitter(at_cursor(context, Emitter, shape=self.shape), flock))
+            return
+        meshes = [obj for obj in editable_selection(context) if obj.type == "MESH"]
+        if not meshes:
+            raise FlockError("Select the meshes that boids should leave from")
+        for obj in meshes:
+            obj.flock.role, obj.flock.emitter.flock = "EMITTER", flock
+        roles.enlist(context.scene, meshes)
+
+
+class FLOCK_OT_add_goal(SetUpOperator, Operator):
+    """Add a goal at the 3D cursor, for boids to fly to"""
+
+    bl_idname, bl_label = "flock.add_goal", "Add Goal"
+
+    def run(self, context: Context) -> None:
+        roles.select_only(context, builder(context).goal(at_cursor(context, Goal)))
+
+
+class FLOCK_OT_add_volume(SetUpOperator, Operator):
+    """Add a volume at the 3D cursor, for boids to stay inside"""
+
+    bl_idname, bl_label = "flock.add_volume", "Add Volume"
+
+    def run(self, context: Context) -> None:
+        roles.select_only(context, builder(context).volume(at_cursor(context, Volume, size=[40, 40, 20])))
+
+
+class FLOCK_OT_add_obstacle(SetUpOperator, Operator):
+    """Make the selected objects obstacles, with their children"""
+
+    bl_idname, bl_label = "flock.add_obstacle", "Add Obstacle"
+
+    collection: StringProperty(
+        name="Collection", description="Make all that is in this collection an obstacle instead", options={"SKIP_SAVE"}
+    )
+
+    def run(self, context: Context) -> None:
+        if self.collection:
+            _local_collection(self.collection).flock.is_obstacle = True
+            return
+        objects = [obj for obj in editable_selection(context) if obj.type != "EMPTY" or obj.flock.role == "NONE"]
+        if not objects:
+            raise FlockError("Select the objects that boids should fly round")
+        for obj in objects:
+            obj.flock.is_obstacle = True
+        roles.enlist(context.scene, objects)
+
+
+def _local_collection(name: str) -> Collection:
+    collection = bpy.data.collections.get((name, None))
+    if collection is None:
+        raise FlockError(f"This file has no collection of its own named '{name}'")
+    return collection
+
+
+class FLOCK_OT_remove(SetUpOperator, Operator):
+    """Take it out of the shot. Your own objects stay in the scene"""
+
+    bl_idname, bl_label, bl_options = "flock.remove", "Remove", {"UNDO", "INTERNAL"}
+
+    name: StringProperty()
+    as_obstacle: BoolProperty(options={"SKIP_SAVE"})
+
+    def run(self, context: Context) -> None:
+        obj = context.scene.objects.get(self.name)
+        if obj is None:
+            raise FlockError(f"The scene has no object named '{self.name}'")
+        if self.as_obstacle:
+            obj.flock.is_obstacle = False
+            return
+        for part in (*(roles.emitters_of(context.scene, obj) if obj.flock.role == "FLOCK" else ()), obj):
+            part.flock.role = "NONE"
+            if part.type == "EMPTY" and not part.children and not part.instance_collection:
+                bpy.data.objects.remove(part)
+
+
+class FLOCK_OT_toggle_flock(SetUpOperator, Operator):
+    """Choose whether it acts on this flock"""
+
+    bl_idname, bl_label, bl_options = "flock.toggle_flock", "Acts On", {"UNDO", "INTERNAL"}
+
+    owner: StringProperty()
+    flock: StringProperty()
+
+    def run(self, context: Context) -> None:
+        links, flocks = context.scene.objects[self.owner].flock.flocks, roles.with_role(context.scene, "FLOCK")
+        chosen = {link.flock for link in links if link.flock in flocks} if links else set(flocks)
+        chosen ^= {context.scene.objects[self.flock]}
+        if not chosen:
+            raise FlockError(f"'{self.owner}' must act on at least one flock")
+        links.clear()
+        for flock in roles.in_order(list(chosen)) if len(chosen) < len(flocks) else ():
+            links.add().flock = flock
+
+
+CLASSES = [
+    FLOCK_OT_add, FLOCK_OT_add_emitter, FLOCK_OT_add_goal, FLOCK_OT_add_volume, FLOCK_OT_add_obstacle,
+    FLOCK_OT_remove, FLOCK_OT_toggle_flock,
+]  # fmt: skip

@@ -1,0 +1,104 @@
+"""What the panels have in common."""
+
+import textwrap
+from typing import Any
+
+from bpy.types import Context, Object, UILayout, UIList
+
+from .. import roles
+
+ICONS = {"FLOCK": "BOIDS", "EMITTER": "PARTICLES", "GOAL": "PIVOT_CURSOR", "VOLUME": "CUBE", "OBSTACLE": "MOD_PHYSICS"}
+PIXELS_PER_LETTER = 6.6
+
+
+class SidebarPanel:
+    """A mixin: write `fill`. Shown once the scene has a flock."""
+
+    bl_space_type, bl_region_type, bl_category = "VIEW_3D", "UI", "Flock"
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return roles.active_flock(context) is not None
+
+    def draw(self, context: Context) -> None:
+        self.layout.use_property_split, self.layout.use_property_decorate = True, False
+        self.fill(self.layout, context)
+
+    def fill(self, layout: UILayout, context: Context) -> None:
+        raise NotImplementedError
+
+
+def members(context: Context, kind: str) -> list[Object]:
+    if kind == "OBSTACLE":
+        return roles.in_order([obj for obj in context.scene.objects if obj.flock.is_obstacle])
+    if kind == "EMITTER":
+        flock, flocks = roles.active_flock(context), roles.with_role(context.scene, "FLOCK")
+        emitters = roles.with_role(context.scene, kind)
+        return [obj for obj in emitters if obj.flock.emitter.flock == flock or obj.flock.emitter.flock not in flocks]
+    return roles.with_role(context.scene, kind)
+
+
+class FLOCK_UL_objects(UIList):
+    """The scene's objects of the kind that the list's id names."""
+
+    def draw_item(self, context: Context, layout: UILayout, data: Any, item: Object, *_: Any) -> None:  # type: ignore[override]
+        layout.prop(item, "name", text="", emboss=False, icon=ICONS[self.list_id])
+
+    def draw_filter(self, context: Context, layout: UILayout) -> None:
+        pass
+
+    def filter_items(self, context: Context, data: Any, name: str) -> tuple[list[int], list[int]]:  # type: ignore[override]
+        rank = {obj: at for at, obj in enumerate(members(context, self.list_id))}
+        objects, rest = list(getattr(data, name)), iter(range(len(rank), len(getattr(data, name))))
+        order = [rank[obj] if obj in rank else next(rest) for obj in objects]
+        return [self.bitflag_filter_item * (obj in rank) for obj in objects], order
+
+
+def object_list(layout: UILayout, context: Context, kind: str, add: str, label: str, menu: str = "") -> Object | None:
+    """A list with add and remove buttons, or one wide button while it is empty. Returns the one to show."""
+    objects, scene = members(context, kind), context.scene
+    row = layout.row()
+    if objects:
+        row.template_list("FLOCK_UL_objects", kind, scene, "objects", scene.flock, "active_index", rows=2, maxrows=4)
+    buttons, text = row.column(align=True), "" if objects else label
+    if menu:
+        buttons.operator_menu_enum(add, menu, text=text, icon="ADD")
+    else:
+        buttons.operator(add, text=text, icon="ADD")
+    if not objects:
+        return None
+    shown = roles.active_flock(context) if kind == "FLOCK" else context.active_object
+    shown = shown if shown in objects else objects[0] if len(objects) == 1 else None
+    remove = buttons.row(align=True)
+    remove.enabled = shown is not None
+    button = remove.operator("flock.remove", text="", icon="REMOVE")
+    button.name, button.as_obstacle = shown.name if shown else "", kind == "OBSTACLE"
+    return shown
+
+
+def properties(layout: UILayout, group: Any, *names: str) -> None:
+    column = layout.column()
+    for name in names:
+        column.prop(group, name)
+
+
+def flock_choice(layout: UILayout, context: Context, obj: Object) -> None:
+    flocks, links = roles.with_role(context.scene, "FLOCK"), obj.flock.flocks
+    if len(flocks) < 2 and not links:
+        return
+    split = layout.split(factor=0.4)
+    split.alignment = "RIGHT"
+    split.label(text="Acts On")
+    column = split.column(align=True)
+    for flock in flocks:
+        chosen = not links or any(link.flock == flock for link in links)
+        button = column.operator("flock.toggle_flock", text=flock.name, depress=chosen, translate=False)
+        button.owner, button.flock = obj.name, flock.name
+
+
+def paragraph(layout: UILayout, context: Context, text: str, icon: str) -> None:
+    width = int((context.region.width / context.preferences.system.ui_scale - 85) / PIXELS_PER_LETTER)
+    column = layout.column(align=True)
+    column.scale_y = 0.8
+    for at, line in enumerate(textwrap.wrap(text, max(width, 10))):
+        column.label(text=line, icon="BLANK1" if at else icon, translate=False)  # type: ignore[arg-type]

@@ -1,0 +1,143 @@
+"""The Flock tab in the 3D view's sidebar."""
+
+from bpy.types import Context, Panel, UILayout
+
+from .. import bake, roles
+from .baking import Progress
+from .layout import FLOCK_UL_objects, SidebarPanel, flock_choice, object_list, paragraph, properties
+
+CLOSED = {"DEFAULT_CLOSED"}
+
+
+class FLOCK_PT_flocks(SidebarPanel, Panel):
+    bl_label, bl_order = "Flocks", 10
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return True
+
+    def fill(self, layout: UILayout, context: Context) -> None:
+        if flock := object_list(layout, context, "FLOCK", "flock.add", "Add Flock"):
+            properties(layout, flock.flock.settings, "species", "speed", "radius", "spacing")
+        else:
+            layout.operator("flock.import_shot", icon="IMPORT")
+
+
+class FLOCK_PT_flight(SidebarPanel, Panel):
+    bl_label, bl_parent_id, bl_options = "Flight", "FLOCK_PT_flocks", CLOSED
+
+    def fill(self, layout: UILayout, context: Context) -> None:
+        settings = roles.active_flock(context).flock.settings
+        properties(layout, settings, "roam", "preroll", "variation")
+        properties(layout, settings, "lowest_speed", "top_speed", "acceleration", "turn_rate", "climb_angle", "banking")
+
+
+class FLOCK_PT_perception(SidebarPanel, Panel):
+    bl_label, bl_parent_id, bl_options = "Perception", "FLOCK_PT_flocks", CLOSED
+
+    def fill(self, layout: UILayout, context: Context) -> None:
+        settings = roles.active_flock(context).flock.settings
+        properties(layout, settings, "neighbours", "view_angle", "view_distance", "rejoin_distance")
+
+
+class FLOCK_PT_emitters(SidebarPanel, Panel):
+    bl_label, bl_order = "Emitters", 20
+
+    def fill(self, layout: UILayout, context: Context) -> None:
+        obj = object_list(layout, context, "EMITTER", "flock.add_emitter", "Add Emitter", menu="shape")
+        if not obj:
+            return
+        emitter = obj.flock.emitter
+        frames = {"BURST": ["frame_start"], "STREAM": ["frame_start", "frame_end"]}.get(emitter.timing, [])
+        properties(layout, emitter, "count", "timing", *frames)
+        header, body = layout.panel("flock_emitter", default_closed=True)
+        header.label(text="Shape and Direction")
+        if body:
+            properties(body, emitter, *(["shape"] if obj.type != "MESH" else []), "direction", "flock")
+
+
+class FLOCK_PT_rules(SidebarPanel, Panel):
+    bl_label, bl_order, bl_options = "Rule Weights", 30, CLOSED
+
+    def fill(self, layout: UILayout, context: Context) -> None:
+        weights, layout.use_property_decorate = roles.active_flock(context).flock.weights, True
+        properties(layout, weights, *weights.declared)
+
+
+class FLOCK_PT_goals(SidebarPanel, Panel):
+    bl_label, bl_order = "Goals", 40
+
+    def fill(self, layout: UILayout, context: Context) -> None:
+        if obj := object_list(layout, context, "GOAL", "flock.add_goal", "Add Goal"):
+            goal = obj.flock.goal
+            properties(layout, goal, "radius", "reach", "on_arrival", *(["next"] if goal.on_arrival == "next" else []))
+            flock_choice(layout, context, obj)
+
+
+class FLOCK_PT_obstacles(SidebarPanel, Panel):
+    bl_label, bl_order = "Obstacles", 50
+
+    def fill(self, layout: UILayout, context: Context) -> None:
+        if obj := object_list(layout, context, "OBSTACLE", "flock.add_obstacle", "Add Selected Objects"):
+            flock_choice(layout, context, obj)
+        marked = roles.obstacle_collections(context.scene)
+        for collection in marked:
+            layout.row().prop(collection.flock, "is_obstacle", text=collection.name, translate=False)
+        active = context.collection
+        if active != context.scene.collection and active not in marked:
+            text = f"Add Collection '{active.name}'"
+            layout.operator("flock.add_obstacle", text=text, icon="OUTLINER_COLLECTION").collection = active.name
+
+
+class FLOCK_PT_avoidance(SidebarPanel, Panel):
+    bl_label, bl_parent_id, bl_options = "Avoidance", "FLOCK_PT_obstacles", CLOSED
+
+    def fill(self, layout: UILayout, context: Context) -> None:
+        properties(layout, roles.active_flock(context).flock.settings, "clearance", "find_routes")
+
+
+class FLOCK_PT_volumes(SidebarPanel, Panel):
+    bl_label, bl_order, bl_options = "Volumes", 55, CLOSED
+
+    def fill(self, layout: UILayout, context: Context) -> None:
+        if obj := object_list(layout, context, "VOLUME", "flock.add_volume", "Add Volume"):
+            properties(layout, obj.flock.volume, "shape")
+            flock_choice(layout, context, obj)
+
+
+class FLOCK_PT_bake(SidebarPanel, Panel):
+    bl_label, bl_order = "Bake", 5
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return super().poll(context) or bake.has_bake(context.scene)
+
+    def fill(self, layout: UILayout, context: Context) -> None:
+        row = layout.row(align=True)
+        row.scale_y = 1.4
+        if Progress.stage:
+            row.progress(factor=Progress.share, text=f"{Progress.stage}… Esc cancels")
+            return
+        row.operator("flock.bake", icon="PLAY")
+        if bake.has_bake(context.scene):
+            row.operator("flock.clear_bake", text="", icon="TRASH")
+        for warning in context.scene.flock.warnings:
+            paragraph(layout.box(), context, warning.text, "ERROR")
+
+
+class FLOCK_PT_bake_options(SidebarPanel, Panel):
+    bl_label, bl_parent_id, bl_options = "Options", "FLOCK_PT_bake", CLOSED
+
+    def fill(self, layout: UILayout, context: Context) -> None:
+        settings = context.scene.flock
+        frames = ["frame_start", "frame_end"] if settings.use_range else []
+        properties(layout, settings, "seed", "method", "use_range", *frames)
+        row = layout.row(align=True)
+        row.operator("flock.import_shot", icon="IMPORT")
+        row.operator("flock.export_shot", icon="EXPORT")
+
+
+CLASSES = [
+    FLOCK_UL_objects, FLOCK_PT_bake, FLOCK_PT_bake_options, FLOCK_PT_flocks, FLOCK_PT_flight, FLOCK_PT_perception,
+    FLOCK_PT_emitters, FLOCK_PT_rules, FLOCK_PT_goals, FLOCK_PT_obstacles, FLOCK_PT_avoidance, FLOCK_PT_volumes,
+]  # fmt: skip

@@ -1,0 +1,22 @@
+"""Bad input as a message, never a traceback."""
+
+from typing import Any
+
+from bpy.types import Context
+
+from ...errors import FlockError
+
+
+class ReportingOperator:
+    """A mixin: write `run`, and raise FlockError for what the artist must mend."""
+
+    def run(self, context: Context) -> None:
+        raise NotImplementedError
+
+    def execute(self, context: Context) -> set[Any]:
+        try:
+            self.run(context)
+        except FlockError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        return {"FINISHED"}
