@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -52,11 +53,18 @@ class Pose:
     matrix: np.ndarray
     origin: np.ndarray  # 3 × 1
 
+    @cached_property
+    def _is_turned(self) -> bool:
+        return self.matrix.tolist() != [[1, 0, 0], [0, 1, 0], [0, 0, 1]]
+
+    def turned(self, directions: np.ndarray) -> np.ndarray:
+        return transformed(self.matrix, directions) if self._is_turned else directions
+
     def to_world(self, points: np.ndarray) -> np.ndarray:
-        return transformed(self.matrix, points) + self.origin
+        return self.turned(points) + self.origin
 
     def to_local(self, points: np.ndarray) -> np.ndarray:
-        return transformed(self.matrix.T, points - self.origin)
+        return transformed(self.matrix.T, points - self.origin) if self._is_turned else points - self.origin
 
 
 def same_hemisphere(rotation: Keyed) -> Keyed:
@@ -70,6 +78,8 @@ class PoseTrack:
     def __init__(self, placed: Placed, clock: Clock) -> None:
         self.location = Track(placed.location, clock)
         self.rotation = Track(same_hemisphere(placed.rotation), clock)
+        self._first_matrix = matrix_of(normalised(self.rotation.values[0]))
 
     def at(self, time: float) -> Pose:
-        return Pose(matrix_of(normalised(self.rotation.at(time))), self.location.at(time)[:, None])
+        matrix = matrix_of(normalised(self.rotation.at(time))) if len(self.rotation.times) > 1 else self._first_matrix
+        return Pose(matrix, self.location.at(time)[:, None])

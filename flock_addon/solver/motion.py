@@ -8,9 +8,9 @@ import numpy as np
 from ..shot.flocks import Flock
 from .boids import Boids
 from .clock import STEP
-from .quaternions import back_of, left_of, multiply, normalised, nose_of, rolled
+from .quaternions import matrix_of, multiply, normalised
 from .rules.view import View
-from .vectors import GRAVITY, UP, across, capped, cross, dot, length, ramp, unit
+from .vectors import GRAVITY, TINY, across, capped, dot, unit
 
 EFFORT_BLEND = 1 - math.exp(-STEP / 0.05)
 ROLL_BLEND = 1 - math.exp(-STEP / 0.15)
@@ -35,7 +35,6 @@ def fly(view: View, wish: np.ndarray) -> Moved:
     effort = boids.effort + (wish - boids.effort) * EFFORT_BLEND
     thrust = dot(effort, heading)
     turn = _within_climb_limit(effort - heading * thrust, view)
-    turn = capped(turn, np.minimum(speed * math.radians(flock.turn_rate), view.most_pull))
 
     # Only to save itself from a wall does a boid flare below its lowest speed, which it regains by effort.
     flying = 1.0 if view.nearness is None else (~view.nearness.flinch.any(axis=0)).astype(np.float32)
@@ -44,7 +43,8 @@ def fly(view: View, wish: np.ndarray) -> Moved:
     thrust = np.maximum(thrust, np.minimum(shortfall / STEP, view.most_pull / 2))
     thrust = np.minimum(thrust, (flock.speed * flock.top_speed - speed) / STEP)
     thrust = np.minimum(np.maximum(thrust, -view.most_pull), view.most_pull)
-    turn = capped(turn, np.sqrt(np.maximum(view.most_pull**2 - thrust * thrust, 0)))
+    spare = np.sqrt(np.maximum(view.most_pull**2 - thrust * thrust, 0))
+    turn = capped(turn, np.minimum(speed * math.radians(flock.turn_rate), spare))
 
     new_heading = unit(heading * speed + turn * STEP)
     velocity = new_heading * (speed + thrust * STEP)
@@ -63,18 +63,22 @@ def _within_climb_limit(turn: np.ndarray, view: View) -> np.ndarray:
 
 def _orient(boids: Boids, heading: np.ndarray, turn: np.ndarray, flock: Flock) -> tuple[np.ndarray, np.ndarray]:
     """Carries the body along with the heading and then rolls it, so that vertical flight cannot flip it."""
-    rotation, nose = boids.rotation, nose_of(boids.rotation)
-    swing = capped(heading - nose, 1.2 * math.radians(flock.turn_rate) * STEP)
-    swing = across(swing, nose) + left_of(rotation) * (0.2 * np.maximum(-dot(nose, heading) - 0.5, 0))
-    halfway = unit(nose + swing * 0.5)
-    rotation = multiply(np.concatenate([dot(nose, halfway)[None], cross(nose, halfway)]), rotation)
+    axes = matrix_of(boids.rotation)
+    left, tail, back = dot(axes, heading[:, None])
+    left += 1e-6  # so that a heading dead astern still has a side to swing round by
+    aside = np.hypot(left, back)
+    swing = np.minimum(np.arctan2(aside, -tail), 1.2 * math.radians(flock.turn_rate) * STEP) / 2
 
     level = np.sqrt(np.maximum(1 - heading[2] * heading[2], 0))
     lift = turn * (level * (flock.banking / GRAVITY))
-    lift[2] = 0
-    lift += UP
-    lean, rise = dot(lift, left_of(rotation)), dot(lift, back_of(rotation))
-    roll = np.arctan2(lean, rise) * ROLL_BLEND * ramp(1.5 * length(across(lift, heading)))
+    lift[2] = 1
+    lean, _, rise = dot(axes, across(lift, heading)[:, None])
+    roll = np.arctan2(lean, rise) * ROLL_BLEND * np.minimum(1.5 * np.hypot(lean, rise), 1)
     roll = np.minimum(np.maximum(roll, boids.roll - ROLL_CHANGE), boids.roll + ROLL_CHANGE)
     roll = np.minimum(np.maximum(roll, -FASTEST_ROLL), FASTEST_ROLL)
-    return normalised(rolled(rotation, roll)), roll
+
+    scale, w, cos, sin = np.sin(swing) / (aside + TINY), np.cos(swing), np.cos(roll / 2), np.sin(roll / 2)
+    x, z = back * -scale, left * scale
+    return normalised(
+        multiply(boids.rotation, np.array([w * cos, x * cos - z * sin, w * sin, z * cos + x * sin]))
+    ), roll

@@ -1,6 +1,6 @@
 """The nearest few points in view of each point: arrays in, arrays out.
 
-Each point searches a ball about as wide as its answer was last time, and doubles it until the ball holds enough.
+Each point searches a ball about as wide as its answer was last time, and widens it until the ball holds enough.
 Balls of like size share a grid of upright columns sorted by height, so the work follows neither density nor extent.
 """
 
@@ -9,11 +9,12 @@ from functools import partial
 
 import numpy as np
 
-from .vectors import dot, spread_ranges
+from .vectors import dot
 from .workers import blocks, run_all
 
-LEVELS = 10  # grids, each with columns twice as wide as the last
-MOST_IN_COLUMN = 48  # a fuller stretch of column is sampled: the bound on cost, and the only inexactness
+WIDENING = 2.5  # from one grid's columns to the next's
+FEW_PAIRS = 12_000  # up to here, trying every pair is quicker than building a grid
+MOST_IN_COLUMN = 64  # a fuller stretch of column is sampled: the bound on cost, and the only inexactness
 SEARCH_BLOCK = 4096
 HEIGHT_STEPS = 16  # in a column's width
 HEIGHT_BITS, COLUMN_BITS = 30, 16
@@ -36,20 +37,30 @@ def nearest_in_view(
     """
     size = points.shape[1]
     found = np.tile(np.arange(size, dtype=np.int32), (sight.count, 1))
-    radius = np.clip(guess, sight.distance / 2**LEVELS, sight.distance).astype(np.float32)
+    radius = np.minimum(np.maximum(guess, sight.distance / 1000), sight.distance).astype(np.float32)
     waiting = np.ones(size, bool) if askers is None else askers.copy()
-    for level in range(LEVELS - 1, -1, -1):
-        width = np.float32(sight.distance / 2**level)
+    for width in _widths(radius, sight.distance) if size else ():
         due = waiting & (radius <= width)
         if not due.any():
             continue
-        grid = _Grid(points, float(width))
+        if np.count_nonzero(due) * size <= FEW_PAIRS:
+            grid, radius[due] = _Crowd(points), np.minimum(radius[due] * 2, sight.distance)
+        else:
+            grid = _Grid(points, float(width))
         places = np.flatnonzero(due[grid.order])
         search = partial(grid.search, headings=headings, radius=radius, sight=sight, found=found)
         run_all(search, [places[block] for block in blocks(len(places), SEARCH_BLOCK)])
-        waiting &= ~due | (found[-1] == np.arange(size))
-        radius[due] = np.minimum(np.maximum(radius[due] * 1.6, width * 1.2), sight.distance)
+        waiting &= ~due | ((found[-1] == np.arange(size)) & (radius < np.float32(sight.distance)))
+        radius = np.where(due, np.minimum(np.maximum(radius * 1.6, width * 1.1), np.float32(sight.distance)), radius)
     return found
+
+
+def _widths(radius: np.ndarray, most: float) -> list[np.float32]:
+    """A ladder of column widths, with one rung that just suits nearly everybody. The top one comes twice,
+    because a ball that fails there has yet to grow to the full distance."""
+    usual = float(np.partition(radius, len(radius) * 199 // 200)[len(radius) * 199 // 200]) * 1.01
+    rungs = [usual * WIDENING**rung for rung in range(-8, 9)]
+    return [np.float32(width) for width in rungs if float(radius.min()) <= width < most] + [np.float32(most)] * 2
 
 
 def _column_key(x: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -58,7 +69,47 @@ def _column_key(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     return ((x & mask) << (COLUMN_BITS + HEIGHT_BITS)) + ((y & mask) << HEIGHT_BITS)
 
 
-class _Grid:
+class _Crowd:
+    """Tries every pair."""
+
+    def __init__(self, points: np.ndarray) -> None:
+        self.order, self.points = np.arange(points.shape[1]), points
+
+    def _candidates(self, own: np.ndarray, radius: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return np.repeat(np.arange(len(radius)), len(self.order)), np.tile(self.order, len(radius))
+
+    def search(
+        self, places: np.ndarray, headings: np.ndarray, radius: np.ndarray, sight: Sight, found: np.ndarray
+    ) -> None:
+        """Fills `found` for the points at these places in the grid's order."""
+        own, ids = self.points.take(places, axis=1), self.order[places]
+        asker, other = self._candidates(own, radius[ids])
+        offset = self.points.take(other, axis=1, mode="clip")
+        offset -= own.take(asker, axis=1, mode="clip")
+        squared = dot(offset, offset)
+        near = np.flatnonzero(squared <= (radius[ids] ** 2).take(asker, mode="clip"))
+        asker, other, squared = asker[near], other[near], squared[near]
+        seen = other != places[asker]
+        if sight.cosine > -1:
+            ahead = dot(
+                offset.take(near, axis=1, mode="clip"), headings.take(ids, axis=1).take(asker, axis=1, mode="clip")
+            )
+            seen &= ahead >= sight.cosine * np.sqrt(squared)
+        # One sort of unique keys ranks by asker, then distance (a positive float's bits rise with it), then slot.
+        slots = np.flatnonzero(seen)
+        ranked = np.sort(
+            (asker[slots] << 51) | (squared[slots].view(np.int32).astype(np.int64) << 20 >> 22 << 22) | slots
+        )
+        counts = np.bincount(asker[slots], minlength=len(places))
+        rank = np.arange(sight.count)[:, None]
+        if len(ranked):
+            picks = ranked.take(np.cumsum(counts) - counts + rank, mode="clip") & (2**22 - 1)
+            found[:, ids] = np.where(rank < counts, self.order[other[picks]], ids)
+
+
+class _Grid(_Crowd):
+    """Tries only the pairs in nearby stretches of column."""
+
     def __init__(self, points: np.ndarray, width: float) -> None:
         self.width = width
         column = np.floor(points[:2] / np.float32(width)).astype(np.int64)
@@ -71,31 +122,6 @@ class _Grid:
         half = 2 ** (HEIGHT_BITS - 1)
         steps = np.floor(z * np.float32(HEIGHT_STEPS / self.width))
         return np.minimum(np.maximum(steps, -half / 2), half / 2).astype(np.int64) + half
-
-    def search(
-        self, places: np.ndarray, headings: np.ndarray, radius: np.ndarray, sight: Sight, found: np.ndarray
-    ) -> None:
-        """Fills `found` for the points at these places in the grid's order."""
-        own, ids = self.points.take(places, axis=1), self.order[places]
-        asker, other = self._candidates(own, radius[ids])
-        offset = self.points.take(other, axis=1) - own.take(asker, axis=1)
-        squared = dot(offset, offset)
-        near = np.flatnonzero(squared <= (radius[ids] ** 2).take(asker))
-        asker, other, squared = asker[near], other[near], squared[near]
-        seen = other != places[asker]
-        if sight.cosine > -1:
-            ahead = dot(offset.take(near, axis=1), headings.take(ids, axis=1).take(asker, axis=1))
-            seen &= ahead >= sight.cosine * np.sqrt(squared)
-        # One sort of unique keys ranks by asker, then distance (a positive float's bits rise with it), then slot.
-        slots = np.flatnonzero(seen)
-        ranked = np.sort(
-            (asker[slots] << 51) | (squared[slots].view(np.int32).astype(np.int64) << 20 >> 22 << 22) | slots
-        )
-        counts = np.bincount(asker[slots], minlength=len(places))
-        rank = np.arange(sight.count)[:, None]
-        if len(ranked):
-            picks = ranked.take(np.cumsum(counts) - counts + rank, mode="clip") & (2**22 - 1)
-            found[:, ids] = np.where(rank < counts, self.order[other[picks]], ids)
 
     def _candidates(self, own: np.ndarray, radius: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Pairs of asker and grid place, from the stretch that each ball cuts from the nine columns round it."""
@@ -112,4 +138,6 @@ class _Grid:
         starts = self.keys.searchsorted(keys + self._height_key(height - half))
         counts = self.keys.searchsorted(keys + self._height_key(height + half), side="right") - starts
         taken = np.minimum(counts, MOST_IN_COLUMN)
-        return np.repeat(asker, taken), spread_ranges(starts + (counts - taken) // 2, taken)
+        stretch = np.repeat(np.arange(len(taken)), taken)
+        starts += ((counts - taken) >> 1) - (np.cumsum(taken) - taken)
+        return asker[stretch], starts[stretch] + np.arange(len(stretch))

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from .vectors import cross, dot
+# The sixteen signed terms of a product, listed so that numpy can do them all in a few calls.
+PRODUCT_ORDER = np.array([[0, 1, 2, 3], [1, 0, 3, 2], [2, 3, 0, 1], [3, 2, 1, 0]])
+PRODUCT_SIGNS = np.array([[1, 1, 1, 1], [-1, 1, -1, 1], [-1, 1, 1, -1], [-1, -1, 1, 1]], np.float32)[..., None]
 
 
 def normalised(q: np.ndarray) -> np.ndarray:
@@ -10,35 +12,18 @@ def normalised(q: np.ndarray) -> np.ndarray:
 
 
 def multiply(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    scalar = a[0] * b[0] - dot(a[1:], b[1:])
-    return np.concatenate([scalar[None], a[0] * b[1:] + b[0] * a[1:] + cross(a[1:], b[1:])])
-
-
-def left_of(q: np.ndarray) -> np.ndarray:
-    w, x, y, z = q
-    return 2 * np.array([0.5 - y * y - z * z, x * y + w * z, x * z - w * y])
-
-
-def nose_of(q: np.ndarray) -> np.ndarray:
-    w, x, y, z = q
-    return 2 * np.array([w * z - x * y, x * x + z * z - 0.5, -y * z - w * x])
-
-
-def back_of(q: np.ndarray) -> np.ndarray:
-    w, x, y, z = q
-    return 2 * np.array([x * z + w * y, y * z - w * x, 0.5 - x * x - y * y])
+    terms = b.take(PRODUCT_ORDER, axis=0)
+    terms *= PRODUCT_SIGNS
+    terms *= a[:, None]
+    return terms.sum(axis=0)
 
 
 def matrix_of(q: np.ndarray) -> np.ndarray:
-    """Of a single quaternion."""
-    return np.array([left_of(q), -nose_of(q), back_of(q)]).T
-
-
-def rolled(q: np.ndarray, angle: np.ndarray) -> np.ndarray:
-    """Leant to its own left."""
-    cos, sin = np.cos(angle / 2), np.sin(angle / 2)
-    w, x, y, z = q
-    return np.array([w * cos - y * sin, x * cos - z * sin, y * cos + w * sin, z * cos + x * sin])
+    """World axis × local axis: the columns are the body's left, tail and back."""
+    (xx, xy, xz), (yy, yz), zz, (wx, wy, wz) = q[1] * q[1:], q[2] * q[2:], q[3] * q[3], q[0] * q[1:]
+    return 2 * np.array(
+        [[0.5 - yy - zz, xy - wz, xz + wy], [xy + wz, 0.5 - xx - zz, yz - wx], [xz - wy, yz + wx, 0.5 - xx - yy]]
+    )
 
 
 def upright(heading: np.ndarray) -> np.ndarray:

@@ -41,7 +41,8 @@ class Simulation:
         self._warnings: dict[str, None] = {}
         self.swarms = [Swarm(shot, index, self.clock, self._warnings) for index in range(len(shot.flocks))]
         self.first_step = min(source.first_step for swarm in self.swarms for source in swarm.sources) - 1
-        self.last_step = math.ceil(self.clock.time(shot.frame_end))
+        self._frame_times = self.clock.times(np.arange(shot.frame_start, shot.frame_end + 1))
+        self.last_step = math.ceil(self._frame_times[-1])
         empty = tuple(swarm.empty_state() for swarm in self.swarms)
         self.state = State(self.first_step, shot.frame_start, empty, (None,) * len(empty))
 
@@ -65,7 +66,8 @@ class Simulation:
     def frames(self) -> Iterator[Frame | None]:
         """Each frame in turn, and None after each step, so that a caller is never kept waiting through a pre-roll."""
         while self.state.frame <= self.shot.frame_end:
-            state, time = self.state, self.clock.time(self.state.frame)
+            state = self.state
+            time = float(self._frame_times[state.frame - self.shot.frame_start])
             if state.step < time:
                 pairs = zip(self.swarms, state.swarms, strict=True)
                 swarms = tuple(swarm.advance(own, state.step) for swarm, own in pairs)

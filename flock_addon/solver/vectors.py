@@ -9,7 +9,9 @@ UP = np.array([[0], [0], [1]], np.float32)
 
 def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     product = a * b
-    return product[0] + product[1] + product[2]
+    total = product[0] + product[1]
+    total += product[2]
+    return total
 
 
 def length(a: np.ndarray) -> np.ndarray:
@@ -22,7 +24,8 @@ def unit(a: np.ndarray) -> np.ndarray:
 
 
 def cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return np.array([a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]])
+    (ax, ay, az), (bx, by, bz) = a, b
+    return np.array([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx])
 
 
 def across(a: np.ndarray, direction: np.ndarray) -> np.ndarray:
@@ -31,7 +34,7 @@ def across(a: np.ndarray, direction: np.ndarray) -> np.ndarray:
 
 
 def capped(a: np.ndarray, most: np.ndarray | float) -> np.ndarray:
-    return a * np.minimum(1, most / np.maximum(length(a), TINY))
+    return a * (most / np.maximum(length(a), most + TINY))
 
 
 def ramp(value: np.ndarray) -> np.ndarray:

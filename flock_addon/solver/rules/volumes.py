@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ..clock import Pose
-from ..vectors import TINY, length, transformed, unit
+from ..vectors import TINY, length, unit
 from .view import Space, View
 
 LONGEST_LOOK = 4.0  # seconds
@@ -24,10 +24,12 @@ def containment(view: View) -> np.ndarray | None:
         spaces = [Space(False, Pose(np.eye(3), np.zeros((3, 1))), HOME_SHAPE * flock.roam)]
         position, weight = boids.position - view.homes.take(boids.emitter, axis=1), view.aimless
     # Where there is room, begin early and wheel round, rather than splash against the side.
-    room = min(float(np.median(space.half_size)) for space in spaces)
+    room = min(float(sorted(space.half_size.flat)[1]) for space in spaces)
     seconds = max(2.6 * flock.speed / hardest + 0.25, min(0.7 * room / flock.speed, LONGEST_LOOK))
     ahead = position + boids.velocity * seconds
     inward, overshoot = _way_in(spaces[0], position, ahead, flock.span)
+    if not overshoot.any():
+        return None
     for space in spaces[1:]:
         other, other_overshoot = _way_in(space, position, ahead, flock.span)
         inward, overshoot = np.where(other_overshoot < overshoot, other, inward), np.minimum(other_overshoot, overshoot)
@@ -42,9 +44,11 @@ def _way_in(space: Space, position: np.ndarray, ahead: np.ndarray, span: float) 
     half = (space.half_size - np.minimum(space.half_size * 0.3, 3 * span)).astype(np.float32)
     here, there = space.pose.to_local(position).astype(np.float32), space.pose.to_local(ahead).astype(np.float32)
     excess = _excess(space, there, half) + 2 * _excess(space, here, half)
+    overshoot = length(excess)
+    if not overshoot.any():
+        return excess, overshoot
     # Leaning towards the middle leads out of corners.
-    inward = unit(unit(excess) + 0.3 * unit(here))
-    return transformed(-space.pose.matrix, inward), length(excess)
+    return space.pose.turned(unit(excess / -(overshoot + TINY) - 0.3 * unit(here))), overshoot
 
 
 def _excess(space: Space, point: np.ndarray, half: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from .tree import TriangleTree
 
 DEPTH = 20  # levels that a Morton code holds
 FINEST = 0.75  # wingspans; used only where no way is found with twice that
-FOCUS = 24  # cubes at a surface may be this many times smaller than their distance from the nearest end
+FOCUS = 18  # cubes at a surface may be this many times smaller than their distance from the nearest end
 SQUEEZE = 0.6  # wingspans of room that a boid's centre needs
 NEIGHBOURHOOD = np.delete(np.indices((3, 3, 3)).reshape(3, -1) - 1, 13, axis=1)
 
@@ -92,6 +92,13 @@ class Airspace:
         """The cube that holds each point, or for one outside them all, the nearest."""
         corner = np.clip((points - self.lattice.origin) / self.lattice.unit, 0, 2**self.top_level - 1).astype(np.int64)
         return self.codes.searchsorted(_morton(_spread_bits(corner)), side="right") - 1
+
+    def room_at(self, points: np.ndarray) -> np.ndarray:
+        """About the distance to the nearest surface."""
+        cell = self.cell_at(points)
+        return np.abs(
+            dot(points - self.centres.take(cell, axis=1), self.cells.away.take(cell, axis=1)) + self.cells.room[cell]
+        )
 
     def cell_for(self, points: np.ndarray) -> np.ndarray:
         """A linked cube at or beside each point, on the point's own side of any wall; −1 if there is none."""

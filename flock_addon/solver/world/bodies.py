@@ -9,7 +9,7 @@ import numpy as np
 
 from ...shot.placed import Obstacle
 from ..clock import Clock, Pose, PoseTrack, Track
-from ..vectors import TINY, length, transformed
+from ..vectors import TINY, length
 from .field import DistanceField
 from .tree import TriangleTree
 from .triangles import barycentric
@@ -135,7 +135,7 @@ class RigidBody(Body):
         return self._pose(time).to_world(points)
 
     def turned(self, directions: np.ndarray, time: float) -> np.ndarray:
-        return transformed(self._pose(time).matrix, directions)
+        return self._pose(time).turned(directions)
 
     def _pose(self, time: float) -> Pose:
         return self._poses.get(time, lambda: self.poses.at(time))

@@ -23,7 +23,9 @@ class Cells:
         return len(self.level)
 
     def picked(self, which: np.ndarray) -> "Cells":
-        return Cells(self.corner[:, which], self.level[which], self.room[which], self.away[:, which])
+        # Unlike indexing, take keeps rows contiguous; a later take from a strided array would copy all of it.
+        at = np.flatnonzero(which) if which.dtype == bool else which
+        return Cells(self.corner.take(at, axis=1), self.level[at], self.room[at], self.away.take(at, axis=1))
 
     @staticmethod
     def joined(groups: list["Cells"]) -> "Cells":

@@ -58,7 +58,11 @@ def _hits(
     stride, turn = length(goal - anchor), body.turn(first, last)
     bow = (length(goal) * turn / 4 + length(end - start)) * turn if turn else 0 * stride
     near = body.within(anchor, goal, skin + float(bow.max(initial=0)), last)
-    near = near[body.free_radius(anchor.take(near, axis=1)) <= (stride + bow)[near] + skin]
+    free = np.maximum(body.free_radius(np.concatenate([anchor[:, near], goal[:, near]], axis=1)), 0).reshape(2, -1)
+    unsure = (free[0] + free[1] <= (stride + 2 * bow)[near] + skin) | (free[1] <= skin)
+    near = near[unsure]
+    middle = (anchor[:, near] + goal[:, near]) / 2
+    near = near[body.tree(last).closest(middle, (stride / 2 + bow)[near] + skin).triangle >= 0]
     anchor, goal, tree = anchor[:, near], goal[:, near], body.tree(last)
     normal = np.zeros_like(goal)
     if not len(near):
@@ -68,7 +72,7 @@ def _hits(
     if len(inside := np.flatnonzero(closest.triangle >= 0)):
         # One who is already in the skin may stay or leave, but not sink.
         sinking = inside[closest.distance[inside] < tree.closest(anchor[:, inside], skin).distance - 1e-9]
-        normal[:, sinking] = unit((goal - closest.point)[:, sinking]) + 1e-12
+        normal[:, sinking] = unit(goal[:, sinking] - closest.point[:, sinking]) + 1e-12
     legs = [(anchor, goal)]
     if (pieces := math.ceil(turn / LARGEST_TURN)) > 1:
         shares = np.arange(1, pieces) / pieces

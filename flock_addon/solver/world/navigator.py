@@ -10,7 +10,7 @@ from ..clock import STEPS_PER_SECOND
 from ..goals import Itinerary, Target
 from ..vectors import length
 from .airspace import FOCUS, Airspace
-from .routes import Route, find_route
+from .routes import Journey, Route, find_route
 from .scenery import Scenery, berth
 
 GUIDE_STEPS = 4
@@ -77,20 +77,24 @@ class Navigator:
         ceiling = max(
             float(goal[2, 0]) + min(radius, 4 * span), *(float(points[2].max()) for points in starts.values())
         )
-        settings = (radius, ceiling, berth(self.flock))
+        journey = Journey(tuple(goal.flat), radius, ceiling, berth(self.flock), self._half_width(step))
         if last and length(goal - last.focus)[0] < 2 * FOCUS * span:
             # A goal on the move may only be passing through a wall, which is not worth a closer look or a warning.
-            return Plan(Route(last.route.space, goal, *settings), step, last.focus)
+            return Plan(Route(last.route.space, journey), step, last.focus)
         if last:
             ends = np.concatenate([ends, followers[:, :1]], axis=1)
         route = mesh.routes.get(
-            (ends.tobytes(), span, *settings, *(points.tobytes() for points in starts.values())),
-            lambda: find_route(Airspace.around(mesh.tree, ends, span), list(starts.values()), goal, *settings),
+            (ends.tobytes(), span, journey, *(points.tobytes() for points in starts.values())),
+            lambda: find_route(Airspace.around(mesh.tree, ends, span), list(starts.values()), journey),
         )
         for label, points in starts.items():
             if not last and not route.reaches(points):
                 self._warn_of_no_way(target, goal, label, points[:, :1], step)
         return Plan(route, step, goal)
+
+    def _half_width(self, step: int) -> float:
+        widest = max(float(np.median(source.half_size(step))) for source in self.sources)
+        return min(max(widest, 2 * berth(self.flock)), 8 * berth(self.flock))
 
     def _warn_of_no_way(self, target: Target, goal: np.ndarray, start_label: str, start: np.ndarray, step: int) -> None:
         assert self.scenery.still

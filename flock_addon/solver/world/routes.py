@@ -1,5 +1,7 @@
 """The shortest way to one goal from everywhere, shared by the whole flock."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from ..vectors import cross, dot, length, level_left, ramp, unit
@@ -8,27 +10,35 @@ from .airspace import Airspace
 MOST_CELLS = 900_000
 MOST_REFINEMENTS = 8
 ROOFTOP_TOLL = 4.0  # extra cost of a metre flown above both ends, which keeps a flock in its street
-WALL_TOLL = 0.5
+WALL_TOLL, SQUEEZE_TOLL = 0.5, 4.0  # of one flown near a surface, and inside the clearance
 HOPS = (1, 2, 3, 4, 6, 8, 11, 15, 20, 27, 36, 48)  # cubes along the way that are tried as the point to aim at
-SLACK = 0.4  # the share of a cube's room by which a taut line may pass it
-GATE_BERTHS = 4  # the room that a swarm takes at a corner, if it is there
+LANE_HEIGHT = 0.3  # ways stay level of themselves, so in full a lane's height would add up into two layers
+SLACK = 0.25  # the share of a point's room by which a taut line may pass it
 UNKNOWN, DIRECT = -1, -2
 
 
+@dataclass(frozen=True)
+class Journey:
+    goal: tuple[float, ...]
+    radius: float
+    ceiling: float  # the height of the higher end
+    berth: float
+    half_width: float  # of the swarm
+
+
 class Route:
-    def __init__(self, space: Airspace, goal: np.ndarray, radius: float, ceiling: float, berth: float) -> None:
-        self.space, self.goal, self.berth = space, goal, berth
-        distance = length(space.centres - goal)
-        own = space.cell_for(goal)
-        seeds = np.union1d(np.flatnonzero((distance <= radius) & (space.link_counts > 0)), own[own >= 0])
+    def __init__(self, space: Airspace, journey: Journey) -> None:
+        self.space, self.journey, self.goal, berth = space, journey, np.array(journey.goal)[:, None], journey.berth
+        distance, own = length(space.centres - self.goal), space.cell_for(self.goal)
+        seeds = np.union1d(np.flatnonzero((distance <= journey.radius) & (space.link_counts > 0)), own[own >= 0])
         toll = 1 + WALL_TOLL * ramp(1 - space.cells.room / (4 * berth)) ** 2
-        toll += 4 * ramp(1 - space.cells.room / berth) ** 2
-        toll += ROOFTOP_TOLL * ramp((space.centres[2] - ceiling) / (4 * berth))
+        toll += SQUEEZE_TOLL * ramp(1 - space.cells.room / berth) ** 2
+        toll += ROOFTOP_TOLL * ramp((space.centres[2] - journey.ceiling) / (4 * berth))
         self.cost, self.onward = space.shortest_ways(seeds, distance[seeds], toll.astype(np.float32))
-        self._aims = np.where(np.isfinite(self.cost), UNKNOWN, DIRECT).astype(np.int32)
-        self._gates = np.zeros(
-            (len(self.cost), 4)
-        )  # for each cube aimed at: the middle of the room by it, and its radius
+        # Worked out only for cubes that boids come to.
+        self._gates = np.zeros((len(self.cost), 4))  # the point to aim at from there, and the room round that point
+        self._gates[:, 3] = np.where(np.isfinite(self.cost), UNKNOWN, DIRECT)
+        self._stand_offs = np.full(len(self.cost), UNKNOWN, np.float32)
 
     def reaches(self, points: np.ndarray) -> bool:
         cell = self.space.cell_for(points)
@@ -38,61 +48,65 @@ class Route:
         """The new value of `Boids.detour`."""
         cell = self.space.cell_for(position)
         known = cell >= 0
-        self._find_aims(np.unique(cell[known & (self._aims[cell] == UNKNOWN)]))
-        aim = self._aims[cell]
-        gate = self._gates.take(aim, axis=0).T
+        self._find_gates(np.unique(cell[known & (self._gates[cell, 3] == UNKNOWN)]))
+        gate = self._gates.take(cell, axis=0).T
         offset = gate[:3] - position
         ahead = unit(offset)
         left = level_left(ahead)
         # Each keeps its lane across the room that there is, so the swarm stays as wide as the way allows.
-        room = np.minimum(np.maximum(gate[3] - self.berth, 0), 0.3 * length(offset))
-        direction = unit(offset + (left * lane[0] + cross(ahead, left) * lane[1]) * room)
-        return np.where(known, direction * (aim >= 0), previous)
+        room = np.minimum(np.maximum(gate[3] - self.journey.berth, 0), 0.4 * length(offset))
+        direction = unit(offset + (left * lane[0] + cross(ahead, left) * lane[1] * LANE_HEIGHT) * room)
+        return np.where(known, direction * (gate[3] >= 0), previous)
 
-    def _find_aims(self, cells: np.ndarray) -> None:
-        """Pulls the string taut: aim at the furthest cube whose line passes well within the room of all before it."""
+    def _find_gates(self, cells: np.ndarray) -> None:
+        """Pulls the string taut: aim at the furthest point whose line passes well within the room of all before it."""
         if not len(cells):
             return
-        space, hops = self.space, [self.onward[cells]]
+        space, berth, hops = self.space, self.journey.berth, [self.onward[cells]]
         while len(hops) < HOPS[-1]:
             hops.append(self.onward[hops[-1]])
-        way = np.array(hops)
-        offset = (space.centres.take(way, axis=1) - space.centres[:, None, cells]).astype(np.float32)
-        room = space.cells.room[way]
-        slack = np.minimum(SLACK * room + 0.5 * space.sides[way], np.maximum(room - 0.5 * self.berth, 0.3 * room))
-        leeway, aim = dot(offset, offset) - slack**2, way[0]
+        way, here, own_room = np.array(hops), space.centres.take(cells, axis=1), space.cells.room[cells]
+        offset, room = space.centres.take(way, axis=1) - here[:, None], space.cells.room[way]
+        # The shortest way shaves every corner, and would pinch the swarm there. Ease out from it to the swarm's width.
+        width = self.journey.half_width + berth
+        wanted = np.minimum(own_room, 2 * width)
+        wanted = wanted + (width - wanted) * ramp(length(offset) / (3 * width) - 0.3)
+        push = np.minimum(np.maximum(wanted - room, 0), self._stand_off(way))
+        offset, room = (offset + space.cells.away.take(way, axis=1) * push).astype(np.float32), room + push
+        slack = np.minimum(SLACK * room + 0.5 * space.sides[way], np.maximum(room - 0.5 * berth, 0.3 * room))
+        leeway, aim, column = dot(offset, offset) - slack**2, np.zeros(len(cells), np.intp), np.arange(len(cells))
         for hop in HOPS:
             along = dot(offset[:, :hop], unit(offset[:, hop - 1])[:, None])
-            aim = np.where((leeway[:hop] <= np.maximum(along, 0) ** 2).all(axis=0), way[hop - 1], aim)
-        self._aims[cells] = np.where(self.onward[aim] == aim, DIRECT, aim)
-        self._open_gates(np.unique(aim))
+            aim[(leeway[:hop] <= np.maximum(along, 0) ** 2).all(axis=0)] = hop - 1
+        at_goal = self.onward[way[aim, column]] == way[aim, column]
+        self._gates[cells] = np.array(
+            [*(here + offset[:, aim, column]), np.where(at_goal, DIRECT, room[aim, column])]
+        ).T
 
-    def _open_gates(self, cells: np.ndarray) -> None:
-        """The shortest way shaves every corner. Stand off from it as far as the far side allows."""
-        space, away = self.space, self.space.cells.away[:, cells]
-        centre, room = space.centres[:, cells], space.cells.room[cells]
-        pushes = np.array([[0.25], [0.5], [1]]) * np.maximum(GATE_BERTHS * self.berth - room, 0)
-        tried = (centre[:, None] + away[:, None] * pushes).reshape(3, -1)
-        found = space.lattice.tree.closest(tried, (room + pushes).ravel()).distance.reshape(pushes.shape)
-        push = (pushes * (found >= room + 0.9 * pushes)).max(axis=0)
-        self._gates[cells] = np.array([*(centre + away * push), room + push]).T
+    def _stand_off(self, cells: np.ndarray) -> np.ndarray:
+        """How far one can go from each cube straight away from its surface, before another surface is nearer."""
+        space, new = self.space, np.unique(cells[self._stand_offs[cells] == UNKNOWN])
+        pushes = np.array([0.1, 0.2, 0.35, 0.6, 1, 1.6])[:, None] * (self.journey.half_width + self.journey.berth)
+        tried = space.centres[:, None, new] + space.cells.away[:, None, new] * pushes
+        gains = space.room_at(tried.reshape(3, -1)).reshape(len(pushes), -1) - space.cells.room[new]
+        is_free = np.logical_and.accumulate(gains >= 0.75 * pushes) & (self.onward[new] != new)
+        self._stand_offs[new] = (pushes * is_free).max(axis=0)
+        return self._stand_offs[cells]
 
 
-def find_route(
-    space: Airspace, starts: list[np.ndarray], goal: np.ndarray, radius: float, ceiling: float, berth: float
-) -> Route:
+def find_route(space: Airspace, starts: list[np.ndarray], journey: Journey) -> Route:
     """Looks closer at whichever side is shut in, until every start has a way or there is plainly none."""
-    route = Route(space, goal, radius, ceiling, berth)
+    route = Route(space, journey)
     for _ in range(MOST_REFINEMENTS):
         stranded = [points for points in starts if not route.reaches(points)]
         if not stranded:
             break
         sides = [_side(space, np.concatenate(stranded, axis=1)), np.isfinite(route.cost)]
-        sides[1][space.cell_at(goal)] = True
+        sides[1][space.cell_at(route.goal)] = True
         finer = space.finer_round(min(sides, key=np.count_nonzero), MOST_CELLS)
         if finer is None:
             break
-        space, route = finer, Route(finer, goal, radius, ceiling, berth)
+        space, route = finer, Route(finer, journey)
     return route
 
 

@@ -103,12 +103,19 @@ class Scenery:
         fits = np.ones(points.shape[1], bool)
         for body in self.bodies:
             tree, local = body.tree(time), body.to_local(points, time)
-            fits &= tree.closest(local, max(self.flock.span, 2 * self.skin)).triangle < 0
+            gap, middle = (
+                max(self.flock.span, 2 * self.skin),
+                local[:, :1] if centre is None else body.to_local(centre, time),
+            )
+            extent = float(np.max([length(local - middle), length(body.to_local(within, time) - middle)]))
+            if tree.closest(middle, extent + gap).triangle[0] < 0:
+                continue
+            near = np.flatnonzero(body.free_radius(local) <= gap)
+            fits[near] &= tree.closest(local[:, near], gap).triangle < 0
             if length(points - within).any():
                 fits &= tree.first_crossing(local, body.to_local(within, time)).triangle < 0
             if centre is not None:
-                middle = np.broadcast_to(body.to_local(centre, time), local.shape)
-                met = tree.first_crossing(local, middle).triangle
+                met = tree.first_crossing(local, np.broadcast_to(middle, local.shape)).triangle
                 fits &= (met < 0) | (dot(normals(tree.triangles[:, met]), middle - local) < 0)
         return fits
 

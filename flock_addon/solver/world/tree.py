@@ -10,7 +10,8 @@ from .triangles import closest_points, crossing_shares
 
 BRANCHES = 4
 QUERY_BLOCK = 2048
-NOWHERE = 1e18
+NOWHERE = 1e12
+PADDING = 1e-3
 
 
 class Closest(NamedTuple):
@@ -32,12 +33,14 @@ class TriangleTree:
         self.low, self.high = low.min(axis=1, keepdims=True), high.max(axis=1, keepdims=True)
         self.order = _median_order((low + high).astype(np.float32)) if order is None else order
         # Each node holds its box, and a point on one of its triangles that bounds the distance from above.
-        nodes = np.concatenate([low - 1e-6, high + 1e-6, corners.mean(axis=0)]).take(self.order, axis=1)
+        # The padding covers float32's rounding of boxes and queries; the last, exact test is in float64.
+        pad = PADDING + 1e-6 * np.maximum(-low, high)
+        nodes = np.concatenate([low - pad, high + pad, corners.mean(axis=0)], dtype=np.float32).take(self.order, axis=1)
         nodes[:, self.order < 0] = np.repeat([NOWHERE, -NOWHERE, NOWHERE], 3)[:, None]
         self.levels: list[np.ndarray] = []
         while nodes.shape[1] > 1:
             children = np.ascontiguousarray(nodes.reshape(9, -1, BRANCHES).transpose(0, 2, 1))
-            self.levels.insert(0, children)
+            self.levels.insert(0, np.ascontiguousarray(children.reshape(9 * BRANCHES, -1).T))
             low, high = children[:3].min(axis=1), children[3:6].max(axis=1)
             off_centre = children[6:] - (low + high)[:, None] / 2
             central = dot(off_centre, off_centre).argmin(axis=0)
@@ -48,7 +51,9 @@ class TriangleTree:
         found = Closest(limits.copy(), points.copy(), np.full(len(limits), -1))
 
         def search(part: slice) -> None:
-            asker, triangle = self._near_pairs(points[:, part], limits[part] ** 2)
+            asker, triangle = self._near_pairs(
+                points[:, part].astype(np.float32), (limits[part] ** 2).astype(np.float32)
+            )
             own = points[:, part].take(asker, axis=1)
             point = closest_points(self.triangles.take(triangle, axis=1), own)
             distance = np.sqrt(dot(point - own, point - own))
@@ -64,7 +69,9 @@ class TriangleTree:
         found, strides = Crossing(np.full(starts.shape[1], np.inf), np.full(starts.shape[1], -1)), ends - starts
 
         def search(part: slice) -> None:
-            asker, triangle = self._pierced_pairs(starts[:, part], strides[:, part])
+            asker, triangle = self._pierced_pairs(
+                starts[:, part].astype(np.float32), strides[:, part].astype(np.float32)
+            )
             asker += part.start
             triangles = self.triangles.take(triangle, axis=1)
             share = crossing_shares(triangles, starts.take(asker, axis=1), strides.take(asker, axis=1))
@@ -77,15 +84,16 @@ class TriangleTree:
 
     def _near_pairs(self, points: np.ndarray, bound: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         asker, node = np.arange(len(bound)), np.zeros(len(bound), np.intp)
+        slack = PADDING + 1e-6 * float(np.abs(points).max())
         for level in self.levels:
             if not len(asker):
                 break
-            offsets = level.take(node, axis=2).reshape(3, 3, BRANCHES, -1)
+            offsets = _children(level, node)
             offsets -= points.take(asker, axis=1)[:, None]
             gap = np.maximum(np.maximum(offsets[0], -offsets[1]), 0)
             firsts = _group_starts(asker)
             reached = np.minimum.reduceat(dot(offsets[2], offsets[2]).min(axis=0), firsts)
-            bound[asker[firsts]] = np.minimum(bound[asker[firsts]], reached)
+            bound[asker[firsts]] = np.minimum(bound[asker[firsts]], (np.sqrt(reached) * 1.0001 + slack) ** 2)
             asker, node = _descend(asker, node, dot(gap, gap) <= bound[asker])
         return asker, self.order[node]
 
@@ -95,7 +103,7 @@ class TriangleTree:
         for level in self.levels:
             if not len(asker):
                 break
-            shares = level[:6].take(node, axis=2).reshape(2, 3, BRANCHES, -1)
+            shares = _children(level, node)[:2]
             is_real = shares[0, 0] < NOWHERE
             shares -= starts.take(asker, axis=1)[:, None]
             shares *= pace.take(asker, axis=1)[:, None]
@@ -119,6 +127,11 @@ def _median_order(centres: np.ndarray) -> np.ndarray:
     padded, firsts = np.full(size, -1), np.unique(order, return_index=True)[1]
     padded[firsts] = order[firsts]
     return padded
+
+
+def _children(level: np.ndarray, node: np.ndarray) -> np.ndarray:
+    """(low, high, point) × axis × child × node. Stored a node to a row, for the cache's sake."""
+    return level.take(node, axis=0).T.copy().reshape(3, 3, BRANCHES, -1)
 
 
 def _descend(asker: np.ndarray, node: np.ndarray, keep: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,0 +1,44 @@
+"""A million boids, and the layouts that make a neighbour search fall off a cliff."""
+
+import tracemalloc
+from collections.abc import Iterator
+
+from flock_addon import parse_shot
+from flock_addon.solver.simulation import Simulation
+
+from .timing import Row, microseconds_per_boid_frame, seconds_for, side_for, starlings
+
+COUNT, FRAMES = 100_000, 24
+
+
+def working_bytes_per_boid(count: int) -> float:
+    tracemalloc.start()
+    for _ in Simulation(parse_shot(starlings(count, 5))).frames():
+        pass
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / count
+
+
+def run() -> Iterator[Row]:
+    even = microseconds_per_boid_frame(starlings(COUNT, FRAMES), 2)
+    million = microseconds_per_boid_frame(starlings(10 * COUNT, FRAMES))
+    yield "Cost per boid at 1,000,000, against 100,000", f"{million / even:.2f}× ({million:.2f} µs)", "1.5×"
+    yield "Working memory at 1,000,000", f"{working_bytes_per_boid(10 * COUNT):.0f} B a boid", "1,000 B"
+
+    half, sheet = {"count": COUNT // 2, "size": [side_for(COUNT // 2)] * 3}, (COUNT * side_for(1) ** 2) ** 0.5
+    apart = starlings(COUNT, FRAMES, half, half | {"location": [10_000, 0, 0]})
+    apart["volumes"].append(apart["volumes"][0] | {"location": [10_000, 0, 0]})
+    flat = starlings(COUNT, FRAMES, {"size": [sheet, sheet, 0]}) | {"volumes": [{"size": [sheet + 100] * 3}]}
+    layouts = {
+        "100,000 from one point": starlings(COUNT, FRAMES, {"size": [0, 0, 0], "direction": [0, 0, 0]}),
+        "Two groups of 50,000, 10 km apart": apart,
+        "100,000 in a flat sheet": flat,
+    }
+    for name, data in layouts.items():
+        yield f"{name}, against the even case", f"{microseconds_per_boid_frame(data, 2) / even:.2f}×", "3×"
+
+    few = {"count": 1000, "size": [side_for(1000)] * 3}
+    waiting = starlings(COUNT, 240, few, {"frame_start": 1000})
+    extra = seconds_for(waiting, 2) - seconds_for(starlings(COUNT, 240, few), 2)
+    yield "An unborn boid, its row in the flight included", f"{extra * 1e6 / (COUNT * 240):.3f} µs a frame", ""
