@@ -1,0 +1,106 @@
+"""The keyframe bake: an object for each boid, with its own keys and a modifier that poses the shared mesh."""
+
+from collections.abc import Iterable
+from dataclasses import fields
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import NodeTree, Object
+
+from ...flight.wings import ABSENT, Moment
+from ...take import Job
+from .. import versions
+from .costume import Costume, blur_wings, random_of, tune, tuned
+from .ledger import MEMBER, Made
+from .troupe import Troupe
+
+MODIFIER = "Flock Wings"
+WING_INPUTS = {"phase": "Socket_1", "stroke": "Socket_2", "settle": "Socket_3"}
+OFFSET_INPUT = "Socket_4"
+CONSTANT, LINEAR = 0, 1
+SPEED_KEY_STEP = 4
+BYTES_PER_BOID_FRAME = 800
+
+
+def write(troupe: Troupe, moments: Iterable[Moment], made: Made) -> Job[dict[str, Object]]:
+    """Returns the boids by id. They have a stand-in mesh until they are dressed."""
+    rows = []
+    for moment in moments:
+        rows.append(moment)
+        yield 0.1 * len(rows) / troupe.frame_count
+    tracks = {item.name: np.stack([getattr(row, item.name) for row in rows], 1) for item in fields(Moment)}
+    frames = troupe.frame_start + np.arange(troupe.frame_count)
+    stand_in, randoms = made.mesh(troupe.name), random_of(troupe.columns)
+    boids = {}
+    for at, column in enumerate(troupe.columns.tolist()):
+        boid = boids[str(column)] = made.add(bpy.data.objects.new(troupe.name_of(str(column)) + "~", stand_in))
+        boid[MEMBER], boid["flock_id"], boid["flock_random"] = str(column), column, float(randoms[at])
+        boid.rotation_mode, boid.scale = "QUATERNION", [troupe.sizes[at]] * 3
+        blur_wings(boid)
+        curves = versions.animate(boid, made.add(bpy.data.actions.new(boid.name)))
+        _key_boid(boid, curves, frames, Moment(**{name: track[at] for name, track in tracks.items()}))
+        yield 0.1 + 0.9 * (at + 1) / len(troupe.columns)
+    return boids
+
+
+def dress(flock: Object, troupe: Troupe, boids: dict[str, Object], costume: Costume, made: Made) -> None:
+    tree = _wings_tree(flock, troupe, costume, made)
+    columns = np.array([int(key) for key in boids], int)
+    for boid, variant, random in zip(boids.values(), costume.variant_of(columns), random_of(columns), strict=True):
+        boid.data = costume.variants[variant].mesh
+        modifier = boid.modifiers.get(MODIFIER) or boid.modifiers.new(MODIFIER, "NODES")
+        modifier.node_group = tree
+        versions.set_input(modifier, OFFSET_INPUT, 60 * float(random))
+
+
+def add_keys(curves: Any, path: str, index: int, frames: np.ndarray, values: np.ndarray, kind: int = LINEAR) -> None:
+    keys = np.empty((len(frames), 2), np.float32)
+    keys[:, 0], keys[:, 1] = frames, values
+    curve = curves.new(path, index=index)
+    curve.keyframe_points.add(len(keys))
+    curve.keyframe_points.foreach_set("co", keys.ravel())
+    curve.keyframe_points.foreach_set("interpolation", np.full(len(keys), kind, np.int32))
+    curve.update()
+
+
+def _key_boid(boid: Object, curves: Any, frames: np.ndarray, track: Moment) -> None:
+    alive = track.state != ABSENT
+    living = np.flatnonzero(alive)
+    life = slice(living[0], living[-1] + 1) if len(living) else slice(0, 1)
+    for path, values in (("location", track.positions), ("rotation_quaternion", track.rotations)):
+        for axis in range(values.shape[1]):
+            add_keys(curves, path, axis, frames[life], values[life, axis])
+    for name, identifier in WING_INPUTS.items():
+        if (values := getattr(track, name)[life]).any():
+            add_keys(curves, versions.input_path(MODIFIER, identifier), 0, frames[life], values)
+    boid["flock_speed"], boid["flock_state"] = 0.0, 0
+    add_keys(curves, '["flock_speed"]', 0, frames[life][::SPEED_KEY_STEP], track.speed[life][::SPEED_KEY_STEP])
+    if len(living) and track.state[life].any():
+        changes = _changes(track.state[life])
+        add_keys(curves, '["flock_state"]', 0, frames[life][changes], track.state[life][changes], CONSTANT)
+    if not alive.all():
+        changes = _changes(alive)
+        for path in ("hide_viewport", "hide_render"):
+            add_keys(curves, path, 0, frames[changes], ~alive[changes], CONSTANT)
+        # Some formats know only scale. It is full before the shutter opens on a birth, or the newborn would blur.
+        early = frames[changes] - 0.49 * alive[changes]
+        for axis in range(3):
+            add_keys(curves, "scale", axis, early, alive[changes] * boid.scale[axis], CONSTANT)
+
+
+def _changes(values: np.ndarray) -> np.ndarray:
+    return np.flatnonzero(np.concatenate([[True], values[1:] != values[:-1]]))
+
+
+def _wings_tree(flock: Object, troupe: Troupe, costume: Costume, made: Made) -> NodeTree:
+    graph = made.graph(f"{troupe.name} Wings")
+    geometry, phase, stroke, settle, offset = graph.inputs(
+        Geometry="Geometry", Phase="Float", Stroke="Float", Settle="Float", Offset="Float"
+    )
+    phase, stroke = tuned(graph, phase, stroke)
+    seconds = graph.math("ADD", graph.add("GeometryNodeInputSceneTime"), offset)
+    posed = graph.call(costume.pose, geometry, phase, stroke, settle, seconds).outputs[0]
+    tree = graph.finish(graph.store(posed, "flock_phase", graph.math("FRACT", phase)))
+    tune(tree, flock)
+    return tree

@@ -1,0 +1,109 @@
+"""What a flock looks like, and what its bake made."""
+
+import bpy
+from bpy.props import EnumProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
+from bpy.types import Context, PropertyGroup
+
+from . import bake
+
+AXES = [(sign + axis, f"{mark}{axis}", "") for axis in "XYZ" for sign, mark in (("POS_", "+"), ("NEG_", "-"))]
+
+
+def _retune(look: PropertyGroup, context: Context) -> None:
+    bake.retune(look.id_data)
+
+
+class FlockLook(PropertyGroup):
+    source: EnumProperty(
+        name="Model",
+        description="What each boid is drawn as",
+        items=[
+            ("BUILT_IN", "Built-in", "The species' own creature"),
+            ("OBJECT", "Object", "Your object with its children, still or animated"),
+            ("COLLECTION", "Collection", "Each hierarchy or child collection in your collection is one variant"),
+        ],
+        options=set(),
+    )
+    object: PointerProperty(
+        type=bpy.types.Object, name="Object", description="The model, or the top of its hierarchy. It is not changed"
+    )
+    collection: PointerProperty(
+        type=bpy.types.Collection, name="Collection", description="The variants, which boids pick among at random"
+    )
+    material: PointerProperty(
+        type=bpy.types.Material,
+        name="Material",
+        description="The built-in creature's material. The first bake makes one, and your edits to it are kept",
+    )
+    forward_axis: EnumProperty(
+        name="Forward",
+        description="The world axis along which the model's nose points, as it stands in the scene",
+        items=AXES,
+        default="NEG_Y",
+        options=set(),
+    )
+    up_axis: EnumProperty(
+        name="Up",
+        description="The world axis that the model's back faces, as it stands in the scene",
+        items=[("AUTO", "Automatic", "+Z; or +Y if the nose points up, and -Y if it points down"), *AXES],
+        options=set(),
+    )
+    flap_clip: PointerProperty(
+        type=bpy.types.Action,
+        name="Flap",
+        description="A looping wingbeat. If empty, the model's clip named for flying, or else the one it is playing",
+    )
+    glide_clip: PointerProperty(
+        type=bpy.types.Action,
+        name="Glide",
+        description="The clip whose middle pose is held in a glide. If empty, the widest pose of the wingbeat",
+    )
+    sit_clip: PointerProperty(
+        type=bpy.types.Action,
+        name="Sit",
+        description="The clip looped on a perch. If empty, the model's clip named for idling, or the narrowest pose",
+    )
+    wing_speed: FloatProperty(
+        name="Wing Speed",
+        description="Multiplies the species' beats a second. Slower wings read more clearly and look larger",
+        default=1,
+        min=0,
+        max=100,
+        soft_max=2,
+        options=set(),
+        update=_retune,
+    )
+    gliding: FloatProperty(
+        name="Gliding",
+        description="At 1 boids glide as their species does, and at 0 they never stop beating",
+        default=1,
+        min=0,
+        max=1,
+        subtype="FACTOR",
+        options=set(),
+        update=_retune,
+    )
+    exact_wings: IntProperty(
+        name="Exact Wings",
+        description="In an instance bake, the most boids near the camera that get wings of their own. "
+        "The rest share looping wingbeats",
+        default=300,
+        min=0,
+        soft_max=5000,
+        options=set(),
+    )
+
+
+class FlockBake(PropertyGroup):
+    """Written by the bake. A duplicate of a flock copies this, but the collection knows its one owner."""
+
+    version: IntProperty(name="Format Version", description="The layout of the stored bake", options=set())
+    collection: PointerProperty(type=bpy.types.Collection, name="Collection", description="Holds the baked boids")
+    method: StringProperty(name="Method", description="KEYFRAMES or INSTANCES")
+    count: IntProperty(name="Boids", description="How many boids were baked", options=set())
+    frame_start: IntProperty(name="Start", description="The first baked frame", options=set())
+    frame_end: IntProperty(name="End", description="The last baked frame", options=set())
+    fps: FloatProperty(name="Frame Rate", description="The frame rate of the bake", options=set())
+
+
+CLASSES = (FlockLook, FlockBake)

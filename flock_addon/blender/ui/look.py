@@ -1,0 +1,3 @@
+"""The Creature and Export panels, and their operators."""
+
+CLASSES = ()

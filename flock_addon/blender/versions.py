@@ -1,0 +1,68 @@
+"""Where Blender 4.2, 4.5 and 5.2 differ."""
+
+from typing import Any
+
+import bpy
+from bpy.types import ID, Action, FCurve, Material, Modifier
+
+HAS_SLOTS = bpy.app.version >= (4, 4)
+HAS_TYPED_INPUTS = bpy.app.version >= (5, 2)
+
+
+def animate(owner: ID, action: Action) -> Any:
+    """Gives `owner` an empty action, and returns the collection in which to make its F-curves."""
+    animation = owner.animation_data_create()
+    animation.action = action
+    if not HAS_SLOTS:
+        return action.fcurves
+    animation.action_slot = slot = action.slots.new(owner.id_type, "Boid")
+    return action.layers.new("Layer").strips.new(type="KEYFRAME").channelbags.new(slot).fcurves
+
+
+def curves_by_slot(action: Action) -> list[tuple[Any, Any]]:
+    """Each slot with its F-curves. Before there were slots, the one slot is None."""
+    if not HAS_SLOTS:
+        return [(None, action.fcurves)]
+    return [(bag.slot, bag.fcurves) for layer in action.layers for strip in layer.strips for bag in strip.channelbags]
+
+
+def slot_of(player: Any) -> Any:
+    """The slot that animation data or an NLA strip plays."""
+    return player.action_slot if HAS_SLOTS else None
+
+
+def play(owner: ID, action: Action, slot: Any) -> None:
+    animation = owner.animation_data_create()
+    animation.action = action
+    if HAS_SLOTS:
+        animation.action_slot = slot
+
+
+def curves_of(owner: ID) -> list[FCurve]:
+    animation = owner.animation_data
+    if not animation or not animation.action:
+        return []
+    return [
+        curve for slot, curves in curves_by_slot(animation.action) if slot == slot_of(animation) for curve in curves
+    ]
+
+
+def input_path(modifier: str, identifier: str) -> str:
+    """The data path, from its object, of a node modifier's input."""
+    if HAS_TYPED_INPUTS:
+        return f'modifiers["{modifier}"].properties.inputs.{identifier}.value'
+    return f'modifiers["{modifier}"]["{identifier}"]'
+
+
+def set_input(modifier: Modifier, identifier: str, value: float) -> None:
+    if HAS_TYPED_INPUTS:
+        getattr(modifier.properties.inputs, identifier).value = value
+    else:
+        modifier[identifier] = value
+
+
+def new_node_material(name: str) -> Material:
+    material = bpy.data.materials.new(name)
+    if bpy.app.version < (5, 0):
+        material.use_nodes = True
+    return material

@@ -1,0 +1,102 @@
+"""What the wings do, worked out from a finished flight."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from .arrays import Activity, Flight
+
+GRAVITY = 9.81
+HARD_CLIMB = 0.3  # the slope, or the same gain in speed, that takes all of a boid's strength
+EXTRA_STROKE = 0.2  # added to the stroke, and to the rate, by such a climb
+RATE_SPREAD = 0.08
+RESPONSE_SECONDS = 0.1
+SETTLING_PER_SECOND = 5.0
+FLARED, FOLDED = 1.0, 2.0
+ABSENT = -1
+
+
+@dataclass(frozen=True)
+class Wingbeat:
+    rate: float  # beats a second in level flight
+    glide_slope: float  # the descent that it glides down
+    rests: float = 0.0  # at 1, it also glides between bursts of beats in level flight
+    rest_period: float = 1.5  # seconds from one such glide to the next
+    least_stroke: float = 0.0  # what is left of the beat in a glide
+
+
+WINGBEATS = {
+    "bat": Wingbeat(10.0, 0.35, least_stroke=0.25),
+    "starling": Wingbeat(10.0, 0.1, rests=1.0, rest_period=1.4),
+    "pigeon": Wingbeat(6.0, 0.12, rests=0.4, rest_period=3.0),
+    "goose": Wingbeat(3.7, 0.12),
+    "falcon": Wingbeat(4.5, 0.08, rests=1.0, rest_period=3.0),
+    "fish": Wingbeat(3.0, 0.2, rests=1.0, rest_period=2.0, least_stroke=0.3),
+    "insect": Wingbeat(31.0, 1.0, least_stroke=1.0),
+}
+
+
+def wingbeat_of(species: str) -> Wingbeat:
+    return WINGBEATS.get(species, WINGBEATS["starling"])
+
+
+@dataclass(frozen=True)
+class Moment:
+    """One frame of some boids, ready to draw."""
+
+    positions: np.ndarray
+    rotations: np.ndarray
+    state: np.ndarray  # an Activity, or ABSENT before birth and after death
+    speed: np.ndarray  # metres a second
+    phase: np.ndarray  # beats so far; it never wraps, so frames can be interpolated
+    stroke: np.ndarray  # 0 gliding, 1 in level flight, more when working hard
+    settle: np.ndarray  # 0 flying, then FLARED, then FOLDED
+
+
+def luck(columns: np.ndarray, draw: int) -> np.ndarray:
+    """A number in [0, 1) for each boid, which depends on nothing but its column and the draw."""
+    count = int(columns.max(initial=0)) + 1
+    return np.random.default_rng(draw).random(count, np.float32)[columns]
+
+
+def moments(flight: Flight, columns: np.ndarray, beat: Wingbeat) -> Iterator[Moment]:
+    """Every frame in order. A boid about to be born already has its first pose, so that nothing streaks."""
+    step, last = 1 / float(flight.fps), len(flight.alive) - 1
+    rate = beat.rate * (1 + RATE_SPREAD * (2 * luck(columns, 1) - 1)) / np.sqrt(flight.size[columns], dtype=np.float32)
+    rest_offset, rest_rate = luck(columns, 2), (0.75 + 0.5 * luck(columns, 3)) / beat.rest_period
+    phase = luck(columns, 4).astype(np.float64)
+    speed, rise, demand, stroke, settle = (np.zeros(len(columns), np.float32) for _ in range(5))
+    response = 1 - float(np.exp(-step / RESPONSE_SECONDS))
+    was_alive = np.zeros(len(columns), bool)
+    next_positions, next_alive = flight.positions[0].take(columns, axis=0), flight.alive[0, columns]
+    for frame in range(last + 1):
+        ahead = min(frame + 1, last)
+        positions, alive = next_positions, next_alive
+        next_positions, next_alive = flight.positions[ahead].take(columns, axis=0), flight.alive[ahead].take(columns)
+        rotations, state = flight.rotations[frame].take(columns, axis=0), flight.state[frame].take(columns)
+        due = np.flatnonzero(next_alive & ~alive)
+        positions[due], rotations[due] = next_positions[due], flight.rotations[ahead, columns[due]]
+        state[due] = flight.state[ahead, columns[due]]
+
+        moving, new = alive & next_alive & (frame < last), ~was_alive
+        x, y, z = (next_positions - positions).T
+        old_speed, speed = speed, np.where(moving, np.sqrt(x * x + y * y + z * z) / step, speed)
+        rise = np.where(moving, z / step, rise)
+        slope = rise / np.maximum(speed, 0.1) + (speed - old_speed) * was_alive / (step * GRAVITY)
+        blend = np.maximum(new, response, dtype=np.float32)
+        demand = demand + (slope - demand) * blend
+
+        landing, perched = state == Activity.LANDING.value, state == Activity.PERCHED.value
+        work = np.maximum(np.clip(demand / HARD_CLIMB, 0, 1), landing)
+        resting = np.sin((rest_offset + rest_rate * (frame * step)) * (2 * np.pi)) * (1.3 * beat.rests)
+        beating = np.maximum(np.clip(2.5 * (demand / beat.glide_slope + 1 + resting), beat.least_stroke, 1), landing)
+        stroke = stroke + (beating * (1 + EXTRA_STROKE * work) - stroke) * blend
+        change = landing * np.float32(FLARED) + perched * np.float32(FOLDED) - settle
+        reach = new * np.float32(FOLDED) + SETTLING_PER_SECOND * step
+        settle = settle + np.minimum(np.maximum(change, -reach), reach)
+
+        shown_state = np.where(alive, state.view(np.int8), np.int8(ABSENT))
+        yield Moment(positions, rotations, shown_state, speed, phase.astype(np.float32), stroke, settle)
+        phase += rate * (1 + EXTRA_STROKE * work) * step
+        was_alive = alive
