@@ -56,7 +56,7 @@ class FlockLook(PropertyGroup):
     glide_clip: PointerProperty(
         type=bpy.types.Action,
         name="Glide",
-        description="The clip whose middle pose is held in a glide. If empty, the widest pose of the wingbeat",
+        description="The clip whose middle pose is held in a glide. If empty, one named for gliding, or the widest pose",
     )
     sit_clip: PointerProperty(
         type=bpy.types.Action,
@@ -100,6 +100,7 @@ class FlockBake(PropertyGroup):
     version: IntProperty(name="Format Version", description="The layout of the stored bake", options=set())
     collection: PointerProperty(type=bpy.types.Collection, name="Collection", description="Holds the baked boids")
     method: StringProperty(name="Method", description="KEYFRAMES or INSTANCES")
+    species: StringProperty(name="Species", description="The species whose wingbeat was baked")
     count: IntProperty(name="Boids", description="How many boids were baked", options=set())
     frame_start: IntProperty(name="Start", description="The first baked frame", options=set())
     frame_end: IntProperty(name="End", description="The last baked frame", options=set())

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from bpy.types import Material, NodeSocket, NodeTree, Object
+from bpy.types import Material, NodeSocket, NodeTree, Object, Scene
 
 from ...flight.wings import FLARED, luck
-from ..creatures import built_in
+from ..creatures import built_in, models
 from ..creatures.anatomy import anatomy_of
 from ..creatures.material import new_material
 from ..creatures.poses import FLARE_ANGLE, GLIDE, LOOP, SIT, Variant, set_positions
@@ -23,6 +23,10 @@ class Costume:
     material: Material | None  # of a built-in creature
     pose: NodeTree  # geometry, phase, stroke, settle, seconds → geometry
 
+    @property
+    def vertex_count(self) -> int:
+        return max(variant.poses.shape[1] for variant in self.variants)
+
     def variant_of(self, columns: np.ndarray) -> np.ndarray:
         return (luck(columns, 5) * len(self.variants)).astype(np.int32)
 
@@ -31,12 +35,17 @@ def random_of(columns: np.ndarray) -> np.ndarray:
     return luck(columns, 0)
 
 
-def make_costume(flock: Object, made: Made) -> Costume:
+def make_variants(scene: Scene, flock: Object, made: Made) -> tuple[list[Variant], Material | None]:
     look, settings = flock.flock.look, flock.flock.settings
-    name, material = f"{flock.name} Body", None
+    if look.source != "BUILT_IN":
+        return models.build(scene, flock, made), None
     anatomy = anatomy_of(settings.species)
     material = look.material or made.add(new_material(flock.name, anatomy))
-    variants = [built_in.build(anatomy, settings.radius, made.mesh(name), material)]
+    return [built_in.build(anatomy, settings.radius, made.mesh(f"{flock.name} Body"), material)], material
+
+
+def make_costume(scene: Scene, flock: Object, made: Made) -> Costume:
+    variants, material = make_variants(scene, flock, made)
     poses = np.concatenate([variant.poses for variant in variants], axis=1)
     library = made.mesh(f"{flock.name} Poses", poses.size // 3)
     set_positions(library, poses)
@@ -49,10 +58,12 @@ def make_costume(flock: Object, made: Made) -> Costume:
     return Costume(variants, material, pose)
 
 
-def tuned(graph: Graph, phase: Value, stroke: Value) -> tuple[NodeSocket, NodeSocket]:
-    """The phase and stroke after the flock's wing settings."""
-    full = graph.math("MAXIMUM", stroke, 1)
-    return graph.math("MULTIPLY", phase, graph.dial(WING_SPEED)), graph.mix("FLOAT", graph.dial(GLIDING), full, stroke)
+def tuned_phase(graph: Graph, phase: Value) -> NodeSocket:
+    return graph.math("MULTIPLY", phase, graph.dial(WING_SPEED))
+
+
+def tuned_stroke(graph: Graph, stroke: Value) -> NodeSocket:
+    return graph.mix("FLOAT", graph.dial(GLIDING), graph.math("MAXIMUM", stroke, 1), stroke)
 
 
 def tune(tree: NodeTree, flock: Object) -> None:

@@ -11,7 +11,7 @@ from bpy.types import NodeTree, Object
 from ...flight.wings import ABSENT, Moment
 from ...take import Job
 from .. import versions
-from .costume import Costume, blur_wings, random_of, tune, tuned
+from .costume import Costume, blur_wings, random_of, tune, tuned_phase, tuned_stroke
 from .ledger import MEMBER, Made
 from .troupe import Troupe
 
@@ -38,7 +38,7 @@ def write(troupe: Troupe, moments: Iterable[Moment], made: Made) -> Job[dict[str
         boid[MEMBER], boid["flock_id"], boid["flock_random"] = str(column), column, float(randoms[at])
         boid.rotation_mode, boid.scale = "QUATERNION", [troupe.sizes[at]] * 3
         blur_wings(boid)
-        curves = versions.animate(boid, made.add(bpy.data.actions.new(boid.name)))
+        curves = versions.animate(boid, made.action(boid.name))
         _key_boid(boid, curves, frames, Moment(**{name: track[at] for name, track in tracks.items()}))
         yield 0.1 + 0.9 * (at + 1) / len(troupe.columns)
     return boids
@@ -98,7 +98,7 @@ def _wings_tree(flock: Object, troupe: Troupe, costume: Costume, made: Made) -> 
     geometry, phase, stroke, settle, offset = graph.inputs(
         Geometry="Geometry", Phase="Float", Stroke="Float", Settle="Float", Offset="Float"
     )
-    phase, stroke = tuned(graph, phase, stroke)
+    phase, stroke = tuned_phase(graph, phase), tuned_stroke(graph, stroke)
     seconds = graph.math("ADD", graph.add("GeometryNodeInputSceneTime"), offset)
     posed = graph.call(costume.pose, geometry, phase, stroke, settle, seconds).outputs[0]
     tree = graph.finish(graph.store(posed, "flock_phase", graph.math("FRACT", phase)))

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import bpy
 import numpy as np
-from bpy.types import ID, Collection, Mesh, Object, Scene
+from bpy.types import ID, Action, Collection, Mesh, Object, Scene
 
 from .nodes import Graph, new_geometry_tree
 
@@ -44,6 +44,9 @@ class Made:
         mesh = self.add(bpy.data.meshes.new(name))
         mesh.vertices.add(vertices)
         return mesh
+
+    def action(self, name: str) -> Action:
+        return self.add(bpy.data.actions.new(name))
 
     def graph(self, name: str) -> Graph:
         return Graph(self.add(new_geometry_tree(name)))
@@ -128,7 +131,7 @@ def remove(objects: dict[Object, Object | None], parts: Iterable[Any]) -> None:
         return
     users = bpy.data.user_map(subset=list(doomed | spare))
     for obj, successor in objects.items():
-        followers = [user for user in users[obj] - doomed if not isinstance(user, Collection | Scene)]
+        followers = [user for user in users[obj] - doomed if not _only_lists(user, obj)]
         if followers and successor:
             for collection in obj.users_collection:
                 collection.objects.unlink(obj)
@@ -139,8 +142,11 @@ def remove(objects: dict[Object, Object | None], parts: Iterable[Any]) -> None:
                 child.parent = None
                 child.matrix_world = place
     spare = {block for block in spare if not block.use_fake_user}
-    holders = {block for block in spare if isinstance(block, Object) and MEMBER in block}
-    users |= {block: {u for u in users[block] if not isinstance(u, Collection | Scene)} for block in holders}
+    users = {block: {user for user in users[block] if not _only_lists(user, block)} for block in spare}
     while needed := {block for block in spare if any(u not in doomed and u not in spare for u in users[block])}:
         spare -= needed
     bpy.data.batch_remove(list(doomed | spare))
+
+
+def _only_lists(user: ID, block: ID) -> bool:
+    return isinstance(user, Collection) or (isinstance(user, Scene) and isinstance(block, Object))

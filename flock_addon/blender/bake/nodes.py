@@ -42,6 +42,14 @@ class Graph:
     def switch(self, kind: str, condition: Value, no: Value, yes: Value) -> NodeSocket:
         return self.add("GeometryNodeSwitch", {0: condition, 1: no, 2: yes}, input_type=kind)
 
+    def pick(self, kind: str, index: Value, options: list[Any]) -> NodeSocket:
+        node = self.node("GeometryNodeIndexSwitch", {0: index}, data_type=kind)
+        for _ in range(len(options) - len(node.index_switch_items)):
+            node.index_switch_items.new()
+        for socket, option in zip(node.inputs[1:], options, strict=False):
+            self.feed(socket, option)
+        return node.outputs[0]
+
     def attribute(self, name: str, kind: str = "FLOAT") -> NodeSocket:
         return self.add("GeometryNodeInputNamedAttribute", {"Name": name}, data_type=kind)
 
@@ -68,7 +76,7 @@ class Graph:
 
     def dial(self, name: str) -> NodeSocket:
         """A number that can be found by name and set later."""
-        return self.add("ShaderNodeValue", name=name, label=name)
+        return (self.tree.nodes.get(name) or self.node("ShaderNodeValue", name=name, label=name)).outputs[0]
 
     def inputs(self, **kinds: str) -> list[NodeSocket]:
         for name, kind in kinds.items():

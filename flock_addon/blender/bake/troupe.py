@@ -4,6 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...flight.wings import Wingbeat
+
+INSTANCER = "Boids"
+
 
 @dataclass(frozen=True)
 class Troupe:
@@ -13,6 +17,7 @@ class Troupe:
     frame_start: int
     frame_count: int
     fps: float
+    beat: Wingbeat
 
     def name_of(self, key: str) -> str:
         """The name of a baked object, by its key in the ledger."""

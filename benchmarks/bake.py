@@ -1,0 +1,100 @@
+"""Writing and playing both bakes. Expects the add-on to be installed."""
+
+import importlib
+import os
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+from scripts.clean_profile import MODULE
+
+FRAMES = 250
+
+
+def circling(count: int) -> object:
+    """A made-up flight, since flying 100,000 boids would take far longer than what is measured here."""
+    random = np.random.default_rng(1)
+    centres = random.uniform(-1, 1, (count, 3)).astype(np.float32) * count ** (1 / 3)
+    starts = random.uniform(0, 2 * np.pi, count).astype(np.float32)
+    positions, rotations = np.empty((FRAMES, count, 3), np.float32), np.zeros((FRAMES, count, 4), np.float32)
+    for frame in range(FRAMES):
+        angle = starts + frame / 24
+        positions[frame] = centres + 8 * np.column_stack([np.cos(angle), np.sin(angle), 0.2 * np.sin(angle)])
+        rotations[frame, :, 0], rotations[frame, :, 3] = -np.sin(angle / 2), np.cos(angle / 2)
+    alive, state = np.ones((FRAMES, count), bool), np.zeros((FRAMES, count), np.uint8)
+    flock, size = np.zeros(count, np.int32), np.ones(count, np.float32)
+    return importlib.import_module(MODULE).Flight(positions, rotations, alive, state, flock, size, 24.0, 1, ())
+
+
+def fresh_scene() -> None:
+    import bpy
+
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.ops.flock.add()
+
+
+def seconds_to_write(flight: object, method: str) -> float:
+    import bpy
+
+    bake, roles = (importlib.import_module(f"{MODULE}.blender.{name}") for name in ("bake", "roles"))
+    scene, began = bpy.context.scene, time.perf_counter()
+    for _ in bake.writing(scene, roles.with_role(scene, "FLOCK"), flight, method):
+        pass
+    return time.perf_counter() - began
+
+
+def milliseconds_to_play() -> float:
+    import bpy
+
+    times = []
+    for frame in range(1, FRAMES, 12):
+        began = time.perf_counter()
+        bpy.context.scene.frame_set(frame)
+        times.append(1000 * (time.perf_counter() - began))
+    return statistics.median(times)
+
+
+def file_bytes() -> int:
+    import bpy
+
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "bake.blend")
+        bpy.ops.wm.save_as_mainfile(filepath=str(path), compress=False, copy=True)
+        return path.stat().st_size
+
+
+def resident_megabytes() -> float:
+    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
+
+
+def run() -> list[tuple[str, str, str]]:
+    import bpy
+
+    fresh_scene()
+    keyed, instanced = "Keyframes, 1,000 boids × 250 frames", "Instances, 100,000 boids × 250 frames"
+    rows = [
+        (f"{keyed}: write", f"{seconds_to_write(circling(1000), 'KEYFRAMES'):.2f} s", "under 2 s"),
+        (f"{keyed}: play a frame", f"{milliseconds_to_play():.0f} ms", ""),
+    ]
+    fresh_scene()
+    flight = circling(100_000)
+    rows += [
+        (f"{instanced}: write", f"{seconds_to_write(flight, 'INSTANCES'):.2f} s", "under 5 s"),
+        (f"{instanced}: play a frame", f"{milliseconds_to_play():.0f} ms", "under 50 ms"),
+        (f"{instanced}: a boid-frame in the file", f"{file_bytes() / (100_000 * FRAMES):.1f} B", "at most 48 B"),
+    ]
+    bpy.ops.object.camera_add(location=(0, -40, 0), rotation=(np.pi / 2, 0, 0))
+    bpy.context.scene.camera = bpy.context.object
+    memory = []
+    for _ in range(6):
+        seconds = seconds_to_write(flight, "INSTANCES")
+        bpy.context.view_layer.update()
+        memory.append(resident_megabytes())
+    return rows + [
+        (f"{instanced}: re-bake, camera inside the flock", f"{seconds:.2f} s", "under 5 s"),
+        (f"{instanced}: play a frame, 300 with exact wings", f"{milliseconds_to_play():.0f} ms", "under 50 ms"),
+        (f"{instanced}: growth over five re-bakes", f"{memory[-1] - memory[0]:.0f} MB", "under one bake, 1,000 MB"),
+    ]

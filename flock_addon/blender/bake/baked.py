@@ -1,0 +1,40 @@
+"""Reading a flock's bake back, so that it can be dressed anew or exported without flying again."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from bpy.types import Collection, Object
+
+from ...errors import FlockError
+from ...flight.wings import wingbeat_of
+from . import instances, ledger
+from .installing import require_known_format
+from .troupe import INSTANCER, Troupe
+
+
+@dataclass(frozen=True)
+class Baked:
+    collection: Collection
+    troupe: Troupe
+    objects: dict[str, Object]
+    chunks: list[Object]  # none in a keyframe bake
+
+
+def read_bake(flock: Object) -> Baked:
+    collection, bake = ledger.bake_of(flock), flock.flock.bake
+    if not collection:
+        raise FlockError(f"{flock.name!r} has no bake; press Bake first")
+    require_known_format(flock)
+    objects = {key: obj for key, obj in ledger.objects_of(collection).items() if obj.users_collection}
+    chunks = [part for part in ledger.parts_of(collection, "flight") if isinstance(part, Object)]
+    frame_count = bake.frame_end - bake.frame_start + 1
+    if INSTANCER in objects:
+        columns, sizes = instances.boids_of(objects[INSTANCER])
+        whole = len(columns) == bake.count and sum(len(c.data.vertices) for c in chunks) == bake.count * frame_count
+    else:
+        columns, sizes, whole = np.array([int(key) for key in objects]), np.ones(len(objects)), bool(objects)
+    if not whole:
+        raise FlockError(f"Part of the bake of {flock.name!r} has been deleted; bake again")
+    beat = wingbeat_of(bake.species)
+    troupe = Troupe(flock.name, columns, sizes, bake.frame_start, frame_count, bake.fps, beat)
+    return Baked(collection, troupe, objects, chunks)

@@ -1,0 +1,168 @@
+"""The instance bake: one object whose nodes play the stored flight."""
+
+import bpy
+import numpy as np
+from bpy.types import Mesh, NodeSocket, Object
+
+from ...flight.wings import ABSENT, FLARED, FOLDED
+from . import store
+from .costume import Costume, blur_wings, random_of, tune, tuned_phase, tuned_stroke
+from .ledger import MEMBER, Made, read_attribute, write_attribute
+from .loops import Loops
+from .nodes import Graph, Value
+from .troupe import INSTANCER, Troupe
+
+MODIFIER = "Flock"
+BEATING_LOOPS, OTHER_LOOPS = 24, 4
+
+
+def new_instancer(troupe: Troupe, made: Made) -> Object:
+    """It has a stand-in mesh until it is dressed."""
+    instancer = made.add(bpy.data.objects.new(troupe.name_of(INSTANCER) + "~", made.mesh(troupe.name)))
+    instancer[MEMBER] = INSTANCER
+    blur_wings(instancer)
+    return instancer
+
+
+def boids_of(instancer: Object) -> tuple[np.ndarray, np.ndarray]:
+    """Their ids and sizes."""
+    mesh: Mesh = instancer.data  # type: ignore[assignment]
+    return read_attribute(mesh, "flock_id", np.int32), read_attribute(mesh, "flock_size", np.float32)
+
+
+def dress(
+    flock: Object,
+    troupe: Troupe,
+    instancer: Object,
+    chunks: list[Object],
+    costume: Costume,
+    exact: np.ndarray,
+    made: Made,
+    only_stroke: float | None = None,
+) -> None:
+    """With `only_stroke`, no boid ever changes its loop, which exchange formats could not follow."""
+    player = Player(made.graph(f"{troupe.name} Player"), troupe, chunks, costume, made)
+    columns, loop = troupe.columns, player.loops.number_of(troupe.columns)
+    mesh = made.mesh(f"{troupe.name} Boids", len(columns))
+    whole = {"index": np.arange(len(columns)), "id": columns, "variant": costume.variant_of(columns), "loop": loop}
+    for name, values in whole.items():
+        write_attribute(mesh, f"flock_{name}", "INT", values.astype(np.int32))
+    real = {"size": troupe.sizes, "random": random_of(columns), "loop_rate": player.loops.rates[loop]}
+    for name, values in real.items():
+        write_attribute(mesh, f"flock_{name}", "FLOAT", values.astype(np.float32))
+    write_attribute(mesh, "flock_exact", "BOOLEAN", exact)
+    shown = [player.far_boids(only_stroke), *([player.near_boids()] if exact.any() else [])]
+    tree = player.graph.finish(player.graph.gather("GeometryNodeJoinGeometry", shown))
+    tune(tree, flock)
+    instancer.data = mesh
+    (instancer.modifiers.get(MODIFIER) or instancer.modifiers.new(MODIFIER, "NODES")).node_group = tree
+
+
+class Player:
+    """Builds the nodes. Their input has one vertex for each boid."""
+
+    def __init__(self, graph: Graph, troupe: Troupe, chunks: list[Object], costume: Costume, made: Made) -> None:
+        self.graph, self.costume = graph, costume
+        self.loops = Loops.spread(max(BEATING_LOOPS // len(costume.variants), 6), troupe.beat)
+        self.least_stroke = troupe.beat.least_stroke
+        (boids,) = graph.inputs(Geometry="Geometry")
+        self.fields, self.share = store.sampling_nodes(graph, troupe, chunks, graph.attribute("flock_index", "INT"))
+        self.seconds = graph.math("DIVIDE", graph.node("GeometryNodeInputSceneTime").outputs["Frame"], troupe.fps)
+        self.bodies = [graph.geometry_of(made.holder(variant.mesh)) for variant in costume.variants]
+        self.rotation = self.now("rotations", "ROTATION")
+        self.size, self.variant = graph.attribute("flock_size"), graph.attribute("flock_variant", "INT")
+        self.is_exact = graph.attribute("flock_exact", "BOOLEAN")
+        # Motion blur matches instances by id; without one, births and deaths smear one boid into another.
+        boids = graph.add("GeometryNodeSetID", {"Geometry": boids, "ID": graph.attribute("flock_id", "INT")})
+        boids = graph.add("GeometryNodeSetPosition", {"Geometry": boids, "Position": self.now("positions", "VECTOR")})
+        boids = graph.store(boids, "flock_state", self.fields["state"].before, "INT")
+        self.boids = graph.store(boids, "flock_speed", self.now("speed"))
+
+    def now(self, field: str, kind: str = "FLOAT") -> NodeSocket:
+        return self.graph.mix(kind, self.share, self.fields[field].before, self.fields[field].after)
+
+    def held(self, field: str) -> NodeSocket:
+        """The value on the nearest frame, which does not change while the shutter is open."""
+        late = self.graph.math("GREATER_THAN", self.share, 0.5)
+        return self.graph.switch("FLOAT", late, self.fields[field].before, self.fields[field].after)
+
+    def far_boids(self, only_stroke: float | None) -> NodeSocket:
+        graph, count = self.graph, len(self.loops.offsets)
+        loop = graph.attribute("flock_loop", "INT")
+        beats = graph.math(
+            "MULTIPLY_ADD", graph.attribute("flock_loop_rate"), self.seconds, graph.math("DIVIDE", loop, count)
+        )
+        phase, stroke = tuned_phase(graph, beats), tuned_stroke(graph, self.held("stroke"))
+        kinds, choice = [(count, 1.0 if only_stroke is None else only_stroke, 0.0)], loop
+        if only_stroke is None:
+            few, settle = max(OTHER_LOOPS // len(self.bodies), 1), self.held("settle")
+            kinds += [(few, self.least_stroke, 0.0), (few, 1.0, FLARED), (few, 0.0, FOLDED)]
+            other = graph.math("MULTIPLY_ADD", graph.math("ROUND", settle), few, graph.math("MODULO", loop, few))
+            is_other = graph.math("LESS_THAN", graph.math("MINIMUM", stroke, graph.math("SUBTRACT", 1, settle)), 0.5)
+            choice = graph.switch("INT", is_other, loop, graph.math("ADD", other, count))
+        prototypes = self._prototypes(kinds)
+        library = graph.gather("GeometryNodeGeometryToInstance", prototypes)
+        present = graph.math("GREATER_THAN", graph.attribute("flock_state", "INT"), ABSENT)
+        far = self._instances(
+            graph.store(self.boids, "flock_phase", graph.math("FRACT", phase)),
+            library,
+            graph.math("MULTIPLY_ADD", self.variant, len(prototypes) // len(self.bodies), choice),
+            Selection=graph.math("GREATER_THAN", present, self.is_exact),
+            Rotation=self.rotation,
+            Scale=self.size,
+        )
+        return self._with_keepers(far, library, len(prototypes))
+
+    def near_boids(self) -> NodeSocket:
+        """One mesh. Its topology must never change, or Cycles drops its blur, so absent boids shrink to nothing."""
+        graph = self.graph
+        boids = graph.add("GeometryNodeSeparateGeometry", {"Geometry": self.boids, "Selection": self.is_exact})
+        phase, stroke = tuned_phase(graph, self.now("phase")), tuned_stroke(graph, self.now("stroke"))
+        present = graph.math("GREATER_THAN", self.held("state"), ABSENT)
+        carried = {
+            "flock_phase": (graph.math("FRACT", phase), "FLOAT"),
+            "flock_stroke": (stroke, "FLOAT"),
+            "flock_settle": (self.now("settle"), "FLOAT"),
+            "flock_size": (graph.math("MULTIPLY", self.size, present), "FLOAT"),
+            "flock_origin": (graph.add("GeometryNodeInputPosition"), "FLOAT_VECTOR"),
+            "flock_rotation": (self.rotation, "QUATERNION"),
+        }
+        for name, (value, kind) in carried.items():
+            boids = graph.store(boids, name, value, kind)
+        bodies = self._instances(boids, graph.gather("GeometryNodeGeometryToInstance", self.bodies), self.variant)
+        mesh = graph.add("GeometryNodeRealizeInstances", {"Geometry": bodies})
+        phase, stroke, settle, size, origin, rotation = (graph.attribute(n, kind) for n, (_, kind) in carried.items())
+        seconds = graph.math("MULTIPLY_ADD", graph.attribute("flock_random"), 60, self.seconds)
+        posed = graph.call(self.costume.pose, mesh, phase, stroke, settle, seconds).outputs[0]
+        turned = graph.add("FunctionNodeRotateVector", {0: graph.add("GeometryNodeInputPosition"), 1: rotation})
+        placed = graph.add("ShaderNodeVectorMath", {0: turned, 1: size, 2: origin}, operation="MULTIPLY_ADD")
+        return graph.add("GeometryNodeSetPosition", {"Geometry": posed, "Position": placed})
+
+    def _prototypes(self, kinds: list[tuple[int, float, float]]) -> list[NodeSocket]:
+        """For each body, so many loops of each stroke and settle."""
+        graph = self.graph
+        beats = zip(self.loops.rates.tolist(), self.loops.offsets.tolist(), strict=True)
+        phases = [tuned_phase(graph, graph.math("MULTIPLY_ADD", self.seconds, *beat)) for beat in beats]
+        times = [graph.math("MULTIPLY_ADD", self.seconds, 1 + 0.1 * at, 0.7 * at) for at in range(OTHER_LOOPS)]
+        return [
+            graph.call(self.costume.pose, body, phases[at], stroke, settle, times[at % OTHER_LOOPS]).outputs[0]
+            for body in self.bodies
+            for count, stroke, settle in kinds
+            for at in range(count)
+        ]
+
+    def _instances(self, points: Value, library: Value, choice: Value, **more: Value) -> NodeSocket:
+        inputs = {"Points": points, "Instance": library, "Pick Instance": True, "Instance Index": choice, **more}
+        return self.graph.add("GeometryNodeInstanceOnPoints", {**inputs})  # type: ignore[dict-item]
+
+    def _with_keepers(self, boids: NodeSocket, library: NodeSocket, count: int) -> NodeSocket:
+        """Cycles takes a mesh's motion from its first instance, and draws garbage if that one leaves in the shutter.
+
+        So in renders, each prototype's first instance is a permanent one of no size.
+        """
+        graph, index = self.graph, self.graph.add("GeometryNodeInputIndex")
+        points = graph.add("GeometryNodePoints", {"Count": count})
+        points = graph.add("GeometryNodeSetID", {"Geometry": points, "ID": graph.math("SUBTRACT", -1, index)})
+        keepers = self._instances(points, library, index, Scale=(0, 0, 0))
+        kept = graph.gather("GeometryNodeJoinGeometry", [keepers, boids])
+        return graph.switch("GEOMETRY", graph.add("GeometryNodeIsViewport"), kept, boids)

@@ -1,0 +1,91 @@
+"""A flight kept in the .blend: runs of frames as the points of meshes that are in no scene.
+
+One array over 2 GiB crashes Blender, and nodes lose indices above 2²⁴, hence the chunks.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+from bpy.types import NodeSocket, Object
+
+from ...flight.wings import Moment
+from ...take import Job
+from .ledger import Made, read_attribute, write_attribute
+from .nodes import Graph
+from .troupe import Troupe
+
+POINTS_PER_CHUNK = 500_000
+BYTES_PER_BOID_FRAME = 45
+# Each field of a Moment as an attribute: its name, type, dtype and shape.
+LAYOUT: dict[str, tuple[str, str, type, tuple[int, ...]]] = {
+    "positions": ("position", "FLOAT_VECTOR", np.float32, (3,)),
+    "rotations": ("rotation", "QUATERNION", np.float32, (4,)),
+    "state": ("state", "INT8", np.int8, ()),
+    "speed": ("speed", "FLOAT", np.float32, ()),
+    "phase": ("phase", "FLOAT", np.float32, ()),
+    "stroke": ("stroke", "FLOAT", np.float32, ()),
+    "settle": ("settle", "FLOAT", np.float32, ()),
+}
+
+
+def write(troupe: Troupe, moments: Iterator[Moment], made: Made) -> Job[list[Object]]:
+    chunks: list[Object] = []
+    count, done = len(troupe.columns), 0
+    while done < troupe.frame_count:
+        rows = []
+        for moment in islice(moments, max(POINTS_PER_CHUNK // count, 1)):
+            rows.append(moment)
+            done += 1
+            yield done / troupe.frame_count
+        mesh = made.mesh(f"{troupe.name[:40]} Frames {len(chunks)}", count * len(rows))
+        for field, (name, kind, dtype, _) in LAYOUT.items():
+            values = np.concatenate([getattr(row, field) for row in rows], dtype=dtype)
+            if field != "settle" or values.any():
+                write_attribute(mesh, name, kind, values)
+        chunks.append(made.holder(mesh))
+    return chunks
+
+
+def read(chunks: list[Object], count: int, field: str) -> Iterator[np.ndarray]:
+    """One field of each frame's Moment."""
+    name, _, dtype, shape = LAYOUT[field]
+    for chunk in chunks:
+        yield from read_attribute(chunk.data, name, dtype, *shape).reshape(-1, count, *shape)  # type: ignore[arg-type]
+
+
+def read_moments(chunks: list[Object], count: int) -> Iterator[Moment]:
+    for row in zip(*(read(chunks, count, field) for field in LAYOUT), strict=True):
+        yield Moment(**dict(zip(LAYOUT, row, strict=True)))
+
+
+@dataclass(frozen=True)
+class Sampled:
+    """One field of every boid, on the frames to either side of now."""
+
+    before: NodeSocket
+    after: NodeSocket
+
+
+def sampling_nodes(
+    graph: Graph, troupe: Troupe, chunks: list[Object], boid: NodeSocket
+) -> tuple[dict[str, Sampled], NodeSocket]:
+    """Every field for the boid with that index, and how far now is from the one frame to the next."""
+    count, last = len(troupe.columns), troupe.frame_count - 1
+    frames_per_chunk = len(chunks[0].data.vertices) // count
+    frame = graph.node("GeometryNodeInputSceneTime").outputs["Frame"]
+    now = graph.math("MINIMUM", graph.math("MAXIMUM", graph.math("SUBTRACT", frame, troupe.frame_start), 0), last)
+    before = graph.math("FLOOR", now)
+    places = []
+    for row in (before, graph.math("MINIMUM", graph.math("ADD", before, 1), last)):
+        number = graph.math("FLOOR", graph.math("DIVIDE", graph.math("ADD", row, 0.5), frames_per_chunk))
+        within = graph.math("MULTIPLY_ADD", number, -frames_per_chunk, row)
+        chunk = graph.geometry_of(graph.pick("OBJECT", number, chunks))
+        places.append((chunk, graph.math("MULTIPLY_ADD", within, count, boid)))
+    fields = {}
+    for field, (name, stored_kind, _, _) in LAYOUT.items():
+        kind = "INT" if stored_kind == "INT8" else stored_kind
+        value = graph.attribute(name, kind)
+        fields[field] = Sampled(*(graph.sample(chunk, kind, value, index) for chunk, index in places))
+    return fields, graph.math("FRACT", now)
