@@ -15,7 +15,7 @@ from .world.scenery import Scenery
 
 LEAST_GAP = 1.3  # wingspans between newborns
 ROOM_PER_BOID = 3.0  # in cubes of that gap; any tighter and random places seldom fit
-ROOMY_TRIES, INSIDE_TRIES, MOST_TRIES = 2, 8, 24
+ROOMY_TRIES, INSIDE_TRIES, MOST_TRIES = 2, 12, 28
 
 
 class Source:
@@ -89,9 +89,11 @@ class Source:
             body_distance=np.zeros(number, np.float32),
             body_velocity=np.zeros((3, number), np.float32),
             goal=np.full(number, UNDECIDED, np.int32),
-            detour=np.zeros((3, number), np.float32),
+            gate=np.zeros((3, number)),
+            narrows=np.zeros(number, np.float32),
             escape=np.zeros((3, number), np.float32),
             alarm=np.zeros(number, np.float32),
+            care=np.zeros(number, np.float32),
             leaving=np.zeros(number, bool),
             crushed=np.zeros(number, bool),
         )

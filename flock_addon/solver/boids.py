@@ -31,9 +31,11 @@ class Boids:
     body_velocity: np.ndarray  # and of their velocities, less its own
 
     goal: np.ndarray  # index of the goal that it is bound for
-    detour: np.ndarray  # the direction of its route; zero when it can fly straight at the goal
+    gate: np.ndarray  # the point on its route that it aims at
+    narrows: np.ndarray  # the least room on the way there; 0 when it can fly straight at the goal
     escape: np.ndarray  # the direction that clears what is ahead; zero when its course is clear
     alarm: np.ndarray  # how pressing that is, from 0 to 1
+    care: np.ndarray  # how far it slows, for a tight opening or a dead end, from 0 to 1
     leaving: np.ndarray  # shown on this step for the last time
     crushed: np.ndarray  # not even shown on this one
 

@@ -88,8 +88,10 @@ class Itinerary:
                 way = self._circle(offset, lane, drift, radius) / turn_time
             else:
                 way = self._approach(offset, lane, velocity, drift, radius)
-            detour = boids.detour.take(members, axis=1)
-            ways[:, members] = np.where(detour.any(axis=0), detour / turn_time, way)
+            if len(routed := np.flatnonzero(boids.narrows[members])):
+                offset = (boids.gate - boids.position).take(members[routed], axis=1)
+                way[:, routed] = unit(offset) / self._turn_time(length(offset) / self.flock.speed)
+            ways[:, members] = way
         return ways
 
     def distance_left(self, boids: Boids, chosen: np.ndarray | None, time: int) -> np.ndarray:
@@ -114,8 +116,10 @@ class Itinerary:
         # A goal inside the turning circle would be orbited for ever: fly on and come round again.
         turning = 1.2 * self.flock.turning_radius
         too_tight = length(unit(ahead - heading * dot(ahead, heading)) * turning - offset) < turning - radius
-        haste = np.minimum(np.maximum(seconds * 0.3, 0.12), self.flock.instincts.goal_time)
-        return np.where(too_tight, heading, way) / haste
+        return np.where(too_tight, heading, way) / self._turn_time(seconds)
+
+    def _turn_time(self, seconds_away: np.ndarray) -> np.ndarray:
+        return np.minimum(np.maximum(seconds_away * 0.3, 0.12), self.flock.instincts.goal_time)
 
     def _circle(self, offset: np.ndarray, lane: np.ndarray, drift: np.ndarray, radius: float) -> np.ndarray:
         speed, turn_time = self.flock.speed, self.flock.instincts.goal_time
@@ -135,7 +139,7 @@ class Itinerary:
 
     def arrive(self, before: Boids, after: Boids, chosen: np.ndarray, time: int) -> Boids:
         """Applies the arrivals of the step that ends at `time`. The whole step counts, so no goal is skipped."""
-        goal, leaving, detour = after.goal.copy(), after.leaving.copy(), after.detour.copy()
+        goal, leaving, narrows = after.goal.copy(), after.leaving.copy(), after.narrows.copy()
         for _, target, members in self.followers(chosen):
             start = before.position.take(members, axis=1) - target.centre(time - 1)
             stride = after.position.take(members, axis=1) - target.centre(time) - start
@@ -144,5 +148,5 @@ class Itinerary:
             if target.on_arrival == "vanish":
                 leaving[arrived] = True
             elif target.on_arrival == "next":
-                goal[arrived], detour[:, arrived] = target.following, 0
-        return replace(after, goal=goal, leaving=leaving, detour=detour)
+                goal[arrived], narrows[arrived] = target.following, 0
+        return replace(after, goal=goal, leaving=leaving, narrows=narrows)

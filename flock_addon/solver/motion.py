@@ -38,7 +38,8 @@ def fly(view: View, wish: np.ndarray) -> Moved:
 
     # Only to save itself from a wall does a boid flare below its lowest speed, which it regains by effort.
     flying = 1.0 if view.nearness is None else (~view.nearness.flinch.any(axis=0)).astype(np.float32)
-    thrust += (boids.cruise * (1 - CLIMB_SLOWING * heading[2]) - speed) * (flying / CRUISE_TIME)
+    pace = 1 - CLIMB_SLOWING * heading[2] - (0 if view.nearness is None else boids.care * 0.7)
+    thrust += (boids.cruise * pace - speed) * (flying / CRUISE_TIME)
     shortfall = flock.speed * np.maximum(flock.lowest_speed * flying, min(FLARE_SPEED, flock.lowest_speed)) - speed
     thrust = np.maximum(thrust, np.minimum(shortfall / STEP, view.most_pull / 2))
     thrust = np.minimum(thrust, (flock.speed * flock.top_speed - speed) / STEP)
@@ -46,8 +47,9 @@ def fly(view: View, wish: np.ndarray) -> Moved:
     spare = np.sqrt(np.maximum(view.most_pull**2 - thrust * thrust, 0))
     turn = capped(turn, np.minimum(speed * math.radians(flock.turn_rate), spare))
 
-    new_heading = unit(heading * speed + turn * STEP)
-    velocity = new_heading * (speed + thrust * STEP)
+    new_speed = speed + thrust * STEP
+    new_heading = unit(heading * np.maximum(speed, new_speed) + turn * STEP)
+    velocity = new_heading * new_speed
     position = boids.position + (boids.velocity + velocity) * (STEP / 2)
     return Moved(position, velocity, effort, *_orient(boids, new_heading, turn, flock))
 

@@ -27,7 +27,7 @@ def dodging(view: View) -> np.ndarray:
     distance = length(miss)
     seconds += 0.15
     pull = np.maximum(gap - distance, 0) / (seconds * seconds * np.maximum(distance, TINY))
-    return (miss * pull).sum(axis=1) * -2.2
+    return (miss * pull).sum(axis=1) * -2.6
 
 
 def alignment(view: View) -> np.ndarray:

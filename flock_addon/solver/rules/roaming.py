@@ -6,14 +6,15 @@ from ..vectors import GRAVITY
 from .view import View
 
 LEVELLING_SECONDS = 2.5
-WANDER_AXES = np.array([[1], [1], [0.6]], np.float32)
+WANDER_AXES = np.array([[1], [0.6], [0.4]], np.float32)  # left, up, ahead
 
 
 def wander(view: View) -> np.ndarray:
     """A sine on each axis, with a rate of its own that another sine warps so that it never repeats."""
     mood, instincts = view.boids.mood, view.instincts
     phase = (0.6 + 0.8 * mood) * (np.pi * view.seconds / instincts.wander_time) + mood * 997
-    return np.sin(phase + 1.7 * np.sin(phase * 0.382)) * (WANDER_AXES * (instincts.wander_pull * GRAVITY))
+    left, up, ahead = np.sin(phase + 1.7 * np.sin(phase * 0.382)) * (WANDER_AXES * (instincts.wander_pull * GRAVITY))
+    return view.left * left + view.up * up + view.heading * ahead
 
 
 def levelling(view: View) -> np.ndarray:

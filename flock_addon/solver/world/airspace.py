@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..vectors import dot, length, spread_ranges
+from ..vectors import TINY, dot, length, ramp, spread_ranges
 from .cells import Cells, Lattice
 from .tree import TriangleTree
 
@@ -36,7 +36,7 @@ class Airspace:
 
     @classmethod
     def around(cls, tree: TriangleTree, ends: np.ndarray, span: float) -> "Airspace":
-        """Covers the ends and the obstacles, but no more of a vast ground than any sane detour could use."""
+        """Covers the ends (the goal first) and the obstacles, but no more of a vast ground than a detour could use."""
         near_low, near_high = ends.min(axis=1, keepdims=True), ends.max(axis=1, keepdims=True)
         furthest = 4 * float(length(near_high - near_low)[0]) + 1000 * span
         low = np.minimum(near_low, np.maximum(tree.low, near_low - furthest))
@@ -48,7 +48,9 @@ class Airspace:
 
         def wants_split(cells: Cells) -> np.ndarray:
             centres, sides = lattice.centres(cells.corner, cells.level), lattice.sides(cells.level)
-            distance = np.min([length(centres - end[:, None]) for end in ends.T], axis=0) - sides / 2
+            distance = (
+                np.min([_distance_from(ends[:, :1], end[:, None], centres) for end in ends.T], axis=0) - sides / 2
+            )
             wanted = np.maximum(distance / FOCUS, 2 * unit) * 1.4
             return sides > np.where(cells.room < sides, wanted, 6 * wanted)
 
@@ -140,6 +142,13 @@ class Airspace:
             wave = np.concatenate([wave[~due], target[~is_open[target]]])
             is_open[target] = True
         return cost, onward
+
+
+def _distance_from(goal: np.ndarray, start: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """From the nearer end; the straight line between them, where the way most likely runs, counts as nearly as near."""
+    line = goal - start
+    beside = length(points - start - line * ramp(dot(points - start, line) / (dot(line, line) + TINY)))
+    return np.minimum(length(points - start), beside + length(line) / 6)
 
 
 def _spread_bits(corner: np.ndarray) -> np.ndarray:

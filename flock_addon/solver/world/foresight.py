@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from ..clock import STEP
 from ..vectors import GRAVITY, TINY, UP, across, cross, dot, length, level_left, ramp, unit
 from ..workers import blocks
 from .bodies import Body
-from .scenery import FAR, Scenery, berth
+from .scenery import FAR, TIGHT, Scenery, berth
 
 FORESIGHT_STEPS = 2
 PROBES = np.array([0, 0.09, 0.18, 0.33, 0.5, 0.75, 1])  # shares of the time looked ahead
@@ -19,6 +20,9 @@ LEG_WEIGHTS = np.array([0.6, 1, 1, 0.8, 0.6, 0.4], np.float32)[:, None, None]
 GENTLE_RINGS = ((0, 1), (8, 6), (22, 6))  # degrees of turn, and arcs in the ring
 HARD_RINGS = ((42, 8), (75, 6), (120, 4), (175, 2))
 CALM = 0.15  # cost below which a line is clear
+DESPERATE = 0.9  # score above which hard turns are tried too
+CORNERED = 3.0  # and above which a boid slows, to turn tighter
+FULL_ALARM = 4.0
 HABIT = 0.1  # how much better than its course an arc must be
 BRUSH, COLLISION = 1.8, 3.0  # the danger of passing with no clearance left, and of a hit
 HASTE = 5.0  # per second: how quickly an escape is turned onto
@@ -35,6 +39,17 @@ class Fan:
     escapes: np.ndarray  # the same, but never so far round that the side to turn to is in doubt
 
 
+class Lookers(NamedTuple):
+    position: np.ndarray
+    axes: np.ndarray  # ahead, left, up
+    speed: np.ndarray
+    berth: np.ndarray
+    horizon: np.ndarray  # seconds beyond which still obstacles do not count
+
+    def picked(self, which: np.ndarray | slice) -> "Lookers":
+        return Lookers(*(np.ascontiguousarray(array[..., which]) for array in self))
+
+
 class Foresight:
     def __init__(self, flock: Flock) -> None:
         self.flock, self.berth = flock, berth(flock)
@@ -45,7 +60,7 @@ class Foresight:
         self.seconds = (self.steps[:, None] * STEP).astype(np.float32)
         # How far a pull that is under way carries a boid aside before it fades.
         self.momentum = FADE * (self.seconds - FADE * (1 - np.exp(-self.seconds / FADE)))
-        self.fans = ((self._fan(GENTLE_RINGS), CALM), (self._fan(HARD_RINGS), 0.9))
+        self.gentle, self.hard = self._fan(GENTLE_RINGS), self._fan(HARD_RINGS)
 
     def _arcs(self, angle: np.ndarray, rate: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
         """Distances ahead and aside at each probe, for turns that begin after a moment's reaction."""
@@ -66,65 +81,95 @@ class Foresight:
         return Fan(points, directions, escapes)
 
     def look(self, scenery: Scenery, boids: Boids, ways: np.ndarray, horizon: np.ndarray, step: int) -> Boids:
-        """Renews `escape` and `alarm`. Nothing beyond a boid's `horizon` counts while it holds its course."""
-        speed, heading = length(boids.velocity), unit(boids.velocity)
-        left = level_left(heading)
-        axes, position = np.array([heading, left, cross(heading, left)]), boids.position.astype(np.float32)
-        cost, best = np.empty_like(speed), np.empty_like(heading)
+        """Renews `escape`, `alarm` and `care`. `horizon` is how far each has to fly before it vanishes."""
+        flock, speed, heading = self.flock, length(boids.velocity), unit(boids.velocity)
+        left, to_gate = level_left(heading), length(boids.gate - boids.position).astype(np.float32)
+        # Past its gate the route will turn, so what stands still there is no concern yet.
+        # Bound for a tight opening, a boid also accepts less clearance and holds its line.
+        routed = boids.narrows > 0
+        tight = routed & (boids.narrows < TIGHT * self.berth) & (to_gate < self.seconds[-1] * flock.speed)
+        trusted = np.maximum(to_gate / speed, 0.25 * self.seconds[-1])
+        lookers = Lookers(
+            position=boids.position.astype(np.float32),
+            axes=np.array([heading, left, cross(heading, left)]),
+            speed=speed,
+            berth=np.where(tight, np.clip(0.5 * boids.narrows, 2 * flock.radius, self.berth), self.berth).astype(
+                np.float32
+            ),
+            horizon=np.minimum(horizon / speed, np.where(routed, trusted, np.inf)),
+        )
+        cost, escape = np.empty_like(speed), np.empty_like(heading)
         for part in blocks(len(boids), 16 * FAN_BLOCK):
-            course, best[:, part] = self._course(heading[:, part], ways[:, part])
+            course, escape[:, part] = self._course(heading[:, part], ways[:, part], tight[part])
             swerve = across(boids.effort[:, part], heading[:, part])[:, None] * self.momentum
-            danger = self._danger(scenery, (course * speed[part] + swerve + position[:, None, part])[:, :, None], step)
-            cost[part] = (danger[:, 0] * (self.seconds[1:] * speed[part] <= horizon[part])).sum(axis=0)
+            cost[part] = self._costs(scenery, lookers.picked(part), (course * speed[part] + swerve)[:, :, None], step)[
+                0
+            ]
+        cost[tight] *= 0.5
 
         # Sticking to the last choice stops a boid dithering before a pillar.
         liking = 0.5 * heading + 0.7 * boids.escape + unit(ways)
         liking = unit(liking + 0.03 * (left * boids.lane[0] + UP * boids.lane[1]))
-        score = cost - HABIT + _distaste(unit(ways + 1e-3 * heading), liking)
-        remaining = cost.copy()
-        steepest, pressure = math.sin(math.radians(self.flock.climb_angle)), cost.copy()
-        for fan, bar in self.fans:
-            worried = np.flatnonzero(remaining > bar)
+        score, pressure = cost - HABIT + _distaste(unit(ways + 1e-3 * heading), liking), cost.copy()
+        worried = np.flatnonzero(cost > CALM)
+        for fan in (self.gentle, self.hard):
             for part in blocks(len(worried), FAN_BLOCK):
                 who = worried[part]
-                own = axes.take(who, axis=2)
-                offsets = sum(
-                    (own[axis] * speed[who])[:, None, None] * fan.points[axis][..., None] for axis in range(3)
-                )
-                risk = self._danger(scenery, position[:, None, None, who] + offsets, step).sum(axis=0)
-                direction = (own[:, :, None] * fan.directions[:, None, :, None]).sum(axis=0)
-                too_steep = np.maximum(np.abs(direction[2]) - steepest, 0)
-                total = risk + _distaste(direction, liking[:, None, who]) + 20 * too_steep
-                if bar == CALM:
-                    pressure[who] = np.maximum(risk[0], 0.5 * cost[who])
-                arc, column = total.argmin(axis=0), np.arange(len(who))
-                better = total[arc, column] < score[who]
-                arc, column, who = arc[better], column[better], who[better]
-                best[:, who] = (own[..., column] * fan.escapes[:, None, arc]).sum(axis=0)
-                score[who] = remaining[who] = total[arc, column]
-        alarm = ramp(pressure / (0.3 * COLLISION * float(LEG_WEIGHTS.sum())))
-        return replace(boids, escape=best * (cost > CALM), alarm=alarm)
+                best, total, first_cost = self._best_arcs(scenery, lookers.picked(who), fan, liking[:, who], step)
+                if fan is self.gentle:
+                    pressure[who] = np.maximum(first_cost, 0.5 * cost[who])
+                better = total < score[who]
+                escape[:, who[better]], score[who[better]] = best[:, better], total[better]
+            worried, lookers = (
+                worried[score[worried] > DESPERATE],
+                lookers._replace(horizon=np.full(len(boids), np.inf)),
+            )
+        threading = tight * (2.5 * length(unit(ways) - heading) + np.maximum(1.2 - boids.narrows / self.berth, 0))
+        return replace(
+            boids,
+            escape=escape * ((cost > CALM) | tight),
+            alarm=np.maximum(ramp(pressure / FULL_ALARM), 0.6 * tight.astype(np.float32)),
+            care=ramp(np.maximum(threading, score - CORNERED)),
+        )
 
-    def _course(self, heading: np.ndarray, ways: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _best_arcs(
+        self, scenery: Scenery, lookers: Lookers, fan: Fan, liking: np.ndarray, step: int
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The escape onto each boid's best arc, that arc's score, and the cost of the fan's first arc."""
+        axes = lookers.axes
+        offsets = ((axes * lookers.speed)[:, :, None, None] * fan.points[:, None, :, :, None]).sum(axis=0)
+        cost = self._costs(scenery, lookers, offsets, step)
+        direction = (axes[:, :, None] * fan.directions[:, None, :, None]).sum(axis=0)
+        too_steep = np.maximum(np.abs(direction[2]) - math.sin(math.radians(self.flock.climb_angle)), 0)
+        total = cost + _distaste(direction, liking[:, None]) + 20 * too_steep
+        return (axes * fan.escapes[:, None, total.argmin(axis=0)]).sum(axis=0), total.min(axis=0), cost[0]
+
+    def _course(self, heading: np.ndarray, ways: np.ndarray, tight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The arc that each would fly at unit speed if only its goal mattered, and the escape that holds it to that."""
         aside = across(ways, heading)
         angle = np.arctan2(length(aside), dot(ways, heading))
         rate, aside = np.minimum(0.7 * angle * length(ways) + 1e-3, self.turn_rate), unit(aside)
         ahead, out = self._arcs(angle, rate)
         hold = np.minimum(rate / HASTE, angle)
-        return heading[:, None] * ahead + aside[:, None] * out, heading * np.cos(hold) + aside * np.sin(hold)
+        arc = heading[:, None] * ahead + aside[:, None] * out
+        # Homing on a point, it comes back to the straight line to that point, not to one beside it.
+        homing = unit(ways)[:, None] * self.seconds
+        arc += (homing - arc) * (tight * ramp(self.seconds * 2 - 2 * angle / self.turn_rate))
+        return arc, heading * np.cos(hold) + aside * np.sin(hold)
 
-    def _danger(self, scenery: Scenery, points: np.ndarray, step: int) -> np.ndarray:
-        """Leg × arc × boid, from points that are 3 × probe × arc × boid. All beyond a hit is a hit too."""
-        gaps = np.full((len(PROBES) - 1, *points.shape[2:]), FAR, np.float32)
+    def _costs(self, scenery: Scenery, lookers: Lookers, offsets: np.ndarray, step: int) -> np.ndarray:
+        """Arc × boid, from offsets that are 3 × probe × arc × boid. All beyond a hit is a hit too."""
+        points = (offsets + lookers.position[:, None, None]).reshape(3, len(PROBES), -1)
+        gaps = np.full((len(PROBES) - 1, *offsets.shape[2:]), FAR, np.float32)
         for body in scenery.bodies:
-            self._narrow(gaps.reshape(len(gaps), -1), body, points.reshape(3, len(PROBES), -1), step)
+            self._narrow(gaps.reshape(len(gaps), -1), body, points, step)
+            if body is scenery.still:
+                gaps += np.float32(FAR) * (self.seconds[1:] > lookers.horizon)[:, None]
         radius = self.flock.radius
-        danger = ramp((self.berth - gaps) / (self.berth - radius)) ** 2
-        hit = ramp(2 - gaps / radius)
+        brush, hit = ramp((lookers.berth - gaps) / (lookers.berth - radius)) ** 2, ramp(2 - gaps / radius)
         for leg in range(1, len(hit)):
             np.maximum(hit[leg], hit[leg - 1], out=hit[leg])
-        return np.maximum(BRUSH * danger, COLLISION * hit) * LEG_WEIGHTS
+        return (np.maximum(BRUSH * brush, COLLISION * hit) * LEG_WEIGHTS).sum(axis=0)
 
     def _narrow(self, gaps: np.ndarray, body: Body, points: np.ndarray, step: int) -> None:
         """Lowers each leg's gap to its distance from this body, as the body will stand by then."""

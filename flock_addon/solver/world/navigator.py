@@ -48,15 +48,19 @@ class Navigator:
     def guide(self, boids: Boids, chosen: np.ndarray | None, plans: Plans, step: int) -> tuple[Boids, Plans]:
         if chosen is None or not (self.scenery.still and self.flock.find_routes) or step % GUIDE_STEPS:
             return boids, plans
-        detour = np.zeros_like(boids.detour)
+        gate, narrows = boids.gate.copy(), np.zeros_like(boids.narrows)
         for index, target, members in self.itinerary.followers(chosen):
             position = boids.position.take(members, axis=1)
             plan = plans.get(index)
             if plan is None or self._is_stale(plan, target, step):
                 plan = self._plan(index, plan, position, step)
                 plans = plans | {index: plan}
-            detour[:, members] = plan.route.detours(position, boids.lane[:, members], boids.detour[:, members])
-        return replace(boids, detour=detour), plans
+            known, aim, room = plan.route.aims(
+                position, boids.velocity.take(members, axis=1), boids.lane.take(members, axis=1)
+            )
+            narrows[members] = np.where(known, room, boids.narrows[members])
+            gate[:, members] = np.where(known, aim, gate.take(members, axis=1))
+        return replace(boids, gate=gate, narrows=narrows), plans
 
     def _is_stale(self, plan: Plan, target: Target, step: int) -> bool:
         moved = float(length(target.centre(step) - plan.route.goal)[0])

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..vectors import cross, dot, length, level_left, ramp, unit
+from ..vectors import across, cross, dot, length, level_left, ramp, unit
 from .airspace import Airspace
+from .holes import hole_axes
+from .scenery import FAR, TIGHT
 
 MOST_CELLS = 900_000
 MOST_REFINEMENTS = 8
@@ -13,6 +15,8 @@ ROOFTOP_TOLL = 4.0  # extra cost of a metre flown above both ends, which keeps a
 WALL_TOLL, SQUEEZE_TOLL = 0.5, 4.0  # of one flown near a surface, and inside the clearance
 HOPS = (1, 2, 3, 4, 6, 8, 11, 15, 20, 27, 36, 48)  # cubes along the way that are tried as the point to aim at
 LANE_HEIGHT = 0.3  # ways stay level of themselves, so in full a lane's height would add up into two layers
+LINE_UP_SECONDS = 0.25
+RUN_UP = 5  # berths before a hole at which boids line up with it
 SLACK = 0.25  # the share of a point's room by which a taut line may pass it
 UNKNOWN, DIRECT = -1, -2
 
@@ -36,7 +40,9 @@ class Route:
         toll += ROOFTOP_TOLL * ramp((space.centres[2] - journey.ceiling) / (4 * berth))
         self.cost, self.onward = space.shortest_ways(seeds, distance[seeds], toll.astype(np.float32))
         # Worked out only for cubes that boids come to.
-        self._gates = np.zeros((len(self.cost), 4))  # the point to aim at from there, and the room round that point
+        self._gates = np.zeros(
+            (len(self.cost), 7)
+        )  # the point to aim at from there, its room, and its edge or hole's axis
         self._gates[:, 3] = np.where(np.isfinite(self.cost), UNKNOWN, DIRECT)
         self._stand_offs = np.full(len(self.cost), UNKNOWN, np.float32)
 
@@ -44,8 +50,10 @@ class Route:
         cell = self.space.cell_for(points)
         return bool(np.isfinite(self.cost[cell[cell >= 0]]).any())
 
-    def detours(self, position: np.ndarray, lane: np.ndarray, previous: np.ndarray) -> np.ndarray:
-        """The new value of `Boids.detour`."""
+    def aims(
+        self, position: np.ndarray, velocity: np.ndarray, lane: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Whose place on the route is known, and for them the new `Boids.gate` and `Boids.narrows`."""
         cell = self.space.cell_for(position)
         known = cell >= 0
         self._find_gates(np.unique(cell[known & (self._gates[cell, 3] == UNKNOWN)]))
@@ -55,8 +63,14 @@ class Route:
         left = level_left(ahead)
         # Each keeps its lane across the room that there is, so the swarm stays as wide as the way allows.
         room = np.minimum(np.maximum(gate[3] - self.journey.berth, 0), 0.4 * length(offset))
-        direction = unit(offset + (left * lane[0] + cross(ahead, left) * lane[1] * LANE_HEIGHT) * room)
-        return np.where(known, direction * (gate[3] >= 0), previous)
+        offset += (left * lane[0] + cross(ahead, left) * lane[1] * LANE_HEIGHT) * room
+        berth, axis = self.journey.berth, gate[4:]
+        run_up = np.minimum(1.5 * length(across(offset - velocity * LINE_UP_SECONDS, axis)), RUN_UP * berth)
+        at_hole = offset - axis * (run_up - 0.5 * berth)
+        # Elsewhere only the direction matters, and any point along an edge will do; homing would pinch the swarm.
+        at_edge = unit(offset - axis * np.clip(dot(offset, axis), -1.5 * berth, 1.5 * berth)) * FAR
+        offset = np.where(gate[3] < TIGHT * berth, at_hole, at_edge)
+        return known, position + offset, np.maximum(gate[3], 0)
 
     def _find_gates(self, cells: np.ndarray) -> None:
         """Pulls the string taut: aim at the furthest point whose line passes well within the room of all before it."""
@@ -72,15 +86,28 @@ class Route:
         wanted = np.minimum(own_room, 2 * width)
         wanted = wanted + (width - wanted) * ramp(length(offset) / (3 * width) - 0.3)
         push = np.minimum(np.maximum(wanted - room, 0), self._stand_off(way))
-        offset, room = (offset + space.cells.away.take(way, axis=1) * push).astype(np.float32), room + push
+        aside = across(space.cells.away.take(way, axis=1), unit(offset))
+        offset, room = (offset + aside * push).astype(np.float32), room + push * dot(aside, aside)
         slack = np.minimum(SLACK * room + 0.5 * space.sides[way], np.maximum(room - 0.5 * berth, 0.3 * room))
         leeway, aim, column = dot(offset, offset) - slack**2, np.zeros(len(cells), np.intp), np.arange(len(cells))
         for hop in HOPS:
             along = dot(offset[:, :hop], unit(offset[:, hop - 1])[:, None])
             aim[(leeway[:hop] <= np.maximum(along, 0) ** 2).all(axis=0)] = hop - 1
-        at_goal = self.onward[way[aim, column]] == way[aim, column]
+        gate, at_goal = offset[:, aim, column], self.onward[way[aim, column]] == way[aim, column]
+        narrows = np.where(at_goal, DIRECT, np.maximum(room[aim, column], 1.01 * TIGHT * berth))
+
+        # A hole on the way to that point, or just past it, is lined up with and not merely aimed through.
+        near = (np.arange(len(way))[:, None] <= aim) | (length(offset - gate[:, None]) < RUN_UP * berth)
+        tightest = way[np.where(near, space.cells.room[way], np.inf).argmin(axis=0), column]
+        least, hole = space.cells.room[tightest], space.centres[:, tightest]
+        axis = hole_axes(space, tightest, berth)
+        axis *= np.sign(dot(axis, space.centres[:, self.onward[self.onward[tightest]]] - hole))
+        is_hole = axis.any(axis=0)
+        lines_up = is_hole & (dot(hole - here, axis) > 0) & (least < 0.85 * own_room)
+        narrows = np.where(is_hole & (lines_up | ~at_goal), least, narrows)
+        edge = cross(unit(gate), space.cells.away[:, way[aim, column]]) * ~is_hole
         self._gates[cells] = np.array(
-            [*(here + offset[:, aim, column]), np.where(at_goal, DIRECT, room[aim, column])]
+            [*np.where(lines_up, hole, here + gate), narrows, *np.where(lines_up, axis, edge)]
         ).T
 
     def _stand_off(self, cells: np.ndarray) -> np.ndarray:

@@ -13,6 +13,7 @@ from .guard import Passage, guard
 from .triangles import normals
 
 FAR = 1e6
+TIGHT = 1.7  # berths of room below which an opening takes care
 REACTION = 0.06  # seconds
 
 

@@ -1,0 +1,53 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from flock_addon.solver import neighbours
+from flock_addon.solver.neighbours import Sight, nearest_in_view
+from tests.measures import direction, gaps
+
+LAYOUTS = {
+    "cloud": lambda points: points * 8,
+    "sheet": lambda points: points * [20, 20, 0],
+    "wall": lambda points: points * [20, 0, 20],
+    "far apart": lambda points: points * 4 + 5000 * (points[:, :1] > 0),
+    "dense core": lambda points: points**3 * 3,
+}
+
+
+@given(
+    st.integers(0, 2**32 - 1),
+    st.integers(1, 400),
+    st.sampled_from(list(LAYOUTS)),
+    st.integers(1, 9),
+    st.floats(0.5, 4),
+    st.sampled_from([60, 180, 300, 360]),
+)
+def test_matches_brute_force(seed, count, layout, wanted, distance, angle):
+    random = np.random.default_rng(seed)
+    count = min(count, 120) if layout == "dense core" else count
+    points = LAYOUTS[layout](random.uniform(-1, 1, (count, 3))).astype(np.float32)
+    headings, cosine = direction(random.normal(size=(count, 3))).astype(np.float32), np.cos(np.radians(angle / 2))
+    guess = random.uniform(0.01, 1, count)
+    found = nearest_in_view(points.T.copy(), headings.T.copy(), Sight(wanted, distance, float(cosine)), guess)
+
+    apart = gaps(points.astype(float))
+    ahead = (direction(points[None] - points[:, None].astype(float)) * headings[:, None]).sum(axis=2)
+    apart[(apart > distance) | (ahead < cosine - 1e-7)] = np.inf
+    expected = np.sort(np.pad(apart, ((0, 0), (0, wanted)), constant_values=np.inf), axis=1)[:, :wanted]
+    np.testing.assert_allclose(np.take_along_axis(apart, found.T, axis=1), expected, rtol=1e-5)
+
+
+def test_work_is_bounded_when_all_stand_on_one_point(monkeypatch):
+    pairs, candidates = [], neighbours._Grid._candidates
+
+    def counted(*arguments):
+        found = candidates(*arguments)
+        pairs.append(len(found[0]))
+        return found
+
+    monkeypatch.setattr(neighbours._Grid, "_candidates", counted)
+    points = np.zeros((3, 20_000), np.float32)
+    found = nearest_in_view(points, points, Sight(7, 10), np.ones(20_000))
+    assert (found != np.arange(20_000)).all()
+    assert 0 < sum(pairs) <= 20_000 * neighbours.MOST_IN_COLUMN
