@@ -83,7 +83,10 @@ def _install(scene: Scene, draft: Draft, collection: Collection | None, method: 
     if collection not in scene.collection.children_recursive:
         scene.collection.children.link(collection)
     members = set(draft.objects.values())
-    flight_parts = [part for part in draft.flight_parts.hand_over() if part not in members]
+    # The stand-in mesh has no user by now. It stays behind, to be removed with the draft.
+    flight_parts = draft.flight_parts.hand_over()
+    draft.flight_parts.blocks += [part for part in flight_parts if not part.users]
+    flight_parts = [part for part in flight_parts if part.users and part not in members]
     ledger.record(collection, flock, draft.objects, flight=flight_parts)
     record_look(flock, collection, draft.costume, draft.look_parts)
     bake = flock.flock.bake

@@ -2,14 +2,14 @@
 
 import bpy
 import numpy as np
-from bpy.types import Mesh, NodeSocket, Object
+from bpy.types import Mesh, NodeSocket, NodeTree, Object
 
 from ...flight.wings import ABSENT, FLARED, FOLDED
 from . import store
 from .costume import Costume, blur_wings, random_of, tune, tuned_phase, tuned_stroke
 from .ledger import MEMBER, Made, read_attribute, write_attribute
 from .loops import Loops
-from .nodes import Graph, Value
+from .nodes import Value
 from .troupe import INSTANCER, Troupe
 
 MODIFIER = "Flock"
@@ -31,40 +31,20 @@ def boids_of(instancer: Object) -> tuple[np.ndarray, np.ndarray]:
 
 
 def dress(
-    flock: Object,
-    troupe: Troupe,
-    instancer: Object,
-    chunks: list[Object],
-    costume: Costume,
-    exact: np.ndarray,
-    made: Made,
-    only_stroke: float | None = None,
+    flock: Object, troupe: Troupe, instancer: Object, chunks: list[Object], costume: Costume, exact: np.ndarray, made: Made
 ) -> None:
-    """With `only_stroke`, no boid ever changes its loop, which exchange formats could not follow."""
-    player = Player(made.graph(f"{troupe.name} Player"), troupe, chunks, costume, made)
-    columns, loop = troupe.columns, player.loops.number_of(troupe.columns)
-    mesh = made.mesh(f"{troupe.name} Boids", len(columns))
-    whole = {"index": np.arange(len(columns)), "id": columns, "variant": costume.variant_of(columns), "loop": loop}
-    for name, values in whole.items():
-        write_attribute(mesh, f"flock_{name}", "INT", values.astype(np.int32))
-    real = {"size": troupe.sizes, "random": random_of(columns), "loop_rate": player.loops.rates[loop]}
-    for name, values in real.items():
-        write_attribute(mesh, f"flock_{name}", "FLOAT", values.astype(np.float32))
-    write_attribute(mesh, "flock_exact", "BOOLEAN", exact)
-    shown = [player.far_boids(only_stroke), *([player.near_boids()] if exact.any() else [])]
-    tree = player.graph.finish(player.graph.gather("GeometryNodeJoinGeometry", shown))
-    tune(tree, flock)
-    instancer.data = mesh
-    (instancer.modifiers.get(MODIFIER) or instancer.modifiers.new(MODIFIER, "NODES")).node_group = tree
+    player = Player(troupe, chunks, costume, made)
+    shown = [player.far_boids(), *([player.near_boids()] if exact.any() else [])]
+    tune(player.install(instancer, player.graph.gather("GeometryNodeJoinGeometry", shown), exact), flock)
 
 
 class Player:
     """Builds the nodes. Their input has one vertex for each boid."""
 
-    def __init__(self, graph: Graph, troupe: Troupe, chunks: list[Object], costume: Costume, made: Made) -> None:
-        self.graph, self.costume = graph, costume
+    def __init__(self, troupe: Troupe, chunks: list[Object], costume: Costume, made: Made) -> None:
+        self.troupe, self.costume, self.made = troupe, costume, made
+        self.graph = graph = made.graph(f"{troupe.name} Player")
         self.loops = Loops.spread(max(BEATING_LOOPS // len(costume.variants), 6), troupe.beat)
-        self.least_stroke = troupe.beat.least_stroke
         (boids,) = graph.inputs(Geometry="Geometry")
         self.fields, self.share = store.sampling_nodes(graph, troupe, chunks, graph.attribute("flock_index", "INT"))
         self.seconds = graph.math("DIVIDE", graph.node("GeometryNodeInputSceneTime").outputs["Frame"], troupe.fps)
@@ -78,6 +58,19 @@ class Player:
         boids = graph.store(boids, "flock_state", self.fields["state"].before, "INT")
         self.boids = graph.store(boids, "flock_speed", self.now("speed"))
 
+    def install(self, instancer: Object, shown: NodeSocket, exact: np.ndarray) -> NodeTree:
+        troupe, columns, loop = self.troupe, self.troupe.columns, self.loops.number_of(self.troupe.columns)
+        mesh, variant = self.made.mesh(f"{troupe.name} Boids", len(columns)), self.costume.variant_of(columns)
+        for name, values in {"index": np.arange(len(columns)), "id": columns, "variant": variant, "loop": loop}.items():
+            write_attribute(mesh, f"flock_{name}", "INT", values.astype(np.int32))
+        reals = {"size": troupe.sizes, "random": random_of(columns), "loop_rate": self.loops.rates[loop]}
+        for name, values in reals.items():
+            write_attribute(mesh, f"flock_{name}", "FLOAT", values.astype(np.float32))
+        write_attribute(mesh, "flock_exact", "BOOLEAN", exact)
+        instancer.data, tree = mesh, self.graph.finish(shown)
+        (instancer.modifiers.get(MODIFIER) or instancer.modifiers.new(MODIFIER, "NODES")).node_group = tree
+        return tree
+
     def now(self, field: str, kind: str = "FLOAT") -> NodeSocket:
         return self.graph.mix(kind, self.share, self.fields[field].before, self.fields[field].after)
 
@@ -86,20 +79,18 @@ class Player:
         late = self.graph.math("GREATER_THAN", self.share, 0.5)
         return self.graph.switch("FLOAT", late, self.fields[field].before, self.fields[field].after)
 
-    def far_boids(self, only_stroke: float | None) -> NodeSocket:
+    def far_boids(self) -> NodeSocket:
         graph, count = self.graph, len(self.loops.offsets)
         loop = graph.attribute("flock_loop", "INT")
         beats = graph.math(
             "MULTIPLY_ADD", graph.attribute("flock_loop_rate"), self.seconds, graph.math("DIVIDE", loop, count)
         )
         phase, stroke = tuned_phase(graph, beats), tuned_stroke(graph, self.held("stroke"))
-        kinds, choice = [(count, 1.0 if only_stroke is None else only_stroke, 0.0)], loop
-        if only_stroke is None:
-            few, settle = max(OTHER_LOOPS // len(self.bodies), 1), self.held("settle")
-            kinds += [(few, self.least_stroke, 0.0), (few, 1.0, FLARED), (few, 0.0, FOLDED)]
-            other = graph.math("MULTIPLY_ADD", graph.math("ROUND", settle), few, graph.math("MODULO", loop, few))
-            is_other = graph.math("LESS_THAN", graph.math("MINIMUM", stroke, graph.math("SUBTRACT", 1, settle)), 0.5)
-            choice = graph.switch("INT", is_other, loop, graph.math("ADD", other, count))
+        few, settle = max(OTHER_LOOPS // len(self.bodies), 1), self.held("settle")
+        kinds = [(count, 1.0, 0.0), (few, self.troupe.beat.least_stroke, 0.0), (few, 1.0, FLARED), (few, 0.0, FOLDED)]
+        other = graph.math("MULTIPLY_ADD", graph.math("ROUND", settle), few, graph.math("MODULO", loop, few))
+        is_other = graph.math("LESS_THAN", graph.math("MINIMUM", stroke, graph.math("SUBTRACT", 1, settle)), 0.5)
+        choice = graph.switch("INT", is_other, loop, graph.math("ADD", other, count))
         prototypes = self._prototypes(kinds)
         library = graph.gather("GeometryNodeGeometryToInstance", prototypes)
         present = graph.math("GREATER_THAN", graph.attribute("flock_state", "INT"), ABSENT)
@@ -112,6 +103,15 @@ class Player:
             Scale=self.size,
         )
         return self._with_keepers(far, library, len(prototypes))
+
+    def boids_as(self, objects: list[Object]) -> NodeSocket:
+        """Instances of an object for each variant and loop, the same ones on every frame, as exporters need."""
+        graph = self.graph
+        infos = [graph.node("GeometryNodeObjectInfo", {"Object": obj, "As Instance": True}) for obj in objects]
+        library = graph.gather("GeometryNodeJoinGeometry", [info.outputs["Geometry"] for info in infos])
+        choice = graph.math("MULTIPLY_ADD", self.variant, len(self.loops.rates), graph.attribute("flock_loop", "INT"))
+        size = graph.math("MULTIPLY", self.size, graph.math("GREATER_THAN", self.fields["state"].before, ABSENT))
+        return self._instances(self.boids, library, choice, Rotation=self.rotation, Scale=size)
 
     def near_boids(self) -> NodeSocket:
         """One mesh. Its topology must never change, or Cycles drops its blur, so absent boids shrink to nothing."""

@@ -52,9 +52,10 @@ class Made:
         return Graph(self.add(new_geometry_tree(name)))
 
     def holder(self, mesh: Mesh) -> Object:
-        """An object through which nodes read a mesh. Appending puts it in a scene, where it must not show."""
+        """An object through which nodes read a mesh. Appending puts it in a scene and unhides it, hence no size."""
         holder = self.add(bpy.data.objects.new(mesh.name, mesh))
         holder.hide_viewport = holder.hide_render = True
+        holder.scale, holder.display_type = (0, 0, 0), "BOUNDS"
         holder[MEMBER] = ""
         return holder
 

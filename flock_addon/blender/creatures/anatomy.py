@@ -59,6 +59,7 @@ class Anatomy:
     wing_bones: tuple[Limb, ...] = ()
     shoulder_height: float = 0.04
     sitting_pitch: float = 30.0
+    sitting_neck: float = 0.0  # how much further a long neck is raised
     has_legs: bool = True
     swims: bool = False
     roughness: float = 0.6
@@ -84,7 +85,7 @@ BAT = Anatomy(
             (0.05, -0.16, 0.05, 0.2), (0.13, -0.165, 0.135, 0.29), (0.42, -0.25, 0.49, 0.2),
             (0.44, -0.255, 0.77, 0.115), (0.67, -0.262, 1.0, -0.1),
         ),
-        colours=(SKIN, SKIN, SKIN, SKIN), feathers=3, notch=0.2, scalloped=True, camber=0.09, translucency=0.3,
+        colours=(SKIN, SKIN, SKIN, SKIN), feathers=3, notch=0.27, scalloped=True, camber=0.09, translucency=0.3,
     ),
     wing_bones=(
         Limb(((0.06, -0.11, 0), (0.13, -0.09, 0.008), (0.2, -0.08, 0.025), (0.31, -0.16, 0.02), WRIST),
@@ -123,7 +124,7 @@ STARLING = Anatomy(
             (0.06, -0.17, 0.06, 0.2), (0.2, -0.195, 0.23, 0.21), (0.33, -0.225, 0.42, 0.2), (0.42, -0.23, 0.62, 0.165),
             (0.52, -0.21, 0.83, 0.115), (0.62, -0.175, 1.0, 0.04),
         ),
-        colours=(GLOSS, SOOT, QUILL, QUILL), feathers=3, notch=0.045, translucency=0.22,
+        colours=(GLOSS, SOOT, QUILL, QUILL), feathers=3, notch=0.03, translucency=0.22,
     ),
     tail=Fan(((0.0, 0.25, 0.0, 0.56), (0.025, 0.25, 0.07, 0.565), (0.05, 0.24, 0.135, 0.55)), (SOOT, SOOT, QUILL, QUILL)),
     limbs=(_eye(0.045, -0.36, 0.042, 0.01),),
@@ -145,9 +146,10 @@ PIGEON = Anatomy(
             (0.06, -0.16, 0.06, 0.18), (0.19, -0.175, 0.22, 0.19), (0.32, -0.215, 0.41, 0.18), (0.41, -0.23, 0.62, 0.165),
             (0.5, -0.22, 0.84, 0.115), (0.58, -0.2, 0.97, 0.04), (0.64, -0.18, 1.0, -0.03),
         ),
-        colours=(DOVE, (0.38, 0.41, 0.47), SLATE, BAR), feathers=3, notch=0.055, end_colour=(0.06, 0.065, 0.08),
+        colours=(DOVE, (0.38, 0.41, 0.47), SLATE, BAR), feathers=3, notch=0.04, end_colour=(0.06, 0.065, 0.08),
     ),
     tail=Fan(((0.0, 0.24, 0.0, 0.62), (0.028, 0.24, 0.085, 0.61), (0.055, 0.23, 0.16, 0.57)), (DOVE, SLATE, SLATE, BAR)),
+    sitting_pitch=30, sitting_neck=22,
     limbs=(_eye(0.038, -0.355, 0.07, 0.009, (0.5, 0.12, 0.01)),),
     stroke=Stroke((0.36, -0.21), middle=15, swing=54, droop=48, sweep=50, tuck=0.36, glide=(24, 8, 8)),
 )
@@ -167,12 +169,12 @@ GOOSE = Anatomy(
             (0.06, -0.14, 0.06, 0.16), (0.2, -0.135, 0.21, 0.16), (0.34, -0.16, 0.38, 0.145), (0.46, -0.185, 0.56, 0.125),
             (0.55, -0.18, 0.76, 0.1), (0.63, -0.165, 0.93, 0.04), (0.7, -0.145, 1.0, -0.04),
         ),
-        colours=(BROWN, (0.19, 0.145, 0.1), (0.07, 0.052, 0.038), (0.03, 0.024, 0.02)), feathers=3, notch=0.08,
+        colours=(BROWN, (0.19, 0.145, 0.1), (0.07, 0.052, 0.038), (0.03, 0.024, 0.02)), feathers=3, notch=0.055,
         end_colour=(0.025, 0.02, 0.017), translucency=0.08,
     ),
     tail=Fan(((0.0, 0.27, 0.0, 0.46), (0.025, 0.27, 0.055, 0.45), (0.05, 0.26, 0.095, 0.41)), (WHITE, BLACK, BLACK, BLACK)),
     stroke=Stroke((0.46, -0.18), middle=6, swing=36, droop=36, sweep=22, tuck=0.14, glide=(6, 20, 4), bob=0.016),
-    sitting_pitch=22,
+    sitting_pitch=14, sitting_neck=66,
 )
 
 STEEL, CREAM = (0.05, 0.06, 0.08), (0.55, 0.5, 0.42)

@@ -130,11 +130,14 @@ def _carried(anatomy: Anatomy, points: np.ndarray, posture: Posture) -> np.ndarr
     if posture.tail_beat is not None:
         x = x + (0.025 + 0.05 * (y + 0.7) ** 2 + 0.02 * y) * np.sin(2 * np.pi * (posture.tail_beat - 0.5 * y))
     if posture.sitting and not anatomy.swims:
-        pitch, pivot = np.radians(anatomy.sitting_pitch), neck - 0.08
-        turned = (x + 1j * (y - pivot)) * np.exp(1j * posture.glance * head)
-        nodded = (turned.imag + 1j * z) * np.exp(1j * pitch * head)
-        raised = (nodded + pivot) * np.exp(-1j * pitch)
-        x, y, z = turned.real, raised.real, raised.imag
+        pitch, craning = np.radians([anatomy.sitting_pitch, anatomy.sitting_neck])
+        nape = anatomy.body[0][0] + 0.17
+        skull = smoothstep(-0.08, 0.06, nape - y) * (np.abs(x) < 0.1)
+        turned = (x + 1j * (y - nape)) * np.exp(1j * posture.glance * skull)
+        # The body and the neck rise, and the head turns back to level.
+        profile = nape + (turned.imag + 1j * z) * np.exp(1j * (pitch + craning) * skull)
+        profile = (neck - 0.06 + (profile - neck + 0.06) * np.exp(-1j * craning * head)) * np.exp(-1j * pitch)
+        x, y, z = turned.real, profile.real, profile.imag
         if anatomy.has_legs:
             z = np.maximum(z - 0.08, -PERCH_DEPTH)
     return np.stack([x, y, z], -1)

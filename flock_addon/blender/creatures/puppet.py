@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import bmesh
+import bpy
 import numpy as np
 from bpy.types import Action, Mesh, Object, Scene
 
@@ -69,7 +70,7 @@ class Puppet:
             own = [slot.material for slot in obj.material_slots] or list(mesh.materials) or [None]
             own = [material and material.original for material in own]
             materials += [material for material in dict.fromkeys(own) if material not in materials]
-            part = made.add(mesh.copy())
+            part = made.add(bpy.data.meshes.new_from_object(obj))
             if np.linalg.det(matrix[:3, :3]) < 0:
                 part.flip_normals()
             # The parts' UV maps may be named differently, and a material that names none uses the one for rendering.

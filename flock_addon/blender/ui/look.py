@@ -1,3 +1,136 @@
 """The Creature and Export panels, and their operators."""
 
-CLASSES = ()
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, StringProperty
+from bpy.types import Context, Event, Menu, Operator, Panel, UILayout
+
+from ...errors import FlockError
+from ...take import finish
+from .. import bake, roles
+from ..export import exporting
+from ..export.formats import FORMATS
+from .layout import SidebarPanel, paragraph, properties
+from .reporting import ReportingOperator
+
+SUFFIXES = {suffix: name for name, format in FORMATS.items() for suffix in format.suffixes}
+
+
+class FLOCK_OT_update_look(ReportingOperator, Operator):
+    """Give the baked flocks their present models, and exact wings near the present camera, without flying again"""
+
+    bl_idname, bl_label, bl_options = "flock.update_look", "Update Look", {"UNDO"}
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        cls.poll_message_set("Switch to Object Mode")
+        return context.mode == "OBJECT"
+
+    def run(self, context: Context) -> None:
+        flocks = [flock for flock in roles.with_role(context.scene, "FLOCK") if bake.bake_of(flock)]
+        if not flocks:
+            raise FlockError("There is no bake to update; press Bake first")
+        finish(bake.redressing(context.scene, flocks))
+
+
+class FLOCK_OT_export(ReportingOperator, Operator):
+    """Write the scene's baked flocks for another program"""
+
+    bl_idname, bl_label = "flock.export", "Export Flock"
+
+    filepath: StringProperty(name="File", description="The file to write", subtype="FILE_PATH")
+    filter_glob: StringProperty(default=";".join(f"*{suffix}" for suffix in SUFFIXES), options={"HIDDEN"})
+    format: EnumProperty(
+        name="Format",
+        description="If a script leaves this out, the file's extension decides",
+        items=[(name, format.label, format.about) for name, format in FORMATS.items()],
+        options={"SKIP_SAVE"},
+    )
+    wings: BoolProperty(
+        name="Wings", description="Export the wingbeats. Without them boids glide, and the file is small", default=True
+    )
+
+    def invoke(self, context: Context, event: Event) -> set[Any]:
+        self.format = self.format  # from now on it counts as chosen
+        self.filepath = self.filepath or str(Path(bpy.data.filepath or "flock").with_suffix(""))
+        self.check(context)
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def check(self, context: Context) -> bool:
+        """Keeps the extension in the file browser in step with the format."""
+        path, suffixes = Path(self.filepath), FORMATS[self.format].suffixes
+        if not path.name or path.is_dir() or path.suffix.lower() in suffixes:
+            return False
+        self.filepath = self.filepath.removesuffix(path.suffix if path.suffix.lower() in SUFFIXES else "") + suffixes[0]
+        return True
+
+    def draw(self, context: Context) -> None:
+        self.layout.use_property_split, self.layout.use_property_decorate = True, False
+        properties(self.layout, self, "format", "wings")
+        try:
+            notes = exporting.plan_export(context.scene, FORMATS[self.format], self.wings).losses()
+        except FlockError as error:
+            notes = [str(error)]
+        for note in notes:
+            paragraph(self.layout, context, note, "ERROR")
+
+    def run(self, context: Context) -> None:
+        path = Path(bpy.path.abspath(self.filepath))
+        name = self.format if self.properties.is_property_set("format") else SUFFIXES.get(path.suffix.lower())
+        if not name or path.suffix.lower() not in FORMATS[name].suffixes:
+            known = FORMATS[name].suffixes if name else SUFFIXES
+            raise FlockError(f"cannot write {self.filepath!r}: its extension must be one of {', '.join(known)}")
+        plan = exporting.plan_export(context.scene, FORMATS[name], self.wings)
+        for warning in plan.losses() + exporting.size_warnings(plan, path):
+            self.report({"WARNING"}, warning)
+        exporting.write(context, plan, path)
+        self.report({"INFO"}, f"Exported {plan.count:,} boids to {path.name}")
+
+
+class FLOCK_PT_creature(SidebarPanel, Panel):
+    bl_label, bl_order, bl_options = "Creature", 25, {"DEFAULT_CLOSED"}
+
+    def fill(self, layout: UILayout, context: Context) -> None:
+        flock = roles.active_flock(context)
+        look = flock.flock.look
+        if look.source == "BUILT_IN":
+            properties(layout, look, "source", "material")
+        else:
+            properties(layout, look, "source", look.source.lower(), "forward_axis", "up_axis")
+            header, body = layout.panel("flock_clips", default_closed=True)
+            header.label(text="Clips")
+            if body:
+                properties(body, look, "flap_clip", "glide_clip", "sit_clip")
+        properties(layout, look, "wing_speed", "gliding")
+        if bake.bake_of(flock):
+            if flock.flock.bake.method == "INSTANCES":
+                properties(layout, look, "exact_wings")
+            layout.operator("flock.update_look", icon="FILE_REFRESH")
+
+
+class FLOCK_PT_export(SidebarPanel, Panel):
+    bl_label, bl_order, bl_options = "Export", 65, {"DEFAULT_CLOSED"}
+
+    def fill(self, layout: UILayout, context: Context) -> None:
+        buttons = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+        buttons.enabled = bake.has_bake(context.scene)
+        for name, format in FORMATS.items():
+            buttons.operator("flock.export", text=format.label, icon="EXPORT").format = name
+
+
+def _export_entry(menu: Menu, context: Context) -> None:
+    menu.layout.operator("flock.export", text="Baked Flock (.glb/.fbx/.abc/.usd)")
+
+
+def register() -> None:
+    bpy.types.TOPBAR_MT_file_export.append(_export_entry)
+
+
+def unregister() -> None:
+    bpy.types.TOPBAR_MT_file_export.remove(_export_entry)
+
+
+CLASSES = [FLOCK_OT_update_look, FLOCK_OT_export, FLOCK_PT_creature, FLOCK_PT_export]

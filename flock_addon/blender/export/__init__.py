@@ -1,0 +1,1 @@
+"""Baked flocks to exchange formats, through Blender's own exporters."""

@@ -1,0 +1,75 @@
+"""What each exchange format can carry, and the settings with which its exporter carries it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import bpy
+from bpy.types import Scene
+
+SUBFRAMES = 4
+
+
+def _gltf(path: str, scene: Scene, between_frames: bool) -> set[str]:
+    # Unsampled, the keys go out as they are, between frames too, and all actions make one clip.
+    return bpy.ops.export_scene.gltf(  # type: ignore[return-value]
+        filepath=path,
+        export_format="GLB",
+        use_active_scene=True,
+        export_animation_mode="ACTIVE_ACTIONS",
+        export_nla_strips_merged_animation_name="Flight",
+        export_force_sampling=False,
+        export_morph_normal=False,
+        export_vertex_color="ACTIVE",
+    )
+
+
+def _fbx(path: str, scene: Scene, between_frames: bool) -> set[str]:
+    return bpy.ops.export_scene.fbx(  # type: ignore[return-value]
+        filepath=path,
+        use_mesh_modifiers=False,
+        bake_anim_use_all_actions=False,
+        bake_anim_use_nla_strips=False,
+        bake_anim_simplify_factor=0,
+        bake_anim_step=1 / SUBFRAMES if between_frames else 1,
+        path_mode="COPY",
+        embed_textures=True,
+    )
+
+
+def _alembic(path: str, scene: Scene, between_frames: bool) -> set[str]:
+    return bpy.ops.wm.alembic_export(  # type: ignore[return-value]
+        filepath=path,
+        start=scene.frame_start,
+        end=scene.frame_end,
+        gsamples=SUBFRAMES if between_frames else 1,
+        sh_open=0,
+        sh_close=1,
+        face_sets=True,
+        vcolors=True,
+        evaluation_mode="VIEWPORT",
+        as_background_job=False,
+    )
+
+
+def _usd(path: str, scene: Scene, between_frames: bool) -> set[str]:
+    return bpy.ops.wm.usd_export(  # type: ignore[return-value]
+        filepath=path, export_animation=True, export_shapekeys=False, use_instancing=False, evaluation_mode="VIEWPORT"
+    )
+
+
+@dataclass(frozen=True)
+class Format:
+    label: str
+    about: str
+    suffixes: tuple[str, ...]
+    write: Callable[[str, Scene, bool], set[str]]
+    is_cache: bool  # stores vertices on every frame; the others store shapes and their weights
+    most_boids: int
+
+
+FORMATS = {
+    "GLTF": Format("glTF", "For game engines and the web", (".glb",), _gltf, False, 5000),
+    "FBX": Format("FBX", "For game engines and other 3D programs", (".fbx",), _fbx, False, 2000),
+    "ALEMBIC": Format("Alembic", "A geometry cache, for film pipelines", (".abc",), _alembic, True, 100_000),
+    "USD": Format("USD", "A scene description, for film pipelines", (".usdc", ".usd", ".usda"), _usd, True, 20_000),
+}

@@ -1,0 +1,105 @@
+import json
+import struct
+
+import bpy
+import numpy as np
+import pytest
+from baked_scenes import METHODS, add_flock, data_names, level_flight, positions, seen, write
+
+IMPORTERS = {
+    "glb": lambda path: bpy.ops.import_scene.gltf(filepath=path),
+    "fbx": lambda path: bpy.ops.import_scene.fbx(filepath=path, anim_offset=0),
+    "abc": lambda path: bpy.ops.wm.alembic_import(filepath=path, as_background_job=False),
+    "usdc": lambda path: bpy.ops.wm.usd_import(filepath=path),
+}
+
+
+def round_trip(folder, suffix, **options):
+    path = folder / f"flock.{suffix}"
+    before, frame = data_names(), bpy.context.scene.frame_current
+    bpy.ops.flock.export(filepath=str(path), **options)
+    assert (data_names(), bpy.context.scene.frame_current) == (before, frame)
+    bpy.ops.wm.read_homefile(use_empty=True)
+    IMPORTERS[suffix](str(path))
+    return path
+
+
+def boxes(frame):
+    """Each boid's bounds in the world, which do not depend on the order of its vertices."""
+    return np.array([[boid.vertices.min(axis=0), boid.vertices.max(axis=0)] for boid in seen(frame)])
+
+
+def gltf_of(path):
+    data = path.read_bytes()
+    return json.loads(data[20 : 20 + struct.unpack_from("<I", data, 12)[0]])
+
+
+@pytest.mark.parametrize("suffix", IMPORTERS)
+@pytest.mark.parametrize("method", METHODS)
+def test_positions_wings_and_births_come_back(method, suffix, tmp_path):
+    add_flock().flock.look.wing_speed = 0.8
+    flight = level_flight(3, 8)
+    flight.alive[:4, 2] = flight.alive[6:, 0] = False
+    flight.size[:] = [0.8, 1.2, 1]
+    frames = [2, 5, 8] if suffix == "usdc" else [2, 2.25, 5, 8]
+    write(flight, "KEYFRAMES")
+    expected = [(positions(frame), boxes(frame)) for frame in frames]
+    write(flight, method)
+    round_trip(tmp_path, suffix)
+    for frame, (places, bounds) in zip(frames, expected, strict=True):
+        np.testing.assert_allclose(positions(frame), places, atol=1e-3)
+        np.testing.assert_allclose(boxes(frame), bounds, atol=0.008)
+
+
+def test_one_gltf_clip_moves_all_twenty(tmp_path):
+    add_flock(20, 6)
+    bpy.ops.flock.bake()
+    (clip,) = gltf_of(round_trip(tmp_path, "glb"))["animations"]
+    assert len({channel["target"]["node"] for channel in clip["channels"]}) == 20
+    assert len(positions(1)) == 20
+    assert np.abs(positions(6) - positions(1)).max(axis=1).min() > 0.01
+
+
+@pytest.mark.parametrize("suffix", IMPORTERS)
+def test_a_large_flock_shares_flapping_meshes_and_says_so(suffix, tmp_path, capfd):
+    add_flock()
+    flight = level_flight(110, 4)
+    flight.alive[:2, 109] = False
+    write(flight, "INSTANCES")
+    path = round_trip(tmp_path, suffix)
+    assert "share looping wingbeats" in "".join(capfd.readouterr())
+    np.testing.assert_allclose(positions(2), flight.positions[1, :109], atol=1e-3)
+    np.testing.assert_allclose(positions(4), flight.positions[3], atol=1e-3)
+    heights = [np.ptp(boxes(frame)[..., 2], axis=1) for frame in (3, 4)]
+    assert heights[0].std() > 0.01 and np.abs(heights[0] - heights[1]).mean() > 0.01
+    if suffix == "glb":
+        assert len(gltf_of(path)["meshes"]) <= 16
+
+
+@pytest.mark.parametrize("suffix", IMPORTERS)
+def test_centimetres_export_at_real_size(suffix, tmp_path):
+    bpy.context.scene.unit_settings.scale_length = 0.01
+    add_flock()
+    flight = level_flight(2, 4)
+    write(flight, "KEYFRAMES")
+    round_trip(tmp_path, suffix, wings=False)
+    np.testing.assert_allclose(positions(3), flight.positions[2], atol=1e-3)
+    np.testing.assert_allclose(np.ptp(boxes(3)[..., 0], axis=1), 0.3, rtol=0.05)
+
+
+@pytest.mark.parametrize(
+    ("count", "name", "message"),
+    [
+        (0, "a.glb", "no bake"),
+        (2001, "a.fbx", "2,001 boids are too many for FBX"),
+        (2, "a.obj", "extension must be"),
+        (2, "missing/a.abc", "no such folder"),
+    ],
+)
+def test_refusals_come_before_writing(count, name, message, tmp_path):
+    add_flock()
+    if count:
+        write(level_flight(count, 2), "INSTANCES")
+    with pytest.raises(RuntimeError, match=message):
+        bpy.ops.flock.export(filepath=str(tmp_path / name))
+    assert not list(tmp_path.iterdir())
