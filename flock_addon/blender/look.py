@@ -56,7 +56,7 @@ class FlockLook(PropertyGroup):
     glide_clip: PointerProperty(
         type=bpy.types.Action,
         name="Glide",
-        description="The clip whose middle pose is held in a glide. If empty, one named for gliding, or the widest pose",
+        description="Its middle pose is held in a glide. If empty, the clip named for gliding, or the widest pose",
     )
     sit_clip: PointerProperty(
         type=bpy.types.Action,

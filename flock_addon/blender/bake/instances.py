@@ -31,7 +31,13 @@ def boids_of(instancer: Object) -> tuple[np.ndarray, np.ndarray]:
 
 
 def dress(
-    flock: Object, troupe: Troupe, instancer: Object, chunks: list[Object], costume: Costume, exact: np.ndarray, made: Made
+    flock: Object,
+    troupe: Troupe,
+    instancer: Object,
+    chunks: list[Object],
+    costume: Costume,
+    exact: np.ndarray,
+    made: Made,
 ) -> None:
     player = Player(troupe, chunks, costume, made)
     shown = [player.far_boids(), *([player.near_boids()] if exact.any() else [])]
