@@ -122,7 +122,7 @@ class SceneReader:
         return {"location": tidy(np.array(location) * self.metres), "rotation": np.round(rotation[:], 7)}
 
     def _box(self, obj: Object) -> Data:
-        half = np.abs(obj.matrix_world.to_scale()) * (obj.empty_display_size if obj.type == "EMPTY" else 1)
+        half = np.abs(obj.matrix_world.to_scale()[:]) * (obj.empty_display_size if obj.type == "EMPTY" else 1)
         return self._pose(obj) | {"size": tidy(2 * half * self.metres, 6)}
 
     def _surface(self, obj: Object) -> Data:
@@ -150,7 +150,7 @@ class SceneReader:
 
     def _goal(self, obj: Object) -> Data:
         def placement(goal: Object) -> Data:
-            radius = goal.flock.goal.radius * max(map(abs, goal.matrix_world.to_scale())) * self.metres
+            radius = goal.flock.goal.radius * max(map(abs, goal.matrix_world.to_scale()[:])) * self.metres
             return {"location": self._pose(goal)["location"], "radius": float(tidy(radius, 6))}
 
         data, following = self._part(obj, "goal", placement), obj.flock.goal.next

@@ -5,20 +5,20 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from bpy.types import Depsgraph, Mesh, Object
+from bpy.types import Depsgraph, Object
 from mathutils import Matrix
 
 from ..units import tidy
 from .timeline import Animated, keyed
 
 
-def mesh_vertices(mesh: Mesh) -> np.ndarray:
+def mesh_vertices(mesh: Any) -> np.ndarray:
     vertices = np.empty(3 * len(mesh.vertices), np.float32)
     mesh.vertices.foreach_get("co", vertices)
     return vertices.reshape(-1, 3)
 
 
-def mesh_triangles(mesh: Mesh) -> np.ndarray:
+def mesh_triangles(mesh: Any) -> np.ndarray:
     corners = np.empty(3 * len(mesh.loop_triangles), np.int32)
     mesh.loop_triangles.foreach_get("vertices", corners)
     return corners.reshape(-1, 3)
@@ -77,7 +77,7 @@ class Surfaces:
             owner, shown = (instance.parent or instance.object).original, instance.object
             if owner not in self.owners or shown.type != "MESH" or not instance.show_self:
                 continue
-            key, source = (tuple(instance.persistent_id), shown.original), {owner, shown.original}
+            key, source = (instance.persistent_id[:], shown.original), {owner, shown.original}
             piece = self.pieces[owner].get(key)
             if first:
                 if shown.data.as_pointer() not in meshes:

@@ -33,7 +33,7 @@ def find_animated(context: Context) -> Animated:
     """Asks the dependency graph what a change of frame touches, which covers keys, drivers, parents and nodes alike."""
     found = Animated(set(), set())
 
-    def note(_: Scene, depsgraph: Depsgraph) -> None:
+    def note(_: Scene, depsgraph: Depsgraph | None = None) -> None:
         for update in depsgraph.updates:
             if isinstance(update.id, Object):
                 found.at_all.add(update.id.original)

@@ -21,7 +21,7 @@ SPECIES_ITEMS = [(name, name.title(), species.about) for name, species in SPECIE
 
 
 class SetUpOperator(ReportingOperator):
-    bl_options = {"REGISTER", "UNDO"}
+    bl_options: set[Any] = {"REGISTER", "UNDO"}
 
     @classmethod
     def poll(cls, context: Context) -> bool:

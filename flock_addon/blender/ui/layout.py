@@ -41,7 +41,9 @@ def members(context: Context, kind: str) -> list[Object]:
 class FLOCK_UL_objects(UIList):
     """The scene's objects of the kind that the list's id names."""
 
-    def draw_item(self, context: Context, layout: UILayout, data: Any, item: Object, *_: Any) -> None:  # type: ignore[override]
+    def draw_item(  # type: ignore[override]
+        self, context: Context, layout: UILayout, data: Any, item: Object, icon: int, owner: Any, name: str
+    ) -> None:
         layout.prop(item, "name", text="", emboss=False, icon=ICONS[self.list_id])
 
     def draw_filter(self, context: Context, layout: UILayout) -> None:

@@ -1,12 +1,14 @@
 """The Flock tab in the 3D view's sidebar."""
 
+from typing import Any
+
 from bpy.types import Context, Panel, UILayout
 
 from .. import bake, roles
 from .baking import Progress
 from .layout import FLOCK_UL_objects, SidebarPanel, flock_choice, object_list, paragraph, properties
 
-CLOSED = {"DEFAULT_CLOSED"}
+CLOSED: set[Any] = {"DEFAULT_CLOSED"}
 
 
 class FLOCK_PT_flocks(SidebarPanel, Panel):
