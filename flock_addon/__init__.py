@@ -10,12 +10,12 @@ __all__ = ["Flight", "FlockError", "load_flight", "load_shot", "parse_shot", "sa
 
 
 def register() -> None:
-    from .blender import registration
+    from .blender.registration import register
 
-    registration.register()
+    register()
 
 
 def unregister() -> None:
-    from .blender import registration
+    from .blender.registration import unregister
 
-    registration.unregister()
+    unregister()

@@ -10,6 +10,7 @@ from ..shot.placed import Goal
 from .boids import FREE, UNDECIDED, Boids
 from .clock import STEPS_PER_SECOND, Clock, Track
 from .vectors import TINY, UP, cross, dot, length, level_left, ramp, unit
+from .world.scenery import TIGHT, berth
 
 LONGEST_LEAD = 1.5  # seconds ahead of a moving goal
 LANE_SHARE = 0.75  # of the goal's radius over which the swarm spreads
@@ -90,7 +91,8 @@ class Itinerary:
                 way = self._approach(offset, lane, velocity, drift, radius)
             if len(routed := np.flatnonzero(boids.narrows[members])):
                 offset = (boids.gate - boids.position).take(members[routed], axis=1)
-                way[:, routed] = unit(offset) / self._turn_time(length(offset) / self.flock.speed)
+                is_hole = boids.narrows[members[routed]] < TIGHT * berth(self.flock)
+                way[:, routed] = unit(offset) / self._turn_time(np.where(is_hole, length(offset) / self.flock.speed, np.inf))
             ways[:, members] = way
         return ways
 

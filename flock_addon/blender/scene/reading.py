@@ -48,7 +48,6 @@ class SceneReader:
         for emitter in roles.with_role(scene, "EMITTER"):
             if emitter.flock.emitter.flock not in self.flocks:
                 self.warnings.append(f"Emitter '{emitter.name}' belongs to no flock, and was left out")
-        self.depsgraph = context.evaluated_depsgraph_get()
         self.data = {
             "fps": float(tidy(scene.render.fps / scene.render.fps_base)),
             **read_values(scene.flock, self.metres, keyable=False),
@@ -57,6 +56,10 @@ class SceneReader:
             "goals": self._all("GOAL", self._goal),
             "volumes": self._all("VOLUME", self._volume),
         }
+        for watched in self.watched:
+            # A property that a script sets does not reach the evaluated copy by itself.
+            watched.obj.update_tag(refresh={"OBJECT"})
+        self.depsgraph = context.evaluated_depsgraph_get()
         self._take_samples(self.depsgraph)
         self.outline = self._parsed([0])
 
@@ -119,7 +122,7 @@ class SceneReader:
 
     def _pose(self, obj: Object) -> Data:
         location, rotation, _ = obj.matrix_world.decompose()
-        return {"location": tidy(np.array(location) * self.metres), "rotation": np.round(rotation[:], 7)}
+        return {"location": tidy(np.array(location, float) * self.metres), "rotation": np.round(rotation[:], 7)}
 
     def _box(self, obj: Object) -> Data:
         half = np.abs(obj.matrix_world.to_scale()[:]) * (obj.empty_display_size if obj.type == "EMPTY" else 1)

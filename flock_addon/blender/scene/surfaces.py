@@ -77,7 +77,7 @@ class Surfaces:
             owner, shown = (instance.parent or instance.object).original, instance.object
             if owner not in self.owners or shown.type != "MESH" or not instance.show_self:
                 continue
-            key, source = (instance.persistent_id[:], shown.original), {owner, shown.original}
+            key, source = (*instance.persistent_id, shown.original), {owner, shown.original}
             piece = self.pieces[owner].get(key)
             if first:
                 if shown.data.as_pointer() not in meshes:

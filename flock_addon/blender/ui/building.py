@@ -152,7 +152,7 @@ class FLOCK_OT_add_obstacle(SetUpOperator, Operator):
 
 
 def _local_collection(name: str) -> Collection:
-    collection = bpy.data.collections.get((name, None))
+    collection: Collection = bpy.data.collections.get((name, None))
     if collection is None:
         raise FlockError(f"This file has no collection of its own named '{name}'")
     return collection
@@ -167,7 +167,7 @@ class FLOCK_OT_remove(SetUpOperator, Operator):
     as_obstacle: BoolProperty(options={"SKIP_SAVE"})
 
     def run(self, context: Context) -> None:
-        obj = context.scene.objects.get(self.name)
+        obj: Object = context.scene.objects.get(self.name)
         if obj is None:
             raise FlockError(f"The scene has no object named '{self.name}'")
         if self.as_obstacle:

@@ -22,6 +22,7 @@ HARD_RINGS = ((42, 8), (75, 6), (120, 4), (175, 2))
 CALM = 0.15  # cost below which a line is clear
 DESPERATE = 0.9  # score above which hard turns are tried too
 CORNERED = 3.0  # and above which a boid slows, to turn tighter
+MOST_WARINESS = 4.0
 FULL_ALARM = 4.0
 HABIT = 0.1  # how much better than its course an arc must be
 BRUSH, COLLISION = 1.8, 3.0  # the danger of passing with no clearance left, and of a hit
@@ -88,7 +89,7 @@ class Foresight:
         # Bound for a tight opening, a boid also accepts less clearance and holds its line.
         routed = boids.narrows > 0
         tight = routed & (boids.narrows < TIGHT * self.berth) & (to_gate < self.seconds[-1] * flock.speed)
-        trusted = np.maximum(to_gate / speed, 0.25 * self.seconds[-1])
+        trusted = np.maximum(to_gate / speed, np.where(tight, 0.25, 0.55) * self.seconds[-1])
         lookers = Lookers(
             position=boids.position.astype(np.float32),
             axes=np.array([heading, left, cross(heading, left)]),
@@ -174,9 +175,13 @@ class Foresight:
     def _narrow(self, gaps: np.ndarray, body: Body, points: np.ndarray, step: int) -> None:
         """Lowers each leg's gap to its distance from this body, as the body will stand by then."""
         times = step + self.steps
+        wariness = np.ones(points.shape[2], np.float32)
         if body.moves:
+            # A small error in timing is a large one in distance from something fast, so it counts as nearer than it is.
+            passing = length(body.to_local(points[:, 0], step + FORESIGHT_STEPS) - body.to_local(points[:, 0], step))
+            wariness += np.minimum(1.3 * passing / (FORESIGHT_STEPS * STEP * self.flock.speed), MOST_WARINESS - 1)
             points = np.stack([body.to_local(points[:, probe], time) for probe, time in enumerate(times)], axis=1)
-        near = body.within(points.min(axis=1), points.max(axis=1), self.berth, times[len(times) // 2])
+        near = body.within(points.min(axis=1), points.max(axis=1), self.berth * float(wariness.max()), times[len(times) // 2])
         if not len(near):
             return
         if len(near) < points.shape[2]:
@@ -186,7 +191,7 @@ class Foresight:
         # A thin wall, a pole or a corner may stand between two probes. Look where their surfaces would meet the leg.
         lines = len(near)
         stride = flat[:, lines:] - flat[:, :-lines]
-        legs = np.flatnonzero(distance[:-lines] + distance[lines:] < 1.15 * length(stride))
+        legs = np.flatnonzero((distance[:-lines] + distance[lines:]) / (1.3 if body.moves else 1) < 1.15 * length(stride))
         ends, stride = np.concatenate([legs, legs + lines]), stride.take(legs, axis=1)
         stride = np.concatenate([stride, -stride], axis=1)
         sinking, height = -dot(normal.take(ends, axis=1), stride), height[ends]
@@ -197,7 +202,7 @@ class Foresight:
         between = np.abs(body.signed_at(flat.take(ends, axis=1) + stride * share, times[ends // lines])[1])
         gap = distance[lines:]
         gap[legs] = np.minimum(gap[legs], between.reshape(2, -1).min(axis=0))
-        gaps[:, near] = np.minimum(gaps[:, near], gap.reshape(len(gaps), -1))
+        gaps[:, near] = np.minimum(gaps[:, near], gap.reshape(len(gaps), -1) / wariness[near])
 
 
 def _distaste(direction: np.ndarray, liking: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 from ..vectors import across, cross, dot, length, level_left, ramp, unit
 from .airspace import Airspace
 from .holes import hole_axes
-from .scenery import FAR, TIGHT
+from .scenery import TIGHT
 
 MOST_CELLS = 900_000
 MOST_REFINEMENTS = 8
@@ -67,8 +67,8 @@ class Route:
         berth, axis = self.journey.berth, gate[4:]
         run_up = np.minimum(1.5 * length(across(offset - velocity * LINE_UP_SECONDS, axis)), RUN_UP * berth)
         at_hole = offset - axis * (run_up - 0.5 * berth)
-        # Elsewhere only the direction matters, and any point along an edge will do; homing would pinch the swarm.
-        at_edge = unit(offset - axis * np.clip(dot(offset, axis), -1.5 * berth, 1.5 * berth)) * FAR
+        # Elsewhere any point along the edge will do; one point for all would pinch the swarm.
+        at_edge = unit(offset - axis * np.clip(dot(offset, axis), -1.5 * berth, 1.5 * berth)) * length(offset)
         offset = np.where(gate[3] < TIGHT * berth, at_hole, at_edge)
         return known, position + offset, np.maximum(gate[3], 0)
 
