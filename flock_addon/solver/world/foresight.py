@@ -125,12 +125,17 @@ class Foresight:
                 worried[score[worried] > DESPERATE],
                 lookers._replace(horizon=np.full(len(boids), np.inf)),
             )
+        cornered = score - CORNERED
+        for body in scenery.bodies:
+            if body.moves:  # slowing down in front of it is the worst thing to do
+                local = body.to_local(boids.position, step)
+                cornered[body.within(local, local, float(self.seconds[-1, 0]) * 2 * flock.speed, step)] = 0
         threading = tight * (2.5 * length(unit(ways) - heading) + np.maximum(1.2 - boids.narrows / self.berth, 0))
         return replace(
             boids,
             escape=escape * ((cost > CALM) | tight),
             alarm=np.maximum(ramp(pressure / FULL_ALARM), 0.6 * tight.astype(np.float32)),
-            care=ramp(np.maximum(threading, score - CORNERED)),
+            care=ramp(np.maximum(threading, cornered)),
         )
 
     def _best_arcs(
