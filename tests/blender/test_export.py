@@ -87,6 +87,15 @@ def test_centimetres_export_at_real_size(suffix, tmp_path):
     np.testing.assert_allclose(np.ptp(boxes(3)[..., 0], axis=1), 0.3, rtol=0.05)
 
 
+@pytest.mark.parametrize("suffix", IMPORTERS)
+def test_a_bake_that_starts_before_frame_zero_keeps_its_timing(suffix, tmp_path):
+    add_flock()
+    flight = level_flight(2, 8, frame_start=-3)
+    write(flight, "KEYFRAMES")
+    round_trip(tmp_path, suffix, wings=False)
+    np.testing.assert_allclose(positions(2), flight.positions[5], atol=1e-3)
+
+
 @pytest.mark.parametrize(
     ("count", "name", "message"),
     [

@@ -141,6 +141,19 @@ def test_a_hierarchy_is_joined_with_its_materials_and_moving_parts():
     assert max(np.abs(boid.shape).max() for boid in boids(5)) < 0.2
 
 
+def test_modifiers_and_instanced_collections_are_part_of_the_model():
+    half = dart(points=np.abs(DART))
+    half.modifiers.new("Mirror", "MIRROR")
+    asset = bpy.data.collections.new("Asset")
+    asset.objects.link(half)
+    stand = link("Stand")
+    stand.instance_type, stand.instance_collection = "COLLECTION", asset
+    fly(stand)
+    boid = boids(2)[0]
+    np.testing.assert_allclose([boid.shape[:, 0].min(), boid.shape[:, 0].max()], [-0.15, 0.15], atol=1e-5)
+    assert (len(boid.shape), boid.materials) == (7, ["Dart"])
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_a_hidden_collection_gives_variants(method):
     variants = bpy.data.collections.new("Variants")

@@ -66,6 +66,21 @@ def test_boids_near_the_camera_get_the_wings_of_a_keyframe_bake():
     assert np.ptp(seen(2)[0].vertices.reshape(2, -1, 3)[1], axis=0).max() == 0
 
 
+def test_nearness_follows_a_moving_camera_and_cuts():
+    add_flock()
+    flight = level_flight(4)
+    flight.positions[:, :, 0] *= 100
+    scene, moving, other = bpy.context.scene, look_down((0, 0, 10), 6), look_down((300, 0, 10), 6)
+    moving.keyframe_insert("location", frame=1)
+    moving.location.x = 100
+    moving.keyframe_insert("location", frame=2)
+    scene.timeline_markers.new("First", frame=1).camera = moving
+    scene.timeline_markers.new("Second", frame=8).camera = other
+    write(flight, "INSTANCES")
+    near, far = seen(5)
+    assert far.position[0] == 200 and set(np.round(near.vertices[:, 0], -2)) == {0, 100, 300}
+
+
 @both
 def test_the_model_changes_after_reopening_and_the_flight_does_not(method, tmp_path):
     name = add_flock().name

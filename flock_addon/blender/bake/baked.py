@@ -30,7 +30,8 @@ def read_bake(flock: Object) -> Baked:
     frame_count = bake.frame_end - bake.frame_start + 1
     if INSTANCER in objects:
         columns, sizes = instances.boids_of(objects[INSTANCER])
-        whole = len(columns) == bake.count and sum(len(c.data.vertices) for c in chunks) == bake.count * frame_count
+        points = sum(len(chunk.data.vertices) for chunk in chunks)
+        whole = len(columns) == bake.count and points == bake.count * frame_count
     else:
         columns, sizes, whole = np.array([int(key) for key in objects]), np.ones(len(objects)), bool(objects)
     if not whole:

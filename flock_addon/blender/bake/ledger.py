@@ -10,14 +10,14 @@ import bpy
 import numpy as np
 from bpy.types import ID, Action, Collection, Mesh, Object, Scene
 
-from .nodes import Graph, new_geometry_tree
+from .nodes import Graph
 
 LEDGER = "flock_bake"
 SCENE_BAKES = "flock_bakes"
 MEMBER = "flock_member"
 ATTRIBUTE_FIELDS = {"FLOAT_VECTOR": "vector"}
 
-Block = TypeVar("Block", bound=ID)
+Block = TypeVar("Block")
 
 
 class Made:
@@ -40,6 +40,9 @@ class Made:
         self.blocks.append(block)
         return block
 
+    def copy(self, block: Any) -> Any:
+        return self.add(block.copy())
+
     def mesh(self, name: str, vertices: int = 0) -> Mesh:
         mesh = self.add(bpy.data.meshes.new(name))
         mesh.vertices.add(vertices)
@@ -49,7 +52,7 @@ class Made:
         return self.add(bpy.data.actions.new(name))
 
     def graph(self, name: str) -> Graph:
-        return Graph(self.add(new_geometry_tree(name)))
+        return Graph(self.add(bpy.data.node_groups.new(name, "GeometryNodeTree")))
 
     def holder(self, mesh: Mesh) -> Object:
         """An object through which nodes read a mesh. Appending puts it in a scene and unhides it, hence no size."""
@@ -97,7 +100,7 @@ def owner_of(collection: Collection) -> Object | None:
 
 def bake_of(flock: Object) -> Collection | None:
     collection = flock.flock.bake.collection
-    return collection if collection and LEDGER in collection and owner_of(collection) == flock else None
+    return collection if collection and collection.get(LEDGER) and owner_of(collection) == flock else None
 
 
 def bakes_in(scene: Scene) -> list[Collection]:
@@ -106,7 +109,7 @@ def bakes_in(scene: Scene) -> list[Collection]:
     return [
         collection
         for collection in bpy.data.collections
-        if LEDGER in collection and not collection.library and _belongs(collection, scene, collection in listed)
+        if collection.get(LEDGER) and not collection.library and _belongs(collection, scene, collection in listed)
     ]
 
 
@@ -121,7 +124,7 @@ def is_baked(obj: Object) -> bool:
     key = obj.get(MEMBER)
     if key is None:
         return False
-    ledgers = (collection[LEDGER] for collection in bpy.data.collections if LEDGER in collection)
+    ledgers = (collection[LEDGER] for collection in bpy.data.collections if collection.get(LEDGER))
     return key == "" or any(ledger["objects"].get(key) == obj for ledger in ledgers)
 
 

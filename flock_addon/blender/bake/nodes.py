@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import bpy
 from bpy.types import Node, NodeSocket, NodeTree, Object
 
 Value = Any  # a socket to link, or a constant
@@ -102,5 +101,3 @@ class Graph:
             node.location = (300 * column, -240 * heights[column])
 
 
-def new_geometry_tree(name: str) -> NodeTree:
-    return bpy.data.node_groups.new(name, "GeometryNodeTree")

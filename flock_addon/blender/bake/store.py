@@ -41,7 +41,7 @@ def write(troupe: Troupe, moments: Iterator[Moment], made: Made) -> Job[list[Obj
             yield done / troupe.frame_count
         mesh = made.mesh(f"{troupe.name[:40]} Frames {len(chunks)}", count * len(rows))
         for field, (name, kind, dtype, _) in LAYOUT.items():
-            values = np.concatenate([getattr(row, field) for row in rows], dtype=dtype)
+            values: np.ndarray = np.concatenate([getattr(row, field) for row in rows], dtype=dtype)
             if field != "settle" or values.any():
                 write_attribute(mesh, name, kind, values)
         chunks.append(made.holder(mesh))

@@ -1,6 +1,7 @@
 """Putting a built-in creature together, and moving it through its poses."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 from bpy.types import Material, Mesh
@@ -33,21 +34,28 @@ class Posture:
 
 
 def build(anatomy: Anatomy, radius: float, mesh: Mesh, material: Material) -> Variant:
+    unit_poses, faces, colours = _modelled(anatomy)
+    poses = radius * unit_poses
+    mesh.from_pydata(poses[GLIDE].tolist(), [], faces)
+    mesh.shade_smooth()
+    mesh.color_attributes.new(COLOUR, "FLOAT_COLOR", "POINT").data.foreach_set("color", colours)
+    mesh.color_attributes.active_color_name = mesh.color_attributes.default_color_name = COLOUR
+    mesh.materials.append(material)
+    return Variant(mesh, poses.astype(np.float32), SIT_SECONDS)
+
+
+@cache
+def _modelled(anatomy: Anatomy) -> tuple[np.ndarray, list[list[int]], np.ndarray]:
+    """Its poses, faces and colours."""
     turns = np.arange(LOOP) / LOOP
     lift, droop, sweep = np.radians(anatomy.stroke.glide)
     postures = [_beating(anatomy, turn) for turn in turns] + [Posture(lift, droop, sweep)]
     postures += [Posture(sitting=True, glance=0.5 * np.tanh(3 * np.sin(2 * np.pi * turn))) for turn in turns]
     posed = [_parts(anatomy, posture) for posture in postures]
-    poses = radius * np.array([np.concatenate([part.points.reshape(-1, 3) for part in parts]) for parts in posed])
+    poses = np.array([np.concatenate([part.points.reshape(-1, 3) for part in parts]) for parts in posed])
     firsts = np.cumsum([0] + [part.points.size // 3 for part in posed[0]])
     faces = [face for part, first in zip(posed[0], firsts, strict=False) for face in part.faces(first)]
-    mesh.from_pydata(poses[GLIDE].tolist(), [], faces)
-    mesh.shade_smooth()
-    colours = np.concatenate([part.colours.ravel() for part in posed[0]])
-    mesh.color_attributes.new(COLOUR, "FLOAT_COLOR", "POINT").data.foreach_set("color", colours.astype(np.float32))
-    mesh.color_attributes.active_color_name = mesh.color_attributes.default_color_name = COLOUR
-    mesh.materials.append(material)
-    return Variant(mesh, poses.astype(np.float32), SIT_SECONDS)
+    return poses, faces, np.concatenate([part.colours.ravel() for part in posed[0]], dtype=np.float32)
 
 
 def _beating(anatomy: Anatomy, turn: float) -> Posture:

@@ -80,7 +80,7 @@ def _variant(scene: Scene, flock: Object, puppet: Puppet, room: int, made: Made,
 
     def shapes(clip: Action | None, shares: Any) -> np.ndarray:
         puppet.play(clip)
-        start, end = clip.frame_range if clip else (scene.frame_current,) * 2
+        start, end = clip.frame_range[:] if clip else (scene.frame_current,) * 2
         return puppet.shapes(start + (end - start) * np.asarray(shares)) @ turn
 
     roots = [obj for obj in puppet.originals if not obj.parent]

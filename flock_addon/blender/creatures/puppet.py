@@ -28,12 +28,12 @@ def with_rigs(objects: list[Object]) -> list[Object]:
 class Puppet:
     def __init__(self, scene: Scene, drawn: list[Object], name: str, made: Made) -> None:
         self.name, self.originals = name, with_rigs(drawn)
-        self.copies = {obj: made.add(obj.copy()) for obj in self.originals}
+        self.copies = {obj: made.copy(obj) for obj in self.originals}
         self.drawn = {self.copies[obj] for obj in drawn}
         for copy in self.copies.values():
             copy.hide_viewport = False
             if getattr(copy.data, "shape_keys", None):
-                copy.data = made.add(copy.data.copy())
+                copy.data = made.copy(copy.data)
             for modifier in copy.modifiers:
                 modifier.show_viewport = modifier.show_render
         twins = clips.players_of(list(self.copies.values()))

@@ -23,12 +23,11 @@ from ..bake.loops import Loops
 from ..bake.troupe import INSTANCER
 from ..creatures.studio import new_studio
 from ..units import metres_per_unit
-from .formats import SUBFRAMES, Format
+from .formats import FORMATS, SUBFRAMES, Format
 from .morphs import keyed_wings, looping_mesh, morphing_mesh, subframes_of
 
 MOST_EXACT_BOIDS = 100
 SHARED_LOOPS = 16
-CACHE_BYTES_PER_VERTEX = 70  # its position, and the normals of its corners
 LARGE_FILE_BYTES = 1e9
 
 
@@ -46,15 +45,21 @@ class Plan:
     def is_exact(self) -> bool:
         return self.wings and self.count <= MOST_EXACT_BOIDS
 
+    @property
+    def has_subframes(self) -> bool:
+        return self.wings and self.count <= self.format.subframes_up_to
+
     def losses(self) -> list[str]:
         """What the file will not carry."""
         label, losses = self.format.label, []
         if self.wings and not self.is_exact and not (self.format.is_cache and self._all_keyed()):
             losses.append(f"Over {MOST_EXACT_BOIDS} boids share looping wingbeats in {label}: none glides or folds")
-        if self.wings and (label == "USD" or (label != "glTF" and not self.is_exact)):
+        if self.wings and not self.has_subframes:
             losses.append(
                 f"{label} gets wings on whole frames only, so fast beats strobe; lower Wing Speed to avoid it"
             )
+        if any(flock.flock.bake.frame_start < 0 for flock in self.flocks):
+            losses.append("Frames before 0 are left out")
         return losses
 
     def _all_keyed(self) -> bool:
@@ -66,7 +71,7 @@ def plan_export(scene: Scene, format: Format, wings: bool) -> Plan:
     if not plan.flocks:
         raise FlockError("There is no bake to export; press Bake first")
     if plan.count > format.most_boids:
-        advice = "Lower the count" if format.label == "Alembic" else "Lower the count, or use Alembic"
+        advice = "Lower the count" if format == FORMATS["ALEMBIC"] else "Lower the count, or use Alembic"
         raise FlockError(
             f"{plan.count:,} boids are too many for {format.label}, which takes {format.most_boids:,}. {advice}"
         )
@@ -82,10 +87,10 @@ def size_warnings(plan: Plan, path: Path) -> list[str]:
         baked = read_bake(flock)
         meshes = [part for part in ledger.parts_of(baked.collection, "look") if isinstance(part, bpy.types.Mesh)]
         vertices = max((len(mesh.vertices) for mesh in meshes if mesh.polygons), default=0)
-        shared = baked.chunks and plan.format.label == "Alembic" and not plan.is_exact
+        shared = baked.chunks and not plan.is_exact
         bodies = instances.BEATING_LOOPS if shared else len(baked.troupe.columns)
-        samples = SUBFRAMES if plan.is_exact and plan.format.label == "Alembic" else 1
-        needed += bodies * baked.troupe.frame_count * samples * vertices * CACHE_BYTES_PER_VERTEX
+        samples = SUBFRAMES if plan.has_subframes else 1
+        needed += bodies * baked.troupe.frame_count * samples * vertices * plan.format.cached_vertex_bytes
     size = f"The wings take about {needed / 1e9:,.1f} GB in {plan.format.label}"
     if needed > shutil.disk_usage(path.parent).free:
         raise FlockError(f"{size}, more than the disk has free. Turn Wings off, or bake fewer boids or frames")
@@ -104,12 +109,12 @@ def write(context: Context, plan: Plan, path: Path) -> None:
             objects.append(root)
         studio = new_studio(scene, objects, made)
         bakes = [flock.flock.bake for flock in plan.flocks]
-        first, last = min(bake.frame_start for bake in bakes), max(bake.frame_end for bake in bakes)
-        studio.frame_start, studio.frame_end = first, last
-        studio.frame_set(first)
+        studio.frame_start = max(min(bake.frame_start for bake in bakes), 0)
+        studio.frame_end = max(bake.frame_end for bake in bakes)
+        studio.frame_set(studio.frame_start)
         with replacing(path) as draft, _working_in(context, studio):
             try:
-                plan.format.write(str(draft), studio, plan.is_exact)
+                plan.format.write(str(draft), studio, plan.has_subframes)
             except RuntimeError as error:
                 raise FlockError(f"Blender's {plan.format.label} exporter failed: {error}") from error
             if (textures := draft.with_name("textures")).is_dir():
@@ -137,7 +142,7 @@ def _staged(scene: Scene, flock: Object, plan: Plan, made: Made) -> list[Object]
     if baked.chunks:
         boids = finish(keyframes.write(troupe, store.read_moments(baked.chunks, len(troupe.columns)), made))
     else:
-        boids = {key: made.add(boid.copy()) for key, boid in baked.objects.items()}
+        boids = {key: made.copy(boid) for key, boid in baked.objects.items()}
     keyframes.dress(flock, troupe, boids, costume, made)
     if plan.wings and not plan.format.is_cache:
         _morph(flock, replace(baked, objects=boids), costume, plan.is_exact, made)
@@ -183,7 +188,7 @@ def _drop_needless_keys(boid: Object, made: Made) -> None:
     """Exporters skip an object that is hidden when they look, so the absent are hidden by their scale alone."""
     needless = ("hide_", '["flock_') if boid.modifiers else ("hide_", '["flock_', "modifiers")
     if versions.curves_of(boid):
-        boid.animation_data.action = action = made.add(boid.animation_data.action.copy())
+        boid.animation_data.action = action = made.copy(boid.animation_data.action)
         for _, curves in versions.curves_by_slot(action):
             for curve in [curve for curve in curves if curve.data_path.startswith(needless)]:
                 curves.remove(curve)

@@ -18,6 +18,7 @@ def _gltf(path: str, scene: Scene, between_frames: bool) -> set[str]:
         export_animation_mode="ACTIVE_ACTIONS",
         export_nla_strips_merged_animation_name="Flight",
         export_force_sampling=False,
+        export_negative_frame="CROP",
         export_morph_normal=False,
         export_vertex_color="ACTIVE",
     )
@@ -63,13 +64,18 @@ class Format:
     about: str
     suffixes: tuple[str, ...]
     write: Callable[[str, Scene, bool], set[str]]
-    is_cache: bool  # stores vertices on every frame; the others store shapes and their weights
     most_boids: int
+    subframes_up_to: int  # the most boids whose wings are written between frames too
+    cached_vertex_bytes: int = 0  # on every frame; a format that is no cache stores shapes and their weights
+
+    @property
+    def is_cache(self) -> bool:
+        return self.cached_vertex_bytes > 0
 
 
 FORMATS = {
-    "GLTF": Format("glTF", "For game engines and the web", (".glb",), _gltf, False, 5000),
-    "FBX": Format("FBX", "For game engines and other 3D programs", (".fbx",), _fbx, False, 2000),
-    "ALEMBIC": Format("Alembic", "A geometry cache, for film pipelines", (".abc",), _alembic, True, 100_000),
-    "USD": Format("USD", "A scene description, for film pipelines", (".usdc", ".usd", ".usda"), _usd, True, 20_000),
+    "GLTF": Format("glTF", "For game engines and the web", (".glb",), _gltf, 5000, 5000),
+    "FBX": Format("FBX", "For game engines and other 3D programs", (".fbx",), _fbx, 2000, 100),
+    "ALEMBIC": Format("Alembic", "A geometry cache, for film pipelines", (".abc",), _alembic, 100_000, 100, 13),
+    "USD": Format("USD", "A scene, for film pipelines", (".usdc", ".usd", ".usda"), _usd, 20_000, 0, 52),
 }

@@ -45,7 +45,7 @@ def morphing_mesh(
         cos, sin = np.cos(FLARE_ANGLE), np.sin(FLARE_ANGLE)
         nose_up = np.array([[1, 0, 0], [0, cos, -sin], [0, sin, cos]], np.float32)
         shapes |= {"Flare": (poses[GLIDE] @ nose_up, flare * (1 - fold)), "Sit": (poses[SIT], fold)}
-    mesh = made.add(variant.mesh.copy())
+    mesh = made.copy(variant.mesh)
     holder = made.holder(mesh)
     holder.shape_key_add(name="Glide")
     curves = versions.animate(mesh.shape_keys, made.action(mesh.name))  # type: ignore[arg-type]

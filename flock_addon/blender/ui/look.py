@@ -18,15 +18,17 @@ from .reporting import ReportingOperator
 SUFFIXES = {suffix: name for name, format in FORMATS.items() for suffix in format.suffixes}
 
 
-class FLOCK_OT_update_look(ReportingOperator, Operator):
-    """Give the baked flocks their present models, and exact wings near the present camera, without flying again"""
-
-    bl_idname, bl_label, bl_options = "flock.update_look", "Update Look", {"UNDO"}
-
+class InObjectMode(ReportingOperator):
     @classmethod
     def poll(cls, context: Context) -> bool:
         cls.poll_message_set("Switch to Object Mode")
         return context.mode == "OBJECT"
+
+
+class FLOCK_OT_update_look(InObjectMode, Operator):
+    """Give the baked flocks their present models, and exact wings near the present camera, without flying again"""
+
+    bl_idname, bl_label, bl_options = "flock.update_look", "Update Look", {"UNDO"}
 
     def run(self, context: Context) -> None:
         flocks = [flock for flock in roles.with_role(context.scene, "FLOCK") if bake.bake_of(flock)]
@@ -35,7 +37,7 @@ class FLOCK_OT_update_look(ReportingOperator, Operator):
         finish(bake.redressing(context.scene, flocks))
 
 
-class FLOCK_OT_export(ReportingOperator, Operator):
+class FLOCK_OT_export(InObjectMode, Operator):
     """Write the scene's baked flocks for another program"""
 
     bl_idname, bl_label = "flock.export", "Export Flock"
