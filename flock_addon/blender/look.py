@@ -1,5 +1,7 @@
 """What a flock looks like, and what its bake made."""
 
+from typing import Any
+
 import bpy
 from bpy.props import EnumProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
 from bpy.types import Context, PropertyGroup
@@ -9,7 +11,7 @@ from . import bake
 AXES = [(sign + axis, f"{mark}{axis}", "") for axis in "XYZ" for sign, mark in (("POS_", "+"), ("NEG_", "-"))]
 
 
-def _retune(look: PropertyGroup, context: Context) -> None:
+def _retune(look: Any, context: Context) -> None:
     bake.retune(look.id_data)
 
 

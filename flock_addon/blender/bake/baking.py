@@ -32,7 +32,7 @@ def choose_method(method: str, flocks: list[Object], shot: Shot) -> tuple[str, l
     for flock, settings in zip(flocks, shot.flocks, strict=True):
         require_known_format(flock)
         with Made() as trial:
-            variants, _ = make_variants(bpy.context.scene, flock, trial)  # type: ignore[arg-type]
+            variants, _ = make_variants(bpy.context.scene, flock, trial)
             vertices += settings.count * max(variant.poses.shape[1] for variant in variants)
     notes = []
     if method == "AUTO":

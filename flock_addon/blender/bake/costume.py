@@ -68,8 +68,8 @@ def tuned_stroke(graph: Graph, stroke: Value) -> NodeSocket:
 
 def tune(tree: NodeTree, flock: Object) -> None:
     for name, value in ((WING_SPEED, flock.flock.look.wing_speed), (GLIDING, flock.flock.look.gliding)):
-        if dial := tree.nodes.get(name):
-            dial.outputs[0].default_value = value
+        if name in tree.nodes:
+            tree.nodes[name].outputs[0].default_value = value
 
 
 def blur_wings(obj: Object) -> None:

@@ -99,5 +99,3 @@ class Graph:
             column = columns[node.name] = 1 + max((columns.get(n, 0) for n in feeders.get(node.name, [])), default=0)
             heights[column] = heights.get(column, 0) + 1
             node.location = (300 * column, -240 * heights[column])
-
-

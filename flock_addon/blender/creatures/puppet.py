@@ -91,7 +91,8 @@ class Puppet:
         whole.free()
         for material in materials:
             joined.materials.append(material)
-        if layer := joined.uv_layers.get(uv_map):
+        if uv_map:
+            layer = joined.uv_layers[uv_map]
             joined.uv_layers.active, layer.active_render = layer, True
         if colours:
             joined.color_attributes.active_color_name = joined.color_attributes.default_color_name = colours
@@ -100,7 +101,7 @@ class Puppet:
         for instance in at_frame(self.studio, frame).object_instances:
             obj = instance.object
             if obj.type == "MESH" and (instance.parent or obj).original in self.drawn and len(obj.data.polygons):
-                yield obj, obj.data, np.array(instance.matrix_world, float)  # type: ignore[misc]
+                yield obj, obj.data, np.array(instance.matrix_world, float)
 
     def _cut_loose(self, copy: Object) -> None:
         """Points the copy at the other copies."""
@@ -117,5 +118,5 @@ class Puppet:
         pointers += [(modifier, name) for modifier in copy.modifiers for name in ("object", "mirror_object", "target")]
         pointers += [(constraint, name) for constraint in constraints for name in ("target", "pole_target")]
         for owner, name in pointers:
-            if twin := self.players.get(getattr(owner, name, None)):  # type: ignore[arg-type]
+            if twin := self.players.get(getattr(owner, name, None)):
                 setattr(owner, name, twin)

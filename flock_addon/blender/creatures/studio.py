@@ -20,4 +20,4 @@ def new_studio(like: Scene, objects: Iterable[Object], made: Made) -> Scene:
 def at_frame(studio: Scene, frame: float) -> Depsgraph:
     whole = math.floor(frame)
     studio.frame_set(whole, subframe=frame - whole)
-    return studio.view_layers[0].depsgraph  # type: ignore[return-value]
+    return studio.view_layers[0].depsgraph

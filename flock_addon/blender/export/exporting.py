@@ -23,7 +23,7 @@ from ..bake.loops import Loops
 from ..bake.troupe import INSTANCER
 from ..creatures.studio import new_studio
 from ..units import metres_per_unit
-from .formats import FORMATS, SUBFRAMES, Format
+from .formats import FORMATS, SUBFRAMES, Format, is_in_this_build
 from .morphs import keyed_wings, looping_mesh, morphing_mesh, subframes_of
 
 MOST_EXACT_BOIDS = 100
@@ -68,6 +68,8 @@ class Plan:
 
 def plan_export(scene: Scene, format: Format, wings: bool) -> Plan:
     plan = Plan(format, wings, [flock for flock in roles.with_role(scene, "FLOCK") if ledger.bake_of(flock)])
+    if not is_in_this_build(format):
+        raise FlockError(f"This build of Blender has no {format.label} exporter; the builds from blender.org do")
     if not plan.flocks:
         raise FlockError("There is no bake to export; press Bake first")
     if plan.count > format.most_boids:
@@ -98,7 +100,7 @@ def size_warnings(plan: Plan, path: Path) -> list[str]:
 
 
 def write(context: Context, plan: Plan, path: Path) -> None:
-    scene: Scene = context.scene  # type: ignore[assignment]
+    scene = context.scene
     with Made() as made:
         objects = [obj for flock in plan.flocks for obj in _staged(scene, flock, plan, made)]
         if (metres := metres_per_unit(scene)) != 1:

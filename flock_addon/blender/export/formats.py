@@ -9,9 +9,9 @@ from bpy.types import Scene
 SUBFRAMES = 4
 
 
-def _gltf(path: str, scene: Scene, between_frames: bool) -> set[str]:
+def _gltf(path: str, scene: Scene, between_frames: bool) -> None:
     # Unsampled, the keys go out as they are, between frames too, and all actions make one clip.
-    return bpy.ops.export_scene.gltf(  # type: ignore[return-value]
+    bpy.ops.export_scene.gltf(
         filepath=path,
         export_format="GLB",
         use_active_scene=True,
@@ -24,8 +24,8 @@ def _gltf(path: str, scene: Scene, between_frames: bool) -> set[str]:
     )
 
 
-def _fbx(path: str, scene: Scene, between_frames: bool) -> set[str]:
-    return bpy.ops.export_scene.fbx(  # type: ignore[return-value]
+def _fbx(path: str, scene: Scene, between_frames: bool) -> None:
+    bpy.ops.export_scene.fbx(
         filepath=path,
         use_mesh_modifiers=False,
         bake_anim_use_all_actions=False,
@@ -37,8 +37,8 @@ def _fbx(path: str, scene: Scene, between_frames: bool) -> set[str]:
     )
 
 
-def _alembic(path: str, scene: Scene, between_frames: bool) -> set[str]:
-    return bpy.ops.wm.alembic_export(  # type: ignore[return-value]
+def _alembic(path: str, scene: Scene, between_frames: bool) -> None:
+    bpy.ops.wm.alembic_export(
         filepath=path,
         start=scene.frame_start,
         end=scene.frame_end,
@@ -52,8 +52,8 @@ def _alembic(path: str, scene: Scene, between_frames: bool) -> set[str]:
     )
 
 
-def _usd(path: str, scene: Scene, between_frames: bool) -> set[str]:
-    return bpy.ops.wm.usd_export(  # type: ignore[return-value]
+def _usd(path: str, scene: Scene, between_frames: bool) -> None:
+    bpy.ops.wm.usd_export(
         filepath=path, export_animation=True, export_shapekeys=False, use_instancing=False, evaluation_mode="VIEWPORT"
     )
 
@@ -63,7 +63,7 @@ class Format:
     label: str
     about: str
     suffixes: tuple[str, ...]
-    write: Callable[[str, Scene, bool], set[str]]
+    write: Callable[[str, Scene, bool], None]
     most_boids: int
     subframes_up_to: int  # the most boids whose wings are written between frames too
     cached_vertex_bytes: int = 0  # on every frame; a format that is no cache stores shapes and their weights
@@ -71,6 +71,11 @@ class Format:
     @property
     def is_cache(self) -> bool:
         return self.cached_vertex_bytes > 0
+
+
+def is_in_this_build(format: Format) -> bool:
+    """Some Linux distributions build Blender without the caches."""
+    return not format.is_cache or getattr(bpy.app.build_options, format.label.lower())
 
 
 FORMATS = {

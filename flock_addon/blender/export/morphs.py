@@ -48,7 +48,7 @@ def morphing_mesh(
     mesh = made.copy(variant.mesh)
     holder = made.holder(mesh)
     holder.shape_key_add(name="Glide")
-    curves = versions.animate(mesh.shape_keys, made.action(mesh.name))  # type: ignore[arg-type]
+    curves = versions.animate(mesh.shape_keys, made.action(mesh.name))
     for name, (shape, weights) in shapes.items():
         key = holder.shape_key_add(name=name, from_mix=False)
         key.points.foreach_set("co", shape.ravel())

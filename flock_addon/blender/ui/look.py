@@ -128,11 +128,11 @@ def _export_entry(menu: Menu, context: Context) -> None:
 
 
 def register() -> None:
-    bpy.types.TOPBAR_MT_file_export.append(_export_entry)
+    bpy.types.TOPBAR_MT_file_export.append(_export_entry)  # type: ignore[arg-type]
 
 
 def unregister() -> None:
-    bpy.types.TOPBAR_MT_file_export.remove(_export_entry)
+    bpy.types.TOPBAR_MT_file_export.remove(_export_entry)  # type: ignore[arg-type]
 
 
 CLASSES = [FLOCK_OT_update_look, FLOCK_OT_export, FLOCK_PT_creature, FLOCK_PT_export]
