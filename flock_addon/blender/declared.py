@@ -42,7 +42,11 @@ def _property(name: str, setting: Setting, update: Callable[..., None] | None) -
     default: Any = SPECIES["bat"].settings[name] if setting.default is BY_SPECIES else setting.default
     if default is REQUIRED:
         return None
-    common: dict[str, Any] = {"name": setting.label, "description": setting.help, "options": {"ANIMATABLE"} if keyable else set()}
+    common: dict[str, Any] = {
+        "name": setting.label,
+        "description": setting.help,
+        "options": {"ANIMATABLE"} if keyable else set(),
+    }
     common |= {"update": update} if update else {}
     if isinstance(kind, Switch):
         return props.BoolProperty(default=default, **common)
@@ -58,7 +62,9 @@ def _property(name: str, setting: Setting, update: Callable[..., None] | None) -
         return props.IntProperty(min=int(kind.low), max=int(kind.high), default=default or 0, **common)
     factor = _factor(kind.unit, 1)
     # A length's range depends on the scene's unit scale, so it is checked when the scene is read.
-    limits: dict[str, Any] = {"min": 0} if kind.unit in LENGTHS else {"min": kind.low / factor, "max": kind.high / factor}
+    limits: dict[str, Any] = (
+        {"min": 0} if kind.unit in LENGTHS else {"min": kind.low / factor, "max": kind.high / factor}
+    )
     limits |= {"soft_max": kind.usual} if kind.usual else {}
     return props.FloatProperty(default=default / factor, **limits, **UNITS.get(kind.unit, {}), **common)
 

@@ -51,6 +51,7 @@ class Frame:
     columns: np.ndarray
     positions: np.ndarray
     rotations: np.ndarray
+    activities: np.ndarray
 
 
 class Rows:
@@ -69,6 +70,7 @@ class Rows:
         rotations[agreement[0] + agreement[1] + agreement[2] + agreement[3] < 0] *= -1
         _whole_rows(self.positions)[frame.columns] = _whole_rows(np.ascontiguousarray(frame.positions))
         _whole_rows(self.rotations)[frame.columns] = _whole_rows(rotations)
+        self.state[frame.columns] = frame.activities
         self.alive[:] = False
         self.alive[frame.columns] = True
 

@@ -9,13 +9,18 @@ import numpy as np
 from ..errors import FlockError
 from .keyed import Keyed
 from .kinds import Choice, Faces, Keyable, ListOf, Number, Points, Switch, Text, Vector
-from .placed import FRAME, SHAPES, Placed, check_faces
+from .placed import FRAME, SHAPES, WEIGHT, Placed, check_faces
 from .polygons import Polygons
 from .settings import BY_SPECIES, REQUIRED, Group, Section, setting
 from .species import SPECIES, Instincts
 
 MAX_BOIDS = 5_000_000
-WEIGHT = Keyable(Number(0, 1000, usual=5))
+BODIES = {
+    "flyer": "Keeps its speed up and banks into turns",
+    "hoverer": "Can stop in the air and slide sideways, like an insect or a drone",
+    "swimmer": "Stays upright, weighs nothing, and can idle",
+    "walker": "Keeps to the ground, and turns no tighter than its turn rate allows at cruise speed",
+}
 SPECIES_CHOICE = Choice({name: species.about for name, species in SPECIES.items()})
 DEFAULT_SPECIES = "bat"
 
@@ -26,6 +31,7 @@ class Weights(Section):
     alignment: Keyed = setting(WEIGHT, 1, "Alignment", "How quickly boids match their neighbours' direction and speed")
     cohesion: Keyed = setting(WEIGHT, 1, "Cohesion", "How hard boids at the edge and strays pull back in")
     wander: Keyed = setting(WEIGHT, 1, "Wander", "How much each boid weaves of its own accord")
+    leader: Keyed = setting(WEIGHT, 0, "Leader", "How hard boids follow those ahead; whoever has nobody ahead leads")
     goal: Keyed = setting(WEIGHT, 1, "Goal", "How hard boids steer for their goal")
     volume: Keyed = setting(WEIGHT, 1, "Volume", "How hard boids turn back at the edge of their volume or range")
     obstacle: Keyed = setting(
@@ -92,6 +98,7 @@ class Flock(Section):
         Number(0, 100_000, "spans"), BY_SPECIES, "Rejoin Distance",
         "How far off a boid still makes out the body of its flock, in wingspans",
     )  # fmt: skip
+    body: str = setting(Choice(BODIES), "flyer", "Body", "How its decisions become movement")
     lowest_speed: float = setting(
         Number(0.05, 1), BY_SPECIES, "Lowest Speed", "The slowest flight, as a share of cruise"
     )

@@ -1,5 +1,6 @@
 """The kinds of value that a setting can hold. Each checks plain data and writes it back."""
 
+import re
 import reprlib
 from dataclasses import dataclass, field
 from itertools import chain
@@ -146,6 +147,39 @@ class Faces(Kind):
 
     def describe(self) -> str:
         return "a list of polygons, each a list of vertex indices"
+
+
+class Edges(Kind):
+    def read(self, value: Any, key: str) -> np.ndarray:
+        if not isinstance(value, SEQUENCES):
+            raise refuse(key, self.describe(), value)
+        for at, edge in enumerate(value):
+            if not (isinstance(edge, SEQUENCES) and len(edge) == 2 and all(map(_is_index, edge))):
+                raise refuse(f"{key}[{at}]", "two vertex indices", edge)
+        return np.array(value, np.int64).reshape(-1, 2)
+
+    def describe(self) -> str:
+        return "a list of pairs of vertex indices"
+
+
+class Moves(Text):
+    def read(self, value: Any, key: str) -> str:
+        self.steps(super().read(value, key), key)
+        return value
+
+    def steps(self, text: str, key: str = "moves") -> list[tuple[str, float]]:
+        steps = []
+        for move in filter(str.strip, re.split(r"[,;\n]", text)):
+            match = re.fullmatch(r"\s*(ahead|turn|climb)\s+([-+]?\d{1,4}(?:\.\d+)?)\s*", move.lower())
+            if not match or (match[1] == "ahead" and float(match[2]) <= 0):
+                raise refuse(key, "ahead, turn or climb and then a number below 10,000, as in 'turn -90'", move.strip())
+            steps.append((match[1], float(match[2])))
+        if not any(amount for _, amount in steps):
+            raise refuse(key, self.describe(), text)
+        return steps
+
+    def describe(self) -> str:
+        return "one or more moves with commas between them"
 
 
 def _is_index(value: Any) -> bool:

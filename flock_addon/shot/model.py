@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 
 from ..errors import FlockError
+from .direction import Encounter, Network, Path, Pattern, Perch, Wind
 from .flocks import MAX_BOIDS, Flock
 from .kinds import ListOf, Number
 from .placed import FRAME, Goal, Obstacle, Volume
 from .settings import REQUIRED, Group, Section, setting
 
 SHOT_VERSION = 1
+INFLUENCES = ("goals", "volumes", "obstacles", "paths", "patterns", "networks", "encounters", "perches", "winds")
 MAX_FRAMES = 1_000_000
 MAX_LEAD_IN_SECONDS = 3600
 
@@ -24,6 +26,14 @@ class Shot(Section):
     goals: tuple[Goal, ...] = setting(ListOf(Group(Goal)), [], "Goals", "Where boids go")
     volumes: tuple[Volume, ...] = setting(ListOf(Group(Volume)), [], "Volumes", "Spaces that boids stay inside")
     obstacles: tuple[Obstacle, ...] = setting(ListOf(Group(Obstacle)), [], "Obstacles", "Meshes that boids fly round")
+    paths: tuple[Path, ...] = setting(ListOf(Group(Path)), [], "Paths", "Curves that boids follow")
+    patterns: tuple[Pattern, ...] = setting(
+        ListOf(Group(Pattern)), [], "Patterns", "Figures flown from wherever a boid is"
+    )
+    networks: tuple[Network, ...] = setting(ListOf(Group(Network)), [], "Networks", "Waypoints patrolled at random")
+    encounters: tuple[Encounter, ...] = setting(ListOf(Group(Encounter)), [], "Encounters", "Leaders, prey and threats")
+    perches: tuple[Perch, ...] = setting(ListOf(Group(Perch)), [], "Perches", "Where boids land")
+    winds: tuple[Wind, ...] = setting(ListOf(Group(Wind)), [], "Winds", "Moving air")
 
     @property
     def frame_count(self) -> int:
@@ -61,11 +71,15 @@ class Shot(Section):
 
     def _check_names(self) -> None:
         flock_names, goal_names = [flock.name for flock in self.flocks], [goal.name for goal in self.goals]
-        for group in ("goals", "volumes", "obstacles"):
+        for group in INFLUENCES:
             for at, item in enumerate(getattr(self, group)):
                 for name in item.flocks:
                     if name not in flock_names:
                         raise FlockError(f"{group}[{at}].flocks: there is no flock named {name!r}")
+        for at, encounter in enumerate(self.encounters):
+            if encounter.other_flock is not None and (found := flock_names.count(encounter.other_flock)) != 1:
+                how_many = "more than one" if found else "no"
+                raise FlockError(f"encounters[{at}].other_flock: there is {how_many} flock {encounter.other_flock!r}")
         for at, goal in enumerate(self.goals):
             if goal.next is not None and (found := goal_names.count(goal.next)) != 1:
                 raise FlockError(f"goals[{at}].next: there is {'more than one' if found else 'no'} goal {goal.next!r}")

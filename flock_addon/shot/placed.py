@@ -11,11 +11,13 @@ from .polygons import Polygons
 from .settings import REQUIRED, Section, setting
 
 FRAME = Number(-MAX_FRAME, MAX_FRAME, whole=True)
+WEIGHT = Keyable(Number(0, 1000, usual=5))
 SHAPES = {"box": "A box", "sphere": "A sphere, or an ellipsoid where its sizes differ"}
 ARRIVALS = {
     "vanish": "Boids disappear",
     "circle": "Boids wheel round the goal",
     "next": "Boids fly on to the next goal, or fly free if there is none",
+    "stay": "Boids stop there; flyers, who cannot, wheel round it",
 }
 
 

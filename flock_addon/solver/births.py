@@ -8,7 +8,7 @@ from ..shot.flocks import Emitter, Flock
 from .boids import UNDECIDED, Boids
 from .chance import Chance
 from .clock import STEPS_PER_SECOND, Clock, PoseTrack, Track
-from .neighbours import Sight, nearest_in_view
+from .neighbours import apart
 from .quaternions import upright
 from .vectors import UP, capped, cross, dot, length, level_left, transformed, unit
 from .world.scenery import Scenery
@@ -69,6 +69,8 @@ class Source:
             heading = self.chance.direction(ids, "heading")
             heading[2] *= np.sin(np.radians(flock.climb_angle)) * 0.6
             heading = unit(unit(heading) + 1.2 * transformed(matrix, outward))
+        if flock.body == "walker":
+            heading = cross(level_left(heading), UP)
         heading = heading.astype(np.float32)
         cruise = flock.speed * (1 + flock.variation / 2 * self.chance.signed(ids, "speed")[0])
         return Boids(
@@ -94,6 +96,8 @@ class Source:
             escape=np.zeros((3, number), np.float32),
             alarm=np.zeros(number, np.float32),
             care=np.zeros(number, np.float32),
+            heading=heading,
+            activity=np.zeros(number, np.uint8),
             leaving=np.zeros(number, bool),
             crushed=np.zeros(number, bool),
         )
@@ -127,7 +131,7 @@ class Source:
             if scenery:
                 within = pose.to_world(self._draw(ids[waiting], step, attempt, 0)[0])
                 fits = scenery.has_room(tried, within, None if self.emitter.shape == "mesh" else centre, step)
-            fits &= _apart(tried - centre, living - centre, gap)
+            fits &= apart(tried - centre, living - centre, gap)
             living, waiting = np.concatenate([living, tried[:, fits]], axis=1), waiting[~fits]
             if not len(waiting):
                 break
@@ -160,13 +164,3 @@ class Source:
         if spill > half.min():
             return np.where(half < spill, ball * spill * 1.25, point * half), np.zeros_like(point)
         return point * half, np.zeros_like(point)
-
-
-def _apart(tried: np.ndarray, living: np.ndarray, gap: float) -> np.ndarray:
-    """Which tries have no living boid, and no earlier try, within the gap."""
-    low, high = tried.min(axis=1, keepdims=True) - gap, tried.max(axis=1, keepdims=True) + gap
-    nearby = living[:, ((living >= low) & (living <= high)).all(axis=0)]
-    points = np.concatenate([nearby, tried], axis=1).astype(np.float32)
-    own = np.arange(points.shape[1])
-    near = nearest_in_view(points, points, Sight(4, gap), np.full(len(own), gap), askers=own >= nearby.shape[1])
-    return ((near >= own).all(axis=0) & (near[-1] == own))[nearby.shape[1] :]

@@ -1,6 +1,7 @@
 """The state of one flock's living boids. The unborn and the gone have no entry, so they cost nothing."""
 
-from dataclasses import dataclass, fields, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields, replace
 
 import numpy as np
 
@@ -39,17 +40,26 @@ class Boids:
     leaving: np.ndarray  # shown on this step for the last time
     crushed: np.ndarray  # not even shown on this one
 
+    heading: np.ndarray  # its last direction of travel, which one at rest still has
+    activity: np.ndarray
+    # What behaviours remember of each boid, so that a flock without any carries nothing.
+    notes: dict[str, np.ndarray] = field(default_factory=dict)
+
     def __len__(self) -> int:
         return len(self.ids)
 
+    def _mapped(self, change: Callable[..., np.ndarray], *others: "Boids") -> "Boids":
+        every = (self, *others)
+        arrays = {name: change(*(getattr(boids, name) for boids in every)) for name in _ARRAYS}
+        return Boids(**arrays, notes={key: change(*(boids.notes[key] for boids in every)) for key in self.notes})
+
     def block(self, part: slice) -> "Boids":
         """A view; `neighbours` still refer to the whole flock."""
-        return Boids(*(getattr(self, item.name)[..., part] for item in fields(self)))
+        return self._mapped(lambda array: array[..., part])
 
     def rearranged(self, kept: np.ndarray) -> "Boids":
         """The boids at these indices, in this order."""
-        boids = Boids(*(getattr(self, item.name).take(kept, axis=-1) for item in fields(self)))
-        own = np.arange(len(kept), dtype=np.int32)
+        boids, own = self._mapped(lambda array: array.take(kept, axis=-1)), np.arange(len(kept), dtype=np.int32)
         moved_to = np.full(len(self), -1, np.int32)
         moved_to[kept] = own
         neighbours = moved_to.take(boids.neighbours)
@@ -57,5 +67,7 @@ class Boids:
 
     def joined(self, other: "Boids") -> "Boids":
         other = replace(other, neighbours=other.neighbours + np.int32(len(self)))
-        pairs = ((getattr(self, item.name), getattr(other, item.name)) for item in fields(self))
-        return Boids(*(np.concatenate(pair, axis=-1) for pair in pairs))
+        return self._mapped(lambda *pair: np.concatenate(pair, axis=-1), other)
+
+
+_ARRAYS = [item.name for item in fields(Boids) if item.name != "notes"]

@@ -9,11 +9,12 @@ from ..shot.flocks import Flock
 from ..shot.placed import Goal
 from .boids import FREE, UNDECIDED, Boids
 from .clock import STEPS_PER_SECOND, Clock, Track
-from .vectors import TINY, UP, cross, dot, length, level_left, ramp, unit
+from .orders import Orders
+from .vectors import TINY, dot, length, ramp, unit
+from .ways import approach, circle, turn_time
 from .world.scenery import TIGHT, berth
 
-LONGEST_LEAD = 1.5  # seconds ahead of a moving goal
-LANE_SHARE = 0.75  # of the goal's radius over which the swarm spreads
+CAN_STOP = ("hoverer", "walker", "swimmer")
 
 
 @dataclass(frozen=True)
@@ -76,75 +77,52 @@ class Itinerary:
             if len(members := np.flatnonzero(chosen == index)):
                 yield index, target, members
 
-    def ways(self, boids: Boids, chosen: np.ndarray, time: int) -> np.ndarray:
-        """The direction that each boid wants, divided by the seconds in which it wants it; zero with no goal."""
-        ways = np.zeros_like(boids.velocity)
-        turn_time = self.flock.instincts.goal_time
+    def lead(self, boids: Boids, chosen: np.ndarray, orders: Orders, weight: float, time: int) -> None:
+        flock = self.flock
         for _, target, members in self.followers(chosen):
-            offset = (target.centre(time) - boids.position.take(members, axis=1)).astype(np.float32)
-            lane, velocity = boids.lane.take(members, axis=1), boids.velocity.take(members, axis=1)
+            offset = self._offsets(target, boids, members, time).astype(np.float32)
+            lane, heading = boids.lane.take(members, axis=1), boids.heading.take(members, axis=1)
             drift = ((target.centre(time) - target.centre(time - 1)) * STEPS_PER_SECOND).astype(np.float32)
             radius = float(target.radius.at(time))
-            if target.on_arrival == "circle":
-                way = self._circle(offset, lane, drift, radius) / turn_time
+            if target.on_arrival == "stay" and flock.body in CAN_STOP:
+                keeping_up = length(drift) / flock.speed
+                orders.pace[members] = ramp((length(offset) - 0.8 * radius) / (0.6 * flock.speed) + keeping_up)
+                way = unit(offset) / flock.instincts.goal_time
+            elif target.on_arrival in ("circle", "stay"):
+                way = circle(flock, offset, lane, drift, radius)
             else:
-                way = self._approach(offset, lane, velocity, drift, radius)
+                way = approach(flock, offset, lane, heading, drift, radius)
             if len(routed := np.flatnonzero(boids.narrows[members])):
                 offset = (boids.gate - boids.position).take(members[routed], axis=1)
-                is_hole = boids.narrows[members[routed]] < TIGHT * berth(self.flock)
-                way[:, routed] = unit(offset) / self._turn_time(np.where(is_hole, length(offset) / self.flock.speed, np.inf))
-            ways[:, members] = way
-        return ways
+                is_hole = boids.narrows[members[routed]] < TIGHT * berth(flock)
+                way[:, routed] = unit(offset) / turn_time(
+                    flock, np.where(is_hole, length(offset) / flock.speed, np.inf)
+                )
+            orders.way[:, members] = way * weight
+
+    def _offsets(self, target: Target, boids: Boids, members: np.ndarray, time: int) -> np.ndarray:
+        """To the goal. Walkers make for the spot under it."""
+        offset = target.centre(time) - boids.position.take(members, axis=1)
+        offset[2] *= self.flock.body != "walker"
+        return offset
 
     def distance_left(self, boids: Boids, chosen: np.ndarray | None, time: int) -> np.ndarray:
         """How far each boid has to fly before it vanishes; a wall behind its goal is no concern."""
         distance = np.full(len(boids), np.inf, np.float32)
         for _, target, members in self.followers(chosen) if chosen is not None else ():
             offset = target.centre(time) - boids.position.take(members, axis=1)
-            ahead = dot(offset, unit(boids.velocity.take(members, axis=1)))
+            ahead = dot(offset, boids.heading.take(members, axis=1))
             depth = float(target.radius.at(time)) ** 2 - dot(offset, offset) + ahead**2
             on_course = (depth > 0) & (ahead > 0) & (target.on_arrival == "vanish")
             distance[members[on_course]] = (ahead - np.sqrt(np.abs(depth)))[on_course]
         return distance
 
-    def _approach(
-        self, offset: np.ndarray, lane: np.ndarray, velocity: np.ndarray, drift: np.ndarray, radius: float
-    ) -> np.ndarray:
-        seconds = length(offset) / self.flock.speed
-        ahead = unit(offset)
-        left = level_left(ahead)
-        aside = (left * lane[0] + cross(ahead, left) * lane[1]) * (LANE_SHARE * radius)
-        way, heading = unit(offset + aside + drift * np.minimum(seconds, LONGEST_LEAD)), unit(velocity)
-        # A goal inside the turning circle would be orbited for ever: fly on and come round again.
-        turning = 1.2 * self.flock.turning_radius
-        too_tight = length(unit(ahead - heading * dot(ahead, heading)) * turning - offset) < turning - radius
-        return np.where(too_tight, heading, way) / self._turn_time(seconds)
-
-    def _turn_time(self, seconds_away: np.ndarray) -> np.ndarray:
-        return np.minimum(np.maximum(seconds_away * 0.3, 0.12), self.flock.instincts.goal_time)
-
-    def _circle(self, offset: np.ndarray, lane: np.ndarray, drift: np.ndarray, radius: float) -> np.ndarray:
-        speed, turn_time = self.flock.speed, self.flock.instincts.goal_time
-        ring = max(radius, 1.7 * self.flock.turning_radius) * (0.95 - 0.3 * lane[0])
-        rise = offset[2] + lane[1] * ring * 0.4
-        flat = np.hypot(offset[0], offset[1])
-        right = -level_left(offset)
-        # On the ring, aim inward by as much as steering lags; from afar, aim at its tangent.
-        lag = np.minimum(speed * turn_time / ring, 1.2)
-        tangent = np.arccos(np.minimum(ring / np.maximum(flat, TINY), 1))
-        inward = np.minimum(
-            lag * ring / np.maximum(flat, ring) + 1.5 * (flat / ring - 1), np.maximum(tangent, 1.4 * lag)
-        )
-        level = right * np.cos(inward) + cross(UP, right) * np.sin(inward)
-        follow = drift / speed * ramp(2 - flat / ring / 2)
-        return unit(level + UP * (rise / np.maximum(flat, ring)) + follow)
-
     def arrive(self, before: Boids, after: Boids, chosen: np.ndarray, time: int) -> Boids:
         """Applies the arrivals of the step that ends at `time`. The whole step counts, so no goal is skipped."""
         goal, leaving, narrows = after.goal.copy(), after.leaving.copy(), after.narrows.copy()
         for _, target, members in self.followers(chosen):
-            start = before.position.take(members, axis=1) - target.centre(time - 1)
-            stride = after.position.take(members, axis=1) - target.centre(time) - start
+            start = self._offsets(target, before, members, time - 1)
+            stride = self._offsets(target, after, members, time) - start
             closest = start + stride * ramp(-dot(start, stride) / np.maximum(dot(stride, stride), TINY))
             arrived = members[length(closest) <= float(target.radius.at(time))]
             if target.on_arrival == "vanish":

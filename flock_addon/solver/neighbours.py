@@ -29,11 +29,16 @@ class Sight:
 
 
 def nearest_in_view(
-    points: np.ndarray, headings: np.ndarray, sight: Sight, guess: np.ndarray, askers: np.ndarray | None = None
+    points: np.ndarray,
+    headings: np.ndarray,
+    sight: Sight,
+    guess: np.ndarray,
+    askers: np.ndarray | None = None,
+    among: int | None = None,
 ) -> np.ndarray:
     """Indices, count × points, nearest first. A point's own index fills the places that nobody takes.
 
-    `guess` is a likely distance to the furthest of them. `askers` limits the search to some of the points.
+    `guess` is a likely distance to the furthest of them. Only `askers` look, and only at the first `among` points.
     """
     size = points.shape[1]
     found = np.tile(np.arange(size, dtype=np.int32), (sight.count, 1))
@@ -43,13 +48,14 @@ def nearest_in_view(
         due = waiting & (radius <= width)
         if not due.any():
             continue
-        if np.count_nonzero(due) * size <= FEW_PAIRS:
-            grid, radius[due] = _Crowd(points), np.minimum(radius[due] * 2, sight.distance)
+        sought = points[:, :among]
+        if np.count_nonzero(due) * sought.shape[1] <= FEW_PAIRS:
+            grid, radius[due] = _Crowd(sought), np.minimum(radius[due] * 2, sight.distance)
         else:
-            grid = _Grid(points, float(width))
-        places = np.flatnonzero(due[grid.order])
-        search = partial(grid.search, headings=headings, radius=radius, sight=sight, found=found)
-        run_all(search, [places[block] for block in blocks(len(places), SEARCH_BLOCK)])
+            grid = _Grid(sought, float(width))
+        ids = grid.order[due[grid.order]] if among is None else np.flatnonzero(due)
+        search = partial(grid.search, points=points, headings=headings, radius=radius, sight=sight, found=found)
+        run_all(search, [ids[block] for block in blocks(len(ids), SEARCH_BLOCK)])
         waiting &= ~due | ((found[-1] == np.arange(size)) & (radius < np.float32(sight.distance)))
         radius = np.where(due, np.minimum(np.maximum(radius * 1.6, width * 1.1), np.float32(sight.distance)), radius)
     return found
@@ -79,17 +85,23 @@ class _Crowd:
         return np.repeat(np.arange(len(radius)), len(self.order)), np.tile(self.order, len(radius))
 
     def search(
-        self, places: np.ndarray, headings: np.ndarray, radius: np.ndarray, sight: Sight, found: np.ndarray
+        self,
+        ids: np.ndarray,
+        points: np.ndarray,
+        headings: np.ndarray,
+        radius: np.ndarray,
+        sight: Sight,
+        found: np.ndarray,
     ) -> None:
-        """Fills `found` for the points at these places in the grid's order."""
-        own, ids = self.points.take(places, axis=1), self.order[places]
+        """Fills `found` for these points."""
+        own = points.take(ids, axis=1)
         asker, other = self._candidates(own, radius[ids])
         offset = self.points.take(other, axis=1, mode="clip")
         offset -= own.take(asker, axis=1, mode="clip")
         squared = dot(offset, offset)
         near = np.flatnonzero(squared <= (radius[ids] ** 2).take(asker, mode="clip"))
-        asker, other, squared = asker[near], other[near], squared[near]
-        seen = other != places[asker]
+        asker, other, squared = asker[near], self.order[other[near]], squared[near]
+        seen = other != ids[asker]
         if sight.cosine > -1:
             ahead = dot(
                 offset.take(near, axis=1, mode="clip"), headings.take(ids, axis=1).take(asker, axis=1, mode="clip")
@@ -100,11 +112,11 @@ class _Crowd:
         ranked = np.sort(
             (asker[slots] << 51) | (squared[slots].view(np.int32).astype(np.int64) << 20 >> 22 << 22) | slots
         )
-        counts = np.bincount(asker[slots], minlength=len(places))
+        counts = np.bincount(asker[slots], minlength=len(ids))
         rank = np.arange(sight.count)[:, None]
         if len(ranked):
             picks = ranked.take(np.cumsum(counts) - counts + rank, mode="clip") & (2**22 - 1)
-            found[:, ids] = np.where(rank < counts, self.order[other[picks]], ids)
+            found[:, ids] = np.where(rank < counts, other[picks], ids)
 
 
 class _Grid(_Crowd):
@@ -141,3 +153,13 @@ class _Grid(_Crowd):
         stretch = np.repeat(np.arange(len(taken)), taken)
         starts += ((counts - taken) >> 1) - (np.cumsum(taken) - taken)
         return asker[stretch], starts[stretch] + np.arange(len(stretch))
+
+
+def apart(tried: np.ndarray, living: np.ndarray, gap: float) -> np.ndarray:
+    """Which tries have no living boid, and no earlier try, within the gap."""
+    low, high = tried.min(axis=1, keepdims=True) - gap, tried.max(axis=1, keepdims=True) + gap
+    nearby = living[:, ((living >= low) & (living <= high)).all(axis=0)]
+    points = np.concatenate([nearby, tried], axis=1).astype(np.float32)
+    own = np.arange(points.shape[1])
+    near = nearest_in_view(points, points, Sight(4, gap), np.full(len(own), gap), askers=own >= nearby.shape[1])
+    return ((near >= own).all(axis=0) & (near[-1] == own))[nearby.shape[1] :]

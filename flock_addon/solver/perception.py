@@ -8,15 +8,16 @@ from ..shot.flocks import Flock
 from .boids import Boids
 from .chance import Chance
 from .neighbours import Sight, nearest_in_view
-from .vectors import TINY, dot, length, unit
+from .vectors import TINY, dot, length
 
 LOOK_STEPS = 3  # animals take about this long to notice somebody new; those noticed are followed on every step
+GLANCE = -0.87  # the cosine of a look over the shoulder, which even a narrow view takes for the body of the flock
 GLIMPSE_MEMORY = 0.12  # the share of the running means that one glimpse replaces
 
 
 def look_around(boids: Boids, points: np.ndarray, flock: Flock, chance: Chance, step: int) -> Boids:
     """Finds the nearest neighbours afresh, and glimpses one flockmate at random, however far."""
-    heading, own = unit(boids.velocity), np.arange(len(boids))
+    heading, own = boids.heading, np.arange(len(boids))
     sight = Sight(flock.neighbours, flock.view_distance * flock.span, float(np.cos(np.radians(flock.view_angle / 2))))
     neighbours = nearest_in_view(points, heading, sight, boids.search_radius)
     furthest = length(points.take(neighbours[-1], axis=1) - points)
@@ -25,7 +26,9 @@ def look_around(boids: Boids, points: np.ndarray, flock: Flock, chance: Chance, 
     other = (chance.uniform(boids.ids, f"glimpse {step}")[0] * (len(boids) - 0.5)).astype(np.intp)
     offset = points.take(other, axis=1, mode="clip") - points
     distance = length(offset)
-    seen = (distance <= flock.rejoin_distance * flock.span) & (dot(offset, heading) >= sight.cosine * distance)
+    seen = (distance <= flock.rejoin_distance * flock.span) & (
+        dot(offset, heading) >= min(sight.cosine, GLANCE) * distance
+    )
     drift = boids.velocity.take(other, axis=1, mode="clip") - boids.velocity
     return replace(
         boids,

@@ -23,6 +23,11 @@ class Shown:
     ids: np.ndarray
     position: np.ndarray
     rotation: np.ndarray
+    activity: np.ndarray
+
+    def picked(self, which: np.ndarray) -> "Shown":
+        arrays = (self.ids, self.position, self.rotation, self.activity)
+        return Shown(self.time, *(array.take(which, axis=-1) for array in arrays))
 
 
 @dataclass(frozen=True)
@@ -69,8 +74,7 @@ class Simulation:
             state = self.state
             time = float(self._frame_times[state.frame - self.shot.frame_start])
             if state.step < time:
-                pairs = zip(self.swarms, state.swarms, strict=True)
-                swarms = tuple(swarm.advance(own, state.step) for swarm, own in pairs)
+                swarms = tuple(swarm.advance(state.swarms, state.step) for swarm in self.swarms)
                 self.state = replace(state, step=state.step + 1, swarms=swarms)
                 yield None
                 continue
@@ -83,6 +87,7 @@ class Simulation:
                 ),
                 positions=np.concatenate([s.position for s in shown], axis=1, dtype=np.float32).T,
                 rotations=np.concatenate([s.rotation for s in shown], axis=1).T,
+                activities=np.concatenate([s.activity for s in shown]),
             )
 
     def _show(self, swarm: Swarm, state: SwarmState, last: Shown | None, time: float) -> tuple[SwarmState, Shown]:
@@ -96,9 +101,9 @@ class Simulation:
             rotation = normalised(before.rotation + (boids.rotation - before.rotation) * share)
         visible = (boids.born <= time) & ~boids.crushed
         indices = np.flatnonzero(visible)
-        shown = Shown(time, boids.ids, position, rotation)
+        shown = Shown(time, boids.ids, position, rotation, boids.activity)
         if len(indices) < len(visible):
-            shown = Shown(time, boids.ids[indices], position.take(indices, axis=1), rotation.take(indices, axis=1))
+            shown = shown.picked(indices)
         if swarm.scenery and last and self.shot.fps != STEPS_PER_SECOND:
             return _guard_chords(swarm, state, indices, last, shown)
         return state, shown
@@ -116,4 +121,4 @@ def _guard_chords(
     position[:, now] = passage.end
     kept = np.delete(np.arange(len(shown.ids)), now[passage.crushed])
     state = replace(state, boids=swarm.stopped(state.boids, indices[now], passage))
-    return state, Shown(shown.time, shown.ids[kept], position[:, kept], shown.rotation[:, kept])
+    return state, replace(shown, position=position).picked(kept)

@@ -10,8 +10,11 @@ from .births import Source
 from .boids import Boids
 from .chance import Chance
 from .clock import STEP, Clock, PoseTrack, Track
+from .direction import Director
+from .direction.behaviour import Catches, Moment
 from .goals import Itinerary
-from .motion import Moved, fly
+from .motion import Moved, move
+from .orders import Orders
 from .perception import LOOK_STEPS, Neighbours, look_around
 from .rules import decide
 from .rules.view import Space, View
@@ -20,7 +23,9 @@ from .workers import blocks, run_all
 from .world.foresight import FORESIGHT_STEPS, Foresight
 from .world.guard import Passage
 from .world.navigator import Navigator, Plans
-from .world.scenery import Scenery
+from .world.scenery import Nearness, Scenery
+from .world.ground import ground_and_walls
+from .world.wind import Air
 
 STEP_BLOCK = 8192
 SORT_STEPS = 24
@@ -31,6 +36,7 @@ class SwarmState:
     boids: Boids
     before: Boids  # a step earlier, in the same order; those born since come last in `boids`
     plans: Plans
+    caught: Catches  # by this flock, on the last step
 
 
 class Swarm:
@@ -38,7 +44,7 @@ class Swarm:
 
     def __init__(self, shot: Shot, index: int, clock: Clock, warnings: dict[str, None]) -> None:
         flock = self.flock = shot.flocks[index]
-        self.warnings, self.chance = warnings, Chance(shot.seed, index)
+        self.index, self.warnings, self.chance = index, warnings, Chance(shot.seed, index)
         self.first_column = sum(other.count for other in shot.flocks[:index])
         self.sources = [Source(flock, at, shot.frame_start, clock, self.chance) for at in range(len(flock.emitters))]
         self.origin = self.sources[0].centre(self.sources[0].first_step)
@@ -48,7 +54,11 @@ class Swarm:
         self.volumes = [
             (volume.shape == "box", PoseTrack(volume, clock), Track(volume.size, clock)) for volume in volumes
         ]
-        self.scenery = Scenery.of(shot.obstacles, flock, clock)
+        self.ground, obstacles = None, shot.obstacles
+        if flock.body == "walker":
+            self.ground, obstacles = ground_and_walls(obstacles, flock, clock)
+        self.scenery = Scenery.of(obstacles, flock, clock)
+        self.director, self.air = Director(shot, index, clock, self.scenery, warnings), Air(shot, flock, clock)
         self.foresight = Foresight(flock)
         self.navigator = Navigator(self.scenery, self.itinerary, self.sources, warnings) if self.scenery else None
         if self.navigator:
@@ -59,18 +69,25 @@ class Swarm:
 
     def empty_state(self) -> SwarmState:
         nobody = self.sources[0].boids_at(np.zeros(0, np.int32), 0, np.zeros((3, 0)), np.zeros((3, 0)))
-        return SwarmState(nobody, nobody, {})
+        nobody = self.director.enrolled(nobody, None, 0)
+        return SwarmState(nobody, nobody, {}, {})
 
-    def advance(self, state: SwarmState, step: int) -> SwarmState:
-        """From `step` to the next."""
-        before = boids = self._tidied(state.boids, step)
-        plans = state.plans
+    def advance(self, states: tuple[SwarmState, ...], step: int) -> SwarmState:
+        """From `step` to the next, with all flocks as they are on `step`."""
+        state = states[self.index]
+        boids, plans, caught = state.boids, state.plans, Catches()
+        for other in states:
+            if self.index in other.caught:
+                boids = replace(boids, leaving=boids.leaving | np.isin(boids.ids, other.caught[self.index]))
+        before = boids = self._tidied(boids, step)
         if len(boids):
-            boids, plans = self._fly(boids, plans, step)
+            boids, plans = self._fly(boids, plans, Moment(step, [other.boids for other in states], caught))
         for source in self.sources:
             if newborn := source.newborn(step + 1, boids.position, self.scenery):
-                boids = boids.joined(newborn)
-        return SwarmState(boids, before, plans)
+                if self.ground:
+                    newborn = replace(newborn, position=self.ground.placed(newborn.position, step + 1))
+                boids = boids.joined(self.director.enrolled(newborn, boids, step + 1))
+        return SwarmState(boids, before, plans, caught)
 
     def _tidied(self, boids: Boids, step: int) -> Boids:
         if boids.leaving.any():
@@ -81,41 +98,63 @@ class Swarm:
             boids = boids.rearranged(np.lexsort((boids.position[2], y, x)))
         return boids
 
-    def _fly(self, boids: Boids, plans: Plans, step: int) -> tuple[Boids, Plans]:
-        points = (boids.position - self.origin).astype(np.float32)
+    def _fly(self, boids: Boids, plans: Plans, moment: Moment) -> tuple[Boids, Plans]:
+        step, points = moment.step, (boids.position - self.origin).astype(np.float32)
         if step % LOOK_STEPS == 0:
             boids = look_around(boids, points, self.flock, self.chance, step)
         weights = {name: float(track.at(step)) for name, track in self.weights.items()}
-        ways = chosen = nearness = None
-        if self.itinerary.targets:
+        orders = chosen = nearness = None
+        if self.itinerary.targets or self.director.behaviours:
+            orders = Orders.none(len(boids))
             chosen = self.itinerary.noticed(boids, step)
-        if self.navigator:
-            boids, plans = self.navigator.guide(boids, chosen, plans, step)
-        if chosen is not None and weights["goal"]:
-            ways = self.itinerary.ways(boids, chosen, step)
+            if self.navigator:
+                boids, plans = self.navigator.guide(boids, chosen, plans, step)
+            self.itinerary.lead(boids, chosen, orders, weights["goal"], step)
+            boids = self.director.direct(boids, orders, moment)
         if self.scenery and weights["obstacle"]:
             nearness = self.scenery.nearness(boids.position, boids.velocity, step)
             if step % FORESIGHT_STEPS == 0:
                 horizon = self.itinerary.distance_left(boids, chosen, step)
-                wanted = np.zeros_like(boids.escape) if ways is None else ways * weights["goal"]
-                boids = self.foresight.look(self.scenery, boids, wanted, horizon, step)
-        spaces = [Space(is_box, pose.at(step), size.at(step)[:, None] / 2) for is_box, pose, size in self.volumes]
-        homes = np.concatenate([source.centre(step) for source in self.sources], axis=1) if self.flock.roam else points
+                ways = orders.way if orders else np.zeros_like(boids.escape)
+                boids = self.foresight.look(self.scenery, boids, ways, horizon, step)
 
-        def fly_block(part: slice) -> Moved:
-            way, near = None if ways is None else ways[:, part], nearness and nearness.block(part)
-            neighbours = Neighbours.of(part, boids, points)
-            view = View(self.flock, boids.block(part), step * STEP, neighbours, way, near, spaces, homes)
-            return fly(view, decide(view, weights))
-
-        parts = zip(*run_all(fly_block, blocks(len(boids), STEP_BLOCK)), strict=True)
-        after = replace(boids, **Moved(*(np.concatenate(part, axis=-1) for part in parts))._asdict())
+        after = self._decide_and_move(boids, points, orders, nearness, weights, step)
+        after = self.air.blown(after, orders, nearness, step)
+        if self.ground:
+            after = self.ground.walked(boids, after, step + 1)
+        after = self.director.moved(after, step + 1)
         if self.scenery:
             passage = self.scenery.guard(boids.position, after.position, step, step + 1, self.scenery.skin)
             after = self.stopped(after, np.arange(len(after)), passage)
         if chosen is not None:
             after = self.itinerary.arrive(boids, after, chosen, step + 1)
         return after, plans
+
+    def _decide_and_move(
+        self,
+        boids: Boids,
+        points: np.ndarray,
+        orders: Orders | None,
+        nearness: Nearness | None,
+        weights: dict[str, float],
+        step: int,
+    ) -> Boids:
+        spaces = [Space(is_box, pose.at(step), size.at(step)[:, None] / 2) for is_box, pose, size in self.volumes]
+        homes = np.concatenate([source.centre(step) for source in self.sources], axis=1) if self.flock.roam else points
+
+        def move_block(part: slice) -> Moved:
+            own, near = orders.block(part) if orders else None, nearness.block(part) if nearness else None
+            neighbours = Neighbours.of(part, boids, points)
+            view = View(self.flock, boids.block(part), step * STEP, neighbours, own, near, spaces, homes)
+            return move(view, decide(view, weights))
+
+        moved = run_all(move_block, blocks(len(boids), STEP_BLOCK))
+        whole = (
+            moved[0]
+            if len(moved) == 1
+            else Moved(*(np.concatenate(part, axis=-1) for part in zip(*moved, strict=True)))
+        )
+        return replace(boids, **whole._asdict())
 
     def stopped(self, boids: Boids, indices: np.ndarray, passage: Passage) -> Boids:
         """Puts those whom a surface stopped where it left them, flying along it; the crushed are gone."""
@@ -131,7 +170,9 @@ class Swarm:
         velocity[:, at] = np.where(
             inward, unit(along) * np.maximum(length(along), 0.1 * self.flock.speed), velocity[:, at]
         )
+        heading = boids.heading.copy()
+        heading[:, at[inward]] = unit(velocity[:, at[inward]])
         leaving[indices[passage.crushed]] = crushed[indices[passage.crushed]] = True
         if passage.crushed.any():
             self.warnings[f"Some boids were crushed by obstacle {passage.crusher} and vanish there"] = None
-        return replace(boids, position=position, velocity=velocity, leaving=leaving, crushed=crushed)
+        return replace(boids, position=position, velocity=velocity, heading=heading, leaving=leaving, crushed=crushed)

@@ -2,7 +2,18 @@ import bpy
 import numpy as np
 import pytest
 
-from tests.blender.scenes import add_flock, add_goal, boids_on, delete, exported, exported_flight, import_shot, key, select, warnings
+from tests.blender.scenes import (
+    add_flock,
+    add_goal,
+    boids_on,
+    delete,
+    exported,
+    exported_flight,
+    import_shot,
+    key,
+    select,
+    warnings,
+)
 from tests.measures import arrived, norm
 from tests.sets import box, emitter, flock, fly, same_take, shot
 
@@ -24,7 +35,9 @@ def test_the_command_line_flies_what_bake_bakes(addon, tmp_path):
     bpy.ops.flock.bake(method="KEYFRAMES")
     flight = exported_flight(tmp_path)
     for frame in (2, 11, 48):
-        np.testing.assert_allclose(boids_on(addon, frame), flight.positions[frame - 1, flight.alive[frame - 1]], atol=1e-5)
+        np.testing.assert_allclose(
+            boids_on(addon, frame), flight.positions[frame - 1, flight.alive[frame - 1]], atol=1e-5
+        )
 
 
 IMPORTED = shot(

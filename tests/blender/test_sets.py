@@ -52,7 +52,8 @@ def test_a_maze_of_single_sided_planes_with_odd_scales(tmp_path):
     add_goal((24, 3, 3))
     flight = exported_flight(tmp_path)
     drawn = [
-        {"vertices": [plane.matrix_world @ v.co for v in plane.data.vertices], "faces": [[0, 1, 3, 2]]} for plane in planes
+        {"vertices": [plane.matrix_world @ v.co for v in plane.data.vertices], "faces": [[0, 1, 3, 2]]}
+        for plane in planes
     ]
     assert crossings(flight, drawn) == 0 and arrived(flight, {"location": [24, 3, 3]}) >= 0.95
 

@@ -7,7 +7,13 @@ from bpy.types import Context, Object, UILayout, UIList
 
 from .. import roles
 
-ICONS: dict[str, Any] = {"FLOCK": "BOIDS", "EMITTER": "PARTICLES", "GOAL": "PIVOT_CURSOR", "VOLUME": "CUBE", "OBSTACLE": "MOD_PHYSICS"}
+ICONS: dict[str, Any] = {
+    "FLOCK": "BOIDS",
+    "EMITTER": "PARTICLES",
+    "GOAL": "PIVOT_CURSOR",
+    "VOLUME": "CUBE",
+    "OBSTACLE": "MOD_PHYSICS",
+}
 PIXELS_PER_LETTER = 6.6
 
 

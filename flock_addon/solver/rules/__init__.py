@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from ..vectors import TINY, capped, dot, length
-from .flocking import alignment, cohesion, dodging, separation
-from .roaming import goal_seeking, levelling, wander
+from .flocking import alignment, cohesion, dodging, following, separation
+from .roaming import levelling, settling, steering, wander
 from .surfaces import avoidance, without_pull_into_surfaces
 from .view import View
 from .volumes import containment
@@ -22,7 +22,8 @@ PRIORITIES: list[list[tuple[str, Rule]]] = [
         ("alignment", alignment),
         ("cohesion", cohesion),
         ("wander", wander),
-        ("goal", goal_seeking),
+        ("leader", following),
+        ("", steering),
         ("", levelling),
     ],
 ]
@@ -46,4 +47,4 @@ def decide(view: View, weights: dict[str, float]) -> np.ndarray:
         wish = without_pull_into_surfaces(view, wish)
         opposed = np.minimum(dot(wish, total), 0) / (np.maximum(spent, VETO_SHARE * view.most_pull) * spent + TINY)
         total = total + capped(wish - total * opposed, np.maximum(view.most_pull - spent, 0))
-    return np.zeros_like(view.heading) if total is None else total
+    return settling(view, np.zeros_like(view.heading) if total is None else total)

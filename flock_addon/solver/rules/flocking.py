@@ -1,8 +1,10 @@
 """The rules that act between flockmates."""
 
+import math
+
 import numpy as np
 
-from ..vectors import GRAVITY, TINY, UP, dot, length
+from ..vectors import GRAVITY, TINY, UP, across, dot, length
 from .view import View
 
 DODGE_SECONDS = 0.6  # how far ahead a collision is foreseen
@@ -31,7 +33,7 @@ def dodging(view: View) -> np.ndarray:
 
 
 def alignment(view: View) -> np.ndarray:
-    near = view.neighbours.mean(view.neighbours.relative_velocity) / view.instincts.alignment_time
+    near = view.neighbours.mean(view.neighbours.relative_velocity) * (view.sociable / view.instincts.alignment_time)
     return near + view.boids.body_velocity * (view.aimless / view.instincts.far_alignment_time)
 
 
@@ -44,4 +46,21 @@ def cohesion(view: View) -> np.ndarray:
     body = body + UP * (body[2] * instincts.levelling)
     # A stream on its way to a goal has no middle to go back to.
     rejoin = body * ((0.25 + edge) * view.aimless * (instincts.rejoin_pull * GRAVITY))
-    return inward * ((0.5 + edge) * (instincts.cohesion_pull * GRAVITY)) + rejoin
+    return inward * ((0.5 + edge) * view.sociable * (instincts.cohesion_pull * GRAVITY)) + rejoin
+
+
+def following(view: View) -> np.ndarray:
+    """Falls in behind the nearest one ahead, as closely as its view is narrow. Whoever has nobody ahead leads."""
+    near, flock, boids = view.neighbours, view.flock, view.boids
+    is_ahead = dot(near.direction, view.heading[:, None]) > 0.05
+    first, column = is_ahead.argmax(axis=0), np.arange(len(boids))
+    offset, closing = near.offset[:, first, column], near.relative_velocity[:, first, column]
+    # It is content anywhere from which the one ahead is well within its view.
+    aside, ahead = across(offset, view.heading), dot(offset, view.heading)
+    leeway = ahead * math.tan(math.radians(flock.view_angle) / 5) * (flock.view_angle / 360)
+    line_up = aside * np.maximum(1 - leeway / (length(aside) + TINY), 0) * 5 + across(closing, view.heading) * 2
+    keep_up = np.clip(6 * (length(offset) - flock.spacing * flock.span), -12, 6) + 2 * dot(closing, view.heading)
+    # One who has only lost sight of the others, with the body of the flock before it, goes to join them.
+    body = boids.body_offset / (boids.body_distance + flock.span)
+    rejoin = body * np.maximum(dot(body, view.heading) + 0.6, 0) * GRAVITY
+    return np.where(is_ahead.any(axis=0), line_up + view.heading * keep_up, rejoin) * view.sociable

@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from ..vectors import GRAVITY
+from ..vectors import GRAVITY, capped, unit
+from .flocking import dodging
 from .view import View
 
 LEVELLING_SECONDS = 2.5
+HOVER_SECONDS, FLUTTER_SECONDS = 0.3, 0.12
 WANDER_AXES = np.array([[1], [0.6], [0.4]], np.float32)  # left, up, ahead
 
 
@@ -14,7 +16,7 @@ def wander(view: View) -> np.ndarray:
     mood, instincts = view.boids.mood, view.instincts
     phase = (0.6 + 0.8 * mood) * (np.pi * view.seconds / instincts.wander_time) + mood * 997
     left, up, ahead = np.sin(phase + 1.7 * np.sin(phase * 0.382)) * (WANDER_AXES * (instincts.wander_pull * GRAVITY))
-    return view.left * left + view.up * up + view.heading * ahead
+    return (view.left * left + view.up * up + view.heading * ahead) * np.minimum(view.pace + 0.1, 1)
 
 
 def levelling(view: View) -> np.ndarray:
@@ -22,9 +24,25 @@ def levelling(view: View) -> np.ndarray:
     return view.up * (view.boids.velocity[2] * view.aimless / -LEVELLING_SECONDS)
 
 
-def goal_seeking(view: View) -> np.ndarray | None:
-    if view.way is None:
+def steering(view: View) -> np.ndarray | None:
+    """Follows the orders, whose weights are already in them."""
+    boids, orders = view.boids, view.orders
+    if view.flock.body == "hoverer":
+        # With no wings to keep it going, it must want even its cruise.
+        way = view.heading * view.aimless + (0 if orders is None else orders.way)
+        way = np.where(boids.escape.any(axis=0), boids.escape, unit(way))
+        return (way * (boids.cruise * view.pace) - boids.velocity) / HOVER_SECONDS
+    if orders is None:
         return None
-    turn = view.turn_towards(view.way) * view.speed
-    # An escape is chosen with the goal in mind, and stands in for it.
-    return turn if view.nearness is None else turn * ~view.boids.escape.any(axis=0)
+    turn = view.turn_towards(orders.way) * view.speed
+    # An escape is chosen with the orders in mind, and stands in for them.
+    return turn if view.nearness is None else turn * ~boids.escape.any(axis=0)
+
+
+def settling(view: View, wish: np.ndarray) -> np.ndarray:
+    """On the last stretch to or from a perch, all that counts is the spot and not hitting anybody."""
+    if view.orders is None or not view.orders.flutters.any():
+        return wish
+    orders = view.orders
+    own = (orders.flutter_velocity - view.boids.velocity) / FLUTTER_SECONDS + dodging(view) * orders.sociable
+    return np.where(orders.flutters, capped(own, view.most_pull), wish)

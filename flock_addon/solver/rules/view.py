@@ -7,6 +7,7 @@ import numpy as np
 from ...shot.flocks import Flock
 from ..boids import Boids
 from ..clock import Pose
+from ..orders import Orders
 from ..perception import Neighbours
 from ..vectors import GRAVITY, TINY, cross, dot, length, level_left
 from ..world.scenery import Nearness
@@ -30,19 +31,27 @@ class View:
         boids: Boids,
         seconds: float,
         neighbours: Neighbours,
-        way: np.ndarray | None,
+        orders: Orders | None,
         nearness: Nearness | None,
         spaces: list[Space],
         homes: np.ndarray,
     ) -> None:
         self.flock, self.instincts, self.boids, self.seconds = flock, flock.instincts, boids, seconds
-        self.neighbours, self.way, self.nearness, self.spaces, self.homes = neighbours, way, nearness, spaces, homes
+        self.neighbours, self.orders, self.nearness, self.spaces, self.homes = (
+            neighbours,
+            orders,
+            nearness,
+            spaces,
+            homes,
+        )
         self.most_pull = flock.acceleration * GRAVITY
         self.speed = np.maximum(length(boids.velocity), TINY)
-        self.heading = boids.velocity / self.speed
+        self.heading = boids.heading
         self.left = level_left(self.heading)
         self.up = cross(self.heading, self.left)
-        self.aimless = np.ones_like(self.speed) if way is None else (length(way) == 0).astype(np.float32)
+        self.pace = np.float32(1) if orders is None else orders.pace
+        self.sociable = np.float32(1) if orders is None else orders.sociable
+        self.aimless = np.ones_like(self.speed) if orders is None else (length(orders.way) == 0).astype(np.float32)
 
     def turn_towards(self, direction: np.ndarray) -> np.ndarray:
         """A vector across the heading, as long as the angle to `direction` times the length of `direction`."""

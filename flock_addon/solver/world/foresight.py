@@ -61,6 +61,7 @@ class Foresight:
         self.seconds = (self.steps[:, None] * STEP).astype(np.float32)
         # How far a pull that is under way carries a boid aside before it fades.
         self.momentum = FADE * (self.seconds - FADE * (1 - np.exp(-self.seconds / FADE)))
+        self.steepest = 0 if flock.body == "walker" else math.sin(math.radians(flock.climb_angle))
         self.gentle, self.hard = self._fan(GENTLE_RINGS), self._fan(HARD_RINGS)
 
     def _arcs(self, angle: np.ndarray, rate: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
@@ -83,7 +84,7 @@ class Foresight:
 
     def look(self, scenery: Scenery, boids: Boids, ways: np.ndarray, horizon: np.ndarray, step: int) -> Boids:
         """Renews `escape`, `alarm` and `care`. `horizon` is how far each has to fly before it vanishes."""
-        flock, speed, heading = self.flock, length(boids.velocity), unit(boids.velocity)
+        flock, speed, heading = self.flock, np.maximum(length(boids.velocity), 0.2 * self.flock.speed), boids.heading
         left, to_gate = level_left(heading), length(boids.gate - boids.position).astype(np.float32)
         # Past its gate the route will turn, so what stands still there is no concern yet.
         # Bound for a tight opening, a boid also accepts less clearance and holds its line.
@@ -146,7 +147,7 @@ class Foresight:
         offsets = ((axes * lookers.speed)[:, :, None, None] * fan.points[:, None, :, :, None]).sum(axis=0)
         cost = self._costs(scenery, lookers, offsets, step)
         direction = (axes[:, :, None] * fan.directions[:, None, :, None]).sum(axis=0)
-        too_steep = np.maximum(np.abs(direction[2]) - math.sin(math.radians(self.flock.climb_angle)), 0)
+        too_steep = np.maximum(np.abs(direction[2]) - self.steepest, 0)
         total = cost + _distaste(direction, liking[:, None]) + 20 * too_steep
         return (axes * fan.escapes[:, None, total.argmin(axis=0)]).sum(axis=0), total.min(axis=0), cost[0]
 
@@ -186,7 +187,9 @@ class Foresight:
             passing = length(body.to_local(points[:, 0], step + FORESIGHT_STEPS) - body.to_local(points[:, 0], step))
             wariness += np.minimum(1.3 * passing / (FORESIGHT_STEPS * STEP * self.flock.speed), MOST_WARINESS - 1)
             points = np.stack([body.to_local(points[:, probe], time) for probe, time in enumerate(times)], axis=1)
-        near = body.within(points.min(axis=1), points.max(axis=1), self.berth * float(wariness.max()), times[len(times) // 2])
+        near = body.within(
+            points.min(axis=1), points.max(axis=1), self.berth * float(wariness.max()), times[len(times) // 2]
+        )
         if not len(near):
             return
         if len(near) < points.shape[2]:
@@ -196,7 +199,9 @@ class Foresight:
         # A thin wall, a pole or a corner may stand between two probes. Look where their surfaces would meet the leg.
         lines = len(near)
         stride = flat[:, lines:] - flat[:, :-lines]
-        legs = np.flatnonzero((distance[:-lines] + distance[lines:]) / (1.3 if body.moves else 1) < 1.15 * length(stride))
+        legs = np.flatnonzero(
+            (distance[:-lines] + distance[lines:]) / (1.3 if body.moves else 1) < 1.15 * length(stride)
+        )
         ends, stride = np.concatenate([legs, legs + lines]), stride.take(legs, axis=1)
         stride = np.concatenate([stride, -stride], axis=1)
         sinking, height = -dot(normal.take(ends, axis=1), stride), height[ends]

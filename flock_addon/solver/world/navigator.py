@@ -46,7 +46,11 @@ class Navigator:
                 self.warnings[f"Emitter {source.label} is buried in obstacle {label}"] = None
 
     def guide(self, boids: Boids, chosen: np.ndarray | None, plans: Plans, step: int) -> tuple[Boids, Plans]:
-        if chosen is None or not (self.scenery.still and self.flock.find_routes) or step % GUIDE_STEPS:
+        if (
+            chosen is None
+            or not (self.scenery.still and self.flock.find_routes and self.flock.body != "walker")
+            or step % GUIDE_STEPS
+        ):
             return boids, plans
         gate, narrows = boids.gate.copy(), np.zeros_like(boids.narrows)
         for index, target, members in self.itinerary.followers(chosen):

@@ -37,7 +37,7 @@ class Nearness:
 
 class Scenery:
     def __init__(self, obstacles: list[tuple[str, Obstacle]], flock: Flock, clock: Clock) -> None:
-        self.flock, self.skin = flock, max(0.03, 0.4 * flock.radius)
+        self.flock, self.skin = flock, max(0.025, 0.25 * flock.radius)
         self.flinch_steps = min(flock.speed / (flock.acceleration * GRAVITY) + REACTION, 1) / STEP
         sizes = (max(1.6 * flock.span, flock.speed * STEP, 0.15), 2 * berth(flock) + 4 * flock.speed * STEP)
         still = [item for item in obstacles if not item[1].moves]
@@ -98,6 +98,12 @@ class Scenery:
         room = np.abs(depth) * np.minimum(crossing.share, 1) - closing * REACTION - self.flock.radius
         needed = closing**2 / (2 * np.maximum(room, 0.2 * self.flock.radius))
         return normal * np.sign(depth) * needed * ramp(4 * needed / most_pull - 2) * (crossing.triangle >= 0)
+
+    def is_clear(self, start: np.ndarray, end: np.ndarray, time: int) -> np.ndarray:
+        met = [
+            body.tree(time).first_crossing(body.to_local(start, time), body.to_local(end, time)) for body in self.bodies
+        ]
+        return np.all([crossing.triangle < 0 for crossing in met], axis=0)
 
     def has_room(self, points: np.ndarray, within: np.ndarray, centre: np.ndarray | None, time: int) -> np.ndarray:
         """Where a boid may be born: off surfaces, not spilled through one, and not inside what the emitter overlaps."""

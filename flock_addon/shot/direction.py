@@ -1,0 +1,154 @@
+"""The settings of what a director asks for: paths, patterns, networks, encounters, perches and wind."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..errors import FlockError
+from .keyed import Keyed
+from .kinds import MAX_COORDINATE, Choice, Edges, Faces, Keyable, ListOf, Moves, Number, Points, Switch, Text
+from .placed import FRAME, WEIGHT, Influence, check_faces
+from .polygons import Polygons
+from .settings import REQUIRED, setting
+
+LENGTH = Number(0.001, MAX_COORDINATE, "m")
+REACH = Keyable(Number(0, MAX_COORDINATE, "m"))
+PATH_ENDS = {
+    "vanish": "Boids fly it once and disappear",
+    "fly_on": "Boids fly it once and are then free",
+    "loop": "Boids go round and round",
+    "patrol": "Boids fly it back and forth",
+}
+PATTERN_SHAPES = {
+    "square": "Four equal sides",
+    "zigzag": "Left and right of a straight line",
+    "circle": "Round and round",
+    "spiral": "A climbing circle",
+    "offsets": "A table of points, or in Blender a curve, taken from wherever the boid is",
+    "moves": "A list of instructions",
+}
+ACTIONS = {
+    "follow": "Fly behind it, at its pace",
+    "seek": "Chase it, aiming where it is",
+    "pursue": "Chase it, aiming where it is going to be",
+    "flee": "Fly away from where it is",
+    "evade": "Fly away from where it is going to be",
+}
+WIND_KINDS = {"wind": "Blows along its Z axis", "vortex": "Whirls round its Z axis", "turbulence": "Gusts every way"}
+
+
+@dataclass(frozen=True, eq=False)
+class Behaviour(Influence):
+    """A state that each boid enters and leaves by itself. All of its triggers must hold for it to enter."""
+
+    weight: Keyed = setting(WEIGHT, 1, "Weight", "How hard boids steer for it; at 0 they leave it")
+    reach: Keyed = setting(REACH, 0, "Reach", "Only boids this near take it up. 0 is no limit")
+    chance: float = setting(
+        Number(0, 1), 1, "Chance", "The chance in each second that a boid takes it up; 1 is at once"
+    )
+    quit_chance: float = setting(Number(0, 1), 0, "Quit Chance", "The chance in each second that a boid gives it up")
+    delay: float = setting(Number(0, 600, "s"), 0.1, "Delay", "About how long a boid takes to respond")
+    blend: float = setting(Number(0.01, 60, "s"), 0.4, "Blend", "How long a boid takes to ease in and out")
+
+
+@dataclass(frozen=True, eq=False)
+class Timed(Behaviour):
+    frame_start: int | None = setting(FRAME, None, "Start", "No boid takes it up before this frame")
+    frame_end: int | None = setting(FRAME, None, "End", "Boids give it up on this frame")
+
+    @property
+    def frames(self) -> tuple[int | None, int | None]:
+        return self.frame_start, self.frame_end
+
+
+def check_edges(edges: np.ndarray, count: int, prefix: str) -> None:
+    for at in np.flatnonzero((edges >= count).any(axis=1))[:1]:
+        raise FlockError(f"{prefix}edges[{at}]: index {edges[at].max()} is out of range; there are {count} vertices")
+
+
+@dataclass(frozen=True, eq=False)
+class Path(Timed):
+    points: np.ndarray = setting(Points(), REQUIRED, "Points", "Its control points, in order")
+    radius: Keyed = setting(Keyable(LENGTH), 2, "Radius", "Half the width of the ribbon that the flock fills")
+    radii: tuple[float, ...] = setting(ListOf(Number(0, 1000)), [], "Radii", "For each point, a factor on the radius")
+    smooth: bool = setting(Switch(), False, "Smooth", "Join the points by arcs instead of straight lines")
+    on_arrival: str = setting(Choice(PATH_ENDS), "vanish", "At the End", "What a boid does at the end of the path")
+
+    def check(self, prefix: str) -> None:
+        if len(np.unique(self.points, axis=0)) < 2:
+            raise FlockError(f"{prefix}points: a path needs two or more different points")
+        if self.radii and len(self.radii) != len(self.points):
+            raise FlockError(f"{prefix}radii: there are {len(self.radii)} for {len(self.points)} points")
+
+
+@dataclass(frozen=True, eq=False)
+class Pattern(Timed):
+    shape: str = setting(
+        Choice(PATTERN_SHAPES), "circle", "Shape", "The figure. Among several, each boid picks at random"
+    )
+    length: float = setting(LENGTH, 20, "Size", "The side of a square or zigzag, or the width of a circle or spiral")
+    offsets: np.ndarray = setting(Points(), [], "Offsets", "Points to pass: ahead, left and up from where it starts")
+    moves: str = setting(
+        Moves(), "ahead 20, turn 180", "Moves",
+        "Such as: ahead 20, turn -90, climb 30. Ahead is in metres; turn (left) and climb are in degrees",
+    )  # fmt: skip
+
+    def check(self, prefix: str) -> None:
+        if self.shape == "offsets" and not self.offsets.any():
+            raise FlockError(f"{prefix}offsets: this shape needs a point away from the start")
+
+
+@dataclass(frozen=True, eq=False)
+class Network(Timed):
+    vertices: np.ndarray = setting(Points(), REQUIRED, "Vertices", "The waypoints")
+    edges: np.ndarray = setting(Edges(), REQUIRED, "Edges", "Pairs of waypoints that boids may fly between")
+    radius: Keyed = setting(Keyable(LENGTH), 2, "Radius", "A boid has reached a waypoint once it is this near")
+
+    def check(self, prefix: str) -> None:
+        if not len(self.edges):
+            raise FlockError(f"{prefix}edges: a network needs at least one edge")
+        check_edges(self.edges, len(self.vertices), prefix)
+
+
+@dataclass(frozen=True, eq=False)
+class Encounter(Timed):
+    action: str = setting(Choice(ACTIONS), "flee", "Action", "What boids do about it")
+    other_flock: str | None = setting(Text(), None, "Other Flock", "React to this flock's boids, not to a location")
+    reach: Keyed = setting(REACH, 15, "Reach", "Boids notice it this near, and lose it a little further. 0 is no limit")
+    catch_radius: float = setting(LENGTH, 0.5, "Catch Radius", "A chaser this near has caught it, and lets go")
+    prey_vanishes: bool = setting(Switch(), False, "Prey Vanishes", "A boid that is caught disappears")
+    alarm: float = setting(
+        Number(0, 0.99), 0.8, "Alarm", "The share of its fright that a boid passes to its neighbours"
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Perch(Behaviour):
+    vertices: np.ndarray = setting(Points(), REQUIRED, "Vertices", "Its points")
+    faces: Polygons = setting(Faces(), [], "Faces", "Polygons; boids land on those that are near enough to level")
+    edges: np.ndarray = setting(Edges(), [], "Edges", "Wires, ridges and branches, as pairs of vertex indices")
+    land_frame: int | None = setting(FRAME, None, "Land", "Boids start to come down on this frame")
+    leave_frame: int | None = setting(FRAME, None, "Leave", "A wave of take-offs starts on this frame")
+    hang: bool = setting(Switch(), False, "Hang", "Hang head down from the underside, as bats do")
+    start_perched: bool = setting(Switch(), False, "Start Perched", "Boids are born sitting here, while there is room")
+    delay: float = setting(Number(0, 600, "s"), 1, "Delay", "About how long a boid takes to respond")
+
+    @property
+    def frames(self) -> tuple[int | None, int | None]:
+        return self.land_frame, self.leave_frame
+
+    def check(self, prefix: str) -> None:
+        check_faces(self.faces, len(self.vertices), prefix)
+        check_edges(self.edges, len(self.vertices), prefix)
+        if not len(self.faces.sizes) and not len(self.edges):
+            raise FlockError(f"{prefix}faces: a perch needs a face or an edge")
+
+
+@dataclass(frozen=True, eq=False)
+class Wind(Influence):
+    weight: Keyed = setting(WEIGHT, 1, "Weight", "How much of this wind the boids feel")
+    kind: str = setting(Choice(WIND_KINDS), "wind", "Kind", "How the air moves")
+    strength: Keyed = setting(Keyable(Number(-1000, 1000, "m/s")), 1, "Strength", "The speed of the air")
+    gust_size: float = setting(LENGTH, 10, "Gust Size", "The width of turbulence's gusts")
+    reach: Keyed = setting(REACH, 0, "Reach", "The air is still beyond this distance. 0 is no limit")
+    falloff: float = setting(Number(0, 10), 0, "Falloff", "The speed is divided by 1 + the distance, to this power")

@@ -1,0 +1,26 @@
+"""What goals and behaviours ask of each boid on one step."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+
+@dataclass
+class Orders:
+    way: np.ndarray  # the direction wanted, over the seconds in which it is wanted; zero for none
+    pace: np.ndarray  # as a multiple of cruise
+    sociable: np.ndarray  # how far it still aligns and coheres, from 0 to 1
+    flutters: np.ndarray  # landing, sitting or taking off, when any body moves like a hoverer
+    flutter_velocity: np.ndarray
+    flutter_nose: np.ndarray
+    flutter_back: np.ndarray
+
+    @classmethod
+    def none(cls, count: int) -> "Orders":
+        way, velocity, nose, back = np.zeros((4, 3, count), np.float32)
+        return cls(
+            way, np.ones(count, np.float32), np.ones(count, np.float32), np.zeros(count, bool), velocity, nose, back
+        )
+
+    def block(self, part: slice) -> "Orders":
+        return Orders(*(getattr(self, item.name)[..., part] for item in fields(self)))
