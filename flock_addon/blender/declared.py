@@ -8,7 +8,7 @@ import numpy as np
 from bpy import props
 from bpy.types import PropertyGroup
 
-from ..shot.kinds import Choice, Keyable, Number, Switch, Vector
+from ..shot.kinds import Choice, Keyable, Moves, Number, Switch, Vector
 from ..shot.settings import BY_SPECIES, REQUIRED, Setting, settings_of
 from ..shot.species import SPECIES
 from .units import tidy
@@ -27,10 +27,13 @@ def declares(section: type, skip: Iterable[str] = (), **updates: Callable[..., N
     """Gives a property group a property for each plain setting of a section, but for those its object holds."""
 
     def decorate(group: type) -> type:
-        group.declared = {}
+        group.declared, group.optional = {}, []
         for name, setting in settings_of(section).items():
             if name not in (*skip, "location", "size") and (made := _property(name, setting, updates.get(name))):
                 group.__annotations__[name], group.declared[name] = made, setting
+                if setting.default is None:
+                    group.optional.append(name)
+                    group.__annotations__[f"use_{name}"] = props.BoolProperty(description=setting.help, options=set())
         return group
 
     return decorate
@@ -54,12 +57,16 @@ def _property(name: str, setting: Setting, update: Callable[..., None] | None) -
         # Files store an option's number, so new options go at the end of their declaration.
         items = [(key, key.replace("_", " ").title(), about) for key, about in kind.options.items()]
         return props.EnumProperty(items=items, default=default, **common)
+    if isinstance(kind, Moves):
+        return props.StringProperty(default=default, **common)
     if isinstance(kind, Vector):
         return props.FloatVectorProperty(size=kind.length, default=default, subtype="XYZ", **common)
     if not isinstance(kind, Number):
         return None
     if kind.whole:
-        return props.IntProperty(min=int(kind.low), max=int(kind.high), default=default or 0, **common)
+        return props.IntProperty(
+            min=int(kind.low), max=int(kind.high), default=1 if default is None else default, **common
+        )
     factor = _factor(kind.unit, 1)
     # A length's range depends on the scene's unit scale, so it is checked when the scene is read.
     limits: dict[str, Any] = (
@@ -83,7 +90,8 @@ def read_values(group: PropertyGroup, metres: float, keyable: bool) -> dict[str,
     data = {}
     for name, setting in group.declared.items():
         left_to_species = setting.default is BY_SPECIES and not group.is_property_set(name)
-        if isinstance(setting.kind, Keyable) == keyable and not left_to_species:
+        unused = name in group.optional and not getattr(group, f"use_{name}")
+        if isinstance(setting.kind, Keyable) == keyable and not left_to_species and not unused:
             value = getattr(group, name)
             if not isinstance(value, str | int):
                 value = tidy(np.array(value) * _factor(_unit(setting), metres), 6).tolist()

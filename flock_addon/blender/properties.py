@@ -6,6 +6,7 @@ import bpy
 from bpy.props import BoolProperty, CollectionProperty, EnumProperty, IntProperty, PointerProperty, StringProperty
 from bpy.types import Context, Object, PropertyGroup
 
+from ..shot.direction import Encounter, Network, Path, Pattern, Perch, Wind
 from ..shot.flocks import Emitter, Flock, Weights
 from ..shot.model import Shot
 from ..shot.placed import Goal, Volume
@@ -21,6 +22,11 @@ ROLES = [
     ("EMITTER", "Emitter", "Gives birth to boids"),
     ("GOAL", "Goal", "Draws boids to it"),
     ("VOLUME", "Volume", "Keeps boids inside it"),
+    ("PATH", "Path", "A curve that boids follow"),
+    ("PATTERN", "Pattern", "A figure that boids fly"),
+    ("NETWORK", "Network", "A mesh whose edges boids patrol"),
+    ("ENCOUNTER", "Encounter", "A leader, prey or threat"),
+    ("PERCH", "Perch", "Boids land on it"),
 ]
 METHODS = [
     ("AUTO", "Automatic", "Keyframes, unless there would be too many"),
@@ -63,8 +69,10 @@ class FlockWeights(PropertyGroup):
     pass
 
 
-@declares(Emitter, skip=["shape"])
+@declares(Emitter, skip=["shape", "frame_start", "frame_end"])
 class FlockEmitter(PropertyGroup):
+    frame_start: IntProperty(name="Start", description="The frame of the first birth", default=1, options=set())
+    frame_end: IntProperty(name="End", description="The frame of the last birth", default=49, options=set())
     flock: PointerProperty(type=Object, name="Flock", description="The flock that it feeds", poll=_has_role("FLOCK"))
     timing: EnumProperty(items=TIMINGS, name="Timing", description="When boids are born", options=set())
     shape: EnumProperty(
@@ -91,6 +99,41 @@ class FlockVolume(PropertyGroup):
     pass
 
 
+@declares(Path)
+class FlockPath(PropertyGroup):
+    pass
+
+
+@declares(Pattern)
+class FlockPattern(PropertyGroup):
+    pass
+
+
+@declares(Network)
+class FlockNetwork(PropertyGroup):
+    pass
+
+
+@declares(Encounter)
+class FlockEncounter(PropertyGroup):
+    other_flock: PointerProperty(
+        type=Object,
+        name="Other Flock",
+        description="React to this flock's boids, not to this object",
+        poll=_has_role("FLOCK"),
+    )
+
+
+@declares(Perch)
+class FlockPerch(PropertyGroup):
+    on_edges: BoolProperty(name="On Edges", description="Land along the mesh's edges, not on its faces", options=set())
+
+
+@declares(Wind, skip=["kind", "strength", "gust_size", "reach", "falloff"])
+class FlockWind(PropertyGroup):
+    pass
+
+
 class FlockLink(PropertyGroup):
     flock: PointerProperty(type=Object, name="Flock", poll=_has_role("FLOCK"))
 
@@ -113,6 +156,12 @@ class FlockObject(PropertyGroup):
     emitter: PointerProperty(type=FlockEmitter)
     goal: PointerProperty(type=FlockGoal)
     volume: PointerProperty(type=FlockVolume)
+    path: PointerProperty(type=FlockPath)
+    pattern: PointerProperty(type=FlockPattern)
+    network: PointerProperty(type=FlockNetwork)
+    encounter: PointerProperty(type=FlockEncounter)
+    perch: PointerProperty(type=FlockPerch)
+    wind: PointerProperty(type=FlockWind)
 
 
 def _active_index(settings: PropertyGroup) -> int:
@@ -139,6 +188,6 @@ class FlockScene(PropertyGroup):
 
 
 CLASSES = [
-    FlockSettings, FlockWeights, FlockEmitter, FlockGoal, FlockVolume, FlockLink, FlockCollection, FlockObject,
-    FlockNote, FlockScene,
+    FlockSettings, FlockWeights, FlockEmitter, FlockGoal, FlockVolume, FlockPath, FlockPattern, FlockNetwork,
+    FlockEncounter, FlockPerch, FlockWind, FlockLink, FlockCollection, FlockObject, FlockNote, FlockScene,
 ]  # fmt: skip

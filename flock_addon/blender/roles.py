@@ -4,6 +4,7 @@ import bpy
 from bpy.types import Collection, Context, Object, Scene
 
 SETTINGS_VERSION = 1
+DIRECTIONS = ("PATH", "PATTERN", "NETWORK", "ENCOUNTER", "PERCH")
 
 
 def in_order(objects: list[Object]) -> list[Object]:
@@ -16,6 +17,11 @@ def with_role(scene: Scene, role: str) -> list[Object]:
 
 def emitters_of(scene: Scene, flock: Object | None) -> list[Object]:
     return [obj for obj in with_role(scene, "EMITTER") if obj.flock.emitter.flock == flock]
+
+
+def winds(scene: Scene) -> list[Object]:
+    """Blender's own force fields need no marking."""
+    return in_order([obj for obj in scene.objects if obj.field and obj.field.type in ("WIND", "VORTEX", "TURBULENCE")])
 
 
 def obstacle_collections(scene: Scene) -> list[Collection]:

@@ -21,10 +21,10 @@ from .rules.view import Space, View
 from .vectors import across, length, unit
 from .workers import blocks, run_all
 from .world.foresight import FORESIGHT_STEPS, Foresight
+from .world.ground import ground_and_walls
 from .world.guard import Passage
 from .world.navigator import Navigator, Plans
 from .world.scenery import Nearness, Scenery
-from .world.ground import ground_and_walls
 from .world.wind import Air
 
 STEP_BLOCK = 8192

@@ -5,8 +5,9 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Collection, Mesh, Object, Scene
+from bpy.types import ID, Collection, Mesh, Object, Scene
 
+from ...shot.direction import Behaviour, Encounter, Network, Path, Pattern, Perch, Wind
 from ...shot.flocks import Emitter, Flock
 from ...shot.keyed import Keyed
 from ...shot.model import Shot
@@ -34,6 +35,11 @@ class SceneBuilder:
             self.volume(volume)
         for obstacle in shot.obstacles:
             self.obstacle(obstacle)
+        builders: dict[str, Any] = {"paths": self.path, "patterns": self.pattern, "networks": self.network}
+        builders |= {"encounters": self.encounter, "perches": self.perch, "winds": self.wind}
+        for group, build in builders.items():
+            for item in getattr(shot, group):
+                build(item)
 
     def flock(self, flock: Flock) -> Object:
         obj = self._object(flock.name or flock.plural, "FLOCK")
@@ -87,10 +93,66 @@ class SceneBuilder:
                 _animate(key, "value", Keyed(shapes.frames[around], 1.0 * (around == at)))
         return obj
 
-    def _object(self, name: str, role: str, data: Mesh | None = None) -> Object:
+    def path(self, path: Path) -> Object:
+        name = path.name or "Path"
+        return self._directing(path, name, "PATH", self._curve(name, path.points, path.radii))
+
+    def pattern(self, pattern: Pattern) -> Object:
+        name, points = pattern.name or "Pattern", np.concatenate([np.zeros((1, 3)), pattern.offsets])
+        return self._directing(
+            pattern, name, "PATTERN", self._curve(name, points) if pattern.shape == "offsets" else None
+        )
+
+    def network(self, network: Network) -> Object:
+        name = network.name or "Waypoints"
+        return self._directing(network, name, "NETWORK", self._mesh(name, network.vertices, None, network.edges))
+
+    def encounter(self, encounter: Encounter) -> Object:
+        obj = self._directing(encounter, encounter.name or encounter.action.title(), "ENCOUNTER", None)
+        obj.flock.encounter.other_flock = dict(self.flocks).get(encounter.other_flock)
+        return obj
+
+    def perch(self, perch: Perch) -> Object:
+        name = perch.name or "Perch"
+        return self._directing(perch, name, "PERCH", self._mesh(name, perch.vertices, perch.faces, perch.edges))
+
+    def wind(self, wind: Wind) -> Object:
+        obj = self._placed(wind, wind.name or wind.kind.title(), "NONE")
+        with bpy.context.temp_override(object=obj, active_object=obj):
+            bpy.ops.object.forcefield_toggle()
+        field: Any = obj.field
+        field.type, field.size, field.falloff_power = wind.kind.upper(), wind.gust_size, wind.falloff
+        field.use_max_distance = bool(wind.reach.values.any())
+        _animate(field, "strength", wind.strength)
+        _animate(field, "distance_max", Keyed(wind.reach.frames, wind.reach.values / self.metres))
+        self._fill(obj.flock.wind, wind)
+        return obj
+
+    def default_lengths(self, group: Any) -> None:
+        """A property's own default is in Blender units, so for an artist's object it is set afresh in metres."""
+        for name, setting in group.declared.items():
+            if setting.default is not None and not group.is_property_set(name):
+                setattr(group, name, property_value(group, name, setting.default, self.metres))
+
+    def _directing(self, item: Behaviour, name: str, role: str, data: ID | None) -> Object:
+        obj = self._placed(item, name, role, data)
+        obj.empty_display_size = 1 / self.metres
+        self._fill(getattr(obj.flock, role.lower()), item)
+        return obj
+
+    def _curve(self, name: str, points: np.ndarray, radii: tuple[float, ...] = ()) -> ID:
+        curve = bpy.data.curves.new(name, "CURVE")
+        curve.dimensions = "3D"
+        spline = curve.splines.new("POLY")
+        spline.points.add(len(points) - 1)
+        for knot, place, radius in zip(spline.points, points / self.metres, radii or [1] * len(points), strict=True):
+            knot.co, knot.radius = (*place, 1), radius
+        return curve
+
+    def _object(self, name: str, role: str, data: ID | None = None) -> Object:
         return roles.new_object(self.scene, self.collection, name, role, data)
 
-    def _placed(self, item: Placed, name: str, role: str, data: Mesh | None = None) -> Object:
+    def _placed(self, item: Placed, name: str, role: str, data: ID | None = None) -> Object:
         obj = self._object(name, role, data)
         _animate(obj, "location", Keyed(item.location.frames, item.location.values / self.metres))
         if item.rotation.is_animated or item.rotation.values[0, 1:].any():
@@ -108,9 +170,11 @@ class SceneBuilder:
         _animate(obj, "scale", Keyed(item.size.frames, np.maximum(item.size.values / 2, 1e-12)))
         return obj
 
-    def _mesh(self, name: str, vertices: np.ndarray, faces: Polygons) -> Mesh:
+    def _mesh(self, name: str, vertices: np.ndarray, faces: Polygons | None, edges: np.ndarray | None = None) -> Mesh:
         mesh = bpy.data.meshes.new(name)
-        mesh.from_pydata((vertices / self.metres).tolist(), [], faces.tolist())
+        mesh.from_pydata(
+            (vertices / self.metres).tolist(), [] if edges is None else edges.tolist(), faces.tolist() if faces else []
+        )
         mesh.validate()
         return mesh
 
@@ -122,6 +186,8 @@ class SceneBuilder:
                     group, name, Keyed(value.frames, np.array(property_value(group, name, value.values, self.metres)))
                 )
             elif value is not None:
+                if name in group.optional:
+                    setattr(group, f"use_{name}", True)
                 setattr(group, name, property_value(group, name, value, self.metres))
 
 

@@ -15,7 +15,8 @@ from ...take import Job
 from .. import bake, roles
 from ..declared import read_values
 from ..units import metres_per_unit, tidy
-from .surfaces import Surfaces, facing_out, mesh_triangles, mesh_vertices, placed
+from . import shapes
+from .surfaces import Surfaces
 from .timeline import evaluable, find_animated, go_to, keyed, sample_frames, travelling
 
 Data = dict[str, Any]
@@ -28,6 +29,7 @@ class Watched:
     obj: Object
     data: Data
     read: Callable[[Object], Data]
+    shape: Callable[[Object, float], Data] | None = None  # read once, on the first sample
     samples: list[Data] = field(default_factory=list)
 
 
@@ -55,6 +57,12 @@ class SceneReader:
             "flocks": [self._flock(obj) for obj in self.flocks],
             "goals": self._all("GOAL", self._goal),
             "volumes": self._all("VOLUME", self._volume),
+            "paths": self._all("PATH", lambda obj: self._shaped(obj, "path", shapes.line)),
+            "patterns": self._all("PATTERN", lambda obj: self._shaped(obj, "pattern", shapes.offsets)),
+            "networks": self._all("NETWORK", lambda obj: self._shaped(obj, "network", shapes.wires)),
+            "encounters": self._all("ENCOUNTER", self._encounter),
+            "perches": self._all("PERCH", lambda obj: self._shaped(obj, "perch", shapes.perch)),
+            "winds": self._all("WIND", self._wind),
         }
         for watched in self.watched:
             # A property that a script sets does not reach the evaluated copy by itself.
@@ -90,21 +98,24 @@ class SceneReader:
 
     def _take_samples(self, depsgraph: Depsgraph) -> None:
         for watched in self.watched:
-            watched.samples.append(watched.read(watched.obj.evaluated_get(depsgraph)))
+            evaluated = watched.obj.evaluated_get(depsgraph)
+            if watched.shape and not watched.samples:
+                watched.data.update(watched.shape(evaluated, self.metres))
+            watched.samples.append(watched.read(evaluated))
 
     def _parsed(self, frames: list[float]) -> Shot:
         for watched in self.watched:
-            for name, first in watched.samples[0].items():
-                steady = name in ("vertices", "faces")
-                watched.data[name] = first if steady else keyed(frames, [sample[name] for sample in watched.samples])
+            for name in watched.samples[0]:
+                watched.data[name] = keyed(frames, [sample[name] for sample in watched.samples])
         try:
             return parse_shot(self.data)
         except FlockError as error:
             raise FlockError(_by_name(str(error), self.data)) from None
 
     def _all(self, role: str, read: Callable[[Object], Data]) -> list[Data]:
-        chosen = ((obj, self._flocks_of(obj)) for obj in roles.with_role(self.scene, role))
-        return [_updated(read(obj), flocks=flocks) for obj, flocks in chosen if flocks is not None]
+        objects = roles.winds(self.scene) if role == "WIND" else roles.with_role(self.scene, role)
+        chosen = ((obj, self._flocks_of(obj)) for obj in objects)
+        return [_updated(read(obj), name=obj.name, flocks=flocks) for obj, flocks in chosen if flocks is not None]
 
     def _flocks_of(self, owner: Object | Collection) -> list[str] | None:
         """None when all the flocks that it was meant for are gone."""
@@ -128,14 +139,25 @@ class SceneReader:
         half = np.abs(obj.matrix_world.to_scale()[:]) * (obj.empty_display_size if obj.type == "EMPTY" else 1)
         return self._pose(obj) | {"size": tidy(2 * half * self.metres, 6)}
 
-    def _surface(self, obj: Object) -> Data:
-        """Only the first sample's shape is used."""
-        if any(watched.samples for watched in self.watched if watched.obj == obj.original):
-            return self._pose(obj)
-        stretch = np.array(obj.matrix_world.decompose()[1].to_matrix(), float).T @ np.array(obj.matrix_world)[:3, :3]
-        vertices, triangles = mesh_vertices(obj.data), mesh_triangles(obj.data)
-        mesh = {"vertices": tidy(placed(vertices, stretch) * self.metres), "faces": facing_out(triangles, stretch)}
-        return self._pose(obj) | mesh
+    def _shaped(self, obj: Object, group: str, shape: Callable[[Object, float], Data]) -> Data:
+        data = self._part(obj, group, self._pose)
+        self.watched[-1].shape = shape
+        return data
+
+    def _encounter(self, obj: Object) -> Data:
+        data, other = self._part(obj, "encounter", self._pose), obj.flock.encounter.other_flock
+        if other and other not in self.flocks:
+            raise FlockError(f"'{obj.name}' reacts to flock '{other.name}', which was deleted; choose another")
+        return _updated(data, other_flock=other.name if other else None)
+
+    def _field(self, obj: Object) -> Data:
+        reach = obj.field.distance_max * self.metres * obj.field.use_max_distance
+        return self._pose(obj) | {"strength": float(tidy(obj.field.strength, 6)), "reach": float(tidy(reach, 6))}
+
+    def _wind(self, obj: Object) -> Data:
+        steady = {"kind": obj.field.type.lower(), "falloff": float(tidy(obj.field.falloff_power, 6))}
+        steady |= {"gust_size": float(tidy(obj.field.size, 6))} if obj.field.size else {}
+        return _updated(self._part(obj, "wind", self._field), **steady)
 
     def _flock(self, obj: Object) -> Data:
         emitters = [self._emitter(emitter) for emitter in roles.emitters_of(self.scene, obj)]
@@ -146,9 +168,9 @@ class SceneReader:
 
     def _emitter(self, obj: Object) -> Data:
         emitter, is_mesh = obj.flock.emitter, obj.type == "MESH"
-        data = self._part(obj, "emitter", self._surface if is_mesh else self._box)
-        for unused in {"START": ("frame_start", "frame_end"), "BURST": ("frame_end",)}.get(emitter.timing, ()):
-            del data[unused]
+        data = self._shaped(obj, "emitter", shapes.surface) if is_mesh else self._part(obj, "emitter", self._box)
+        for name in {"BURST": ["frame_start"], "STREAM": ["frame_start", "frame_end"]}.get(emitter.timing, []):
+            data[name] = getattr(emitter, name)
         return _updated(data, name=obj.name, shape="mesh" if is_mesh else emitter.shape)
 
     def _goal(self, obj: Object) -> Data:
@@ -161,10 +183,10 @@ class SceneReader:
             if following not in roles.with_role(self.scene, "GOAL"):
                 raise FlockError(f"Goal '{obj.name}' leads to '{following.name}', which was deleted; choose another")
             data["next"] = following.name
-        return _updated(data, name=obj.name)
+        return data
 
     def _volume(self, obj: Object) -> Data:
-        return _updated(self._part(obj, "volume", self._box), name=obj.name)
+        return self._part(obj, "volume", self._box)
 
     def _obstacles(self) -> dict[Object, list[str]]:
         """Each with the flocks that it acts on. An object's own choice comes before its parent's or collection's."""

@@ -13,6 +13,11 @@ ICONS: dict[str, Any] = {
     "GOAL": "PIVOT_CURSOR",
     "VOLUME": "CUBE",
     "OBSTACLE": "MOD_PHYSICS",
+    "PATH": "CURVE_PATH",
+    "PATTERN": "MOD_SCREW",
+    "NETWORK": "MOD_WIREFRAME",
+    "ENCOUNTER": "HIDE_OFF",
+    "PERCH": "IMPORT",
 }
 PIXELS_PER_LETTER = 6.6
 
@@ -37,6 +42,9 @@ class SidebarPanel:
 def members(context: Context, kind: str) -> list[Object]:
     if kind == "OBSTACLE":
         return roles.in_order([obj for obj in context.scene.objects if obj.flock.is_obstacle])
+    if kind == "DIRECTION":
+        directing = [obj for obj in context.scene.objects if obj.flock.role in roles.DIRECTIONS]
+        return roles.in_order(list({*directing, *roles.winds(context.scene)}))
     if kind == "EMITTER":
         flock, flocks = roles.active_flock(context), roles.with_role(context.scene, "FLOCK")
         emitters = roles.with_role(context.scene, kind)
@@ -50,7 +58,8 @@ class FLOCK_UL_objects(UIList):
     def draw_item(  # type: ignore[override]
         self, context: Context, layout: UILayout, data: Any, item: Object, icon: int, owner: Any, name: str
     ) -> None:
-        layout.prop(item, "name", text="", emboss=False, icon=ICONS[self.list_id])
+        kind = item.flock.role if self.list_id == "DIRECTION" else self.list_id
+        layout.prop(item, "name", text="", emboss=False, icon=ICONS.get(kind, "FORCE_WIND"))
 
     def draw_filter(self, context: Context, layout: UILayout) -> None:
         pass
@@ -78,7 +87,7 @@ def object_list(layout: UILayout, context: Context, kind: str, add: str, label: 
     shown = roles.active_flock(context) if kind == "FLOCK" else context.active_object
     shown = shown if shown in objects else objects[0] if len(objects) == 1 else None
     remove = buttons.row(align=True)
-    remove.enabled = shown is not None
+    remove.enabled = shown is not None and (kind == "OBSTACLE" or shown.flock.role != "NONE")
     button = remove.operator("flock.remove", text="", icon="REMOVE")
     button.name, button.as_obstacle = shown.name if shown else "", kind == "OBSTACLE"
     return shown

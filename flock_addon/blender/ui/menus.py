@@ -16,6 +16,7 @@ class FLOCK_MT_add(Menu):
         self.layout.operator_menu_enum("flock.add_emitter", "shape", text="Emitter", icon="PARTICLES")
         self.layout.operator("flock.add_goal", text="Goal", icon="PIVOT_CURSOR")
         self.layout.operator("flock.add_volume", text="Volume", icon="CUBE")
+        self.layout.operator_menu_enum("flock.add_direction", "kind", text="Direction", icon="CURVE_PATH")
 
 
 def _add_entry(menu: Menu, _: Context) -> None:

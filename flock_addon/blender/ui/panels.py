@@ -30,7 +30,7 @@ class FLOCK_PT_flight(SidebarPanel, Panel):
 
     def fill(self, layout: UILayout, context: Context) -> None:
         settings = roles.active_flock(context).flock.settings
-        properties(layout, settings, "roam", "preroll", "variation")
+        properties(layout, settings, "body", "roam", "preroll", "variation")
         properties(layout, settings, "lowest_speed", "top_speed", "acceleration", "turn_rate", "climb_angle", "banking")
 
 

@@ -40,7 +40,7 @@ class PathFollowing(Behaviour):
         return wanted
 
     def begin(self, boids: Boids, notes: Notes, who: np.ndarray, step: int) -> None:
-        """A path flown once is taken from its start. One that has no start, or was come across, is joined where nearest."""
+        """A path flown once is taken from its start; an endless one, or one come across, is joined where nearest."""
         if self.settings.on_arrival in ("loop", "patrol") or self.reach.at(step):
             nearest = self.samples.closest(self.pose.at(step).to_local(boids.position[:, who]), 1e9).triangle
             notes["carrot"][who] = self.line.marks[nearest]

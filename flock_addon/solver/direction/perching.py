@@ -21,7 +21,7 @@ SPOT_GAP = 1.15  # wingspans
 SITTING_HEIGHT = 0.35  # radii
 WAVE_SPEED = 15  # m/s at which taking off spreads over a perch
 LAUNCH_STEPS = 12
-CLOSING_RATE = 2.8  # per second, of the distance left at the end of a flare
+CLOSING_RATE = 2.2  # per second, of the distance left at the end of a flare
 HEAD_DOWN = np.array([[0.5**0.5], [0.5**0.5], [0], [0]], np.float32)
 
 
@@ -51,8 +51,8 @@ class Perching(Behaviour):
         self.centre = (perch.vertices.min(axis=0) + perch.vertices.max(axis=0))[:, None] / 2
         self.extent = float(np.ptp(perch.vertices, axis=0).max()) / 2
         self.wave_steps = length(self.spots - self.spots[:, :1]) * (STEPS_PER_SECOND / WAVE_SPEED)
-        # Braking from an easy approach at a third of its strength.
-        self.flare = max((0.8 * flock.speed) ** 2 / (0.7 * flock.acceleration * GRAVITY), 3 * berth(flock))
+        # Braking from an easy approach at a quarter of its strength.
+        self.flare = max((0.8 * flock.speed) ** 2 / (0.55 * flock.acceleration * GRAVITY), 3 * berth(flock))
 
     def fresh_notes(self, count: int) -> Notes:
         own = {"spot": np.full(count, -1), "phase": np.zeros(count, np.uint8), "since": np.zeros(count)}
@@ -166,7 +166,7 @@ class Perching(Behaviour):
         aside = across(offset, normal)
         aim = offset + normal * np.minimum(1.2 * length(aside), 2.5 * flock.span)
         distance = length(offset)
-        braking = np.sqrt(0.7 * flock.acceleration * GRAVITY * distance)
+        braking = np.sqrt(0.45 * flock.acceleration * GRAVITY * distance)
         arriving = unit(aim) * np.minimum(np.minimum(braking, CLOSING_RATE * distance + 0.1), 0.8 * flock.speed)
         onward = np.where(orders.way[:, who].any(axis=0), across(unit(orders.way[:, who]), normal), facing)
         leaping = unit(0.8 * normal + onward) * flock.speed * max(flock.lowest_speed, 0.6)

@@ -31,7 +31,7 @@ def advanced(boids: Boids, velocity: np.ndarray) -> np.ndarray:
 def oriented(
     boids: Boids, nose: np.ndarray, lift: np.ndarray, degrees_a_second: float, ease: float = 1
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Swings the body's nose to `nose` and then rolls its back towards `lift`, so that vertical flight cannot flip it."""
+    """Swings the nose round and then rolls the back towards `lift`, so that vertical flight cannot flip it."""
     axes = matrix_of(boids.rotation)
     left, tail, back = dot(axes, nose[:, None])
     left += 1e-6  # so that a nose dead astern still has a side to swing round by

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..vectors import GRAVITY, capped, unit
 from .flocking import dodging
+from .surfaces import without_pull_into_surfaces
 from .view import View
 
 LEVELLING_SECONDS = 2.5
@@ -44,5 +45,6 @@ def settling(view: View, wish: np.ndarray) -> np.ndarray:
     if view.orders is None or not view.orders.flutters.any():
         return wish
     orders = view.orders
-    own = (orders.flutter_velocity - view.boids.velocity) / FLUTTER_SECONDS + dodging(view) * orders.sociable
+    dodge = without_pull_into_surfaces(view, capped(dodging(view), view.most_pull))
+    own = (orders.flutter_velocity - view.boids.velocity) / FLUTTER_SECONDS + dodge * orders.sociable
     return np.where(orders.flutters, capped(own, view.most_pull), wish)

@@ -1,0 +1,97 @@
+"""The shapes of emitters, paths, networks and perches, on the object's own axes and at its scale."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object, Spline
+from mathutils.geometry import interpolate_bezier
+
+from ...errors import FlockError
+from ..units import tidy
+from .surfaces import facing_out, mesh_triangles, mesh_vertices, placed
+
+Data = dict[str, Any]
+BEZIER_STEPS = 16
+
+
+def _stretch(obj: Object, metres: float) -> np.ndarray:
+    """Its world matrix, less the rotation and location."""
+    rotation = np.array(obj.matrix_world.decompose()[1].to_matrix(), float)
+    return rotation.T @ np.array(obj.matrix_world, float)[:3, :3] * metres
+
+
+def surface(obj: Object, metres: float) -> Data:
+    stretch = _stretch(obj, metres)
+    vertices = tidy(placed(mesh_vertices(obj.data), stretch))
+    return {"vertices": vertices, "faces": facing_out(mesh_triangles(obj.data), stretch)}
+
+
+def wires(obj: Object, metres: float, loose_only: bool = False) -> Data:
+    """The edges of a mesh, or all the splines of a curve."""
+    if obj.original.type == "CURVE":
+        lines = [_spline_points(obj.original, spline)[:, :3] for spline in obj.original.data.splines]
+        vertices = np.concatenate([np.zeros((0, 3)), *lines])
+        starts = np.delete(np.arange(len(vertices)), np.cumsum([len(line) for line in lines], dtype=int) - 1)
+        edges = np.array([starts, starts + 1]).T
+    else:
+        vertices = mesh_vertices(obj.data)
+        edges = np.array([edge.vertices[:] for edge in obj.data.edges if edge.is_loose or not loose_only], int)
+    return {"vertices": tidy(placed(vertices, _stretch(obj, metres))), "edges": edges}
+
+
+def perch(obj: Object, metres: float) -> Data:
+    if obj.original.type == "CURVE" or obj.flock.perch.on_edges:
+        return wires(obj, metres)
+    return wires(obj, metres, loose_only=True) | surface(obj, metres)
+
+
+def line(obj: Object, metres: float) -> Data:
+    curve = obj.original
+    if curve.type != "CURVE" or len(curve.data.splines) != 1:
+        raise FlockError(f"'{obj.name}' must be a curve with one spline; separate any others into curves of their own")
+    points, scale = _spline_points(curve, curve.data.splines[0]), np.abs(obj.matrix_world.to_scale()[:]).mean()
+    return {
+        "points": tidy(placed(points[:, :3], _stretch(obj, metres))),
+        "radii": tidy(points[:, 3] * scale, 6).tolist(),
+    }
+
+
+def offsets(obj: Object, metres: float) -> Data:
+    """From the curve's first point, with its X axis as ahead."""
+    if obj.flock.pattern.shape != "offsets":
+        return {}
+    points = line(obj, metres)["points"]
+    return {"offsets": tidy(points[1:] - points[0])}
+
+
+def _spline_points(obj: Object, spline: Spline) -> np.ndarray:
+    """Rows of x, y, z and radius. A cyclic spline ends where it began."""
+    knots = list(spline.bezier_points if spline.type == "BEZIER" else spline.points)
+    knots += knots[:1] if spline.use_cyclic_u else []
+    places = [knot.co[:3] for knot in knots]
+    if spline.type == "BEZIER":
+        places = places[:1]
+        for start, end in zip(knots, knots[1:], strict=False):
+            arc = interpolate_bezier(start.co, start.handle_right, end.handle_left, end.co, BEZIER_STEPS + 1)
+            places += [point[:] for point in arc[1:]]
+    elif spline.type == "NURBS":
+        places = _nurbs_places(obj, spline)
+        places += places[:1] if spline.use_cyclic_u else []
+    radii = np.interp(np.linspace(0, 1, len(places)), np.linspace(0, 1, len(knots)), [knot.radius for knot in knots])
+    return np.column_stack([np.reshape(places, (-1, 3)), radii])
+
+
+def _nurbs_places(obj: Object, spline: Spline) -> list[Any]:
+    """Blender works them out, on a bare copy."""
+    bare: Any = obj.data.copy()
+    bare.dimensions, bare.bevel_mode, bare.bevel_depth, bare.extrude = "3D", "ROUND", 0, 0
+    for original, copy in list(zip(obj.data.splines, bare.splines, strict=True)):
+        if original != spline:
+            bare.splines.remove(copy)
+    holder = bpy.data.objects.new("Bare curve", bare)
+    try:
+        mesh = holder.to_mesh()
+        return mesh_vertices(mesh).tolist() if mesh else []
+    finally:
+        bpy.data.batch_remove([holder, bare])
