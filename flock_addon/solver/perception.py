@@ -11,14 +11,16 @@ from .neighbours import Sight, nearest_in_view
 from .vectors import TINY, dot, length
 
 LOOK_STEPS = 3  # animals take about this long to notice somebody new; those noticed are followed on every step
-GLANCE = -0.87  # the cosine of a look over the shoulder, which even a narrow view takes for the body of the flock
+GLANCE = -0.87  # the cosine of a look over the shoulder
 GLIMPSE_MEMORY = 0.12  # the share of the running means that one glimpse replaces
 
 
-def look_around(boids: Boids, points: np.ndarray, flock: Flock, chance: Chance, step: int) -> Boids:
+def look_around(boids: Boids, points: np.ndarray, flock: Flock, chance: Chance, step: int, in_file: bool) -> Boids:
     """Finds the nearest neighbours afresh, and glimpses one flockmate at random, however far."""
     heading, own = boids.heading, np.arange(len(boids))
-    sight = Sight(flock.neighbours, flock.view_distance * flock.span, float(np.cos(np.radians(flock.view_angle / 2))))
+    cosine = float(np.cos(np.radians(flock.view_angle / 2)))
+    # One who follows keeps its leader within its view angle, and must look about to find one.
+    sight = Sight(flock.neighbours, flock.view_distance * flock.span, min(cosine, GLANCE) if in_file else cosine)
     neighbours = nearest_in_view(points, heading, sight, boids.search_radius)
     furthest = length(points.take(neighbours[-1], axis=1) - points)
     search_radius = np.where(neighbours[-1] == own, np.float32(sight.distance), furthest * 1.15)
@@ -26,9 +28,7 @@ def look_around(boids: Boids, points: np.ndarray, flock: Flock, chance: Chance, 
     other = (chance.uniform(boids.ids, f"glimpse {step}")[0] * (len(boids) - 0.5)).astype(np.intp)
     offset = points.take(other, axis=1, mode="clip") - points
     distance = length(offset)
-    seen = (distance <= flock.rejoin_distance * flock.span) & (
-        dot(offset, heading) >= min(sight.cosine, GLANCE) * distance
-    )
+    seen = (distance <= flock.rejoin_distance * flock.span) & (dot(offset, heading) >= sight.cosine * distance)
     drift = boids.velocity.take(other, axis=1, mode="clip") - boids.velocity
     return replace(
         boids,

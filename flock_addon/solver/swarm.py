@@ -100,9 +100,9 @@ class Swarm:
 
     def _fly(self, boids: Boids, plans: Plans, moment: Moment) -> tuple[Boids, Plans]:
         step, points = moment.step, (boids.position - self.origin).astype(np.float32)
-        if step % LOOK_STEPS == 0:
-            boids = look_around(boids, points, self.flock, self.chance, step)
         weights = {name: float(track.at(step)) for name, track in self.weights.items()}
+        if step % LOOK_STEPS == 0:
+            boids = look_around(boids, points, self.flock, self.chance, step, weights["leader"] > 0)
         orders = chosen = nearness = None
         if self.itinerary.targets or self.director.behaviours:
             orders = Orders.none(len(boids))

@@ -36,7 +36,7 @@ def wires(obj: Object, metres: float, loose_only: bool = False) -> Data:
         edges = np.array([starts, starts + 1]).T
     else:
         vertices = mesh_vertices(obj.data)
-        edges = np.array([edge.vertices[:] for edge in obj.data.edges if edge.is_loose or not loose_only], int)
+        edges = np.array([list(edge.key) for edge in obj.data.edges if edge.is_loose or not loose_only], int)
     return {"vertices": tidy(placed(vertices, _stretch(obj, metres))), "edges": edges}
 
 

@@ -20,7 +20,11 @@ KINDS = [
     ("THREAT", "Threat", "Flee the active object or flock when it comes near"),
     ("PERCH", "Perch", "Land on the selected meshes or curves"),
 ]
-ENCOUNTERS = {"LEADER": {"action": "follow", "reach": 0}, "PREY": {"action": "pursue"}, "THREAT": {"action": "evade"}}
+ENCOUNTERS: dict[str, Any] = {
+    "LEADER": {"action": "follow", "reach": 0},
+    "PREY": {"action": "pursue"},
+    "THREAT": {"action": "evade"},
+}
 FIT_FOR = {"PATH": ("CURVE",), "PATTERN": ("CURVE",), "NETWORK": ("MESH",), "PERCH": ("MESH", "CURVE")}
 NEW_PATH = {"points": [[0, 0, 3], [12, 6, 5], [24, -6, 5], [36, 0, 3]], "smooth": True}
 

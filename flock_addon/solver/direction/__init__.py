@@ -1,6 +1,7 @@
 """Each boid's state machine. Later behaviours override earlier ones, each by the degree to which it holds."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -26,7 +27,7 @@ class Director:
     ) -> None:
         stage, flock = Stage(shot, index, clock), shot.flocks[index]
 
-        def own(group: str) -> list[tuple]:
+        def own(group: str) -> list[tuple[Any, str, Stage]]:
             items = enumerate(getattr(shot, group))
             return [(item, f"{group}[{at}]", stage) for at, item in items if item.acts_on(flock.name)]
 
@@ -41,7 +42,7 @@ class Director:
             # Last, since one who flees must first leave its perch.
             *(Perching(*item, scenery, warnings) for item in own("perches") if flock.body != "walker"),
         ]
-        self._shared = {"slope": ((), np.float32)} if flock.body == "walker" else {}
+        self._shared: dict[str, Any] = {"slope": ((), np.float32)} if flock.body == "walker" else {}
         self._shared |= {"drift": ((3,), np.float64)} if shot.winds else {}
 
     def enrolled(self, newborn: Boids, living: Boids | None, step: int) -> Boids:

@@ -17,7 +17,7 @@ from .behaviour import Behaviour, Moment, Notes, Stage, Wish
 UNLIMITED = 1e5  # metres
 LOSING = 1.3  # of the reach, at which what was noticed is lost again
 REST_SECONDS = 3  # after a catch
-FRIGHT_SECONDS = 2  # for a fright to fade to a third
+FRIGHT_SECONDS = 1.2  # for a fright to fade to a third
 LEAST_FRIGHT = 0.25
 LONGEST_FORECAST = 3.0  # seconds
 

@@ -17,10 +17,10 @@ CLIMB_SLOWING = 0.15  # the share of cruise lost in a vertical climb, and gained
 
 
 def fly(view: View, effort: np.ndarray) -> Moved:
-    flock, lowest = view.flock, np.float32(view.flock.lowest_speed)
+    flock, lowest = view.flock, np.full(1, view.flock.lowest_speed, np.float32)
     if view.nearness is not None:
         # Only to save itself from a wall does a flyer flare below its lowest speed.
-        lowest = np.where(view.nearness.flinch.any(axis=0), min(np.float32(FLARE_SPEED), lowest), lowest)
+        lowest = np.where(view.nearness.flinch.any(axis=0), np.minimum(lowest, FLARE_SPEED), lowest)
     pace = view.pace - CLIMB_SLOWING * view.heading[2]
     velocity, heading, turn = _advance(view, effort, pace, lowest, math.radians(flock.turn_rate))
     lift = turn * (np.sqrt(np.maximum(1 - heading[2] * heading[2], 0)) * (flock.banking / GRAVITY))
@@ -36,7 +36,13 @@ def swim(view: View, effort: np.ndarray) -> Moved:
 def walk(view: View, effort: np.ndarray) -> Moved:
     """On the level; the ground then sets its height."""
     effort = effort * (1 - UP)
-    velocity, heading, _ = _advance(view, effort, view.pace, 0, view.speed / view.flock.turning_radius)
+    velocity, heading, _ = _advance(
+        view,
+        effort,
+        view.pace,
+        view.flock.lowest_speed * np.minimum(view.pace, 1),
+        view.speed / view.flock.turning_radius,
+    )
     nose = heading + UP * view.boids.notes["slope"]
     rotation, roll = oriented(view.boids, unit(nose), UP, 1.2 * view.flock.turn_rate)
     return Moved(advanced(view.boids, velocity), velocity, heading, effort, rotation, roll)

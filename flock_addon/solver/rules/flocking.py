@@ -1,7 +1,5 @@
 """The rules that act between flockmates."""
 
-import math
-
 import numpy as np
 
 from ..vectors import GRAVITY, TINY, UP, across, dot, length
@@ -52,15 +50,14 @@ def cohesion(view: View) -> np.ndarray:
 def following(view: View) -> np.ndarray:
     """Falls in behind the nearest one ahead, as closely as its view is narrow. Whoever has nobody ahead leads."""
     near, flock, boids = view.neighbours, view.flock, view.boids
-    is_ahead = dot(near.direction, view.heading[:, None]) > 0.05
+    is_ahead = dot(near.direction, view.heading[:, None]) > 0
     first, column = is_ahead.argmax(axis=0), np.arange(len(boids))
     offset, closing = near.offset[:, first, column], near.relative_velocity[:, first, column]
-    # It is content anywhere from which the one ahead is well within its view.
-    aside, ahead = across(offset, view.heading), dot(offset, view.heading)
-    leeway = ahead * math.tan(math.radians(flock.view_angle) / 5) * (flock.view_angle / 360)
-    line_up = aside * np.maximum(1 - leeway / (length(aside) + TINY), 0) * 5 + across(closing, view.heading) * 2
-    keep_up = np.clip(6 * (length(offset) - flock.spacing * flock.span), -12, 6) + 2 * dot(closing, view.heading)
-    # One who has only lost sight of the others, with the body of the flock before it, goes to join them.
-    body = boids.body_offset / (boids.body_distance + flock.span)
-    rejoin = body * np.maximum(dot(body, view.heading) + 0.6, 0) * GRAVITY
-    return np.where(is_ahead.any(axis=0), line_up + view.heading * keep_up, rejoin) * view.sociable
+    # It is content anywhere from which the one ahead is well within its view: with a wide view, even abreast.
+    narrowness = min(max(1.25 - flock.view_angle / 240, 0), 1)
+    aside, ahead, gap = across(offset, view.heading), dot(offset, view.heading), flock.spacing * flock.span
+    excess = np.maximum(1 - (1 - narrowness) * 2 * gap / (length(aside) + TINY), 0)
+    line_up = (aside * 8 + across(closing, view.heading) * 3) * excess * np.minimum(ahead / gap + 0.2, 1)
+    distance = narrowness * ahead + (1 - narrowness) * length(offset)
+    keep_up = np.clip(16 * (distance - gap), -14, 8) + 3 * dot(closing, view.heading)
+    return (line_up + view.heading * keep_up) * (is_ahead.any(axis=0) * view.sociable)

@@ -55,7 +55,8 @@ class Ground:
 def ground_and_walls(
     obstacles: tuple[Obstacle, ...], flock: Flock, clock: Clock
 ) -> tuple[Ground, tuple[Obstacle, ...]]:
-    floors, walls = [], []
+    floors: list[Obstacle] = []
+    walls: list[Obstacle] = []
     for obstacle in obstacles:
         vertices = obstacle.vertices.values[0]
         triangles = obstacle.faces.triangles(vertices)

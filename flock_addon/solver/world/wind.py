@@ -26,7 +26,13 @@ class Air:
     def __init__(self, shot: Shot, flock: Flock, clock: Clock) -> None:
         self.flock = flock
         self.winds = [
-            (wind, PoseTrack(wind, clock), *(Track(keyed, clock) for keyed in (wind.strength, wind.weight, wind.reach)))
+            (
+                wind,
+                PoseTrack(wind, clock),
+                Track(wind.strength, clock),
+                Track(wind.weight, clock),
+                Track(wind.reach, clock),
+            )
             for wind in shot.winds
             if wind.acts_on(flock.name) and flock.body != "walker"
         ]
