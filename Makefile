@@ -19,7 +19,7 @@ ready := .venvs/$(BLENDER)/ready
 # Lets uv find the Pythons that pyenv holds, where there is a pyenv.
 export PYENV_VERSION ?= $(shell pyenv versions --bare 2>/dev/null | grep -E '^3\.1[13]\.' | paste -sd: -)
 
-.PHONY: test test-versions lint zip demo bench examples
+.PHONY: test test-versions lint zip demo bench examples docs
 .PRECIOUS: .venvs/%/ready
 
 test: $(ready)
@@ -40,6 +40,12 @@ zip: $(ready)
 
 demo: $(ready)
 	$(python) -m examples.demo out
+
+examples: $(ready)
+	$(python) -m examples out
+
+docs: $(ready)
+	$(python) -m scripts.settings_page > docs/settings.md
 
 bench: $(ready)
 	$(python) -m benchmarks

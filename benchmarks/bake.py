@@ -1,4 +1,4 @@
-"""Writing and playing both bakes. Expects the add-on to be installed."""
+"""Writing and playing both bakes."""
 
 import importlib
 import os
@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from scripts.clean_profile import MODULE
+from scripts.clean_profile import MODULE, install_in_clean_profile
 
 FRAMES = 250
 
@@ -71,6 +71,7 @@ def resident_megabytes() -> float:
 
 
 def run() -> list[tuple[str, str, str]]:
+    install_in_clean_profile()
     import bpy
 
     fresh_scene()

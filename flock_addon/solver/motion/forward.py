@@ -22,27 +22,21 @@ def fly(view: View, effort: np.ndarray) -> Moved:
         # Only to save itself from a wall does a flyer flare below its lowest speed.
         lowest = np.where(view.nearness.flinch.any(axis=0), np.minimum(lowest, FLARE_SPEED), lowest)
     pace = view.pace - CLIMB_SLOWING * view.heading[2]
-    velocity, heading, turn = _advance(view, effort, pace, lowest, math.radians(flock.turn_rate))
+    velocity, heading, turn = _advance(view, effort, pace, lowest)
     lift = turn * (np.sqrt(np.maximum(1 - heading[2] * heading[2], 0)) * (flock.banking / GRAVITY))
     lift[2] = 1
     return _moved(view, velocity, heading, effort, lift)
 
 
 def swim(view: View, effort: np.ndarray) -> Moved:
-    velocity, heading, _ = _advance(view, effort, view.pace, IDLE_SPEED, math.radians(view.flock.turn_rate))
+    velocity, heading, _ = _advance(view, effort, view.pace, IDLE_SPEED)
     return _moved(view, velocity, heading, effort, UP)
 
 
 def walk(view: View, effort: np.ndarray) -> Moved:
     """On the level; the ground then sets its height."""
     effort = effort * (1 - UP)
-    velocity, heading, _ = _advance(
-        view,
-        effort,
-        view.pace,
-        view.flock.lowest_speed * np.minimum(view.pace, 1),
-        view.speed / view.flock.turning_radius,
-    )
+    velocity, heading, _ = _advance(view, effort, view.pace, view.flock.lowest_speed * np.minimum(view.pace, 1))
     nose = heading + UP * view.boids.notes["slope"]
     rotation, roll = oriented(view.boids, unit(nose), UP, 1.2 * view.flock.turn_rate)
     return Moved(advanced(view.boids, velocity), velocity, heading, effort, rotation, roll)
@@ -55,7 +49,6 @@ def _moved(view: View, velocity: np.ndarray, heading: np.ndarray, effort: np.nda
 
 def _advance(
     view: View, effort: np.ndarray, pace: np.ndarray | np.floating, lowest: np.ndarray | np.floating | float,
-    turn_rate: np.ndarray | float,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:  # fmt: skip
     """The new velocity and heading, and the acceleration that turned it."""
     boids, flock, heading, speed = view.boids, view.flock, view.heading, view.speed
@@ -69,8 +62,10 @@ def _advance(
     thrust = np.minimum(thrust, (flock.speed * flock.top_speed - speed) / STEP)
     thrust = np.minimum(np.maximum(thrust, -view.most_pull), view.most_pull)
     spare = np.sqrt(np.maximum(view.most_pull**2 - thrust * thrust, 0))
-    turn = capped(turn, np.minimum(speed * turn_rate, spare))
     new_speed = speed + thrust * STEP
+    if flock.body == "walker":
+        spare = np.minimum(spare, speed * np.minimum(speed, new_speed) / flock.turning_radius)
+    turn = capped(turn, np.minimum(speed * math.radians(flock.turn_rate), spare))
     new_heading = unit(heading * np.maximum(np.maximum(speed, new_speed), 1e-4) + turn * STEP)
     return new_heading * new_speed, new_heading, turn
 

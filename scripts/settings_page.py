@@ -1,0 +1,44 @@
+"""Prints docs/settings.md from the declarations: make docs"""
+
+import json
+
+from flock_addon.shot.kinds import Choice
+from flock_addon.shot.model import Shot
+from flock_addon.shot.settings import BY_SPECIES, REQUIRED, Group, Setting, settings_of
+from flock_addon.shot.species import SPECIES
+
+INTRODUCTION = """# Settings
+
+Every key of the [shot file](scripting.md#the-shot-file). The panel's settings are the same ones. `make docs` writes
+this page from the declarations. A "span" is the flock's wingspan, twice its `radius`.
+"""
+
+
+def default_of(name: str, setting: Setting) -> str:
+    if setting.default is BY_SPECIES:
+        return ", ".join(f"{species} {preset.settings[name]:g}" for species, preset in SPECIES.items())
+    if setting.default is REQUIRED:
+        return "required"
+    return "" if setting.default is None else f"`{json.dumps(setting.default)}`"
+
+
+def tables(section: type, title: str) -> str:
+    rows, nested = [], []
+    for name, setting in settings_of(section).items():
+        inner = getattr(setting.kind, "inner", setting.kind)
+        value, meaning = setting.kind.describe(), setting.help
+        if isinstance(inner, Group):
+            nested.append(tables(inner.section, f"`{name}`"))
+            value = f"see [`{name}`](#{name})"
+        if isinstance(inner, Choice):
+            value = "<br>".join(f"`{option}`: {about}" for option, about in inner.options.items())
+        rows.append(f"| `{name}` | {meaning} | {value} | {default_of(name, setting)} |")
+    return "\n".join([f"\n## {title}\n", "| Key | Meaning | Value | Default |", "|---|---|---|---|", *rows, *nested])
+
+
+def page() -> str:
+    return INTRODUCTION + tables(Shot, "The shot")
+
+
+if __name__ == "__main__":
+    print(page())
