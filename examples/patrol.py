@@ -5,7 +5,7 @@ import bpy
 from . import stage
 
 TOWERS = [(-6, -14, 2), (7, -11, 2.5), (15, 3, 2), (2, 13, 2.5), (-14, 4, 2), (0, 0, 3)]  # x, y, radius
-PLAYER_KEYS = {1: (-60, -30, 1), 120: (-32, -18, 1), 260: (-8, -7, 1), 330: (-8, -7, 1), 420: (-75, 10, 1)}
+PLAYER_KEYS = {1: (-60, -30, 1), 120: (-32, -18, 1), 260: (-8, -7, 1), 400: (-8, -7, 1), 460: (-75, 10, 1)}
 
 
 def build() -> None:
@@ -32,7 +32,7 @@ def build() -> None:
     for frame, player.location in PLAYER_KEYS.items():
         player.keyframe_insert("location", frame=frame)
     bpy.ops.flock.add_direction(kind="PREY")
-    bpy.context.object.flock.encounter.reach = 14
+    bpy.context.object.flock.encounter.reach = 16
 
     stage.sky(horizon=(1.2, 1.2, 1.2), zenith=(0.5, 0.7, 1.2))
     stage.camera((-30, -42, 34), (-5, -3, 0), 40)

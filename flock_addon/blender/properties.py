@@ -49,6 +49,13 @@ def apply_species(settings: PropertyGroup, context: Context) -> None:
         setattr(settings, name, property_value(settings, name, value, metres_per_unit(context.scene)))
 
 
+def _start_with_the_scene(emitter: PropertyGroup, context: Context) -> None:
+    if emitter.timing != "START" and not emitter.is_property_set("frame_start"):
+        emitter.frame_start = context.scene.frame_start
+    if emitter.timing == "STREAM" and not emitter.is_property_set("frame_end"):
+        emitter.frame_end = emitter.frame_start + 48
+
+
 def _show_shape(settings: PropertyGroup, _: Context) -> None:
     if settings.id_data.type == "EMPTY":
         settings.id_data.empty_display_type = "SPHERE" if settings.shape == "sphere" else "CUBE"
@@ -74,7 +81,9 @@ class FlockEmitter(PropertyGroup):
     frame_start: IntProperty(name="Start", description="The frame of the first birth", default=1, options=set())
     frame_end: IntProperty(name="End", description="The frame of the last birth", default=49, options=set())
     flock: PointerProperty(type=Object, name="Flock", description="The flock that it feeds", poll=_has_role("FLOCK"))
-    timing: EnumProperty(items=TIMINGS, name="Timing", description="When boids are born", options=set())
+    timing: EnumProperty(
+        items=TIMINGS, name="Timing", description="When boids are born", options=set(), update=_start_with_the_scene
+    )
     shape: EnumProperty(
         items=[("box", "Box", "A box"), ("sphere", "Sphere", "A sphere, or an ellipsoid when scaled unevenly")],
         name="Shape",

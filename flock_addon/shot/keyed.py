@@ -19,3 +19,9 @@ class Keyed:
     @property
     def is_animated(self) -> bool:
         return len(self.frames) > 1
+
+    @property
+    def still_until(self) -> float:
+        """The last frame before it first changes; infinite if it never does."""
+        changes = (self.values[1:] != self.values[0]).any(axis=tuple(range(1, self.values.ndim)))
+        return float(self.frames[changes.argmax()]) if changes.any() else np.inf

@@ -77,5 +77,6 @@ class Obstacle(Influence):
         check_faces(self.faces, self.vertices.values.shape[1], prefix)
 
     @property
-    def moves(self) -> bool:
-        return self.location.is_animated or self.rotation.is_animated or self.vertices.is_animated
+    def still_until(self) -> float:
+        """The frame on which it first moves or deforms."""
+        return min(keyed.still_until for keyed in (self.location, self.rotation, self.vertices))

@@ -44,6 +44,7 @@ class Simulation:
     def __init__(self, shot: Shot) -> None:
         self.shot, self.clock = shot, Clock(shot.first_birth_frame, shot.fps)
         self._warnings: dict[str, None] = {}
+        self._seen: set[int] = set()
         self.swarms = [Swarm(shot, index, self.clock, self._warnings) for index in range(len(shot.flocks))]
         self.first_step = min(source.first_step for swarm in self.swarms for source in swarm.sources) - 1
         self._frame_times = self.clock.times(np.arange(shot.frame_start, shot.frame_end + 1))
@@ -53,7 +54,12 @@ class Simulation:
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        return tuple(self._warnings)
+        names = (repr(flock.name) if flock.name else f"flocks[{at}]" for at, flock in enumerate(self.shot.flocks))
+        unseen = (name for at, name in enumerate(names) if at not in self._seen and self.shot.flocks[at].count)
+        return (
+            *self._warnings,
+            *(f"Flock {name} is born after the last frame or gone before the first" for name in unseen),
+        )
 
     @property
     def progress(self) -> float:
@@ -80,6 +86,7 @@ class Simulation:
                 continue
             triples = zip(self.swarms, state.swarms, state.shown, strict=True)
             swarms, shown = zip(*(self._show(*triple, time) for triple in triples), strict=True)
+            self._seen.update(at for at, own in enumerate(shown) if len(own.ids))
             self.state = State(state.step, state.frame + 1, swarms, shown)
             yield Frame(
                 columns=np.concatenate(

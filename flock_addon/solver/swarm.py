@@ -75,6 +75,9 @@ class Swarm:
     def advance(self, states: tuple[SwarmState, ...], step: int) -> SwarmState:
         """From `step` to the next, with all flocks as they are on `step`."""
         state = states[self.index]
+        for scenery in (self.scenery, self.ground.floors if self.ground else None):
+            if scenery:
+                scenery.go_to(step)
         boids, plans, caught = state.boids, state.plans, Catches()
         for other in states:
             if self.index in other.caught:

@@ -203,3 +203,17 @@ def test_settings_survive_saving_and_disabling(addon, tmp_path):
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))
     addon.register()
     assert exported(tmp_path) == before
+
+
+def test_a_mirrored_emitter_fires_along_its_own_axes(tmp_path):
+    _, source = add_flock()
+    source.scale.x, source.flock.emitter.direction = -3, (1, 1, 0)
+    flight = exported_flight(tmp_path)
+    assert (np.sign(flight.positions[1] - flight.positions[0])[:, :2] == [-1, 1]).all()
+
+
+def test_a_stream_starts_with_the_scene(addon):
+    bpy.context.scene.frame_start = 1001
+    add_flock(frames=1060)[1].flock.emitter.timing = "STREAM"
+    bpy.ops.flock.bake()
+    assert [len(boids_on(addon, frame)) for frame in (1001, 1049)] == [1, 12]

@@ -183,3 +183,22 @@ def test_warnings_name_the_objects_and_the_bake_still_runs(addon):
     bpy.ops.flock.bake()
     assert warnings() == ["Goal 'Prize' cannot be reached from emitter 'Bats Emitter': obstacle 'Safe' is in the way"]
     assert len(boids_on(addon, 48)) == 12
+
+
+def test_a_boolean_cutter_does_not_plug_its_own_hole(tmp_path):
+    add_flock()
+    wall, cutter = cube(), cube(scale=(3, 0.5, 0.5))
+    cutter.parent = wall
+    wall.modifiers.new("Door", "BOOLEAN").object = cutter
+    make_obstacles(wall)
+    assert bounds(tmp_path) == [[-1, -1, -1], [1, 1, 1]]
+
+
+def test_an_obstacle_with_keyed_visibility_is_solid_throughout(tmp_path):
+    add_flock()
+    make_obstacles(block := cube())
+    key(block, "hide_viewport", {1: True, 20: False})
+    bpy.context.scene.frame_set(1)
+    assert bounds(tmp_path) == [[-1, -1, -1], [1, 1, 1]]
+    bpy.context.scene.frame_set(2)
+    assert block.hide_viewport

@@ -96,3 +96,13 @@ def test_each_flock_heeds_only_its_own_goal():
     goals = [{"location": [20, 9, 5], "flocks": ["a"]}, {"location": [20, -9, 5], "flocks": ["b"]}]
     flight = fly(shot(flock(name="a"), flock(name="b", species="starling"), frames=200, goals=goals))
     assert (np.sign(flight.positions[-1, :, 1]) == 1 - 2 * flight.flock).all()
+
+
+def test_an_emitter_centred_on_the_ground_gives_birth_above_it():
+    assert (
+        fly(shot(flock(emitter(100, [0, 0, 0], size=[4, 4, 4])), frames=1, obstacles=[ground()])).positions[..., 2] > 0
+    ).all()
+
+
+def test_a_flock_that_never_shows_is_named():
+    assert "'Late' is born after" in fly(shot(flock(emitter(frame_start=99), name="Late"))).warnings[0]

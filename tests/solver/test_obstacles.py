@@ -159,3 +159,19 @@ def test_an_unchanged_set_is_prepared_once_and_its_history_changes_no_take(monke
     fly(data | {"seed": 7})
     monkeypatch.setattr(bodies, "TriangleTree", None)
     assert same_take(fly(data), fresh)
+
+
+@pytest.mark.parametrize("location", [{1: [0, 0, 0], 480: [0.5, 0, 0]}, {1000: [0, 0, 0], 1100: [0, 0, 50]}])
+def test_they_find_the_way_out_of_walls_that_creep_or_move_later(location):
+    data = stored("dead_end") | {"frame_end": 400}
+    data["flocks"][0]["emitters"] = [emitter(20)]
+    data["obstacles"][1:] = [obstacle | {"location": location} for obstacle in data["obstacles"][1:]]
+    assert not fly(data).alive[-1].any()
+
+
+def test_what_an_obstacle_does_long_after_changes_nothing_before():
+    data, pillar = shot(frames=60, goals=[{"location": [40, 0, 5]}]), box((12, -1, 0), (14, 1, 9))
+    leaving = pillar | {"location": {260: [0, 0, 0], 300: [0, 9, 0]}}
+    assert same_take(
+        fly(data | {"obstacles": [pillar]}), fly(data | {"obstacles": [leaving], "frame_end": 300}), frames=60
+    )

@@ -61,12 +61,11 @@ class SceneBuilder:
         settings = obj.flock.emitter
         self._fill(settings, emitter)
         settings.flock = flock
-        settings.frame_start, settings.frame_end = emitter.birth_frames(self.scene.frame_start)
-        if settings.frame_end > settings.frame_start:
-            settings.timing = "STREAM"
-        else:
-            settings.timing = "START" if emitter.frame_start is None else "BURST"
-            settings.frame_end = settings.frame_start + 48
+        start, end = emitter.birth_frames(self.scene.frame_start)
+        if end > start:
+            settings.frame_start, settings.frame_end, settings.timing = start, end, "STREAM"
+        elif emitter.frame_start is not None:
+            settings.frame_start, settings.timing = start, "BURST"
         return obj
 
     def goal(self, goal: Goal) -> Object:

@@ -171,6 +171,8 @@ class SceneReader:
         data = self._shaped(obj, "emitter", shapes.surface) if is_mesh else self._part(obj, "emitter", self._box)
         for name in {"BURST": ["frame_start"], "STREAM": ["frame_start", "frame_end"]}.get(emitter.timing, []):
             data[name] = getattr(emitter, name)
+        if obj.matrix_world.is_negative:  # a mirrored object's rotation has all three axes reversed
+            data["direction"] = [-part for part in data["direction"]]
         return _updated(data, name=obj.name, shape="mesh" if is_mesh else emitter.shape)
 
     def _goal(self, obj: Object) -> Data:
@@ -193,13 +195,19 @@ class SceneReader:
         found: dict[Object, list[str] | None] = {}
         for collection in roles.obstacle_collections(self.scene):
             found |= dict.fromkeys(collection.all_objects, self._flocks_of(collection))
-        for obj in self.scene.objects:
+        backdrop = self.scene.background_set
+        for obj in (*self.scene.objects, *(backdrop.objects if backdrop else ())):
             marked = obj
             while marked and not marked.flock.is_obstacle:
                 marked = marked.parent
             if marked:
                 found[obj] = self._flocks_of(marked)
-        kept = roles.in_order([obj for obj in found if not bake.is_baked(obj)])
+        # What cuts a doorway would plug it.
+        booleans = [modifier for obj in found for modifier in obj.modifiers if modifier.type == "BOOLEAN"]
+        cutters = {b.object for b in booleans} | {
+            obj for b in booleans if b.collection for obj in b.collection.all_objects
+        }
+        kept = roles.in_order([obj for obj in found if not bake.is_baked(obj) and obj not in cutters])
         return {obj: flocks for obj in kept if (flocks := found[obj]) is not None}
 
 

@@ -105,19 +105,10 @@ class Surfaces:
         if owner in self.unsteady:
             self.warnings.append(f"'{owner.name}' gains or loses vertices; boids know only those that it starts with")
         pieces = list(self.pieces[owner].values())
-        moves = [piece.is_animated and (piece.changes or _keyed_beyond(owner, piece.frames[-1])) for piece in pieces]
+        moves = [piece.changes for piece in pieces]
         meshes = [_moving(piece) for piece, moving in zip(pieces, moves, strict=True) if moving]
         still = [piece for piece, moving in zip(pieces, moves, strict=True) if not moving]
         return [{"name": owner.name} | mesh for mesh in ([_still(still)] if still else []) + meshes]
-
-
-def _keyed_beyond(obj: Object | None, frame: float) -> bool:
-    """What moves only after the shot is still a moving obstacle, so that a longer shot begins the same."""
-    if obj is None:
-        return False
-    action = obj.animation_data and obj.animation_data.action
-    start, end = action.curve_frame_range if action else (0, 0)
-    return (start < end and frame < end) or _keyed_beyond(obj.parent, frame)
 
 
 def _still(pieces: list[Piece]) -> dict[str, Any]:
@@ -132,9 +123,8 @@ def _still(pieces: list[Piece]) -> dict[str, Any]:
 
 def _moving(piece: Piece) -> dict[str, Any]:
     matrices, frames = np.array(piece.matrices), piece.frames
-    location = keyed(frames, list(tidy(matrices[:, :3, 3])))
     mesh = {
-        "location": location if isinstance(location, dict) else {frames[0]: location, frames[0] + 1: location},
+        "location": keyed(frames, list(tidy(matrices[:, :3, 3]))),
         "faces": facing_out(piece.triangles, matrices[0]),
     }
     first = matrices[0, :3, :3]

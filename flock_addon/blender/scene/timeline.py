@@ -12,9 +12,8 @@ from bpy.types import Context, Depsgraph, Object, Scene
 
 from ...shot.model import Shot
 from ...solver.clock import STEPS_PER_SECOND, Clock
-from .. import bake
-
-LOOK_AHEAD_SECONDS = 4.2  # boids foresee obstacles beyond the last frame too
+from ...solver.world.scenery import FORESEEN_STEPS, SPELL_STEPS
+from .. import bake, versions
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,8 @@ def sample_frames(shot: Shot, for_obstacles: bool) -> list[float]:
     """The solver's own moments, so that the frame rate does not matter; for obstacles, the frames as well."""
     clock = Clock(shot.first_birth_frame, shot.fps)
     first = min(0, clock.time(shot.frame_start)) - max(flock.preroll for flock in shot.flocks) * STEPS_PER_SECOND
-    last = clock.time(shot.frame_end) + LOOK_AHEAD_SECONDS * STEPS_PER_SECOND * for_obstacles
+    # Boids foresee obstacles beyond the last frame too.
+    last = clock.time(shot.frame_end) + 2 + (SPELL_STEPS + FORESEEN_STEPS) * for_obstacles
     frames = [clock.frame(step) for step in range(math.floor(first) - 1, math.ceil(last) + 1)]
     frames += range(shot.frame_start, shot.frame_end + 1) if for_obstacles else []
     return np.unique(np.round(frames, 9)).tolist()
@@ -84,7 +84,10 @@ def evaluable(context: Context, objects: list[Object]) -> Iterator[None]:
     scene, layer = context.scene, context.view_layer
     layer.update()
     with ExitStack() as stack:
-        if hidden := [obj for obj in objects if not obj.visible_get(view_layer=layer)]:
+        blinking = {obj: c for obj in objects for c in versions.curves_of(obj) if c.data_path == "hide_viewport"}
+        for curve in blinking.values():
+            stack.enter_context(_set(curve, "mute", True))
+        if hidden := [obj for obj in objects if scene in obj.users_scene and not obj.visible_get(view_layer=layer)]:
             stand = bpy.data.collections.new("Flock reading")
             stack.callback(bpy.data.collections.remove, stand)
             for obj in hidden:

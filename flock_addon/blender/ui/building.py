@@ -102,7 +102,11 @@ class FLOCK_OT_add_emitter(SetUpOperator, Operator):
     def run(self, context: Context) -> None:
         flock = the_flock(context)
         if self.shape != "mesh":
-            roles.select_only(context, builder(context).emitter(at_cursor(context, Emitter, shape=self.shape), flock))
+            obj = builder(context).emitter(at_cursor(context, Emitter, shape=self.shape), flock)
+            obj.location.z += 2.5 / metres_per_unit(
+                context.scene
+            )  # standing on the cursor, which is often on the ground
+            roles.select_only(context, obj)
             return
         meshes = [obj for obj in editable_selection(context) if obj.type == "MESH"]
         if not meshes:

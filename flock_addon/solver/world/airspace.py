@@ -49,7 +49,7 @@ class Airspace:
         def wants_split(cells: Cells) -> np.ndarray:
             centres, sides = lattice.centres(cells.corner, cells.level), lattice.sides(cells.level)
             distance = (
-                np.min([_distance_from(ends[:, :1], end[:, None], centres) for end in ends.T], axis=0) - sides / 2
+                np.min([_distance_from(ends[:, :1], end[:, None], centres, span) for end in ends.T], axis=0) - sides / 2
             )
             wanted = np.maximum(distance / FOCUS, 2 * unit) * 1.4
             return sides > np.where(cells.room < sides, wanted, 6 * wanted)
@@ -68,6 +68,7 @@ class Airspace:
             if hop == 0 and not (region & coarse).any():
                 return None
         split = region & coarse
+        split &= self.cells.level >= self.cells.level[split].max() - 2
         if len(self.cells) + 7 * split.sum() > most_cells:
             return None
         cells = Cells.joined([self.cells.picked(~split), self.lattice.halved(self.cells.picked(split))])
@@ -144,11 +145,11 @@ class Airspace:
         return cost, onward
 
 
-def _distance_from(goal: np.ndarray, start: np.ndarray, points: np.ndarray) -> np.ndarray:
+def _distance_from(goal: np.ndarray, start: np.ndarray, points: np.ndarray, span: float) -> np.ndarray:
     """From the nearer end; the straight line between them, where the way most likely runs, counts as nearly as near."""
     line = goal - start
     beside = length(points - start - line * ramp(dot(points - start, line) / (dot(line, line) + TINY)))
-    return np.minimum(length(points - start), beside + length(line) / 6)
+    return np.minimum(length(points - start), beside + np.minimum(length(line) / 6, np.sqrt(9 * span * length(line))))
 
 
 def _spread_bits(corner: np.ndarray) -> np.ndarray:

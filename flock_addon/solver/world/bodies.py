@@ -10,6 +10,7 @@ import numpy as np
 from ...shot.placed import Obstacle
 from ..clock import Clock, Pose, PoseTrack, Track
 from ..vectors import TINY, length
+from .cells import OCTANTS
 from .field import DistanceField
 from .tree import TriangleTree
 from .triangles import barycentric
@@ -44,7 +45,7 @@ class PreparedMesh:
         return self.fields.get((cell, reach), lambda: DistanceField(self.tree, cell, reach))
 
 
-still_sets = Recent(2)
+still_sets = Recent(3)
 
 
 class Body:
@@ -97,16 +98,16 @@ class Body:
 
 
 class StillBody(Body):
-    def __init__(self, obstacles: list[Labelled], clock: Clock, cell: float, reach: float) -> None:
+    """Obstacles as they stand at one time."""
+
+    def __init__(self, obstacles: list[Labelled], clock: Clock, time: float, cell: float, reach: float) -> None:
         pieces = []
         for _, obstacle in obstacles:
-            vertices = obstacle.vertices.values[0]
-            placed = PoseTrack(obstacle, clock).at(0).to_world(vertices.T)
-            pieces.append(placed[:, obstacle.faces.triangles(vertices).T].transpose(1, 0, 2))
+            placed = PoseTrack(obstacle, clock).at(time).to_world(Track(obstacle.vertices, clock).at(time).T)
+            pieces.append(placed[:, obstacle.faces.triangles(obstacle.vertices.values[0]).T].transpose(1, 0, 2))
         corners = np.ascontiguousarray(np.concatenate(pieces, axis=2))
-        super().__init__(
-            still_sets.get(hashlib.sha256(corners.data).digest(), lambda: PreparedMesh(corners)), cell, reach
-        )
+        key = hashlib.sha256(corners.data).digest()
+        super().__init__(still_sets.get(key, lambda: PreparedMesh(corners)), cell, reach)
         self.labels, self.ends = [label for label, _ in obstacles], np.cumsum([piece.shape[2] for piece in pieces])
 
     def label(self, triangle: int) -> str:
@@ -136,6 +137,11 @@ class RigidBody(Body):
 
     def turned(self, directions: np.ndarray, time: float) -> np.ndarray:
         return self._pose(time).turned(directions)
+
+    def outline(self, time: float) -> np.ndarray:
+        """The corners of its box, in the world."""
+        tree = self.tree(time)
+        return self.to_world(tree.low + (tree.high - tree.low) * OCTANTS[:, 0], time)
 
     def _pose(self, time: float) -> Pose:
         return self._poses.get(time, lambda: self.poses.at(time))

@@ -18,12 +18,12 @@ SLOPE_BLEND = 0.3
 
 class Ground:
     def __init__(self, floors: Scenery | None, flock: Flock) -> None:
-        self.bodies, self.height = floors.bodies if floors else [], flock.radius
+        self.floors, self.height = floors, flock.radius
 
     def _heights(self, start: np.ndarray, time: int) -> np.ndarray:
         """Of a walker standing on the first ground under each start; NaN where there is none."""
         share = np.full(start.shape[1], np.inf)
-        for body in self.bodies:
+        for body in self.floors.bodies if self.floors else ():
             ends = (body.to_local(points, time) for points in (start, start - UP * (FAR / 1000)))
             share = np.minimum(share, body.tree(time).first_crossing(*ends).share)
         return np.where(np.isfinite(share), start[2] - share * (FAR / 1000) + self.height, np.nan)

@@ -10,8 +10,9 @@ from ..clock import STEPS_PER_SECOND
 from ..goals import Itinerary, Target
 from ..vectors import length
 from .airspace import FOCUS, Airspace
+from .bodies import Body
 from .routes import Journey, Route, find_route
-from .scenery import Scenery, berth
+from .scenery import Landmarks, Scenery, berth
 
 GUIDE_STEPS = 4
 REPLAN_STEPS = STEPS_PER_SECOND
@@ -19,8 +20,10 @@ REPLAN_STEPS = STEPS_PER_SECOND
 
 @dataclass(frozen=True)
 class Plan:
-    route: Route
+    route: Route | None  # None with nothing to find a way round
     step: int
+    goal: np.ndarray
+    landmarks: Landmarks
     focus: np.ndarray  # where the goal was when the airspace was divided
 
 
@@ -45,12 +48,8 @@ class Navigator:
             ):
                 self.warnings[f"Emitter {source.label} is buried in obstacle {label}"] = None
 
-    def guide(self, boids: Boids, chosen: np.ndarray | None, plans: Plans, step: int) -> tuple[Boids, Plans]:
-        if (
-            chosen is None
-            or not (self.scenery.still and self.flock.find_routes and self.flock.body != "walker")
-            or step % GUIDE_STEPS
-        ):
+    def guide(self, boids: Boids, chosen: np.ndarray, plans: Plans, step: int) -> tuple[Boids, Plans]:
+        if step % GUIDE_STEPS or not self.flock.find_routes or self.flock.body == "walker":
             return boids, plans
         gate, narrows = boids.gate.copy(), np.zeros_like(boids.narrows)
         for index, target, members in self.itinerary.followers(chosen):
@@ -59,6 +58,8 @@ class Navigator:
             if plan is None or self._is_stale(plan, target, step):
                 plan = self._plan(index, plan, position, step)
                 plans = plans | {index: plan}
+            if plan.route is None:
+                continue
             known, aim, room = plan.route.aims(
                 position, boids.velocity.take(members, axis=1), boids.lane.take(members, axis=1)
             )
@@ -67,14 +68,14 @@ class Navigator:
         return replace(boids, gate=gate, narrows=narrows), plans
 
     def _is_stale(self, plan: Plan, target: Target, step: int) -> bool:
-        moved = float(length(target.centre(step) - plan.route.goal)[0])
-        return step - plan.step >= REPLAN_STEPS and moved > max(
-            float(target.radius.at(step)) / 2, 2 * berth(self.flock)
-        )
+        if step - plan.step < REPLAN_STEPS:
+            return False
+        distance = 2 * berth(self.flock)
+        goal_moved = length(target.centre(step) - plan.goal)[0] > max(float(target.radius.at(step)) / 2, distance)
+        return goal_moved or self.scenery.landmarks(step).differ_from(plan.landmarks, distance)
 
     def _plan(self, index: int, last: Plan | None, followers: np.ndarray, step: int) -> Plan:
-        assert self.scenery.still
-        target, mesh, span = self.itinerary.targets[index], self.scenery.still.mesh, self.flock.span
+        target, span, landmarks = self.itinerary.targets[index], self.flock.span, self.scenery.landmarks(step)
         goal, radius = target.centre(step), float(target.radius.at(step))
         starts = {
             f"goal {other.label}": other.centre(step) for other in self.itinerary.targets if other.following == index
@@ -86,31 +87,33 @@ class Navigator:
             float(goal[2, 0]) + min(radius, 4 * span), *(float(points[2].max()) for points in starts.values())
         )
         journey = Journey(tuple(goal.flat), radius, ceiling, berth(self.flock), self._half_width(step))
-        if last and length(goal - last.focus)[0] < 2 * FOCUS * span:
+        same_set = last and not landmarks.differ_from(last.landmarks, 2 * journey.berth)
+        if last and last.route and same_set and length(goal - last.focus)[0] < 2 * FOCUS * span:
             # A goal on the move may only be passing through a wall, which is not worth a closer look or a warning.
-            return Plan(Route(last.route.space, journey), step, last.focus)
+            return replace(last, route=Route(last.route.space, journey), step=step, goal=goal)
+        if not (body := self.scenery.frozen(landmarks, step)):
+            return Plan(None, step, goal, landmarks, goal)
         if last:
             ends = np.concatenate([ends, followers[:, :1]], axis=1)
-        route = mesh.routes.get(
+        route = body.mesh.routes.get(
             (ends.tobytes(), span, journey, *(points.tobytes() for points in starts.values())),
-            lambda: find_route(Airspace.around(mesh.tree, ends, span), list(starts.values()), journey),
+            lambda: find_route(Airspace.around(body.mesh.tree, ends, span), list(starts.values()), journey),
         )
         for label, points in starts.items():
-            if not last and not route.reaches(points):
-                self._warn_of_no_way(target, goal, label, points[:, :1], step)
-        return Plan(route, step, goal)
+            if not last and not route.reaches(points) and (blocker := self._blocker(body, goal, points[:, :1], step)):
+                self.warnings[
+                    f"Goal {target.label} cannot be reached from {label}: obstacle {blocker} is in the way"
+                ] = None
+        return Plan(route, step, goal, landmarks, goal)
 
     def _half_width(self, step: int) -> float:
         widest = max(float(np.median(source.half_size(step))) for source in self.sources)
         return min(max(widest, 2 * berth(self.flock)), 8 * berth(self.flock))
 
-    def _warn_of_no_way(self, target: Target, goal: np.ndarray, start_label: str, start: np.ndarray, step: int) -> None:
-        assert self.scenery.still
-        blocker = self.scenery.enclosure(goal, step) or self.scenery.enclosure(start, step)
-        triangle = int(self.scenery.still.mesh.tree.first_crossing(goal, start).triangle[0])
-        if blocker is None and triangle >= 0:
-            blocker = self.scenery.still.label(triangle)
-        if blocker:
-            self.warnings[
-                f"Goal {target.label} cannot be reached from {start_label}: obstacle {blocker} is in the way"
-            ] = None
+    def _blocker(self, body: Body, goal: np.ndarray, start: np.ndarray, step: int) -> str | None:
+        """What encloses one end and not the other, or else the first thing on the straight line."""
+        round_goal, round_start = (self.scenery.enclosure(point, step) for point in (goal, start))
+        if round_goal != round_start:
+            return round_goal or round_start
+        triangle = int(body.mesh.tree.first_crossing(goal, start).triangle[0])
+        return body.label(triangle) if triangle >= 0 else None

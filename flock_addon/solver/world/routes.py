@@ -6,7 +6,7 @@ import numpy as np
 
 from ..vectors import across, cross, dot, length, level_left, ramp, unit
 from .airspace import Airspace
-from .holes import hole_axes
+from .holes import Holes
 from .scenery import TIGHT
 
 MOST_CELLS = 900_000
@@ -44,6 +44,7 @@ class Route:
             (len(self.cost), 7)
         )  # the point to aim at from there, its room, and its edge or hole's axis
         self._gates[:, 3] = np.where(np.isfinite(self.cost), UNKNOWN, DIRECT)
+        self._holes = Holes(space, self.onward, berth)
         self._stand_offs = np.full(len(self.cost), UNKNOWN, np.float32)
 
     def reaches(self, points: np.ndarray) -> bool:
@@ -99,8 +100,7 @@ class Route:
         # A hole on the way to that point, or just past it, is lined up with and not merely aimed through.
         near = (np.arange(len(way))[:, None] <= aim) | (length(offset - gate[:, None]) < RUN_UP * berth)
         tightest = way[np.where(near, space.cells.room[way], np.inf).argmin(axis=0), column]
-        least, hole = space.cells.room[tightest], space.centres[:, tightest]
-        axis = hole_axes(space, tightest, berth)
+        least, (hole, axis) = space.cells.room[tightest], self._holes.at(tightest)
         axis *= np.sign(dot(axis, space.centres[:, self.onward[self.onward[tightest]]] - hole))
         is_hole = axis.any(axis=0)
         lines_up = is_hole & (dot(hole - here, axis) > 0) & (least < 0.85 * own_room)

@@ -6,14 +6,16 @@ import numpy as np
 
 from ...shot.flocks import Flock
 from ...shot.placed import Obstacle
-from ..clock import STEP, Clock
-from ..vectors import GRAVITY, dot, length, ramp
-from .bodies import Body, DeformingBody, RigidBody, StillBody
+from ..clock import STEP, STEPS_PER_SECOND, Clock
+from ..vectors import GRAVITY, UP, dot, length, ramp
+from .bodies import Body, DeformingBody, Recent, RigidBody, StillBody
 from .guard import Passage, guard
 from .triangles import normals
 
 FAR = 1e6
 TIGHT = 1.7  # berths of room below which an opening takes care
+SPELL_STEPS = 3 * STEPS_PER_SECOND  # obstacles are sorted into still and moving afresh this often
+FORESEEN_STEPS = 4 * STEPS_PER_SECOND + 2  # the furthest that any boid feels ahead
 REACTION = 0.06  # seconds
 
 
@@ -35,17 +37,62 @@ class Nearness:
         return Nearness(self.distance[part], self.normal[:, part], self.closing[part], self.flinch[:, part])
 
 
+@dataclass(frozen=True)
+class Landmarks:
+    still_count: int
+    lingering: dict[int, np.ndarray]  # outlines, by obstacle
+
+    def differ_from(self, other: "Landmarks", distance: float) -> bool:
+        if self.still_count != other.still_count or self.lingering.keys() != other.lingering.keys():
+            return True
+        return any(length(outline - other.lingering[at]).max() > distance for at, outline in self.lingering.items())
+
+
 class Scenery:
     def __init__(self, obstacles: list[tuple[str, Obstacle]], flock: Flock, clock: Clock) -> None:
         self.flock, self.skin = flock, max(0.025, 0.25 * flock.radius)
         self.flinch_steps = min(flock.speed / (flock.acceleration * GRAVITY) + REACTION, 1) / STEP
-        sizes = (max(1.6 * flock.span, flock.speed * STEP, 0.15), 2 * berth(flock) + 4 * flock.speed * STEP)
-        still = [item for item in obstacles if not item[1].moves]
-        self.still = StillBody(still, clock, *sizes) if still else None
-        self.bodies: list[Body] = [self.still] if self.still else []
-        for item in obstacles:
-            if item[1].moves:
-                self.bodies.append((DeformingBody if item[1].vertices.is_animated else RigidBody)(item, clock, *sizes))
+        self._sizes = (max(1.6 * flock.span, flock.speed * STEP, 0.15), 2 * berth(flock) + 4 * flock.speed * STEP)
+        self._obstacles, self._clock = obstacles, clock
+        self._still_until = [clock.time(obstacle.still_until) for _, obstacle in obstacles]
+        self._movers: dict[int, RigidBody] = {}
+        self._moving: list[int] | None = None
+        self._spell: int | None = None
+        self._landmarks = Recent(2)
+        self.go_to(0)
+
+    def go_to(self, step: int) -> None:
+        """An obstacle counts as still until shortly before it moves, so what it does later cannot change the take."""
+        if self._spell == step // SPELL_STEPS:
+            return
+        self._spell = step // SPELL_STEPS
+        horizon = (self._spell + 1) * SPELL_STEPS + FORESEEN_STEPS
+        moving = [at for at, time in enumerate(self._still_until) if time < horizon]
+        if moving == self._moving:
+            return
+        self._moving, self._still = moving, [item for at, item in enumerate(self._obstacles) if at not in moving]
+        for at in set(moving) - set(self._movers):
+            kind = DeformingBody if self._obstacles[at][1].vertices.is_animated else RigidBody
+            self._movers[at] = kind(self._obstacles[at], self._clock, *self._sizes)
+        self.still = StillBody(self._still, self._clock, -np.inf, *self._sizes) if self._still else None
+        self.bodies: list[Body] = [*([self.still] if self.still else []), *(self._movers[at] for at in moving)]
+
+    def landmarks(self, step: int) -> Landmarks:
+        """What is worth a route: all that is still, and large things that hardly move in the next second."""
+        lingering = {}
+        for at in self._moving or ():
+            now, soon = (self._movers[at].outline(time) for time in (step, step + STEPS_PER_SECOND))
+            if length(now[:, -1] - now[:, 0]) > 8 * berth(self.flock) and length(soon - now).max() < 2 * berth(
+                self.flock
+            ):
+                lingering[at] = now
+        return Landmarks(len(self._still), lingering)
+
+    def frozen(self, landmarks: Landmarks, step: int) -> StillBody | None:
+        if not landmarks.lingering:
+            return self.still
+        obstacles = [*self._still, *(self._obstacles[at] for at in landmarks.lingering)]
+        return self._landmarks.get(step, lambda: StillBody(obstacles, self._clock, step, *self._sizes))
 
     @classmethod
     def of(cls, obstacles: tuple[Obstacle, ...], flock: Flock, clock: Clock) -> "Scenery | None":
@@ -112,7 +159,7 @@ class Scenery:
             tree, local = body.tree(time), body.to_local(points, time)
             gap, middle = (
                 max(self.flock.span, 2 * self.skin),
-                local[:, :1] if centre is None else body.to_local(centre, time),
+                local[:, :1] if centre is None else body.to_local(centre + UP * self.skin, time),
             )
             extent = float(np.max([length(local - middle), length(body.to_local(within, time) - middle)]))
             if tree.closest(middle, extent + gap).triangle[0] < 0:

@@ -42,7 +42,8 @@ def crossing_shares(triangles: np.ndarray, starts: np.ndarray, strides: np.ndarr
     scale = 1 / np.where(slanted, determinant, 1)
     u, v, share = dot(offset, p) * scale, dot(strides, q) * scale, dot(second, q) * scale
     meets = slanted & (u >= -SEAM) & (v >= -SEAM) & (u + v <= 1 + SEAM) & (share >= 0) & (share <= 1)
-    return np.where(meets, share, np.inf)
+    # Where a solid stands on the ground, the face met from behind comes first, which tells inside from outside.
+    return np.where(meets, share - 1e-10 * (determinant < 0), np.inf)
 
 
 def barycentric(triangles: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
