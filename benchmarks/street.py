@@ -1,10 +1,11 @@
 """The street shot in Blender, from Bake to playing."""
 
+import importlib
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from scripts.clean_profile import install_in_clean_profile
+from scripts.clean_profile import MODULE, install_in_clean_profile
 
 from .timing import Row
 
@@ -15,13 +16,14 @@ def run() -> Iterator[Row]:
     install_in_clean_profile()
     import bpy
 
-    bpy.ops.wm.read_homefile(use_empty=True)
-    bpy.ops.flock.import_shot(filepath=str(SHOT))
-    rows = []
-    for name in ("1,000 bats × 240 frames, from Bake to playing", "The next take"):
-        began = time.perf_counter()
-        bpy.ops.flock.bake()
-        bpy.context.scene.frame_set(100)
-        rows.append((name, f"{time.perf_counter() - began:.1f} s", "5 s"))
-        bpy.context.scene.flock.seed += 1
-    yield from rows
+    prepared = importlib.import_module(f"{MODULE}.solver.world.bodies").still_sets
+    for method in ("AUTO", "KEYFRAMES"):
+        bpy.ops.wm.read_homefile(use_empty=True)
+        bpy.ops.flock.import_shot(filepath=str(SHOT))
+        prepared.items.clear()
+        for take in ("first take", "next take"):
+            began = time.perf_counter()
+            bpy.ops.flock.bake(method=method)
+            bpy.context.scene.frame_set(100)
+            yield f"From Bake to playing, {method}, {take}", f"{time.perf_counter() - began:.1f} s", "5 s"
+            bpy.context.scene.flock.seed += 1

@@ -62,4 +62,4 @@ def build() -> None:
     bpy.context.object.flock.goal.radius = 3.5
 
     stage.camera(*STILLS["pillars"][1:])
-    bpy.ops.flock.bake()
+    bpy.ops.flock.bake(method="KEYFRAMES")

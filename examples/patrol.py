@@ -32,7 +32,7 @@ def build() -> None:
     for frame, player.location in PLAYER_KEYS.items():
         player.keyframe_insert("location", frame=frame)
     bpy.ops.flock.add_direction(kind="PREY")
-    bpy.context.object.flock.encounter.reach = 16
+    bpy.context.object.flock.encounter.reach = 18
 
     stage.sky(horizon=(1.2, 1.2, 1.2), zenith=(0.5, 0.7, 1.2))
     stage.camera((-30, -42, 34), (-5, -3, 0), 40)

@@ -21,7 +21,7 @@ from .ledger import Made
 from .nearness import near_boids
 from .troupe import INSTANCER, Troupe
 
-MOST_KEYED_BOIDS = 1000
+MOST_KEYED_BOIDS = 500  # beyond this, playback falls under about twelve frames a second
 MOST_KEYED_BOID_FRAMES = 500_000
 MOST_POSED_VERTICES = 2_000_000
 

@@ -61,7 +61,7 @@ def add_keys(curves: Any, path: str, index: int, frames: np.ndarray, values: np.
     curve.keyframe_points.add(len(keys))
     curve.keyframe_points.foreach_set("co", keys.ravel())
     curve.keyframe_points.foreach_set("interpolation", np.full(len(keys), kind, np.int32))
-    curve.update()
+    # No update(): the keys are in order, and working out handles that straight lines never use takes as long again.
 
 
 def _key_boid(boid: Object, curves: Any, frames: np.ndarray, track: Moment) -> None:

@@ -1,6 +1,7 @@
 """A creature's parts as grids of coloured points, wings flat."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
@@ -34,6 +35,7 @@ def smoothstep(low: float, high: float, value: np.ndarray) -> np.ndarray:
     return share * share * (3 - 2 * share)
 
 
+@cache
 def body(anatomy: Anatomy) -> Surface:
     y, z, width, height = np.array([ring[:4] for ring in anatomy.body]).T[..., None]
     around = np.linspace(0, 2 * np.pi, BODY_SIDES, endpoint=False)
@@ -44,6 +46,7 @@ def body(anatomy: Anatomy) -> Surface:
     return Surface(points, _with_translucency(colours, 0), is_tube=True)
 
 
+@cache
 def limb(shape: Limb) -> Surface:
     centres = np.array(shape.points, float)
     along = np.gradient(centres, axis=0)
@@ -56,6 +59,7 @@ def limb(shape: Limb) -> Surface:
     return Surface(points, _with_translucency(np.broadcast_to(shape.colour, points.shape), 0), is_tube=True)
 
 
+@cache
 def fan(shape: Fan) -> Surface:
     ribs = np.array(shape.ribs)
     across = np.linspace(0, len(ribs) - 1, 2 * shape.feathers * (len(ribs) - 1) + 1)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..vectors import TINY, dot, length, ramp, spread_ranges
+from ..workers import run_all
 from .cells import Cells, Lattice
 from .tree import TriangleTree
 
@@ -52,7 +53,7 @@ class Airspace:
                 np.min([_distance_from(ends[:, :1], end[:, None], centres, span) for end in ends.T], axis=0) - sides / 2
             )
             wanted = np.maximum(distance / FOCUS, 2 * unit) * 1.4
-            return sides > np.where(cells.room < sides, wanted, 6 * wanted)
+            return sides > np.where(cells.room < 0.87 * sides, wanted, 6 * wanted)
 
         root = lattice.measured(np.zeros((3, 1), np.int64), np.array([top_level]), 1e9)
         return cls(lattice, top_level, lattice.refined(root, wants_split), span)
@@ -76,17 +77,19 @@ class Airspace:
 
     def _touching_pairs(self) -> tuple[np.ndarray, np.ndarray]:
         """Each pair of cubes that share a face, edge or corner, found once, from the smaller."""
-        cells, own = self.cells, np.arange(len(self.cells), dtype=np.int32)
+        cells, own = self.cells, np.arange(len(self.cells), dtype=np.int64)
         side = 1 << cells.level
         shifted = [cells.corner + shift * side for shift in (-1, 0, 1)]
         bits, inside = [_spread_bits(c) for c in shifted], [(c >= 0) & (c < 2**self.top_level) for c in shifted]
-        equal, larger = [], []
-        for x, y, z in NEIGHBOURHOOD.T + 1:
+
+        def towards(direction: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            x, y, z = direction + 1
             other = self.codes.searchsorted(_morton((bits[x][0], bits[y][1], bits[z][2])), side="right") - 1
             rise = np.where(inside[x][0] & inside[y][1] & inside[z][2], cells.level[other] - cells.level, -1)
-            pairs = (own.astype(np.int64) << 32) | other
-            equal.append(pairs[(rise == 0) & (own < other)])
-            larger.append(pairs[rise > 0])
+            pairs = (own << 32) | other
+            return pairs[(rise == 0) & (own < other)], pairs[rise > 0]
+
+        equal, larger = zip(*run_all(towards, list(NEIGHBOURHOOD.T)), strict=True)
         repeated = np.sort(np.concatenate(larger))
         pairs = np.concatenate([*equal, repeated[np.diff(repeated, prepend=-1) > 0]])
         return (pairs >> 32).astype(np.int32), (pairs & (2**32 - 1)).astype(np.int32)

@@ -52,7 +52,7 @@ class Scenery:
     def __init__(self, obstacles: list[tuple[str, Obstacle]], flock: Flock, clock: Clock) -> None:
         self.flock, self.skin = flock, max(0.025, 0.25 * flock.radius)
         self.flinch_steps = min(flock.speed / (flock.acceleration * GRAVITY) + REACTION, 1) / STEP
-        self._sizes = (max(1.6 * flock.span, flock.speed * STEP, 0.15), 2 * berth(flock) + 4 * flock.speed * STEP)
+        self._sizes = (max(2 * flock.span, flock.speed * STEP, 0.15), 2 * berth(flock) + 4 * flock.speed * STEP)
         self._obstacles, self._clock = obstacles, clock
         self._still_until = [clock.time(obstacle.still_until) for _, obstacle in obstacles]
         self._movers: dict[int, RigidBody] = {}

@@ -9,7 +9,7 @@ from ..workers import blocks, run_all
 from .triangles import closest_points, crossing_shares
 
 BRANCHES = 4
-QUERY_BLOCK = 2048
+QUERY_BLOCK = 3072
 NOWHERE = 1e12
 PADDING = 1e-3
 
