@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from flock_addon import parse_shot
+from flock_addon.solver.world.bodies import still_sets
 from flock_addon.take import finish, flying
 
 from .timing import Row, seconds_for
@@ -54,7 +55,12 @@ def run() -> Iterator[Row]:
     yield f"Preparing {triangles:,} triangles and the route", f"{time.perf_counter() - began:.1f} s", "15 s"
     yield "The same again, unchanged", f"{seconds_for(data):.2f} s", ""
     data = city_shot(400)
-    first, later, sky = seconds_for(data), seconds_for(data | {"seed": 2}), seconds_for(data | {"obstacles": []}, 2)
+    takes = []
+    for _ in range(2):
+        still_sets.items.clear()
+        seconds_for(city_shot(6))
+        takes.append((seconds_for(data), seconds_for(data | {"seed": 2}), seconds_for(data | {"obstacles": []})))
+    first, later, sky = np.min(takes, axis=0)
     yield "5,000 bats × 400 frames in it, against open sky", f"{first / sky:.1f}× ({first:.1f} s; {sky:.1f} s)", "3×"
     yield "The next take, with another seed", f"{later / sky:.1f}×", "3×"
     yield "Peak memory of the process", f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB", "2 GB"

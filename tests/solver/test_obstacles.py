@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from flock_addon.solver.world import bodies
+from flock_addon.solver.world.field import DistanceField
 from flock_addon.solver.world.tree import TriangleTree
 from tests.measures import arrived, crossings, direction, norm, pierces
 from tests.sets import ALONE, box, emitter, flock, fly, ground, quad, same_take, shot, stored, wall
@@ -30,6 +31,16 @@ def test_the_tree_matches_brute_force(seed, count, offset):
     sampled = norm((weights @ triangles).reshape(-1, 1, 3) - starts).min(axis=0)
     distance = tree.closest(starts.T, 100).distance
     assert (distance <= sampled + 1e-9).all() and (distance > sampled - 0.5).all()
+
+
+@settings(max_examples=10)
+@given(seeds, st.sampled_from([0, 3000]))
+def test_the_field_never_promises_more_room_than_there_is(seed, offset):
+    random = np.random.default_rng(seed)
+    tree = TriangleTree((splinters(random, 5) + offset).transpose(1, 2, 0).copy())
+    points = random.uniform(-12, 12, (3, 2000)) + offset
+    free, distance = DistanceField(tree, 0.6, 2).free_radius(points), tree.closest(points, 100).distance
+    assert (free <= distance).all() and np.median(free / distance) > 0.5
 
 
 @settings(max_examples=30)

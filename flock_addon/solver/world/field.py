@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..vectors import dot
+from ..vectors import dot, length
 from .cells import Cells, Lattice
 from .tree import TriangleTree
 
@@ -14,13 +14,13 @@ OFF_GRID = np.array([[0.137], [0.291], [0.419]])  # keeps centres off walls that
 
 
 class DistanceField:
-    """Bricks of cells. Each cell holds the plane that touches its nearest surface, and a safe bound."""
+    """Bricks of cells. Each cell holds the plane that touches its nearest surface, its room and its side."""
 
     def __init__(self, tree: TriangleTree, cell: float, reach: float) -> None:
         self.lattice, self.reach = Lattice(tree, OFF_GRID * cell, cell), reach
         self._keys = np.array([np.iinfo(np.int64).max])
         self._starts, self._masks = np.zeros(1, np.int64), np.zeros(1, np.int64)
-        self._table, self._planes = _Growing(np.zeros(0, np.int32)), _Growing(np.zeros((0, 5), np.float32))
+        self._table, self._planes = _Growing(np.zeros(0, np.int32)), _Growing(np.zeros((0, 6), np.float32))
 
     def signed(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Unit normals, and distances along them that are negative on the far side of the surface."""
@@ -28,8 +28,10 @@ class DistanceField:
         return planes[:3], dot(planes[:3], points) - planes[3]
 
     def free_radius(self, points: np.ndarray) -> np.ndarray:
-        """Never more than the true distance."""
-        return self._look_up(points)[4]
+        """Never more than the true distance: the cell's room, less the way from its centre. Takes float64."""
+        room, side = self._look_up(points)[4:]
+        scaled = (points - self.lattice.origin) * (1 / self.lattice.unit) / side
+        return room - (length(scaled - np.floor(scaled) - 0.5) + 0.01) * side * self.lattice.unit
 
     def _look_up(self, points: np.ndarray) -> np.ndarray:
         scaled = (points - self.lattice.origin.astype(points.dtype)) * (1 / self.lattice.unit)
@@ -58,8 +60,7 @@ class DistanceField:
             x, y, z = np.indices((2**level % BRICK or 1,) * 3).reshape(3, -1)
             table[first[own, None] + (x * BRICK + y) * BRICK + z] = own[:, None] + self._planes.size
         offset = dot(cells.away, lattice.centres(cells.corner, cells.level)) - cells.room
-        # 0.87 is half the diagonal; the rest allows for a point rounded into the next cell.
-        self._planes.append(np.array([*cells.away, offset, cells.room - 0.9 * lattice.sides(cells.level)]).T)
+        self._planes.append(np.array([*cells.away, offset, cells.room, 2**cells.level]).T)
         at = self._keys.searchsorted(keys)
         self._keys, self._masks = np.insert(self._keys, at, keys), np.insert(self._masks, at, entries - 1)
         self._starts = np.insert(self._starts, at, starts + self._table.size)

@@ -58,9 +58,11 @@ def _hits(
     stride, turn = length(goal - anchor), body.turn(first, last)
     bow = (length(goal) * turn / 4 + length(end - start)) * turn if turn else 0 * stride
     near = body.within(anchor, goal, skin + float(bow.max(initial=0)), last)
-    free = np.maximum(body.free_radius(np.concatenate([anchor[:, near], goal[:, near]], axis=1)), 0).reshape(2, -1)
-    unsure = (free[0] + free[1] <= (stride + 2 * bow)[near] + skin) | (free[1] <= skin)
-    near = near[unsure]
+    free = body.free_radius(anchor.take(near, axis=1))
+    unsure = free <= (stride + 2 * bow)[near] + skin
+    near, free = near[unsure], np.maximum(free[unsure], 0)
+    free_at_goal = body.free_radius(goal.take(near, axis=1))
+    near = near[(free + free_at_goal <= (stride + 2 * bow)[near] + skin) | (free_at_goal <= skin)]
     middle = (anchor[:, near] + goal[:, near]) / 2
     near = near[body.tree(last).closest(middle, (stride / 2 + bow)[near] + skin).triangle >= 0]
     anchor, goal, tree = anchor[:, near], goal[:, near], body.tree(last)

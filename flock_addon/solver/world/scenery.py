@@ -1,6 +1,7 @@
 """All the obstacles that act on one flock."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -58,7 +59,7 @@ class Scenery:
         self._movers: dict[int, RigidBody] = {}
         self._moving: list[int] | None = None
         self._spell: int | None = None
-        self._landmarks = Recent(2)
+        self._landmarks, self._emitter_rooms = Recent(2), Recent(16)
         self.go_to(0)
 
     def go_to(self, step: int) -> None:
@@ -127,7 +128,9 @@ class Scenery:
             normal, height = body.signed(local.take(near, axis=1), time)
             normal, height = normal * np.where(height < 0, -1, 1), np.abs(height)
             sinking = -dot(stride.take(near, axis=1), normal)
-            soon = near[sinking * self.flinch_steps > height - 2 * self.flock.radius]
+            room = height - 2 * self.flock.radius - sinking * (REACTION / STEP)
+            is_hard = (sinking / STEP) ** 2 > 0.5 * self.flock.acceleration * GRAVITY * room
+            soon = near[is_hard & (sinking * self.flinch_steps > height - 2 * self.flock.radius)]
             flinch[:, soon] += body.turned(self._flinches(body, local[:, soon], ahead[:, soon], time), time)
             closer = np.flatnonzero(height < np.minimum(distance[near], reach))
             near = near[closer]
@@ -156,21 +159,23 @@ class Scenery:
         """Where a boid may be born: off surfaces, not spilled through one, and not inside what the emitter overlaps."""
         fits = np.ones(points.shape[1], bool)
         for body in self.bodies:
-            tree, local = body.tree(time), body.to_local(points, time)
+            tree, local, inner = body.tree(time), body.to_local(points, time), body.to_local(within, time)
             gap, middle = (
                 max(self.flock.span, 2 * self.skin),
                 local[:, :1] if centre is None else body.to_local(centre + UP * self.skin, time),
             )
-            extent = float(np.max([length(local - middle), length(body.to_local(within, time) - middle)]))
-            if tree.closest(middle, extent + gap).triangle[0] < 0:
-                continue
-            near = np.flatnonzero(body.free_radius(local) <= gap)
+            # Most emitters stand in the open, and then one query answers for all.
+            key = (tree, middle.tobytes())
+            free = self._emitter_rooms.get(key, partial(tree.closest, middle, FAR)).distance[0]
+            unsure = np.flatnonzero(np.maximum(length(local - middle), length(inner - middle)) + gap > free)
+            near = unsure[body.free_radius(local[:, unsure]) <= gap]
             fits[near] &= tree.closest(local[:, near], gap).triangle < 0
-            if length(points - within).any():
-                fits &= tree.first_crossing(local, body.to_local(within, time)).triangle < 0
+            spilled = unsure[(points != within)[:, unsure].any(axis=0)]
+            fits[spilled] &= tree.first_crossing(local[:, spilled], inner[:, spilled]).triangle < 0
             if centre is not None:
-                met = tree.first_crossing(local, np.broadcast_to(middle, local.shape)).triangle
-                fits &= (met < 0) | (dot(normals(tree.triangles[:, met]), middle - local) < 0)
+                far = unsure[length(local - middle)[unsure] >= free]
+                met = tree.first_crossing(local[:, far], middle.repeat(len(far), axis=1)).triangle
+                fits[far] &= (met < 0) | (dot(normals(tree.triangles[:, met]), middle - local[:, far]) < 0)
         return fits
 
     def enclosure(self, point: np.ndarray, time: int) -> str | None:

@@ -84,6 +84,9 @@ class TriangleTree:
 
     def _near_pairs(self, points: np.ndarray, bound: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         asker, node = np.arange(len(bound)), np.zeros(len(bound), np.intp)
+        # A search that starts with a close bound gains nothing from the points of large nodes.
+        is_close = bound.max() < 1e-3 * float(dot(self.high - self.low, self.high - self.low)[0])
+        tightening_from = len(self.levels[-1]) // BRANCHES if is_close else 0
         slack = PADDING + 1e-6 * float(np.abs(points).max())
         for level in self.levels:
             if not len(asker):
@@ -91,9 +94,10 @@ class TriangleTree:
             offsets = _children(level, node)
             offsets -= points.take(asker, axis=1)[:, None]
             gap = np.maximum(np.maximum(offsets[0], -offsets[1]), 0)
-            firsts = _group_starts(asker)
-            reached = np.minimum.reduceat(dot(offsets[2], offsets[2]).min(axis=0), firsts)
-            bound[asker[firsts]] = np.minimum(bound[asker[firsts]], (np.sqrt(reached) * 1.0001 + slack) ** 2)
+            if len(level) >= tightening_from:
+                firsts = _group_starts(asker)
+                reached = np.minimum.reduceat(dot(offsets[2], offsets[2]).min(axis=0), firsts)
+                bound[asker[firsts]] = np.minimum(bound[asker[firsts]], (np.sqrt(reached) * 1.0001 + slack) ** 2)
             asker, node = _descend(asker, node, dot(gap, gap) <= bound[asker])
         return asker, self.order[node]
 
