@@ -115,7 +115,7 @@ class Swarm:
             self.itinerary.lead(boids, chosen, orders, weights["goal"], step)
             boids = self.director.direct(boids, orders, moment)
         if self.scenery and weights["obstacle"]:
-            nearness = self.scenery.nearness(boids.position, boids.velocity, step)
+            nearness = self.scenery.nearness(boids.position, boids.velocity, boids.alarm, step)
             if step % FORESIGHT_STEPS == 0:
                 horizon = self.itinerary.distance_left(boids, chosen, step)
                 ways = orders.way if orders else np.zeros_like(boids.escape)

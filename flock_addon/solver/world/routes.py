@@ -94,6 +94,9 @@ class Route:
         for hop in HOPS:
             along = dot(offset[:, :hop], unit(offset[:, hop - 1])[:, None])
             aim[(leeway[:hop] <= np.maximum(along, 0) ** 2).all(axis=0)] = hop - 1
+        # A point that a boid may already have passed would turn it back.
+        least_ahead = np.minimum(3 * berth, 2.5 * own_room) + space.sides[cells] / 2
+        aim = np.maximum(aim, (length(offset) >= least_ahead).argmax(axis=0))
         gate, at_goal = offset[:, aim, column], self.onward[way[aim, column]] == way[aim, column]
         narrows = np.where(at_goal, DIRECT, np.maximum(room[aim, column], 1.01 * TIGHT * berth))
 

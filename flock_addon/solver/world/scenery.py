@@ -107,7 +107,7 @@ class Scenery:
     def guard(self, start: np.ndarray, end: np.ndarray, first: float, last: float, skin: float) -> Passage:
         return guard(self.bodies, start, end, (first, last), skin)
 
-    def nearness(self, position: np.ndarray, velocity: np.ndarray, time: int) -> Nearness:
+    def nearness(self, position: np.ndarray, velocity: np.ndarray, alarm: np.ndarray, time: int) -> Nearness:
         count, reach = position.shape[1], 2 * berth(self.flock)
         distance, closing, facing, flinch = (
             np.zeros(shape, np.float32) for shape in (count, count, (3, count), (3, count))
@@ -130,7 +130,9 @@ class Scenery:
             sinking = -dot(stride.take(near, axis=1), normal)
             room = height - 2 * self.flock.radius - sinking * (REACTION / STEP)
             is_hard = (sinking / STEP) ** 2 > 0.5 * self.flock.acceleration * GRAVITY * room
-            soon = near[is_hard & (sinking * self.flinch_steps > height - 2 * self.flock.radius)]
+            # In a corner, the face that it is flying at need not be the nearest.
+            is_hard &= sinking * self.flinch_steps > height - 2 * self.flock.radius
+            soon = near[is_hard | (alarm[near] > 0.9)]
             flinch[:, soon] += body.turned(self._flinches(body, local[:, soon], ahead[:, soon], time), time)
             closer = np.flatnonzero(height < np.minimum(distance[near], reach))
             near = near[closer]
