@@ -13,7 +13,7 @@ from ..shot.placed import Goal, Volume
 from ..shot.species import SPECIES
 from .declared import declares, property_value
 from .look import FlockBake, FlockLook
-from .roles import select_only
+from .roles import active_flock, select_only
 from .units import metres_per_unit
 
 ROLES = [
@@ -178,6 +178,11 @@ def _active_index(settings: PropertyGroup) -> int:
     return settings.id_data.objects.find(active.name) if active else -1
 
 
+def _flock_index(settings: PropertyGroup) -> int:
+    flock = active_flock(bpy.context)
+    return settings.id_data.objects.find(flock.name) if flock else -1
+
+
 def _activate(settings: PropertyGroup, index: int) -> None:
     select_only(bpy.context, settings.id_data.objects[index])
 
@@ -193,6 +198,7 @@ class FlockScene(PropertyGroup):
     method: EnumProperty(items=METHODS, name="Method", description="How the flight is stored", options=set())
     warnings: CollectionProperty(type=FlockNote, description="What the last bake warned of")
     active_flock: PointerProperty(type=Object, description="The flock that the panel shows", options={"HIDDEN"})
+    flock_index: IntProperty(name="Active Flock", get=_flock_index, set=_activate, options={"HIDDEN"})
     active_index: IntProperty(name="Active Object", get=_active_index, set=_activate, options={"HIDDEN"})
 
 

@@ -76,7 +76,8 @@ def object_list(layout: UILayout, context: Context, kind: str, add: str, label: 
     objects, scene = members(context, kind), context.scene
     row = layout.row()
     if objects:
-        row.template_list("FLOCK_UL_objects", kind, scene, "objects", scene.flock, "active_index", rows=2, maxrows=4)
+        index = "flock_index" if kind == "FLOCK" else "active_index"
+        row.template_list("FLOCK_UL_objects", kind, scene, "objects", scene.flock, index, rows=2, maxrows=4)
     buttons, text = row.column(align=True), "" if objects else label
     if menu:
         buttons.operator_menu_enum(add, menu, text=text, icon="ADD")
