@@ -23,12 +23,16 @@ export PYENV_VERSION ?= $(shell pyenv versions --bare 2>/dev/null | grep -E '^3\
 .PRECIOUS: .venvs/%/ready
 
 test: $(ready)
-	$(python) -m pytest -q
+	$(MAKE) -j2 --output-sync solver-tests-$(BLENDER) blender-tests-$(BLENDER)
 
 test-versions: .venvs/numpy/ready .venvs/4.2/ready .venvs/4.5/ready
-	.venvs/numpy/bin/python -m pytest -q --ignore tests/blender
-	.venvs/4.2/bin/python -m pytest -q tests/blender
-	.venvs/4.5/bin/python -m pytest -q tests/blender
+	$(MAKE) -j2 --output-sync solver-tests-numpy blender-tests-4.2 blender-tests-4.5
+
+solver-tests-%:
+	.venvs/$*/bin/python -m pytest -q -p no:cacheprovider --ignore tests/blender
+
+blender-tests-%:
+	.venvs/$*/bin/python -m pytest -q -p no:cacheprovider tests/blender
 
 lint: .venvs/lint/ready
 	.venvs/lint/bin/ruff check .
