@@ -8,14 +8,15 @@ from .scenery import TIGHT
 
 AXES = unit(np.indices((7, 7, 3)).reshape(3, -1)[:, :73] - np.array([[3.0], [3], [1]]))
 RING = np.linspace(0, 2 * np.pi, 12, endpoint=False)[:, None, None]
-TRIED_AXES = 8
+TRIED_AXES = 4
+SHIFTS = np.linspace(-0.7, 0.7, 5)  # in sides of the cube
 
 
 class Holes:
     """For each cube that is tight and closed in all round, the line through it, either way; zero for the others."""
 
-    def __init__(self, space: Airspace, onward: np.ndarray, berth: float) -> None:
-        self.space, self.onward, self.berth = space, onward, berth
+    def __init__(self, space: Airspace, berth: float) -> None:
+        self.space, self.berth = space, berth
         self._axes, self._known = np.zeros((len(space.cells), 6), np.float32), space.cells.room >= TIGHT * berth
 
     def at(self, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -26,23 +27,18 @@ class Holes:
         return self.space.centres[:, cells] + shift, axis
 
     def _find(self, cells: np.ndarray) -> np.ndarray:
-        # The cubes may straddle a thin wall, so look along the way for the neck itself.
-        space, column = self.space, np.arange(len(cells))
-        here = space.centres[:, cells]
-        shifts = (space.centres[:, self.onward[cells]] - here)[:, None] * np.linspace(-0.6, 0.6, 7)[:, None]
-        room = space.lattice.tree.closest((here[:, None] + shifts).reshape(3, -1), TIGHT * self.berth).distance
-        room = room.reshape(-1, len(cells))
-        shift = shifts[:, np.where(room > 0.6 * room[3], room, np.inf).argmin(axis=0), column]
-        centre = here + shift
+        space, column, centre = self.space, np.arange(len(cells)), self.space.centres[:, cells]
 
-        def rooms(directions: np.ndarray, berths: list[float]) -> np.ndarray:
-            points = np.array([np.moveaxis(directions, 0, -1) * (far * self.berth) + centre.T for far in berths])
-            return self.space.room_at(points.reshape(-1, 3).T).reshape(points.shape[:-1])
+        def rooms(origins: np.ndarray, directions: np.ndarray, berths: list[float]) -> np.ndarray:
+            points = np.stack([origins + directions * (far * self.berth) for far in berths], axis=1)
+            return space.room_at(points.reshape(3, -1)).reshape(points.shape[1:])
 
-        openness = rooms(AXES[..., None], [-2, -1, 1, 2]).sum(axis=0)
-        axis = AXES[:, np.argsort(-openness, axis=0, kind="stable")[:TRIED_AXES]]
-        left = level_left(axis)
+        openness = rooms(centre[:, None], AXES[..., None], [-2, -1, 1, 2]).sum(axis=0)
+        # The cubes may straddle a thin wall, so each likely axis is tried at several places along it.
+        axis = AXES[:, np.argsort(-openness, axis=0, kind="stable")[:TRIED_AXES]].repeat(len(SHIFTS), axis=1)
+        shift, left = axis * np.tile(SHIFTS, TRIED_AXES)[:, None] * space.sides[cells], level_left(axis)
         outward = left[:, None] * np.cos(RING) + cross(axis, left)[:, None] * np.sin(RING)
-        ways_out = rooms(outward, [0.6, 1.2, 1.8, 2.4, 3]).min(axis=0) > 0.6 * self.space.cells.room[cells]
-        closed = ~ways_out.any(axis=0)
-        return np.concatenate([shift, axis[:, closed.argmax(axis=0), column]]) * closed.any(axis=0)
+        way_out = rooms((centre[:, None] + shift)[:, None], outward, [0.6, 1.2, 1.8, 2.4, 3]).min(axis=0).max(axis=0)
+        best = way_out.argmin(axis=0)
+        is_closed = way_out[best, column] <= 0.5 * space.cells.room[cells]
+        return np.concatenate([shift[:, best, column], axis[:, best, column]]) * is_closed

@@ -44,7 +44,7 @@ class Route:
             (len(self.cost), 7)
         )  # the point to aim at from there, its room, and its edge or hole's axis
         self._gates[:, 3] = np.where(np.isfinite(self.cost), UNKNOWN, DIRECT)
-        self._holes = Holes(space, self.onward, berth)
+        self._holes = Holes(space, berth)
         self._stand_offs = np.full(len(self.cost), UNKNOWN, np.float32)
 
     def reaches(self, points: np.ndarray) -> bool:
