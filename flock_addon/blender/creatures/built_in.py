@@ -77,11 +77,7 @@ def _beating(anatomy: Anatomy, turn: float) -> Posture:
 
 def _parts(anatomy: Anatomy, posture: Posture) -> list[Surface]:
     folded = posture.sitting and not anatomy.swims
-    flat = [surfaces.fan(anatomy.wing), *map(surfaces.limb, anatomy.wing_bones)]
-    side = [
-        replace(part, points=_folded(anatomy, part.points) if folded else _spread(anatomy, part.points, posture))
-        for part in flat
-    ]
+    side = list(_wing(anatomy, None if folded else posture))
     if anatomy.tail:
         tail = surfaces.fan(anatomy.tail)
         side.append(replace(tail, points=tail.points * (0.5 if folded else 1, 1, 0.3) + (0, 0, 0.024)))
@@ -93,6 +89,16 @@ def _parts(anatomy: Anatomy, posture: Posture) -> list[Surface]:
         leg = surfaces.limb(_leg(posture.sitting))
         parts += [leg, leg.mirrored()]
     return parts
+
+
+@cache
+def _wing(anatomy: Anatomy, posture: Posture | None) -> tuple[Surface, ...]:
+    """Folded, with no posture."""
+    flat = [surfaces.fan(anatomy.wing), *map(surfaces.limb, anatomy.wing_bones)]
+    return tuple(
+        replace(part, points=_spread(anatomy, part.points, posture) if posture else _folded(anatomy, part.points))
+        for part in flat
+    )
 
 
 def _spread(anatomy: Anatomy, points: np.ndarray, posture: Posture) -> np.ndarray:

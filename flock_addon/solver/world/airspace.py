@@ -11,7 +11,8 @@ DEPTH = 20  # levels that a Morton code holds
 FINEST = 0.75  # wingspans; used only where no way is found with twice that
 FOCUS = 18  # cubes at a surface may be this many times smaller than their distance from the nearest end
 SQUEEZE = 0.6  # wingspans of room that a boid's centre needs
-NEIGHBOURHOOD = np.delete(np.indices((3, 3, 3)).reshape(3, -1) - 1, 13, axis=1)
+_AROUND = np.indices((3, 3, 3)).reshape(3, -1) - 1
+NEIGHBOURHOOD = _AROUND[:, np.isin(np.abs(_AROUND).sum(axis=0), (1, 2))]
 
 
 class Airspace:
@@ -76,7 +77,7 @@ class Airspace:
         return Airspace(self.lattice, self.top_level, cells, self.span)
 
     def _touching_pairs(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each pair of cubes that share a face, edge or corner, found once, from the smaller."""
+        """Each pair of cubes that share a face or an edge, found once, from the smaller."""
         cells, own = self.cells, np.arange(len(self.cells), dtype=np.int64)
         side = 1 << cells.level
         shifted = [cells.corner + shift * side for shift in (-1, 0, 1)]

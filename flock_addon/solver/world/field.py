@@ -8,7 +8,7 @@ from .tree import TriangleTree
 
 BRICK_LEVEL = 4
 BRICK = 2**BRICK_LEVEL
-SPLIT_ROOM = 1.1  # in sides
+SPLIT_ROOM = 0.95  # in sides
 KEY_BITS = 20
 OFF_GRID = np.array([[0.137], [0.291], [0.419]])  # keeps centres off walls that stand on round numbers
 
