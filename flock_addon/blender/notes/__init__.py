@@ -1,0 +1,3 @@
+"""Notes on a take: staleness, the report, locks, heroes and the lens."""
+
+CLASSES: list[type] = []

@@ -1,0 +1,3 @@
+"""The live preview and its overlays."""
+
+CLASSES: list[type] = []
