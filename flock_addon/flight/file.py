@@ -3,6 +3,8 @@
 import shutil
 import tempfile
 import zipfile
+import zlib
+from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any
@@ -11,9 +13,11 @@ import numpy as np
 
 from ..errors import FlockError
 from ..files import AnyPath, replacing
+from ..shot.model import Shot
 from .arrays import ARRAYS, BYTES_PER_BOID_FRAME, Cast, Flight, Rows
 
 FLIGHT_VERSION = 1
+REQUIRED_ARRAYS = ("positions", "rotations", "alive", "flock")
 
 
 def save_flight(flight: Flight, path: AnyPath) -> None:
@@ -60,19 +64,54 @@ class FlightWriter(ExitStack):
                 np.save(member, value, allow_pickle=False)
 
 
-def load_flight(path: AnyPath) -> Flight:
-    """Reads a flight file."""
+def load_flight(path: AnyPath, shot: Shot | None = None) -> Flight:
+    """Reads a flight file. Given its `shot`, it checks that the two fit, and takes from it what the file leaves out."""
     try:
         with open(path, "rb") as file, np.lib.npyio.NpzFile(file) as stored:
-            if (version := int(stored["version"])) > FLIGHT_VERSION:
+            if (version := int(stored.get("version", FLIGHT_VERSION))) > FLIGHT_VERSION:
                 raise FlockError(f"{path}: version {version} is from a newer Flock; this one reads {FLIGHT_VERSION}")
-            return Flight(
-                **{name: stored[name] for name in (*ARRAYS, "flock", "size")},
-                fps=float(stored["fps"]),
-                frame_start=int(stored["frame_start"]),
-                warnings=tuple(stored["warnings"].tolist()),
+            flight = Flight(
+                **_checked_arrays(stored),
+                fps=float(stored.get("fps", shot.fps if shot else 24)),
+                frame_start=int(stored.get("frame_start", shot.frame_start if shot else 1)),
+                warnings=tuple(map(str, stored.get("warnings", ()))),
             )
     except OSError as error:
         raise FlockError(f"cannot read {path}: {error.strerror}") from error
-    except (KeyError, ValueError, zipfile.BadZipFile) as error:
+    except MemoryError:
+        raise FlockError(f"{path} does not fit in memory") from None
+    except (TypeError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise FlockError(f"{path} is not a flight file: {error}") from error
+    if shot and (misfit := _misfit(flight, shot)):
+        raise FlockError(f"{path} is not a flight of this shot: {misfit}")
+    return flight
+
+
+def _checked_arrays(stored: Mapping[str, Any]) -> dict[str, np.ndarray]:
+    if missing := [name for name in REQUIRED_ARRAYS if name not in stored]:
+        raise ValueError(f"it has no array named {missing[0]}")
+    arrays = {name: np.asarray(stored[name]) for name in (*REQUIRED_ARRAYS, "state", "size") if name in stored}
+    if len(shape := arrays["alive"].shape) != 2 or not all(shape):
+        raise ValueError(f"alive has the shape {shape}, and not frames × boids")
+    arrays.setdefault("state", np.zeros(shape, np.uint8))
+    arrays.setdefault("size", np.ones(shape[1], np.float32))
+    shapes = {"positions": (*shape, 3), "rotations": (*shape, 4), "flock": shape[1:], "size": shape[1:]}
+    for name, array in arrays.items():
+        if array.shape != shapes.get(name, shape):
+            raise ValueError(f"{name} has the shape {array.shape}, and not {shapes.get(name, shape)}")
+        if array.dtype.kind not in "biuf" or not np.isfinite([array.min(), array.max()]).all():
+            raise ValueError(f"{name} holds values that are not finite numbers")
+    return arrays | {"alive": arrays["alive"].astype(bool, copy=False)}
+
+
+def _misfit(flight: Flight, shot: Shot) -> str | None:
+    pairs = {
+        "the number of frames": (len(flight.alive), shot.frame_count),
+        "the first frame": (flight.frame_start, shot.frame_start),
+        "the frame rate": (round(flight.fps, 3), round(shot.fps, 3)),
+        "the number of boids": (len(flight.flock), shot.boid_count),
+    }
+    for at, flock in enumerate(shot.flocks):
+        pairs[f"the count of flocks[{at}]"] = (int((flight.flock == at).sum()), flock.count)
+    misfits = (f"{what} is {own:,}, and the shot's is {due:,}" for what, (own, due) in pairs.items() if own != due)
+    return next(misfits, None)
