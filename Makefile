@@ -7,11 +7,12 @@ python-5.2 := 3.13
 python-numpy := 3.11
 python-lint := 3.13
 testing := pytest==9.2.0 hypothesis==6.177.3
+plotting := matplotlib==3.11.2
 packages-4.2 := bpy==4.2.23 numpy==1.24.3 $(testing)
 packages-4.5 := bpy==4.5.18 numpy==1.26.4 $(testing)
-packages-5.2 := bpy==5.2.6 numpy==2.3.5 $(testing)
+packages-5.2 := bpy==5.2.6 numpy==2.3.5 $(testing) $(plotting)
 packages-numpy := numpy==1.24.3 $(testing)
-packages-lint := ruff==0.17.8 mypy==2.5.0 numpy==2.3.5 fake-bpy-module==20261026
+packages-lint := ruff==0.17.8 mypy==2.5.0 numpy==2.3.5 fake-bpy-module==20261026 $(plotting)
 
 uv := .venvs/uv/bin/uv
 python := .venvs/$(BLENDER)/bin/python

@@ -3,8 +3,12 @@
 import argparse
 import sys
 from pathlib import Path
+from typing import Literal
 
 from .errors import FlockError
+from .flight.file import load_flight
+from .report.findings import findings_of
+from .report.text import report_text
 from .shot.file import load_shot
 from .solver.workers import using_threads
 from .take import finish, flying_to_file
@@ -13,15 +17,25 @@ BAR_WIDTH = 40
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="flock", description="Flies flocks outside Blender.")
+    parser = argparse.ArgumentParser(prog="flock", description="Flies and measures flocks outside Blender.")
     commands = parser.add_subparsers(dest="command", required=True)
     simulate = commands.add_parser("simulate", help="fly a shot file and write a flight file")
     simulate.add_argument("shot", type=Path, metavar="SHOT.json")
     simulate.add_argument("-o", "--output", type=Path, required=True, metavar="FLIGHT.npz")
     simulate.add_argument("--threads", type=int, metavar="N", help="worker threads; any number gives the same take")
+    report = commands.add_parser("report", help="print a flight's measures")
+    report.add_argument("shot", type=Path, metavar="SHOT.json")
+    report.add_argument("flight", type=Path, metavar="FLIGHT.npz")
+    report.add_argument(
+        "--plot", nargs="?", type=Path, const=True, metavar="PICTURE",
+        help="also draw trails and measures to a .png, .svg or .pdf; by default FLIGHT.png",
+    )  # fmt: skip
     arguments = parser.parse_args()
     try:
-        _simulate(arguments.shot, arguments.output, arguments.threads)
+        if arguments.command == "simulate":
+            _simulate(arguments.shot, arguments.output, arguments.threads)
+        else:
+            _report(arguments.shot, arguments.flight, arguments.plot)
     except FlockError as error:
         print(f"flock: {error}", file=sys.stderr)
         return 2
@@ -45,6 +59,24 @@ def _simulate(shot_path: Path, output: Path, threads: int | None) -> None:
     for warning in warnings:
         print(f"flock: warning: {warning}", file=sys.stderr)
     print(f"Wrote {output}: {shot.boid_count:,} boids, {shot.frame_count:,} frames")
+
+
+def _report(shot_path: Path, flight_path: Path, plot: Path | Literal[True] | None) -> None:
+    shot = load_shot(shot_path)
+    flight = load_flight(flight_path, shot)
+    picture = flight_path.with_suffix(".png") if plot is True else plot
+    if picture:
+        try:
+            from .report.plot import check_picture_path, save_plot
+        except ImportError as error:
+            raise FlockError(f"--plot needs matplotlib ({error}); run: pip install matplotlib") from error
+        check_picture_path(picture, (shot_path, flight_path))
+    findings = findings_of(shot, flight)
+    if picture:
+        save_plot(shot, flight, findings, flight_path.name, picture)
+    text = report_text(shot, flight, findings) + (f"\n\nWrote {picture}" if picture else "")
+    # A flock's name may hold letters that this terminal or pipe cannot.
+    print(text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
 
 
 def _draw_bar(share: float) -> None:

@@ -57,7 +57,7 @@ def arrivals(shot: Shot, flight: Flight) -> list[Arrivals]:
 
 
 def near_misses(shot: Shot, flight: Flight) -> list[NearMisses]:
-    """From a sample of frames, and leaving out boids on a perch."""
+    """From a sample of frames, leaving out boids on a perch, and the obstacles of those who land or take off."""
     found, times = [], _times(shot)
     for flock, columns in _flocks(shot, flight):
         scenery, rows = _scenery(shot, flock), sampled_rows(flight, columns, NEAR_MISS_BOID_FRAMES).tolist()
@@ -68,7 +68,9 @@ def near_misses(shot: Shot, flight: Flight) -> list[NearMisses]:
                 continue
             points = places(flight, flying, row)
             is_crowded = nearest(points, 1, flock.span, flock.span)[0] != np.arange(len(flying))
-            is_grazing = _grazing(scenery, points, times[row]) & (flight.state[row, flying] != Activity.LANDING)
+            is_grazing = _grazing(scenery, points, times[row])
+            last_second = flight.state[max(row - round(flight.fps), 0) : row + 1, flying[is_grazing]]
+            is_grazing[is_grazing] = ~np.isin(last_second, (Activity.LANDING, Activity.PERCHED)).any(axis=0)
             crowded[flying[is_crowded]] = grazed[flying[is_grazing]] = True
             if (count := int((is_crowded | is_grazing).sum())) > most:
                 most, worst_frame = count, row + flight.frame_start

@@ -94,6 +94,8 @@ def test_near_misses_count_each_boid_once_and_leave_out_the_perched():
     positions = starts + SECONDS * np.array([[10, 0, 0], [-10, 0, 0], [10, 0, 0], [10, 0, 0]])
     made = by_hand(positions, obstacles=[wall((-1, 10), (1, 10), 9)])
     assert near_misses(*made) == [(2, 1, 13, 25)]
+    made[1].state[:5, 2] = Activity.PERCHED
+    assert near_misses(*made) == [(2, 0, 13, 25)]
     made[1].state[:, 1:3] = Activity.PERCHED
     assert near_misses(*made) == [(0, 0, None, 25)]
 

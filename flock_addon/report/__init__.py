@@ -1,0 +1,1 @@
+"""A flight's measures, as text and as a picture."""
