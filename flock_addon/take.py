@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Callable, Generator
+from contextlib import closing
 from typing import TypeVar
 
 import numpy as np
@@ -42,6 +43,19 @@ def finish(job: Job[Result], progress: Progress | None = None) -> Result:
         job.close()
 
 
+def within(job: Job[Result], start: float, end: float, tell: Progress | None = None) -> Job[Result]:
+    """The job as one stretch of a longer one's progress."""
+    with closing(job):
+        try:
+            while True:
+                share = start + (end - start) * next(job)
+                if tell:
+                    tell(share)
+                yield share
+        except StopIteration as stop:
+            return stop.value
+
+
 def require_memory(shot: Shot, bytes_per_boid_frame: int, advice: str) -> None:
     # Windows has no sysconf, but there a too-large allocation fails at once.
     if hasattr(os, "sysconf"):
@@ -57,9 +71,9 @@ def _require(shot: Shot, needed: int, available: int, what: str, advice: str) ->
         )
 
 
-def flying(shot: Shot) -> Job[Flight]:
+def flying(shot: Shot, simulation: Simulation | None = None) -> Job[Flight]:
     require_memory(shot, BYTES_PER_BOID_FRAME, "Lower the count or frame_end, or use the command line")
-    simulation = Simulation(shot)
+    simulation = simulation or Simulation(shot)
     cast = simulation.cast()
     rows, row = Rows(cast), 0
     try:

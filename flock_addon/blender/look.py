@@ -107,6 +107,7 @@ class FlockBake(PropertyGroup):
     frame_start: IntProperty(name="Start", description="The first baked frame", options=set())
     frame_end: IntProperty(name="End", description="The last baked frame", options=set())
     fps: FloatProperty(name="Frame Rate", description="The frame rate of the bake", options=set())
+    first_id: IntProperty(name="First Id", description="The flock_id of its first boid", options=set())
 
 
 CLASSES = (FlockLook, FlockBake)

@@ -196,6 +196,10 @@ class FlockScene(PropertyGroup):
     version: IntProperty(description="The format of these settings", options={"HIDDEN"})
     use_range: BoolProperty(name="Own Range", description="Bake other frames than the scene's", options=set())
     method: EnumProperty(items=METHODS, name="Method", description="How the flight is stored", options=set())
+    use_lock: BoolProperty(
+        name="Lock", description="A bake keeps the last bake up to this frame, and flies only the rest", options=set()
+    )
+    lock_frame: IntProperty(name="Lock Frame", description="The last frame that a bake keeps", default=1, options=set())
     warnings: CollectionProperty(type=FlockNote, description="What the last bake warned of")
     active_flock: PointerProperty(type=Object, description="The flock that the panel shows", options={"HIDDEN"})
     flock_index: IntProperty(name="Active Flock", get=_flock_index, set=_activate, options={"HIDDEN"})

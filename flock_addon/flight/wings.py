@@ -1,7 +1,7 @@
 """What the wings do, worked out from a finished flight."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 
@@ -43,7 +43,7 @@ def wingbeat_of(species: str) -> Wingbeat:
 
 @dataclass(frozen=True)
 class Moment:
-    """One frame of some boids, ready to draw."""
+    """One frame of some boids, ready to draw; or many, with the frame as each array's first axis."""
 
     positions: np.ndarray
     rotations: np.ndarray
@@ -54,18 +54,27 @@ class Moment:
     settle: np.ndarray  # 0 flying, then FLARED, then FOLDED
 
 
+FIELDS = [item.name for item in fields(Moment)]
+
+
 def luck(columns: np.ndarray, draw: int) -> np.ndarray:
     """A number in [0, 1) for each boid, which depends on nothing but its column and the draw."""
     count = int(columns.max(initial=0)) + 1
     return np.random.default_rng(draw).random(count, np.float32)[columns]
 
 
-def moments(flight: Flight, columns: np.ndarray, beat: Wingbeat) -> Iterator[Moment]:
-    """Every frame in order. A boid about to be born already has its first pose, so that nothing streaks."""
+def moments(
+    flight: Flight, columns: np.ndarray, beat: Wingbeat, ids: np.ndarray | None = None, kept: Moment | None = None
+) -> Iterator[Moment]:
+    """Every frame in order. A boid about to be born already has its first pose, so that nothing streaks.
+
+    After a lock, boids have the `ids` that they had, and their wings carry on from the frames that were `kept`.
+    """
+    ids = columns if ids is None else ids
     step, last = 1 / float(flight.fps), len(flight.alive) - 1
-    rate = beat.rate * (1 + RATE_SPREAD * (2 * luck(columns, 1) - 1)) / np.sqrt(flight.size[columns], dtype=np.float32)
-    rest_offset, rest_rate = luck(columns, 2), (0.75 + 0.5 * luck(columns, 3)) / beat.rest_period
-    phase = luck(columns, 4).astype(np.float64)
+    rate = beat.rate * (1 + RATE_SPREAD * (2 * luck(ids, 1) - 1)) / np.sqrt(flight.size[columns], dtype=np.float32)
+    rest_offset, rest_rate = luck(ids, 2), (0.75 + 0.5 * luck(ids, 3)) / beat.rest_period
+    phase = luck(ids, 4).astype(np.float64)
     speed, rise, demand, stroke, settle = (np.zeros(len(columns), np.float32) for _ in range(5))
     response = 1 - float(np.exp(-step / RESPONSE_SECONDS))
     was_alive = np.zeros(len(columns), bool)
@@ -95,6 +104,10 @@ def moments(flight: Flight, columns: np.ndarray, beat: Wingbeat) -> Iterator[Mom
         change = landing * np.float32(FLARED) + perched * np.float32(FOLDED) - settle
         reach = new * np.float32(FOLDED) + SETTLING_PER_SECOND * step
         settle = settle + np.minimum(np.maximum(change, -reach), reach)
+
+        if kept and frame < len(kept.state):
+            pairs = ((kept.phase, phase), (kept.stroke, stroke), (kept.settle, settle))
+            phase, stroke, settle = (np.where(alive, old[frame], new) for old, new in pairs)
 
         shown_state = np.where(alive, state.view(np.int8), np.int8(ABSENT))
         yield Moment(positions, rotations, shown_state, speed, phase.astype(np.float32), stroke, settle)

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..flight.arrays import Cast, Frame
 from ..shot.model import Shot
+from .boids import Boids
 from .clock import STEP, STEPS_PER_SECOND, Clock
 from .quaternions import normalised
 from .swarm import Swarm, SwarmState
@@ -51,6 +52,7 @@ class Simulation:
         self.last_step = math.ceil(self._frame_times[-1])
         empty = tuple(swarm.empty_state() for swarm in self.swarms)
         self.state = State(self.first_step, shot.frame_start, empty, (None,) * len(empty))
+        self.passed: list[list[np.ndarray]] = [[] for _ in self.swarms]
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -74,6 +76,10 @@ class Simulation:
             waiting_place=np.repeat(homes.astype(np.float32), [source.emitter.count for source in sources], axis=0),
         )
 
+    def passed_by(self, flock: int) -> np.ndarray:
+        """In order, each time that a boid flew on from a goal: its id, the frame, and the goal's index in the shot."""
+        return np.concatenate([np.zeros((0, 3), np.int32), *self.passed[flock]])
+
     def frames(self) -> Iterator[Frame | None]:
         """Each frame in turn, and None after each step, so that a caller is never kept waiting through a pre-roll."""
         while self.state.frame <= self.shot.frame_end:
@@ -82,20 +88,35 @@ class Simulation:
             if state.step < time:
                 swarms = tuple(swarm.advance(state.swarms, state.step) for swarm in self.swarms)
                 self.state = replace(state, step=state.step + 1, swarms=swarms)
+                for swarm, own in zip(self.swarms, swarms, strict=True):
+                    self._record_passing(swarm, own.before, own.boids, state.step)
                 yield None
                 continue
             triples = zip(self.swarms, state.swarms, state.shown, strict=True)
             swarms, shown = zip(*(self._show(*triple, time) for triple in triples), strict=True)
-            self._seen.update(at for at, own in enumerate(shown) if len(own.ids))
             self.state = State(state.step, state.frame + 1, swarms, shown)
-            yield Frame(
-                columns=np.concatenate(
-                    [s.ids + swarm.first_column for s, swarm in zip(shown, self.swarms, strict=True)]
-                ),
-                positions=np.concatenate([s.position for s in shown], axis=1, dtype=np.float32).T,
-                rotations=np.concatenate([s.rotation for s in shown], axis=1).T,
-                activities=np.concatenate([s.activity for s in shown]),
-            )
+            yield self._frame_of(shown)
+
+    def _frame_of(self, shown: tuple[Shown, ...]) -> Frame:
+        self._seen.update(at for at, own in enumerate(shown) if len(own.ids))
+        return Frame(
+            columns=np.concatenate([s.ids + swarm.first_column for s, swarm in zip(shown, self.swarms, strict=True)]),
+            positions=np.concatenate([s.position for s in shown], axis=1, dtype=np.float32).T,
+            rotations=np.concatenate([s.rotation for s in shown], axis=1).T,
+            activities=np.concatenate([s.activity for s in shown]),
+        )
+
+    def _has_chain(self, swarm: Swarm) -> bool:
+        return any(target.on_arrival == "next" for target in swarm.itinerary.targets)
+
+    def _goals_of(self, swarm: Swarm) -> np.ndarray:
+        return np.flatnonzero([goal.acts_on(swarm.flock.name) for goal in self.shot.goals])
+
+    def _record_passing(self, swarm: Swarm, before: Boids, after: Boids, step: int) -> None:
+        if self._has_chain(swarm) and len(who := np.flatnonzero(before.goal != after.goal[: len(before)])):
+            goals = self._goals_of(swarm)[swarm.itinerary.noticed(before.rearranged(who), step)]
+            frames = np.full(len(who), math.ceil(self.clock.frame(step + 1) - 1e-4))
+            self.passed[swarm.index].append(np.array([before.ids[who], frames, goals], np.int32).T)
 
     def _show(self, swarm: Swarm, state: SwarmState, last: Shown | None, time: float) -> tuple[SwarmState, Shown]:
         boids, before, share = state.boids, state.before, time - self.state.step + 1

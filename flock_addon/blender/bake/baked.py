@@ -18,6 +18,7 @@ class Baked:
     troupe: Troupe
     objects: dict[str, Object]
     chunks: list[Object]  # none in a keyframe bake
+    first_id: int
 
 
 def read_bake(flock: Object) -> Baked:
@@ -38,4 +39,6 @@ def read_bake(flock: Object) -> Baked:
         raise FlockError(f"Part of the bake of {flock.name!r} has been deleted; bake again")
     beat = wingbeat_of(bake.species)
     troupe = Troupe(flock.name, columns, sizes, bake.frame_start, frame_count, bake.fps, beat)
-    return Baked(collection, troupe, objects, chunks)
+    # Version 1 did not store it.
+    first_id = bake.first_id if bake.is_property_set("first_id") else int(columns.min())
+    return Baked(collection, troupe, objects, chunks, first_id)

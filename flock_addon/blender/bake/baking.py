@@ -1,22 +1,24 @@
 """Choosing a bake, writing it, and changing its look."""
 
-from contextlib import ExitStack, closing
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from typing import NamedTuple
 
-import bpy
 import numpy as np
 from bpy.types import NodeTree, Object, Scene
 
 from ...flight import arrays
 from ...flight.arrays import Flight
-from ...flight.wings import moments, wingbeat_of
+from ...flight.wings import ABSENT, Moment, moments, wingbeat_of
 from ...shot.model import Shot
-from ...take import Job, Result, require_memory
+from ...take import Job, require_memory, within
 from ..units import metres_per_unit
 from . import instances, keyframes, ledger, store
 from .baked import read_bake
-from .costume import Costume, make_costume, make_variants, tune
+from .costume import Costume, make_costume, tune
 from .installing import Draft, record_look, replace_bakes, require_known_format
+from .keeping import Kept
 from .ledger import Made
 from .nearness import near_boids
 from .troupe import INSTANCER, Troupe
@@ -26,14 +28,26 @@ MOST_KEYED_BOID_FRAMES = 500_000
 MOST_POSED_VERTICES = 2_000_000
 
 
-def choose_method(method: str, flocks: list[Object], shot: Shot) -> tuple[str, list[str]]:
+class Outfit(NamedTuple):
+    costume: Costume
+    made: Made
+
+
+@contextmanager
+def wardrobe(scene: Scene, flocks: list[Object]) -> Iterator[list[Outfit]]:
+    """Each flock's creature. They are made first, so that a bad model costs no flying and changes nothing."""
+    with ExitStack() as unused:
+        outfits = []
+        for flock in flocks:
+            require_known_format(flock)
+            made = unused.enter_context(Made())
+            outfits.append(Outfit(make_costume(scene, flock, made), made))
+        yield outfits
+
+
+def choose_method(method: str, outfits: list[Outfit], shot: Shot) -> tuple[str, list[str]]:
     """Resolves AUTO and refuses, before any flying, a bake that could not be written. Also returns notes to report."""
-    vertices = 0
-    for flock, settings in zip(flocks, shot.flocks, strict=True):
-        require_known_format(flock)
-        with Made() as trial:
-            variants, _ = make_variants(bpy.context.scene, flock, trial)
-            vertices += settings.count * max(variant.poses.shape[1] for variant in variants)
+    vertices = sum(flock.count * own.costume.vertex_count for flock, own in zip(shot.flocks, outfits, strict=True))
     notes = []
     if method == "AUTO":
         weights = (
@@ -51,31 +65,35 @@ def choose_method(method: str, flocks: list[Object], shot: Shot) -> tuple[str, l
     return method, notes
 
 
-def writing(scene: Scene, flocks: list[Object], flight: Flight, method: str) -> Job[None]:
+def writing(
+    scene: Scene,
+    flocks: list[Object],
+    flight: Flight,
+    method: str,
+    outfits: list[Outfit] | None = None,
+    kept: dict[Object, Kept] | None = None,
+) -> Job[None]:
     """Builds the new bakes aside, and only then puts them in the place of the scene's old ones."""
     with ExitStack() as unfinished:
-        drafts, done = [], 0.0
-        for index, flock in enumerate(flocks):
-            columns = np.flatnonzero(flight.flock == index)
-            if len(columns):
-                flight_parts, look_parts = unfinished.enter_context(Made()), unfinished.enter_context(Made())
-                share = len(columns) / len(flight.flock)
-                drafting = _drafting(scene, flock, flight, columns, method, flight_parts, look_parts)
-                drafts.append((yield from _within(drafting, done, share)))
-                done += share
+        outfits = outfits or unfinished.enter_context(wardrobe(scene, flocks))
+        drafts = []
+        for index, (flock, outfit) in enumerate(zip(flocks, outfits, strict=True)):
+            if len(columns := np.flatnonzero(flight.flock == index)):
+                made, own = unfinished.enter_context(Made()), (kept or {}).get(flock)
+                drafting = _drafting(scene, flock, flight, columns, method, outfit, own, made)
+                start, end = ((columns[[0, -1]] + [0, 1]) / len(flight.flock)).tolist()
+                drafts.append((yield from within(drafting, start, end)))
         replace_bakes(scene, drafts, method)
 
 
 def redressing(scene: Scene, flocks: list[Object]) -> Job[None]:
     """Gives baked flocks their present model, and exact wings near the present camera. The flight stays."""
-    with ExitStack() as unfinished:
-        bakes, parts = [read_bake(flock) for flock in flocks], [unfinished.enter_context(Made()) for _ in flocks]
-        # Every model is read first, so that a bad one leaves all the flocks as they were.
-        costumes = [make_costume(scene, flock, made) for flock, made in zip(flocks, parts, strict=True)]
-        for flock, baked, costume, made in zip(flocks, bakes, costumes, parts, strict=True):
-            yield from _dressing(scene, flock, baked.troupe, baked.objects, baked.chunks, costume, made)
+    bakes = [read_bake(flock) for flock in flocks]
+    with wardrobe(scene, flocks) as outfits:
+        for flock, baked, outfit in zip(flocks, bakes, outfits, strict=True):
+            yield from _dressing(scene, flock, baked.troupe, baked.objects, baked.chunks, outfit, None)
             old = ledger.parts_of(baked.collection, "look")
-            record_look(flock, baked.collection, costume, made)
+            record_look(flock, baked.collection, *outfit)
             ledger.remove({}, old)
 
 
@@ -96,44 +114,44 @@ def has_bake(scene: Scene) -> bool:
 
 
 def _drafting(
-    scene: Scene, flock: Object, flight: Flight, columns: np.ndarray, method: str, flight_parts: Made, look_parts: Made
-) -> Job[Draft]:
-    beat, metres = wingbeat_of(flock.flock.settings.species), metres_per_unit(scene)
-    troupe = Troupe(flock.name, columns, flight.size[columns], flight.frame_start, len(flight.alive), flight.fps, beat)
-    costume = make_costume(scene, flock, look_parts)
+    scene: Scene, flock: Object, flight: Flight, columns: np.ndarray,
+    method: str, outfit: Outfit, kept: Kept | None, made: Made,
+) -> Job[Draft]:  # fmt: skip
+    beat, ids = wingbeat_of(flock.flock.settings.species), kept.ids if kept else columns
+    troupe = Troupe(flock.name, ids, flight.size[columns], flight.frame_start, len(flight.alive), flight.fps, beat)
     yield 0.0
-    rows = (replace(row, positions=row.positions / metres) for row in moments(flight, columns, beat))
+    rows = _in_units(moments(flight, columns, beat, ids, kept.frames if kept else None), metres_per_unit(scene), kept)
     chunks: list[Object] = []
     if method == "KEYFRAMES":
-        objects = yield from _within(keyframes.write(troupe, rows, flight_parts), 0, 0.9)
+        objects = yield from within(keyframes.write(troupe, rows, made), 0, 0.9)
     else:
-        chunks = yield from _within(store.write(troupe, rows, flight_parts), 0, 0.9)
-        objects = {INSTANCER: instances.new_instancer(troupe, flight_parts)}
-    yield from _within(_dressing(scene, flock, troupe, objects, chunks, costume, look_parts), 0.9, 0.1)
-    return Draft(flock, troupe, objects, costume, flight_parts, look_parts)
+        chunks = yield from within(store.write(troupe, rows, made), 0, 0.9)
+        objects = {INSTANCER: instances.new_instancer(troupe, made)}
+    yield from within(_dressing(scene, flock, troupe, objects, chunks, outfit, kept), 0.9, 1)
+    return Draft(flock, troupe, objects, outfit.costume, made, outfit.made)
+
+
+def _in_units(rows: Iterator[Moment], metres: float, kept: Kept | None) -> Iterator[Moment]:
+    """Kept frames are taken as they were stored, since the way through metres may have rounded them."""
+    for at, row in enumerate(rows):
+        positions = row.positions / metres
+        if kept and at < len(kept.frames.state):
+            positions = np.where((row.state != ABSENT)[:, None], kept.frames.positions[at], positions)
+        yield replace(row, positions=positions)
 
 
 def _dressing(
-    scene: Scene,
-    flock: Object,
-    troupe: Troupe,
-    objects: dict[str, Object],
-    chunks: list[Object],
-    costume: Costume,
-    made: Made,
-) -> Job[None]:
+    scene: Scene, flock: Object, troupe: Troupe, objects: dict[str, Object],
+    chunks: list[Object], outfit: Outfit, kept: Kept | None,
+) -> Job[None]:  # fmt: skip
+    costume, made = outfit
     if not chunks:
         keyframes.dress(flock, troupe, objects, costume, made)
         return
     most = min(flock.flock.look.exact_wings, 5 * MOST_POSED_VERTICES // costume.vertex_count)
     exact = yield from near_boids(scene, troupe, chunks, 2 * flock.flock.settings.radius, most)
+    if kept and kept.exact is not None:
+        # To swap a boid's own wings for a loop, or back, would change the locked frames.
+        newcomers = exact & (kept.frames.state == ABSENT).all(axis=0)
+        exact = kept.exact | (newcomers & (np.cumsum(newcomers & ~kept.exact) <= most - kept.exact.sum()))
     instances.dress(flock, troupe, objects[INSTANCER], chunks, costume, exact, made)
-
-
-def _within(job: Job[Result], start: float, share: float) -> Job[Result]:
-    with closing(job):
-        try:
-            while True:
-                yield start + share * next(job)
-        except StopIteration as stop:
-            return stop.value

@@ -35,7 +35,7 @@ def random_of(columns: np.ndarray) -> np.ndarray:
     return luck(columns, 0)
 
 
-def make_variants(scene: Scene, flock: Object, made: Made) -> tuple[list[Variant], Material | None]:
+def _make_variants(scene: Scene, flock: Object, made: Made) -> tuple[list[Variant], Material | None]:
     look, settings = flock.flock.look, flock.flock.settings
     if look.source != "BUILT_IN":
         return models.build(scene, flock, made), None
@@ -45,7 +45,7 @@ def make_variants(scene: Scene, flock: Object, made: Made) -> tuple[list[Variant
 
 
 def make_costume(scene: Scene, flock: Object, made: Made) -> Costume:
-    variants, material = make_variants(scene, flock, made)
+    variants, material = _make_variants(scene, flock, made)
     poses = np.concatenate([variant.poses for variant in variants], axis=1)
     library = made.mesh(f"{flock.name} Poses", poses.size // 3)
     set_positions(library, poses)

@@ -93,6 +93,7 @@ def _install(scene: Scene, draft: Draft, collection: Collection | None, method: 
     bake.version, bake.collection, bake.method, bake.count = FORMAT_VERSION, collection, method, len(troupe.columns)
     bake.frame_start, bake.frame_end = troupe.frame_start, troupe.frame_start + troupe.frame_count - 1
     bake.fps, bake.species = troupe.fps, flock.flock.settings.species
+    bake.first_id = int(troupe.columns[0])
     return collection
 
 

@@ -1,14 +1,13 @@
 """The keyframe bake: an object for each boid, with its own keys and a modifier that poses the shared mesh."""
 
 from collections.abc import Iterable
-from dataclasses import fields
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import NodeTree, Object
+from bpy.types import FCurve, NodeTree, Object
 
-from ...flight.wings import ABSENT, Moment
+from ...flight.wings import ABSENT, FIELDS, Moment
 from ...take import Job
 from .. import versions
 from .costume import Costume, blur_wings, random_of, tune, tuned_phase, tuned_stroke
@@ -29,8 +28,7 @@ def write(troupe: Troupe, moments: Iterable[Moment], made: Made) -> Job[dict[str
     for moment in moments:
         rows.append(moment)
         yield 0.1 * len(rows) / troupe.frame_count
-    tracks = {item.name: np.stack([getattr(row, item.name) for row in rows], 1) for item in fields(Moment)}
-    frames = troupe.frame_start + np.arange(troupe.frame_count)
+    tracks = {name: np.stack([getattr(row, name) for row in rows], 1) for name in FIELDS}
     stand_in, randoms = made.mesh(troupe.name), random_of(troupe.columns)
     boids = {}
     for at, column in enumerate(troupe.columns.tolist()):
@@ -39,7 +37,7 @@ def write(troupe: Troupe, moments: Iterable[Moment], made: Made) -> Job[dict[str
         boid.rotation_mode, boid.scale = "QUATERNION", [troupe.sizes[at]] * 3
         blur_wings(boid)
         curves = versions.animate(boid, made.action(boid.name))
-        _key_boid(boid, curves, frames, Moment(**{name: track[at] for name, track in tracks.items()}))
+        _key_boid(boid, curves, troupe.frames, Moment(**{name: track[at] for name, track in tracks.items()}))
         yield 0.1 + 0.9 * (at + 1) / len(troupe.columns)
     return boids
 
@@ -104,3 +102,40 @@ def _wings_tree(flock: Object, troupe: Troupe, costume: Costume, made: Made) -> 
     tree = graph.finish(graph.store(posed, "flock_phase", graph.math("FRACT", phase)))
     tune(tree, flock)
     return tree
+
+
+def read(boid: Object, frames: np.ndarray) -> Moment:
+    """A boid on those frames, with whatever the artist has done to its keys."""
+    curves = {(curve.data_path, curve.array_index): curve for curve in versions.curves_of(boid)}
+
+    def track(path: str, index: int = 0, unkeyed: float = 0) -> np.ndarray:
+        curve = curves.get((path, index))
+        return _values(curve, frames) if curve else np.full(len(frames), unkeyed, np.float32)
+
+    place, turn = (
+        np.stack([track(path, axis, value) for axis, value in enumerate(getattr(boid, path))], 1)
+        for path in ("location", "rotation_quaternion")
+    )
+    state = np.where(track("hide_render"), ABSENT, track('["flock_state"]')).astype(np.int8)
+    wings = (track(versions.input_path(MODIFIER, identifier)) for identifier in WING_INPUTS.values())
+    return Moment(place, turn, state, track('["flock_speed"]'), *wings)
+
+
+def size_of(boid: Object) -> float:
+    keys = [
+        key.co.y for curve in versions.curves_of(boid) if curve.data_path == "scale" for key in curve.keyframe_points
+    ]
+    return max(keys or boid.scale[:]) or 1.0
+
+
+def _values(curve: FCurve, frames: np.ndarray) -> np.ndarray:
+    points = curve.keyframe_points
+    keys, kinds = np.empty((len(points), 2), np.float32), np.empty(len(points), np.int32)
+    points.foreach_get("co", keys.ravel())
+    points.foreach_get("interpolation", kinds)
+    if len(points) and not curve.modifiers and curve.extrapolation == "CONSTANT":
+        if (kinds == LINEAR).all():
+            return np.interp(frames, *keys.T).astype(np.float32)
+        if (kinds == CONSTANT).all():
+            return keys[np.maximum(keys[:, 0].searchsorted(frames, side="right") - 1, 0), 1]
+    return np.array([curve.evaluate(frame) for frame in frames.tolist()], np.float32)

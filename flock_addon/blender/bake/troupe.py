@@ -12,12 +12,16 @@ INSTANCER = "Boids"
 @dataclass(frozen=True)
 class Troupe:
     name: str
-    columns: np.ndarray  # each boid's id: its column in the flight
+    columns: np.ndarray  # each boid's id: its column in the flight, or under a lock the id that it had
     sizes: np.ndarray
     frame_start: int
     frame_count: int
     fps: float
     beat: Wingbeat
+
+    @property
+    def frames(self) -> np.ndarray:
+        return self.frame_start + np.arange(self.frame_count)
 
     def name_of(self, key: str) -> str:
         """The name of a baked object, by its key in the ledger."""

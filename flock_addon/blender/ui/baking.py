@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import closing
+from functools import partial
 from typing import Any, TypeVar
 
 import bpy
@@ -10,8 +10,9 @@ from bpy.props import EnumProperty
 from bpy.types import Context, Event, Operator
 
 from ...errors import FlockError
-from ...take import Job, finish, flying
+from ...take import Job, finish, flying, within
 from .. import bake
+from ..notes import locking, record
 from ..properties import METHODS
 from ..scene.reading import SceneReader
 from .reporting import ReportingOperator
@@ -28,15 +29,11 @@ class Progress:
 
 
 def _stage(name: str, job: Job[Result], start: float, end: float) -> Job[Result]:
-    with closing(job):
-        try:
-            while True:
-                Progress.stage, Progress.share = name, start + (end - start) * next(job)
-                yield Progress.share
-        except StopIteration as stop:
-            return stop.value
-        finally:
-            Progress.stage = ""
+    Progress.stage = name
+    try:
+        return (yield from within(job, start, end, partial(setattr, Progress, "share")))
+    finally:
+        Progress.stage = ""
 
 
 class FLOCK_OT_bake(ReportingOperator, Operator):
@@ -54,10 +51,17 @@ class FLOCK_OT_bake(ReportingOperator, Operator):
     def _baking(self, context: Context) -> Job[None]:
         scene, reader, began = context.scene, SceneReader(context), time.perf_counter()
         wanted = self.method if self.properties.is_property_set("method") else scene.flock.method
-        method, notes = bake.choose_method(wanted, reader.flocks, reader.outline)
-        shot = yield from _stage("Reading the scene", reader.reading(context), 0, 0.1)
-        flight = yield from _stage("Flying", flying(shot), 0.1, 0.8)
-        yield from _stage("Writing", bake.writing(scene, reader.flocks, flight, method), 0.8, 1)
+        with bake.wardrobe(scene, reader.flocks) as outfits:
+            method, notes = bake.choose_method(wanted, outfits, reader.outline)
+            kept = locking.read_locked(scene, reader.outline)
+            shot = yield from _stage("Reading the scene", reader.reading(context), 0, 0.1)
+            simulation = locking.simulation_of(scene, shot, kept)
+            flight = yield from _stage("Flying", flying(shot, simulation), 0.1, 0.8)
+            yield from _stage("Writing", bake.writing(scene, reader.flocks, flight, method, outfits, kept), 0.8, 1)
+        goals = [(goal.name, scene.objects[goal.name].flock.order) for goal in shot.goals]
+        for index, flock in enumerate(reader.flocks):
+            taken = record.Record(kept_until=scene.flock.lock_frame if kept else None, goals=goals)
+            record.write(flock, taken, simulation.passed_by(index))
         scene.flock.warnings.clear()
         for warning in (*reader.warnings, *flight.warnings):
             scene.flock.warnings.add().text = warning
@@ -131,6 +135,7 @@ class FLOCK_OT_clear_bake(ReportingOperator, Operator):
     def run(self, context: Context) -> None:
         bake.clear(context.scene)
         context.scene.flock.warnings.clear()
+        context.scene.flock.use_lock = False
 
 
 CLASSES = [FLOCK_OT_bake, FLOCK_OT_clear_bake]

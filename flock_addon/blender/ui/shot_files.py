@@ -9,6 +9,7 @@ from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from ...shot.file import load_shot, save_shot
 from ...take import finish
+from ..notes.locking import lock_of
 from ..scene.building import SceneBuilder, set_timing
 from ..scene.reading import SceneReader
 from .building import SetUpOperator
@@ -40,6 +41,8 @@ class FLOCK_OT_export_shot(SetUpOperator, Operator, ExportHelper):
     def run(self, context: Context) -> None:
         reader = SceneReader(context)
         save_shot(finish(reader.reading(context)), bpy.path.abspath(self.filepath))
+        if (lock := lock_of(context.scene)) is not None:
+            reader.warnings.append(f"A shot file does not hold the lock on frame {lock}, so it flies another take")
         for warning in reader.warnings:
             self.report({"WARNING"}, warning)
 

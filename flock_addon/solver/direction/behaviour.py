@@ -45,6 +45,7 @@ class Behaviour:
     """Subclasses say what draws a boid in (`triggers`), what it remembers, and what it then wants (`wish`)."""
 
     activity = Activity.PATROLLING
+    has_progress = False  # whether how far a boid has got depends on all its flight so far
 
     def __init__(self, settings: Any, key: str, stage: Stage) -> None:
         self.settings, self.key, self.flock, clock = settings, key, stage.flock, stage.clock
@@ -102,6 +103,24 @@ class Behaviour:
             if self.activity:
                 boids.activity[who[degree > 0.5]] = self.activity
         return self.finish(boids, notes, orders, step)
+
+    def retrace(self, boids: Boids, notes: Notes, present: np.ndarray, moment: Moment) -> None:
+        """One step of a locked flight, for a state that `has_progress`. The boids' activity says who was in it."""
+        engaged = notes["engaged"]
+        held = np.where(engaged, boids.activity != Activity.CRUISING, boids.activity == self.activity)
+        held &= present & self.triggers(boids, notes, moment) & self.is_open(moment.step)
+        if len(entering := np.flatnonzero(held & ~engaged)):
+            self.begin(boids, notes, entering, moment.step)
+        engaged[:], notes["degree"][:] = held, held
+        if held.any():
+            self.wish(boids, notes, np.flatnonzero(held), moment)
+
+    def resume(self, boids: Boids, notes: Notes, moment: Moment, time: float) -> None:
+        """On a locked frame, puts back in the state those who were in it, whatever chance would now say."""
+        held = (boids.activity == self.activity) & self.triggers(boids, notes, moment) & self.is_open(moment.step)
+        if len(entering := np.flatnonzero(held & ~notes["engaged"])):
+            self.begin(boids, notes, entering, moment.step)
+        notes["engaged"][held], notes["degree"][held] = True, 1
 
     def _switch(self, boids: Boids, notes: Notes, wanted: np.ndarray, step: int) -> None:
         settings, engaged = self.settings, notes["engaged"]

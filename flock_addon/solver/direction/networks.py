@@ -5,7 +5,7 @@ import numpy as np
 from ...shot.direction import Network
 from ..boids import Boids
 from ..clock import Track
-from ..vectors import length
+from ..vectors import dot, length
 from ..ways import approach
 from ..world.tree import TriangleTree
 from .behaviour import Behaviour, Moment, Notes, Stage, Wish
@@ -20,6 +20,7 @@ class NetworkPatrol(Behaviour):
         self.points, self.radius = network.vertices[used].T.copy(), Track(network.radius, stage.clock)
         self.exit_counts = np.bincount(origins)
         self.exit_starts = np.cumsum(self.exit_counts) - self.exit_counts
+        self.edges = pairs.T
         self.tree = TriangleTree(np.array([self.points] * 3))
 
     def fresh_notes(self, count: int) -> Notes:
@@ -34,6 +35,15 @@ class NetworkPatrol(Behaviour):
 
     def begin(self, boids: Boids, notes: Notes, who: np.ndarray, step: int) -> None:
         notes["next"][who] = self.tree.closest(self.pose.at(step).to_local(boids.position[:, who]), 1e9).triangle
+
+    def resume(self, boids: Boids, notes: Notes, moment: Moment, time: float) -> None:
+        """Each flies on along the edge that it is nearest, the way that it faces."""
+        super().resume(boids, notes, moment, time)
+        pose, who = self.pose.at(time), np.flatnonzero(notes["engaged"])
+        starts, ends = (self.points[:, end] for end in self.edges)
+        edge = TriangleTree(np.array([starts, ends, ends])).closest(pose.to_local(boids.position[:, who]), 1e9).triangle
+        onward = dot(pose.turned((ends - starts)[:, edge]), boids.heading[:, who]) > 0
+        notes["last"][who], notes["next"][who] = np.where(onward, self.edges[:, edge], self.edges[::-1, edge])
 
     def wish(self, boids: Boids, notes: Notes, who: np.ndarray, moment: Moment) -> Wish:
         radius = float(self.radius.at(moment.step))

@@ -4,19 +4,23 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...flight.arrays import Activity
 from ...shot.direction import Path
 from ..boids import Boids
-from ..clock import Track
+from ..clock import STEPS_PER_SECOND, Track
 from ..orders import Orders
-from ..vectors import across, cross, length, level_left, unit
+from ..vectors import across, cross, dot, length, level_left, unit
 from ..world.tree import TriangleTree
 from .behaviour import Behaviour, Moment, Notes, Stage, Wish
 from .lines import Line, chase, lead_of, smoothed
 
 LANE_SHARE = 0.85  # of the ribbon's radius
+TURNING_STEPS = 2 * STEPS_PER_SECOND  # by when a newborn has come round to face its path
 
 
 class PathFollowing(Behaviour):
+    has_progress = True
+
     def __init__(self, path: Path, key: str, stage: Stage) -> None:
         super().__init__(path, key, stage)
         self.radius, self.lead, closed = Track(path.radius, stage.clock), lead_of(self.flock), path.on_arrival == "loop"
@@ -24,6 +28,7 @@ class PathFollowing(Behaviour):
         self.line = Line(smoothed(points, closed) if path.smooth else points, self.lead / 8, closed)
         self.rows = np.concatenate([self.line.samples, _lefts(self.line.tangents)])
         self.samples = TriangleTree(np.array([self.line.samples[:3]] * 3))
+        self.first_time = stage.clock.time(stage.shot.frame_start)
 
     def fresh_notes(self, count: int) -> Notes:
         return super().fresh_notes(count) | {
@@ -61,6 +66,31 @@ class PathFollowing(Behaviour):
             notes["done"][who] |= past_end
         notes["carrot"][who], notes["sense"][who] = carrot, sense
         return Wish(way)
+
+    def retrace(self, boids: Boids, notes: Notes, present: np.ndarray, moment: Moment) -> None:
+        if self.settings.on_arrival == "fly_on" and not self.settings.quit_chance and self.is_open(moment.step):
+            notes["done"] |= notes["engaged"] & (boids.activity == Activity.CRUISING)
+        super().retrace(boids, notes, present, moment)
+        if moment.step % 6 == 0:
+            self._find_the_lost(boids, notes, moment.step)
+
+    def resume(self, boids: Boids, notes: Notes, moment: Moment, time: float) -> None:
+        super().resume(boids, notes, moment, time)
+        self._find_the_lost(boids, notes, moment.step)
+
+    def _find_the_lost(self, boids: Boids, notes: Notes, step: int) -> None:
+        """A locked flight outruns its carrot if the path has since been edited, or was joined in a pre-roll."""
+        pose = self.pose.at(step)
+        offset = pose.to_world(self.line.at(notes["carrot"])[0][:3]) - boids.position
+        is_behind = (dot(offset, boids.heading) < 0) & (length(offset) > 2 * self.lead + float(self.radius.at(step)))
+        has_turned = (step - boids.born > TURNING_STEPS) | (boids.born < self.first_time)
+        if len(lost := np.flatnonzero(notes["engaged"] & is_behind & has_turned)):
+            nearest = self.samples.closest(pose.to_local(boids.position[:, lost]), 1e9).triangle
+            along = dot(pose.turned(self.line.tangents[:, nearest]), boids.heading[:, lost])
+            sense = np.sign(along) if self.settings.on_arrival == "patrol" else np.ones(len(lost))
+            found = along * sense > 0.5
+            notes["carrot"][lost[found]] = (self.line.marks[nearest] + self.lead * sense)[found]
+            notes["sense"][lost[found]] = sense[found]
 
     def finish(self, boids: Boids, notes: Notes, orders: Orders, step: int) -> Boids:
         return replace(boids, leaving=boids.leaving | notes["done"]) if self.settings.on_arrival == "vanish" else boids

@@ -16,6 +16,8 @@ from .lines import Line, chase, lead_of
 class PatternFlying(Behaviour):
     """All of a flock's patterns are one state, with the first one's triggers. Their weights are their odds."""
 
+    has_progress = True
+
     def __init__(self, patterns: list[tuple[Pattern, str, Stage]]) -> None:
         super().__init__(*patterns[0])
         figures = [_figure(pattern, self.flock) for pattern, _, _ in patterns]

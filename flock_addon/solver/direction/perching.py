@@ -9,11 +9,12 @@ from ...shot.direction import Perch
 from ..boids import Boids
 from ..clock import STEP, STEPS_PER_SECOND
 from ..orders import Orders
-from ..quaternions import multiply, upright
+from ..quaternions import matrix_of, multiply, upright
 from ..vectors import GRAVITY, UP, across, cross, dot, length, level_left, ramp, unit
 from ..ways import approach, circle
 from ..world.scenery import Scenery, berth
 from .behaviour import Behaviour, Moment, Notes, Stage, Wish
+from .reseating import reseat
 from .spots import find_spots
 
 AIRBORNE, FLARING, SITTING, LAUNCHING = range(4)
@@ -46,13 +47,16 @@ class Perching(Behaviour):
             points, normals = points[:, is_free], normals[:, is_free]
         if not points.size and flock.count:
             warnings[f"Perch {perch.label(key)} has no level face or edge with room for a boid"] = None
-        self.normals = normals
-        self.spots = points + normals * max(SITTING_HEIGHT * flock.radius, 1.3 * scenery.skin if scenery else 0)
+        self.gap, self.height = gap, max(SITTING_HEIGHT * flock.radius, 1.3 * scenery.skin if scenery else 0)
+        self.use_spots(points + normals * self.height, normals)
         self.centre = (perch.vertices.min(axis=0) + perch.vertices.max(axis=0))[:, None] / 2
         self.extent = float(np.ptp(perch.vertices, axis=0).max()) / 2
-        self.wave_steps = length(self.spots - self.spots[:, :1]) * (STEPS_PER_SECOND / WAVE_SPEED)
         # Braking from an easy approach at a quarter of its strength.
         self.flare = max((0.8 * flock.speed) ** 2 / (0.55 * flock.acceleration * GRAVITY), 3 * berth(flock))
+
+    def use_spots(self, spots: np.ndarray, normals: np.ndarray) -> None:
+        self.spots, self.normals = spots, normals
+        self.wave_steps = length(spots - spots[:, :1]) * (STEPS_PER_SECOND / WAVE_SPEED)
 
     def fresh_notes(self, count: int) -> Notes:
         own = {"spot": np.full(count, -1), "phase": np.zeros(count, np.uint8), "since": np.zeros(count)}
@@ -70,6 +74,18 @@ class Perching(Behaviour):
         newborn.rotation[:, who] = multiply(rotation, HEAD_DOWN + 0 * rotation) if self.settings.hang else rotation
         newborn.activity[who], newborn.heading[:, who] = Activity.PERCHED, facing
         return self.moved(newborn, notes, step)
+
+    def resume(self, boids: Boids, notes: Notes, moment: Moment, time: float) -> None:
+        """Clears the activity of those whom it seats, so that no other perch takes them."""
+        notes |= self.fresh_notes(len(boids))
+        if self.settings.chance == 1 and self.opens <= time < self.closes:
+            notes["waited"][:] = (time - np.maximum(boids.born, self.opens)) * STEP
+        who = reseat(self, boids, moment.flocks, time)
+        notes["engaged"][who], notes["degree"][who], notes["waited"][who] = True, 1, 0
+        notes["spot"][who] = np.arange(len(who))
+        notes["phase"][who] = np.where(boids.activity[who] == Activity.PERCHED, SITTING, FLARING)
+        self._face(notes, who, cross(matrix_of(boids.rotation[:, who])[:, 0], UP), moment.step)
+        boids.activity[who] = Activity.CRUISING
 
     def _claim(self, notes: Notes, who: np.ndarray, taken: np.ndarray) -> np.ndarray:
         """Gives free spots to as many as there is room for, and returns them."""

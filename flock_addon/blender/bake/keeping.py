@@ -1,0 +1,59 @@
+"""What a lock keeps of a flock's bake."""
+
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+from bpy.types import Object
+
+from ...flight.wings import ABSENT, FIELDS, Moment
+from . import keyframes, store
+from .baked import Baked, read_bake
+from .ledger import read_attribute
+from .troupe import INSTANCER
+
+
+@dataclass(frozen=True)
+class Kept:
+    frames: Moment  # up to the lock, in Blender units
+    ids: np.ndarray
+    sizes: np.ndarray
+    seen_later: np.ndarray
+    exact: np.ndarray | None  # who had wings of their own, in an instance bake
+
+
+def read_kept(flock: Object, lock: int) -> Kept:
+    baked = read_bake(flock)
+    rows = lock - baked.troupe.frame_start + 1
+    return _from_instances(baked, rows) if baked.chunks else _from_keys(baked, flock.flock.bake.count, rows)
+
+
+def nobody(count: int, rows: int) -> Moment:
+    arrays: dict[str, np.ndarray] = {
+        name: np.zeros((rows, count, *shape), dtype) for name, (_, _, dtype, shape) in store.LAYOUT.items()
+    }
+    arrays["state"][:], arrays["rotations"][..., 0] = ABSENT, 1
+    return Moment(**arrays)
+
+
+def _from_instances(baked: Baked, rows: int) -> Kept:
+    troupe, count = baked.troupe, len(baked.troupe.columns)
+    frames, seen_later = nobody(count, rows), np.zeros(count, bool)
+    for name in FIELDS:
+        for row, values in enumerate(islice(store.read(baked.chunks, count, name), rows)):
+            getattr(frames, name)[row] = values
+    for state in islice(store.read(baked.chunks, count, "state"), rows, None):
+        seen_later |= state != ABSENT
+    exact = read_attribute(baked.objects[INSTANCER].data, "flock_exact", bool)  # type: ignore[arg-type]
+    return Kept(frames, troupe.columns, troupe.sizes, seen_later, exact)
+
+
+def _from_keys(baked: Baked, count: int, rows: int) -> Kept:
+    """A boid that the artist has deleted was never there."""
+    frames, sizes, seen_later = nobody(count, rows), np.ones(count, np.float32), np.zeros(count, bool)
+    for key, boid in baked.objects.items():
+        at, whole = int(key) - baked.first_id, keyframes.read(boid, baked.troupe.frames)
+        for name in FIELDS:
+            getattr(frames, name)[:, at] = getattr(whole, name)[:rows]
+        sizes[at], seen_later[at] = keyframes.size_of(boid), (whole.state[rows:] != ABSENT).any()
+    return Kept(frames, baked.first_id + np.arange(count), sizes, seen_later, None)

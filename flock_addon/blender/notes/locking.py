@@ -1,0 +1,91 @@
+"""Lock: a bake keeps the last one up to a frame, and flies on from there."""
+
+import math
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...errors import FlockError
+from ...shot.flocks import Flock
+from ...shot.model import Shot
+from ...solver.chance import Chance
+from ...solver.resuming import Resumed
+from ...solver.simulation import Simulation
+from ...solver.trail import Past
+from .. import bake, roles
+from ..bake.keeping import Kept, nobody, read_kept
+from ..units import metres_per_unit
+from . import record
+
+
+def lock_of(scene: Scene) -> int | None:
+    """With no bake there is nothing to keep."""
+    is_locked = scene.flock.use_lock and any(map(bake.bake_of, roles.with_role(scene, "FLOCK")))
+    return scene.flock.lock_frame if is_locked else None
+
+
+def simulation_of(scene: Scene, shot: Shot, kept: dict[Object, Kept] | None = None) -> Simulation:
+    """What a bake of the scene would run. Under a lock, its frames are first the kept ones and then the new.
+
+    The shot's emitters may give only a share of the scene's boids. Raises FlockError if the lock cannot hold.
+    """
+    if (lock := lock_of(scene)) is None:
+        return Simulation(shot)
+    kept, pasts = kept or read_locked(scene, shot), []
+    goals = [scene.objects[goal.name] for goal in shot.goals]
+    for index, (flock, settings) in enumerate(zip(roles.with_role(scene, "FLOCK"), shot.flocks, strict=True)):
+        if own := kept.get(flock):
+            frames, metres = own.frames, metres_per_unit(scene)
+            positions = frames.positions if metres == 1 else frames.positions * metres
+            passed = record.passed_goals(flock, goals)
+            past = Past(positions, frames.rotations, frames.state, own.sizes, own.seen_later, passed)
+            pasts.append(past if len(own.ids) == settings.count else past.of(_share(scene, flock, settings)))
+        else:
+            frames, unseen = nobody(settings.count, lock - shot.frame_start + 1), np.zeros(settings.count, bool)
+            sizes = 1 + settings.variation * Chance(shot.seed, index).signed(np.arange(settings.count), "size")[0]
+            pasts.append(Past(frames.positions, frames.rotations, frames.state, sizes, unseen, None))
+    return Resumed(shot, pasts)
+
+
+def read_locked(scene: Scene, shot: Shot) -> dict[Object, Kept]:
+    if (lock := lock_of(scene)) is None:
+        return {}
+    require_lock_to_hold(scene, shot)
+    return {flock: read_kept(flock, lock) for flock in roles.with_role(scene, "FLOCK") if bake.bake_of(flock)}
+
+
+def require_lock_to_hold(scene: Scene, shot: Shot) -> None:
+    if (lock := lock_of(scene)) is None:
+        return
+    for flock, settings in zip(roles.with_role(scene, "FLOCK"), shot.flocks, strict=True):
+        if trouble := _trouble(scene, flock, settings, shot, lock):
+            raise FlockError(f"The lock on frame {lock} cannot hold: {trouble}, or turn the lock off")
+
+
+def _trouble(scene: Scene, flock: Object, settings: Flock, shot: Shot, lock: int) -> str:
+    baked, count = flock.flock.bake, sum(_counts(scene, flock))
+    if not bake.bake_of(flock):
+        first = min(emitter.birth_frames(shot.frame_start)[0] for emitter in settings.emitters)
+        return f"'{flock.name}' is not in the bake. Have it born after that frame" if count and first <= lock else ""
+    if count != baked.count:
+        return f"'{flock.name}' now has {count:,} boids. Put its count back to {baked.count:,}"
+    if not math.isclose(shot.fps, baked.fps, rel_tol=1e-6):
+        return f"the frame rate is now {shot.fps:.5g}. Put it back to {baked.fps:.5g}"
+    if shot.frame_start != baked.frame_start:
+        return f"the first frame is now {shot.frame_start}. Put it back to {baked.frame_start}"
+    if not baked.frame_start <= lock <= baked.frame_end:
+        return f"'{flock.name}' is baked from frame {baked.frame_start} to {baked.frame_end}. Lock one of those"
+    if lock > shot.frame_end:
+        return f"the last frame is now {shot.frame_end}. Make it {lock} or later"
+    return ""
+
+
+def _counts(scene: Scene, flock: Object) -> list[int]:
+    return [emitter.flock.emitter.count for emitter in roles.emitters_of(scene, flock)]
+
+
+def _share(scene: Scene, flock: Object, settings: Flock) -> np.ndarray:
+    """Ids spread evenly over each emitter's births."""
+    ends = np.cumsum([0, *_counts(scene, flock)])
+    spans = zip(ends, ends[1:] - 1, (emitter.count for emitter in settings.emitters), strict=False)
+    return np.concatenate([np.linspace(*span).round().astype(np.int32) for span in spans])

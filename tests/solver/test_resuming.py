@@ -1,0 +1,130 @@
+"""Flying on from a lock: the frames before it stay, nothing jumps, and boids remember what they were about."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from flock_addon import parse_shot
+from flock_addon.flight.arrays import Activity
+from flock_addon.solver.resuming import Resumed
+from flock_addon.solver.simulation import Simulation
+from flock_addon.solver.trail import Past
+from flock_addon.take import finish, flying
+from tests.measures import G, crossings, degrees_between, gaps, norm
+from tests.sets import box, emitter, flock, quad, same_take, shot
+
+CHAIN = [
+    {"location": [12, 0, 5], "on_arrival": "next"},
+    {"location": [30, 8, 5], "on_arrival": "next"},
+    {"location": [50, 0, 5]},
+]
+
+
+def take(data, earlier=None, lock=None, recorded=True):
+    parsed = parse_shot(data)
+    simulation = Simulation(parsed)
+    if earlier:
+        flight, passed = earlier
+        rows, state = lock - flight.frame_start + 1, np.where(flight.alive, flight.state.view(np.int8), np.int8(-1))
+        arrays = flight.positions[:rows], flight.rotations[:rows], state[:rows], flight.size
+        past = Past(*arrays, flight.alive[rows:].any(axis=0), None)
+        pasts = [past.of(np.flatnonzero(flight.flock == at)) for at in range(len(passed))]
+        simulation = Resumed(parsed, [replace(p, passed=passed[at]) if recorded else p for at, p in enumerate(pasts)])
+    return finish(flying(parsed, simulation)), [simulation.passed_by(at) for at in range(len(parsed.flocks))]
+
+
+def retake(data, lock, recorded=True, **changes):
+    first = take(data)
+    second = take(data | {"seed": 7} | changes, first, lock, recorded)[0]
+    assert np.array_equal(first[0].positions[:lock][second.alive[:lock]], second.positions[:lock][second.alive[:lock]])
+    assert np.array_equal(first[0].alive[:lock], second.alive[:lock]) and np.array_equal(first[0].size, second.size)
+    assert_no_jump(first[0], second, lock)
+    return first[0], second
+
+
+def assert_no_jump(first, second, lock):
+    """Round the lock, nobody is pulled or turned much harder than anybody ever is in the first take."""
+
+    def extremes(flight, rows):
+        steady = flight.alive[rows][2:] & flight.alive[rows][:-2]
+        pull = norm(np.diff(flight.positions[rows].astype(float), 2, axis=0))[steady] * flight.fps**2 / G
+        turn = degrees_between(flight.rotations[rows][2:], flight.rotations[rows][1:-1])[steady]
+        return np.array([pull.max(initial=0), turn.max(initial=0)])
+
+    assert (extremes(second, slice(max(lock - 2, 0), lock + 4)) <= 1.3 * extremes(first, slice(None)) + 1).all()
+
+
+@settings(max_examples=12)
+@given(st.sampled_from([8, 23.976, 24, 30, 60, 240]), st.floats(0, 0.9), st.sampled_from([0, 0.5]))
+def test_a_stream_carries_on_at_any_frame_rate(fps, share, preroll):
+    frames = int(2 * fps)
+    stream = flock(emitter(20, frame_end=int(1.5 * fps)), preroll=preroll)
+    lock = 1 + int(share * frames)
+    first, second = retake(shot(stream, frames=frames, fps=fps, goals=[{"location": [10, 0, 5]}]), lock)
+    assert second.alive.any(axis=0).all() and (np.diff(second.alive.astype(int), axis=0, prepend=0) > 0).sum() == 20
+    assert np.abs(first.alive.argmax(axis=0) - second.alive.argmax(axis=0)).max() <= np.ceil(fps / 24)
+    assert not same_take(first, second)
+
+
+def test_the_same_lock_gives_the_same_take_again():
+    data = shot(frames=40, fps=30, goals=CHAIN)
+    second = take(data | {"seed": 2}, take(data), 22)
+    assert same_take(second[0], take(data | {"seed": 2}, second, 22)[0])
+
+
+@pytest.mark.parametrize("end", [12, 60])
+def test_nobody_is_lost_or_born_twice_when_the_stream_is_retimed(end):
+    data = shot(flock(emitter(30, frame_end=36)), frames=64)
+    _, second = retake(data, 20, flocks=[flock(emitter(30, frame_end=end))])
+    assert second.alive[-1].all() and (np.diff(second.alive.astype(int), axis=0) >= 0).all()
+
+
+@pytest.mark.parametrize("recorded", [True, False])
+def test_a_goal_once_passed_stays_passed(recorded):
+    moved = [CHAIN[0] | {"location": [12, -20 * recorded, 5]}, CHAIN[1], {"location": [50, 20, 5]}]
+    _, second = retake(shot(frames=190, goals=CHAIN), 60, recorded, goals=moved)
+    assert not second.alive[-1].any() and (norm(second.positions[-1] - [50, 20, 5]) < 2.5).all()
+    assert second.positions[60:, :, 0].min() > 12
+
+
+@pytest.mark.parametrize(("preroll", "start"), [(0, [0, 0, 5]), (2, [0, 0, 5]), (0, [0, -25, 5])])
+def test_a_path_is_not_begun_again(preroll, start):
+    points = [[0, 0, 5], [30, 0, 5], [30, 14, 5], [10, 14, 5]]
+    data = shot(flock(emitter(12), preroll=preroll), frames=230 - 24 * preroll, paths=[{"points": points}])
+    first, second = retake(data, 120 - 24 * preroll, paths=[{"points": [start, *points[1:]]}])
+    assert not second.alive[-1].any() and abs(second.alive.sum() / first.alive.sum() - 1) < 0.05
+
+
+def test_patterns_and_networks_are_flown_on():
+    lone = flock(emitter(1))
+    first, second = retake(shot(lone, frames=200, patterns=[{"shape": "square"}]), 90)
+    assert norm(first.positions - second.positions).max() < 3
+    line = {"vertices": [[0, 0, 5], [60, 0, 5]], "edges": [[0, 1]]}
+    _, second = retake(shot(flock(emitter(1, size=[0, 0, 0])), frames=110, networks=[line]), 50)
+    assert second.positions[-1, 0, 0] > 30
+
+
+@pytest.mark.parametrize(("fps", "hang"), [(24, False), (30, True)])
+def test_the_perched_stay_put_and_the_rest_land_beside_them(fps, hang):
+    height = 9 if hang else 1
+    roof = quad((6, -2, height), (10, -2, height), (10, 2, height), (6, 2, height), hang=hang)
+    data = shot(flock(emitter(24)), frames=9 * fps, fps=fps, perches=[roof])
+    lock = int(((take(data)[0].state == Activity.PERCHED).sum(axis=1) >= 8).argmax()) + 1
+    first, second = retake(data, lock)
+    sitting = first.state[lock - 1] == Activity.PERCHED
+    assert (first.state[lock - 1] == Activity.LANDING).any() and (second.state[-1] == Activity.PERCHED).all()
+    assert norm(second.positions[lock:, sitting] - first.positions[lock - 1, sitting]).max() < 1e-5
+    assert gaps(second.positions[-1]).min() > 0.25
+
+
+def test_wind_walls_walkers_and_hunters_carry_on():
+    wall = box((9, -2, 0), (10, 2, 9))
+    flocks = flock(name="prey"), flock(emitter(2, (-9, 0, 5)), name="hunters"), flock(emitter(4), body="walker")
+    data = shot(*flocks, frames=60, fps=25, obstacles=[wall], goals=[{"location": [30, 0, 5]}])
+    data["winds"] = [{"strength": 3, "rotation": [1, 1, 0, 0]}]
+    data["encounters"] = [{"action": "pursue", "other_flock": "prey", "flocks": ["hunters"], "reach": 0}]
+    _, second = retake(data, 24)
+    assert not crossings(second, [wall]) and (second.state[24:28, 40:42] == Activity.CHASING).all()
