@@ -9,7 +9,7 @@ from mathutils.geometry import interpolate_bezier
 
 from ...errors import FlockError
 from ..units import tidy
-from .surfaces import facing_out, mesh_triangles, mesh_vertices, placed
+from .surfaces import facing_out, mesh_of, mesh_triangles, mesh_vertices, placed
 
 Data = dict[str, Any]
 BEZIER_STEPS = 16
@@ -22,21 +22,22 @@ def _stretch(obj: Object, metres: float) -> np.ndarray:
 
 
 def surface(obj: Object, metres: float) -> Data:
-    stretch = _stretch(obj, metres)
-    vertices = tidy(placed(mesh_vertices(obj.data), stretch))
-    return {"vertices": vertices, "faces": facing_out(mesh_triangles(obj.data), stretch)}
+    stretch, mesh = _stretch(obj, metres), mesh_of(obj)
+    vertices = tidy(placed(mesh_vertices(mesh), stretch))
+    return {"vertices": vertices, "faces": facing_out(mesh_triangles(mesh), stretch)}
 
 
 def wires(obj: Object, metres: float, loose_only: bool = False) -> Data:
     """The edges of a mesh, or all the splines of a curve."""
     if obj.original.type == "CURVE":
-        lines = [_spline_points(obj.original, spline)[:, :3] for spline in obj.original.data.splines]
+        lines = [_spline_points(spline)[:, :3] for spline in obj.original.data.splines]
         vertices = np.concatenate([np.zeros((0, 3)), *lines])
         starts = np.delete(np.arange(len(vertices)), np.cumsum([len(line) for line in lines], dtype=int) - 1)
         edges = np.array([starts, starts + 1]).T
     else:
-        vertices = mesh_vertices(obj.data)
-        edges = np.array([list(edge.key) for edge in obj.data.edges if edge.is_loose or not loose_only], int)
+        mesh = mesh_of(obj)
+        vertices = mesh_vertices(mesh)
+        edges = np.array([list(edge.key) for edge in mesh.edges if edge.is_loose or not loose_only], int)
     return {"vertices": tidy(placed(vertices, _stretch(obj, metres))), "edges": edges}
 
 
@@ -50,7 +51,7 @@ def line(obj: Object, metres: float) -> Data:
     curve = obj.original
     if curve.type != "CURVE" or len(curve.data.splines) != 1:
         raise FlockError(f"'{obj.name}' must be a curve with one spline; separate any others into curves of their own")
-    points, scale = _spline_points(curve, curve.data.splines[0]), np.abs(obj.matrix_world.to_scale()[:]).mean()
+    points, scale = _spline_points(curve.data.splines[0]), np.abs(obj.matrix_world.to_scale()[:]).mean()
     return {
         "points": tidy(placed(points[:, :3], _stretch(obj, metres))),
         "radii": tidy(points[:, 3] * scale, 6).tolist(),
@@ -65,7 +66,7 @@ def offsets(obj: Object, metres: float) -> Data:
     return {"offsets": tidy(points[1:] - points[0])}
 
 
-def _spline_points(obj: Object, spline: Spline) -> np.ndarray:
+def _spline_points(spline: Spline) -> np.ndarray:
     """Rows of x, y, z and radius. A cyclic spline ends where it began."""
     knots = list(spline.bezier_points if spline.type == "BEZIER" else spline.points)
     knots += knots[:1] if spline.use_cyclic_u else []
@@ -76,19 +77,20 @@ def _spline_points(obj: Object, spline: Spline) -> np.ndarray:
             arc = interpolate_bezier(start.co, start.handle_right, end.handle_left, end.co, BEZIER_STEPS + 1)
             places += [point[:] for point in arc[1:]]
     elif spline.type == "NURBS":
-        places = _nurbs_places(obj, spline)
+        places = _nurbs_places(spline)
         places += places[:1] if spline.use_cyclic_u else []
     radii = np.interp(np.linspace(0, 1, len(places)), np.linspace(0, 1, len(knots)), [knot.radius for knot in knots])
     return np.column_stack([np.reshape(places, (-1, 3)), radii])
 
 
-def _nurbs_places(obj: Object, spline: Spline) -> list[Any]:
-    """Blender works them out, on a bare copy."""
-    bare: Any = obj.data.copy()
-    bare.dimensions, bare.bevel_mode, bare.bevel_depth, bare.extrude = "3D", "ROUND", 0, 0
-    for original, copy in list(zip(obj.data.splines, bare.splines, strict=True)):
-        if original != spline:
-            bare.splines.remove(copy)
+def _nurbs_places(spline: Spline) -> list[Any]:
+    """Blender works them out, on a bare curve. A copy of the whole curve would miss what Edit Mode has changed."""
+    bare: Any = bpy.data.curves.new("Bare curve", "CURVE")
+    bare.dimensions, copy = "3D", bare.splines.new("NURBS")
+    copy.points.add(len(spline.points) - 1)
+    copy.points.foreach_set("co", [part for point in spline.points for part in point.co])
+    for name in ("use_cyclic_u", "use_endpoint_u", "use_bezier_u", "order_u", "resolution_u"):
+        setattr(copy, name, getattr(spline, name))
     holder = bpy.data.objects.new("Bare curve", bare)
     try:
         mesh = holder.to_mesh()

@@ -12,6 +12,11 @@ from ..units import tidy
 from .timeline import Animated, keyed
 
 
+def mesh_of(obj: Object) -> Any:
+    """An evaluated object's mesh. In Edit Mode its own data is a shell."""
+    return obj.to_mesh() if obj.original.mode == "EDIT" and obj.original.type == "MESH" else obj.data
+
+
 def mesh_vertices(mesh: Any) -> np.ndarray:
     vertices = np.empty(3 * len(mesh.vertices), np.float32)
     mesh.vertices.foreach_get("co", vertices)
@@ -78,23 +83,23 @@ class Surfaces:
             if owner not in self.owners or shown.type != "MESH" or not instance.show_self:
                 continue
             key, source = (*instance.persistent_id, shown.original), {owner, shown.original}
-            piece = self.pieces[owner].get(key)
+            piece, mesh = self.pieces[owner].get(key), mesh_of(shown)
             if first:
                 if shown.data.as_pointer() not in meshes:
-                    meshes[shown.data.as_pointer()] = mesh_vertices(shown.data), mesh_triangles(shown.data)
+                    meshes[shown.data.as_pointer()] = mesh_vertices(mesh), mesh_triangles(mesh)
                 vertices, triangles = meshes[shown.data.as_pointer()]
                 if not len(triangles):
                     continue
                 piece = Piece(triangles, bool(source & self.animated.at_all), bool(source & self.animated.in_shape))
                 self.pieces[owner][key] = piece
-            elif piece is None or len(shown.data.vertices) != len(piece.shapes[0]):
-                if len(shown.data.polygons):
+            elif piece is None or len(mesh.vertices) != len(piece.shapes[0]):
+                if len(mesh.polygons):
                     self.unsteady.add(owner)
                 continue
             elif not piece.is_animated:
                 continue
             else:
-                vertices = mesh_vertices(shown.data) if piece.deforms else piece.shapes[0]
+                vertices = mesh_vertices(mesh) if piece.deforms else piece.shapes[0]
                 vertices = piece.shapes[-1] if np.array_equal(vertices, piece.shapes[-1]) else vertices
             piece.frames.append(frame)
             piece.matrices.append(np.array(instance.matrix_world, float) * self.metres)
