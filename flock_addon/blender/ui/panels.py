@@ -7,6 +7,7 @@ from bpy.types import Context, Panel, UILayout
 from .. import bake, roles
 from .baking import Progress
 from .layout import FLOCK_UL_objects, SidebarPanel, flock_choice, object_list, paragraph, properties
+from .presets import FLOCK_PT_species_presets
 
 CLOSED: set[Any] = {"DEFAULT_CLOSED"}
 
@@ -17,6 +18,10 @@ class FLOCK_PT_flocks(SidebarPanel, Panel):
     @classmethod
     def poll(cls, context: Context) -> bool:
         return True
+
+    def draw_header_preset(self, context: Context) -> None:
+        if roles.active_flock(context):
+            FLOCK_PT_species_presets.draw_panel_header(self.layout)
 
     def fill(self, layout: UILayout, context: Context) -> None:
         if flock := object_list(layout, context, "FLOCK", "flock.add", "Add Flock"):
