@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from bpy import props
-from bpy.types import PropertyGroup
+from bpy.types import Context, PropertyGroup
 
 from ..shot.kinds import Choice, Keyable, Moves, Number, Switch, Vector
 from ..shot.settings import BY_SPECIES, REQUIRED, Setting, settings_of
@@ -50,7 +50,7 @@ def _property(name: str, setting: Setting, update: Callable[..., None] | None) -
         "description": setting.help,
         "options": {"ANIMATABLE"} if keyable else set(),
     }
-    common |= {"update": update} if update else {}
+    common["update"] = update or _announce
     if isinstance(kind, Switch):
         return props.BoolProperty(default=default, **common)
     if isinstance(kind, Choice):
@@ -74,6 +74,10 @@ def _property(name: str, setting: Setting, update: Callable[..., None] | None) -
     )
     limits |= {"soft_max": kind.usual} if kind.usual else {}
     return props.FloatProperty(default=default / factor, **limits, **UNITS.get(kind.unit, {}), **common)
+
+
+def _announce(group: PropertyGroup, context: Context) -> None:
+    """Only a property with an update tells the dependency graph, and so the preview, that a script has set it."""
 
 
 def _factor(unit: str, metres: float) -> float:

@@ -29,6 +29,11 @@ def go_to(scene: Scene, frame: float) -> None:
 
 
 def find_animated(context: Context) -> Animated:
+    context.evaluated_depsgraph_get()
+    return animated_in(context.scene)
+
+
+def animated_in(scene: Scene) -> Animated:
     """Asks the dependency graph what a change of frame touches, which covers keys, drivers, parents and nodes alike."""
     found = Animated(set(), set())
 
@@ -39,10 +44,9 @@ def find_animated(context: Context) -> Animated:
                 if update.is_updated_geometry:
                     found.in_shape.add(update.id.original)
 
-    context.evaluated_depsgraph_get()
     bpy.app.handlers.frame_change_post.append(note)
     try:
-        go_to(context.scene, context.scene.frame_float)
+        go_to(scene, scene.frame_float)
     finally:
         bpy.app.handlers.frame_change_post.remove(note)
     return found
@@ -69,7 +73,7 @@ def keyed(frames: list[float], values: list[Any]) -> Any:
 
 
 @contextmanager
-def _set(owner: Any, name: str, value: Any) -> Iterator[None]:
+def set_for_now(owner: Any, name: str, value: Any) -> Iterator[None]:
     before = getattr(owner, name)
     setattr(owner, name, value)
     try:
@@ -86,13 +90,13 @@ def evaluable(context: Context, objects: list[Object]) -> Iterator[None]:
     with ExitStack() as stack:
         blinking = {obj: c for obj in objects for c in versions.curves_of(obj) if c.data_path == "hide_viewport"}
         for curve in blinking.values():
-            stack.enter_context(_set(curve, "mute", True))
+            stack.enter_context(set_for_now(curve, "mute", True))
         if hidden := [obj for obj in objects if scene in obj.users_scene and not obj.visible_get(view_layer=layer)]:
             stand = bpy.data.collections.new("Flock reading")
             stack.callback(bpy.data.collections.remove, stand)
             for obj in hidden:
                 stand.objects.link(obj)
-                stack.enter_context(_set(obj, "hide_viewport", False))
+                stack.enter_context(set_for_now(obj, "hide_viewport", False))
             scene.collection.children.link(stand)
             layer.update()
             for obj in hidden:
@@ -109,5 +113,5 @@ def travelling(scene: Scene) -> Iterator[None]:
         stack.callback(go_to, scene, scene.frame_float)
         for collection in scene.collection.children_recursive:
             if collection.objects and not collection.children and all(map(bake.is_baked, collection.objects)):
-                stack.enter_context(_set(collection, "hide_viewport", True))
+                stack.enter_context(set_for_now(collection, "hide_viewport", True))
         yield

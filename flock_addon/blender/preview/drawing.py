@@ -1,0 +1,78 @@
+"""The only part of the preview that needs a GPU."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import blf
+import gpu
+import numpy as np
+from bpy.types import Context
+from gpu_extras.batch import batch_for_shader
+
+from ..units import metres_per_unit
+from . import figures, guides
+from .figures import Figure
+from .rehearsal import Rehearsal
+
+LINE_PIXELS = 1.2
+
+
+def draw_flock(context: Context, rehearsal: Rehearsal) -> None:
+    reel, metres, view = rehearsal.reel, metres_per_unit(context.scene), context.region_data
+    depth = np.array(view.perspective_matrix, float)[3] * [1, 1, 1, metres]
+    pixel = depth * 2 * context.preferences.system.ui_scale / (context.region.width * view.window_matrix[0][0])
+    gpu.state.blend_set("ALPHA")
+    gpu.state.depth_test_set("LESS_EQUAL")
+    try:
+        for frame in figures.frames_to_show(reel, context.scene.frame_current):
+            gpu.state.depth_mask_set(reel.snapshots[frame].take is reel.take)
+            _draw(context, figures.birds(reel, frame, pixel), metres)
+        gpu.state.depth_mask_set(False)
+        for figure in _see_through(context, rehearsal, metres):
+            _draw(context, figure, metres)
+    finally:
+        gpu.state.depth_mask_set(False)
+        gpu.state.depth_test_set("NONE")
+        gpu.state.blend_set("NONE")
+
+
+def _see_through(context: Context, rehearsal: Rehearsal, metres: float) -> Iterator[Figure]:
+    options, reel, frame = context.window_manager.flock_preview, rehearsal.reel, context.scene.frame_current
+    shown = figures.frames_to_show(reel, frame)
+    if options.show_paths:
+        yield from figures.paths(reel, frame)
+    for at in shown:
+        yield figures.trails(reel, at, options.trail)
+    if context.space_data.overlay.show_overlays:
+        if options.show_guides and rehearsal.reading:
+            yield from guides.guides(context.scene, rehearsal.reading.shot, metres)
+        if options.show_view_cone and shown:
+            yield from guides.view_cone(reel.snapshots[shown[0]], options.boid)
+
+
+def _draw(context: Context, figure: Figure, metres: float) -> None:
+    if not len(figure.corners):
+        return
+    is_lines = figure.corners.shape[1] == 2
+    shader = gpu.shader.from_builtin("POLYLINE_SMOOTH_COLOR" if is_lines else "SMOOTH_COLOR")
+    points, colours = (np.ascontiguousarray(array, np.float32) for array in (figure.points / metres, figure.colours))
+    content: Any = {"pos": points, "color": colours}
+    corners: Any = np.ascontiguousarray(figure.corners, np.int32)
+    batch = batch_for_shader(shader, "LINES" if is_lines else "TRIS", content, indices=corners)
+    shader.bind()
+    if is_lines:
+        shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
+        shader.uniform_float("lineWidth", LINE_PIXELS * context.preferences.system.ui_scale)
+    batch.draw(shader)
+
+
+def draw_caption(context: Context, text: str) -> None:
+    """At the top of the view, since the sidebar may be shut."""
+    scale = context.preferences.system.ui_scale
+    blf.size(0, 11 * scale)
+    covered = sum(region.width for region in context.area.regions if region.type == "UI")
+    left = max((context.region.width - covered - blf.dimensions(0, text)[0]) / 2, 60 * scale)
+    for shift, shade in ((1, 0), (0, 1)):
+        blf.color(0, shade, shade, shade, 0.9)
+        blf.position(0, left + shift, context.region.height - 72 * scale - shift, 0)
+        blf.draw(0, text)

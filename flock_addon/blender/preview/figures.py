@@ -1,0 +1,92 @@
+"""Birds and trails as coloured triangles and lines, in metres."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...solver.quaternions import matrix_of, normalised
+from .reel import Reel, Snapshot, Take, evenly
+
+# Clear of the default theme's grey, and of the orange that means selected.
+FLOCK_COLOURS = np.array([[0.25, 0.75, 1], [1, 0.45, 0.6], [0.65, 1, 0.4], [0.8, 0.62, 1], [1, 0.92, 0.4]], np.float32)
+OUT_OF_DATE = np.array([0.62, 0.64, 0.68], np.float32)
+# One span wide: nose, shoulder, rump and keel; then cheek, wrist, wing tip and tail tip for each side.
+_SIDE = np.array([[0.07, -0.1, 0], [0.2, -0.17, 0.08], [0.5, 0.1, 0.05], [0.09, 0.36, 0]])
+BIRD = np.array([[0, -0.32, 0], [0, -0.13, 0], [0, 0.13, 0], [0, -0.08, -0.1], *_SIDE, *_SIDE * [-1, 1, 1]], np.float32)
+BIRD_FACES = np.array([[0, 2, 3], [0, 4, 8], [1, 5, 2], [5, 6, 2], [1, 9, 2], [9, 10, 2], [1, 7, 11]], np.int32)
+BIRD_WHITENESS = np.array([1, 0.9, 0.7, 0.3, *[0.9, 0.9, 0.7, 0.4] * 2], np.float32)[:, None]
+LEAST_PIXELS, CROWD = 16, 400  # a larger crowd is drawn finer, or it would be one blot
+MOST_TRAILS, TRAIL_POINTS = 500, 16
+MOST_PATHS, PATH_SECONDS, PATH_POINTS = 20, 12, 300
+
+
+@dataclass(frozen=True)
+class Figure:
+    points: np.ndarray
+    colours: np.ndarray  # RGBA for each point
+    corners: np.ndarray  # pairs of indices for lines, or triples for triangles
+
+
+def _colours(reel: Reel, take: Take, boids: np.ndarray) -> np.ndarray:
+    if take is not reel.take:
+        return np.tile(OUT_OF_DATE, (len(boids), 1))
+    return FLOCK_COLOURS[take.flock[boids] % len(FLOCK_COLOURS)]
+
+
+def frames_to_show(reel: Reel, frame: int) -> list[int]:
+    """The current frame, and until the new take has got there, the furthest that it has got."""
+    is_behind = reel.take is not None and reel.head < frame <= reel.take.frames[-1]
+    return [at for at in (frame, *[reel.head] * is_behind) if at in reel.snapshots]
+
+
+def axes_of(snapshot: Snapshot, boids: np.ndarray) -> np.ndarray:
+    """Boid × local axis × world axis."""
+    return matrix_of(normalised(snapshot.rotations[boids].T.astype(np.float32))).T
+
+
+def birds(reel: Reel, frame: int, pixel: np.ndarray) -> Figure:
+    """The width of a pixel at a point is `pixel` · (x, y, z, 1). Far birds are drawn large enough to read."""
+    snapshot = reel.snapshots[frame]
+    living, take = snapshot.living, snapshot.take
+    places = snapshot.positions[living]
+    pixels = LEAST_PIXELS * min(CROWD / len(take.span), 1) ** 0.3
+    span = np.maximum(take.span[living], pixels * (places @ pixel[:3] + pixel[3])).astype(np.float32)
+    points = BIRD @ (axes_of(snapshot, living) * span[:, None, None]) + places[:, None]
+    colours = np.full((len(living), len(BIRD), 4), 1 if take is reel.take else 0.55, np.float32)
+    colours[..., :3] = own = _colours(reel, take, living)[:, None]
+    if take is reel.take:
+        colours[..., :3] += (1 - own) * BIRD_WHITENESS
+    faces = BIRD_FACES + len(BIRD) * np.arange(len(living), dtype=np.int32)[:, None, None]
+    return Figure(points.reshape(-1, 3), colours.reshape(-1, 4), faces.reshape(-1, 3))
+
+
+def trails(reel: Reel, frame: int, seconds: float) -> Figure:
+    """Behind each bird, fading with age."""
+    take = reel.snapshots[frame].take
+    length = round(seconds * take.fps)
+    frames = range(frame, frame - length - 1, -max(length // TRAIL_POINTS, 1))
+    stretch = reel.stretches(frames)[0]
+    fade = np.linspace(1, 0, len(frames))[: len(stretch)] ** 2
+    return _lines(reel, stretch, MOST_TRAILS, 0.36 * fade)
+
+
+def paths(reel: Reel, frame: int) -> list[Figure]:
+    """Where a few boids have been and will go, so that one frame shows what a change does to the shot."""
+    if not reel.snapshots:
+        return []
+    reach = round(PATH_SECONDS * next(iter(reel.snapshots.values())).take.fps)
+    stride = max(reach // PATH_POINTS, 1)
+    stretches = reel.stretches(range((frame - reach) // stride * stride, frame + reach, stride))
+    return [_lines(reel, s, MOST_PATHS, np.full(len(s), 0.1 if s[0].take is reel.take else 0.08)) for s in stretches]
+
+
+def _lines(reel: Reel, stretch: list[Snapshot], most: int, opacity: np.ndarray) -> Figure:
+    take = stretch[0].take
+    boids = evenly(take.flock, most)
+    points = np.array([snapshot.positions[boids] for snapshot in stretch])
+    colours = np.empty((*points.shape[:2], 4), np.float32)
+    colours[..., :3], colours[..., 3] = _colours(reel, take, boids), opacity[:, None]
+    is_there = ~np.isnan(points[..., 0])
+    starts = np.flatnonzero(is_there[:-1] & is_there[1:])
+    pairs = np.column_stack([starts, starts + len(boids)])
+    return Figure(np.nan_to_num(points).reshape(-1, 3), colours.reshape(-1, 4), pairs)

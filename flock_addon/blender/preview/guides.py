@@ -1,0 +1,107 @@
+"""Overlays: goal radii, volumes, path widths and a view cone, in metres."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...shot.direction import Path
+from ...shot.model import Shot
+from ...solver.vectors import cross, length, level_left, unit
+from .figures import Figure, axes_of
+from .reel import Snapshot
+
+Colour = tuple[float, float, float]
+GOAL, VOLUME, PATH, SIGHT = (0.4, 1.0, 0.55), (0.55, 0.6, 1.0), (1.0, 0.55, 0.9), (1.0, 0.9, 0.4)
+ROUND = np.linspace(0, 2 * np.pi, 49)
+_LATITUDES = np.linspace(0, np.pi, 25)[:, None]
+BALL = np.stack(
+    np.broadcast_arrays(np.sin(_LATITUDES) * np.cos(ROUND), np.sin(_LATITUDES) * np.sin(ROUND), np.cos(_LATITUDES)), -1
+)
+_SQUARE = [(1, 1), (-1, 1), (-1, -1), (1, -1), (1, 1)]
+BOX = np.array([[(x * wide, y * wide, z) for x, y in _SQUARE] for wide, z in ((0, -1), (1, -1), (1, 1), (0, 1))], float)
+
+
+def guides(scene: Scene, shot: Shot, metres: float) -> Iterator[Figure]:
+    """Placed by the objects as they are now, so that they keep up with a drag and with keys."""
+    for item in (*shot.goals, *shot.volumes, *shot.paths):
+        obj: Object | None = scene.objects.get(item.name)
+        if not obj or not obj.visible_get():
+            continue
+        scale = np.abs(obj.matrix_world.to_scale()[:]) * metres
+        if isinstance(item, Path):
+            yield from _tube(_placed(item.points, obj, metres), item, obj.flock.path.radius * metres)
+        elif item in shot.goals:
+            centre = np.array(obj.matrix_world.translation) * metres
+            yield from _ball(centre + BALL * obj.flock.goal.radius * scale.max(), GOAL, 0.04)
+            if reach := obj.flock.goal.reach * metres:
+                yield _strokes(centre + BALL[12:13] * reach, GOAL, 0.35)
+        else:
+            half = scale * (obj.empty_display_size if obj.type == "EMPTY" else 1)
+            if obj.flock.volume.shape == "sphere":
+                yield from _ball(_placed(BALL * half, obj, metres), VOLUME, 0.012)
+            else:
+                box = _placed(BOX * half, obj, metres)
+                yield from (_skin(box, VOLUME, 0.012), _strokes(box[1:3], VOLUME), _strokes(_turned(box[1:3]), VOLUME))
+
+
+def view_cone(snapshot: Snapshot, number: int) -> Iterator[Figure]:
+    """Of that boid, or the next that is alive: a fan in the plane of its wings, one upright, and the cone's rim."""
+    living, take = snapshot.living, snapshot.take
+    if not len(living):
+        return
+    boid = living[take.columns[living].searchsorted(number) % len(living)]
+    flock, place = take.flocks[take.flock[boid]], snapshot.positions[boid]
+    left, tail, back = axes_of(snapshot, np.array([boid]))[0] * flock.view_distance * flock.span
+    half = np.radians(flock.view_angle / 2)
+    sweep = np.linspace(-half, half, len(ROUND))[:, None]
+    level, upright = (place - tail * np.cos(sweep) + side * np.sin(sweep) for side in (left, back))
+    rim = place - tail * np.cos(half) + (np.outer(np.cos(ROUND), left) + np.outer(np.sin(ROUND), back)) * np.sin(half)
+    apex = np.broadcast_to(place, rim.shape)
+    yield _skin(np.array([apex, level]), SIGHT, 0.04)
+    yield _strokes(np.array([[place, *level, place]]), SIGHT)
+    yield _strokes(np.array([[place, *upright, place], [*rim, *rim[-1:], *rim[-1:]]]), SIGHT, 0.2)
+
+
+def _placed(points: np.ndarray, obj: Object, metres: float) -> np.ndarray:
+    location, rotation, _ = obj.matrix_world.decompose()
+    return points @ np.array(rotation.to_matrix(), float).T + np.array(location) * metres
+
+
+def _ball(grid: np.ndarray, colour: Colour, opacity: float) -> list[Figure]:
+    return [
+        _skin(grid, colour, opacity),
+        _strokes(grid[6:-1:6], colour, 0.3),
+        _strokes(_turned(grid)[6::12], colour, 0.3),
+    ]
+
+
+def _tube(points: np.ndarray, path: Path, radius: float) -> list[Figure]:
+    along = np.concatenate([[0], np.cumsum(length(np.diff(points.T)))])
+    marks = np.linspace(0, along[-1], 97)
+    *centres, radii = (np.interp(marks, along, row) for row in (*points.T, path.radii or np.ones(len(points))))
+    ahead = unit(np.gradient(centres, axis=1))
+    left = level_left(ahead)
+    rings = left.T[:, None] * np.cos(ROUND[::2, None]) + cross(ahead, left).T[:, None] * np.sin(ROUND[::2, None])
+    grid = np.transpose(centres)[:, None] + rings * (radii * radius)[:, None, None]
+    return [_skin(grid, PATH, 0.015), _strokes(grid[::8], PATH, 0.25), _strokes(_turned(grid)[:-1:12], PATH, 0.4)]
+
+
+def _turned(grid: np.ndarray) -> np.ndarray:
+    return grid.transpose(1, 0, 2)
+
+
+def _strokes(grid: np.ndarray, colour: Colour, opacity: float = 0.8) -> Figure:
+    """A line along each row of points."""
+    index = np.arange(grid.size // 3).reshape(grid.shape[:2])
+    return _figure(grid, (*colour, opacity), np.stack([index[:, :-1], index[:, 1:]], -1).reshape(-1, 2))
+
+
+def _skin(grid: np.ndarray, colour: Colour, opacity: float) -> Figure:
+    index = np.arange(grid.size // 3).reshape(grid.shape[:2])
+    a, b, c, d = index[:-1, :-1], index[:-1, 1:], index[1:, 1:], index[1:, :-1]
+    return _figure(grid, (*colour, opacity), np.stack([a, b, c, a, c, d], -1).reshape(-1, 3))
+
+
+def _figure(grid: np.ndarray, colour: tuple[float, ...], corners: np.ndarray) -> Figure:
+    return Figure(grid.reshape(-1, 3), np.tile(colour, (grid.size // 3, 1)), corners)

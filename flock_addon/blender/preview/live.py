@@ -1,0 +1,116 @@
+"""The running preview: its timer and handlers, which exist only while it is on."""
+
+from functools import partial
+from typing import Any
+
+import bpy
+from bpy.app import handlers, timers
+from bpy.types import Context, Depsgraph, Scene, SpaceView3D
+
+from ..ui.baking import Progress
+from . import drawing, wording
+from .reading import KnownSet, read
+from .rehearsal import Rehearsal
+
+WAITING_SECONDS = 0.05
+DRAGS = ("TRANSFORM_OT", "GIZMOGROUP_OT")
+
+
+class Preview:
+    """Between slices it keeps nothing of Blender's but an unfinished reading, which any change or undo drops."""
+
+    def __init__(self, context: Context) -> None:
+        self.scene_id, self.known, self.is_working = context.scene.session_uid, KnownSet(), False
+        self.rehearsal = Rehearsal(partial(read, self.known), context.window_manager.flock_preview.most_boids)
+        self.drawers: list[Any] = []
+
+
+current: Preview | None = None
+
+
+def rehearsal_in(context: Context) -> Rehearsal | None:
+    return current.rehearsal if current and current.scene_id == context.scene.session_uid else None
+
+
+def start(context: Context) -> None:
+    global current
+    stop()
+    current = Preview(context)
+    for name, handler in HANDLERS:
+        getattr(handlers, name).append(handler)
+    for draw, stage in ((_draw_flock, "POST_VIEW"), (_draw_caption, "POST_PIXEL")):
+        current.drawers.append(SpaceView3D.draw_handler_add(draw, (), "WINDOW", stage))
+    wake()
+
+
+def stop(*_: Any) -> None:
+    global current
+    if not current:
+        return
+    for name, handler in HANDLERS:
+        getattr(handlers, name).remove(handler)
+    for drawer in current.drawers:
+        SpaceView3D.draw_handler_remove(drawer, "WINDOW")
+    if timers.is_registered(tick):
+        timers.unregister(tick)
+    current = None
+    redraw()
+
+
+def wake() -> None:
+    current.rehearsal.notice_change()
+    if not timers.is_registered(tick):
+        timers.register(tick)
+
+
+def tick() -> float | None:
+    """One slice. Returns the seconds until the next, or None when there is nothing left to do."""
+    context, rehearsal = bpy.context, current.rehearsal
+    windows = context.window_manager.windows
+    window = next((window for window in windows if window.scene.session_uid == current.scene_id), None)
+    if not window or Progress.stage or bpy.app.is_job_running("RENDER"):
+        return 10 * WAITING_SECONDS
+    is_held = any(operator.bl_idname.startswith(DRAGS) for each in windows for operator in each.modal_operators)
+    with context.temp_override(scene=window.scene, view_layer=window.view_layer):
+        context.evaluated_depsgraph_get()  # hears of the artist's changes first
+        current.is_working = True
+        try:
+            if rehearsal.work(is_held):
+                redraw()
+            context.evaluated_depsgraph_get()  # and not of the reading's own
+        finally:
+            current.is_working = False
+    return None if rehearsal.is_done else 0 if rehearsal.is_flying or rehearsal.is_reading else WAITING_SECONDS
+
+
+def redraw(*_: Any) -> None:
+    for window in bpy.context.window_manager.windows:
+        for area in window.screen.areas:
+            if area.type == "VIEW_3D":
+                area.tag_redraw()
+
+
+def _changed(scene: Scene, depsgraph: Depsgraph) -> None:
+    if not current.is_working and scene.session_uid == current.scene_id:
+        current.known.notice(depsgraph)
+        wake()
+
+
+def _undone(*_: Any) -> None:
+    current.known.meshes.clear()
+    wake()
+
+
+def _draw_flock() -> None:
+    if rehearsal := rehearsal_in(bpy.context):
+        drawing.draw_flock(bpy.context, rehearsal)
+
+
+def _draw_caption() -> None:
+    if (rehearsal := rehearsal_in(bpy.context)) and bpy.context.space_data.overlay.show_overlays:
+        drawing.draw_caption(bpy.context, wording.caption(rehearsal))
+
+
+HANDLERS: list[tuple[str, Any]] = [
+    ("depsgraph_update_post", _changed), ("undo_post", _undone), ("redo_post", _undone), ("load_pre", stop),
+]  # fmt: skip

@@ -1,0 +1,96 @@
+"""The frames that the preview holds. A new take overwrites the old one frame by frame."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...flight.arrays import Cast, Frame
+from ...shot.model import Shot
+from ...solver.simulation import Simulation
+
+MOST_FRAMES = 10_000
+MOST_BOID_FRAMES = 5_000_000  # at 20 bytes each
+
+
+class Take:
+    """The boids of one run that are kept: all of them, or as many as memory allows."""
+
+    def __init__(self, shot: Shot, cast: Cast) -> None:
+        self.fps, self.flocks, self.flown = shot.fps, shot.flocks, shot.boid_count
+        self.frames = range(shot.frame_start, shot.frame_end + 1)
+        self.columns = evenly(cast.flock, MOST_BOID_FRAMES // shot.frame_count)
+        self.flock = cast.flock[self.columns]
+        self.span = (cast.size[self.columns] * np.array([flock.span for flock in shot.flocks])[self.flock]).astype("f4")
+        self._slots = np.full(shot.boid_count, -1, np.int32)
+        self._slots[self.columns] = np.arange(len(self.columns))
+
+    def snapshot(self, frame: Frame) -> "Snapshot":
+        slots = self._slots[frame.columns]
+        kept = slots >= 0
+        positions = np.full((len(self.columns), 3), np.nan, np.float32)
+        rotations = np.zeros((len(self.columns), 4), np.float16)
+        positions[slots[kept]], rotations[slots[kept]] = frame.positions[kept], frame.rotations[kept]
+        return Snapshot(self, positions, rotations)
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    take: Take
+    positions: np.ndarray  # boid × 3, in metres; NaN for the unborn and the gone
+    rotations: np.ndarray
+
+    @property
+    def living(self) -> np.ndarray:
+        return np.flatnonzero(~np.isnan(self.positions[:, 0]))
+
+
+def evenly(flock: np.ndarray, most: int) -> np.ndarray:
+    """The indices of about that many boids, with at least one of each flock."""
+    rank = np.arange(len(flock)) - flock.searchsorted(flock)
+    return np.flatnonzero(rank % math.ceil(len(flock) / most) == 0)
+
+
+class Run:
+    """A take being flown, one step of the solver at a time."""
+
+    def __init__(self, shot: Shot) -> None:
+        self.simulation = Simulation(shot)
+        self.take = Take(shot, self.simulation.cast())
+        self.unshown: dict[int, Snapshot] = {}
+        self.steps = self._steps()
+
+    def _steps(self) -> Iterator[None]:
+        numbers = iter(self.take.frames)
+        for frame in self.simulation.frames():
+            if frame:
+                self.unshown[next(numbers)] = self.take.snapshot(frame)
+            yield
+
+
+class Reel:
+    def __init__(self) -> None:
+        self.snapshots: dict[int, Snapshot] = {}
+        self.take: Take | None = None  # the one that matches the scene; frames of any other are out of date
+        self.head = 0  # its last frame so far
+
+    def splice(self, run: Run) -> None:
+        if not run.unshown:
+            return
+        if self.take is not run.take:
+            # Takes of other lengths keep other numbers of boids, and together could pass the limit.
+            room, old = 2 * MOST_BOID_FRAMES // len(run.take.frames), self.snapshots.items()
+            self.snapshots = {at: s for at, s in old if at in run.take.frames and len(s.positions) <= room}
+        self.snapshots |= run.unshown
+        self.take, self.head = run.take, max(run.unshown)
+        run.unshown = {}
+
+    def stretches(self, frames: range) -> list[list[Snapshot]]:
+        """The frames that are held, grouped by take, since no line may join one take to another."""
+        groups: list[list[Snapshot]] = []
+        for snapshot in filter(None, map(self.snapshots.get, frames)):
+            if not groups or groups[-1][0].take is not snapshot.take:
+                groups.append([])
+            groups[-1].append(snapshot)
+        return groups

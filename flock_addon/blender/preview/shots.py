@@ -1,0 +1,57 @@
+"""Lighter versions of a shot, and telling whether a shot has changed."""
+
+import hashlib
+import math
+from dataclasses import fields, is_dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ...shot.flocks import Flock
+from ...shot.model import Shot
+
+FEW = 20  # a flock this small, such as a falcon, is flown whole
+
+
+def thinned(shot: Shot, most_boids: int) -> Shot:
+    """The shot itself, or a share of its boids that keep further apart and so fill about the same space."""
+    if shot.boid_count <= most_boids:
+        return shot
+    return replace(shot, flocks=tuple(_thinned(flock, most_boids, shot.boid_count) for flock in shot.flocks))
+
+
+def _thinned(flock: Flock, most: int, total: int) -> Flock:
+    if flock.count <= FEW:
+        return flock
+    emitters = tuple(replace(emitter, count=math.ceil(emitter.count * most / total)) for emitter in flock.emitters)
+    wider = (total / most) ** (1 / 3)
+    return replace(flock, emitters=emitters, spacing=flock.spacing * wider, view_distance=flock.view_distance * wider)
+
+
+def sketched(shot: Shot) -> Shot:
+    """Without what keeps the first frames waiting."""
+    return replace(shot, flocks=tuple(replace(flock, find_routes=False, preroll=0.0) for flock in shot.flocks))
+
+
+def route_print(shot: Shot) -> bytes | None:
+    """Of what routes depend on, since the solver remembers those that it has found. None if the shot needs none."""
+    finders = [flock for flock in shot.flocks if flock.find_routes]
+    if not (finders and shot.goals and shot.obstacles):
+        return None
+    flocks = [(flock.radius, flock.clearance, flock.emitters) for flock in finders]
+    return fingerprint((shot.seed, shot.goals, shot.obstacles, flocks))
+
+
+def fingerprint(value: Any) -> bytes:
+    digest, waiting = hashlib.sha256(), [value]
+    while waiting:
+        item = waiting.pop()
+        if isinstance(item, np.ndarray):
+            digest.update(repr(item.shape).encode() + item.tobytes())
+        elif is_dataclass(item):
+            waiting += [getattr(item, field.name) for field in fields(item)]
+        elif isinstance(item, tuple | list):
+            waiting += [*item, len(item)]
+        else:
+            digest.update(f"{item!r},".encode())
+    return digest.digest()
