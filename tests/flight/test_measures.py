@@ -62,6 +62,14 @@ def test_a_wave_of_velocity_stops_agreeing_after_a_quarter_of_its_length(wavelen
     assert found.correlation_share[0] == pytest.approx(found.correlation_length[0] / 200)
 
 
+def test_one_close_pair_that_disagrees_does_not_end_the_correlation():
+    points = np.concatenate([lattice(8, 8, 3), [[0.6, 0.5, 0]]]).T
+    velocities = points * [[1], [0], [0]]
+    whole = structure.correlation_length(points, velocities, 10)
+    velocities[0, -1] *= -1
+    assert whole > 3 and structure.correlation_length(points, velocities, 10) == pytest.approx(whole, rel=0.05)
+
+
 def test_boids_that_ignore_each_other_have_next_to_no_correlation_length():
     random = np.random.default_rng(1)
     positions = random.uniform(0, 20, (1500, 3)) + SECONDS[:3] * random.normal(0, 3, (1500, 3))
