@@ -73,10 +73,17 @@ def correlation_length(points: np.ndarray, velocities: np.ndarray, size: float) 
     distance, agreement = length(points[:, :, None] - points[:, None]), dot(departures[:, :, None], departures[:, None])
     # Bin 0 holds each boid with itself, so the curve always starts above zero.
     bins = np.ceil(distance.ravel() * np.float32(CORRELATION_BINS / size)).astype(np.intp)
-    # The nearest bins are merged until they hold a pair for each boid, or one chance pair would end the curve.
-    first_full = np.searchsorted(np.cumsum(np.bincount(bins)), 3 * len(chosen))
-    bins = np.where(bins > 0, np.maximum(bins, first_full), 0)
+    bins = _merged(np.bincount(bins), 2 * len(chosen))[bins]
     pairs = np.bincount(bins)
     where, curve = (np.bincount(bins, values.ravel())[pairs > 0] / pairs[pairs > 0] for values in (distance, agreement))
     after = int(np.argmax(curve <= 0))
     return float(np.interp(0, curve[[after, after - 1]], where[[after, after - 1]])) if after else np.nan
+
+
+def _merged(pairs: np.ndarray, fewest: int) -> np.ndarray:
+    """New numbers for bins past the first, so that each holds enough pairs and no chance one ends the curve."""
+    numbers, number, held = [0], 1, 0
+    for count in pairs[1:].tolist():
+        numbers.append(number)
+        number, held = (number + 1, 0) if held + count >= fewest else (number, held + count)
+    return np.array(numbers)
