@@ -51,6 +51,24 @@ def test_the_preview_is_the_take_that_bake_gives(addon, scale):
     np.testing.assert_allclose(positions(rehearsal)[11], boids_on(addon, 12) * scale, atol=1e-4)
 
 
+def test_under_a_lock_it_keeps_the_bake_and_flies_on_as_bake_would(addon):
+    _, emitter = add_flock(count=5, frames=16)
+    goal, settings = add_goal((0, 30, 2)), bpy.context.scene.flock
+    rehearsal = previewed()
+    for method, place in (("INSTANCES", (30, 0, 2)), ("KEYFRAMES", (-30, 0, 2))):
+        settings.use_lock = False
+        bpy.ops.flock.bake(method=method)
+        approved = positions(settled())
+        settings.use_lock, settings.lock_frame, goal.location = True, 8, place
+        retaken = positions(settled())
+        np.testing.assert_array_equal(retaken[:8], approved[:8])
+        assert np.abs(retaken[-1] - approved[-1]).max() > 0.1
+        bpy.ops.flock.bake(method="KEYFRAMES")
+        np.testing.assert_allclose(retaken[-1], boids_on(addon, 16), atol=1e-5)
+    emitter.flock.emitter.count = 6
+    assert settled() is rehearsal and "The lock on frame 8 cannot hold" in rehearsal.error
+
+
 @pytest.mark.parametrize("hiding", ["none", "eye", "disabled", "keyed"])
 def test_an_animated_scene_is_read_exactly_and_left_as_it_was(tmp_path, hiding):
     scene = bpy.context.scene

@@ -9,6 +9,7 @@ from bpy.types import Context, Depsgraph, Scene, SpaceView3D
 
 from ..ui.baking import Progress
 from . import drawing, wording
+from .locks import KnownPast
 from .reading import KnownSet, read
 from .rehearsal import Rehearsal
 
@@ -20,8 +21,10 @@ class Preview:
     """Between slices it keeps nothing of Blender's but an unfinished reading, which any change or undo drops."""
 
     def __init__(self, context: Context) -> None:
-        self.scene_id, self.known, self.is_working = context.scene.session_uid, KnownSet(), False
-        self.rehearsal = Rehearsal(partial(read, self.known), context.window_manager.flock_preview.most_boids)
+        self.scene_id, self.is_working = context.scene.session_uid, False
+        self.known, self.past = KnownSet(), KnownPast()
+        most_boids = context.window_manager.flock_preview.most_boids
+        self.rehearsal = Rehearsal(partial(read, self.known, self.past), most_boids)
         self.drawers: list[Any] = []
 
 
@@ -93,11 +96,13 @@ def redraw(*_: Any) -> None:
 def _changed(scene: Scene, depsgraph: Depsgraph) -> None:
     if not current.is_working and scene.session_uid == current.scene_id:
         current.known.notice(depsgraph)
+        current.past.notice(depsgraph)
         wake()
 
 
 def _undone(*_: Any) -> None:
     current.known.meshes.clear()
+    current.past.forget()
     wake()
 
 

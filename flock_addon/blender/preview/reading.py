@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import bpy
@@ -12,6 +13,7 @@ from ..scene.reading import SceneReader
 from ..scene.stand_in import stand_in, stands_still
 from ..scene.surfaces import Surfaces
 from ..scene.timeline import Animated, animated_in, go_to, sample_frames
+from .locks import KnownPast
 from .reel import MOST_FRAMES
 from .rehearsal import SLICE_SECONDS, Reading
 
@@ -35,8 +37,10 @@ class KnownSet:
                 self.meshes.clear()
 
 
-def read(known: KnownSet, roughly: bool) -> Job[Reading]:
-    return (yield from QuietReader(bpy.context).reading_quietly(bpy.context, known, roughly))
+def read(known: KnownSet, past: KnownPast, roughly: bool) -> Job[Reading]:
+    reading = yield from QuietReader(bpy.context).reading_quietly(bpy.context, known, roughly)
+    lock = past.mark(bpy.context.scene, reading.shot)
+    return replace(reading, lock=lock, simulation_of=partial(past.simulation, lock))
 
 
 class QuietReader(SceneReader):

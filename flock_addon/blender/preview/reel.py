@@ -55,11 +55,15 @@ def evenly(flock: np.ndarray, most: int) -> np.ndarray:
 class Run:
     """A take being flown, one step of the solver at a time."""
 
-    def __init__(self, shot: Shot) -> None:
-        self.simulation = Simulation(shot)
-        self.take = Take(shot, self.simulation.cast())
+    def __init__(self, simulation: Simulation) -> None:
+        self.simulation, self.take = simulation, Take(simulation.shot, simulation.cast())
         self.unshown: dict[int, Snapshot] = {}
         self.steps = self._steps()
+
+    @property
+    def has_flown(self) -> bool:
+        """Whether it is past any pre-roll and locked frames."""
+        return self.simulation.state.frame > self.take.frames[0]
 
     def _steps(self) -> Iterator[None]:
         numbers = iter(self.take.frames)

@@ -2,11 +2,12 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
 from ...errors import FlockError
 from ...shot.model import Shot
+from ...solver.simulation import Simulation
 from ...take import Job
 from .reel import Reel, Run
 from .shots import fingerprint, route_print, sketched, thinned
@@ -21,6 +22,8 @@ class Reading:
     shot: Shot
     is_exact: bool  # False if animation was only glanced at
     warnings: tuple[str, ...] = ()
+    lock: Hashable = None  # stands for the locked frames, if there are any
+    simulation_of: Callable[[Shot], Simulation] = Simulation
 
 
 Read = Callable[[bool], Job[Reading]]  # its argument says whether a rough reading will do
@@ -89,7 +92,7 @@ class Rehearsal:
 
     def _consider(self, reading: Reading) -> None:
         shot = thinned(reading.shot, self.most_boids)
-        mark, is_glance = fingerprint(shot), self._wants_glance
+        mark, is_glance = fingerprint((shot, repr(reading.lock))), self._wants_glance
         self.reading, self.error, self._wants_glance = reading, "", False
         is_quick = route_print(shot) in (None, self._routed) and not any(flock.preroll for flock in shot.flocks)
         if not is_glance or (reading.is_exact and is_quick):
@@ -102,14 +105,14 @@ class Rehearsal:
         self._glanced = mark if is_glance else self._glanced
 
     def _start(self, shot: Shot, mark: bytes | None) -> None:
-        self._run, self._flown, self.is_rough = Run(shot), mark, mark is None
+        self._run, self._flown, self.is_rough = Run(self.reading.simulation_of(shot)), mark, mark is None
         self._unshown_seconds, self._is_new = 0, True
 
     def _fly(self, run: Run, seconds: float) -> bool:
         began = self._clock()
         is_over = not any(self._clock() - began > seconds for _ in run.steps)
         self._unshown_seconds += self._clock() - began
-        if not is_over and self._unshown_seconds < STINT_SECONDS:
+        if not is_over and self._unshown_seconds < STINT_SECONDS * (1 if run.has_flown else 2):
             return False
         self.reel.splice(run)
         self._unshown_seconds, self._is_new = 0, False

@@ -1,0 +1,51 @@
+"""Under a lock, the preview shows the bake's frames up to it and flies on from there, as Bake would."""
+
+from collections.abc import Hashable, Sequence
+
+import bpy
+from bpy.types import Depsgraph, Scene
+
+from ...shot.model import Shot
+from ...solver.resuming import Resumed
+from ...solver.simulation import Simulation
+from ...solver.trail import Past
+from .. import bake, roles
+from ..notes import locking
+from ..units import metres_per_unit
+
+
+class KnownPast:
+    """The locked frames as last read, since reading a bake back is too slow for each move of the mouse."""
+
+    def __init__(self) -> None:
+        self._key: Hashable = None
+        self._pasts: Sequence[Past] = ()
+        self._actions: frozenset[int] = frozenset()
+        self._edits = 0
+
+    def notice(self, depsgraph: Depsgraph) -> None:
+        self._edits += any(update.id.original.session_uid in self._actions for update in depsgraph.updates)
+
+    def forget(self) -> None:
+        self._edits += 1
+
+    def mark(self, scene: Scene, shot: Shot) -> Hashable:
+        """It changes when what is locked does. Each bake makes its objects anew."""
+        if (lock := locking.lock_of(scene)) is None:
+            self._key, self._pasts = None, ()
+            return None
+        locking.require_lock_to_hold(scene, shot)
+        bakes = filter(None, map(bake.bake_of, roles.with_role(scene, "FLOCK")))
+        objects = [obj for collection in bakes for obj in collection.objects]
+        actions = (obj.animation_data.action for obj in objects if obj.animation_data)
+        self._actions = frozenset(action.session_uid for action in actions if action)
+        return lock, metres_per_unit(scene), self._edits, hash(frozenset(obj.session_uid for obj in objects))
+
+    def simulation(self, mark: Hashable, shot: Shot) -> Simulation:
+        if mark is None:
+            return Simulation(shot)
+        casts = [(flock.name, flock.variation, [emitter.count for emitter in flock.emitters]) for flock in shot.flocks]
+        key = repr((mark, shot.seed, casts, [goal.name for goal in shot.goals]))
+        if key != self._key:
+            self._pasts, self._key = locking.simulation_of(bpy.context.scene, shot).pasts, key
+        return Resumed(shot, self._pasts)
