@@ -100,6 +100,16 @@ def test_an_obstacle_may_be_a_rigid_body_that_has_been_played(tmp_path):
     assert_same_take(rehearsal, exported_flight(tmp_path))
 
 
+def test_reading_animation_neither_plays_the_bake_nor_loses_it(addon):
+    goal, _ = animated_scene()
+    bpy.ops.flock.bake(method="KEYFRAMES")
+    flock, before, bake = bpy.data.objects["Bats"], census(), addon.blender.bake
+    boids, collection = {boid.name for boid in bake.bake_of(flock).objects}, bake.bake_of(flock)
+    with addon.blender.scene.stand_in.stand_in(bpy.context.scene, [flock, goal]) as (_, depsgraph):
+        assert boids and not boids & {block.name for block in depsgraph.ids}
+    assert bake.bake_of(flock) == collection and census() == before
+
+
 def test_each_kind_of_change_is_flown_again(tmp_path):
     flock, emitter = add_flock(frames=8)
     flock.flock.settings.find_routes = False

@@ -79,11 +79,10 @@ class QuietReader(SceneReader):
 
     def _sampling(self, objects: list[Object], surfaces: Surfaces, set_moves: bool, roughly: bool) -> Job[list[float]]:
         frames: list[float] = []
-        at = 0
+        at, paused = 0, time.perf_counter()
         for watched in self.watched:
             watched.samples.clear()
         while True:
-            began = time.perf_counter()
             with stand_in(self.scene, objects) as (scene, depsgraph):
                 if not frames:
                     surfaces.animated = animated_in(scene)
@@ -95,10 +94,10 @@ class QuietReader(SceneReader):
                     frames = sample_frames(self.outline, set_moves or surfaces.is_animated)
                     if roughly:
                         frames = [*frames[: -1 : len(frames) // GLANCE_SAMPLES + 1], frames[-1]]
-                # Never less time at work than it took to set up.
+                # In a heavy file, setting up and clearing away would otherwise take nearly all the time.
                 now = time.perf_counter()
-                until = now + max(GLANCE_SECONDS if roughly else SLICE_SECONDS, now - began)
-                while time.perf_counter() < until:
+                until = now + (GLANCE_SECONDS if roughly else min(max(SLICE_SECONDS, now - paused), GLANCE_SECONDS))
+                while (paused := time.perf_counter()) < until:
                     go_to(scene, frames[at])
                     (surfaces.sample if at else surfaces.begin)(depsgraph, frames[at])
                     self._take_samples(depsgraph)

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 import bpy
 from bpy.types import Depsgraph, Object, Scene, ViewLayer
 
-from .. import versions
+from .. import roles, versions
 from .timeline import go_to, set_for_now
 
 
@@ -30,6 +30,9 @@ def stand_in(scene: Scene, objects: list[Object]) -> Iterator[tuple[Scene, Depsg
     `Context.evaluated_depsgraph_get` would make this one active, so neither may be used on it.
     """
     with ExitStack() as stack:
+        for flock in roles.with_role(scene, "FLOCK"):
+            if flock.flock.bake.collection:  # Blender would follow this pointer, and play every baked boid
+                stack.enter_context(set_for_now(flock.flock.bake, "collection", None))
         for obj in objects:
             action = obj.animation_data and obj.animation_data.action
             for _, curves in versions.curves_by_slot(action) if action else ():
