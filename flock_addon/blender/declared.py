@@ -50,7 +50,7 @@ def _property(name: str, setting: Setting, update: Callable[..., None] | None) -
         "description": setting.help,
         "options": {"ANIMATABLE"} if keyable else set(),
     }
-    common["update"] = update or _announce
+    common["update"] = _counting(update)
     if isinstance(kind, Switch):
         return props.BoolProperty(default=default, **common)
     if isinstance(kind, Choice):
@@ -76,8 +76,21 @@ def _property(name: str, setting: Setting, update: Callable[..., None] | None) -
     return props.FloatProperty(default=default / factor, **limits, **UNITS.get(kind.unit, {}), **common)
 
 
-def _announce(group: PropertyGroup, context: Context) -> None:
-    """Only a property with an update tells the dependency graph, and so the preview, that a script has set it."""
+class Edits:
+    """Counts changes to declared settings, other than by animation."""
+
+    count = 0
+
+
+def _counting(update: Callable[..., None] | None) -> Callable[..., None]:
+    """Having an update is also what makes Blender tell the dependency graph when a script sets a property."""
+
+    def counted(group: PropertyGroup, context: Context) -> None:
+        Edits.count += 1
+        if update:
+            update(group, context)
+
+    return counted
 
 
 def _factor(unit: str, metres: float) -> float:

@@ -136,13 +136,33 @@ def test_each_kind_of_change_is_flown_again(tmp_path):
 def test_scrubbing_selecting_and_other_objects_do_not_restart_it():
     goal, _ = animated_scene()
     take = previewed().reel.take
-    assert not bpy.app.timers.is_registered(part("live").tick)
+    bpy.context.scene.frame_set(3)  # from which it learns what animation touches
+    assert settled().reel.take is take and not bpy.app.timers.is_registered(part("live").tick)
     for frame in (9, -5, 400):
         bpy.context.scene.frame_set(frame)
         assert not bpy.app.timers.is_registered(part("live").tick)
     select(goal)
     bpy.ops.mesh.primitive_monkey_add()
     assert settled().reel.take is take
+
+
+def test_edits_during_playback_are_noticed(tmp_path):
+    animated_scene()
+    scene, flock, still = bpy.context.scene, bpy.data.objects["Bats"], add_block((0, -2.5, 2))
+    goal, rehearsal = add_goal((-9, 0, 2)), previewed()
+    scene.frame_set(2)
+    for change in (
+        lambda: setattr(goal.location, "y", 3),
+        lambda: setattr(goal.location, "y", 6),
+        lambda: setattr(still.location, "x", -2),
+        lambda: setattr(flock.flock.settings, "speed", 5),
+        lambda: setattr(scene, "frame_end", 12),
+    ):
+        take = settled().reel.take
+        change()
+        scene.frame_set(scene.frame_current + 1)
+        assert settled().reel.take is not take
+    assert_same_take(rehearsal, exported_flight(tmp_path))
 
 
 def test_it_follows_edit_mode(tmp_path):

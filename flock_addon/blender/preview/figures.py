@@ -15,7 +15,7 @@ _SIDE = np.array([[0.07, -0.1, 0], [0.2, -0.17, 0.08], [0.5, 0.1, 0.05], [0.09, 
 BIRD = np.array([[0, -0.32, 0], [0, -0.13, 0], [0, 0.13, 0], [0, -0.08, -0.1], *_SIDE, *_SIDE * [-1, 1, 1]], np.float32)
 BIRD_FACES = np.array([[0, 2, 3], [0, 4, 8], [1, 5, 2], [5, 6, 2], [1, 9, 2], [9, 10, 2], [1, 7, 11]], np.int32)
 BIRD_WHITENESS = np.array([1, 0.9, 0.7, 0.3, *[0.9, 0.9, 0.7, 0.4] * 2], np.float32)[:, None]
-LEAST_PIXELS, CROWD = 16, 400  # a larger crowd is drawn finer, or it would be one blot
+LEAST_PIXELS, CROWD = 18, 250  # a larger crowd is drawn finer, or it would be one blot
 MOST_TRAILS, TRAIL_POINTS = 500, 16
 MOST_PATHS, PATH_SECONDS, PATH_POINTS = 20, 12, 300
 
@@ -67,7 +67,7 @@ def trails(reel: Reel, frame: int, seconds: float) -> Figure:
     frames = range(frame, frame - length - 1, -max(length // TRAIL_POINTS, 1))
     stretch = reel.stretches(frames)[0]
     fade = np.linspace(1, 0, len(frames))[: len(stretch)] ** 2
-    return _lines(reel, stretch, MOST_TRAILS, 0.36 * fade)
+    return _lines(reel, stretch, MOST_TRAILS, 0.5 * fade)
 
 
 def paths(reel: Reel, frame: int) -> list[Figure]:

@@ -10,6 +10,7 @@ from bpy.types import Context, Depsgraph, Scene, SpaceView3D
 from ..ui.baking import Progress
 from . import drawing, wording
 from .locks import KnownPast
+from .playback import Playback
 from .reading import KnownSet, read
 from .rehearsal import Rehearsal
 
@@ -22,7 +23,7 @@ class Preview:
 
     def __init__(self, context: Context) -> None:
         self.scene_id, self.is_working = context.scene.session_uid, False
-        self.known, self.past = KnownSet(), KnownPast()
+        self.known, self.past, self.playback = KnownSet(), KnownPast(), Playback()
         most_boids = context.window_manager.flock_preview.most_boids
         self.rehearsal = Rehearsal(partial(read, self.known, self.past), most_boids)
         self.drawers: list[Any] = []
@@ -100,6 +101,15 @@ def _changed(scene: Scene, depsgraph: Depsgraph) -> None:
         wake()
 
 
+def _frame_changed(scene: Scene, depsgraph: Depsgraph) -> None:
+    if depsgraph.mode != "VIEWPORT" or current.is_working or scene.session_uid != current.scene_id:
+        return
+    if (edited := current.playback.edited(scene, depsgraph, current.known.members)) is not None:
+        if edited & current.known.members:
+            current.known.meshes.clear()
+        wake()
+
+
 def _undone(*_: Any) -> None:
     current.known.meshes.clear()
     current.past.forget()
@@ -117,5 +127,6 @@ def _draw_caption() -> None:
 
 
 HANDLERS: list[tuple[str, Any]] = [
-    ("depsgraph_update_post", _changed), ("undo_post", _undone), ("redo_post", _undone), ("load_pre", stop),
+    ("depsgraph_update_post", _changed), ("frame_change_post", _frame_changed),
+    ("undo_post", _undone), ("redo_post", _undone), ("load_pre", stop),
 ]  # fmt: skip
