@@ -2,6 +2,7 @@
 
 import json
 
+from flock_addon.shot.flocks import Flock
 from flock_addon.shot.kinds import Choice
 from flock_addon.shot.model import Shot
 from flock_addon.shot.settings import BY_SPECIES, REQUIRED, Group, Setting, settings_of
@@ -14,9 +15,9 @@ this page from the declarations. A "span" is the flock's wingspan, twice its `ra
 """
 
 
-def default_of(name: str, setting: Setting) -> str:
+def default_of(setting: Setting) -> str:
     if setting.default is BY_SPECIES:
-        return ", ".join(f"{species} {preset.settings[name]:g}" for species, preset in SPECIES.items())
+        return "[by species](#by-species)"
     if setting.default is REQUIRED:
         return "required"
     return "" if setting.default is None else f"`{json.dumps(setting.default)}`"
@@ -32,12 +33,21 @@ def tables(section: type, title: str) -> str:
             value = f"see [`{name}`](#{name})"
         if isinstance(inner, Choice):
             value = "<br>".join(f"`{option}`: {about}" for option, about in inner.options.items())
-        rows.append(f"| `{name}` | {meaning} | {value} | {default_of(name, setting)} |")
+        rows.append(f"| `{name}` | {meaning} | {value} | {default_of(setting)} |")
     return "\n".join([f"\n## {title}\n", "| Key | Meaning | Value | Default |", "|---|---|---|---|", *rows, *nested])
 
 
+def species_table() -> str:
+    rows = [f"| Key | {' | '.join(SPECIES)} |", "|---" * (len(SPECIES) + 1) + "|"]
+    for name, setting in settings_of(Flock).items():
+        if setting.default is BY_SPECIES:
+            values = (json.dumps(species.settings[name]).removesuffix(".0") for species in SPECIES.values())
+            rows.append(f"| `{name}` | {' | '.join(values)} |")
+    return "\n".join(["## By species", "", *rows])
+
+
 def page() -> str:
-    return INTRODUCTION + tables(Shot, "The shot")
+    return INTRODUCTION + tables(Shot, "The shot") + "\n\n" + species_table()
 
 
 if __name__ == "__main__":

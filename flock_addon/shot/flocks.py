@@ -2,17 +2,19 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ..errors import FlockError
+from .instincts import Instincts
 from .keyed import Keyed
 from .kinds import Choice, Faces, Keyable, ListOf, Number, Points, Switch, Text, Vector
 from .placed import FRAME, SHAPES, WEIGHT, Placed, check_faces
 from .polygons import Polygons
 from .settings import BY_SPECIES, REQUIRED, Group, Section, setting
-from .species import SPECIES, Instincts
+from .species import SPECIES
 
 MAX_BOIDS = 5_000_000
 BODIES = {
@@ -78,6 +80,15 @@ class Flock(Section):
     spacing: float = setting(
         Number(1, 100, "spans"), BY_SPECIES, "Spacing", "The room that a boid likes around it, in wingspans"
     )
+    restlessness: float = setting(
+        Number(0, 2), 1, "Restlessness", "How often boids turn, dive and weave of their own accord. 0 is calm"
+    )
+    agility: float = setting(
+        Number(0.5, 2), 1, "Agility", "How quickly boids respond, and how sharply they turn within their limits"
+    )
+    hunts: bool = setting(
+        Switch(), BY_SPECIES, "Hunts", "Stoop through the largest flock of smaller animals, which make way"
+    )
     variation: float = setting(Number(0, 0.5), 0.1, "Variation", "How much boids differ in size, and half so in speed")
     roam: float = setting(
         Number(0, 100_000, "m"), 0, "Range",
@@ -87,18 +98,23 @@ class Flock(Section):
         Number(0, 600, "s"), 0, "Pre-roll",
         "Seconds by which emitters that are running on the first frame start early, so that the flock has settled",
     )  # fmt: skip
-    neighbours: int = setting(Number(1, 32, whole=True), 7, "Neighbours", "How many of the nearest boids each heeds")
+    neighbours: int = setting(
+        Number(1, 32, whole=True), BY_SPECIES, "Neighbours", "How many of the nearest boids each heeds"
+    )
     view_distance: float = setting(
         Number(1, 1000, "spans"), BY_SPECIES, "View Distance", "How far a boid sees its neighbours, in wingspans"
     )
     view_angle: float = setting(
-        Number(1, 360, "°"), 300, "View Angle", "The full width of a boid's view; the rest is a blind spot behind it"
+        Number(1, 360, "°"),
+        BY_SPECIES,
+        "View Angle",
+        "The full width of a boid's view; the rest is a blind spot behind it",
     )
     rejoin_distance: float = setting(
         Number(0, 100_000, "spans"), BY_SPECIES, "Rejoin Distance",
         "How far off a boid still makes out the body of its flock, in wingspans",
     )  # fmt: skip
-    body: str = setting(Choice(BODIES), "flyer", "Body", "How its decisions become movement")
+    body: str = setting(Choice(BODIES), BY_SPECIES, "Body", "How its decisions become movement")
     lowest_speed: float = setting(
         Number(0.05, 1), BY_SPECIES, "Lowest Speed", "The slowest flight, as a share of cruise"
     )
@@ -146,6 +162,12 @@ class Flock(Section):
     def plural(self) -> str:
         return SPECIES[self.species].plural
 
-    @property
+    @cached_property
     def instincts(self) -> Instincts:
-        return SPECIES[self.species].instincts
+        return SPECIES[self.species].instincts.tempered(self.restlessness, self.agility)
+
+    def usual_range(self, count: int) -> float:
+        """The room that so many need to show what they do."""
+        crowd = 1.1 * self.spacing * self.span * count ** (1 / 3)
+        flight = SPECIES[self.species].roam_time * self.speed
+        return round(max(crowd, 3.5 * self.turning_radius, flight * max(count / 2000, 1) ** 0.25), 1)

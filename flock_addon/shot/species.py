@@ -1,69 +1,129 @@
-"""Species presets, as data."""
+"""Species presets, as data. A .blend file stores a species' number, so new ones go at the end."""
 
 from dataclasses import dataclass
+from typing import Any
 
-
-@dataclass(frozen=True)
-class Instincts:
-    """What each rule does at weight 1. Pulls are in g and times in seconds."""
-
-    separation_pull: float
-    alignment_time: float  # to match the neighbours' velocity
-    far_alignment_time: float  # to match that of the far body of the flock
-    cohesion_pull: float  # on a boid at the edge
-    rejoin_pull: float  # towards the far body of the flock
-    levelling: float  # how much more that pull acts up and down, which flattens the flock
-    wander_pull: float
-    wander_time: float  # between changes of mind
-    goal_time: float  # to come round to the goal's direction
+from .instincts import Instincts, Swerves
 
 
 @dataclass(frozen=True)
 class Species:
     plural: str
     about: str
-    settings: dict[str, float]  # defaults for the flock's own settings
+    usual_count: int
+    roam_time: float  # the seconds of flight from the middle of its usual range to the edge
+    settings: dict[str, Any]  # defaults for the flock's own settings
     instincts: Instincts
 
 
+MOST = {"body": "flyer", "hunts": False, "neighbours": 7, "view_angle": 300.0}
 SPECIES = {
     "bat": Species(
         plural="Bats",
-        about="A loose, darting swarm that turns on the spot",
-        settings={
+        about="A darting swarm that streams to a goal in a twisting column, and mills round it in a vortex",
+        usual_count=200,
+        roam_time=0.7,
+        settings=MOST | {
             "speed": 8.0, "radius": 0.15, "spacing": 3.2, "clearance": 2.0,
             "view_distance": 20.0, "rejoin_distance": 100.0,
             "lowest_speed": 0.6, "top_speed": 1.4, "acceleration": 4.0, "turn_rate": 320.0, "climb_angle": 70.0,
         },
         instincts=Instincts(
             separation_pull=1.2, alignment_time=0.7, far_alignment_time=8.0, cohesion_pull=0.12, rejoin_pull=0.25,
-            levelling=0.5, wander_pull=0.75, wander_time=0.8, goal_time=0.45,
+            levelling=0.5, wander_pull=0.75, wander_time=0.8, goal_time=0.45, sway=0.5, mill="funnel",
         ),
     ),
     "starling": Species(
         plural="Starlings",
-        about="A tight, fast sheet that turns as one",
-        settings={
-            "speed": 11.0, "radius": 0.2, "spacing": 3.0, "clearance": 2.0,
-            "view_distance": 25.0, "rejoin_distance": 300.0,
+        about="A murmuration: one sheet that stretches and folds as turns sweep through it",
+        usual_count=2000,
+        roam_time=5.5,
+        settings=MOST | {
+            "speed": 11.0, "radius": 0.2, "spacing": 3.4, "clearance": 2.0,
+            "view_distance": 25.0, "rejoin_distance": 1000.0,
             "lowest_speed": 0.65, "top_speed": 1.45, "acceleration": 3.5, "turn_rate": 240.0, "climb_angle": 50.0,
         },
         instincts=Instincts(
-            separation_pull=1.2, alignment_time=0.2, far_alignment_time=3.0, cohesion_pull=0.2, rejoin_pull=0.4,
-            levelling=2.0, wander_pull=0.25, wander_time=1.0, goal_time=0.6,
+            separation_pull=2.0, alignment_time=0.2, far_alignment_time=2.0, cohesion_pull=0.2, rejoin_pull=0.25,
+            levelling=0.0, wander_pull=0.25, wander_time=1.0, goal_time=0.6, edge_time=1.8, sheet_pull=1.0, soars=True,
+            swerves=Swerves(rate=0.8, rest=1.0, hold=3.0, angle=115.0, dive=42.0, wheel=20.0, pull=1.3, ripples=0.3),
         ),
     ),
     "pigeon": Species(
         plural="Pigeons",
-        about="A compact group that wheels in wide, banked turns",
-        settings={
+        about="A tight group that wheels in wide, banked turns",
+        usual_count=60,
+        roam_time=3.8,
+        settings=MOST | {
             "speed": 13.0, "radius": 0.33, "spacing": 3.0, "clearance": 1.5,
             "view_distance": 25.0, "rejoin_distance": 250.0,
             "lowest_speed": 0.6, "top_speed": 1.5, "acceleration": 3.0, "turn_rate": 220.0, "climb_angle": 45.0,
         },
         instincts=Instincts(
             separation_pull=1.0, alignment_time=0.3, far_alignment_time=2.5, cohesion_pull=0.15, rejoin_pull=0.35,
-            levelling=1.0, wander_pull=0.22, wander_time=1.3, goal_time=0.6,
+            levelling=1.0, wander_pull=0.22, wander_time=1.3, goal_time=0.6, edge_time=1.8, soars=True,
+            swerves=Swerves(rate=0.6, rest=3.0, hold=12.0, angle=25.0, dive=14.0, wheel=36.0, pull=1.2),
+        ),
+    ),
+    "goose": Species(
+        plural="Geese",
+        about="A skein that falls into a V by itself, and changes its leader",
+        usual_count=21,
+        roam_time=20.0,
+        settings=MOST | {
+            "speed": 17.0, "radius": 0.8, "spacing": 1.6, "clearance": 2.0,
+            "view_distance": 60.0, "rejoin_distance": 300.0, "neighbours": 14, "view_angle": 340.0,
+            "lowest_speed": 0.7, "top_speed": 1.3, "acceleration": 1.8, "turn_rate": 50.0, "climb_angle": 25.0,
+        },
+        instincts=Instincts(
+            separation_pull=0.6, alignment_time=1.5, far_alignment_time=6.0, cohesion_pull=0.0, rejoin_pull=0.03,
+            levelling=0.0, wander_pull=0.06, wander_time=2.5, goal_time=2.8, edge_time=12.0, lead_time=14.0,
+        ),
+    ),
+    "falcon": Species(
+        plural="Falcons",
+        about="A lone hunter that climbs above a flock of smaller birds and stoops through it",
+        usual_count=1,
+        roam_time=4.0,
+        settings=MOST | {
+            "speed": 17.0, "radius": 0.5, "spacing": 10.0, "clearance": 2.0, "hunts": True,
+            "view_distance": 40.0, "rejoin_distance": 0.0, "view_angle": 360.0,
+            "lowest_speed": 0.55, "top_speed": 1.8, "acceleration": 4.2, "turn_rate": 200.0, "climb_angle": 70.0,
+        },
+        instincts=Instincts(
+            separation_pull=0.6, alignment_time=5.0, far_alignment_time=20.0, cohesion_pull=0.0, rejoin_pull=0.0,
+            levelling=0.0, wander_pull=0.12, wander_time=2.5, goal_time=0.6,
+        ),
+    ),
+    "fish": Species(
+        plural="Fish",
+        about="A school that turns as one, and mills round a goal in a bait ball",
+        usual_count=600,
+        roam_time=7.0,
+        settings=MOST | {
+            "speed": 1.2, "radius": 0.1, "spacing": 2.2, "clearance": 2.0, "body": "swimmer",
+            "view_distance": 20.0, "rejoin_distance": 150.0,
+            "lowest_speed": 0.3, "top_speed": 2.5, "acceleration": 1.2, "turn_rate": 300.0, "climb_angle": 35.0,
+        },
+        instincts=Instincts(
+            separation_pull=0.25, alignment_time=0.2, far_alignment_time=1.2, cohesion_pull=0.05, rejoin_pull=0.14,
+            levelling=0.7, wander_pull=0.025, wander_time=1.2, goal_time=0.5, edge_time=1.8, mill="ball",
+            swerves=Swerves(rate=0.4, rest=2.0, hold=3.0, angle=100.0, dive=15.0, wheel=12.0, pull=0.2),
+        ),
+    ),
+    "insect": Species(
+        plural="Insects",
+        about="A swarm that dances on the spot, each its own way",
+        usual_count=300,
+        roam_time=3.0,
+        settings=MOST | {
+            "speed": 1.3, "radius": 0.012, "spacing": 6.0, "clearance": 3.0, "body": "hoverer",
+            "view_distance": 30.0, "rejoin_distance": 300.0, "view_angle": 360.0,
+            "lowest_speed": 0.2, "top_speed": 2.0, "acceleration": 2.0, "turn_rate": 600.0, "climb_angle": 90.0,
+        },
+        instincts=Instincts(
+            separation_pull=0.15, alignment_time=1000.0, far_alignment_time=1000.0, cohesion_pull=0.0,
+            rejoin_pull=0.0, levelling=0.0, wander_pull=0.4, wander_time=0.3, goal_time=0.4, dart_time=0.5,
         ),
     ),
 }  # fmt: skip

@@ -8,10 +8,10 @@ import numpy as np
 from ..shot.flocks import Flock
 from ..shot.placed import Goal
 from .boids import FREE, UNDECIDED, Boids
-from .clock import STEPS_PER_SECOND, Clock, Track
+from .clock import STEP, STEPS_PER_SECOND, Clock, Track
 from .orders import Orders
 from .vectors import TINY, dot, length, ramp, unit
-from .ways import approach, circle, turn_time
+from .ways import approach, circle, mill, mill_size, turn_time
 from .world.scenery import TIGHT, berth
 
 CAN_STOP = ("hoverer", "walker", "swimmer")
@@ -88,12 +88,18 @@ class Itinerary:
                 keeping_up = length(drift) / flock.speed
                 orders.pace[members] = ramp((length(offset) - 0.8 * radius) / (0.6 * flock.speed) + keeping_up)
                 way = unit(offset) / flock.instincts.goal_time
-            elif target.on_arrival in ("circle", "stay"):
+            elif target.on_arrival in ("circle", "stay") and flock.instincts.mill == "ring":
                 way = circle(flock, offset, lane, drift, radius)
+            elif target.on_arrival in ("circle", "stay"):
+                size = mill_size(flock, radius)
+                way = mill(flock, offset, boids.mood.take(members, axis=1), drift, size, time * STEP)
+                orders.leeway[members] = length(offset) - size
             else:
                 way = approach(flock, offset, lane, heading, drift, radius)
+                orders.leeway[members] = length(offset)
             if len(routed := np.flatnonzero(boids.narrows[members])):
                 offset = (boids.gate - boids.position).take(members[routed], axis=1)
+                orders.leeway[members[routed]] = 0
                 is_hole = boids.narrows[members[routed]] < TIGHT * berth(flock)
                 way[:, routed] = unit(offset) / turn_time(
                     flock, np.where(is_hole, length(offset) / flock.speed, np.inf)

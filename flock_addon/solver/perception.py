@@ -15,6 +15,10 @@ GLANCE = -0.87  # the cosine of a look over the shoulder
 GLIMPSE_MEMORY = 0.12  # the share of the running means that one glimpse replaces
 
 
+def glimpsed(boids: Boids, chance: Chance, step: int) -> np.ndarray:
+    return (chance.uniform(boids.ids, f"glimpse {step}")[0] * (len(boids) - 0.5)).astype(np.intp)
+
+
 def look_around(boids: Boids, points: np.ndarray, flock: Flock, chance: Chance, step: int, in_file: bool) -> Boids:
     """Finds the nearest neighbours afresh, and glimpses one flockmate at random, however far."""
     heading, own = boids.heading, np.arange(len(boids))
@@ -25,7 +29,7 @@ def look_around(boids: Boids, points: np.ndarray, flock: Flock, chance: Chance, 
     furthest = length(points.take(neighbours[-1], axis=1) - points)
     search_radius = np.where(neighbours[-1] == own, np.float32(sight.distance), furthest * 1.15)
 
-    other = (chance.uniform(boids.ids, f"glimpse {step}")[0] * (len(boids) - 0.5)).astype(np.intp)
+    other = glimpsed(boids, chance, step)
     offset = points.take(other, axis=1, mode="clip") - points
     distance = length(offset)
     seen = (distance <= flock.rejoin_distance * flock.span) & (dot(offset, heading) >= sight.cosine * distance)

@@ -8,23 +8,25 @@ from ..shot.model import Shot
 from ..shot.settings import settings_of
 from .births import Source
 from .boids import Boids
+from .bounds import Bounds, Space
 from .chance import Chance
-from .clock import STEP, Clock, PoseTrack, Track
+from .clock import Clock, PoseTrack, Track
 from .direction import Director
 from .direction.behaviour import Catches, Moment
 from .goals import Itinerary
+from .habits import Survey, habits_of, kept_up
 from .motion import Moved, move
 from .orders import Orders
 from .perception import LOOK_STEPS, Neighbours, look_around
 from .rules import decide
-from .rules.view import Space, View
+from .rules.view import View
 from .vectors import across, length, unit
 from .workers import blocks, run_all
 from .world.foresight import FORESIGHT_STEPS, Foresight
 from .world.ground import ground_and_walls
 from .world.guard import Passage
 from .world.navigator import Navigator, Plans
-from .world.scenery import Nearness, Scenery
+from .world.scenery import Scenery
 from .world.wind import Air
 
 STEP_BLOCK = 8192
@@ -59,7 +61,7 @@ class Swarm:
             self.ground, obstacles = ground_and_walls(obstacles, flock, clock)
         self.scenery = Scenery.of(obstacles, flock, clock)
         self.director, self.air = Director(shot, index, clock, self.scenery, warnings), Air(shot, flock, clock)
-        self.foresight = Foresight(flock)
+        self.foresight, self.habits = Foresight(flock), habits_of(flock)
         self.navigator = Navigator(self.scenery, self.itinerary, self.sources, warnings) if self.scenery else None
         if self.navigator:
             self.navigator.warn_of_buried_emitters()
@@ -121,7 +123,11 @@ class Swarm:
                 ways = orders.way if orders else np.zeros_like(boids.escape)
                 boids = self.foresight.look(self.scenery, boids, ways, horizon, step)
 
-        after = self._decide_and_move(boids, points, orders, nearness, weights, step)
+        bounds = self._bounds(step)
+        survey = Survey(step, points, self.origin, self.chance, weights, bounds, nearness, orders)
+        boids = kept_up(self.habits, boids, survey)
+
+        after = self._decide_and_move(boids, survey)
         after = self.air.blown(after, orders, nearness, step)
         if self.ground:
             after = self.ground.walked(boids, after, step + 1)
@@ -133,23 +139,22 @@ class Swarm:
             after = self.itinerary.arrive(boids, after, chosen, step + 1)
         return after, plans
 
-    def _decide_and_move(
-        self,
-        boids: Boids,
-        points: np.ndarray,
-        orders: Orders | None,
-        nearness: Nearness | None,
-        weights: dict[str, float],
-        step: int,
-    ) -> Boids:
-        spaces = [Space(is_box, pose.at(step), size.at(step)[:, None] / 2) for is_box, pose, size in self.volumes]
-        homes = np.concatenate([source.centre(step) for source in self.sources], axis=1) if self.flock.roam else points
+    def _bounds(self, step: int) -> Bounds | None:
+        if self.volumes:
+            spaces = [Space(is_box, pose.at(step), size.at(step)[:, None] / 2) for is_box, pose, size in self.volumes]
+            return Bounds(spaces, self.flock.span)
+        if self.flock.roam:
+            return Bounds.of_range(self.flock, np.concatenate([source.centre(step) for source in self.sources], axis=1))
+        return None
+
+    def _decide_and_move(self, boids: Boids, survey: Survey) -> Boids:
+        orders, nearness = survey.orders, survey.nearness
 
         def move_block(part: slice) -> Moved:
             own, near = orders.block(part) if orders else None, nearness.block(part) if nearness else None
-            neighbours = Neighbours.of(part, boids, points)
-            view = View(self.flock, boids.block(part), step * STEP, neighbours, own, near, spaces, homes)
-            return move(view, decide(view, weights))
+            neighbours = Neighbours.of(part, boids, survey.points)
+            view = View(self.flock, boids.block(part), survey.step, neighbours, own, near, survey.bounds)
+            return move(view, decide(view, survey.weights))
 
         moved = run_all(move_block, blocks(len(boids), STEP_BLOCK))
         whole = (

@@ -6,6 +6,7 @@ from ..shot.flocks import Flock
 from .vectors import TINY, UP, cross, dot, length, level_left, ramp, unit
 
 LONGEST_LEAD = 1.5  # seconds ahead of a moving goal
+CHURN = 0.08  # turns of a mill from top to bottom and back, for each turn round it
 LANE_SHARE = 0.75  # of a goal's radius over which the swarm spreads
 
 
@@ -33,9 +34,31 @@ def turn_time(flock: Flock, seconds_away: np.ndarray) -> np.ndarray:
 
 
 def circle(flock: Flock, offset: np.ndarray, lane: np.ndarray, drift: np.ndarray, radius: float) -> np.ndarray:
-    speed = flock.speed
     ring = max(radius, 1.7 * flock.turning_radius) * (0.95 - 0.3 * lane[0])
-    rise = offset[2] + lane[1] * ring * 0.4
+    return _onto_ring(flock, offset, ring, lane[1] * ring * 0.4, drift)
+
+
+def mill_size(flock: Flock, radius: float) -> float:
+    return max(radius, 1.7 * flock.turning_radius, 0.56 * flock.spacing * flock.span * flock.count ** (1 / 3))
+
+
+def mill(
+    flock: Flock, offset: np.ndarray, mood: np.ndarray, drift: np.ndarray, size: float, seconds: float
+) -> np.ndarray:
+    """Round a funnel or a ball, in which each slowly rises on the inside and sinks on the outside."""
+    angle, depth = 2 * np.pi * mood[0] + seconds * CHURN * flock.speed / size, np.sqrt(mood[1])
+    outward, height = depth * np.cos(angle), depth * -np.sin(angle)
+    if flock.instincts.mill == "funnel":
+        ring, height = 0.8 + 0.45 * height + 0.22 * outward, 1.5 * height
+    else:
+        ring, height = 0.35 * np.sqrt(ramp(1 - height * height)) + 0.35 + 0.4 * outward, 0.95 * height
+    # They come in as a stream, and fan out only at the mill.
+    height = height * np.maximum(ramp(3 - length(offset) / size), 0.2)
+    return _onto_ring(flock, offset, np.maximum(size * ring, flock.turning_radius), size * height, drift)
+
+
+def _onto_ring(flock: Flock, offset: np.ndarray, ring: np.ndarray, height: np.ndarray, drift: np.ndarray) -> np.ndarray:
+    speed, rise = flock.speed, offset[2] + height
     flat = np.hypot(offset[0], offset[1])
     right = -level_left(offset)
     # On the ring, aim inward by as much as steering lags; from afar, aim at its tangent.

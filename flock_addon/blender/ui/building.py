@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 import numpy as np
 from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
-from bpy.types import Collection, Context, Object, Operator
+from bpy.types import Collection, Context, Event, Object, Operator
 
 from ...errors import FlockError
 from ...shot.flocks import MAX_BOIDS, Emitter, Flock
@@ -64,6 +64,11 @@ class FLOCK_OT_add(SetUpOperator, Operator):
     species: EnumProperty(items=SPECIES_ITEMS, name="Species", description="The animal", default="bat")
     count: IntProperty(name="Count", description="How many boids", default=200, min=1, max=MAX_BOIDS, soft_max=5000)
 
+    def invoke(self, context: Context, event: Event) -> set[Any]:
+        if not self.properties.is_property_set("count", ghost=False):
+            self.count = SPECIES[self.species].usual_count
+        return self.execute(context)
+
     def run(self, context: Context) -> None:
         plain = Group(Flock).read({"species": self.species, "emitters": [{}]}, "")
         width = round(0.9 * plain.spacing * plain.span * self.count ** (1 / 3), 1)
@@ -73,7 +78,10 @@ class FLOCK_OT_add(SetUpOperator, Operator):
             "size": [width, width, width / 2],
             "location": [0, 0, width / 4 + 3 * plain.span],
         }
-        roam = round(max(1.2 * width, 3.5 * plain.turning_radius), 1)
+        if not plain.instincts.sway and not plain.instincts.dart_time:
+            # Those who fly in order would spend their first seconds finding it.
+            emitter |= {"shape": "sphere", "size": [1.3 * width, 1.3 * width, width / 2], "direction": [1, 0, 0]}
+        roam = plain.usual_range(self.count)
         flock = builder(context).flock(
             Group(Flock).read({"species": self.species, "roam": roam, "emitters": [emitter]}, "")
         )

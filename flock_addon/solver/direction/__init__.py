@@ -9,10 +9,12 @@ from ...flight.arrays import Activity
 from ...shot.model import Shot
 from ..boids import Boids
 from ..clock import Clock
+from ..habits import blank_notes
 from ..orders import Orders
 from ..world.scenery import Scenery
 from .behaviour import Behaviour, Moment, Notes, Stage
 from .encounters import Chasing, Fleeing, Following
+from .hunting import hunts_of
 from .networks import NetworkPatrol
 from .paths import PathFollowing
 from .patterns import PatternFlying
@@ -33,20 +35,24 @@ class Director:
 
         encounters = [item for item in own("encounters") if item[0].other_flock != flock.name]
         reactions = [REACTIONS[item[0].action](*item) for item in encounters]
+        stooping, parting = hunts_of(stage)
         self.behaviours: list[Behaviour] = [
+            *stooping,
             *([PatternFlying(own("patterns"))] if own("patterns") else []),
             *(NetworkPatrol(*item) for item in own("networks")),
             *(PathFollowing(*item) for item in own("paths")),
             *(reaction for reaction in reactions if not isinstance(reaction, Fleeing)),
             *(reaction for reaction in reactions if isinstance(reaction, Fleeing)),
+            *parting,
             # Last, since one who flees must first leave its perch.
             *(Perching(*item, scenery, warnings) for item in own("perches") if flock.body != "walker"),
         ]
-        self._shared: dict[str, Any] = {"slope": ((), np.float32)} if flock.body == "walker" else {}
-        self._shared |= {"drift": ((3,), np.float64)} if shot.winds else {}
+        self._shared: dict[str, Any] = blank_notes(flock)
+        self._shared |= {"slope": np.zeros((), np.float32)} if flock.body == "walker" else {}
+        self._shared |= {"drift": np.zeros(3)} if shot.winds else {}
 
     def enrolled(self, newborn: Boids, living: Boids | None, step: int) -> Boids:
-        notes = {name: np.zeros((*shape, len(newborn)), dtype) for name, (shape, dtype) in self._shared.items()}
+        notes = {name: np.repeat(blank[..., None], len(newborn), axis=-1) for name, blank in self._shared.items()}
         for behaviour in self.behaviours:
             own = behaviour.fresh_notes(len(newborn))
             if living is not None:

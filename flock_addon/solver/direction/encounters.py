@@ -22,15 +22,24 @@ LEAST_FRIGHT = 0.25
 LONGEST_FORECAST = 3.0  # seconds
 
 
+def interception(offset: np.ndarray, drift: np.ndarray, speed: np.ndarray) -> np.ndarray:
+    """To where it can be met: match its speed across the line of sight, and close with the rest."""
+    sight = unit(offset)
+    sideways = across(drift, sight)
+    closing = np.sqrt(np.maximum(speed**2 - dot(sideways, sideways), 0.1 * speed**2))
+    seconds = length(offset) / np.maximum(closing - dot(drift, sight), 0.05 * speed)
+    return offset + drift * np.minimum(seconds, 3 * LONGEST_FORECAST)
+
+
 class Encountering(Behaviour):
     """Keeps each boid's eye on one subject: the object, or the nearest boid of the other flock that it has seen."""
 
     keeps_subject = False
 
-    def __init__(self, encounter: Encounter, key: str, stage: Stage) -> None:
+    def __init__(self, encounter: Encounter, key: str, stage: Stage, other: int | None = None) -> None:
         super().__init__(encounter, key, stage)
         names = [flock.name for flock in stage.shot.flocks]
-        self.other = None if encounter.other_flock is None else names.index(encounter.other_flock)
+        self.other = other if encounter.other_flock is None else names.index(encounter.other_flock)
         self.other_count = 1 if self.other is None else stage.shot.flocks[self.other].count
         self.cosine = math.cos(math.radians(self.flock.view_angle / 2))
 
@@ -112,12 +121,7 @@ class Chasing(Encountering):
     def wish(self, boids: Boids, notes: Notes, who: np.ndarray, moment: Moment) -> Wish:
         flock, offset, drift = self.flock, self.offsets(boids, notes, who), notes["drift"][:, who]
         if self.settings.action == "pursue":
-            # The course that meets it: match its speed across the line of sight, and close with the rest.
-            sight, speed = unit(offset), np.maximum(length(boids.velocity[:, who]), flock.speed)
-            sideways = across(drift, sight)
-            closing = np.sqrt(np.maximum(speed**2 - dot(sideways, sideways), 0.1 * speed**2))
-            seconds = length(offset) / np.maximum(closing - dot(drift, sight), 0.05 * speed)
-            offset = offset + drift * np.minimum(seconds, 3 * LONGEST_FORECAST)
+            offset = interception(offset, drift, np.maximum(length(boids.velocity[:, who]), flock.speed))
         way = approach(flock, offset, 0 * offset, boids.heading[:, who], 0 * offset, self.settings.catch_radius)
         return Wish(way * 1.5 * (notes["subject"][who] >= 0), flock.top_speed, 0.1)
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..vectors import TINY, capped, dot, length
+from .customs import darting, rippling, sheeting, slipstreaming, swerving, twisting
 from .flocking import alignment, cohesion, dodging, following, separation
 from .roaming import levelling, settling, steering, wander
 from .surfaces import avoidance, without_pull_into_surfaces
@@ -23,6 +24,12 @@ PRIORITIES: list[list[tuple[str, Rule]]] = [
         ("cohesion", cohesion),
         ("wander", wander),
         ("leader", following),
+        ("alignment", swerving),
+        ("alignment", rippling),
+        ("cohesion", sheeting),
+        ("cohesion", slipstreaming),
+        ("goal", twisting),
+        ("", darting),
         ("", steering),
         ("", levelling),
     ],

@@ -1,25 +1,15 @@
 """All that a rule may know."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from ...shot.flocks import Flock
 from ..boids import Boids
-from ..clock import Pose
+from ..bounds import Bounds
+from ..clock import STEP
 from ..orders import Orders
 from ..perception import Neighbours
 from ..vectors import GRAVITY, TINY, cross, dot, length, level_left
 from ..world.scenery import Nearness
-
-
-@dataclass(frozen=True)
-class Space:
-    """A volume at one moment."""
-
-    is_box: bool
-    pose: Pose
-    half_size: np.ndarray
 
 
 class View:
@@ -29,21 +19,15 @@ class View:
         self,
         flock: Flock,
         boids: Boids,
-        seconds: float,
+        step: int,
         neighbours: Neighbours,
         orders: Orders | None,
         nearness: Nearness | None,
-        spaces: list[Space],
-        homes: np.ndarray,
+        bounds: Bounds | None,
     ) -> None:
-        self.flock, self.instincts, self.boids, self.seconds = flock, flock.instincts, boids, seconds
-        self.neighbours, self.orders, self.nearness, self.spaces, self.homes = (
-            neighbours,
-            orders,
-            nearness,
-            spaces,
-            homes,
-        )
+        self.flock, self.instincts, self.boids = flock, flock.instincts, boids
+        self.step, self.seconds = step, step * STEP
+        self.neighbours, self.orders, self.nearness, self.bounds = neighbours, orders, nearness, bounds
         self.most_pull = flock.acceleration * GRAVITY
         self.speed = np.maximum(length(boids.velocity), TINY)
         self.heading = boids.heading

@@ -1,0 +1,94 @@
+"""A hunter's stoops through a flock, and the hole that the flock opens round it."""
+
+import numpy as np
+
+from ...flight.arrays import Activity
+from ...shot.direction import Encounter
+from ...shot.settings import Group
+from ..boids import Boids
+from ..clock import STEP
+from ..vectors import TINY, UP, dot, length, ramp, unit
+from ..ways import in_lane
+from .behaviour import Behaviour, Moment, Notes, Stage, Wish
+from .encounters import Encountering, interception
+
+PITCH_HEIGHT, PITCH_DISTANCE = 1.3, 1.8  # where a stoop begins, in seconds of cruise from the prey
+LONGEST_CLIMB, LONGEST_STOOP = 7.0, 5.0  # seconds
+COMMITTED = 0.3  # seconds from the prey, within which it holds its line
+WARNING = 1.1  # seconds of a hunter's course that its prey heed
+HOLE = 4.5  # the berth that they give it, in its own wingspans
+
+
+def hunts_of(stage: Stage) -> tuple[list[Behaviour], list[Behaviour]]:
+    """This flock's stooping and its parting. An encounter that the artist has set up stands in for either."""
+    flock, shot = stage.flock, stage.shot
+    directed = {encounter.other_flock for encounter in shot.encounters if encounter.acts_on(flock.name)}
+    others = {at: other for at, other in enumerate(shot.flocks) if other.count and other.name not in directed}
+    if not flock.hunts:
+        hunters = (at for at, other in others.items() if other.hunts and other.radius > flock.radius)
+        return [], [Parting(at, stage) for at in hunters]
+    prey = [at for at, other in others.items() if not other.hunts and other.radius < flock.radius]
+    return [Stooping(max(prey, key=lambda at: others[at].count * others[at].radius ** 2), stage)] if prey else [], []
+
+
+class Stooping(Encountering):
+    """Climbs above the flock, picks one bird, and dives through where it is going to be."""
+
+    activity, keeps_subject = Activity.CHASING, True
+
+    def __init__(self, prey: int, stage: Stage) -> None:
+        super().__init__(Group(Encounter).read({"reach": 0}, ""), "stooping", stage, prey)
+
+    def fresh_notes(self, count: int) -> Notes:
+        return super().fresh_notes(count) | {"stoops": np.zeros(count, bool), "spent": np.zeros(count, np.float32)}
+
+    def wish(self, boids: Boids, notes: Notes, who: np.ndarray, moment: Moment) -> Wish:
+        flock, offset, drift = self.flock, self.offsets(boids, notes, who), notes["drift"][:, who]
+        stoops, spent, heading = notes["stoops"][who], notes["spent"][who] + STEP, boids.heading[:, who]
+        seconds, speed = length(offset) / flock.speed, length(boids.velocity[:, who])
+        ahead = dot(offset, heading) / flock.speed
+        is_through = (spent > 1.5) & (ahead < -0.6) & (seconds < 1.2)
+        is_poised = (spent > 2) & (-offset[2] > 0.7 * PITCH_HEIGHT * flock.speed) & (seconds > 1.5) & (seconds < 3.5)
+        changes = np.where(stoops, is_through | (spent > LONGEST_STOOP), is_poised | (spent > LONGEST_CLIMB))
+        notes["stoops"][who], notes["spent"][who] = stoops ^ changes, spent * ~changes
+        if len(picking := who[changes]):
+            luck = self.chance.uniform(boids.ids[picking], f"victim {moment.step}")[0]
+            notes["subject"][picking] = luck * self.other_count
+
+        is_committed = (length(offset) < COMMITTED * speed) | ((ahead < 0) & (seconds < 1.2) & (spent > 1.5))
+        dive = np.where(is_committed, heading, unit(interception(offset, drift, np.maximum(speed, flock.speed))))
+        pitch = offset + drift + (UP * PITCH_HEIGHT - unit(offset * (1 - UP)) * PITCH_DISTANCE) * flock.speed
+        climb = unit(unit(pitch * (1 - UP)) + UP * np.clip(pitch[2] / flock.speed, -0.6, 0.8))
+        way = np.where(stoops, dive * 2, climb * 0.7) / flock.instincts.goal_time
+        return Wish(way, np.where(stoops, flock.top_speed, 1.05), 0.1)
+
+
+class Parting(Encountering):
+    """Only those on a hunter's track leave it, so the flock opens round it and closes behind."""
+
+    activity = Activity.FLEEING
+
+    def __init__(self, hunter: int, stage: Stage) -> None:
+        other = stage.shot.flocks[hunter]
+        self.berth = HOLE * other.span
+        reach = WARNING * other.speed * other.top_speed + self.berth
+        settings = Group(Encounter).read({"reach": reach, "delay": 0.04, "blend": 0.15}, "")
+        super().__init__(settings, f"parting {hunter}", stage, hunter)
+
+    def _miss(self, boids: Boids, notes: Notes, who: np.ndarray) -> np.ndarray:
+        """From the hunter to each boid, when they will be nearest."""
+        away, closing = -self.offsets(boids, notes, who), notes["drift"][:, who] - boids.velocity[:, who]
+        return away - closing * np.clip(dot(away, closing) / (dot(closing, closing) + TINY), 0, WARNING)
+
+    def triggers(self, boids: Boids, notes: Notes, moment: Moment) -> np.ndarray:
+        sees = super().triggers(boids, notes, moment)
+        who = np.flatnonzero(sees)
+        sees[who] = length(self._miss(boids, notes, who)) < self.berth
+        return sees
+
+    def wish(self, boids: Boids, notes: Notes, who: np.ndarray, moment: Moment) -> Wish:
+        flock, heading, miss = self.flock, boids.heading[:, who], self._miss(boids, notes, who)
+        away = unit(miss + 0.01 * in_lane(heading, boids.lane[:, who])) * ramp(1.6 - 1.2 * length(miss) / self.berth)
+        onward = dot(away, heading)
+        way = (heading * (1 - onward) + away) * (2 / flock.instincts.goal_time)
+        return Wish(way, 1 + onward * (flock.top_speed - 1), 0.6)

@@ -1,0 +1,33 @@
+"""Swarming on the spot: short darts any way, which lean back towards where the others have been seen."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from ..boids import Boids
+from ..clock import STEP
+from ..perception import LOOK_STEPS, glimpsed
+from ..vectors import dot, unit
+from .habit import Habit, Survey
+
+MEMORY = 0.04  # long, so that the swarm does not chase its own tail
+TALL = np.array([[1], [1], [0.55]], np.float32)
+
+
+class Dance(Habit):
+    blank: ClassVar = {"middle": np.zeros(3, np.float32), "dart": np.zeros(3, np.float32)}
+
+    def update(self, boids: Boids, survey: Survey) -> dict[str, np.ndarray]:
+        if not survey.is_look:
+            return {}
+        middle, dart, points, chance = boids.notes["middle"], boids.notes["dart"], survey.points, survey.chance
+        # One that is new, or has been going somewhere, starts from where it is.
+        is_new = ~dart.any(axis=0) | (survey.orders is not None and survey.orders.way.any(axis=0))
+        seen = points[:, glimpsed(boids, chance, survey.step)]
+        middle = np.where(is_new, points, middle + (seen - middle) * MEMORY)
+        homeward = (middle - points) * (TALL * (1.6 * survey.weights["cohesion"] / self.girth(boids)))
+        has_strayed = dot(homeward, dart) < -1
+        odds = LOOK_STEPS * STEP * survey.weights["wander"] / self.instincts.dart_time
+        changes = is_new | has_strayed | (chance.uniform(boids.ids, f"dart {survey.step}")[0] < odds)
+        fresh = unit(chance.direction(boids.ids, f"darting {survey.step}") + homeward)
+        return {"middle": middle, "dart": np.where(changes, fresh, dart)}
