@@ -55,7 +55,7 @@ class Boids:
 
     def block(self, part: slice) -> "Boids":
         """A view; `neighbours` still refer to the whole flock."""
-        return self._mapped(lambda array: array[..., part])
+        return self if part.indices(len(self)) == (0, len(self), 1) else self._mapped(lambda array: array[..., part])
 
     def rearranged(self, kept: np.ndarray) -> "Boids":
         """The boids at these indices, in this order."""

@@ -58,6 +58,8 @@ def _way_in(space: Space, position: np.ndarray, ahead: np.ndarray, span: float) 
     """The direction back in, and how far out the boid is about to be."""
     half = (space.half_size - np.minimum(space.half_size * 0.3, 3 * span)).astype(np.float32)
     here, there = space.pose.to_local(position).astype(np.float32), space.pose.to_local(ahead).astype(np.float32)
+    if space.is_box and (np.maximum(np.abs(here), np.abs(there)) <= half).all():
+        return here, np.zeros_like(here[0])
     excess = _excess(space, there, half) + 2 * _excess(space, here, half)
     overshoot = length(excess)
     if not overshoot.any():

@@ -26,6 +26,7 @@ class Sight:
     count: int
     distance: float
     cosine: float = -1.0  # of half the view angle
+    spare: int = 0  # how many fewer will do, rather than search again
 
 
 def nearest_in_view(
@@ -56,7 +57,7 @@ def nearest_in_view(
         ids = grid.order[due[grid.order]] if among is None else np.flatnonzero(due)
         search = partial(grid.search, points=points, headings=headings, radius=radius, sight=sight, found=found)
         run_all(search, [ids[block] for block in blocks(len(ids), SEARCH_BLOCK)])
-        waiting &= ~due | ((found[-1] == np.arange(size)) & (radius < np.float32(sight.distance)))
+        waiting &= ~due | ((found[-1 - sight.spare] == np.arange(size)) & (radius < np.float32(sight.distance)))
         radius = np.where(due, np.minimum(np.maximum(radius * 1.6, width * 1.1), np.float32(sight.distance)), radius)
     return found
 
@@ -64,7 +65,8 @@ def nearest_in_view(
 def _widths(radius: np.ndarray, most: float) -> list[np.float32]:
     """A ladder of column widths, with one rung that just suits nearly everybody. The top one comes twice,
     because a ball that fails there has yet to grow to the full distance."""
-    usual = float(np.partition(radius, len(radius) * 199 // 200)[len(radius) * 199 // 200]) * 1.01
+    usual, widest = float(np.partition(radius, len(radius) * 199 // 200)[len(radius) * 199 // 200]), float(radius.max())
+    usual = (widest if widest < 1.5 * usual else usual) * 1.01
     rungs = [usual * WIDENING**rung for rung in range(-8, 9)]
     return [np.float32(width) for width in rungs if float(radius.min()) <= width < most] + [np.float32(most)] * 2
 

@@ -24,10 +24,12 @@ def look_around(boids: Boids, points: np.ndarray, flock: Flock, chance: Chance, 
     heading, own = boids.heading, np.arange(len(boids))
     cosine = float(np.cos(np.radians(flock.view_angle / 2)))
     # One who follows keeps its leader within its view angle, and must look about to find one.
-    sight = Sight(flock.neighbours, flock.view_distance * flock.span, min(cosine, GLANCE) if in_file else cosine)
+    cosine = min(cosine, GLANCE) if in_file else cosine
+    sight = Sight(flock.neighbours, flock.view_distance * flock.span, cosine, spare=flock.neighbours * 3 // 7)
     neighbours = nearest_in_view(points, heading, sight, boids.search_radius)
     furthest = length(points.take(neighbours[-1], axis=1) - points)
-    search_radius = np.where(neighbours[-1] == own, np.float32(sight.distance), furthest * 1.15)
+    widened = np.where(neighbours[-1 - sight.spare] == own, np.float32(sight.distance), boids.search_radius * 1.25)
+    search_radius = np.where(neighbours[-1] == own, np.minimum(widened, sight.distance), furthest * 1.15)
 
     other = glimpsed(boids, chance, step)
     offset = points.take(other, axis=1, mode="clip") - points

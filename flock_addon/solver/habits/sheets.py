@@ -13,6 +13,7 @@ MEMORY, LEAN_MEMORY = 0.3, 0.06  # the shares of running means that one look rep
 LEAN = 1.5  # the sheet's slope, for each g of a long turn
 NEAR_THINNING, FAR_THINNING = 2.2, 0.6  # mostly near, so that the sheet can bend
 GATHERING, RESISTING, HEALING = 0.4, 8.0, 1.8
+BREATHING = 0.6  # how far the thinning comes and goes
 EASY_SEARCH = 1.32  # the search radius, in gaps, of a boid that is not pressed
 
 
@@ -27,7 +28,7 @@ class Sheet(Habit):
         far, stretch = boids.body_offset / (boids.body_distance + self.flock.span), boids.body_distance / girth
         lean = lean + (boids.effort * ((1 - UP) * (LEAN / GRAVITY)) - lean) * LEAN_MEMORY
         normal = unit(lean + UP)
-        thinning = (1 + 0.6 * breath(boids.notes["swerve"])) / np.maximum(stretch, 0.7)
+        thinning = (1 + BREATHING * breath(boids.notes["swerve"])) / np.maximum(stretch, 0.7)
         # Neighbours alone give way too slowly when a turn piles the flock up.
         pressed = np.maximum(1 - boids.search_radius / (EASY_SEARCH * self.gap), 0)
         wish = (

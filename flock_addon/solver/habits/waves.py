@@ -61,10 +61,10 @@ class Waves(Habit):
         return {"swerve": swerve, "ripple": ripple} if survey.is_look or step % COPY_STEPS == 0 else {}
 
     def _seen_afar(self, boids: Boids, note: np.ndarray, survey: Survey) -> np.ndarray:
+        if note[BEGUN].min() == note[BEGUN].max():
+            return note
         flock, other = self.flock, glimpsed(boids, survey.chance, survey.step)
         who = np.flatnonzero(note[BEGUN].take(other) > note[BEGUN])
-        if not len(who):
-            return note
         distance = length(survey.points.take(other[who], axis=1) - survey.points.take(who, axis=1))
         since = seconds_in(note, survey.step).take(other[who])
         reach = np.minimum(since * (JUMP_SPEED * flock.speed), flock.rejoin_distance * flock.span)
@@ -95,12 +95,15 @@ class Waves(Habit):
     def _ready(self, boids: Boids, swerve: np.ndarray, who: np.ndarray, keen: np.ndarray, survey: Survey) -> np.ndarray:
         """Rested, with no other turn in sight, and either keen or nearing the edge of its space."""
         speed = self.flock.speed
-        if survey.bounds:
+        ready = (
+            seconds_in(swerve[:, who], survey.step)
+            > self.swerves.rest + REST_FOR_SIZE * boids.body_distance[who] / speed
+        )
+        ready &= length(boids.body_velocity[:, who]) < CALM * speed
+        if survey.bounds and (ready & ~keen).any():
             stride = boids.velocity[:, who] * FORESIGHT
             keen = keen | (survey.bounds.way_in(boids.position[:, who], stride, boids.emitter[who])[1] > 0)
-        rest = self.swerves.rest + REST_FOR_SIZE * boids.body_distance[who] / speed
-        rested = seconds_in(swerve[:, who], survey.step) > rest
-        return keen & rested & (length(boids.body_velocity[:, who]) < CALM * speed)
+        return ready & keen
 
     def _chosen(self, boids: Boids, last: np.ndarray, who: np.ndarray, survey: Survey) -> tuple[np.ndarray, np.ndarray]:
         """The best of a few courses picked at random, as notes, and how far each leads into the flock."""
