@@ -30,6 +30,7 @@ def test_a_preset_gives_the_active_flock_the_same_real_animal(tmp_path, save, sc
     flock, _ = add_flock(species="pigeon")
     settings = flock.flock.settings
     settings.speed, settings.radius, settings.view_angle, settings.body = 5, 0.6, 2, "hoverer"
+    settings.restlessness, settings.hunts = 0.5, True
     settings.find_routes, settings.neighbours, flock.flock.weights.leader = False, 3, 2.5
     wanted, path = species(tmp_path), save('Émile\'s "crow"')
     bpy.ops.wm.read_homefile(use_empty=True)

@@ -25,7 +25,7 @@ class FLOCK_PT_flocks(SidebarPanel, Panel):
 
     def fill(self, layout: UILayout, context: Context) -> None:
         if flock := object_list(layout, context, "FLOCK", "flock.add", "Add Flock"):
-            properties(layout, flock.flock.settings, "species", "speed", "radius", "spacing")
+            properties(layout, flock.flock.settings, "species", "speed", "radius", "spacing", "restlessness", "agility")
         else:
             layout.operator("flock.import_shot", icon="IMPORT")
 
@@ -35,7 +35,7 @@ class FLOCK_PT_flight(SidebarPanel, Panel):
 
     def fill(self, layout: UILayout, context: Context) -> None:
         settings = roles.active_flock(context).flock.settings
-        properties(layout, settings, "body", "roam", "preroll", "variation")
+        properties(layout, settings, "body", "hunts", "roam", "preroll", "variation")
         properties(layout, settings, "lowest_speed", "top_speed", "acceleration", "turn_rate", "climb_angle", "banking")
 
 
