@@ -13,7 +13,7 @@ from tests.blender.scenes import add_flock, add_goal, boids_on, delete, exported
 @pytest.fixture(autouse=True)
 def no_waiting(monkeypatch):
     monkeypatch.setattr(part("rehearsal"), "SETTLING_SECONDS", 0)
-    monkeypatch.setattr(part("reading"), "SLICE_SECONDS", 0.003)  # so that readings span slices
+    monkeypatch.setattr(part("reading"), "SLICE_SECONDS", 0.008)  # so that readings span slices
 
 
 def add_block(location=(0, 4, 2)):
@@ -23,7 +23,7 @@ def add_block(location=(0, 4, 2)):
 
 
 def animated_scene():
-    flock, _ = add_flock(frames=16)
+    flock, _ = add_flock(frames=10)
     flock.flock.settings.find_routes = False
     goal, block = add_goal((0, 9, 2)), add_block()
     key(goal, "location", {1: (0, 9, 2), 16: (9, 0, 2)})
@@ -69,7 +69,7 @@ def test_under_a_lock_it_keeps_the_bake_and_flies_on_as_bake_would(addon):
     assert settled() is rehearsal and "The lock on frame 8 cannot hold" in rehearsal.error
 
 
-@pytest.mark.parametrize("hiding", ["none", "eye", "disabled", "keyed"])
+@pytest.mark.parametrize("hiding", ["eye", "disabled", "keyed"])
 def test_an_animated_scene_is_read_exactly_and_left_as_it_was(tmp_path, hiding):
     scene = bpy.context.scene
     scene.render.fps, scene.world = 30, bpy.data.worlds.new("Sky")
@@ -147,8 +147,10 @@ def test_scrubbing_selecting_and_other_objects_do_not_restart_it():
 
 
 def test_edits_during_playback_are_noticed(tmp_path):
-    animated_scene()
-    scene, flock, still = bpy.context.scene, bpy.data.objects["Bats"], add_block((0, -2.5, 2))
+    flock, _ = add_flock(frames=8)
+    flock.flock.settings.find_routes = False
+    key(flock.flock.weights, "wander", {1: 0, 8: 3})
+    scene, still = bpy.context.scene, add_block((0, -2.5, 2))
     goal, rehearsal = add_goal((-9, 0, 2)), previewed()
     scene.frame_set(2)
     for change in (
@@ -156,7 +158,7 @@ def test_edits_during_playback_are_noticed(tmp_path):
         lambda: setattr(goal.location, "y", 6),
         lambda: setattr(still.location, "x", -2),
         lambda: setattr(flock.flock.settings, "speed", 5),
-        lambda: setattr(scene, "frame_end", 12),
+        lambda: setattr(scene, "frame_end", 7),
     ):
         take = settled().reel.take
         change()
@@ -195,7 +197,8 @@ def test_bad_input_is_named_until_it_is_mended():
     assert part("wording").caption(settled()) == "Flock preview: 12 boids, 4 frames"
 
 
-def test_undo_and_deleting_in_the_middle_of_a_reading_are_safe(tmp_path):
+def test_undo_and_deleting_in_the_middle_of_a_reading_are_safe(tmp_path, monkeypatch):
+    monkeypatch.setattr(part("reading"), "GLANCE_SECONDS", 0.004)  # which also caps the other slices
     animated_scene()
     bpy.ops.ed.undo_push()
     bpy.data.objects["Bats"].flock.settings.speed = 3

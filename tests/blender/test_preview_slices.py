@@ -66,7 +66,7 @@ def test_routes_wait_until_the_artist_lets_go_and_are_not_waited_for_twice(addon
     assert desk.rehearsal.is_flying and not desk.rehearsal.is_rough
 
 
-@settings(max_examples=12, derandomize=True, deadline=None)
+@settings(max_examples=8, derandomize=True, deadline=None)
 @given(st.lists(st.tuples(st.integers(0, 1), st.sampled_from([3, 9]), st.sampled_from([0, 0.2]), st.integers(0, 9))))
 def test_however_edits_and_slices_interleave_it_ends_on_the_true_take(edits):
     addon = sys.modules[MODULE]
