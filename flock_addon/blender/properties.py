@@ -3,7 +3,15 @@
 from collections.abc import Callable
 
 import bpy
-from bpy.props import BoolProperty, CollectionProperty, EnumProperty, IntProperty, PointerProperty, StringProperty
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
 from bpy.types import Context, Object, PropertyGroup
 
 from ..shot.direction import Encounter, Network, Path, Pattern, Perch, Wind
@@ -152,6 +160,13 @@ class FlockCollection(PropertyGroup):
     flocks: CollectionProperty(type=FlockLink, description="The flocks that it acts on; none means all")
 
 
+class FlockHero(PropertyGroup):
+    """On the hero and not on its flock, so that a duplicate of the flock has no heroes."""
+
+    flock: PointerProperty(type=Object, name="Flock", description="The flock that it was taken from")
+    index: IntProperty(name="Boid", description="The boid of that flock whose place it takes", options=set())
+
+
 class FlockObject(PropertyGroup):
     version: IntProperty(description="The format of these settings", options={"HIDDEN"})
     order: IntProperty(description="Its place among its kind, so that renaming changes no take", options={"HIDDEN"})
@@ -162,6 +177,7 @@ class FlockObject(PropertyGroup):
     weights: PointerProperty(type=FlockWeights)
     look: PointerProperty(type=FlockLook)
     bake: PointerProperty(type=FlockBake)
+    hero: PointerProperty(type=FlockHero)
     emitter: PointerProperty(type=FlockEmitter)
     goal: PointerProperty(type=FlockGoal)
     volume: PointerProperty(type=FlockVolume)
@@ -200,6 +216,19 @@ class FlockScene(PropertyGroup):
         name="Lock", description="A bake keeps the last bake up to this frame, and flies only the rest", options=set()
     )
     lock_frame: IntProperty(name="Lock Frame", description="The last frame that a bake keeps", default=1, options=set())
+    use_lens: BoolProperty(
+        name="Keep Off the Lens",
+        description="Boids keep clear of the scene's camera, or of each marker's camera while it is on",
+        options=set(),
+    )
+    lens_clearance: FloatProperty(
+        name="Clearance",
+        description="No boid comes nearer to the camera than this",
+        default=2,
+        min=0.01,
+        subtype="DISTANCE",
+        options=set(),
+    )
     warnings: CollectionProperty(type=FlockNote, description="What the last bake warned of")
     active_flock: PointerProperty(type=Object, description="The flock that the panel shows", options={"HIDDEN"})
     flock_index: IntProperty(name="Active Flock", get=_flock_index, set=_activate, options={"HIDDEN"})
@@ -208,5 +237,6 @@ class FlockScene(PropertyGroup):
 
 CLASSES = [
     FlockSettings, FlockWeights, FlockEmitter, FlockGoal, FlockVolume, FlockPath, FlockPattern, FlockNetwork,
-    FlockEncounter, FlockPerch, FlockWind, FlockLink, FlockCollection, FlockObject, FlockNote, FlockScene,
+    FlockEncounter, FlockPerch, FlockWind, FlockLink, FlockCollection, FlockHero, FlockObject, FlockNote,
+    FlockScene,
 ]  # fmt: skip

@@ -1,5 +1,7 @@
 """Finding the objects that play a part, and giving them one."""
 
+import math
+
 import bpy
 from bpy.types import Collection, Context, Object, Scene
 
@@ -26,6 +28,19 @@ def winds(scene: Scene) -> list[Object]:
 
 def obstacle_collections(scene: Scene) -> list[Collection]:
     return [collection for collection in scene.collection.children_recursive if collection.flock.is_obstacle]
+
+
+def heroes_of(scene: Scene, flock: Object) -> list[Object]:
+    return [obj for obj in scene.objects if obj.flock.hero.flock == flock]
+
+
+def cameras(scene: Scene) -> list[tuple[Object, float, float]]:
+    """Each camera that is looked through, with the frames of the cuts to it and away from it."""
+    marked = sorted((marker for marker in scene.timeline_markers if marker.camera), key=lambda marker: marker.frame)
+    cuts = [cut for at, cut in enumerate(marked) if not at or cut.camera != marked[at - 1].camera]
+    frames = [-math.inf, *(cut.frame for cut in cuts[1:]), math.inf]
+    shots = zip([cut.camera for cut in cuts] or [scene.camera], frames, frames[1:], strict=False)
+    return [shot for shot in shots if shot[0]]
 
 
 def active_flock(context: Context) -> Object | None:

@@ -14,7 +14,7 @@ from ...flight.wings import ABSENT, Moment, moments, wingbeat_of
 from ...shot.model import Shot
 from ...take import Job, require_memory, within
 from ..units import metres_per_unit
-from . import instances, keyframes, ledger, store
+from . import hiding, instances, keyframes, ledger, store
 from .baked import read_bake
 from .costume import Costume, make_costume, tune
 from .installing import Draft, record_look, replace_bakes, require_known_format
@@ -84,6 +84,8 @@ def writing(
                 start, end = ((columns[[0, -1]] + [0, 1]) / len(flight.flock)).tolist()
                 drafts.append((yield from within(drafting, start, end)))
         replace_bakes(scene, drafts, method)
+    for draft in drafts:
+        hiding.apply(scene, draft.flock, read_bake(draft.flock))
 
 
 def redressing(scene: Scene, flocks: list[Object]) -> Job[None]:
@@ -95,6 +97,7 @@ def redressing(scene: Scene, flocks: list[Object]) -> Job[None]:
             old = ledger.parts_of(baked.collection, "look")
             record_look(flock, baked.collection, *outfit)
             ledger.remove({}, old)
+            hiding.apply(scene, flock, baked)
 
 
 def retune(flock: Object) -> None:
@@ -128,7 +131,8 @@ def _drafting(
         chunks = yield from within(store.write(troupe, rows, made), 0, 0.9)
         objects = {INSTANCER: instances.new_instancer(troupe, made)}
     yield from within(_dressing(scene, flock, troupe, objects, chunks, outfit, kept), 0.9, 1)
-    return Draft(flock, troupe, objects, outfit.costume, made, outfit.made)
+    hidden = [index for index in ledger.hidden_in(ledger.bake_of(flock)) if index < len(columns)]
+    return Draft(flock, troupe, objects, outfit.costume, made, outfit.made, hidden)
 
 
 def _in_units(rows: Iterator[Moment], metres: float, kept: Kept | None) -> Iterator[Moment]:

@@ -13,7 +13,7 @@ from .costume import Costume
 from .ledger import Made, bake_of
 from .troupe import Troupe
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,7 @@ class Draft:
     costume: Costume
     flight_parts: Made
     look_parts: Made
+    hidden: list[int]
 
 
 def replace_bakes(scene: Scene, drafts: list[Draft], method: str) -> None:
@@ -88,6 +89,7 @@ def _install(scene: Scene, draft: Draft, collection: Collection | None, method: 
     draft.flight_parts.blocks += [part for part in flight_parts if not part.users]
     flight_parts = [part for part in flight_parts if part.users and part not in members]
     ledger.record(collection, flock, draft.objects, flight=flight_parts)
+    ledger.set_hidden(collection, draft.hidden)
     record_look(flock, collection, draft.costume, draft.look_parts)
     bake = flock.flock.bake
     bake.version, bake.collection, bake.method, bake.count = FORMAT_VERSION, collection, method, len(troupe.columns)

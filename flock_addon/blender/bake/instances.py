@@ -13,6 +13,7 @@ from .nodes import Value
 from .troupe import INSTANCER, Troupe
 
 MODIFIER = "Flock"
+HIDDEN = "flock_hidden"
 BEATING_LOOPS, OTHER_LOOPS = 24, 4
 
 
@@ -28,6 +29,12 @@ def boids_of(instancer: Object) -> tuple[np.ndarray, np.ndarray]:
     """Their ids and sizes."""
     mesh: Mesh = instancer.data  # type: ignore[assignment]
     return read_attribute(mesh, "flock_id", np.int32), read_attribute(mesh, "flock_size", np.float32)
+
+
+def hide(instancer: Object, hidden: np.ndarray) -> None:
+    mesh: Mesh = instancer.data  # type: ignore[assignment]
+    write_attribute(mesh, HIDDEN, "BOOLEAN", hidden)
+    mesh.update()
 
 
 def dress(
@@ -58,6 +65,9 @@ class Player:
         self.rotation = self.now("rotations", "ROTATION")
         self.size, self.variant = graph.attribute("flock_size"), graph.attribute("flock_variant", "INT")
         self.is_exact = graph.attribute("flock_exact", "BOOLEAN")
+        boids = graph.add(
+            "GeometryNodeDeleteGeometry", {"Geometry": boids, "Selection": graph.attribute(HIDDEN, "BOOLEAN")}
+        )
         # Motion blur matches instances by id; without one, births and deaths smear one boid into another.
         boids = graph.add("GeometryNodeSetID", {"Geometry": boids, "ID": graph.attribute("flock_id", "INT")})
         boids = graph.add("GeometryNodeSetPosition", {"Geometry": boids, "Position": self.now("positions", "VECTOR")})

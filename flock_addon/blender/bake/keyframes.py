@@ -15,6 +15,7 @@ from .ledger import MEMBER, Made
 from .troupe import Troupe
 
 MODIFIER = "Flock Wings"
+HIDDEN = "flock_hidden"
 WING_INPUTS = {"phase": "Socket_1", "stroke": "Socket_2", "settle": "Socket_3"}
 OFFSET_INPUT = "Socket_4"
 CONSTANT, LINEAR = 0, 1
@@ -50,6 +51,17 @@ def dress(flock: Object, troupe: Troupe, boids: dict[str, Object], costume: Cost
         modifier = boid.modifiers.get(MODIFIER) or boid.modifiers.new(MODIFIER, "NODES")
         modifier.node_group = tree
         versions.set_input(modifier, OFFSET_INPUT, 60 * float(random))
+
+
+def hide(boid: Object, hidden: bool, frame: float) -> None:
+    """It keeps its keys, so that it can be shown again, and locked."""
+    if boid.get(HIDDEN, False) == hidden:
+        return
+    boid[HIDDEN] = boid.hide_viewport = boid.hide_render = hidden
+    for curve in versions.curves_of(boid):
+        if curve.data_path in ("hide_viewport", "hide_render"):
+            curve.mute = hidden
+            setattr(boid, curve.data_path, hidden or bool(curve.evaluate(frame)))
 
 
 def add_keys(curves: Any, path: str, index: int, frames: np.ndarray, values: np.ndarray, kind: int = LINEAR) -> None:

@@ -91,6 +91,15 @@ def parts_of(collection: Collection, kind: str) -> list[Any]:
     return [block for block in collection[LEDGER][kind] if block]
 
 
+def set_hidden(collection: Collection, indices: Iterable[int]) -> None:
+    collection[LEDGER]["hidden"] = sorted(indices)
+
+
+def hidden_in(collection: Collection | None) -> list[int]:
+    """The boids that the artist has hidden, by their index within the flock."""
+    return list(collection[LEDGER].get("hidden", ())) if collection else []
+
+
 def objects_of(collection: Collection) -> dict[str, Object]:
     return {key: obj for key, obj in collection[LEDGER]["objects"].items() if obj}
 

@@ -7,6 +7,7 @@ from bpy.types import Object, Scene
 
 from ...flight.wings import ABSENT
 from ...take import Job
+from .. import roles
 from ..creatures.studio import at_frame, new_studio
 from . import store
 from .ledger import Made
@@ -21,10 +22,8 @@ def near_boids(scene: Scene, troupe: Troupe, chunks: list[Object], span: float, 
     """The choice holds for the whole shot, so that no boid's wings jump and no shutter sees the choice change."""
     count = len(troupe.columns)
     widths, near = np.zeros(count, np.float32), np.zeros(count, bool)
-    cuts = sorted((marker for marker in scene.timeline_markers if marker.camera), key=lambda marker: marker.frame)
-    cameras = {
-        camera for camera in [cut.camera for cut in cuts] or [scene.camera] if camera and camera.type == "CAMERA"
-    }
+    cuts = roles.cameras(scene)
+    cameras = {camera for camera, _, _ in cuts if camera.type == "CAMERA"}
     if not cameras or not most:
         return near
     rows: Iterable[tuple[np.ndarray, np.ndarray]] = zip(
@@ -34,9 +33,7 @@ def near_boids(scene: Scene, troupe: Troupe, chunks: list[Object], span: float, 
         studio = new_studio(scene, cameras, made)
         for row, (positions, state) in enumerate(rows):
             frame = troupe.frame_start + row
-            camera = next(
-                (c.camera for c in reversed(cuts) if c.frame <= frame), cuts[0].camera if cuts else scene.camera
-            )
+            camera = next(camera for camera, _, end in cuts if frame < end)
             if row % (troupe.frame_count // LOOKS + 1) == 0 and camera in cameras:
                 depsgraph = at_frame(studio, frame)
                 eye = camera.evaluated_get(depsgraph)

@@ -55,9 +55,15 @@ def read(chunks: list[Object], count: int, field: str) -> Iterator[np.ndarray]:
         yield from read_attribute(chunk.data, name, dtype, *shape).reshape(-1, count, *shape)  # type: ignore[arg-type]
 
 
-def read_moments(chunks: list[Object], count: int) -> Iterator[Moment]:
+def read_moments(chunks: list[Object], count: int, indices: np.ndarray) -> Iterator[Moment]:
+    """Of the boids at these indices."""
     for row in zip(*(read(chunks, count, field) for field in LAYOUT), strict=True):
-        yield Moment(**dict(zip(LAYOUT, row, strict=True)))
+        yield Moment(**{field: values[indices] for field, values in zip(LAYOUT, row, strict=True)})
+
+
+def read_frame(chunks: list[Object], count: int, field: str, row: int) -> np.ndarray:
+    number, within = divmod(row, len(chunks[0].data.vertices) // count)
+    return next(islice(read([chunks[number]], count, field), within, None))
 
 
 @dataclass(frozen=True)

@@ -1,3 +1,8 @@
-"""Notes on a take: staleness, the report, locks, heroes and the lens."""
+"""Notes on a take: whether it still matches, its report, locks, hidden boids and heroes."""
 
-CLASSES: list[type] = []
+from . import operators, panels
+from .watch import register, unregister
+
+__all__ = ["CLASSES", "register", "unregister"]
+
+CLASSES = [*operators.CLASSES, *panels.CLASSES]

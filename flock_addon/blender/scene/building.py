@@ -7,6 +7,7 @@ import bpy
 import numpy as np
 from bpy.types import ID, Collection, Mesh, Object, Scene
 
+from ...shot import lens
 from ...shot.direction import Behaviour, Encounter, Network, Path, Pattern, Perch, Wind
 from ...shot.flocks import Emitter, Flock
 from ...shot.keyed import Keyed
@@ -83,6 +84,8 @@ class SceneBuilder:
         name, shapes = obstacle.name or "Obstacle", obstacle.vertices
         obj = self._placed(obstacle, name, "NONE", self._mesh(name, shapes.values[0], obstacle.faces))
         obj.flock.is_obstacle = True
+        if name.endswith(lens.SUFFIX):
+            obj.hide_render, obj.display_type = True, "WIRE"
         if shapes.is_animated:
             obj.shape_key_add(name="Basis")
             for at, vertices in enumerate(shapes.values):

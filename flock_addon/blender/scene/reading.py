@@ -12,10 +12,11 @@ from ...errors import FlockError
 from ...shot.file import parse_shot
 from ...shot.model import Shot
 from ...take import Job
-from .. import bake, roles
+from .. import roles
 from ..declared import read_values
 from ..units import metres_per_unit, tidy
 from . import shapes
+from .obstacles import lens_obstacles, obstacles_in
 from .surfaces import Surfaces
 from .timeline import evaluable, find_animated, go_to, keyed, sample_frames, travelling
 
@@ -64,6 +65,11 @@ class SceneReader:
             "perches": self._all("PERCH", lambda obj: self._shaped(obj, "perch", shapes.perch)),
             "winds": self._all("WIND", self._wind),
         }
+        cameras = [camera for camera, _, _ in roles.cameras(scene)] if scene.flock.use_lens else []
+        self.cameras = [Watched(camera, {}, self._pose) for camera in dict.fromkeys(cameras)]
+        self.watched += self.cameras
+        if scene.flock.use_lens and not cameras:
+            self.warnings.append("Keep Off the Lens does nothing, since the scene has no camera")
         for watched in self.watched:
             # A property that a script sets does not reach the evaluated copy by itself.
             watched.obj.update_tag(refresh={"OBJECT"})
@@ -107,10 +113,14 @@ class SceneReader:
         for watched in self.watched:
             for name in watched.samples[0]:
                 watched.data[name] = keyed(frames, [sample[name] for sample in watched.samples])
+        data = dict(self.data)
+        if self.cameras and "obstacles" in data:
+            places = {own.obj: [sample["location"] for sample in own.samples] for own in self.cameras}
+            data["obstacles"] = [*data["obstacles"], *lens_obstacles(self.scene, frames, places, self.outline)]
         try:
-            return parse_shot(self.data)
+            return parse_shot(data)
         except FlockError as error:
-            raise FlockError(_by_name(str(error), self.data)) from None
+            raise FlockError(_by_name(str(error), data)) from None
 
     def _all(self, role: str, read: Callable[[Object], Data]) -> list[Data]:
         objects = roles.winds(self.scene) if role == "WIND" else roles.with_role(self.scene, role)
@@ -191,24 +201,9 @@ class SceneReader:
         return self._part(obj, "volume", self._box)
 
     def _obstacles(self) -> dict[Object, list[str]]:
-        """Each with the flocks that it acts on. An object's own choice comes before its parent's or collection's."""
-        found: dict[Object, list[str] | None] = {}
-        for collection in roles.obstacle_collections(self.scene):
-            found |= dict.fromkeys(collection.all_objects, self._flocks_of(collection))
-        backdrop = self.scene.background_set
-        for obj in (*self.scene.objects, *(backdrop.objects if backdrop else ())):
-            marked = obj
-            while marked and not marked.flock.is_obstacle:
-                marked = marked.parent
-            if marked:
-                found[obj] = self._flocks_of(marked)
-        # What cuts a doorway would plug it.
-        booleans = [modifier for obj in found for modifier in obj.modifiers if modifier.type == "BOOLEAN"]
-        cutters = {b.object for b in booleans} | {
-            obj for b in booleans if b.collection for obj in b.collection.all_objects
-        }
-        kept = roles.in_order([obj for obj in found if not bake.is_baked(obj) and obj not in cutters])
-        return {obj: flocks for obj in kept if (flocks := found[obj]) is not None}
+        """Each with the flocks that it acts on."""
+        chosen = ((obj, self._flocks_of(marked)) for obj, marked in obstacles_in(self.scene).items())
+        return {obj: flocks for obj, flocks in chosen if flocks is not None}
 
 
 def _updated(data: Data, **more: Any) -> Data:

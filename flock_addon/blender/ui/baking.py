@@ -2,38 +2,23 @@
 
 import time
 from collections.abc import Iterator
-from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import bpy
 from bpy.props import EnumProperty
 from bpy.types import Context, Event, Operator
 
 from ...errors import FlockError
-from ...take import Job, finish, flying, within
+from ...take import Job, finish, flying
 from .. import bake
-from ..notes import locking, record
+from ..notes import changes, locking, record, report
 from ..properties import METHODS
 from ..scene.reading import SceneReader
+from .progress import Progress, stage
 from .reporting import ReportingOperator
 
-Result = TypeVar("Result")
 SLICE_SECONDS = 0.25
 LOOKING_ROUND = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "TRACKPADPAN", "TRACKPADZOOM", "MOUSEMOVE"}
-
-
-class Progress:
-    """What the panel shows; `stage` is empty when no bake is running."""
-
-    stage, share = "", 0.0
-
-
-def _stage(name: str, job: Job[Result], start: float, end: float) -> Job[Result]:
-    Progress.stage = name
-    try:
-        return (yield from within(job, start, end, partial(setattr, Progress, "share")))
-    finally:
-        Progress.stage = ""
 
 
 class FLOCK_OT_bake(ReportingOperator, Operator):
@@ -54,20 +39,25 @@ class FLOCK_OT_bake(ReportingOperator, Operator):
         with bake.wardrobe(scene, reader.flocks) as outfits:
             method, notes = bake.choose_method(wanted, outfits, reader.outline)
             kept = locking.read_locked(scene, reader.outline)
-            shot = yield from _stage("Reading the scene", reader.reading(context), 0, 0.1)
+            shot = yield from stage("Reading the scene", reader.reading(context), 0, 0.1)
             simulation = locking.simulation_of(scene, shot, kept)
-            flight = yield from _stage("Flying", flying(shot, simulation), 0.1, 0.8)
-            yield from _stage("Writing", bake.writing(scene, reader.flocks, flight, method, outfits, kept), 0.8, 1)
+            flight = yield from stage("Flying", flying(shot, simulation), 0.1, 0.75)
+            lock = locking.lock_of(scene)
+            reports = yield from stage("Checking", report.reporting(shot, flight, lock), 0.75, 0.8)
+            yield from stage("Writing", bake.writing(scene, reader.flocks, flight, method, outfits, kept), 0.8, 1)
         goals = [(goal.name, scene.objects[goal.name].flock.order) for goal in shot.goals]
+        prints = changes.prints_of(scene)
         for index, flock in enumerate(reader.flocks):
-            taken = record.Record(kept_until=scene.flock.lock_frame if kept else None, goals=goals)
+            taken = record.Record(kept_until=lock, goals=goals, prints=prints, report=reports[index])
             record.write(flock, taken, simulation.passed_by(index))
+        scene.flock.use_lock = lock is not None  # a lock with no bake must not hold this one unasked
         scene.flock.warnings.clear()
-        for warning in (*reader.warnings, *flight.warnings):
+        for warning in (*reader.warnings, *flight.warnings, *report.lens_warnings(shot, flight)):
             scene.flock.warnings.add().text = warning
         done = (
             f"Baked {shot.boid_count:,} boids over {shot.frame_count:,} frames in {time.perf_counter() - began:.1f} s"
         )
+        notes += [] if lock is None else [f"Kept the frames up to {lock}"]
         self.report({"INFO"}, ". ".join([done, *notes]))
         for warning in scene.flock.warnings:
             self.report({"WARNING"}, warning.text)

@@ -1,0 +1,27 @@
+"""Boids that are in a bake and not shown: the hidden, and those whose place a hero takes.
+
+They are flown and stored like the rest, so that the others do not change.
+"""
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from .. import roles
+from . import instances, keyframes, ledger
+from .baked import Baked
+from .troupe import INSTANCER
+
+
+def left_out(scene: Scene, flock: Object) -> np.ndarray:
+    """A flag for each boid of the flock's bake."""
+    heroes = [hero.flock.hero.index for hero in roles.heroes_of(scene, flock)]
+    return np.isin(np.arange(flock.flock.bake.count), [*ledger.hidden_in(ledger.bake_of(flock)), *heroes])
+
+
+def apply(scene: Scene, flock: Object, baked: Baked) -> None:
+    hidden = left_out(scene, flock)
+    if baked.chunks:
+        instances.hide(baked.objects[INSTANCER], hidden)
+        return
+    for key, boid in baked.objects.items():
+        keyframes.hide(boid, bool(hidden[int(key) - baked.first_id]), scene.frame_float)

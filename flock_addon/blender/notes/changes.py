@@ -1,0 +1,88 @@
+"""Whether a bake still matches its scene. It compares content, so undoing a change or reopening gives the truth."""
+
+from typing import Any
+
+from bpy.types import Collection, Object, Scene
+
+from .. import roles
+from ..bake import ledger
+from ..scene.obstacles import obstacles_in
+from ..units import metres_per_unit
+from . import record
+from .digests import Digests, digest
+from .locking import lock_of
+
+Known = dict[int, str]  # obstacles' digests by session_uid, for one who watches for edits to keep
+PARTS = {
+    "EMITTER": "emitters", "GOAL": "goals", "VOLUME": "volumes", "PATH": "paths", "PATTERN": "patterns",
+    "NETWORK": "waypoints", "ENCOUNTER": "leaders, prey or threats", "PERCH": "perches",
+}  # fmt: skip
+
+
+def changes(scene: Scene, unedited: Known | None = None) -> list[str]:
+    """What differs from when the scene's flocks were baked, in the artist's words."""
+    flocks = roles.with_role(scene, "FLOCK")
+    records = [own for flock in flocks if (own := record.read(flock))]
+    is_orphaned = any(ledger.owner_of(own) not in flocks for own in ledger.bakes_in(scene))
+    found = ["flocks"] if is_orphaned else []
+    now = prints_of(scene, unedited) if records else {}
+    for own in records:
+        found += [what for what in now | own.prints if now.get(what) != own.prints.get(what)]
+        lock = lock_of(scene)
+        if own.kept_until is not None and (lock is None or lock < own.kept_until):
+            found.append("the lock")
+    return list(dict.fromkeys(found))
+
+
+def prints_of(scene: Scene, unedited: Known | None = None) -> dict[str, str]:
+    """A digest of each kind of thing that the flight depends on, leaving out the kinds that the scene lacks."""
+    own, settings = Parts(scene, {} if unedited is None else unedited), scene.flock
+    frames = settings if settings.use_range else scene
+    found: dict[str, Any] = {
+        "the seed": [settings.seed],
+        "the frame range": [frames.frame_start, frames.frame_end],
+        "the frame rate": [round(scene.render.fps / scene.render.fps_base, 4)],
+        "the unit scale": [metres_per_unit(scene)],
+        "flocks": [own.flock(flock) for flock in own.by_role.get("FLOCK", ())],
+        **{what: [own.part(obj, role.lower()) for obj in own.by_role.get(role, ())] for role, what in PARTS.items()},
+        "wind": sorted(digest(own.part(obj, "wind")) for obj in roles.winds(scene)),
+        "obstacles": sorted(own.obstacle(obj, by) for obj, by in obstacles_in(scene).items()),
+    }
+    if settings.use_lens:
+        cameras = [(own.digests.of(camera), start, end) for camera, start, end in roles.cameras(scene)]
+        found["the camera or its clearance"] = [settings.lens_clearance, cameras]
+    return {what: digest(content) for what, content in found.items() if content}
+
+
+class Parts:
+    """Objects that name one another do so by their place among their kind, as in a shot."""
+
+    def __init__(self, scene: Scene, unedited: Known) -> None:
+        self.digests, self.unedited = Digests(), unedited
+        self.by_role: dict[str, list[Object]] = {}
+        for obj in roles.in_order([obj for obj in scene.objects if obj.flock.role != "NONE"]):
+            self.by_role.setdefault(obj.flock.role, []).append(obj)
+        self._places = {obj: at for objects in self.by_role.values() for at, obj in enumerate(objects)}
+
+    def flock(self, obj: Object) -> Any:
+        groups = [self.digests.values(group) for group in (obj.flock.settings, obj.flock.weights)]
+        return groups, self.digests.animation(obj, weights=True)
+
+    def part(self, obj: Object, kind: str) -> Any:
+        group = getattr(obj.flock, kind)
+        names = [name for name in group.bl_rna.properties.keys() if name not in ("rna_type", "name")]  # noqa: SIM118
+        links = [name for name in names if group.bl_rna.properties[name].type == "POINTER"]
+        values = self.digests.values(group, [name for name in names if name not in links])
+        size = obj.empty_display_size if kind in ("emitter", "volume") else 0
+        places = [self._places.get(getattr(group, name)) for name in links]
+        return self.digests.of(obj), values, size, places, self.acts_on(obj)
+
+    def obstacle(self, obj: Object, marked: Object | Collection) -> str:
+        known = self.unedited.pop(obj.session_uid, "")
+        if not obj.visible_get():  # Blender tells of no edit to what it does not evaluate
+            return f"{self.digests.of(obj)} {self.acts_on(marked)}"
+        known = self.unedited[obj.session_uid] = known or self.digests.of(obj)
+        return f"{known} {self.acts_on(marked)}"
+
+    def acts_on(self, owner: Object | Collection) -> list[int | None]:
+        return [self._places.get(link.flock) for link in owner.flock.flocks]

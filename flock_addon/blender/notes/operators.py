@@ -1,0 +1,144 @@
+"""The operators for notes on a take."""
+
+from typing import Any
+
+import bpy
+from bpy.props import EnumProperty, IntProperty, StringProperty
+from bpy.types import Context, Event, Object, Operator
+
+from ...errors import FlockError
+from ...shot.direction import Encounter
+from ...shot.settings import Group
+from .. import bake, roles, versions
+from ..ui.building import SetUpOperator, builder
+from ..units import metres_per_unit
+from . import casting
+from .picking import BoidOperator, named_flock
+
+SEEDS = 2**31
+AVOIDED_SPANS = 8
+
+
+class FLOCK_OT_new_take(SetUpOperator, Operator):
+    """Change the seed, for another flight of the same shot. The button bakes it too"""
+
+    bl_idname, bl_label, bl_options = "flock.new_take", "New Take", {"UNDO"}
+
+    def run(self, context: Context) -> None:
+        context.scene.flock.seed = (context.scene.flock.seed + 1) % SEEDS
+
+    def invoke(self, context: Context, event: Event) -> set[Any]:
+        self.run(context)
+        bpy.ops.flock.bake("INVOKE_DEFAULT")
+        return {"FINISHED"}
+
+
+class FLOCK_OT_lock(SetUpOperator, Operator):
+    """Keep the bake as it is up to the current frame; from now on a bake flies only the rest"""
+
+    bl_idname, bl_label, bl_options = "flock.lock", "Lock Up to Here", {"UNDO"}
+
+    frame: IntProperty(
+        name="Frame", description="The last frame to keep; by default the current", options={"SKIP_SAVE"}
+    )
+
+    def run(self, context: Context) -> None:
+        scene = context.scene
+        frame = self.frame if self.properties.is_property_set("frame") else scene.frame_current
+        bakes = [flock.flock.bake for flock in roles.with_role(scene, "FLOCK") if bake.bake_of(flock)]
+        if not bakes:
+            raise FlockError("There is no bake to lock; press Bake first")
+        first, last = max(own.frame_start for own in bakes), min(own.frame_end for own in bakes)
+        if not first <= frame <= last:
+            raise FlockError(f"Frame {frame} is not in the bake, which runs from {first} to {last}")
+        scene.flock.use_lock, scene.flock.lock_frame = True, frame
+
+
+class FLOCK_OT_hide_boid(BoidOperator, Operator):
+    """Click a boid to leave it out of renders and exports. The others do not change"""
+
+    bl_idname, bl_label = "flock.hide_boid", "Hide Boid"
+
+    def act(self, context: Context, flock: Object, index: int) -> None:
+        casting.hide(context.scene, flock, index)
+        self.report({"INFO"}, f"Hid boid {index} of {flock.name}")
+
+
+class FLOCK_OT_show_boids(SetUpOperator, Operator):
+    """Show the flock's hidden boids again"""
+
+    bl_idname, bl_label, bl_options = "flock.show_boids", "Show Hidden Boids", {"UNDO"}
+
+    index: IntProperty(name="Boid", description="The one to show; by default all", options={"SKIP_SAVE"})
+    flock: StringProperty(name="Flock", description="By default the one that the panel shows", options={"SKIP_SAVE"})
+
+    def run(self, context: Context) -> None:
+        index = self.index if self.properties.is_property_set("index") else None
+        casting.show(context.scene, named_flock(context, self.flock), index)
+
+
+class FLOCK_OT_make_hero(BoidOperator, Operator):
+    """Click a boid to make it an object of your own, with ordinary keys that no bake overwrites"""
+
+    bl_idname, bl_label = "flock.make_hero", "Make Hero"
+
+    def act(self, context: Context, flock: Object, index: int) -> None:
+        context.scene.flock.active_flock = flock
+        roles.select_only(context, casting.promote(context.scene, flock, index))
+
+
+class FLOCK_OT_heed_hero(SetUpOperator, Operator):
+    """Have the hero's flock follow or avoid it from the next bake on. Its settings are under Direction"""
+
+    bl_idname, bl_label, bl_options = "flock.heed_hero", "Heed Hero", {"UNDO"}
+
+    action: EnumProperty(
+        name="Action",
+        items=[("FOLLOW", "Follow", "Fly behind the hero"), ("AVOID", "Avoid", "Make room for the hero")],
+    )
+
+    def run(self, context: Context) -> None:
+        hero = context.active_object
+        if not hero or (flock := hero.flock.hero.flock) not in roles.with_role(context.scene, "FLOCK"):
+            raise FlockError("Select a hero of one of the scene's flocks")
+        metres = metres_per_unit(context.scene)
+        reach = AVOIDED_SPANS * 2 * flock.flock.settings.radius * metres
+        how: dict[str, Any] = (
+            {"action": "follow", "reach": 0} if self.action == "FOLLOW" else {"action": "evade", "reach": reach}
+        )
+        data = {"name": f"Heed {hero.name}", "alarm": 0, **how, **_life_of(hero)}
+        if obj := heeding(hero):  # it cannot do both
+            obj.flock.encounter.action, obj.flock.encounter.reach = how["action"], how["reach"] / metres
+            return
+        obj = builder(context).encounter(Group(Encounter).read(data, ""))
+        obj.parent, obj.empty_display_size = hero, flock.flock.settings.radius
+        obj.flock.flocks.add().flock = flock
+
+
+def heeding(hero: Object) -> Object | None:
+    """The encounter by which its own flock heeds it."""
+    encounters = (child for child in hero.children if child.flock.role == "ENCOUNTER" and child.users_scene)
+    return next(
+        (obj for obj in encounters if [link.flock for link in obj.flock.flocks] == [hero.flock.hero.flock]), None
+    )
+
+
+def _life_of(hero: Object) -> dict[str, int]:
+    """The frames of its birth and its end, if it has them: nobody heeds it outside those."""
+    keys = [
+        k.co for curve in versions.curves_of(hero) if curve.data_path == "hide_render" for k in curve.keyframe_points
+    ]
+    frames: dict[str, int] = {}
+    for key in keys[1:]:
+        frames.setdefault("frame_end" if key.y else "frame_start", round(key.x))
+    return frames
+
+
+CLASSES = [
+    FLOCK_OT_new_take,
+    FLOCK_OT_lock,
+    FLOCK_OT_hide_boid,
+    FLOCK_OT_show_boids,
+    FLOCK_OT_make_hero,
+    FLOCK_OT_heed_hero,
+]

@@ -1,0 +1,89 @@
+"""The panels for notes on a take."""
+
+from typing import Any
+
+from bpy.types import Context, Object, Panel, UILayout
+
+from .. import bake, roles
+from ..bake import ledger
+from ..ui.layout import SidebarPanel, paragraph
+from ..ui.progress import Progress
+from . import record, watch
+from .operators import heeding
+
+
+class AboutTheBake(SidebarPanel):
+    bl_parent_id = "FLOCK_PT_bake"
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return not Progress.stage and bake.has_bake(context.scene)
+
+
+class FLOCK_PT_bake_changes(AboutTheBake, Panel):
+    bl_label, bl_options = "Changes", {"HIDE_HEADER"}
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return super().poll(context) and bool(watch.changed(context.scene))
+
+    def fill(self, layout: UILayout, context: Context) -> None:
+        what = ", ".join(watch.changed(context.scene))
+        paragraph(layout.box(), context, f"The bake no longer matches the scene. Changed: {what}.", "ERROR")
+
+
+class FLOCK_PT_take(AboutTheBake, Panel):
+    bl_label = "Take"
+
+    def fill(self, layout: UILayout, context: Context) -> None:
+        scene, flock = context.scene, roles.active_flock(context)
+        if flock and bake.bake_of(flock):
+            _report(layout, context, flock)
+        layout.use_property_split = False
+        row = layout.row(align=True)
+        row.operator("flock.new_take", icon="FILE_REFRESH")
+        row.prop(scene.flock, "seed")
+        row = layout.row(align=True)
+        if scene.flock.use_lock:
+            row.prop(scene.flock, "use_lock", text="", icon="LOCKED")
+            row.prop(scene.flock, "lock_frame", text="Locked Up To")
+            row.operator("flock.lock", text="", icon="TIME")
+        else:
+            row.operator("flock.lock", text=f"Lock Up to Frame {scene.frame_current}", icon="UNLOCKED")
+        row = layout.row(align=True)
+        row.operator("flock.hide_boid", icon="HIDE_ON")
+        row.operator("flock.make_hero", icon="SOLO_ON")
+        if flock and (hidden := len(ledger.hidden_in(bake.bake_of(flock)))):
+            layout.operator("flock.show_boids", text=f"Show {hidden:,} Hidden", icon="HIDE_OFF")
+        if (hero := context.active_object) and hero.flock.hero.flock:
+            _heeding(layout, hero)
+
+
+def _report(layout: UILayout, context: Context, flock: Object) -> None:
+    own = record.read(flock)
+    lines = own.report if own else ["This bake has no report, and changes since it go unnoticed."]
+    name = f"{flock.name}: " * (len(roles.with_role(context.scene, "FLOCK")) > 1)
+    paragraph(layout, context, name + " ".join(lines), "INFO")
+
+
+def _heeding(layout: UILayout, hero: Object) -> None:
+    encounter = heeding(hero)
+    now = encounter.flock.encounter.action if encounter else ""
+    row = layout.row(align=True)
+    row.operator("flock.heed_hero", text="Follow Hero", depress=now == "follow").action = "FOLLOW"
+    row.operator("flock.heed_hero", text="Avoid Hero", depress=now == "evade").action = "AVOID"
+
+
+class FLOCK_PT_lens(SidebarPanel, Panel):
+    bl_label, bl_parent_id = "Keep Off the Lens", "FLOCK_PT_obstacles"
+    bl_options: set[Any] = {"DEFAULT_CLOSED"}
+
+    def draw_header(self, context: Context) -> None:
+        self.layout.prop(context.scene.flock, "use_lens", text="")
+
+    def fill(self, layout: UILayout, context: Context) -> None:
+        layout.active = context.scene.flock.use_lens
+        layout.prop(context.scene.flock, "lens_clearance")
+
+
+CLASSES = [FLOCK_PT_bake_changes, FLOCK_PT_take, FLOCK_PT_lens]

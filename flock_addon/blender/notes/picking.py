@@ -1,0 +1,130 @@
+"""Picking a boid with the mouse. An instance is no object, so Blender's own selection cannot."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.props import IntProperty, StringProperty
+from bpy.types import Context, Event, Object
+
+from ...errors import FlockError
+from .. import bake, roles
+from ..ui.building import SetUpOperator, the_flock
+from . import casting
+
+REACH_PIXELS, RING_PIXELS = 40, 14
+RING_COLOUR = (1.0, 0.63, 0.16, 1.0)
+LOOKING_ROUND = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF", "NUMPAD", "LEFT_ARROW", "RIGHT_ARROW")
+
+
+def nearest_on_screen(places: np.ndarray, view: Any, size: tuple[int, int], mouse: Any, reach: float) -> int | None:
+    """Of the places in front of the view, the one whose picture is nearest the mouse."""
+    gaps = np.linalg.norm(on_screen(places, view, size) - mouse, axis=1)
+    return int(gaps.argmin()) if gaps.min(initial=np.inf) <= reach else None
+
+
+def on_screen(places: np.ndarray, view: Any, size: tuple[int, int]) -> np.ndarray:
+    matrix = np.array(view, float)
+    clip = places @ matrix[:, :3].T + matrix[:, 3]
+    return np.where(clip[:, 3:] > 1e-6, (clip[:, :2] / np.maximum(clip[:, 3:], 1e-6) + 1) / 2 * size, np.inf)
+
+
+def named_flock(context: Context, name: str) -> Object:
+    flock = context.scene.objects.get(name) if name else the_flock(context)
+    if not flock or flock.flock.role != "FLOCK":
+        raise FlockError(f"The scene has no flock named '{name}'")
+    return flock
+
+
+class BoidOperator(SetUpOperator):
+    """A mixin: write `act`. Given no index, it waits for a click in the viewport."""
+
+    bl_options: set[Any] = {"UNDO"}
+
+    index: IntProperty(name="Boid", description="Its number within its flock, from 0", options={"SKIP_SAVE"})
+    flock: StringProperty(name="Flock", description="By default the one that the panel shows", options={"SKIP_SAVE"})
+
+    def act(self, context: Context, flock: Object, index: int) -> None:
+        raise NotImplementedError
+
+    def run(self, context: Context) -> None:
+        if not self.properties.is_property_set("index"):
+            raise FlockError("Say which boid: give an index, or pick one in the viewport")
+        self.act(context, named_flock(context, self.flock), self.index)
+
+    def invoke(self, context: Context, event: Event) -> set[Any]:
+        if self.properties.is_property_set("index") or not context.area or context.area.type != "VIEW_3D":
+            return self.execute(context)
+        if context.screen.is_animation_playing:
+            bpy.ops.screen.animation_cancel(restore_frame=False)
+        try:
+            self._gather(context)
+        except FlockError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        self._hover: int | None = None
+        self._region: Any = None
+        self._ring = bpy.types.SpaceView3D.draw_handler_add(self._draw_ring, (), "WINDOW", "POST_PIXEL")
+        context.window.cursor_modal_set("EYEDROPPER")
+        context.window_manager.modal_handler_add(self)  # type: ignore[arg-type]
+        self._say(context)
+        return {"RUNNING_MODAL"}
+
+    def _gather(self, context: Context) -> None:
+        scene = context.scene
+        found = {f.name: casting.on_show(scene, f) for f in roles.with_role(scene, "FLOCK") if bake.bake_of(f)}
+        self._boids = [(name, index) for name, (indices, _) in found.items() for index in indices.tolist()]
+        self._places = np.concatenate([np.zeros((0, 3)), *(places for _, places in found.values())])
+        self._frame = scene.frame_current
+
+    def modal(self, context: Context, event: Event) -> set[Any]:
+        if event.type in ("ESC", "RIGHTMOUSE"):
+            self.cancel(context)
+            return {"CANCELLED"}
+        self._aim(context, event)
+        if event.type == "LEFTMOUSE" and event.value == "PRESS" and self._hover is not None and not event.alt:
+            self.flock, self.index = self._boids[self._hover]
+            self.cancel(context)
+            return self.execute(context)
+        is_looking = event.type.startswith(LOOKING_ROUND) or (event.type == "LEFTMOUSE" and event.alt)
+        return {"PASS_THROUGH"} if is_looking else {"RUNNING_MODAL"}
+
+    def _aim(self, context: Context, event: Event) -> None:
+        if self._frame != context.scene.frame_current:
+            self._gather(context)
+        self._hover, reach = None, REACH_PIXELS * context.preferences.system.ui_scale
+        # Panels lie over the view and come before it; a quad view has four views.
+        for region in context.area.regions:
+            mouse, size = np.array([event.mouse_x - region.x, event.mouse_y - region.y]), (region.width, region.height)
+            if region.type in ("UI", "WINDOW") and (mouse >= 0).all() and (mouse < size).all():
+                if region.type == "WINDOW":
+                    view, self._region = region.data.perspective_matrix, region
+                    self._hover = nearest_on_screen(self._places, view, size, mouse, reach)
+                break
+        self._say(context)
+
+    def _say(self, context: Context) -> None:
+        flock, index = ("", 0) if self._hover is None else self._boids[self._hover]
+        what = f"boid {index} of {flock}" if flock else "a boid" if self._boids else "a boid (none is on this frame)"
+        context.area.header_text_set(f"{self.bl_label}: click {what}. Arrow keys step frames, Esc cancels")
+        context.area.tag_redraw()
+
+    def _draw_ring(self) -> None:
+        # Imported here, since there is no GPU without a window.
+        import gpu
+        from gpu_extras.presets import draw_circle_2d
+
+        region = bpy.context.region
+        if self._hover is not None and region == self._region:
+            view, size = region.data.perspective_matrix, (region.width, region.height)
+            (centre,) = on_screen(self._places[[self._hover]], view, size).tolist()
+            gpu.state.line_width_set(2)
+            draw_circle_2d(centre, RING_COLOUR, RING_PIXELS * bpy.context.preferences.system.ui_scale, segments=32)
+            gpu.state.line_width_set(1)
+
+    def cancel(self, context: Context) -> None:
+        bpy.types.SpaceView3D.draw_handler_remove(self._ring, "WINDOW")
+        context.window.cursor_modal_restore()
+        if context.area:
+            context.area.header_text_set(None)
+            context.area.tag_redraw()
