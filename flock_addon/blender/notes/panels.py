@@ -12,33 +12,20 @@ from . import record, watch
 from .operators import heeding
 
 
-class AboutTheBake(SidebarPanel):
-    bl_parent_id = "FLOCK_PT_bake"
+class FLOCK_PT_take(SidebarPanel, Panel):
+    bl_label, bl_parent_id = "Take", "FLOCK_PT_bake"
 
     @classmethod
     def poll(cls, context: Context) -> bool:
         return not Progress.stage and bake.has_bake(context.scene)
 
-
-class FLOCK_PT_bake_changes(AboutTheBake, Panel):
-    bl_label, bl_options = "Changes", {"HIDE_HEADER"}
-
-    @classmethod
-    def poll(cls, context: Context) -> bool:
-        return super().poll(context) and bool(watch.changed(context.scene))
-
-    def fill(self, layout: UILayout, context: Context) -> None:
-        what = ", ".join(watch.changed(context.scene))
-        paragraph(layout.box(), context, f"The bake no longer matches the scene. Changed: {what}.", "ERROR")
-
-
-class FLOCK_PT_take(AboutTheBake, Panel):
-    bl_label = "Take"
+    def draw_header_preset(self, context: Context) -> None:
+        if watch.changed(context.scene):
+            self.layout.alert = True
+            self.layout.label(text="Out of date  ", icon="ERROR")
 
     def fill(self, layout: UILayout, context: Context) -> None:
         scene, flock = context.scene, roles.active_flock(context)
-        if flock and bake.bake_of(flock):
-            _report(layout, context, flock)
         layout.use_property_split = False
         row = layout.row(align=True)
         row.operator("flock.new_take", icon="FILE_REFRESH")
@@ -57,13 +44,19 @@ class FLOCK_PT_take(AboutTheBake, Panel):
             layout.operator("flock.show_boids", text=f"Show {hidden:,} Hidden", icon="HIDE_OFF")
         if (hero := context.active_object) and hero.flock.hero.flock:
             _heeding(layout, hero)
+        # Text comes last, so that no button moves from under the mouse as it comes and goes.
+        if what := ", ".join(watch.changed(scene)):
+            paragraph(layout.box(), context, f"The bake no longer matches the scene. Changed: {what}.", "ERROR")
+        if flock and bake.bake_of(flock):
+            _report(layout, context, flock)
 
 
 def _report(layout: UILayout, context: Context, flock: Object) -> None:
     own = record.read(flock)
     lines = own.report if own else ["This bake has no report, and changes since it go unnoticed."]
     name = f"{flock.name}: " * (len(roles.with_role(context.scene, "FLOCK")) > 1)
-    paragraph(layout, context, name + " ".join(lines), "INFO")
+    for at, line in enumerate(lines):
+        paragraph(layout, context, line if at else name + line, "BLANK1" if at else "INFO")
 
 
 def _heeding(layout: UILayout, hero: Object) -> None:
@@ -86,4 +79,4 @@ class FLOCK_PT_lens(SidebarPanel, Panel):
         layout.prop(context.scene.flock, "lens_clearance")
 
 
-CLASSES = [FLOCK_PT_bake_changes, FLOCK_PT_take, FLOCK_PT_lens]
+CLASSES = [FLOCK_PT_take, FLOCK_PT_lens]
