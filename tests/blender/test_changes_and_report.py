@@ -7,7 +7,7 @@ import pytest
 
 from tests.blender.baked_scenes import look_down, module
 from tests.blender.scenes import add_flock, add_goal, delete, key, make_obstacles, select
-from tests.blender.test_lock import reopen
+from tests.blender.takes import reopen
 
 
 def changes():

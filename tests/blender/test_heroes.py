@@ -6,7 +6,7 @@ import pytest
 
 from tests.blender.baked_scenes import METHODS, data_names, go_to, look_down, module, positions, seen, tip_heights
 from tests.blender.scenes import add_flock, add_goal, select
-from tests.blender.test_lock import lock, reopen
+from tests.blender.takes import lock, reopen
 
 
 def places(frame):

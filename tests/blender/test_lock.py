@@ -6,10 +6,7 @@ import pytest
 
 from tests.blender.baked_scenes import METHODS, data_names, look_down, module, positions, seen
 from tests.blender.scenes import add_flock, add_goal, delete, exported
-
-
-def lock(frame):
-    bpy.context.scene.flock.use_lock, bpy.context.scene.flock.lock_frame = True, frame
+from tests.blender.takes import lock, reopen
 
 
 def drawn(frames):
@@ -19,11 +16,6 @@ def drawn(frames):
 
 def same(first, second):
     return all(np.array_equal(a, b) for a, b in zip(first, second, strict=True))
-
-
-def reopen(folder):
-    bpy.ops.wm.save_as_mainfile(filepath=str(folder / "take.blend"))
-    bpy.ops.wm.open_mainfile(filepath=str(folder / "take.blend"))
 
 
 @pytest.mark.parametrize("method", METHODS)

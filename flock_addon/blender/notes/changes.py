@@ -15,7 +15,7 @@ from .locking import lock_of
 Known = dict[int, str]  # obstacles' digests by session_uid, for one who watches for edits to keep
 PARTS = {
     "EMITTER": "emitters", "GOAL": "goals", "VOLUME": "volumes", "PATH": "paths", "PATTERN": "patterns",
-    "NETWORK": "waypoints", "ENCOUNTER": "leaders, prey or threats", "PERCH": "perches",
+    "NETWORK": "waypoints", "ENCOUNTER": "encounters", "PERCH": "perches",
 }  # fmt: skip
 
 

@@ -101,7 +101,9 @@ class Digests:
     def _loose(self, value: Any) -> Any:
         if isinstance(value, ID):
             return self.of(value)
-        return value.to_list() if hasattr(value, "to_list") else value if isinstance(value, str | int | float) else None
+        if isinstance(value, int | float):
+            return float(value)  # reopening may turn a 0 into False
+        return value.to_list() if hasattr(value, "to_list") else value if isinstance(value, str) else None
 
     def _names_of(self, struct: Any) -> list[str]:
         kind = type(struct)
@@ -191,7 +193,10 @@ def _plain(about: Any, value: Any, keyed: set[tuple[str, int]], path: str) -> An
         return [(at, part) for at, (part, default) in parts if part != default and (path, at) not in keyed]
     if isinstance(value, set):
         return sorted(value)
-    return None if (path, 0) in keyed or value == about.default else value
+    if about.type == "STRING" and about.subtype in ("FILE_PATH", "DIR_PATH"):
+        return bpy.path.basename(value) or None  # saving makes the folders relative
+    has_default = about.identifier not in ("default_value", "value")  # a menu's cannot be asked for
+    return None if (path, 0) in keyed or (has_default and value == about.default) else value
 
 
 def _array(items: Any, name: str, width: int) -> str:

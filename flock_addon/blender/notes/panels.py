@@ -52,6 +52,7 @@ class FLOCK_PT_take(SidebarPanel, Panel):
 
 
 def _report(layout: UILayout, context: Context, flock: Object) -> None:
+    layout.separator(factor=0.3)
     own = record.read(flock)
     lines = own.report if own else ["This bake has no report, and changes since it go unnoticed."]
     name = f"{flock.name}: " * (len(roles.with_role(context.scene, "FLOCK")) > 1)
