@@ -203,6 +203,11 @@ def _activate(settings: PropertyGroup, index: int) -> None:
     select_only(bpy.context, settings.id_data.objects[index])
 
 
+def _clearance_in_metres(settings: PropertyGroup, _: Context) -> None:
+    if not settings.is_property_set("lens_clearance"):
+        settings.lens_clearance /= metres_per_unit(settings.id_data)
+
+
 class FlockNote(PropertyGroup):
     text: StringProperty()
 
@@ -220,6 +225,7 @@ class FlockScene(PropertyGroup):
         name="Keep Off the Lens",
         description="Boids keep clear of the scene's camera, or of each marker's camera while it is on",
         options=set(),
+        update=_clearance_in_metres,
     )
     lens_clearance: FloatProperty(
         name="Clearance",

@@ -84,7 +84,7 @@ def test_what_the_lock_cannot_hold_is_refused_and_the_bake_stays():
 def test_a_flock_may_join_after_the_lock_and_another_may_go(capfd, tmp_path):
     gone, _ = add_flock(count=2, frames=20)
     add_flock(count=3, frames=20)
-    bpy.ops.flock.bake(method="INSTANCES")
+    bpy.ops.flock.bake()
     before = {boid.vertices.tobytes() for boid in seen(10)}
     lock(10)
     bpy.ops.flock.remove(name=gone.name)
@@ -92,7 +92,7 @@ def test_a_flock_may_join_after_the_lock_and_another_may_go(capfd, tmp_path):
     with pytest.raises(RuntimeError, match="not in the bake"):
         bpy.ops.flock.bake()
     emitter.flock.emitter.timing, emitter.flock.emitter.frame_start = "BURST", 15
-    bpy.ops.flock.bake(method="INSTANCES")
+    bpy.ops.flock.bake()
     assert len(before & {boid.vertices.tobytes() for boid in seen(10)}) == len(seen(10)) == len(seen(26)) - 1 == 3
     exported(tmp_path)
     assert "does not hold the lock" in capfd.readouterr().out

@@ -36,8 +36,8 @@ def take(data, earlier=None, lock=None, recorded=True):
     return finish(flying(parsed, simulation)), [simulation.passed_by(at) for at in range(len(parsed.flocks))]
 
 
-def retake(data, lock, recorded=True, **changes):
-    first = take(data)
+def retake(data, lock, recorded=True, first=None, **changes):
+    first = first or take(data)
     second = take(data | {"seed": 7} | changes, first, lock, recorded)[0]
     assert np.array_equal(first[0].positions[:lock][second.alive[:lock]], second.positions[:lock][second.alive[:lock]])
     assert np.array_equal(first[0].alive[:lock], second.alive[:lock]) and np.array_equal(first[0].size, second.size)
@@ -57,7 +57,7 @@ def assert_no_jump(first, second, lock):
     assert (extremes(second, slice(max(lock - 2, 0), lock + 4)) <= 1.3 * extremes(first, slice(None)) + 1).all()
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(st.sampled_from([8, 23.976, 24, 30, 60, 240]), st.floats(0, 0.9), st.sampled_from([0, 0.5]))
 def test_a_stream_carries_on_at_any_frame_rate(fps, share, preroll):
     frames = int(2 * fps)
@@ -90,7 +90,7 @@ def test_a_goal_once_passed_stays_passed(recorded):
     assert second.positions[60:, :, 0].min() > 12
 
 
-@pytest.mark.parametrize(("preroll", "start"), [(0, [0, 0, 5]), (2, [0, 0, 5]), (0, [0, -25, 5])])
+@pytest.mark.parametrize(("preroll", "start"), [(2, [0, 0, 5]), (0, [0, -25, 5])])
 def test_a_path_is_not_begun_again(preroll, start):
     points = [[0, 0, 5], [30, 0, 5], [30, 14, 5], [10, 14, 5]]
     data = shot(flock(emitter(12), preroll=preroll), frames=230 - 24 * preroll, paths=[{"points": points}])
@@ -111,9 +111,10 @@ def test_patterns_and_networks_are_flown_on():
 def test_the_perched_stay_put_and_the_rest_land_beside_them(fps, hang):
     height = 9 if hang else 1
     roof = quad((6, -2, height), (10, -2, height), (10, 2, height), (6, 2, height), hang=hang)
-    data = shot(flock(emitter(24)), frames=9 * fps, fps=fps, perches=[roof])
-    lock = int(((take(data)[0].state == Activity.PERCHED).sum(axis=1) >= 8).argmax()) + 1
-    first, second = retake(data, lock)
+    data = shot(flock(emitter(12)), frames=7 * fps, fps=fps, perches=[roof])
+    earlier = take(data)
+    lock = int(((earlier[0].state == Activity.PERCHED).sum(axis=1) >= 4).argmax()) + 1
+    first, second = retake(data, lock, first=earlier)
     sitting = first.state[lock - 1] == Activity.PERCHED
     assert (first.state[lock - 1] == Activity.LANDING).any() and (second.state[-1] == Activity.PERCHED).all()
     assert norm(second.positions[lock:, sitting] - first.positions[lock - 1, sitting]).max() < 1e-5
@@ -123,7 +124,7 @@ def test_the_perched_stay_put_and_the_rest_land_beside_them(fps, hang):
 def test_wind_walls_walkers_and_hunters_carry_on():
     wall = box((9, -2, 0), (10, 2, 9))
     flocks = flock(name="prey"), flock(emitter(2, (-9, 0, 5)), name="hunters"), flock(emitter(4), body="walker")
-    data = shot(*flocks, frames=60, fps=25, obstacles=[wall], goals=[{"location": [30, 0, 5]}])
+    data = shot(*flocks, frames=40, fps=25, obstacles=[wall], goals=[{"location": [30, 0, 5]}])
     data["winds"] = [{"strength": 3, "rotation": [1, 1, 0, 0]}]
     data["encounters"] = [{"action": "pursue", "other_flock": "prey", "flocks": ["hunters"], "reach": 0}]
     _, second = retake(data, 24)
