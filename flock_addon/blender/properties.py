@@ -203,9 +203,9 @@ def _activate(settings: PropertyGroup, index: int) -> None:
     select_only(bpy.context, settings.id_data.objects[index])
 
 
-def _clearance_in_metres(settings: PropertyGroup, _: Context) -> None:
+def _clearance_in_metres(settings: PropertyGroup, context: Context) -> None:
     if not settings.is_property_set("lens_clearance"):
-        settings.lens_clearance /= metres_per_unit(settings.id_data)
+        settings.lens_clearance /= metres_per_unit(context.scene)
 
 
 class FlockNote(PropertyGroup):
