@@ -39,7 +39,7 @@ SPECIES = {
         usual_count=2000,
         roam_time=5.5,
         settings=MOST | {
-            "speed": 11.0, "radius": 0.2, "spacing": 3.4, "clearance": 2.0,
+            "speed": 11.0, "radius": 0.2, "spacing": 3.5, "clearance": 2.0,
             "view_distance": 25.0, "rejoin_distance": 1000.0,
             "lowest_speed": 0.65, "top_speed": 1.45, "acceleration": 3.5, "turn_rate": 240.0, "climb_angle": 50.0,
         },
@@ -77,7 +77,7 @@ SPECIES = {
         },
         instincts=Instincts(
             separation_pull=0.6, alignment_time=1.5, far_alignment_time=6.0, cohesion_pull=0.0, rejoin_pull=0.03,
-            levelling=0.0, wander_pull=0.06, wander_time=2.5, goal_time=2.8, edge_time=12.0, lead_time=14.0,
+            levelling=0.0, wander_pull=0.06, wander_time=2.5, goal_time=2.8, edge_time=12.0, lead_time=16.0,
         ),
     ),
     "falcon": Species(

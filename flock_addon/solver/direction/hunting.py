@@ -13,10 +13,11 @@ from .behaviour import Behaviour, Moment, Notes, Stage, Wish
 from .encounters import Encountering, interception
 
 PITCH_HEIGHT, PITCH_DISTANCE = 1.3, 1.8  # where a stoop begins, in seconds of cruise from the prey
-LONGEST_CLIMB, LONGEST_STOOP = 7.0, 5.0  # seconds
-COMMITTED = 0.3  # seconds from the prey, within which it holds its line
+CLIMBING = 0  # then diving, then holding its line through the flock
+LONGEST = np.array([6.0, 5.0, 1.0])  # seconds in each
+COMMITTED = 0.65  # seconds from the prey, within which it holds its line
 WARNING = 1.1  # seconds of a hunter's course that its prey heed
-HOLE = 4.5  # the berth that they give it, in its own wingspans
+HOLE = 5.0  # the berth that they give it, in its own wingspans
 
 
 def hunts_of(stage: Stage) -> tuple[list[Behaviour], list[Behaviour]]:
@@ -40,27 +41,34 @@ class Stooping(Encountering):
         super().__init__(Group(Encounter).read({"reach": 0}, ""), "stooping", stage, prey)
 
     def fresh_notes(self, count: int) -> Notes:
-        return super().fresh_notes(count) | {"stoops": np.zeros(count, bool), "spent": np.zeros(count, np.float32)}
+        return super().fresh_notes(count) | {"phase": np.zeros(count, np.int8), "spent": np.zeros(count, np.float32)}
 
     def wish(self, boids: Boids, notes: Notes, who: np.ndarray, moment: Moment) -> Wish:
         flock, offset, drift = self.flock, self.offsets(boids, notes, who), notes["drift"][:, who]
-        stoops, spent, heading = notes["stoops"][who], notes["spent"][who] + STEP, boids.heading[:, who]
-        seconds, speed = length(offset) / flock.speed, length(boids.velocity[:, who])
-        ahead = dot(offset, heading) / flock.speed
-        is_through = (spent > 1.5) & (ahead < -0.6) & (seconds < 1.2)
-        is_poised = (spent > 2) & (-offset[2] > 0.7 * PITCH_HEIGHT * flock.speed) & (seconds > 1.5) & (seconds < 3.5)
-        changes = np.where(stoops, is_through | (spent > LONGEST_STOOP), is_poised | (spent > LONGEST_CLIMB))
-        notes["stoops"][who], notes["spent"][who] = stoops ^ changes, spent * ~changes
-        if len(picking := who[changes]):
-            luck = self.chance.uniform(boids.ids[picking], f"victim {moment.step}")[0]
-            notes["subject"][picking] = luck * self.other_count
+        phase, spent, heading = notes["phase"][who], notes["spent"][who] + STEP, boids.heading[:, who]
+        seconds, speed = length(offset) / flock.speed, np.maximum(length(boids.velocity[:, who]), flock.speed)
+        meeting = interception(offset, drift, speed)
+        is_poised = (spent > 2) & (-offset[2] > 0.6 * PITCH_HEIGHT * flock.speed) & (seconds > 1.5) & (seconds < 3.5)
+        # A victim will dodge to the rim of the hole, so it is the line that is held, not the victim.
+        is_lined_up = (length(meeting) < COMMITTED * speed) & (dot(unit(meeting), heading) > 0.96)
+        changes = np.choose(phase, [is_poised, is_lined_up, False]) | (spent > LONGEST[phase])
+        notes["phase"][who], notes["spent"][who] = (phase + changes) % 3, spent * ~changes
+        if len(picking := who[changes & (phase == CLIMBING)]):
+            notes["subject"][picking] = self._victims(boids.ids[picking], moment)
 
-        is_committed = (length(offset) < COMMITTED * speed) | ((ahead < 0) & (seconds < 1.2) & (spent > 1.5))
-        dive = np.where(is_committed, heading, unit(interception(offset, drift, np.maximum(speed, flock.speed))))
         pitch = offset + drift + (UP * PITCH_HEIGHT - unit(offset * (1 - UP)) * PITCH_DISTANCE) * flock.speed
         climb = unit(unit(pitch * (1 - UP)) + UP * np.clip(pitch[2] / flock.speed, -0.6, 0.8))
-        way = np.where(stoops, dive * 2, climb * 0.7) / flock.instincts.goal_time
-        return Wish(way, np.where(stoops, flock.top_speed, 1.05), 0.1)
+        way = np.choose(phase, [climb * 0.9, unit(meeting) * 3, heading]) / flock.instincts.goal_time
+        return Wish(way, np.where(phase == CLIMBING, 1.05, flock.top_speed), 0.1)
+
+    def _victims(self, hunters: np.ndarray, moment: Moment) -> np.ndarray:
+        """For each, whichever of a few birds is deepest in the flock."""
+        assert self.other is not None
+        prey = moment.flocks[self.other]
+        if not len(prey):
+            return np.full(len(hunters), -1)
+        few = (self.chance.uniform(hunters, f"victim {moment.step}", 8) * (len(prey) - 0.5)).astype(np.intp)
+        return prey.ids[few[prey.body_distance[few].argmin(axis=0), np.arange(len(hunters))]]
 
 
 class Parting(Encountering):

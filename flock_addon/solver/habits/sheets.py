@@ -12,8 +12,8 @@ from .waves import breath
 MEMORY, LEAN_MEMORY = 0.3, 0.06  # the shares of running means that one look replaces
 LEAN = 1.5  # the sheet's slope, for each g of a long turn
 NEAR_THINNING, FAR_THINNING = 2.2, 0.6  # mostly near, so that the sheet can bend
-GATHERING, RESISTING, HEALING = 0.4, 8.0, 1.8
-BREATHING = 0.6  # how far the thinning comes and goes
+GATHERING, RESISTING, HEALING = 0.4, 11.0, 1.8
+BREATHING = 0.9  # how far the thinning comes and goes
 EASY_SEARCH = 1.32  # the search radius, in gaps, of a boid that is not pressed
 
 

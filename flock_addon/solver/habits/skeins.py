@@ -20,7 +20,7 @@ class Skein(Habit):
         "arm": np.zeros((), np.float32),  # 1 in the left arm, -1 in the right, 0 with nobody to follow
         "guide": np.zeros((), np.intp),  # which of its neighbours it follows
         "place": np.zeros(3, np.float32),  # where it should be, from that one
-        "flank": np.zeros((), np.float32),  # how far it lies left of the skein's middle, up to 1
+        "flank": np.zeros((), np.float32),  # how far it lies left of the skein's middle
         "led": np.zeros((), np.float32),  # seconds in the lead; below 0 while it rests
     }
 
@@ -34,9 +34,16 @@ class Skein(Habit):
         ahead = dot(offset, line[:, None]) * (led[others] >= 0)
         foremost = ahead.argmax(axis=0)
         follows = (ahead[foremost, own] > 0) & (led >= 0)
-        # It keeps to its side of the foremost, unless nearly all the rest are on that side too.
-        flank = boids.notes["flank"] * 0.9 - 0.1 * dot(boids.body_offset, left) / (boids.body_distance + self.gap)
-        side = np.where(np.abs(flank) > LOPSIDED, flank, -dot(offset[:, foremost, own], left))
+        # It keeps to its side of the leader, unless too many of the rest are on that side. A few, it can count.
+        aside = -dot(offset, left[:, None])
+        if len(boids) <= len(others) + 1:
+            flank = np.sign(aside).mean(axis=0) * (len(others) / len(boids))
+        else:
+            flank = -dot(boids.body_offset, left) / (boids.body_distance + self.gap)
+        flank = boids.notes["flank"] * 0.9 + 0.1 * flank
+        arms = boids.notes["arm"]
+        side = np.where(arms * arms[others[foremost, own]] == 0, aside[foremost, own], arms)
+        side = np.where(np.abs(flank) > LOPSIDED, flank, side)
         arm = np.copysign(np.float32(1), side) * follows
         # Taking the next one up its own arm makes a queue, so no two want the same place.
         in_arm = (ahead > 0) & (arm[others] == arm)

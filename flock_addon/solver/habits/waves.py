@@ -20,12 +20,14 @@ JUMP_SPEED = 1.5  # of cruise: a turn crosses a gap a little slower than it woul
 RIPPLE_SECONDS = 0.8
 RIPPLE_NEIGHBOURS = 4
 FORESIGHT = 4.0  # seconds ahead that a boid looks for the edge of its space
+PLANNED = 3.0  # seconds of a new course that it checks
 COURSES = 6  # that it weighs before it turns
-MAVERICKS = 0.1
+SAMENESS = 0.7  # seconds of flight out of bounds that it will risk so as not to turn the same way twice
+MAVERICKS = 0.06
 TIP_SHARE = 0.019  # of a flock: so many stand at its tips, and share the odds of beginning
 CALM = 0.3  # of cruise: a greater difference from far flockmates means that a turn is under way
 REST_FOR_SIZE = 0.4  # more rest, as a share of the time that it would take to fly to a far flockmate
-EASY_STRETCH, BREATH_STRETCH, BREATH_SECONDS = 1.0, 0.13, 15
+EASY_STRETCH, BREATH_STRETCH, BREATH_SECONDS = 1.0, 0.13, 14
 
 
 def seconds_in(note: np.ndarray, step: int) -> np.ndarray:
@@ -115,11 +117,12 @@ class Waves(Habit):
         yaw = np.arctan2(heading[1], heading[0]) + np.radians(swerves.angle) * (0.65 * turn + np.copysign(0.35, turn))
         pitch = np.radians(swerves.dive) * np.sin(climb * np.pi / 2)
         wheel = np.copysign(np.radians(swerves.wheel) * (1 + 0.3 * wheel), turn)
-        stride = course(yaw + wheel * FORESIGHT / 2, pitch * 0.3) * (speed * FORESIGHT + boids.body_distance[each])
+        stride = course(yaw + wheel * PLANNED / 2, pitch * 0.35) * (speed * PLANNED + boids.body_distance[each] / 2)
         if survey.bounds:
             fault = survey.bounds.core().way_in(position, stride, boids.emitter[each])[1]
         else:
             fault = np.maximum(np.abs(position[2] + stride[2] - survey.origin[2] - speed / 2) - speed / 2, 0)
+        fault = fault + (wheel * np.tile(last[WHEEL], COURSES) > 0) * (SAMENESS * speed)
         best = fault.reshape(COURSES, -1).argmin(axis=0) * len(who) + np.arange(len(who))
         inward = dot(course(yaw, pitch) - heading, unit(boids.body_offset[:, each]))
         now = np.full(len(each), survey.step)

@@ -1,0 +1,98 @@
+import numpy as np
+import pytest
+
+from flock_addon import parse_shot
+from flock_addon.flight.arrays import Activity
+from flock_addon.flight.measures import series
+from tests import measures
+from tests.sets import emitter, flock, fly, shot, stored, velocities
+
+SKY = {"location": [0, 0, 50], "size": [140, 140, 60]}
+
+
+def starlings(count, **more):
+    return flock(emitter(count, (0, 0, 50), size=[16, 16, 6]), species="starling", name="starlings", **more)
+
+
+def banks(flight):
+    """Degrees, to the left."""
+    left = measures.turned(flight.rotations, np.array([1.0, 0, 0]))
+    return -np.degrees(np.arcsin(np.clip(left[..., 2], -1, 1)))
+
+
+@pytest.fixture(scope="module")
+def murmuration():
+    data = stored("murmuration")
+    flight = fly(data)
+    return flight, series(parse_shot(data), flight, 0, np.arange(240, 719, 12))
+
+
+def test_it_is_one_sheet_within_the_ranges_measured_in_the_field(murmuration):
+    flight, found = murmuration
+    assert 0.85 <= np.median(found.group_polarisation) <= 0.995
+    assert 0.68 <= np.median(found.spacing) <= 1.51
+    assert np.median(found.group_share) >= 0.85 and found.crowding.mean() <= 0.002
+    assert 1.8 <= np.median(found.width / found.thickness) <= 3.6
+    assert 3.5 <= np.median(found.length / found.thickness) <= 7.6
+    assert np.median(found.levelness) >= 0.8
+    assert 0.25 <= np.median(found.correlation_share) <= 0.45
+    assert (np.abs(flight.positions - (0, 0, 50)) > (70, 70, 25)).any(axis=-1).mean() <= 0.005
+
+
+def test_it_is_no_pancake_flying_laps(murmuration):
+    flight, found = murmuration
+    longs, middle = found.length / found.thickness, flight.positions.mean(axis=1)
+    assert np.percentile(longs, 90) / np.percentile(longs, 10) >= 1.4
+    assert found.levelness.min() < 0.9
+    assert np.ptp(middle[:, 2]) > 10
+    x, y, _ = np.diff(middle[::24], axis=0).T
+    turns = np.degrees(np.diff(np.unwrap(np.arctan2(y, x))))
+    assert turns.max() > 25 and turns.min() < -25
+
+
+def test_the_first_turn_starts_at_an_edge_and_sweeps_through():
+    flight = fly(shot(starlings(1500), frames=200, seed=2))
+    x, y, _ = np.moveaxis(velocities(flight), -1, 0)
+    has_turned = np.abs(np.degrees(np.arctan2(y, x))) > 30
+    assert has_turned.any(axis=0).all()
+    when = has_turned.argmax(axis=0)
+    places = flight.positions[when.min()] - flight.positions[when.min()].mean(axis=0)
+    first = places[when.argmin()]
+    assert (places @ first > first @ first).mean() < 0.1
+    # A front, and not a scatter: each turns about when its neighbour does, and the last long after the first.
+    assert np.ptp(when) > 12
+    assert np.abs(when - when[measures.gaps(places).argmin(axis=1)]).mean() < 0.12 * np.ptp(when)
+
+
+def test_banking_birds_make_bands_rather_than_noise(murmuration):
+    flight, _ = murmuration
+    spreads, differences, all_banks = [], [], banks(flight)
+    for frame in range(240, 720, 40):
+        points, bank = flight.positions[frame, :600], all_banks[frame, :600]
+        apart = measures.norm(points[:, None] - points) + 1e3 * np.eye(600)
+        spreads.append(bank.std())
+        differences.append((bank - bank[apart.argmin(axis=1)]).std() / np.sqrt(2))
+    assert np.mean(spreads) > 15 and np.mean(differences) < 0.6 * np.mean(spreads)
+
+
+def hunt(frames=420, **falcon):
+    hunter = flock(emitter(1, (-40, 0, 70)), species="falcon", name="falcon", **falcon)
+    return fly(shot(starlings(1200), hunter, frames=frames, volumes=[SKY]))
+
+
+def test_a_falcon_stoops_through_the_flock_which_opens_and_heals():
+    flight = hunt()
+    birds, falcon = flight.positions[:, :-1], flight.positions[:, -1]
+    distance, dive = measures.norm(birds - falcon[:, None]), velocities(flight)[:, -1]
+    frame = int((distance[:-72] < 8).sum(axis=1).argmax())
+    assert dive[frame - 12, 2] < -5 and measures.norm(dive[frame - 12]) > 24
+    assert (distance[frame] < 8).sum() > 100
+    assert (distance[frame] < 2.5).sum() / 2.5**3 < 0.25 * (distance[frame] < 6).sum() / 6**3
+    assert distance.min() > 0.3
+    assert 0 < (flight.state[frame, :-1] == Activity.FLEEING).mean() < 0.5
+    assert max(measures.largest_group(birds[later]) for later in range(frame + 48, frame + 72, 8)) > 0.95
+
+
+def test_a_falcon_that_does_not_hunt_changes_nothing():
+    alone = fly(shot(starlings(1200), frames=40, volumes=[SKY]))
+    assert np.array_equal(hunt(40, hunts=False).positions[:, :-1], alone.positions)
