@@ -15,13 +15,13 @@ from bpy.props import (
 from bpy.types import Context, Object, PropertyGroup
 
 from ..shot.direction import Encounter, Network, Path, Pattern, Perch, Wind
-from ..shot.flocks import Emitter, Flock, Weights
+from ..shot.flocks import Emitter, Flock, Weights, plain_flock
 from ..shot.model import Shot
 from ..shot.placed import Goal, Volume
 from ..shot.species import SPECIES
 from .declared import declares, property_value
 from .look import FlockBake, FlockLook
-from .roles import active_flock, select_only
+from .roles import active_flock, emitters_of, select_only
 from .units import metres_per_unit
 
 ROLES = [
@@ -53,8 +53,14 @@ def _has_role(role: str) -> Callable[[PropertyGroup, Object], bool]:
 
 
 def apply_species(settings: PropertyGroup, context: Context) -> None:
+    metres = metres_per_unit(context.scene)
     for name, value in SPECIES[settings.species].settings.items():
-        setattr(settings, name, property_value(settings, name, value, metres_per_unit(context.scene)))
+        setattr(settings, name, property_value(settings, name, value, metres))
+    # A range that Add Flock chose belongs to the old species; one that the artist typed is theirs.
+    count = sum(obj.flock.emitter.count for obj in emitters_of(context.scene, settings.id_data))
+    chosen = (plain_flock(name).usual_range(n) for name, old in SPECIES.items() for n in (count, old.usual_count))
+    if any(abs(settings.roam * metres - roam) < 1e-3 for roam in chosen):
+        settings.roam = plain_flock(settings.species).usual_range(count) / metres
 
 
 def _start_with_the_scene(emitter: PropertyGroup, context: Context) -> None:

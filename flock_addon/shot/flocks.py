@@ -171,3 +171,7 @@ class Flock(Section):
         crowd = 1.1 * self.spacing * self.span * count ** (1 / 3)
         flight = SPECIES[self.species].roam_time * self.speed
         return round(max(crowd, 3.5 * self.turning_radius, flight * max(count / 2000, 1) ** 0.25), 1)
+
+
+def plain_flock(species: str) -> Flock:
+    return Group(Flock).read({"species": species, "emitters": [{}]}, "")

@@ -61,7 +61,7 @@ SPECIES = {
         },
         instincts=Instincts(
             separation_pull=1.0, alignment_time=0.3, far_alignment_time=2.5, cohesion_pull=0.15, rejoin_pull=0.35,
-            levelling=1.0, wander_pull=0.22, wander_time=1.3, goal_time=0.6, edge_time=1.8, soars=True,
+            levelling=3.5, wander_pull=0.22, wander_time=1.3, goal_time=0.6, edge_time=1.8, soars=True,
             swerves=Swerves(rate=0.6, rest=3.0, hold=12.0, angle=25.0, dive=14.0, wheel=36.0, pull=1.2),
         ),
     ),
@@ -106,9 +106,9 @@ SPECIES = {
             "lowest_speed": 0.3, "top_speed": 2.5, "acceleration": 1.2, "turn_rate": 300.0, "climb_angle": 35.0,
         },
         instincts=Instincts(
-            separation_pull=0.25, alignment_time=0.2, far_alignment_time=1.2, cohesion_pull=0.05, rejoin_pull=0.14,
-            levelling=0.7, wander_pull=0.025, wander_time=1.2, goal_time=0.5, edge_time=1.8, mill="ball",
-            swerves=Swerves(rate=0.4, rest=2.0, hold=3.0, angle=100.0, dive=15.0, wheel=12.0, pull=0.2),
+            separation_pull=0.25, alignment_time=0.2, far_alignment_time=1.2, cohesion_pull=0.05, rejoin_pull=0.06,
+            levelling=0.7, wander_pull=0.025, wander_time=1.2, goal_time=0.5, edge_time=1.8, sheet_pull=0.07, mill="ball",
+            swerves=Swerves(rate=1.0, rest=1.0, hold=3.0, angle=100.0, dive=28.0, wheel=12.0, pull=0.2),
         ),
     ),
     "insect": Species(

@@ -16,7 +16,7 @@ from ..flight.wings import ABSENT
 from ..shot.model import Shot
 from .births import Source
 from .boids import UNDECIDED, Boids
-from .direction import _filed, _notes_of
+from .direction import filed, notes_of
 from .direction.behaviour import Moment
 from .simulation import Shown, Simulation, State
 from .swarm import Swarm, SwarmState
@@ -120,7 +120,7 @@ class Resumed(Simulation):
         for step in self._steps_until(end) if behaviours and len(boids) else ():
             then, present = trail.posed(boids, step), trail.has_begun(boids.ids, step)
             for behaviour in behaviours:
-                behaviour.retrace(then, _notes_of(behaviour, boids), present, Moment(step, [], {}))
+                behaviour.retrace(then, notes_of(behaviour, boids), present, Moment(step, [], {}))
             yield None
 
     def _finding_passed(self, swarm: Swarm, trail: Trail, boids: Boids) -> Iterator[None]:
@@ -147,9 +147,9 @@ class Resumed(Simulation):
         step, director, locked = moment.step, swarm.director, moment.flocks[swarm.index]
         unclaimed = replace(locked, activity=locked.activity.copy())
         for behaviour in director.behaviours if len(locked) else ():
-            notes = {name: array.copy() for name, array in _notes_of(behaviour, locked).items()}
+            notes = {name: array.copy() for name, array in notes_of(behaviour, locked).items()}
             behaviour.resume(unclaimed, notes, moment, self._lock_time)
-            locked = replace(locked, notes=locked.notes | _filed(behaviour, notes))
+            locked = replace(locked, notes=locked.notes | filed(behaviour, notes))
         locked = replace(_unharmed(locked, goals), leaving=locked.leaving & ~locked.crushed)
         before, boids = (director.moved(trail.posed(locked, at, at_lock=True), at) for at in (step - 1, step))
         if swarm.scenery and step > self._lock_time:

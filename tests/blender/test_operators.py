@@ -217,3 +217,16 @@ def test_a_stream_starts_with_the_scene(addon):
     add_flock(frames=1060)[1].flock.emitter.timing = "STREAM"
     bpy.ops.flock.bake()
     assert [len(boids_on(addon, frame)) for frame in (1001, 1049)] == [1, 12]
+
+
+def test_another_species_brings_its_own_range_unless_the_artist_typed_one():
+    bpy.ops.flock.add(species="starling", count=30)
+    usual = bpy.context.object.flock.settings.roam
+    bpy.ops.flock.add(count=30)
+    settings = bpy.context.object.flock.settings
+    assert settings.roam < usual / 3
+    settings.species = "starling"
+    assert settings.roam == usual
+    settings.roam = 33
+    settings.species = "fish"
+    assert (settings.roam, settings.body) == (33, "swimmer")

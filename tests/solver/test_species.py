@@ -57,7 +57,8 @@ def test_geese_fall_into_a_v_and_change_their_leader(count):
     for points in flight.positions[288::24]:
         leaders.add(leader := points[:, 0].argmax())
         behind, aside, above = np.delete(points[leader] - points, leader, axis=0).T
-        is_v.append(0.25 < (aside > 0).mean() < 0.75 and np.corrcoef(behind, np.abs(aside))[0, 1] > 0.9)
+        on_an_arm = (0.5 * behind < np.abs(aside)) & (np.abs(aside) < 1.5 * behind)
+        is_v.append(0.25 < (aside > 0).mean() < 0.75 and on_an_arm.mean() > 0.8)
         assert np.median(np.abs(above)) < 2.5 and measures.gaps(points).min() > 1
     assert np.mean(is_v) > 0.6 and len(leaders) > 1
 

@@ -8,7 +8,7 @@ from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 from bpy.types import Collection, Context, Event, Object, Operator
 
 from ...errors import FlockError
-from ...shot.flocks import MAX_BOIDS, Emitter, Flock
+from ...shot.flocks import MAX_BOIDS, Emitter, Flock, plain_flock
 from ...shot.placed import Goal, Volume
 from ...shot.settings import Group
 from ...shot.species import SPECIES
@@ -70,7 +70,7 @@ class FLOCK_OT_add(SetUpOperator, Operator):
         return self.execute(context)
 
     def run(self, context: Context) -> None:
-        plain = Group(Flock).read({"species": self.species, "emitters": [{}]}, "")
+        plain = plain_flock(self.species)
         width = round(0.9 * plain.spacing * plain.span * self.count ** (1 / 3), 1)
         # Standing on the cursor, which is often on the ground.
         emitter = {

@@ -24,7 +24,7 @@ class FLOCK_PT_flocks(SidebarPanel, Panel):
             FLOCK_PT_species_presets.draw_panel_header(self.layout)
 
     def fill(self, layout: UILayout, context: Context) -> None:
-        if flock := object_list(layout, context, "FLOCK", "flock.add", "Add Flock"):
+        if flock := object_list(layout, context, "FLOCK", "flock.add", "Add Flock", menu="species"):
             properties(layout, flock.flock.settings, "species", "speed", "radius", "spacing", "restlessness", "agility")
         else:
             layout.operator("flock.import_shot", icon="IMPORT")

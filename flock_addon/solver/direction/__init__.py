@@ -56,8 +56,8 @@ class Director:
         for behaviour in self.behaviours:
             own = behaviour.fresh_notes(len(newborn))
             if living is not None:
-                newborn = behaviour.enrol(newborn, own, _notes_of(behaviour, living), step)
-            notes |= _filed(behaviour, own)
+                newborn = behaviour.enrol(newborn, own, notes_of(behaviour, living), step)
+            notes |= filed(behaviour, own)
         return replace(newborn, notes=notes)
 
     def direct(self, boids: Boids, orders: Orders, moment: Moment) -> Boids:
@@ -65,22 +65,22 @@ class Director:
             return boids
         boids = replace(boids, activity=np.zeros_like(boids.activity))
         for behaviour in self.behaviours:
-            notes = {name: array.copy() for name, array in _notes_of(behaviour, boids).items()}
+            notes = {name: array.copy() for name, array in notes_of(behaviour, boids).items()}
             boids = behaviour.act(boids, notes, orders, moment)
-            boids = replace(boids, notes=boids.notes | _filed(behaviour, notes))
+            boids = replace(boids, notes=boids.notes | filed(behaviour, notes))
         # The route to the goal says nothing of where these are going.
         return replace(boids, narrows=boids.narrows * (boids.activity == Activity.CRUISING))
 
     def moved(self, boids: Boids, step: int) -> Boids:
         for behaviour in self.behaviours:
-            boids = behaviour.moved(boids, _notes_of(behaviour, boids), step)
+            boids = behaviour.moved(boids, notes_of(behaviour, boids), step)
         return boids
 
 
-def _filed(behaviour: Behaviour, notes: Notes) -> Notes:
+def filed(behaviour: Behaviour, notes: Notes) -> Notes:
     return {f"{behaviour.key}.{name}": array for name, array in notes.items()}
 
 
-def _notes_of(behaviour: Behaviour, boids: Boids) -> Notes:
+def notes_of(behaviour: Behaviour, boids: Boids) -> Notes:
     prefix = f"{behaviour.key}."
     return {name.removeprefix(prefix): array for name, array in boids.notes.items() if name.startswith(prefix)}

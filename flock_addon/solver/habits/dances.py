@@ -25,7 +25,7 @@ class Dance(Habit):
         is_new = ~dart.any(axis=0) | (survey.orders is not None and survey.orders.way.any(axis=0))
         seen = points[:, glimpsed(boids, chance, survey.step)]
         middle = np.where(is_new, points, middle + (seen - middle) * MEMORY)
-        homeward = (middle - points) * (TALL * (1.6 * survey.weights["cohesion"] / self.girth(boids)))
+        homeward = (middle - points) * (TALL * (3.2 * survey.weights["cohesion"] / self.girth(boids)))
         has_strayed = dot(homeward, dart) < -1
         odds = LOOK_STEPS * STEP * survey.weights["wander"] / self.instincts.dart_time
         changes = is_new | has_strayed | (chance.uniform(boids.ids, f"dart {survey.step}")[0] < odds)

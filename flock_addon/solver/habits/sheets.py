@@ -5,20 +5,26 @@ from typing import ClassVar
 import numpy as np
 
 from ..boids import Boids
-from ..vectors import GRAVITY, UP, dot, unit
+from ..perception import glimpsed
+from ..vectors import GRAVITY, UP, dot, length, ramp, unit
 from .habit import Habit, Survey, throng
 from .waves import breath
 
-MEMORY, LEAN_MEMORY = 0.3, 0.06  # the shares of running means that one look replaces
+MEMORY, LEAN_MEMORY, DEPTH_MEMORY = 0.3, 0.06, 0.1  # the shares of running means that one look replaces
 LEAN = 1.5  # the sheet's slope, for each g of a long turn
-NEAR_THINNING, FAR_THINNING = 2.2, 0.6  # mostly near, so that the sheet can bend
+NEAR_THINNING, FAR_THINNING = 1.9, 0.55  # mostly near, so that the sheet can bend
 GATHERING, RESISTING, HEALING = 0.4, 11.0, 1.8
-BREATHING = 0.9  # how far the thinning comes and goes
+EASY_DEPTH, BREATHING = 0.16, 0.25  # the depth that it likes, and the share by which that comes and goes
+DISORDER = 0.9  # past this, twice the share of cruise by which far flockmates differ, it heeds them more
 EASY_SEARCH = 1.32  # the search radius, in gaps, of a boid that is not pressed
 
 
 class Sheet(Habit):
-    blank: ClassVar = {"sheet": np.zeros(3, np.float32), "lean": np.zeros(3, np.float32)}
+    blank: ClassVar = {
+        "sheet": np.zeros(3, np.float32),  # its pull
+        "lean": np.zeros(3, np.float32),  # of the sheet, as it would have it
+        "depth": np.zeros((), np.float32),  # how far flockmates lie above and below it, in girths
+    }
 
     def update(self, boids: Boids, survey: Survey) -> dict[str, np.ndarray]:
         if not survey.is_look:
@@ -28,7 +34,9 @@ class Sheet(Habit):
         far, stretch = boids.body_offset / (boids.body_distance + self.flock.span), boids.body_distance / girth
         lean = lean + (boids.effort * ((1 - UP) * (LEAN / GRAVITY)) - lean) * LEAN_MEMORY
         normal = unit(lean + UP)
-        thinning = (1 + BREATHING * breath(boids.notes["swerve"])) / np.maximum(stretch, 0.7)
+        apart = dot(normal, survey.points.take(glimpsed(boids, survey.chance, survey.step), axis=1) - survey.points)
+        depth = boids.notes["depth"] + (np.abs(apart) / girth - boids.notes["depth"]) * DEPTH_MEMORY
+        thinning = np.minimum(depth / (EASY_DEPTH * (1 - BREATHING * breath(boids.notes["swerve"]))), 1.5) ** 3
         # Neighbours alone give way too slowly when a turn piles the flock up.
         pressed = np.maximum(1 - boids.search_radius / (EASY_SEARCH * self.gap), 0)
         wish = (
@@ -36,5 +44,6 @@ class Sheet(Habit):
             + middle * (GATHERING - RESISTING * pressed)
             + far * (np.minimum(np.maximum(stretch - 1, 0), 1.5) * HEALING)
         ) * (self.instincts.sheet_pull * GRAVITY)
-        wish += (velocity - boids.velocity) * min(survey.weights["alignment"], 1)
-        return {"sheet": pull + (wish - pull) * MEMORY, "lean": lean}
+        disorder = ramp(length(boids.body_velocity) / self.flock.speed * 2 - DISORDER)
+        wish += (velocity - boids.velocity + boids.body_velocity * disorder) * min(survey.weights["alignment"], 1)
+        return {"sheet": pull + (wish - pull) * MEMORY, "lean": lean, "depth": depth}
