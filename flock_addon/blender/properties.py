@@ -1,6 +1,7 @@
 """What a .blend file stores: `Object.flock`, `Collection.flock` and `Scene.flock`."""
 
 from collections.abc import Callable
+from typing import cast
 
 import bpy
 from bpy.props import (
@@ -57,7 +58,7 @@ def apply_species(settings: PropertyGroup, context: Context) -> None:
     for name, value in SPECIES[settings.species].settings.items():
         setattr(settings, name, property_value(settings, name, value, metres))
     # A range that Add Flock chose belongs to the old species; one that the artist typed is theirs.
-    count = sum(obj.flock.emitter.count for obj in emitters_of(context.scene, settings.id_data))
+    count = sum(obj.flock.emitter.count for obj in emitters_of(context.scene, cast(Object, settings.id_data)))
     chosen = (plain_flock(name).usual_range(n) for name, old in SPECIES.items() for n in (count, old.usual_count))
     if any(abs(settings.roam * metres - roam) < 1e-3 for roam in chosen):
         settings.roam = plain_flock(settings.species).usual_range(count) / metres

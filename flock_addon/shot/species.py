@@ -107,7 +107,8 @@ SPECIES = {
         },
         instincts=Instincts(
             separation_pull=0.25, alignment_time=0.2, far_alignment_time=1.2, cohesion_pull=0.05, rejoin_pull=0.06,
-            levelling=0.7, wander_pull=0.025, wander_time=1.2, goal_time=0.5, edge_time=1.8, sheet_pull=0.07, mill="ball",
+            levelling=0.7, wander_pull=0.025, wander_time=1.2, goal_time=0.5, edge_time=1.8, sheet_pull=0.07,
+            mill="ball",
             swerves=Swerves(rate=1.0, rest=1.0, hold=3.0, angle=100.0, dive=28.0, wheel=12.0, pull=0.2),
         ),
     ),
