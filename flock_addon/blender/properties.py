@@ -162,6 +162,10 @@ class FlockLink(PropertyGroup):
     flock: PointerProperty(type=Object, name="Flock", poll=_has_role("FLOCK"))
 
 
+class FlockBelonging(PropertyGroup):
+    object: PointerProperty(type=Object)
+
+
 class FlockCollection(PropertyGroup):
     is_obstacle: BoolProperty(name="Obstacle", description="Boids fly round all that is in it", options=set())
     flocks: CollectionProperty(type=FlockLink, description="The flocks that it acts on; none means all")
@@ -180,6 +184,7 @@ class FlockObject(PropertyGroup):
     role: EnumProperty(items=ROLES, name="Role", description="What the object is to the flocks", options=set())
     is_obstacle: BoolProperty(name="Obstacle", description="Boids fly round it and its children", options=set())
     flocks: CollectionProperty(type=FlockLink, description="The flocks that it acts on; none means all")
+    belongings: CollectionProperty(type=FlockBelonging, description="What is appended with it", options={"HIDDEN"})
     settings: PointerProperty(type=FlockSettings)
     weights: PointerProperty(type=FlockWeights)
     look: PointerProperty(type=FlockLook)
@@ -250,6 +255,6 @@ class FlockScene(PropertyGroup):
 
 CLASSES = [
     FlockSettings, FlockWeights, FlockEmitter, FlockGoal, FlockVolume, FlockPath, FlockPattern, FlockNetwork,
-    FlockEncounter, FlockPerch, FlockWind, FlockLink, FlockCollection, FlockHero, FlockObject, FlockNote,
-    FlockScene,
+    FlockEncounter, FlockPerch, FlockWind, FlockLink, FlockBelonging, FlockCollection, FlockHero, FlockObject,
+    FlockNote, FlockScene,
 ]  # fmt: skip

@@ -2,11 +2,25 @@
 
 import bpy
 
-from . import look, notes, preview, properties
+from . import belongings, look, notes, preview, properties
 from .ui import baking, building, direction, menus, panels, presets, shot_files
 from .ui import look as look_ui
 
-MODULES = [look, properties, building, baking, shot_files, presets, panels, direction, look_ui, menus, notes, preview]
+MODULES = [
+    look,
+    properties,
+    building,
+    baking,
+    shot_files,
+    presets,
+    panels,
+    direction,
+    look_ui,
+    menus,
+    notes,
+    preview,
+    belongings,
+]
 OWNERS = {
     bpy.types.Object: properties.FlockObject,
     bpy.types.Collection: properties.FlockCollection,

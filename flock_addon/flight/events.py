@@ -10,8 +10,9 @@ from ..shot.model import Shot
 from ..solver.boids import FREE
 from ..solver.clock import STEP, Clock, PoseTrack, Track
 from ..solver.direction.lines import lead_of
-from ..solver.goals import Itinerary, Target
+from ..solver.goals import CAN_STOP, Itinerary, Target
 from ..solver.vectors import TINY, dot, length, ramp
+from ..solver.ways import mill_size
 from ..solver.world.ground import ground_and_walls
 from ..solver.world.scenery import Scenery
 from .arrays import Activity, Flight
@@ -117,8 +118,9 @@ def _reached(
     counted = np.array([[1], [1], [flock.body != "walker"]])  # walkers make for the spot under a goal
     if goal.on_arrival == "vanish":
         return _vanished_near(flight, columns, centres, radii + slack, counted)
-    if goal.on_arrival == "circle" or (goal.on_arrival == "stay" and flock.body == "flyer"):
-        radii = WHEEL_REACH * np.maximum(radii, flock.turning_radius)
+    if goal.on_arrival == "circle" or (goal.on_arrival == "stay" and flock.body not in CAN_STOP):
+        least = flock.turning_radius if flock.instincts.mill == "ring" else mill_size(flock, 0)
+        radii = WHEEL_REACH * np.maximum(radii, least)
     reached = np.zeros(len(columns), bool)
     for row, radius in enumerate(radii):
         due, later = np.flatnonzero(~reached & flight.alive[row, columns]), min(row + 1, len(radii) - 1)

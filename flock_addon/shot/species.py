@@ -45,7 +45,7 @@ SPECIES = {
         },
         instincts=Instincts(
             separation_pull=2.0, alignment_time=0.2, far_alignment_time=2.0, cohesion_pull=0.2, rejoin_pull=0.25,
-            levelling=0.0, wander_pull=0.25, wander_time=1.0, goal_time=0.6, edge_time=1.8, sheet_pull=1.0, soars=True,
+            levelling=0.0, wander_pull=0.25, wander_time=1.0, goal_time=0.6, edge_time=2.5, sheet_pull=1.0, soars=True,
             swerves=Swerves(rate=0.8, rest=1.0, hold=3.0, angle=115.0, dive=42.0, wheel=20.0, pull=1.3, ripples=0.3),
         ),
     ),

@@ -117,10 +117,12 @@ def test_an_appended_flock_keeps_its_notes_and_a_duplicate_has_none(method, tmp_
     bpy.ops.flock.make_hero(index=1)
     shown, names = places(8), [obj.name for obj in (flock, emitter, bpy.context.object)]
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "source.blend"))
+    assert not flock.flock.belongings
     bpy.ops.wm.read_homefile(use_empty=True)
     scene = bpy.context.scene
     scene.frame_end = 16
-    bpy.ops.wm.append(directory=str(tmp_path / "source.blend" / "Object"), files=[{"name": name} for name in names])
+    bpy.ops.wm.append(directory=str(tmp_path / "source.blend" / "Object"), filename=names[0])
+    assert set(names) <= set(scene.objects.keys())
     assert places(8) == shown and len(seen(8)) == 4 and module("blender.notes.changes").changes(scene) == []
     bpy.ops.flock.lock(frame=8)
     bpy.ops.flock.new_take()

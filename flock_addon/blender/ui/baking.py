@@ -94,7 +94,9 @@ class FLOCK_OT_bake(ReportingOperator, Operator):
                 self.cancel(context)
         if going:
             _show(context, f"Flock: {Progress.stage.lower()}, {Progress.share:.0%}. Esc cancels")
-        return {"RUNNING_MODAL"} if going else {"FINISHED"}
+            return {"RUNNING_MODAL"}
+        context.window_manager.flock_preview.enabled = False  # it would be drawn over the very same birds
+        return {"FINISHED"}
 
     def cancel(self, context: Context) -> None:
         self._job.close()

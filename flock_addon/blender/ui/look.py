@@ -93,7 +93,7 @@ class FLOCK_OT_export(InObjectMode, Operator):
 
 
 class FLOCK_PT_creature(SidebarPanel, Panel):
-    bl_label, bl_order, bl_options = "Creature", 25, {"DEFAULT_CLOSED"}
+    bl_label, bl_order, bl_options = "Creature", 62, {"DEFAULT_CLOSED"}
 
     def fill(self, layout: UILayout, context: Context) -> None:
         flock = roles.active_flock(context)

@@ -64,7 +64,7 @@ class FLOCK_PT_emitters(SidebarPanel, Panel):
 
 
 class FLOCK_PT_rules(SidebarPanel, Panel):
-    bl_label, bl_order, bl_options = "Rule Weights", 30, CLOSED
+    bl_label, bl_order, bl_options = "Rule Weights", 60, CLOSED
 
     def fill(self, layout: UILayout, context: Context) -> None:
         weights, layout.use_property_decorate = roles.active_flock(context).flock.weights, True

@@ -5,17 +5,19 @@ from typing import ClassVar
 import numpy as np
 
 from ..boids import Boids
+from ..clock import STEP
 from ..perception import glimpsed
 from ..vectors import GRAVITY, UP, dot, length, ramp, unit
 from .habit import Habit, Survey, throng
-from .waves import breath
+from .waves import BEGUN, breath
 
 MEMORY, LEAN_MEMORY, DEPTH_MEMORY = 0.3, 0.06, 0.1  # the shares of running means that one look replaces
 LEAN = 1.5  # the sheet's slope, for each g of a long turn
 NEAR_THINNING, FAR_THINNING = 1.9, 0.55  # mostly near, so that the sheet can bend
-GATHERING, RESISTING, HEALING = 0.4, 11.0, 1.8
-EASY_DEPTH, BREATHING = 0.16, 0.25  # the depth that it likes, and the share by which that comes and goes
+GATHERING, RESISTING, HEALING = 0.3, 13.0, 1.8
+EASY_DEPTH, BREATHING = 0.16, 0.3  # the depth that it likes, and the share by which that comes and goes
 DISORDER = 0.9  # past this, twice the share of cruise by which far flockmates differ, it heeds them more
+NARROWING, NARROWING_TURN = 0.25, 0.1  # and the radians a second by which the narrow way moves round
 EASY_SEARCH = 1.32  # the search radius, in gaps, of a boid that is not pressed
 
 
@@ -39,8 +41,13 @@ class Sheet(Habit):
         thinning = np.minimum(depth / (EASY_DEPTH * (1 - BREATHING * breath(boids.notes["swerve"]))), 1.5) ** 3
         # Neighbours alone give way too slowly when a turn piles the flock up.
         pressed = np.maximum(1 - boids.search_radius / (EASY_SEARCH * self.gap), 0)
+        # A round sheet is drawn in at the sides, which leaves it long.
+        angle = boids.notes["swerve"][BEGUN] * (NARROWING_TURN * STEP)
+        side = np.array([np.cos(angle), np.sin(angle), 0 * angle])
+        narrowing = ramp(5 * (1.05 - stretch)) * NARROWING
         wish = (
             normal * (dot(normal, middle * NEAR_THINNING + far * FAR_THINNING) * thinning)
+            + side * (dot(side, far) * narrowing)
             + middle * (GATHERING - RESISTING * pressed)
             + far * (np.minimum(np.maximum(stretch - 1, 0), 1.5) * HEALING)
         ) * (self.instincts.sheet_pull * GRAVITY)

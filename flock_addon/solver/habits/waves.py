@@ -22,12 +22,12 @@ RIPPLE_NEIGHBOURS = 4
 FORESIGHT = 4.0  # seconds ahead that a boid looks for the edge of its space
 PLANNED = 3.0  # seconds of a new course that it checks
 COURSES = 6  # that it weighs before it turns
-SAMENESS = 0.7  # seconds of flight out of bounds that it will risk so as not to turn the same way twice
+SAMENESS = 0.5  # seconds of flight out of bounds that it will risk so as not to turn the same way twice
 MAVERICKS = 0.06
 TIP_SHARE = 0.019  # of a flock: so many stand at its tips, and share the odds of beginning
 CALM = 0.3  # of cruise: a greater difference from far flockmates means that a turn is under way
 REST_FOR_SIZE = 0.4  # more rest, as a share of the time that it would take to fly to a far flockmate
-EASY_STRETCH, BREATH_STRETCH, BREATH_SECONDS = 1.02, 0.13, 14
+EASY_STRETCH, BREATH_STRETCH, BREATH_SECONDS = 1.0, 0.13, 14
 
 
 def seconds_in(note: np.ndarray, step: int) -> np.ndarray:
