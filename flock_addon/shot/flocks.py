@@ -166,11 +166,13 @@ class Flock(Section):
     def instincts(self) -> Instincts:
         return SPECIES[self.species].instincts.tempered(self.restlessness, self.agility)
 
+    def least_range(self, count: int) -> float:
+        return 1.1 * self.spacing * self.span * count ** (1 / 3)
+
     def usual_range(self, count: int) -> float:
         """The room that so many need to show what they do."""
-        crowd = 1.1 * self.spacing * self.span * count ** (1 / 3)
         flight = SPECIES[self.species].roam_time * self.speed
-        return round(max(crowd, 3.5 * self.turning_radius, flight * max(count / 2000, 1) ** 0.25), 1)
+        return round(max(self.least_range(count), 3.5 * self.turning_radius, flight * max(count / 2000, 1) ** 0.25), 1)
 
 
 def plain_flock(species: str) -> Flock:

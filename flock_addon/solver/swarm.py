@@ -66,6 +66,11 @@ class Swarm:
         if self.navigator:
             self.navigator.warn_of_buried_emitters()
 
+        is_free = not (self.volumes or self.itinerary.targets or self.director.behaviours)
+        if is_free and 0 < flock.roam < 0.8 * (needed := flock.least_range(flock.count)):
+            name = repr(flock.name) if flock.name else f"flocks[{index}]"
+            warnings[f"Flock {name} is crowded in its Range of {flock.roam:g} m; it needs about {needed:.0f} m"] = None
+
     def sizes(self) -> np.ndarray:
         return 1 + self.flock.variation * self.chance.signed(np.arange(self.flock.count), "size")[0]
 

@@ -115,3 +115,8 @@ def test_the_controls_are_stable_at_their_ends(species, restlessness, agility, s
     assert measures.norm(velocities(flight)).max() <= 1.01 * limits["speed"] * limits["top_speed"]
     assert measures.norm(np.diff(velocities(flight), axis=0)).max() * 24 <= 1.05 * limits["acceleration"] * 9.81
     assert measures.degrees_between(flight.rotations[1:], flight.rotations[:-1]).max() < 45
+
+
+def test_a_range_too_small_for_the_count_is_named():
+    assert "Range of 3 m" in fly(shot(flock(emitter(300), roam=3), frames=2)).warnings[0]
+    assert not fly(shot(flock(emitter(300), roam=8), frames=2)).warnings

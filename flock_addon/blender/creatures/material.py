@@ -16,8 +16,7 @@ NOT_EDITS = {"select", "location", "location_absolute", "width", "height", "tag"
 
 def new_material(name: str, anatomy: Anatomy) -> Material:
     material = new_node_material(name)
-    # Solid view only. The true colours would vanish against Blender's grey.
-    material.diffuse_color = (*(0.55 + 0.45 * part for part in anatomy.wing.colours[1]), 1)  # type: ignore[assignment]
+    material.diffuse_color = (*anatomy.wing.colours[1], 1)  # type: ignore[assignment]
     material.node_tree.nodes.clear()
     graph = Graph(material.node_tree)
     paint = graph.node("ShaderNodeVertexColor", layer_name=COLOUR)

@@ -62,10 +62,18 @@ class FLOCK_OT_add(SetUpOperator, Operator):
     bl_idname, bl_label = "flock.add", "Add Flock"
 
     species: EnumProperty(items=SPECIES_ITEMS, name="Species", description="The animal", default="bat")
-    count: IntProperty(name="Count", description="How many boids", default=200, min=1, max=MAX_BOIDS, soft_max=5000)
+    count: IntProperty(
+        name="Count",
+        description="How many boids",
+        default=200,
+        min=1,
+        max=MAX_BOIDS,
+        soft_max=5000,
+        options={"SKIP_SAVE"},
+    )
 
     def invoke(self, context: Context, event: Event) -> set[Any]:
-        if not self.properties.is_property_set("count", ghost=False):
+        if not self.properties.is_property_set("count"):
             self.count = SPECIES[self.species].usual_count
         return self.execute(context)
 
