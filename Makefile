@@ -1,5 +1,7 @@
 # Every target sets up what it needs under .venvs/. BLENDER picks the bpy wheel: 4.2, 4.5 or 5.2.
 BLENDER ?= 5.2
+EXAMPLE ?= murmuration
+WIDTH ?= 1280
 
 python-4.2 := 3.11
 python-4.5 := 3.11
@@ -7,7 +9,7 @@ python-5.2 := 3.13
 python-numpy := 3.11
 python-lint := 3.13
 testing := pytest==9.2.0 hypothesis==6.177.3
-plotting := matplotlib==3.11.2
+plotting := matplotlib==3.11.2 pillow==13.0.0
 packages-4.2 := bpy==4.2.23 numpy==1.24.3 $(testing)
 packages-4.5 := bpy==4.5.18 numpy==1.26.4 $(testing)
 packages-5.2 := bpy==5.2.6 numpy==2.3.5 $(testing) $(plotting)
@@ -20,7 +22,7 @@ ready := .venvs/$(BLENDER)/ready
 # Lets uv find the Pythons that pyenv holds, where there is a pyenv.
 export PYENV_VERSION ?= $(shell pyenv versions --bare 2>/dev/null | grep -E '^3\.1[13]\.' | paste -sd: -)
 
-.PHONY: test test-versions lint zip demo bench examples docs
+.PHONY: test test-versions lint zip demo bench examples video gallery docs
 .PRECIOUS: .venvs/%/ready
 
 test: $(ready)
@@ -48,6 +50,12 @@ demo: $(ready)
 
 examples: $(ready)
 	$(python) -m examples out
+
+video: $(ready)
+	$(python) -m examples.video $(EXAMPLE) out --width $(WIDTH)
+
+gallery: .venvs/5.2/ready
+	.venvs/5.2/bin/python -m scripts.gallery_pictures docs
 
 docs: $(ready)
 	$(python) -m scripts.settings_page > docs/settings.md

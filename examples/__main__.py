@@ -6,7 +6,7 @@ from pathlib import Path
 
 from scripts.clean_profile import install_in_clean_profile
 
-NAMES = ["night_street", "patrol"]
+from . import NAMES
 
 
 def main(folder: Path) -> None:

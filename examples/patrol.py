@@ -3,14 +3,20 @@
 import bpy
 
 from . import stage
+from .stage import camera, land, paint
+from .stage.sky import Sky
 
+SKY = Sky(
+    {0: "#e8e8e4", 1: "#5484c8"}, sun=(-110, 40), glow="#ffdca0", clouds=("#ffffff", "#c4c4d4"), haze="#e0e0e4",
+    visibility=900,
+)  # fmt: skip
 TOWERS = [(-6, -14, 2), (7, -11, 2.5), (15, 3, 2), (2, 13, 2.5), (-14, 4, 2), (0, 0, 3)]  # x, y, radius
 PLAYER_KEYS = {1: (-60, -30, 1), 120: (-32, -18, 1), 260: (-8, -7, 1), 400: (-8, -7, 1), 460: (-75, 10, 1)}
 
 
 def build() -> None:
     stage.start_empty(frames=600)
-    solids = [stage.blocks("Floor", [((-90, -90, -1), (90, 90, 0))], stage.paint("Floor", (0.5, 0.5, 0.45)))]
+    solids = [land.plane("Floor", paint.paving(SKY, ("#b8b8b0", "#a8a8a0"), 4, (0.7, 0.9)), 200)]
     for x, y, radius in TOWERS:
         bpy.ops.mesh.primitive_cylinder_add(location=(x, y, 4), radius=radius, depth=8)
         solids.append(bpy.context.object)
@@ -28,12 +34,13 @@ def build() -> None:
     bpy.ops.mesh.primitive_uv_sphere_add(radius=0.6)
     player = bpy.context.object
     player.name = "Player"
-    player.data.materials.append(stage.paint("Player", (0.9, 0.1, 0.05)))
+    player.data.materials.append(paint.plaster(SKY, "#f05038"))
     for frame, player.location in PLAYER_KEYS.items():
         player.keyframe_insert("location", frame=frame)
     bpy.ops.flock.add_direction(kind="PREY")
     bpy.context.object.flock.encounter.reach = 18
 
-    stage.sky(horizon=(1.2, 1.2, 1.2), zenith=(0.5, 0.7, 1.2))
-    stage.camera((-30, -42, 34), (-5, -3, 0), 40)
+    SKY.put_up()
+    SKY.shine("#fff0dc", 2.5)
+    camera.fixed((-30, -42, 34), (-5, -3, 0), 40)
     bpy.ops.flock.bake()

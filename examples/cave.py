@@ -1,0 +1,51 @@
+"""Bats stream out of a cave at sunset, and wind away over the jungle."""
+
+import bpy
+import numpy as np
+
+from . import stage
+from .stage import camera, land, paint
+from .stage.sky import Sky
+
+SKY = Sky(
+    {0: "#f59a48", 0.07: "#f9b866", 0.17: "#ecd09c", 0.3: "#8fbcb4", 0.5: "#3f7c94", 1: "#1c3c60"}, sun=(-13, 6),
+    glow="#ffb050", clouds=("#ffc890", "#907c84"), haze="#47707c", visibility=2600, mist=(2, 35), cover=0.38,
+)  # fmt: skip
+PREROLL = 15  # seconds, for the head of the column to get far away
+MOUTH = 90  # metres above the plain
+
+
+def karst(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    towers = np.maximum(land.noise(x, y, 190, 3) - 0.1, 0) ** 0.75 * land.rise(y, 450, 1300)
+    return towers * (170 + y / 40) + 5 * land.noise(x, y, 25, 3)
+
+
+def build_set() -> bpy.types.Object:
+    SKY.put_up()
+    leaves = paint.glowing(SKY, "#0a1412")
+    land.hills(karst, 150, 9000, leaves, degrees=45)
+    land.broadleaves(land.scattered(1300, (-450, 450), (300, 950), karst) - (0, 0, 6), 22, leaves, leaves=6)
+    land.broadleaves(land.scattered(16, (-22, 22), (8, 20), lambda x, y: MOUTH - 16 + x**2 / 45), 10, leaves, 200)
+    cave = land.cave(34, 21, 12.5, paint.rock(SKY, "#060507", "#c06c30", grain=1.6, depth=1.9))
+    cave.location.z = MOUTH
+    return cave
+
+
+def build(count: int = 5000, frames: int = 240) -> None:
+    stage.start_empty(frames, samples=8, denoise=False)
+    stage.select(build_set())
+    bpy.ops.flock.add_obstacle()
+
+    bats = stage.add_at((4, -22, MOUTH), bpy.ops.flock.add, species="bat", count=count)
+    source = bats.children[0]
+    source.location, source.scale = (0, 0, 0), (2, 1, 2)
+    emitter = source.flock.emitter
+    emitter.direction, emitter.timing, emitter.frame_start, emitter.frame_end = (0, 1, 0), "STREAM", 1, frames
+    bats.flock.settings.preroll = PREROLL
+
+    for x, y, up, radius in ((1, 8, 0, 3), (-9, 32, 5, 4), (14, 62, 17, 5), (-6, 110, 34, 6), (60, 220, 70, 8)):
+        goal = stage.add_at((x, y, MOUTH + up), bpy.ops.flock.add_goal).flock.goal
+        goal.radius, goal.on_arrival = radius, "next"
+
+    camera.fixed((-1, -14.5, MOUTH - 2), (0, 0, MOUTH + 0.4), 24)
+    bpy.ops.flock.bake(method="INSTANCES")

@@ -1,0 +1,50 @@
+"""Starlings wheel over a lake at dusk, and a falcon stoops through them."""
+
+import bpy
+import numpy as np
+
+from . import stage
+from .stage import camera, land, paint
+from .stage.sky import Sky
+
+SKY = Sky(
+    {0: "#f08a50", 0.06: "#f5a574", 0.16: "#e3b0a4", 0.27: "#9498c0", 0.42: "#4c64a0", 1: "#28386c"}, sun=(12, 3.4),
+    glow="#ffc070", clouds=("#ffb48c", "#8a7098"), haze="#6c5488", visibility=4200, mist=(2.5, 14), cover=0.42,
+)  # fmt: skip
+PREROLL = 8  # seconds, for the flock to find its shape
+
+
+def shore(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    distance = np.hypot(x, y)
+    ranges = land.rise(distance, 900, 3000) * distance * (0.026 + 0.034 * land.noise(x, 2 * y, 1500, 6))
+    return np.maximum(ranges, 0) + 2 * land.rise(distance + 150 * land.noise(x, y, 300), 480, 600) - 1
+
+
+def build_set() -> None:
+    SKY.put_up()
+    dark = paint.glowing(SKY, "#150f1c")
+    land.plane("Lake", paint.water(SKY, "#c8c0d0"))
+    land.hills(shore, 300, 9000, dark)
+    woods = land.scattered(1100, (-1100, 1100), (450, 1000), shore)
+    land.broadleaves(woods[(woods[:, 2] > 0) & (land.noise(*woods.T[:2], 160) > 0)] - (0, 0, 3), 17, dark, leaves=12)
+    for x, y, width in ((-95, 250, 45), (165, 290, 50)):
+        island = land.scattered(width // 4, (x - width, x + width), (y, y + 15), lambda x, y: 0 * x - 1.5)
+        land.broadleaves(island, 15, dark, leaves=120)
+        bank = land.scattered(3000, (x - 1.4 * width, x + 1.4 * width), (y - 5, y + 15), lambda x, y: 0 * x)
+        land.reeds(bank, 3.2 * land.rise(np.abs(bank[:, 0] - x), 1.5 * width, width), dark)
+    bed = land.scattered(9000, (-40, 40), (9, 30), lambda x, y: 0 * x)
+    bed = bed[land.noise(*bed.T[:2], 5) + np.abs(bed[:, 0]) / bed[:, 1] > 0.5]
+    land.reeds(bed, np.random.default_rng(1).uniform(0.7, 1.7, len(bed)), dark)
+
+
+def build(count: int = 8000, frames: int = 360) -> None:
+    stage.start_empty(frames, samples=8, denoise=False)
+
+    starlings = stage.add_at((0, 140, 30), bpy.ops.flock.add, species="starling", count=count)
+    starlings.flock.settings.preroll = PREROLL
+    starlings.children[0].flock.emitter.direction = (1, 0, 0)
+    stage.add_at((0, 150, 38), bpy.ops.flock.add_volume).scale = (70, 45, 28)
+
+    bpy.ops.flock.bake(method="INSTANCES")
+    camera.follow(starlings, (0, 0, 2), lenses=(24, 50), horizon=0.2, ease=1.5)
+    build_set()

@@ -1,0 +1,66 @@
+"""Pigeons feed in a square until a ball bounces through them. They burst up and wheel over the roofs."""
+
+import bpy
+
+from . import stage
+from .stage import camera, land, paint
+from .stage.sky import Sky
+from .stage.town import Town
+
+SKY = Sky(
+    {0: "#fbdcb0", 0.16: "#ecdccc", 0.36: "#a0bcd8", 0.6: "#5480b8", 1: "#30508c"}, sun=(-104, 17), glow="#ffdca0",
+    clouds=("#fff0d8", "#b4b0c4"), haze="#f0dcc4", visibility=480, cover=0.55,
+)  # fmt: skip
+
+
+def build_set() -> list[bpy.types.Object]:
+    SKY.put_up()
+    SKY.shine("#ffcc90", 6.5)
+    town = Town(SKY, ["#c47c58", "#e0b068", "#e4cca4", "#d89478", "#d8c0a8"], stone="#dcd0bc", roof="#b06040")
+    solids = [land.plane("Paving", paint.paving(SKY, ("#b4b0ac", "#8c8c90"), 0.9, (0.1, 0.55)), 600)]
+    solids += town.terrace((-50, 58), (42, 58), (2, 3))
+    solids += town.terrace((42, 58), (42, -24), (2, 3))
+    solids += town.terrace((-46, -24), (-46, 58), (2, 4))
+    solids.append(town.tower(2.7, 23).placed("Bell tower", 17, 62))
+    solids.append(town.fountain().placed("Fountain", -12, 21))
+    town.dome(10, 21).placed("Dome", -24, 104)
+    for x, y in ((12, 16), (18, 30), (-20, 28)):
+        town.lamp(x, y)
+    return solids
+
+
+def bouncing_ball() -> bpy.types.Object:
+    bpy.ops.mesh.primitive_uv_sphere_add(radius=0.14)
+    ball = bpy.context.object
+    ball.name = "Ball"
+    ball.data.materials.append(paint.plaster(SKY, "#e02818", 0.3))
+    ball.data.shade_smooth()
+    for frame in range(1, 200):
+        left, bounce = 1 - frame / 200, frame % 16 / 16
+        ball.location = (3 - 9 * left**2, 9 - 26 * left**2, 0.14 + 2.4 * left**3 * bounce * (1 - bounce))
+        ball.keyframe_insert("location", frame=frame)
+    return ball
+
+
+def build(count: int = 300, frames: int = 288) -> None:
+    stage.start_empty(frames).view_settings.look = "Medium High Contrast"
+    stage.select(*build_set())
+    bpy.ops.flock.add_obstacle()
+
+    pigeons = stage.add_at((0, 3, 0), bpy.ops.flock.add, species="pigeon", count=count)
+    bpy.ops.mesh.primitive_circle_add(location=(0, 6.5, 0), radius=11, fill_type="NGON")
+    crumbs = bpy.context.object
+    crumbs.name, crumbs.hide_render = "Crumbs", True
+    bpy.ops.flock.add_direction(kind="PERCH")
+    perch = crumbs.flock.perch
+    perch.start_perched, perch.use_leave_frame, perch.leave_frame = True, True, 50
+
+    stage.select(bouncing_ball())
+    bpy.ops.flock.add_direction(kind="THREAT")
+    bpy.context.object.flock.encounter.reach = 3
+
+    goal = stage.add_at((-4, 38, 21), bpy.ops.flock.add_goal).flock.goal
+    goal.radius, goal.on_arrival = 12, "circle"
+
+    bpy.ops.flock.bake(method="INSTANCES")
+    camera.follow(pigeons, (0, -8, 0.7), lenses=(28, 34), horizon=0.19)

@@ -1,0 +1,87 @@
+"""Cameras. One that follows a flock is keyed from its bake, so it frames any take."""
+
+import math
+
+import bpy
+import numpy as np
+from bpy.types import Object
+from mathutils import Vector
+
+from . import added
+
+SENSOR = 36  # millimetres
+LOOK_FRAMES = 8
+Point = tuple[float, float, float]
+
+
+def fixed(location: Point, target: Point, lens: float) -> Object:
+    camera = bpy.context.scene.camera = added("Camera", bpy.data.cameras.new("Camera"))
+    camera.location, camera.data.lens, camera.data.clip_end = location, lens, 50_000
+    camera.rotation_euler = (Vector(target) - Vector(location)).to_track_quat("-Z", "Y").to_euler()
+    return camera
+
+
+def follow(
+    flock: Object, location: Point, lenses: tuple[float, float], horizon: float, ease: float = 1, travel: bool = False
+) -> Object:
+    """Pans and zooms within `lenses`, easing over about `ease` seconds. Call it after the bake.
+
+    It stays level, with the horizon at this share of the picture's height. If it travels, `location` is from the flock.
+    """
+    scene = bpy.context.scene
+    looks = range(scene.frame_start, scene.frame_end + LOOK_FRAMES, LOOK_FRAMES)
+    sights = {frame: boids for frame in looks if len(boids := boids_on(flock, frame))}
+    spread, tall = ease * scene.render.fps / LOOK_FRAMES, scene.render.resolution_y / scene.render.resolution_x
+    places = _eased(np.array([np.median(boids, axis=0) * travel + location for boids in sights.values()]), spread)
+    views = [boids - place for boids, place in zip(sights.values(), places, strict=True)]
+    pans = _eased(np.unwrap([_bearing(view) for view in views]), spread)
+    fitting = np.array([_longest_lens(view, pan, horizon, tall) for view, pan in zip(views, pans, strict=True)])
+    # Widen ahead of need, since easing would otherwise lag behind the flock.
+    fitting = [fitting[max(at - round(spread), 0) : at + round(spread) + 1].min() for at in range(len(fitting))]
+    zooms = np.clip(_eased(np.clip(fitting, *lenses), 1.5 * spread), *lenses)
+
+    camera = fixed(location, location, lenses[0])
+    camera.data.shift_y = (0.5 - horizon) * tall
+    for frame, place, pan, lens in zip(sights, places, pans, zooms, strict=True):
+        camera.location, camera.rotation_euler, camera.data.lens = place, (math.pi / 2, 0, -pan), lens
+        for owner, name in ((camera, "location"), (camera, "rotation_euler"), (camera.data, "lens")):
+            owner.keyframe_insert(name, frame=frame)
+    scene.frame_set(scene.frame_start)
+    bpy.ops.flock.update_look()  # boids near the new camera get wings of their own
+    return camera
+
+
+def boids_on(flock: Object, frame: int) -> np.ndarray:
+    """Where its baked boids are, N × 3, but for those of an instance bake that have exact wings."""
+    bpy.context.scene.frame_set(frame)
+    bake = flock.flock.bake
+    own, are_instances = set(bake.collection.objects), bake.method == "INSTANCES"
+    matrices = (
+        item.matrix_world
+        for item in bpy.context.evaluated_depsgraph_get().object_instances
+        if item.is_instance == are_instances and (item.parent or item.object).original in own
+    )
+    return np.array([matrix.translation[:] for matrix in matrices if matrix.median_scale > 0]).reshape(-1, 3)
+
+
+def _bearing(view: np.ndarray) -> float:
+    """To the middle of the flock's width, strays aside."""
+    middle = math.atan2(*np.median(view, axis=0)[:2])
+    aside = (np.arctan2(view[:, 0], view[:, 1]) - middle + math.pi) % math.tau - math.pi
+    return middle + float(np.percentile(aside, [5, 95]).mean())
+
+
+def _longest_lens(view: np.ndarray, pan: float, horizon: float, tall: float) -> float:
+    x, y, z = view.T
+    ahead = np.maximum(x * math.sin(pan) + y * math.cos(pan), 0.01)
+    aside = np.abs(x * math.cos(pan) - y * math.sin(pan))
+    needed = np.max([aside / 0.42, z / (0.92 - horizon) / tall, -z / (horizon - 0.05) / tall], axis=0) / ahead
+    return SENSOR / float(np.percentile(needed, 97))
+
+
+def _eased(values: np.ndarray, spread: float) -> np.ndarray:
+    """A line fitted round each value, which unlike a plain blur keeps a steady move steady to its ends."""
+    times = np.arange(len(values))
+    return np.array(
+        [np.polyfit(times - at, values, 1, w=np.exp(-(((times - at) / spread) ** 2) / 4))[1] for at in times]
+    )

@@ -1,0 +1,41 @@
+"""Renders the gallery's pictures: python -m scripts.gallery_pictures FOLDER [EXAMPLE ...]"""
+
+import importlib
+import sys
+import tempfile
+from pathlib import Path
+
+from PIL import Image
+
+from .clean_profile import install_in_clean_profile
+
+STILLS = {"murmuration": 100, "night_street": 100, "cave": 100, "square": 70, "geese": 100}  # frames
+ANIMATED, ANIMATED_FRAMES = "murmuration", range(1, 241, 2)
+
+
+def rendered(frame: int, width: int, samples: int) -> Image.Image:
+    import bpy
+
+    scene = bpy.context.scene
+    scene.render.resolution_x, scene.render.resolution_y, scene.cycles.samples = width, width * 9 // 16, samples
+    scene.frame_set(frame)
+    with tempfile.TemporaryDirectory() as folder:
+        scene.render.filepath = str(Path(folder, "frame.png"))
+        bpy.ops.render.render(write_still=True)
+        return Image.open(scene.render.filepath).convert("RGB")
+
+
+def main(folder: Path, names: list[str]) -> None:
+    install_in_clean_profile()
+    for name in names:
+        frame = STILLS[name]
+        importlib.import_module(f"examples.{name}").build()
+        rendered(frame, 1280, 16).save(folder / f"gallery_{name}.jpg", quality=88, subsampling=0, optimize=True)
+        if name == ANIMATED:
+            first, *rest = (rendered(frame, 720, 4) for frame in ANIMATED_FRAMES)
+            duration = round(1000 * ANIMATED_FRAMES.step / 24)
+            first.save(folder / f"{name}.webp", save_all=True, append_images=rest, duration=duration, quality=75)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), sys.argv[2:] or list(STILLS))

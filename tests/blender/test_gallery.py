@@ -1,0 +1,60 @@
+import importlib
+
+import bpy
+import numpy as np
+import pytest
+from bpy_extras.object_utils import world_to_camera_view
+from mathutils import Vector
+
+from examples import stage
+from examples.stage import camera
+from examples.video import render_video
+from tests.blender.scenes import add_flock, add_goal, warnings
+
+
+def built(name, count, frames):
+    importlib.import_module(f"examples.{name}").build(count, frames)
+    assert warnings() == []
+    flock = max((obj for obj in bpy.data.objects if obj.flock.role == "FLOCK"), key=lambda obj: obj.flock.bake.count)
+    if flock.flock.bake.method == "INSTANCES":
+        # Boids with exact wings are one mesh, in which none can be told apart.
+        flock.flock.look.exact_wings = 0
+        bpy.ops.flock.update_look()
+    return flock
+
+
+def share_in_view(flock, frame):
+    scene = bpy.context.scene
+    places = [world_to_camera_view(scene, scene.camera, Vector(boid)) for boid in camera.boids_on(flock, frame)]
+    return np.mean([0 < x < 1 and 0 < y < 1 and depth > 0 for x, y, depth in places])
+
+
+@pytest.mark.parametrize(
+    ("name", "count", "least"),
+    [("murmuration", 60, 0.9), ("night_street", 60, 0.6), ("cave", 60, 0.7), ("geese", 9, 0.85)],
+)
+def test_the_flock_is_in_the_picture(name, count, least, monkeypatch):
+    monkeypatch.setattr(f"examples.{name}.PREROLL", 3)
+    flock = built(name, count, 24)
+    assert min(share_in_view(flock, frame) for frame in (1, 12, 24)) >= least
+
+
+def test_the_pigeons_sit_until_the_ball_comes_and_then_rise_in_view():
+    pigeons = built("square", 30, 130)
+    assert camera.boids_on(pigeons, 30)[:, 2].max() < 0.5 and np.median(camera.boids_on(pigeons, 130)[:, 2]) > 4
+    assert min(share_in_view(pigeons, frame) for frame in (30, 130)) > 0.6
+
+
+def test_a_camera_follows_a_flock_that_passes_behind_it_and_films_it(tmp_path):
+    scene = stage.start_empty(96, samples=1, denoise=False)
+    flock, emitter = add_flock(frames=96)
+    flock.location, emitter.flock.emitter.direction = (-15, -25, 0), (1, 0, 0)
+    add_goal((100, -25, 2))
+    bpy.ops.flock.bake()
+    camera.follow(flock, (0, 0, 1), lenses=(30, 60), horizon=0.3)
+    assert min(share_in_view(flock, frame) for frame in range(1, 97, 5)) == 1
+
+    scene.frame_end = 3
+    render_video(tmp_path / "shot.mp4", 65)
+    clip = bpy.data.movieclips.load(str(tmp_path / "shot.mp4"))
+    assert (*clip.size, clip.frame_duration) == (64, 36, 3)
