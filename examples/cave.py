@@ -9,9 +9,9 @@ from .stage.sky import Sky
 
 SKY = Sky(
     {0: "#f59a48", 0.07: "#f9b866", 0.17: "#ecd09c", 0.3: "#8fbcb4", 0.5: "#3f7c94", 1: "#1c3c60"}, sun=(-13, 6),
-    glow="#ffb050", clouds=("#ffc890", "#907c84"), haze="#47707c", visibility=2600, mist=(2, 35), cover=0.38,
+    glow="#ffb050", clouds=("#ffc890", "#907c84"), haze="#2c6878", visibility=2600, mist=(1.2, 35), cover=0.48,
 )  # fmt: skip
-PREROLL = 15  # seconds, for the head of the column to get far away
+PREROLL = 18  # seconds, for the head of the column to get far away
 MOUTH = 90  # metres above the plain
 
 
@@ -31,7 +31,7 @@ def build_set() -> bpy.types.Object:
     return cave
 
 
-def build(count: int = 5000, frames: int = 240) -> None:
+def build(count: int = 9000, frames: int = 240) -> None:
     stage.start_empty(frames, samples=8, denoise=False)
     stage.select(build_set())
     bpy.ops.flock.add_obstacle()
@@ -43,9 +43,9 @@ def build(count: int = 5000, frames: int = 240) -> None:
     emitter.direction, emitter.timing, emitter.frame_start, emitter.frame_end = (0, 1, 0), "STREAM", 1, frames
     bats.flock.settings.preroll = PREROLL
 
-    for x, y, up, radius in ((1, 8, 0, 3), (-9, 32, 5, 4), (14, 62, 17, 5), (-6, 110, 34, 6), (60, 220, 70, 8)):
+    for x, y, up, radius in ((2, 6, 0, 3), (-15, 28, 7, 3), (24, 58, 20, 4), (-8, 100, 45, 5), (-60, 220, 90, 8)):
         goal = stage.add_at((x, y, MOUTH + up), bpy.ops.flock.add_goal).flock.goal
         goal.radius, goal.on_arrival = radius, "next"
 
-    camera.fixed((-1, -14.5, MOUTH - 2), (0, 0, MOUTH + 0.4), 24)
+    camera.fixed((-1, -15.5, MOUTH - 2), (0, 0, MOUTH + 0.4), 24)
     bpy.ops.flock.bake(method="INSTANCES")

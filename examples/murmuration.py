@@ -25,20 +25,22 @@ def build_set() -> None:
     dark = paint.glowing(SKY, "#150f1c")
     land.plane("Lake", paint.water(SKY, "#c8c0d0"))
     land.hills(shore, 300, 9000, dark)
-    woods = land.scattered(1100, (-1100, 1100), (450, 1000), shore)
-    land.broadleaves(woods[(woods[:, 2] > 0) & (land.noise(*woods.T[:2], 160) > 0)] - (0, 0, 3), 17, dark, leaves=12)
+    woods = land.scattered(1500, (-900, 900), (450, 800), shore)
+    land.broadleaves(
+        woods[(woods[:, 2] > 0) & (land.noise(*woods.T[:2], 160) > -0.15)] - (0, 0, 3), 17, dark, leaves=12
+    )
     for x, y, width in ((-95, 250, 45), (165, 290, 50)):
         island = land.scattered(width // 4, (x - width, x + width), (y, y + 15), lambda x, y: 0 * x - 1.5)
         land.broadleaves(island, 15, dark, leaves=120)
         bank = land.scattered(3000, (x - 1.4 * width, x + 1.4 * width), (y - 5, y + 15), lambda x, y: 0 * x)
         land.reeds(bank, 3.2 * land.rise(np.abs(bank[:, 0] - x), 1.5 * width, width), dark)
-    bed = land.scattered(9000, (-40, 40), (9, 30), lambda x, y: 0 * x)
+    bed = land.scattered(16_000, (-40, 40), (14, 36), lambda x, y: 0 * x)
     bed = bed[land.noise(*bed.T[:2], 5) + np.abs(bed[:, 0]) / bed[:, 1] > 0.5]
     land.reeds(bed, np.random.default_rng(1).uniform(0.7, 1.7, len(bed)), dark)
 
 
 def build(count: int = 8000, frames: int = 360) -> None:
-    stage.start_empty(frames, samples=8, denoise=False)
+    stage.start_empty(frames, samples=8, denoise=False).render.use_motion_blur = False  # each bird is a speck
 
     starlings = stage.add_at((0, 140, 30), bpy.ops.flock.add, species="starling", count=count)
     starlings.flock.settings.preroll = PREROLL

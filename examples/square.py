@@ -17,7 +17,7 @@ def build_set() -> list[bpy.types.Object]:
     SKY.put_up()
     SKY.shine("#ffcc90", 6.5)
     town = Town(SKY, ["#c47c58", "#e0b068", "#e4cca4", "#d89478", "#d8c0a8"], stone="#dcd0bc", roof="#b06040")
-    solids = [land.plane("Paving", paint.paving(SKY, ("#b4b0ac", "#8c8c90"), 0.9, (0.1, 0.55)), 600)]
+    solids = [land.plane("Paving", paint.paving(SKY, ("#d0c8bc", "#aca8a4"), 0.9, (0.3, 0.8)), 600)]
     solids += town.terrace((-50, 58), (42, 58), (2, 3))
     solids += town.terrace((42, 58), (42, -24), (2, 3))
     solids += town.terrace((-46, -24), (-46, 58), (2, 4))
@@ -30,14 +30,14 @@ def build_set() -> list[bpy.types.Object]:
 
 
 def bouncing_ball() -> bpy.types.Object:
-    bpy.ops.mesh.primitive_uv_sphere_add(radius=0.14)
+    bpy.ops.mesh.primitive_uv_sphere_add(radius=0.2)
     ball = bpy.context.object
     ball.name = "Ball"
     ball.data.materials.append(paint.plaster(SKY, "#e02818", 0.3))
     ball.data.shade_smooth()
     for frame in range(1, 200):
         left, bounce = 1 - frame / 200, frame % 16 / 16
-        ball.location = (3 - 9 * left**2, 9 - 26 * left**2, 0.14 + 2.4 * left**3 * bounce * (1 - bounce))
+        ball.location = (-2 + 12 * left**2, -1 + 30 * left**2, 0.2 + 3.2 * left**3 * bounce * (1 - bounce))
         ball.keyframe_insert("location", frame=frame)
     return ball
 
@@ -53,7 +53,7 @@ def build(count: int = 300, frames: int = 288) -> None:
     crumbs.name, crumbs.hide_render = "Crumbs", True
     bpy.ops.flock.add_direction(kind="PERCH")
     perch = crumbs.flock.perch
-    perch.start_perched, perch.use_leave_frame, perch.leave_frame = True, True, 50
+    perch.start_perched, perch.use_leave_frame, perch.leave_frame = True, True, 56
 
     stage.select(bouncing_ball())
     bpy.ops.flock.add_direction(kind="THREAT")
@@ -63,4 +63,4 @@ def build(count: int = 300, frames: int = 288) -> None:
     goal.radius, goal.on_arrival = 12, "circle"
 
     bpy.ops.flock.bake(method="INSTANCES")
-    camera.follow(pigeons, (0, -8, 0.7), lenses=(28, 34), horizon=0.19)
+    camera.follow(pigeons, (0, -9, 0.7), lenses=(25, 34), horizon=0.21)
