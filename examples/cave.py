@@ -31,12 +31,12 @@ def build_set() -> bpy.types.Object:
     return cave
 
 
-def build(count: int = 9000, frames: int = 240) -> None:
+def build(count: int = 8000, frames: int = 240) -> None:
     stage.start_empty(frames, samples=8, denoise=False)
     stage.select(build_set())
     bpy.ops.flock.add_obstacle()
 
-    bats = stage.add_at((4, -22, MOUTH), bpy.ops.flock.add, species="bat", count=count)
+    bats = stage.add_at((5, -22, MOUTH), bpy.ops.flock.add, species="bat", count=count)
     source = bats.children[0]
     source.location, source.scale = (0, 0, 0), (2, 1, 2)
     emitter = source.flock.emitter

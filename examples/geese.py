@@ -31,14 +31,14 @@ def build_set() -> None:
     land.conifers(forest[(z > 3) & (land.noise(x, y, 220) > z / 400 - 0.25)], 24, paint.glowing(SKY, "#0c1c1c"))
 
 
-def build(count: int = 19, frames: int = 288) -> None:
+def build(count: int = 17, frames: int = 288) -> None:
     stage.start_empty(frames, samples=8, denoise=False)
 
-    geese = stage.add_at((0, 0, 230), bpy.ops.flock.add, species="pigeon", count=count)
+    geese = stage.add_at((0, 0, 230), bpy.ops.flock.add, species="goose", count=count)
     geese.flock.settings.preroll = PREROLL
     geese.children[0].flock.emitter.direction = (0, 1, 0)
     stage.add_at((-400, 4000, 230), bpy.ops.flock.add_goal)
 
     bpy.ops.flock.bake(method="KEYFRAMES")
-    camera.follow(geese, (5, -22, -6), lenses=(22, 32), horizon=0.38, ease=2, travel=True)
+    camera.follow(geese, (9, -31, -8), lenses=(24, 36), horizon=0.33, ease=2, travel=True)
     build_set()

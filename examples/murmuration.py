@@ -8,22 +8,23 @@ from .stage import camera, land, paint
 from .stage.sky import Sky
 
 SKY = Sky(
-    {0: "#f08a50", 0.06: "#f5a574", 0.16: "#e3b0a4", 0.27: "#9498c0", 0.42: "#4c64a0", 1: "#28386c"}, sun=(12, 3.4),
-    glow="#ffc070", clouds=("#ffb48c", "#8a7098"), haze="#6c5488", visibility=4200, mist=(2.5, 14), cover=0.42,
+    {0: "#f8bfa1", 0.06: "#fdd9bf", 0.16: "#fde9d9", 0.28: "#ede3ea", 0.44: "#c8cde5", 1: "#8596bd"}, sun=(4, 2.8),
+    glow="#988860", clouds=("#ffeada", "#e3d1dc"), haze="#bdadcd", visibility=2800, mist=(2.5, 14), cover=0.36,
+    disc=0.55,
 )  # fmt: skip
 PREROLL = 8  # seconds, for the flock to find its shape
 
 
 def shore(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     distance = np.hypot(x, y)
-    ranges = land.rise(distance, 900, 3000) * distance * (0.026 + 0.034 * land.noise(x, 2 * y, 1500, 6))
+    ranges = land.rise(distance, 900, 3000) * distance * (0.024 + 0.032 * land.noise(x, 2 * y, 1500, 6))
     return np.maximum(ranges, 0) + 2 * land.rise(distance + 150 * land.noise(x, y, 300), 480, 600) - 1
 
 
 def build_set() -> None:
     SKY.put_up()
-    dark = paint.glowing(SKY, "#150f1c")
-    land.plane("Lake", paint.water(SKY, "#c8c0d0"))
+    dark = paint.glowing(SKY, "#585060")
+    land.plane("Lake", paint.water(SKY, "#eeeaf2"))
     land.hills(shore, 300, 9000, dark)
     woods = land.scattered(1500, (-900, 900), (450, 800), shore)
     land.broadleaves(
@@ -35,18 +36,21 @@ def build_set() -> None:
         bank = land.scattered(3000, (x - 1.4 * width, x + 1.4 * width), (y - 5, y + 15), lambda x, y: 0 * x)
         land.reeds(bank, 3.2 * land.rise(np.abs(bank[:, 0] - x), 1.5 * width, width), dark)
     bed = land.scattered(16_000, (-40, 40), (14, 36), lambda x, y: 0 * x)
-    bed = bed[land.noise(*bed.T[:2], 5) + np.abs(bed[:, 0]) / bed[:, 1] > 0.5]
+    bed = bed[land.noise(*bed.T[:2], 5) + np.abs(bed[:, 0]) / bed[:, 1] > 0.66]
     land.reeds(bed, np.random.default_rng(1).uniform(0.7, 1.7, len(bed)), dark)
 
 
-def build(count: int = 8000, frames: int = 360) -> None:
-    stage.start_empty(frames, samples=8, denoise=False).render.use_motion_blur = False  # each bird is a speck
+def build(count: int = 20_000, frames: int = 432) -> None:
+    scene = stage.start_empty(frames, samples=8, denoise=False)
+    # Each bird is a speck. That needs no blur, but a film's contrast, for which the colours above are pale.
+    scene.render.use_motion_blur, scene.view_settings.gamma = False, 0.35
 
-    starlings = stage.add_at((0, 140, 30), bpy.ops.flock.add, species="starling", count=count)
+    starlings = stage.add_at((-30, 200, 31), bpy.ops.flock.add, species="starling", count=count)
     starlings.flock.settings.preroll = PREROLL
     starlings.children[0].flock.emitter.direction = (1, 0, 0)
-    stage.add_at((0, 150, 38), bpy.ops.flock.add_volume).scale = (70, 45, 28)
+    stage.add_at((-60, 180, 59), bpy.ops.flock.add, species="falcon", count=1)
+    stage.add_at((10, 210, 39), bpy.ops.flock.add_volume).scale = (110, 75, 34)
 
     bpy.ops.flock.bake(method="INSTANCES")
-    camera.follow(starlings, (0, 0, 2), lenses=(24, 50), horizon=0.2, ease=1.5)
+    camera.follow(starlings, (0, 0, 2), lenses=(30, 60), horizon=0.19, ease=1.5)
     build_set()

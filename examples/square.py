@@ -37,7 +37,7 @@ def bouncing_ball() -> bpy.types.Object:
     ball.data.shade_smooth()
     for frame in range(1, 200):
         left, bounce = 1 - frame / 200, frame % 16 / 16
-        ball.location = (-2 + 12 * left**2, -1 + 30 * left**2, 0.2 + 3.2 * left**3 * bounce * (1 - bounce))
+        ball.location = (-2 + 9 * left**2, 2 + 28 * left**2, 0.2 + 3.2 * left**3 * bounce * (1 - bounce))
         ball.keyframe_insert("location", frame=frame)
     return ball
 
@@ -53,14 +53,14 @@ def build(count: int = 300, frames: int = 288) -> None:
     crumbs.name, crumbs.hide_render = "Crumbs", True
     bpy.ops.flock.add_direction(kind="PERCH")
     perch = crumbs.flock.perch
-    perch.start_perched, perch.use_leave_frame, perch.leave_frame = True, True, 56
+    perch.start_perched, perch.use_leave_frame, perch.leave_frame = True, True, 54
 
     stage.select(bouncing_ball())
     bpy.ops.flock.add_direction(kind="THREAT")
     bpy.context.object.flock.encounter.reach = 3
 
-    goal = stage.add_at((-4, 38, 21), bpy.ops.flock.add_goal).flock.goal
+    goal = stage.add_at((-6, 44, 18), bpy.ops.flock.add_goal).flock.goal
     goal.radius, goal.on_arrival = 12, "circle"
 
     bpy.ops.flock.bake(method="INSTANCES")
-    camera.follow(pigeons, (0, -9, 0.7), lenses=(25, 34), horizon=0.21)
+    camera.follow(pigeons, (0, -10.5, 0.8), lenses=(25, 36), horizon=0.2, ease=0.8)

@@ -9,7 +9,7 @@ from PIL import Image
 
 from .clean_profile import install_in_clean_profile
 
-STILLS = {"murmuration": 100, "night_street": 100, "cave": 100, "square": 70, "geese": 100}  # frames
+STILLS = {"murmuration": 100, "night_street": 100, "cave": 220, "square": 89, "geese": 100}  # frames
 ANIMATED, ANIMATED_FRAMES = "murmuration", range(1, 241, 2)
 
 

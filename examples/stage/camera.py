@@ -39,12 +39,20 @@ def follow(
     # Widen ahead of need, since easing would otherwise lag behind the flock.
     fitting = [fitting[max(at - round(spread), 0) : at + round(spread) + 1].min() for at in range(len(fitting))]
     zooms = np.clip(_eased(np.clip(fitting, *lenses), 1.5 * spread), *lenses)
+    # Where the widest lens is not enough, give up ground for sky.
+    tops = np.array([np.percentile(_seen(view, pan)[1], 95) for view, pan in zip(views, pans, strict=True)])
+    horizons = _eased(np.clip(0.9 - tops * zooms / SENSOR / tall, 0.6 * horizon, horizon), spread)
 
     camera = fixed(location, location, lenses[0])
-    camera.data.shift_y = (0.5 - horizon) * tall
-    for frame, place, pan, lens in zip(sights, places, pans, zooms, strict=True):
+    for frame, place, pan, lens, shift in zip(sights, places, pans, zooms, (0.5 - horizons) * tall, strict=True):
+        camera.data.shift_y = shift
         camera.location, camera.rotation_euler, camera.data.lens = place, (math.pi / 2, 0, -pan), lens
-        for owner, name in ((camera, "location"), (camera, "rotation_euler"), (camera.data, "lens")):
+        for owner, name in (
+            (camera, "location"),
+            (camera, "rotation_euler"),
+            (camera.data, "lens"),
+            (camera.data, "shift_y"),
+        ):
             owner.keyframe_insert(name, frame=frame)
     scene.frame_set(scene.frame_start)
     bpy.ops.flock.update_look()  # boids near the new camera get wings of their own
@@ -71,12 +79,17 @@ def _bearing(view: np.ndarray) -> float:
     return middle + float(np.percentile(aside, [5, 95]).mean())
 
 
-def _longest_lens(view: np.ndarray, pan: float, horizon: float, tall: float) -> float:
+def _seen(view: np.ndarray, pan: float) -> tuple[np.ndarray, np.ndarray]:
+    """How far to the right and up each boid is, for each metre ahead."""
     x, y, z = view.T
     ahead = np.maximum(x * math.sin(pan) + y * math.cos(pan), 0.01)
-    aside = np.abs(x * math.cos(pan) - y * math.sin(pan))
-    needed = np.max([aside / 0.42, z / (0.92 - horizon) / tall, -z / (horizon - 0.05) / tall], axis=0) / ahead
-    return SENSOR / float(np.percentile(needed, 97))
+    return (x * math.cos(pan) - y * math.sin(pan)) / ahead, z / ahead
+
+
+def _longest_lens(view: np.ndarray, pan: float, horizon: float, tall: float) -> float:
+    right, up = _seen(view, pan)
+    needed = np.max([np.abs(right) / 0.42, up / (0.92 - horizon) / tall, -up / (horizon - 0.05) / tall], axis=0)
+    return SENSOR / float(np.percentile(needed, 99))
 
 
 def _eased(values: np.ndarray, spread: float) -> np.ndarray:

@@ -23,24 +23,25 @@ def built(name, count, frames):
     return flock
 
 
-def share_in_view(flock, frame):
-    scene = bpy.context.scene
-    places = [world_to_camera_view(scene, scene.camera, Vector(boid)) for boid in camera.boids_on(flock, frame)]
+def share_in_view(flock, frame, beyond=-np.inf):
+    scene, boids = bpy.context.scene, camera.boids_on(flock, frame)
+    places = [world_to_camera_view(scene, scene.camera, Vector(boid)) for boid in boids if boid[1] > beyond]
     return np.mean([0 < x < 1 and 0 < y < 1 and depth > 0 for x, y, depth in places])
 
 
 @pytest.mark.parametrize(
     ("name", "count", "least"),
-    [("murmuration", 60, 0.9), ("night_street", 60, 0.6), ("cave", 60, 0.7), ("geese", 9, 0.85)],
+    [("murmuration", 60, 0.9), ("night_street", 60, 0.6), ("cave", 60, 0.9), ("geese", 9, 0.85)],
 )
 def test_the_flock_is_in_the_picture(name, count, least, monkeypatch):
-    monkeypatch.setattr(f"examples.{name}.PREROLL", 3)
-    flock = built(name, count, 24)
-    assert min(share_in_view(flock, frame) for frame in (1, 12, 24)) >= least
+    monkeypatch.setattr(f"examples.{name}.PREROLL", 3 if name == "cave" else 1)
+    flock = built(name, count, 17)
+    # Bats are born behind the cave's camera, and count once they are out of its mouth.
+    assert min(share_in_view(flock, frame, 0 if name == "cave" else -np.inf) for frame in (1, 12, 17)) >= least
 
 
 def test_the_pigeons_sit_until_the_ball_comes_and_then_rise_in_view():
-    pigeons = built("square", 30, 130)
+    pigeons = built("square", 300, 130)
     assert camera.boids_on(pigeons, 30)[:, 2].max() < 0.5 and np.median(camera.boids_on(pigeons, 130)[:, 2]) > 4
     assert min(share_in_view(pigeons, frame) for frame in (30, 130)) > 0.6
 
