@@ -8,8 +8,8 @@ from .stage import camera, land, paint
 from .stage.sky import Sky
 
 SKY = Sky(
-    {0: "#f59a48", 0.07: "#f9b866", 0.17: "#ecd09c", 0.3: "#8fbcb4", 0.5: "#3f7c94", 1: "#1c3c60"}, sun=(-13, 6),
-    glow="#ffb050", clouds=("#ffc890", "#907c84"), haze="#2c6878", visibility=2600, mist=(1.2, 35), cover=0.48,
+    {0: "#f8b068", 0.07: "#fbc884", 0.18: "#f4e0b8", 0.33: "#b4d4cc", 0.55: "#689cb0", 1: "#385c80"}, sun=(-13, 6),
+    glow="#e0a860", clouds=("#ffd8ac", "#b8a4a8"), haze="#508c9c", visibility=2600, mist=(1.2, 35), cover=0.4,
 )  # fmt: skip
 PREROLL = 18  # seconds, for the head of the column to get far away
 MOUTH = 90  # metres above the plain
@@ -22,17 +22,17 @@ def karst(x: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 def build_set() -> bpy.types.Object:
     SKY.put_up()
-    leaves = paint.glowing(SKY, "#0a1412")
+    leaves = paint.glowing(SKY, "#1c302c")
     land.hills(karst, 150, 9000, leaves, degrees=45)
     land.broadleaves(land.scattered(1300, (-450, 450), (300, 950), karst) - (0, 0, 6), 22, leaves, leaves=6)
     land.broadleaves(land.scattered(16, (-22, 22), (8, 20), lambda x, y: MOUTH - 16 + x**2 / 45), 10, leaves, 200)
-    cave = land.cave(34, 21, 12.5, paint.rock(SKY, "#060507", "#c06c30", grain=1.6, depth=1.9))
+    cave = land.cave(34, 21, 12.5, paint.rock(SKY, "#1c181c", "#d08c54", grain=1.6, depth=1.9))
     cave.location.z = MOUTH
     return cave
 
 
-def build(count: int = 8000, frames: int = 240) -> None:
-    stage.start_empty(frames, samples=8, denoise=False)
+def build(count: int = 12_000, frames: int = 240) -> None:
+    stage.start_empty(frames, samples=8, denoise=False).view_settings.gamma = 0.7  # so that far bats stay dark
     stage.select(build_set())
     bpy.ops.flock.add_obstacle()
 

@@ -32,7 +32,7 @@ def build_set() -> None:
 
 
 def build(count: int = 17, frames: int = 288) -> None:
-    stage.start_empty(frames, samples=8, denoise=False)
+    stage.start_empty(frames, samples=8, denoise=False).view_settings.look = "Medium High Contrast"
 
     geese = stage.add_at((0, 0, 230), bpy.ops.flock.add, species="goose", count=count)
     geese.flock.settings.preroll = PREROLL
@@ -40,5 +40,5 @@ def build(count: int = 17, frames: int = 288) -> None:
     stage.add_at((-400, 4000, 230), bpy.ops.flock.add_goal)
 
     bpy.ops.flock.bake(method="KEYFRAMES")
-    camera.follow(geese, (9, -31, -8), lenses=(24, 36), horizon=0.33, ease=2, travel=True)
+    camera.follow(geese, (8, -35, -9), lenses=(22, 36), horizon=0.33, ease=2, travel=True)
     build_set()

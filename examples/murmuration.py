@@ -40,16 +40,17 @@ def build_set() -> None:
     land.reeds(bed, np.random.default_rng(1).uniform(0.7, 1.7, len(bed)), dark)
 
 
-def build(count: int = 20_000, frames: int = 432) -> None:
+def build(count: int = 20_000, frames: int = 360) -> None:
     scene = stage.start_empty(frames, samples=8, denoise=False)
     # Each bird is a speck. That needs no blur, but a film's contrast, for which the colours above are pale.
     scene.render.use_motion_blur, scene.view_settings.gamma = False, 0.35
 
-    starlings = stage.add_at((-30, 200, 31), bpy.ops.flock.add, species="starling", count=count)
+    starlings = stage.add_at((-30, 210, 40), bpy.ops.flock.add, species="starling", count=count)
     starlings.flock.settings.preroll = PREROLL
     starlings.children[0].flock.emitter.direction = (1, 0, 0)
-    stage.add_at((-60, 180, 59), bpy.ops.flock.add, species="falcon", count=1)
-    stage.add_at((10, 210, 39), bpy.ops.flock.add_volume).scale = (110, 75, 34)
+    stage.add_at((-60, 190, 66), bpy.ops.flock.add, species="falcon", count=1)
+    air = stage.add_at((10, 220, 46), bpy.ops.flock.add_volume)
+    air.scale, air.flock.volume.shape = (130, 95, 42), "sphere"
 
     bpy.ops.flock.bake(method="INSTANCES")
     camera.follow(starlings, (0, 0, 2), lenses=(30, 60), horizon=0.19, ease=1.5)

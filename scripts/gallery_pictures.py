@@ -30,7 +30,7 @@ def main(folder: Path, names: list[str]) -> None:
     for name in names:
         frame = STILLS[name]
         importlib.import_module(f"examples.{name}").build()
-        rendered(frame, 1280, 16).save(folder / f"gallery_{name}.jpg", quality=88, subsampling=0, optimize=True)
+        rendered(frame, 1280, 16).save(folder / f"gallery_{name}.jpg", quality=85, optimize=True)
         if name == ANIMATED:
             first, *rest = (rendered(frame, 720, 4) for frame in ANIMATED_FRAMES)
             duration = round(1000 * ANIMATED_FRAMES.step / 24)

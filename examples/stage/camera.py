@@ -76,7 +76,7 @@ def _bearing(view: np.ndarray) -> float:
     """To the middle of the flock's width, strays aside."""
     middle = math.atan2(*np.median(view, axis=0)[:2])
     aside = (np.arctan2(view[:, 0], view[:, 1]) - middle + math.pi) % math.tau - math.pi
-    return middle + float(np.percentile(aside, [5, 95]).mean())
+    return middle + float(np.percentile(aside, [2, 98]).mean())
 
 
 def _seen(view: np.ndarray, pan: float) -> tuple[np.ndarray, np.ndarray]:
