@@ -44,13 +44,14 @@ def build(count: int = 20_000, frames: int = 360) -> None:
     scene = stage.start_empty(frames, samples=8, denoise=False)
     # Each bird is a speck. That needs no blur, but a film's contrast, for which the colours above are pale.
     scene.render.use_motion_blur, scene.view_settings.gamma = False, 0.35
+    scene.flock.seed = 2
 
-    starlings = stage.add_at((-30, 210, 40), bpy.ops.flock.add, species="starling", count=count)
+    starlings = stage.add_at((-30, 210, 31), bpy.ops.flock.add, species="starling", count=count)
     starlings.flock.settings.preroll = PREROLL
     starlings.children[0].flock.emitter.direction = (1, 0, 0)
-    stage.add_at((-60, 190, 66), bpy.ops.flock.add, species="falcon", count=1)
-    air = stage.add_at((10, 220, 46), bpy.ops.flock.add_volume)
-    air.scale, air.flock.volume.shape = (130, 95, 42), "sphere"
+    stage.add_at((-60, 190, 57), bpy.ops.flock.add, species="falcon", count=1)
+    air = stage.add_at((10, 220, 35), bpy.ops.flock.add_volume)
+    air.scale, air.flock.volume.shape = (135, 95, 34), "sphere"
 
     bpy.ops.flock.bake(method="INSTANCES")
     camera.follow(starlings, (0, 0, 2), lenses=(30, 60), horizon=0.19, ease=1.5)

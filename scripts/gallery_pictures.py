@@ -9,8 +9,9 @@ from PIL import Image
 
 from .clean_profile import install_in_clean_profile
 
-STILLS = {"murmuration": 100, "night_street": 100, "cave": 220, "square": 89, "geese": 100}  # frames
-ANIMATED, ANIMATED_FRAMES = "murmuration", range(1, 241, 2)
+STILLS = {"murmuration": 45, "night_street": 100, "cave": 220, "square": 89, "geese": 100}  # frames
+ANIMATED, ANIMATED_FRAMES = "murmuration", range(11, 251, 2)
+MOST_STILL_BYTES, MOST_ANIMATED_BYTES = 245_000, 2_450_000
 
 
 def rendered(frame: int, width: int, samples: int) -> Image.Image:
@@ -25,16 +26,25 @@ def rendered(frame: int, width: int, samples: int) -> Image.Image:
         return Image.open(scene.render.filepath).convert("RGB")
 
 
+def save_within(picture: Image.Image, path: Path, most_bytes: int, **options: object) -> None:
+    """At the best quality that fits."""
+    for quality in range(90, 0, -6):
+        picture.save(path, quality=quality, **options)
+        if path.stat().st_size <= most_bytes:
+            return
+
+
 def main(folder: Path, names: list[str]) -> None:
     install_in_clean_profile()
     for name in names:
         frame = STILLS[name]
         importlib.import_module(f"examples.{name}").build()
-        rendered(frame, 1280, 16).save(folder / f"gallery_{name}.jpg", quality=85, optimize=True)
+        save_within(rendered(frame, 1280, 16), folder / f"gallery_{name}.jpg", MOST_STILL_BYTES, optimize=True)
         if name == ANIMATED:
-            first, *rest = (rendered(frame, 720, 4) for frame in ANIMATED_FRAMES)
+            first, *rest = (rendered(frame, 720, 8) for frame in ANIMATED_FRAMES)
             duration = round(1000 * ANIMATED_FRAMES.step / 24)
-            first.save(folder / f"{name}.webp", save_all=True, append_images=rest, duration=duration, quality=75)
+            film = {"save_all": True, "append_images": rest, "duration": duration}
+            save_within(first, folder / f"{name}.webp", MOST_ANIMATED_BYTES, **film)
 
 
 if __name__ == "__main__":
