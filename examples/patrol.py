@@ -38,7 +38,7 @@ def build() -> None:
     for frame, player.location in PLAYER_KEYS.items():
         player.keyframe_insert("location", frame=frame)
     bpy.ops.flock.add_direction(kind="PREY")
-    bpy.context.object.flock.encounter.reach = 18
+    bpy.context.object.flock.encounter.reach = 22
 
     SKY.put_up()
     SKY.shine("#fff0dc", 2.5)
