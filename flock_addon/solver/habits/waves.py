@@ -79,7 +79,8 @@ class Waves(Habit):
         luck, stretch = survey.chance.uniform(boids.ids, f"whim {step}")[0], boids.body_distance / self.girth(boids)
         outlying = dot(boids.body_offset, boids.body_offset) / (boids.body_distance + flock.span) ** 2
         crowd = 1 + TIP_SHARE * len(boids) * np.maximum(stretch * stretch * stretch, 0.8)
-        odds = outlying * outlying / crowd * (LOOK_STEPS * STEP * survey.weights["wander"]) * (stretch > 0.4)
+        zeal = survey.weights["wander"] * min(survey.weights["cohesion"], 1)  # wheeling would herd even the aloof
+        odds = outlying * outlying / crowd * (LOOK_STEPS * STEP * zeal) * (stretch > 0.4)
 
         begins = (1 - luck < odds * self.swerves.ripples) | (boids.activity == Activity.FLEEING.value)
         if self.swerves.ripples and len(who := np.flatnonzero(begins & (seconds_in(ripple, step) > RIPPLE_SECONDS))):
