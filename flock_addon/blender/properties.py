@@ -58,10 +58,10 @@ def apply_species(settings: PropertyGroup, context: Context) -> None:
     for name, value in SPECIES[settings.species].settings.items():
         setattr(settings, name, property_value(settings, name, value, metres))
     # A range that Add Flock chose belongs to the old species; one that the artist typed is theirs.
-    count = sum(obj.flock.emitter.count for obj in emitters_of(context.scene, cast(Object, settings.id_data)))
-    chosen = (plain_flock(name).usual_range(n) for name, old in SPECIES.items() for n in (count, old.usual_count))
-    if any(abs(settings.roam * metres - roam) < 1e-3 for roam in chosen):
-        settings.roam = plain_flock(settings.species).usual_range(count) / metres
+    flock = cast(Object, settings.id_data)
+    if settings.roam and settings.roam == flock.flock.usual_range:
+        count = sum(obj.flock.emitter.count for obj in emitters_of(context.scene, flock))
+        settings.roam = flock.flock.usual_range = plain_flock(settings.species).usual_range(count) / metres
 
 
 def _start_with_the_scene(emitter: PropertyGroup, context: Context) -> None:
@@ -184,6 +184,7 @@ class FlockObject(PropertyGroup):
     role: EnumProperty(items=ROLES, name="Role", description="What the object is to the flocks", options=set())
     is_obstacle: BoolProperty(name="Obstacle", description="Boids fly round it and its children", options=set())
     flocks: CollectionProperty(type=FlockLink, description="The flocks that it acts on; none means all")
+    usual_range: FloatProperty(description="The range that was chosen for its species", options={"HIDDEN"})
     belongings: CollectionProperty(type=FlockBelonging, description="What is appended with it", options={"HIDDEN"})
     settings: PointerProperty(type=FlockSettings)
     weights: PointerProperty(type=FlockWeights)

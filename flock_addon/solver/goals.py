@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..flight.arrays import Activity
 from ..shot.flocks import Flock
 from ..shot.placed import Goal
 from .boids import FREE, UNDECIDED, Boids
@@ -70,6 +71,8 @@ class Itinerary:
             distance = length(boids.position - target.centre(time))
             heeds &= (distance < nearest) & (distance <= (float(target.reach.at(time)) or np.inf))
             chosen[heeds], nearest[heeds] = index, distance[heeds]
+        if self.flock.hunts:
+            chosen[boids.activity == Activity.CHASING.value] = FREE  # it must not vanish at its prey's goal
         return chosen
 
     def followers(self, chosen: np.ndarray) -> Iterator[tuple[int, Target, np.ndarray]]:

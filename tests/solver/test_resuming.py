@@ -129,3 +129,12 @@ def test_wind_walls_walkers_and_hunters_carry_on():
     data["encounters"] = [{"action": "pursue", "other_flock": "prey", "flocks": ["hunters"], "reach": 0}]
     _, second = retake(data, 24)
     assert not crossings(second, [wall]) and (second.state[24:28, 40:42] == Activity.CHASING).all()
+
+
+def test_a_stoop_carries_on_through_a_lock():
+    birds = flock(emitter(100, size=[8, 8, 3]), species="starling", restlessness=0)
+    data = shot(birds, flock(emitter(1, (0, 0, 27)), species="falcon"), frames=170)
+    first = take(data)
+    passing = int(norm(first[0].positions[:, :-1] - first[0].positions[:, -1:]).min(axis=1).argmin())
+    second = take(data, first, passing - 24)[0]
+    assert norm(second.positions[:, :-1] - second.positions[:, -1:])[passing - 24 : passing + 12].min() < 6

@@ -3,9 +3,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from flock_addon.flight.arrays import Activity
 from flock_addon.shot.species import SPECIES
 from tests import measures
-from tests.sets import emitter, flock, fly, shot, velocities
+from tests.sets import emitter, flock, fly, ground, shot, velocities
 
 
 def polarisation(flight, start):
@@ -26,7 +27,8 @@ def turn_rates(flight):
 
 def test_bats_stream_in_a_column_that_snakes_and_still_arrives():
     cave, goal = emitter(700, size=[1, 3, 3], frame_start=1, frame_end=120), {"location": [85, 0, 5], "radius": 4}
-    flight = fly(shot(flock(cave), frames=460, goals=[goal]))
+    floor = ground() | {"location": [0, 0, -8]}
+    flight = fly(shot(flock(cave), frames=460, goals=[goal], obstacles=[floor]))
     x, y, z = flight.positions[200][flight.alive[200]].T
     slices = [np.abs(x - mark) < 1.5 for mark in range(30, 52, 3)]
     middles = np.array([[y[near].mean(), z[near].mean() - 5] for near in slices])
@@ -120,3 +122,16 @@ def test_the_controls_are_stable_at_their_ends(species, restlessness, agility, s
 def test_a_range_too_small_for_the_count_is_named():
     assert "Range of 3 m" in fly(shot(flock(emitter(300), roam=3), frames=2)).warnings[0]
     assert not fly(shot(flock(emitter(300), roam=8), frames=2)).warnings
+
+
+def test_two_swarms_of_insects_each_keep_their_place():
+    flight = fly(shot(flock(*(emitter(30, (x, 0, 5), size=[1, 1, 1]) for x in (0, 5)), species="insect"), frames=240))
+    assert np.abs(flight.positions[-1, :, 0].reshape(2, 30).mean(axis=1) - (0, 5)).max() < 1
+
+
+def test_a_falcon_hunts_whoever_is_there_and_ignores_their_goal():
+    stream = flock(emitter(60, frame_start=1, frame_end=300), species="starling")
+    unborn = flock(emitter(500, frame_start=2000), species="pigeon")
+    falcon = flock(emitter(1, (0, 0, 25)), species="falcon")
+    flight = fly(shot(stream, unborn, falcon, frames=300, goals=[{"location": [60, 0, 10], "radius": 12}]))
+    assert flight.alive[:, -1].all() and (flight.state[:, -1] == Activity.CHASING).mean() > 0.8

@@ -93,6 +93,7 @@ class FLOCK_OT_add(SetUpOperator, Operator):
         flock = builder(context).flock(
             Group(Flock).read({"species": self.species, "roam": roam, "emitters": [emitter]}, "")
         )
+        flock.flock.usual_range = flock.flock.settings.roam
         flock.location = context.scene.cursor.location
         roles.emitters_of(context.scene, flock)[0].parent = flock
         roles.select_only(context, flock)

@@ -13,7 +13,7 @@ from .behaviour import Behaviour, Moment, Notes, Stage, Wish
 from .encounters import Encountering, interception
 
 PITCH_HEIGHT, PITCH_DISTANCE = 1.3, 1.8  # where a stoop begins, in seconds of cruise from the prey
-CLIMBING = 0  # then diving, then holding its line through the flock
+CLIMBING, DIVING, THROUGH = range(3)
 LONGEST = np.array([6.0, 5.0, 1.0])  # seconds in each
 COMMITTED = 0.65  # seconds from the prey, within which it holds its line
 WARNING = 1.1  # seconds of a hunter's course that its prey heed
@@ -29,7 +29,8 @@ def hunts_of(stage: Stage) -> tuple[list[Behaviour], list[Behaviour]]:
         hunters = (at for at, other in others.items() if other.hunts and other.radius > flock.radius)
         return [], [Parting(at, stage) for at in hunters]
     prey = [at for at, other in others.items() if not other.hunts and other.radius < flock.radius]
-    return [Stooping(max(prey, key=lambda at: others[at].count * others[at].radius ** 2), stage)] if prey else [], []
+    # The last that has anybody in sight wins.
+    return [Stooping(at, stage) for at in sorted(prey, key=lambda at: others[at].count * others[at].radius ** 2)], []
 
 
 class Stooping(Encountering):
@@ -38,7 +39,7 @@ class Stooping(Encountering):
     activity, keeps_subject = Activity.CHASING, True
 
     def __init__(self, prey: int, stage: Stage) -> None:
-        super().__init__(Group(Encounter).read({"reach": 0}, ""), "stooping", stage, prey)
+        super().__init__(Group(Encounter).read({"reach": 0}, ""), f"stooping {prey}", stage, prey)
 
     def fresh_notes(self, count: int) -> Notes:
         return super().fresh_notes(count) | {"phase": np.zeros(count, np.int8), "spent": np.zeros(count, np.float32)}
@@ -48,9 +49,10 @@ class Stooping(Encountering):
         phase, spent, heading = notes["phase"][who], notes["spent"][who] + STEP, boids.heading[:, who]
         seconds, speed = length(offset) / flock.speed, np.maximum(length(boids.velocity[:, who]), flock.speed)
         meeting = interception(offset, drift, speed)
+        aim = dot(unit(meeting), heading)
         is_poised = (spent > 2) & (-offset[2] > 0.6 * PITCH_HEIGHT * flock.speed) & (seconds > 1.5) & (seconds < 3.5)
         # A victim will dodge to the rim of the hole, so it is the line that is held, not the victim.
-        is_lined_up = (length(meeting) < COMMITTED * speed) & (dot(unit(meeting), heading) > 0.96)
+        is_lined_up = (length(meeting) < COMMITTED * speed) & (aim > 0.96)
         changes = np.choose(phase, [is_poised, is_lined_up, False]) | (spent > LONGEST[phase])
         notes["phase"][who], notes["spent"][who] = (phase + changes) % 3, spent * ~changes
         if len(picking := who[changes & (phase == CLIMBING)]):
@@ -59,7 +61,20 @@ class Stooping(Encountering):
         pitch = offset + drift + (UP * PITCH_HEIGHT - unit(offset * (1 - UP)) * PITCH_DISTANCE) * flock.speed
         climb = unit(unit(pitch * (1 - UP)) + UP * np.clip(pitch[2] / flock.speed, -0.6, 0.8))
         way = np.choose(phase, [climb * 0.9, unit(meeting) * 3, heading]) / flock.instincts.goal_time
-        return Wish(way, np.where(phase == CLIMBING, 1.05, flock.top_speed), 0.1)
+        # At speed it could not turn tightly enough, so it comes round first.
+        haste = np.choose(phase, [0.05, ramp(4 * aim - 2.8), 1])
+        return Wish(way, 1 + (flock.top_speed - 1) * haste, 0.1)
+
+    def resume(self, boids: Boids, notes: Notes, moment: Moment, time: float) -> None:
+        """One that is coming down on the flock goes on for whoever is most nearly on its line."""
+        super().resume(boids, notes, moment, time)
+        assert self.other is not None
+        prey, speeds = moment.flocks[self.other], length(boids.velocity)
+        for at in np.flatnonzero((boids.heading[2] < 0) & (len(prey) > 0)):
+            meeting = interception(prey.position - boids.position[:, at, None], prey.velocity, speeds[at])
+            aims = dot(unit(meeting), boids.heading[:, at, None])
+            if aims.max() > 0.5 or boids.position[2, at] > prey.position[2].max():
+                notes["phase"][at], notes["spent"][at], notes["subject"][at] = DIVING, 0, prey.ids[aims.argmax()]
 
     def _victims(self, hunters: np.ndarray, moment: Moment) -> np.ndarray:
         """For each, whichever of a few birds is deepest in the flock."""

@@ -1,4 +1,4 @@
-"""Swarming on the spot: short darts any way, which lean back towards where the others have been seen."""
+"""Swarming on the spot: short darts any way, which lean back towards where its swarm has been seen."""
 
 from typing import ClassVar
 
@@ -7,7 +7,7 @@ import numpy as np
 from ..boids import Boids
 from ..clock import STEP
 from ..perception import LOOK_STEPS, glimpsed
-from ..vectors import dot, unit
+from ..vectors import dot, length, unit
 from .habit import Habit, Survey
 
 MEMORY = 0.04  # long, so that the swarm does not chase its own tail
@@ -23,8 +23,10 @@ class Dance(Habit):
         middle, dart, points, chance = boids.notes["middle"], boids.notes["dart"], survey.points, survey.chance
         # One that is new, or has been going somewhere, starts from where it is.
         is_new = ~dart.any(axis=0) | (survey.orders is not None and survey.orders.way.any(axis=0))
-        seen = points[:, glimpsed(boids, chance, survey.step)]
-        middle = np.where(is_new, points, middle + (seen - middle) * MEMORY)
+        other = glimpsed(boids, chance, survey.step)
+        is_near = length(points[:, other] - points) <= self.flock.rejoin_distance * self.flock.span
+        change = (points[:, other] - middle) * MEMORY * (is_near & (boids.emitter[other] == boids.emitter))
+        middle = np.where(is_new, points, middle + change)
         homeward = (middle - points) * (TALL * (3.2 * survey.weights["cohesion"] / self.girth(boids)))
         has_strayed = dot(homeward, dart) < -1
         odds = LOOK_STEPS * STEP * survey.weights["wander"] / self.instincts.dart_time

@@ -49,7 +49,7 @@ def slipstreaming(view: View) -> np.ndarray | None:
     notes, near, flock, own = view.boids.notes, view.neighbours, view.flock, np.arange(len(view.boids))
     closing = capped((near.offset[:, notes["guide"], own] + notes["place"]) * 1.1, 0.3 * flock.speed)
     follow = (closing + near.relative_velocity[:, notes["guide"], own]) * (3.0 * np.abs(notes["arm"]))
-    rest = view.heading * (-DROPPING_BACK * flock.speed * (notes["led"] < 0))
+    rest = view.heading * (notes["led"] < 0) * (-DROPPING_BACK * flock.speed)
     return (follow + rest) * view.sociable
 
 

@@ -18,6 +18,7 @@ LANE_HEIGHT = 0.3  # ways stay level of themselves, so in full a lane's height w
 LINE_UP_SECONDS = 0.25
 RUN_UP = 5  # berths before a hole at which boids line up with it
 SLACK = 0.25  # the share of a point's room by which a taut line may pass it
+OPEN_AIR = 6  # berths
 UNKNOWN, DIRECT = -1, -2
 
 
@@ -108,6 +109,11 @@ class Route:
         is_hole = axis.any(axis=0)
         lines_up = is_hole & (dot(hole - here, axis) > 0) & (least < 0.85 * own_room)
         narrows = np.where(is_hole & (lines_up | ~at_goal), least, narrows)
+        # In open air with the goal in plain sight, a route would only spread the swarm over its wide cubes.
+        is_open = (own_room > OPEN_AIR * berth) & (space.cells.room[way].min(axis=0) > OPEN_AIR * berth * 0.7)
+        if len(seers := np.flatnonzero(is_open & (narrows != DIRECT))):
+            blocker = space.lattice.tree.first_crossing(here[:, seers], self.goal.repeat(len(seers), axis=1)).triangle
+            narrows[seers[blocker < 0]] = DIRECT
         edge = cross(unit(gate), space.cells.away[:, way[aim, column]]) * ~is_hole
         self._gates[cells] = np.array(
             [*np.where(lines_up, hole, here + gate), narrows, *np.where(lines_up, axis, edge)]
