@@ -14,7 +14,7 @@ from .waves import BEGUN, breath
 MEMORY, LEAN_MEMORY, DEPTH_MEMORY = 0.3, 0.06, 0.1  # the shares of running means that one look replaces
 LEAN = 1.5  # the sheet's slope, for each g of a long turn
 NEAR_THINNING, FAR_THINNING = 1.9, 0.55  # mostly near, so that the sheet can bend
-GATHERING, RESISTING, HEALING = 0.3, 13.0, 1.8
+GATHERING, RESISTING, HEALING = 0.3, 13.0, 1.8  # pulls to the near middle, from it when pressed, and to the far one
 EASY_DEPTH, BREATHING = 0.16, 0.3  # the depth that it likes, and the share by which that comes and goes
 DISORDER = 0.9  # past this, twice the share of cruise by which far flockmates differ, it heeds them more
 NARROWING, NARROWING_TURN = 0.25, 0.1  # and the radians a second by which the narrow way moves round

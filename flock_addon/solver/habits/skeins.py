@@ -11,7 +11,7 @@ from ..vectors import dot, level_left, unit
 from .habit import Habit, Survey
 
 ASTERN, ABEAM = 0.78, 0.72  # gaps
-LOPSIDED = 0.27
+LOPSIDED = 0.27  # the flank at which it crosses to the shorter arm
 REST_SECONDS = 4.0  # for which a tired leader drops back
 
 

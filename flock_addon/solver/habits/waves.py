@@ -23,11 +23,11 @@ FORESIGHT = 4.0  # seconds ahead that a boid looks for the edge of its space
 PLANNED = 3.0  # seconds of a new course that it checks
 COURSES = 6  # that it weighs before it turns
 SAMENESS = 0.5  # seconds of flight out of bounds that it will risk so as not to turn the same way twice
-MAVERICKS = 0.06
+MAVERICKS = 0.06  # the share who have a mind of their own
 TIP_SHARE = 0.019  # of a flock: so many stand at its tips, and share the odds of beginning
 CALM = 0.3  # of cruise: a greater difference from far flockmates means that a turn is under way
 REST_FOR_SIZE = 0.4  # more rest, as a share of the time that it would take to fly to a far flockmate
-EASY_STRETCH, BREATH_STRETCH, BREATH_SECONDS = 1.0, 0.13, 14
+EASY_STRETCH, BREATH_STRETCH, BREATH_SECONDS = 1.0, 0.13, 14  # the size that a flock likes, in girths, comes and goes
 
 
 def seconds_in(note: np.ndarray, step: int) -> np.ndarray:
@@ -98,11 +98,8 @@ class Waves(Habit):
     def _ready(self, boids: Boids, swerve: np.ndarray, who: np.ndarray, keen: np.ndarray, survey: Survey) -> np.ndarray:
         """Rested, with no other turn in sight, and either keen or nearing the edge of its space."""
         speed = self.flock.speed
-        ready = (
-            seconds_in(swerve[:, who], survey.step)
-            > self.swerves.rest + REST_FOR_SIZE * boids.body_distance[who] / speed
-        )
-        ready &= length(boids.body_velocity[:, who]) < CALM * speed
+        rest = self.swerves.rest + REST_FOR_SIZE * boids.body_distance[who] / speed
+        ready = (seconds_in(swerve[:, who], survey.step) > rest) & (length(boids.body_velocity[:, who]) < CALM * speed)
         if survey.bounds and (ready & ~keen).any():
             stride = boids.velocity[:, who] * FORESIGHT
             keen = keen | (survey.bounds.way_in(boids.position[:, who], stride, boids.emitter[who])[1] > 0)
