@@ -41,9 +41,12 @@ def main(folder: Path, names: list[str]) -> None:
         importlib.import_module(f"examples.{name}").build()
         save_within(rendered(frame, 1280, 16), folder / f"gallery_{name}.jpg", MOST_STILL_BYTES, optimize=True)
         if name == ANIMATED:
-            first, *rest = (rendered(frame, 720, 8) for frame in ANIMATED_FRAMES)
+            first, *rest = (
+                rendered(frame, 720, 8).resize((640, 360), Image.Resampling.LANCZOS) for frame in ANIMATED_FRAMES
+            )
             duration = round(1000 * ANIMATED_FRAMES.step / 24)
-            film = {"save_all": True, "append_images": rest, "duration": duration}
+            # Every frame is a key, since patching one from the last leaves blocks in a smooth sky.
+            film = {"save_all": True, "append_images": rest, "duration": duration, "kmax": 1, "method": 6}
             save_within(first, folder / f"{name}.webp", MOST_ANIMATED_BYTES, **film)
 
 
