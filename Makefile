@@ -22,7 +22,7 @@ ready := .venvs/$(BLENDER)/ready
 # Lets uv find the Pythons that pyenv holds, where there is a pyenv.
 export PYENV_VERSION ?= $(shell pyenv versions --bare 2>/dev/null | grep -E '^3\.1[13]\.' | paste -sd: -)
 
-.PHONY: test test-versions lint zip demo bench examples video gallery docs
+.PHONY: test test-versions lint zip demo bench field examples video gallery docs
 .PRECIOUS: .venvs/%/ready
 
 test: $(ready)
@@ -62,6 +62,9 @@ docs: $(ready)
 
 bench: $(ready)
 	$(python) -m benchmarks
+
+field: $(ready)
+	$(python) -m benchmarks.field
 
 $(uv):
 	python3 -m venv .venvs/uv

@@ -46,6 +46,10 @@ class Habit:
         """About how far apart two boids are when the flock is at ease."""
         return 1.15 * self.gap * len(boids) ** (1 / 3)
 
+    def restraint(self, boids: Boids) -> float:
+        """1, or a little less in a very large flock, which sharp turns and a hard squeeze would crush."""
+        return min(2000 / len(boids), 1) ** 0.09
+
 
 def throng(survey: Survey, width: float, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Those round a boid who are too many to tell apart: the offset to their middle, in widths, and their mean values.

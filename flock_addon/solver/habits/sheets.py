@@ -39,6 +39,7 @@ class Sheet(Habit):
         apart = dot(normal, survey.points.take(glimpsed(boids, survey.chance, survey.step), axis=1) - survey.points)
         depth = boids.notes["depth"] + (np.abs(apart) / girth - boids.notes["depth"]) * DEPTH_MEMORY
         thinning = np.minimum(depth / (EASY_DEPTH * (1 - BREATHING * breath(boids.notes["swerve"]))), 1.5) ** 3
+        thinning *= self.restraint(boids) ** 2
         # Neighbours alone give way too slowly when a turn piles the flock up.
         pressed = np.maximum(1 - boids.search_radius / (EASY_SEARCH * self.gap), 0)
         # A round sheet is drawn in at the sides, which leaves it long.

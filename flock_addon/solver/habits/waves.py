@@ -1,5 +1,6 @@
 """Manoeuvres that one boid begins and each copies from a neighbour, so that they sweep through a flock."""
 
+import math
 from typing import ClassVar
 
 import numpy as np
@@ -91,7 +92,7 @@ class Waves(Habit):
             chosen, inward = self._chosen(boids, swerve[:, who], who, survey)
             # Peeling away draws a flock out, and turning into it gathers it.
             wanted = np.clip(4 * (stretch[who] - EASY_STRETCH - BREATH_STRETCH * breath(swerve[:, who])), -0.7, 0.6)
-            suits = np.abs(inward - wanted * min(self.swerves.angle / 100, 1)) < 0.5
+            suits = np.abs(inward - wanted * min(self.swerves.angle * self.restraint(boids) / 100, 1)) < 0.5
             swerve = _joined(swerve, who[suits], chosen[:, suits], step)
         return swerve, ripple
 
@@ -112,7 +113,8 @@ class Waves(Habit):
         mind = last[BEGUN].astype(np.int32) + boids.ids[who] * (boids.mood[0, who] < MAVERICKS)
         turn, climb, wheel = survey.chance.signed(mind, "course", 3 * COURSES).reshape(3, -1)
         heading, position = boids.heading[:, each], boids.position[:, each]
-        yaw = np.arctan2(heading[1], heading[0]) + np.radians(swerves.angle) * (0.65 * turn + np.copysign(0.35, turn))
+        sharpest = math.radians(swerves.angle) * self.restraint(boids)
+        yaw = np.arctan2(heading[1], heading[0]) + sharpest * (0.65 * turn + np.copysign(0.35, turn))
         pitch = np.radians(swerves.dive) * np.sin(climb * np.pi / 2)
         wheel = np.copysign(np.radians(swerves.wheel) * (1 + 0.3 * wheel), turn)
         stride = course(yaw + wheel * PLANNED / 2, pitch * 0.35) * (speed * PLANNED + boids.body_distance[each] / 2)
