@@ -4,10 +4,11 @@ import time
 from collections.abc import Iterator
 
 import bpy
+import numpy as np
 
 from .timing import Row, microseconds_per_boid_frame, side_for, starlings
 
-CASES = [(1_000, 96, 1.5), (10_000, 48, 3), (100_000, 24, 6)]  # boids, frames, the least speed-up
+CASES = [(1_000, 96, 1.5, 9), (10_000, 48, 3, 3), (100_000, 24, 6, 1)]  # boids, frames, the least speed-up, runs
 
 
 def blender_microseconds(count: int, frames: int, ruleset: str) -> float:
@@ -27,12 +28,14 @@ def blender_microseconds(count: int, frames: int, ruleset: str) -> float:
     return (time.perf_counter() - began) * 1e6 / (count * frames)
 
 
+def _one_of_each(count: int, frames: int) -> list[float]:
+    ours = microseconds_per_boid_frame(starlings(count, frames))
+    return [ours, *(blender_microseconds(count, frames, ruleset) for ruleset in ("AVERAGE", "FUZZY"))]
+
+
 def run() -> Iterator[Row]:
-    for count, frames, floor in CASES:
-        runs = 3 if count < 100_000 else 1
-        ours = microseconds_per_boid_frame(starlings(count, frames), 3)
-        average, fuzzy = (
-            min(blender_microseconds(count, frames, ruleset) for _ in range(runs)) for ruleset in ("AVERAGE", "FUZZY")
-        )
+    for count, frames, floor, runs in CASES:
+        # By turns, so that a slow spell of the machine falls on both.
+        ours, average, fuzzy = np.min([_one_of_each(count, frames) for _ in range(runs)], axis=0)
         costs = f"{ours:.2f} µs a boid-frame; Blender {average:.1f} (Fuzzy {fuzzy:.1f})"
         yield f"{count:,} starlings, {frames} frames", f"**{average / ours:.1f}×** faster: {costs}", f"{floor}×"

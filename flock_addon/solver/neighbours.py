@@ -102,7 +102,7 @@ class _Crowd:
         offset -= own.take(asker, axis=1, mode="clip")
         squared = dot(offset, offset)
         near = np.flatnonzero(squared <= (radius[ids] ** 2).take(asker, mode="clip"))
-        asker, other, squared = asker[near], self.order[other[near]], squared[near]
+        asker, other, squared = asker.take(near), self.order.take(other.take(near)), squared.take(near)
         seen = other != ids[asker]
         if sight.cosine > -1:
             ahead = dot(
@@ -152,9 +152,8 @@ class _Grid(_Crowd):
         starts = self.keys.searchsorted(keys + self._height_key(height - half))
         counts = self.keys.searchsorted(keys + self._height_key(height + half), side="right") - starts
         taken = np.minimum(counts, MOST_IN_COLUMN)
-        stretch = np.repeat(np.arange(len(taken)), taken)
         starts += ((counts - taken) >> 1) - (np.cumsum(taken) - taken)
-        return asker[stretch], starts[stretch] + np.arange(len(stretch))
+        return asker.repeat(taken), starts.repeat(taken) + np.arange(taken.sum())
 
 
 def apart(tried: np.ndarray, living: np.ndarray, gap: float) -> np.ndarray:

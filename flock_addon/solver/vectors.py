@@ -18,6 +18,11 @@ def length(a: np.ndarray) -> np.ndarray:
     return np.sqrt(dot(a, a))
 
 
+def hypot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """np.hypot guards against overflow, at several times the cost."""
+    return np.sqrt(a * a + b * b)
+
+
 def unit(a: np.ndarray) -> np.ndarray:
     """Zero stays zero."""
     return a / np.maximum(length(a), TINY)

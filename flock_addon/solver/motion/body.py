@@ -8,7 +8,7 @@ import numpy as np
 from ..boids import Boids
 from ..clock import STEP
 from ..quaternions import matrix_of, multiply, normalised
-from ..vectors import TINY, across, dot
+from ..vectors import TINY, across, dot, hypot
 
 ROLL_BLEND = 1 - math.exp(-STEP / 0.15)
 FASTEST_ROLL = math.radians(260) * STEP
@@ -35,11 +35,11 @@ def oriented(
     axes = matrix_of(boids.rotation)
     left, tail, back = dot(axes, nose[:, None])
     left += 1e-6  # so that a nose dead astern still has a side to swing round by
-    aside = np.hypot(left, back)
+    aside = hypot(left, back)
     swing = np.minimum(np.arctan2(aside, -tail) * ease, math.radians(degrees_a_second) * STEP) / 2
 
     lean, _, rise = dot(axes, across(lift, nose)[:, None])
-    roll = np.arctan2(lean, rise) * ROLL_BLEND * np.minimum(1.5 * np.hypot(lean, rise), 1)
+    roll = np.arctan2(lean, rise) * ROLL_BLEND * np.minimum(1.5 * hypot(lean, rise), 1)
     roll = np.minimum(np.maximum(roll, boids.roll - ROLL_CHANGE), boids.roll + ROLL_CHANGE)
     roll = np.minimum(np.maximum(roll, -FASTEST_ROLL), FASTEST_ROLL)
 

@@ -8,7 +8,7 @@ from ..bounds import Bounds
 from ..clock import STEP
 from ..orders import Orders
 from ..perception import Neighbours
-from ..vectors import GRAVITY, TINY, cross, dot, length, level_left
+from ..vectors import GRAVITY, TINY, cross, dot, hypot, length, level_left
 from ..world.scenery import Nearness
 
 
@@ -40,9 +40,9 @@ class View:
     def turn_towards(self, direction: np.ndarray) -> np.ndarray:
         """A vector across the heading, as long as the angle to `direction` times the length of `direction`."""
         ahead, left, up = dot(direction, self.heading), dot(direction, self.left), dot(direction, self.up)
-        amount = np.arctan2(np.hypot(left, up), ahead) * length(direction)
+        amount = np.arctan2(hypot(left, up), ahead) * length(direction)
         # To turn about, wheel on the level, and keep to the side that is already begun.
         behind = np.maximum(-ahead, 0)
         side = left + behind * (dot(self.boids.effort, self.left) * (0.5 / self.most_pull) + 0.15)
         left = left + np.copysign(behind, side) * 2
-        return (self.left * left + self.up * up) * (amount / np.maximum(np.hypot(left, up), TINY))
+        return (self.left * left + self.up * up) * (amount / np.maximum(hypot(left, up), TINY))
