@@ -56,6 +56,7 @@ class Instincts:
                 swerves,
                 rate=swerves.rate * restlessness**2,
                 rest=swerves.rest / max(restlessness, 0.25),
+                angle=swerves.angle * min(math.sqrt(restlessness), 1.15),
                 dive=swerves.dive * math.sqrt(restlessness),
                 wheel=swerves.wheel * quickness,
                 pull=swerves.pull * agility,

@@ -8,9 +8,10 @@ import numpy as np
 from ...shot.flocks import Flock
 from ...shot.placed import Obstacle
 from ..clock import STEP, STEPS_PER_SECOND, Clock
-from ..vectors import GRAVITY, UP, dot, length, ramp
+from ..vectors import GRAVITY, TINY, UP, dot, length, ramp, unit
 from .bodies import Body, DeformingBody, Recent, RigidBody, StillBody
 from .guard import Passage, guard
+from .tree import TriangleTree
 from .triangles import normals
 
 FAR = 1e6
@@ -132,15 +133,16 @@ class Scenery:
             is_hard = (sinking / STEP) ** 2 > 0.5 * self.flock.acceleration * GRAVITY * room
             # In a corner, the face that it is flying at need not be the nearest.
             is_hard &= sinking * self.flinch_steps > height - 2 * self.flock.radius
-            soon = near[is_hard | (alarm[near] > 0.9)]
-            flinch[:, soon] += body.turned(self._flinches(body, local[:, soon], ahead[:, soon], time), time)
+            soon = near[is_soon := is_hard | (alarm[near] > 0.9)]
+            flinches = self._flinches(body, local[:, soon], ahead[:, soon], height[is_soon], time)
+            flinch[:, soon] += body.turned(flinches, time)
             closer = np.flatnonzero(height < np.minimum(distance[near], reach))
             near = near[closer]
             distance[near], closing[near] = height[closer], sinking[closer] / STEP
             facing[:, near] = body.turned(normal.take(closer, axis=1), time)
         return Nearness(distance, facing, closing, flinch)
 
-    def _flinches(self, body: Body, start: np.ndarray, end: np.ndarray, time: int) -> np.ndarray:
+    def _flinches(self, body: Body, start: np.ndarray, end: np.ndarray, height: np.ndarray, time: int) -> np.ndarray:
         """The braking that stops each short of the face that it is flying at, once that takes most of its strength."""
         tree, most_pull = body.tree(time), self.flock.acceleration * GRAVITY
         crossing = tree.first_crossing(start, end)
@@ -149,7 +151,17 @@ class Scenery:
         closing = np.abs(depth) / (self.flinch_steps * STEP)
         room = np.abs(depth) * np.minimum(crossing.share, 1) - closing * REACTION - self.flock.radius
         needed = closing**2 / (2 * np.maximum(room, 0.2 * self.flock.radius))
-        return normal * np.sign(depth) * needed * ramp(4 * needed / most_pull - 2) * (crossing.triangle >= 0)
+        braking = normal * np.sign(depth) * needed * ramp(4 * needed / most_pull - 2)
+        return np.where(crossing.triangle >= 0, braking, self._sidesteps(tree, start, end, height))
+
+    def _sidesteps(self, tree: TriangleTree, start: np.ndarray, end: np.ndarray, height: np.ndarray) -> np.ndarray:
+        """One who would clear an edge by less than a wing shies from it, since any nudge would put it on the face."""
+        share = ramp(height / (length(end - start) + TINY))
+        passing = start + (end - start) * share
+        edge = tree.closest(passing, self.flock.radius)
+        seconds = np.maximum(share * (self.flinch_steps * STEP), REACTION)
+        pull = 4 * (self.flock.radius - np.minimum(edge.distance, self.flock.radius)) / seconds**2
+        return np.where(edge.triangle >= 0, unit(passing - edge.point) * pull, 0)
 
     def is_clear(self, start: np.ndarray, end: np.ndarray, time: int) -> np.ndarray:
         met = [
