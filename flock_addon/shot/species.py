@@ -39,9 +39,9 @@ SPECIES = {
         usual_count=2000,
         roam_time=5.5,
         settings=MOST | {
-            "speed": 11.0, "radius": 0.2, "spacing": 3.5, "clearance": 2.0,
+            "speed": 11.0, "radius": 0.2, "spacing": 3.6, "clearance": 2.0,
             "view_distance": 25.0, "rejoin_distance": 1000.0,
-            "lowest_speed": 0.65, "top_speed": 1.45, "acceleration": 3.5, "turn_rate": 240.0, "climb_angle": 50.0,
+            "lowest_speed": 0.65, "top_speed": 1.45, "acceleration": 4.0, "turn_rate": 240.0, "climb_angle": 50.0,
         },
         instincts=Instincts(
             separation_pull=2.0, alignment_time=0.2, far_alignment_time=2.0, cohesion_pull=0.2, rejoin_pull=0.25,

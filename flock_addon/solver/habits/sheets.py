@@ -42,6 +42,7 @@ class Sheet(Habit):
         thinning *= self.restraint(boids) ** 2
         # Neighbours alone give way too slowly when a turn piles the flock up.
         pressed = np.maximum(1 - boids.search_radius / (EASY_SEARCH * self.gap), 0)
+        thinning *= ramp(1.6 - 4 * pressed)
         # A round sheet is drawn in at the sides, which leaves it long.
         angle = boids.notes["swerve"][BEGUN] * (NARROWING_TURN * STEP)
         side = np.array([np.cos(angle), np.sin(angle), 0 * angle])
