@@ -54,5 +54,9 @@ class Sheet(Habit):
             + far * (np.minimum(np.maximum(stretch - 1, 0), 1.5) * HEALING)
         ) * (self.instincts.sheet_pull * GRAVITY)
         disorder = ramp(length(boids.body_velocity) / self.flock.speed * 2 - DISORDER)
-        wish += (velocity - boids.velocity + boids.body_velocity * disorder) * min(survey.weights["alignment"], 1)
+        # Where two streams meet, they must fall in with each other before they are among each other.
+        drift = (velocity - boids.velocity) * (
+            1 + 2 * ramp(3 * length(velocity - boids.velocity) / self.flock.speed - 1)
+        )
+        wish += (drift + boids.body_velocity * disorder) * min(survey.weights["alignment"], 1)
         return {"sheet": pull + (wish - pull) * MEMORY, "lean": lean, "depth": depth}

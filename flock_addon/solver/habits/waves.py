@@ -91,7 +91,7 @@ class Waves(Habit):
         if len(who):
             chosen, inward = self._chosen(boids, swerve[:, who], who, survey)
             # Peeling away draws a flock out, and turning into it gathers it.
-            wanted = np.clip(4 * (stretch[who] - EASY_STRETCH - BREATH_STRETCH * breath(swerve[:, who])), -0.7, 0.6)
+            wanted = np.clip(4 * (stretch[who] - EASY_STRETCH - BREATH_STRETCH * breath(swerve[:, who])), -0.7, 0.4)
             suits = np.abs(inward - wanted * min(self.swerves.angle * self.restraint(boids) / 100, 1)) < 0.5
             swerve = _joined(swerve, who[suits], chosen[:, suits], step)
         return swerve, ripple
