@@ -166,6 +166,9 @@ class Flock(Section):
     def instincts(self) -> Instincts:
         return SPECIES[self.species].instincts.tempered(self.restlessness, self.agility)
 
+    def label(self, index: int) -> str:
+        return repr(self.name) if self.name else f"flocks[{index}]"
+
     def least_range(self, count: int) -> float:
         return 1.1 * self.spacing * self.span * count ** (1 / 3)
 

@@ -18,6 +18,10 @@ ROOM_PER_BOID = 3.0  # in cubes of that gap; any tighter and random places seldo
 ROOMY_TRIES, INSIDE_TRIES, MOST_TRIES = 2, 12, 28
 
 
+def sizes_of(flock: Flock, chance: Chance) -> np.ndarray:
+    return 1 + flock.variation * chance.signed(np.arange(flock.count), "size")[0]
+
+
 class Source:
     """One emitter at work."""
 

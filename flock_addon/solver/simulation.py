@@ -8,6 +8,7 @@ import numpy as np
 
 from ..flight.arrays import Cast, Frame
 from ..shot.model import Shot
+from .births import sizes_of
 from .boids import Boids
 from .clock import STEP, STEPS_PER_SECOND, Clock
 from .quaternions import normalised
@@ -56,7 +57,7 @@ class Simulation:
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        names = (repr(flock.name) if flock.name else f"flocks[{at}]" for at, flock in enumerate(self.shot.flocks))
+        names = (flock.label(at) for at, flock in enumerate(self.shot.flocks))
         unseen = (name for at, name in enumerate(names) if at not in self._seen and self.shot.flocks[at].count)
         return (
             *self._warnings,
@@ -72,7 +73,7 @@ class Simulation:
         homes = np.concatenate([source.centre(source.first_step) for source in sources], axis=1).T
         return Cast(
             flock=np.repeat(np.arange(len(self.swarms), dtype=np.int32), [flock.count for flock in self.shot.flocks]),
-            size=np.concatenate([swarm.sizes() for swarm in self.swarms]),
+            size=np.concatenate([sizes_of(swarm.flock, swarm.chance) for swarm in self.swarms]),
             waiting_place=np.repeat(homes.astype(np.float32), [source.emitter.count for source in sources], axis=0),
         )
 

@@ -68,11 +68,8 @@ class Swarm:
 
         is_free = not (self.volumes or self.itinerary.targets or self.director.behaviours)
         if is_free and 0 < flock.roam < 0.8 * (needed := flock.least_range(flock.count)):
-            name = repr(flock.name) if flock.name else f"flocks[{index}]"
+            name = flock.label(index)
             warnings[f"Flock {name} is crowded in its Range of {flock.roam:g} m; it needs about {needed:.0f} m"] = None
-
-    def sizes(self) -> np.ndarray:
-        return 1 + self.flock.variation * self.chance.signed(np.arange(self.flock.count), "size")[0]
 
     def empty_state(self) -> SwarmState:
         nobody = self.sources[0].boids_at(np.zeros(0, np.int32), 0, np.zeros((3, 0)), np.zeros((3, 0)))

@@ -8,6 +8,7 @@ from bpy.types import Object, Scene
 from ...errors import FlockError
 from ...shot.flocks import Flock
 from ...shot.model import Shot
+from ...solver.births import sizes_of
 from ...solver.chance import Chance
 from ...solver.resuming import Resumed
 from ...solver.simulation import Simulation
@@ -42,7 +43,7 @@ def simulation_of(scene: Scene, shot: Shot, kept: dict[Object, Kept] | None = No
             pasts.append(past if len(own.ids) == settings.count else past.of(_share(scene, flock, settings)))
         else:
             frames, unseen = nobody(settings.count, lock - shot.frame_start + 1), np.zeros(settings.count, bool)
-            sizes = 1 + settings.variation * Chance(shot.seed, index).signed(np.arange(settings.count), "size")[0]
+            sizes = sizes_of(settings, Chance(shot.seed, index))
             pasts.append(Past(frames.positions, frames.rotations, frames.state, sizes, unseen, None))
     return Resumed(shot, pasts)
 
