@@ -111,10 +111,9 @@ class _Crowd:
             seen &= ahead >= sight.cosine * np.sqrt(squared)
         # One sort of unique keys ranks by asker, then distance (a positive float's bits rise with it), then slot.
         slots = np.flatnonzero(seen)
-        ranked = np.sort(
-            (asker[slots] << 51) | (squared[slots].view(np.int32).astype(np.int64) << 20 >> 22 << 22) | slots
-        )
-        counts = np.bincount(asker[slots], minlength=len(ids))
+        asker = asker[slots].astype(np.int64, copy=False)  # numpy 1 on Windows counts in 32 bits
+        ranked = np.sort((asker << 51) | (squared[slots].view(np.int32).astype(np.int64) << 20 >> 22 << 22) | slots)
+        counts = np.bincount(asker, minlength=len(ids))
         rank = np.arange(sight.count)[:, None]
         if len(ranked):
             picks = ranked.take(np.cumsum(counts) - counts + rank, mode="clip") & (2**22 - 1)
