@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from flock_addon import parse_shot, simulate
-from flock_addon.flight.measures import series
+from flock_addon.analysis.measures import series
 
 SHOT = Path(__file__).parents[1] / "tests" / "shots" / "murmuration.json"
 SEEDS = {500: 5, 2_000: 5, 5_000: 3, 50_000: 1}

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from flock_addon import parse_shot
-from flock_addon.solver.world.bodies import still_sets
+from flock_addon.solver.collision.bodies import still_sets
 from flock_addon.take import finish, flying
 
 from .timing import Row, seconds_for

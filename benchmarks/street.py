@@ -16,7 +16,7 @@ def run() -> Iterator[Row]:
     install_in_clean_profile()
     import bpy
 
-    prepared = importlib.import_module(f"{MODULE}.solver.world.bodies").still_sets
+    prepared = importlib.import_module(f"{MODULE}.solver.collision.bodies").still_sets
     for method in ("AUTO", "KEYFRAMES"):
         bpy.ops.wm.read_homefile(use_empty=True)
         bpy.ops.flock.import_shot(filepath=str(SHOT))

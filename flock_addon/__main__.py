@@ -5,12 +5,12 @@ import sys
 from pathlib import Path
 from typing import Literal
 
+from .analysis.findings import findings_of
+from .analysis.text import report_text
 from .errors import FlockError
 from .flight.file import load_flight
-from .report.findings import findings_of
-from .report.text import report_text
+from .parallel import using_threads
 from .shot.file import load_shot
-from .solver.workers import using_threads
 from .take import finish, flying_to_file
 
 BAR_WIDTH = 40
@@ -67,7 +67,7 @@ def _report(shot_path: Path, flight_path: Path, plot: Path | Literal[True] | Non
     picture = flight_path.with_suffix(".png") if plot is True else plot
     if picture:
         try:
-            from .report.plot import check_picture_path, save_plot
+            from .analysis.plot import check_picture_path, save_plot
         except ImportError as error:
             raise FlockError(f"--plot needs matplotlib ({error}); run: pip install matplotlib") from error
         check_picture_path(picture, (shot_path, flight_path))

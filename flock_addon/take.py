@@ -12,9 +12,9 @@ from .errors import FlockError
 from .files import AnyPath, replacing
 from .flight.arrays import ARRAYS, BYTES_PER_BOID_FRAME, Flight, Rows
 from .flight.file import FlightWriter
+from .parallel import using_threads
 from .shot.model import Shot
 from .solver.simulation import Simulation
-from .solver.workers import using_threads
 
 Result = TypeVar("Result")
 Job = Generator[float, None, Result]  # yields the share done, so that its caller can show it or stop

@@ -92,7 +92,7 @@ def test_a_missing_or_foreign_file_is_refused(report, tmp_path):
 
 def test_only_the_plot_needs_matplotlib(report, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
-    monkeypatch.delitem(sys.modules, "flock_addon.report.plot", raising=False)
+    monkeypatch.delitem(sys.modules, "flock_addon.analysis.plot", raising=False)
     assert "pip install matplotlib" in refusal(report("--plot"))
     assert report()[0] == 0
 

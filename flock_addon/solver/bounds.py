@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..shot.flocks import Flock
+from ..spatial.vectors import TINY, UP, length, unit
 from .clock import Pose
-from .vectors import TINY, UP, length, unit
 
 HOME_SHAPE = np.array([[1], [1], [0.5]])
 SOARING = 0.36  # of the range, by which its middle lies above the emitter of a species that soars

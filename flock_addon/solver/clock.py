@@ -8,8 +8,8 @@ import numpy as np
 
 from ..shot.keyed import Keyed
 from ..shot.placed import Placed
-from .quaternions import matrix_of, normalised
-from .vectors import transformed
+from ..spatial.quaternions import matrix_of, normalised
+from ..spatial.vectors import transformed
 
 STEPS_PER_SECOND = 24
 STEP = 1 / STEPS_PER_SECOND

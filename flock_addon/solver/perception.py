@@ -5,21 +5,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..shot.flocks import Flock
-from .boids import Boids
-from .chance import Chance
-from .neighbours import Sight, nearest_in_view
-from .vectors import TINY, dot, length
+from ..spatial.neighbours import Sight, nearest_in_view
+from ..spatial.vectors import TINY, dot, length
+from .rng import Rng
+from .state import Boids
 
 LOOK_STEPS = 3  # animals take about this long to notice somebody new; those noticed are followed on every step
 GLANCE = -0.87  # the cosine of a look over the shoulder
 GLIMPSE_MEMORY = 0.12  # the share of the running means that one glimpse replaces
 
 
-def glimpsed(boids: Boids, chance: Chance, step: int) -> np.ndarray:
-    return (chance.uniform(boids.ids, f"glimpse {step}")[0] * (len(boids) - 0.5)).astype(np.intp)
+def glimpsed(boids: Boids, rng: Rng, step: int) -> np.ndarray:
+    return (rng.uniform(boids.ids, f"glimpse {step}")[0] * (len(boids) - 0.5)).astype(np.intp)
 
 
-def look_around(boids: Boids, points: np.ndarray, flock: Flock, chance: Chance, step: int, in_file: bool) -> Boids:
+def look_around(boids: Boids, points: np.ndarray, flock: Flock, rng: Rng, step: int, in_file: bool) -> Boids:
     """Finds the nearest neighbours afresh, and glimpses one flockmate at random, however far."""
     heading, own = boids.heading, np.arange(len(boids))
     cosine = float(np.cos(np.radians(flock.view_angle / 2)))
@@ -31,7 +31,7 @@ def look_around(boids: Boids, points: np.ndarray, flock: Flock, chance: Chance, 
     widened = np.where(neighbours[-1 - sight.spare] == own, np.float32(sight.distance), boids.search_radius * 1.25)
     search_radius = np.where(neighbours[-1] == own, np.minimum(widened, sight.distance), furthest * 1.15)
 
-    other = glimpsed(boids, chance, step)
+    other = glimpsed(boids, rng, step)
     offset = points.take(other, axis=1, mode="clip") - points
     distance = length(offset)
     seen = (distance <= flock.rejoin_distance * flock.span) & (dot(offset, heading) >= sight.cosine * distance)

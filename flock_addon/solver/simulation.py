@@ -8,11 +8,11 @@ import numpy as np
 
 from ..flight.arrays import Cast, Frame
 from ..shot.model import Shot
-from .births import sizes_of
-from .boids import Boids
+from ..spatial.quaternions import normalised
 from .clock import STEP, STEPS_PER_SECOND, Clock
-from .quaternions import normalised
-from .swarm import Swarm, SwarmState
+from .spawn import sizes_of
+from .state import Boids
+from .step import FlockSolver, FlockState
 
 FRAME_SKIN = 0.25  # of the steps' skin, which so leaves room for a frame's chord to cut inside the curve
 
@@ -38,7 +38,7 @@ class State:
 
     step: int
     frame: int  # the next to give
-    swarms: tuple[SwarmState, ...]
+    flocks: tuple[FlockState, ...]
     shown: tuple[Shown | None, ...]
 
 
@@ -47,13 +47,13 @@ class Simulation:
         self.shot, self.clock = shot, Clock(shot.first_birth_frame, shot.fps)
         self._warnings: dict[str, None] = {}
         self._seen: set[int] = set()
-        self.swarms = [Swarm(shot, index, self.clock, self._warnings) for index in range(len(shot.flocks))]
-        self.first_step = min(source.first_step for swarm in self.swarms for source in swarm.sources) - 1
+        self.flocks = [FlockSolver(shot, index, self.clock, self._warnings) for index in range(len(shot.flocks))]
+        self.first_step = min(spawner.first_step for swarm in self.flocks for spawner in swarm.spawners) - 1
         self._frame_times = self.clock.times(np.arange(shot.frame_start, shot.frame_end + 1))
         self.last_step = math.ceil(self._frame_times[-1])
-        empty = tuple(swarm.empty_state() for swarm in self.swarms)
+        empty = tuple(swarm.empty_state() for swarm in self.flocks)
         self.state = State(self.first_step, shot.frame_start, empty, (None,) * len(empty))
-        self.passed: list[list[np.ndarray]] = [[] for _ in self.swarms]
+        self.passed: list[list[np.ndarray]] = [[] for _ in self.flocks]
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -69,12 +69,12 @@ class Simulation:
         return (self.state.step - self.first_step) / max(self.last_step - self.first_step, 1)
 
     def cast(self) -> Cast:
-        sources = [source for swarm in self.swarms for source in swarm.sources]
-        homes = np.concatenate([source.centre(source.first_step) for source in sources], axis=1).T
+        spawners = [spawner for swarm in self.flocks for spawner in swarm.spawners]
+        homes = np.concatenate([spawner.centre(spawner.first_step) for spawner in spawners], axis=1).T
         return Cast(
-            flock=np.repeat(np.arange(len(self.swarms), dtype=np.int32), [flock.count for flock in self.shot.flocks]),
-            size=np.concatenate([sizes_of(swarm.flock, swarm.chance) for swarm in self.swarms]),
-            waiting_place=np.repeat(homes.astype(np.float32), [source.emitter.count for source in sources], axis=0),
+            flock=np.repeat(np.arange(len(self.flocks), dtype=np.int32), [flock.count for flock in self.shot.flocks]),
+            size=np.concatenate([sizes_of(swarm.flock, swarm.rng) for swarm in self.flocks]),
+            waiting_place=np.repeat(homes.astype(np.float32), [spawner.emitter.count for spawner in spawners], axis=0),
         )
 
     def passed_by(self, flock: int) -> np.ndarray:
@@ -87,39 +87,39 @@ class Simulation:
             state = self.state
             time = float(self._frame_times[state.frame - self.shot.frame_start])
             if state.step < time:
-                swarms = tuple(swarm.advance(state.swarms, state.step) for swarm in self.swarms)
-                self.state = replace(state, step=state.step + 1, swarms=swarms)
-                for swarm, own in zip(self.swarms, swarms, strict=True):
+                flocks = tuple(swarm.advance(state.flocks, state.step) for swarm in self.flocks)
+                self.state = replace(state, step=state.step + 1, flocks=flocks)
+                for swarm, own in zip(self.flocks, flocks, strict=True):
                     self._record_passing(swarm, own.before, own.boids, state.step)
                 yield None
                 continue
-            triples = zip(self.swarms, state.swarms, state.shown, strict=True)
-            swarms, shown = zip(*(self._show(*triple, time) for triple in triples), strict=True)
-            self.state = State(state.step, state.frame + 1, swarms, shown)
+            triples = zip(self.flocks, state.flocks, state.shown, strict=True)
+            flocks, shown = zip(*(self._show(*triple, time) for triple in triples), strict=True)
+            self.state = State(state.step, state.frame + 1, flocks, shown)
             yield self._frame_of(shown)
 
     def _frame_of(self, shown: tuple[Shown, ...]) -> Frame:
         self._seen.update(at for at, own in enumerate(shown) if len(own.ids))
         return Frame(
-            columns=np.concatenate([s.ids + swarm.first_column for s, swarm in zip(shown, self.swarms, strict=True)]),
+            columns=np.concatenate([s.ids + swarm.first_column for s, swarm in zip(shown, self.flocks, strict=True)]),
             positions=np.concatenate([s.position for s in shown], axis=1, dtype=np.float32).T,
             rotations=np.concatenate([s.rotation for s in shown], axis=1).T,
             activities=np.concatenate([s.activity for s in shown]),
         )
 
-    def _has_chain(self, swarm: Swarm) -> bool:
+    def _has_chain(self, swarm: FlockSolver) -> bool:
         return any(target.on_arrival == "next" for target in swarm.itinerary.targets)
 
-    def _goals_of(self, swarm: Swarm) -> np.ndarray:
+    def _goals_of(self, swarm: FlockSolver) -> np.ndarray:
         return np.flatnonzero([goal.acts_on(swarm.flock.name) for goal in self.shot.goals])
 
-    def _record_passing(self, swarm: Swarm, before: Boids, after: Boids, step: int) -> None:
+    def _record_passing(self, swarm: FlockSolver, before: Boids, after: Boids, step: int) -> None:
         if self._has_chain(swarm) and len(who := np.flatnonzero(before.goal != after.goal[: len(before)])):
             goals = self._goals_of(swarm)[swarm.itinerary.noticed(before.rearranged(who), step)]
             frames = np.full(len(who), math.ceil(self.clock.frame(step + 1) - 1e-4))
             self.passed[swarm.index].append(np.array([before.ids[who], frames, goals], np.int32).T)
 
-    def _show(self, swarm: Swarm, state: SwarmState, last: Shown | None, time: float) -> tuple[SwarmState, Shown]:
+    def _show(self, swarm: FlockSolver, state: FlockState, last: Shown | None, time: float) -> tuple[FlockState, Shown]:
         boids, before, share = state.boids, state.before, time - self.state.step + 1
         position, rotation = boids.position, boids.rotation
         if share < 1:
@@ -133,21 +133,21 @@ class Simulation:
         shown = Shown(time, boids.ids, position, rotation, boids.activity)
         if len(indices) < len(visible):
             shown = shown.picked(indices)
-        if swarm.scenery and last and self.shot.fps != STEPS_PER_SECOND:
+        if swarm.colliders and last and self.shot.fps != STEPS_PER_SECOND:
             return _guard_chords(swarm, state, indices, last, shown)
         return state, shown
 
 
 def _guard_chords(
-    swarm: Swarm, state: SwarmState, indices: np.ndarray, last: Shown, shown: Shown
-) -> tuple[SwarmState, Shown]:
+    swarm: FlockSolver, state: FlockState, indices: np.ndarray, last: Shown, shown: Shown
+) -> tuple[FlockState, Shown]:
     """Frames are joined by straight lines, which must be as safe as the steps that they were sampled from."""
-    assert swarm.scenery
+    assert swarm.colliders
     _, then, now = np.intersect1d(last.ids, shown.ids, assume_unique=True, return_indices=True)
-    skin = swarm.scenery.skin * FRAME_SKIN
-    passage = swarm.scenery.guard(last.position[:, then], shown.position[:, now], last.time, shown.time, skin)
+    skin = swarm.colliders.skin * FRAME_SKIN
+    swept = swarm.colliders.sweep(last.position[:, then], shown.position[:, now], last.time, shown.time, skin)
     position = shown.position.copy()
-    position[:, now] = passage.end
-    kept = np.delete(np.arange(len(shown.ids)), now[passage.crushed])
-    state = replace(state, boids=swarm.stopped(state.boids, indices[now], passage))
+    position[:, now] = swept.end
+    kept = np.delete(np.arange(len(shown.ids)), now[swept.crushed])
+    state = replace(state, boids=swarm.stopped(state.boids, indices[now], swept))
     return state, replace(shown, position=position).picked(kept)

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from flock_addon import parse_shot
+from flock_addon.analysis.measures import series
 from flock_addon.flight.arrays import Activity
-from flock_addon.flight.measures import series
 from tests import measures
 from tests.sets import emitter, flock, fly, shot, stored, velocities
 

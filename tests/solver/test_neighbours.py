@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from flock_addon.solver import neighbours
-from flock_addon.solver.neighbours import Sight, nearest_in_view
+from flock_addon.spatial import neighbours
+from flock_addon.spatial.neighbours import Sight, nearest_in_view
 from tests.measures import direction, gaps
 
 LAYOUTS = {

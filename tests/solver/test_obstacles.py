@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from flock_addon.solver.world import bodies
-from flock_addon.solver.world.field import DistanceField
-from flock_addon.solver.world.tree import TriangleTree
+from flock_addon.solver.collision import bodies
+from flock_addon.spatial.bvh import BVH
+from flock_addon.spatial.sdf import DistanceField
 from tests.measures import arrived, crossings, direction, norm, pierces
 from tests.sets import ALONE, box, emitter, flock, fly, ground, quad, same_take, shot, stored, wall
 
@@ -22,7 +22,7 @@ def test_the_tree_matches_brute_force(seed, count, offset):
     triangles = splinters(random, count) + offset
     triangles[0, 2] = triangles[0, 1]
     starts, ends = random.uniform(-9, 9, (2, 30, 3)) + offset
-    tree = TriangleTree(triangles.transpose(1, 2, 0).copy())
+    tree = BVH(triangles.transpose(1, 2, 0).copy())
     expected = np.any([pierces(starts, ends, triangle) for triangle in triangles], axis=0)
     np.testing.assert_array_equal(tree.first_crossing(starts.T, ends.T).triangle >= 0, expected)
 
@@ -37,7 +37,7 @@ def test_the_tree_matches_brute_force(seed, count, offset):
 @given(seeds, st.sampled_from([0, 3000]))
 def test_the_field_never_promises_more_room_than_there_is(seed, offset):
     random = np.random.default_rng(seed)
-    tree = TriangleTree((splinters(random, 5) + offset).transpose(1, 2, 0).copy())
+    tree = BVH((splinters(random, 5) + offset).transpose(1, 2, 0).copy())
     points = random.uniform(-12, 12, (3, 2000)) + offset
     free, distance = DistanceField(tree, 0.6, 2).free_radius(points), tree.closest(points, 100).distance
     assert (free <= distance).all() and np.median(free / distance) > 0.5
@@ -168,7 +168,7 @@ def test_an_unchanged_set_is_prepared_once_and_its_history_changes_no_take(monke
     fresh = fly(data)
     bodies.still_sets.items.clear()
     fly(data | {"seed": 7})
-    monkeypatch.setattr(bodies, "TriangleTree", None)
+    monkeypatch.setattr(bodies, "BVH", None)
     assert same_take(fly(data), fresh)
 
 

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from flock_addon import parse_shot
 from flock_addon.flight.arrays import Activity
-from flock_addon.solver.resuming import Resumed
+from flock_addon.solver.resume.from_frames import Resumed
+from flock_addon.solver.resume.trail import Past
 from flock_addon.solver.simulation import Simulation
-from flock_addon.solver.trail import Past
 from flock_addon.take import finish, flying
 from tests.measures import G, crossings, degrees_between, gaps, norm
 from tests.sets import box, emitter, flock, quad, same_take, shot

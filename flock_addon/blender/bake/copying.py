@@ -8,8 +8,8 @@ from bpy.types import Object
 from mathutils import Matrix
 
 from ...flight.wings import Moment
-from ...solver.quaternions import multiply
-from ...solver.vectors import transformed
+from ...spatial.quaternions import multiply
+from ...spatial.vectors import transformed
 from ...take import finish
 from . import keyframes, store
 from .baked import Baked

@@ -8,11 +8,11 @@ from bpy.types import Object, Scene
 from ...errors import FlockError
 from ...shot.flocks import Flock
 from ...shot.model import Shot
-from ...solver.births import sizes_of
-from ...solver.chance import Chance
-from ...solver.resuming import Resumed
+from ...solver.resume.from_frames import Resumed
+from ...solver.resume.trail import Past
+from ...solver.rng import Rng
 from ...solver.simulation import Simulation
-from ...solver.trail import Past
+from ...solver.spawn import sizes_of
 from .. import bake, roles
 from ..bake.keeping import Kept, nobody, read_kept
 from ..units import metres_per_unit
@@ -43,7 +43,7 @@ def simulation_of(scene: Scene, shot: Shot, kept: dict[Object, Kept] | None = No
             pasts.append(past if len(own.ids) == settings.count else past.of(_share(scene, flock, settings)))
         else:
             frames, unseen = nobody(settings.count, lock - shot.frame_start + 1), np.zeros(settings.count, bool)
-            sizes = sizes_of(settings, Chance(shot.seed, index))
+            sizes = sizes_of(settings, Rng(shot.seed, index))
             pasts.append(Past(frames.positions, frames.rotations, frames.state, sizes, unseen, None))
     return Resumed(shot, pasts)
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...flight import measures
+from ...analysis import measures
 from ...flight.arrays import Flight
 from ...shot import lens
 from ...shot.model import Shot

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...solver.quaternions import matrix_of, normalised
+from ...spatial.quaternions import matrix_of, normalised
 from .reel import Reel, Snapshot, Take, evenly
 
 # Clear of the default theme's grey, and of the orange that means selected.

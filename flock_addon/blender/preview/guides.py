@@ -7,7 +7,7 @@ from bpy.types import Object, Scene
 
 from ...shot.direction import Path
 from ...shot.model import Shot
-from ...solver.vectors import cross, length, level_left, unit
+from ...spatial.vectors import cross, length, level_left, unit
 from .figures import Figure, axes_of
 from .reel import Snapshot
 

@@ -6,9 +6,9 @@ import bpy
 from bpy.types import Depsgraph, Scene
 
 from ...shot.model import Shot
-from ...solver.resuming import Resumed
+from ...solver.resume.from_frames import Resumed
+from ...solver.resume.trail import Past
 from ...solver.simulation import Simulation
-from ...solver.trail import Past
 from .. import bake, roles
 from ..notes import locking
 from ..units import metres_per_unit

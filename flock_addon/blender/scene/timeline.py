@@ -12,7 +12,7 @@ from bpy.types import Context, Depsgraph, Object, Scene
 
 from ...shot.model import Shot
 from ...solver.clock import STEPS_PER_SECOND, Clock
-from ...solver.world.scenery import FORESEEN_STEPS, SPELL_STEPS
+from ...solver.collision.colliders import FORESEEN_STEPS, SPELL_STEPS
 from .. import bake, versions
 
 

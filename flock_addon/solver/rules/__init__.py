@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..vectors import TINY, capped, dot, length
+from ...spatial.vectors import TINY, capped, dot, length
+from ..view import View
 from .customs import darting, rippling, sheeting, slipstreaming, swerving, twisting
 from .flocking import alignment, cohesion, dodging, following, separation
 from .roaming import levelling, settling, steering, wander
 from .surfaces import avoidance, without_pull_into_surfaces
-from .view import View
 from .volumes import containment
 
 Rule = Callable[[View], np.ndarray | None]

@@ -1,10 +1,10 @@
-"""The rules that only some species have. Each acts on the notes that a habit keeps."""
+"""The rules that only some species have. Each acts on the notes that a trait keeps."""
 
 import numpy as np
 
-from ..habits.waves import PITCH, RIPPLE_SECONDS, WHEEL, YAW, course, seconds_in
-from ..vectors import GRAVITY, across, capped, ramp
-from .view import View
+from ...spatial.vectors import GRAVITY, across, capped, ramp
+from ..species.waves import PITCH, RIPPLE_SECONDS, WHEEL, YAW, course, seconds_in
+from ..view import View
 
 SWERVE_SECONDS = 0.55  # to close on the new course
 PITCH_RATE = 0.45  # radians a second: a dive eases off, and then turns into a climb
@@ -39,7 +39,7 @@ def sheeting(view: View) -> np.ndarray | None:
 
 
 def twisting(view: View) -> np.ndarray | None:
-    return view.boids.notes["column"] if view.instincts.sway and view.orders else None
+    return view.boids.notes["column"] if view.instincts.sway and view.target else None
 
 
 def slipstreaming(view: View) -> np.ndarray | None:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..vectors import GRAVITY, TINY, UP, across, dot, length
-from .view import View
+from ...spatial.vectors import GRAVITY, TINY, UP, across, dot, length
+from ..view import View
 
 DODGE_SECONDS = 0.6  # how far ahead a collision is foreseen
 DODGE_GAP = 1.7  # wingspans at which a pass is too close

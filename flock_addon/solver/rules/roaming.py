@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..vectors import GRAVITY, capped, unit
+from ...spatial.vectors import GRAVITY, capped, unit
+from ..view import View
 from .flocking import dodging
 from .surfaces import without_pull_into_surfaces
-from .view import View
 
 LEVELLING_SECONDS = 2.5
 HOVER_SECONDS, FLUTTER_SECONDS = 0.3, 0.12
@@ -26,25 +26,25 @@ def levelling(view: View) -> np.ndarray:
 
 
 def steering(view: View) -> np.ndarray | None:
-    """Follows the orders, whose weights are already in them."""
-    boids, orders = view.boids, view.orders
+    """Follows the target, whose weights are already in them."""
+    boids, target = view.boids, view.target
     if view.flock.body == "hoverer":
         # With no wings to keep it going, it must want even its cruise.
-        way = view.heading * view.aimless + (0 if orders is None else orders.way)
+        way = view.heading * view.aimless + (0 if target is None else target.way)
         way = np.where(boids.escape.any(axis=0), boids.escape, unit(way))
         return (way * (boids.cruise * view.pace) - boids.velocity) / HOVER_SECONDS
-    if orders is None:
+    if target is None:
         return None
-    turn = view.turn_towards(orders.way) * view.speed
-    # An escape is chosen with the orders in mind, and stands in for them.
-    return turn if view.nearness is None else turn * ~boids.escape.any(axis=0)
+    turn = view.turn_towards(target.way) * view.speed
+    # An escape is chosen with the target in mind, and stands in for them.
+    return turn if view.proximity is None else turn * ~boids.escape.any(axis=0)
 
 
 def settling(view: View, wish: np.ndarray) -> np.ndarray:
     """On the last stretch to or from a perch, all that counts is the spot and not hitting anybody."""
-    if view.orders is None or not view.orders.flutters.any():
+    if view.target is None or not view.target.flutters.any():
         return wish
-    orders = view.orders
+    target = view.target
     dodge = without_pull_into_surfaces(view, capped(dodging(view), view.most_pull))
-    own = (orders.flutter_velocity - view.boids.velocity) / FLUTTER_SECONDS + dodge * orders.sociable
-    return np.where(orders.flutters, capped(own, view.most_pull), wish)
+    own = (target.flutter_velocity - view.boids.velocity) / FLUTTER_SECONDS + dodge * target.sociable
+    return np.where(target.flutters, capped(own, view.most_pull), wish)

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from ..vectors import length
-from .view import View
+from ...spatial.vectors import length
+from ..view import View
 
 
 def containment(view: View) -> np.ndarray | None:

@@ -1,0 +1,1 @@
+"""Measures of a flight, and the report and plots made from them."""

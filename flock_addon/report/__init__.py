@@ -1,1 +1,0 @@
-"""A flight's measures, as text and as a picture."""

@@ -1,0 +1,1 @@
+"""What a director asks for. Each behaviour makes a proposal, and the director arbitrates."""

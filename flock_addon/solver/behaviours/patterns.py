@@ -1,0 +1,91 @@
+"""Figures that are flown from wherever a boid is, and whichever way it faces."""
+
+import numpy as np
+
+from ...shot.direction import Pattern
+from ...shot.flocks import Flock
+from ...shot.keyed import Keyed
+from ...shot.kinds import Moves
+from ...spatial.vectors import unit
+from ..clock import Track
+from ..state import Boids
+from .behaviour import Behaviour, Moment, Notes, Stage, Wish
+from .lines import Line, chase, lead_of
+
+
+class PatternFlying(Behaviour):
+    """All of a flock's patterns are one state, with the first one's triggers. Their weights are their odds."""
+
+    has_progress = True
+
+    def __init__(self, patterns: list[tuple[Pattern, str, Stage]]) -> None:
+        super().__init__(*patterns[0])
+        figures = [_figure(pattern, self.flock) for pattern, _, _ in patterns]
+        self.lines = [Line(points, lead_of(self.flock) / 8) for points, _ in figures]
+        self.turns = [turn for _, turn in figures]
+        self.odds = [Track(pattern.weight, stage.clock) for pattern, _, stage in patterns]
+        frames = np.unique(np.concatenate([pattern.weight.frames for pattern, _, _ in patterns]))
+        strongest = np.max([np.interp(frames, p.weight.frames, p.weight.values) for p, _, _ in patterns], axis=0)
+        self.weight = Track(Keyed(frames, strongest), patterns[0][2].clock)
+
+    def fresh_notes(self, count: int) -> Notes:
+        own = {"carrot": np.zeros(count), "origin": np.zeros((3, count)), "yaw": np.zeros(count)}
+        return super().fresh_notes(count) | own | {"figure": np.zeros(count, np.intp)}
+
+    def begin(self, boids: Boids, notes: Notes, who: np.ndarray, step: int) -> None:
+        notes["origin"][:, who], notes["carrot"][who] = boids.position[:, who], lead_of(self.flock)
+        notes["yaw"][who] = np.arctan2(boids.heading[1, who], boids.heading[0, who])
+        self._pick(boids, notes, who, step)
+
+    def _pick(self, boids: Boids, notes: Notes, who: np.ndarray, step: int) -> None:
+        odds = np.cumsum([float(track.at(step)) for track in self.odds])
+        draw = self.rng.uniform(boids.ids[who], f"figure {step}")[0] * odds[-1]
+        notes["figure"][who] = np.minimum(odds.searchsorted(draw, side="right"), len(odds) - 1)
+
+    def wish(self, boids: Boids, notes: Notes, who: np.ndarray, moment: Moment) -> Wish:
+        way, figures = np.zeros((3, len(who))), notes["figure"][who]
+        for figure, line in enumerate(self.lines):
+            own = who[figures == figure]
+            point, tangent = (_yawed(local, notes["yaw"][own]) for local in line.at(notes["carrot"][own]))
+            offset = notes["origin"][:, own] + point - boids.position[:, own]
+            way[:, figures == figure], advance = chase(offset, tangent, self.flock)
+            notes["carrot"][own] += advance
+            # The next round starts from where this one ends on paper, so a square stays where it is.
+            if len(ended := own[notes["carrot"][own] >= line.length]):
+                notes["origin"][:, ended] += _yawed(line.samples[:, -1:], notes["yaw"][ended])
+                notes["yaw"][ended] += self.turns[figure]
+                notes["carrot"][ended] -= line.length
+                self._pick(boids, notes, ended, moment.step)
+        return Wish(way, sociable=1.0 if len(self.lines) == 1 else 0.3)
+
+
+def _yawed(local: np.ndarray, yaw: np.ndarray) -> np.ndarray:
+    cos, sin = np.cos(yaw), np.sin(yaw)
+    return np.array([local[0] * cos - local[1] * sin, local[0] * sin + local[1] * cos, local[2] + 0 * yaw])
+
+
+def _figure(pattern: Pattern, flock: Flock) -> tuple[np.ndarray, float]:
+    """Points ahead, left and up from the start, and the turn by which the next round starts."""
+    size, around = pattern.length, np.linspace(0, 2 * np.pi, 65)
+    if pattern.shape == "moves":
+        return _from_moves(Moves().steps(pattern.moves), 1.6 * flock.turning_radius)
+    if pattern.shape == "offsets":
+        return np.concatenate([np.zeros((3, 1)), pattern.offsets.T], axis=1), 0
+    if pattern.shape == "square":
+        return size * np.array([[0, 1, 1, 0, 0], [0, 0, 1, 1, 0], [0, 0, 0, 0, 0.0]]), 0
+    if pattern.shape == "zigzag":
+        return size * 0.5**1.5 * np.array([[0, 1, 3, 4], [0, 1, -1, 0], [0, 0, 0, 0]]), 0
+    return size / 2 * np.array([np.sin(around), 1 - np.cos(around), around * 0.15 * (pattern.shape == "spiral")]), 0
+
+
+def _from_moves(moves: list[tuple[str, float]], radius: float) -> tuple[np.ndarray, float]:
+    """Turns and climbs are arcs that the boid can fly."""
+    strides, yaw, pitch = [np.zeros((3, 1))], 0.0, 0.0
+    for move, amount in moves:
+        angle, pieces = np.radians(amount), int(abs(amount) / 10) + 1
+        swept = angle * (np.arange(pieces) + 0.5) / pieces
+        yaws, pitches = yaw + swept * (move == "turn"), pitch + swept * (move == "climb")
+        direction = np.array([np.cos(yaws) * np.cos(pitches), np.sin(yaws) * np.cos(pitches), np.sin(pitches)])
+        strides.append(unit(direction) * ((amount if move == "ahead" else abs(angle) * radius) / pieces))
+        yaw, pitch = yaw + angle * (move == "turn"), pitch + angle * (move == "climb")
+    return np.cumsum(np.concatenate(strides, axis=1), axis=1), yaw

@@ -1,0 +1,1 @@
+"""Obstacles: sensing them, steering round them, and never crossing them."""

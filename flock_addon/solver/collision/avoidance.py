@@ -1,0 +1,224 @@
+"""Feeling ahead: a boid whose line is not clear tries a fan of arcs that it could fly, and takes the best."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ...parallel import blocks
+from ...shot.flocks import Flock
+from ...spatial.vectors import GRAVITY, TINY, UP, across, cross, dot, length, level_left, ramp, unit
+from ..clock import STEP
+from ..state import Boids
+from .bodies import Body
+from .colliders import FAR, TIGHT, Colliders, safe_distance
+
+AVOIDANCE_STEPS = 2
+PROBES = np.array([0, 0.09, 0.18, 0.33, 0.5, 0.75, 1])  # shares of the time looked ahead
+LEG_WEIGHTS = np.array([0.6, 1, 1, 0.8, 0.6, 0.4], np.float32)[:, None, None]
+GENTLE_RINGS = ((0, 1), (8, 6), (22, 6))  # degrees of turn, and arcs in the ring
+HARD_RINGS = ((42, 8), (75, 6), (120, 4), (175, 2))
+CALM = 0.15  # cost below which a line is clear
+DESPERATE = 0.9  # score above which hard turns are tried too
+CORNERED = 3.0  # and above which a boid slows, to turn tighter
+MOST_WARINESS = 4.0
+FULL_ALARM = 4.0
+HABIT = 0.1  # how much better than its course an arc must be
+BRUSH, COLLISION = 1.8, 3.0  # the danger of passing with no clearance left, and of a hit
+HASTE = 5.0  # per second: how quickly an escape is turned onto
+FADE = 0.08  # seconds
+FAN_BLOCK = 512
+
+
+@dataclass(frozen=True)
+class Fan:
+    """Arcs in a boid's own axes (ahead, left, up), at unit speed."""
+
+    points: np.ndarray  # 3 × probe × arc
+    directions: np.ndarray  # 3 × arc, once the turn is done
+    escapes: np.ndarray  # the same, but never so far round that the side to turn to is in doubt
+
+
+class Lookers(NamedTuple):
+    position: np.ndarray
+    axes: np.ndarray  # ahead, left, up
+    speed: np.ndarray
+    safe_distance: np.ndarray
+    horizon: np.ndarray  # seconds beyond which still obstacles do not count
+
+    def picked(self, which: np.ndarray | slice) -> "Lookers":
+        return Lookers(*(np.ascontiguousarray(array[..., which]) for array in self))
+
+
+class ObstacleAvoidance:
+    def __init__(self, flock: Flock) -> None:
+        self.flock, self.safe_distance = flock, safe_distance(flock)
+        self.turn_rate = 0.75 * min(flock.acceleration * GRAVITY / flock.speed, math.radians(flock.turn_rate))
+        seconds = min(max(1.0, 3 / self.turn_rate, 4 * self.safe_distance / flock.speed), 4)
+        # Whole looks apart, so that one look's poses of a moving body serve the next.
+        self.steps = np.round(PROBES * seconds / STEP / AVOIDANCE_STEPS) * AVOIDANCE_STEPS
+        self.seconds = (self.steps[:, None] * STEP).astype(np.float32)
+        # How far a pull that is under way carries a boid aside before it fades.
+        self.momentum = FADE * (self.seconds - FADE * (1 - np.exp(-self.seconds / FADE)))
+        self.steepest = 0 if flock.body == "walker" else math.sin(math.radians(flock.climb_angle))
+        self.gentle, self.hard = self._fan(GENTLE_RINGS), self._fan(HARD_RINGS)
+
+    def _arcs(self, angle: np.ndarray, rate: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
+        """Distances ahead and aside at each probe, for turns that begin after a moment's reaction."""
+        delay = np.minimum(self.seconds, 1.5 * STEP)
+        turned = np.minimum((self.seconds - delay) * rate, angle)
+        straight, sin, cos = self.seconds - delay - turned / rate, np.sin(turned), np.cos(turned)
+        return delay + sin / rate + straight * cos, (1 - cos) / rate + straight * sin
+
+    def _fan(self, rings: tuple[tuple[int, int], ...]) -> Fan:
+        angle = np.radians([degrees for degrees, arcs in rings for _ in range(arcs)])
+        around = np.array([2 * np.pi * arc / arcs for _, arcs in rings for arc in range(arcs)])
+        ahead, aside = self._arcs(angle, np.minimum(self.turn_rate, 4 * angle + 0.1))
+        points = np.array([ahead, aside * np.cos(around), aside * np.sin(around)], np.float32)
+        directions, escapes = (
+            np.array([np.cos(turn), np.sin(turn) * np.cos(around), np.sin(turn) * np.sin(around)], np.float32)
+            for turn in (angle, np.minimum(angle, 1))
+        )
+        return Fan(points, directions, escapes)
+
+    def look(self, colliders: Colliders, boids: Boids, ways: np.ndarray, horizon: np.ndarray, step: int) -> Boids:
+        """Renews `escape`, `alarm` and `care`. `horizon` is how far each has to fly before it vanishes."""
+        flock, speed, heading = self.flock, np.maximum(length(boids.velocity), 0.2 * self.flock.speed), boids.heading
+        left, to_gate = level_left(heading), length(boids.gate - boids.position).astype(np.float32)
+        # Past its gate the route will turn, so what stands still there is no concern yet.
+        # Bound for a tight opening, a boid also accepts less clearance and holds its line.
+        routed = boids.narrows > 0
+        tight = routed & (boids.narrows < TIGHT * self.safe_distance) & (to_gate < self.seconds[-1] * flock.speed)
+        trusted = np.maximum(to_gate / speed, np.where(tight, 0.25, 0.55) * self.seconds[-1])
+        lookers = Lookers(
+            position=boids.position.astype(np.float32),
+            axes=np.array([heading, left, cross(heading, left)]),
+            speed=speed,
+            safe_distance=np.where(
+                tight, np.clip(0.5 * boids.narrows, 2 * flock.radius, self.safe_distance), self.safe_distance
+            ).astype(np.float32),
+            horizon=np.minimum(horizon / speed, np.where(routed, trusted, np.inf)),
+        )
+        cost, escape = np.empty_like(speed), np.empty_like(heading)
+        for part in blocks(len(boids), 16 * FAN_BLOCK):
+            course, escape[:, part] = self._course(heading[:, part], ways[:, part], tight[part])
+            swerve = across(boids.effort[:, part], heading[:, part])[:, None] * self.momentum
+            cost[part] = self._costs(
+                colliders, lookers.picked(part), (course * speed[part] + swerve)[:, :, None], step
+            )[0]
+        cost[tight] *= 0.5
+
+        # Sticking to the last choice stops a boid dithering before a pillar.
+        liking = 0.5 * heading + 0.7 * boids.escape + unit(ways)
+        liking = unit(liking + 0.03 * (left * boids.lane[0] + UP * boids.lane[1]))
+        score, pressure = cost - HABIT + _distaste(unit(ways + 1e-3 * heading), liking), cost.copy()
+        worried = np.flatnonzero(cost > CALM)
+        for fan in (self.gentle, self.hard):
+            for part in blocks(len(worried), FAN_BLOCK):
+                who = worried[part]
+                best, total, first_cost = self._best_arcs(colliders, lookers.picked(who), fan, liking[:, who], step)
+                if fan is self.gentle:
+                    pressure[who] = np.maximum(first_cost, 0.5 * cost[who])
+                better = total < score[who]
+                escape[:, who[better]], score[who[better]] = best[:, better], total[better]
+            worried, lookers = (
+                worried[score[worried] > DESPERATE],
+                lookers._replace(horizon=np.full(len(boids), np.inf)),
+            )
+        cornered = score - CORNERED
+        for body in colliders.bodies:
+            if body.moves:  # slowing down in front of it is the worst thing to do
+                local = body.to_local(boids.position, step)
+                cornered[body.within(local, local, float(self.seconds[-1, 0]) * 2 * flock.speed, step)] = 0
+        threading = tight * (
+            2.5 * length(unit(ways) - heading) + np.maximum(1.2 - boids.narrows / self.safe_distance, 0)
+        )
+        return replace(
+            boids,
+            escape=escape * ((cost > CALM) | tight),
+            alarm=np.maximum(ramp(pressure / FULL_ALARM), 0.6 * tight.astype(np.float32)),
+            care=ramp(np.maximum(threading, cornered)),
+        )
+
+    def _best_arcs(
+        self, colliders: Colliders, lookers: Lookers, fan: Fan, liking: np.ndarray, step: int
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The escape onto each boid's best arc, that arc's score, and the cost of the fan's first arc."""
+        axes = lookers.axes
+        offsets = ((axes * lookers.speed)[:, :, None, None] * fan.points[:, None, :, :, None]).sum(axis=0)
+        cost = self._costs(colliders, lookers, offsets, step)
+        direction = (axes[:, :, None] * fan.directions[:, None, :, None]).sum(axis=0)
+        too_steep = np.maximum(np.abs(direction[2]) - self.steepest, 0)
+        total = cost + _distaste(direction, liking[:, None]) + 20 * too_steep
+        return (axes * fan.escapes[:, None, total.argmin(axis=0)]).sum(axis=0), total.min(axis=0), cost[0]
+
+    def _course(self, heading: np.ndarray, ways: np.ndarray, tight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The arc that each would fly at unit speed if only its goal mattered, and the escape that holds it to that."""
+        aside = across(ways, heading)
+        angle = np.arctan2(length(aside), dot(ways, heading))
+        rate, aside = np.minimum(0.7 * angle * length(ways) + 1e-3, self.turn_rate), unit(aside)
+        ahead, out = self._arcs(angle, rate)
+        hold = np.minimum(rate / HASTE, angle)
+        arc = heading[:, None] * ahead + aside[:, None] * out
+        # Homing on a point, it comes back to the straight line to that point, not to one beside it.
+        homing = unit(ways)[:, None] * self.seconds
+        arc += (homing - arc) * (tight * ramp(self.seconds * 2 - 2 * angle / self.turn_rate))
+        return arc, heading * np.cos(hold) + aside * np.sin(hold)
+
+    def _costs(self, colliders: Colliders, lookers: Lookers, offsets: np.ndarray, step: int) -> np.ndarray:
+        """Arc × boid, from offsets that are 3 × probe × arc × boid. All beyond a hit is a hit too."""
+        points = (offsets + lookers.position[:, None, None]).reshape(3, len(PROBES), -1)
+        gaps = np.full((len(PROBES) - 1, *offsets.shape[2:]), FAR, np.float32)
+        for body in colliders.bodies:
+            self._narrow(gaps.reshape(len(gaps), -1), body, points, step)
+            if body is colliders.still:
+                gaps += np.float32(FAR) * (self.seconds[1:] > lookers.horizon)[:, None]
+        radius = self.flock.radius
+        brush, hit = (
+            ramp((lookers.safe_distance - gaps) / (lookers.safe_distance - radius)) ** 2,
+            ramp(2 - gaps / radius),
+        )
+        for leg in range(1, len(hit)):
+            np.maximum(hit[leg], hit[leg - 1], out=hit[leg])
+        return (np.maximum(BRUSH * brush, COLLISION * hit) * LEG_WEIGHTS).sum(axis=0)
+
+    def _narrow(self, gaps: np.ndarray, body: Body, points: np.ndarray, step: int) -> None:
+        """Lowers each leg's gap to its distance from this body, as the body will stand by then."""
+        times = step + self.steps
+        wariness = np.ones(points.shape[2], np.float32)
+        if body.moves:
+            # A small error in timing is a large one in distance from something fast, so it counts as nearer than it is.
+            passing = length(body.to_local(points[:, 0], step + AVOIDANCE_STEPS) - body.to_local(points[:, 0], step))
+            wariness += np.minimum(1.3 * passing / (AVOIDANCE_STEPS * STEP * self.flock.speed), MOST_WARINESS - 1)
+            points = np.stack([body.to_local(points[:, probe], time) for probe, time in enumerate(times)], axis=1)
+        near = body.within(
+            points.min(axis=1), points.max(axis=1), self.safe_distance * float(wariness.max()), times[len(times) // 2]
+        )
+        if not len(near):
+            return
+        if len(near) < points.shape[2]:
+            points = points.take(near, axis=2)
+        normal, height = body.signed_at(points.reshape(3, -1), np.repeat(times, len(near)))
+        distance, flat = np.abs(height), points.reshape(3, -1)
+        # A thin wall, a pole or a corner may stand between two probes. Look where their surfaces would meet the leg.
+        lines = len(near)
+        stride = flat[:, lines:] - flat[:, :-lines]
+        legs = np.flatnonzero(
+            (distance[:-lines] + distance[lines:]) / (1.3 if body.moves else 1) < 1.15 * length(stride)
+        )
+        ends, stride = np.concatenate([legs, legs + lines]), stride.take(legs, axis=1)
+        stride = np.concatenate([stride, -stride], axis=1)
+        sinking, height = -dot(normal.take(ends, axis=1), stride), height[ends]
+        meets = np.abs(height) * np.abs(height) < sinking * height
+        share = np.where(
+            meets, height / np.where(meets, sinking, 1), ramp(height * sinking / (dot(stride, stride) + TINY))
+        )
+        between = np.abs(body.signed_at(flat.take(ends, axis=1) + stride * share, times[ends // lines])[1])
+        gap = distance[lines:]
+        gap[legs] = np.minimum(gap[legs], between.reshape(2, -1).min(axis=0))
+        gaps[:, near] = np.minimum(gaps[:, near], gap.reshape(len(gaps), -1) / wariness[near])
+
+
+def _distaste(direction: np.ndarray, liking: np.ndarray) -> np.ndarray:
+    return 1.2 * np.sqrt(np.maximum(2 - 2 * dot(direction, liking), 0))

@@ -1,0 +1,205 @@
+"""All the obstacles that act on one flock."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from ...shot.flocks import Flock
+from ...shot.placed import Obstacle
+from ...spatial.bvh import BVH
+from ...spatial.triangles import normals
+from ...spatial.vectors import GRAVITY, TINY, UP, dot, length, ramp, unit
+from ..clock import STEP, STEPS_PER_SECOND, Clock
+from .bodies import Body, DeformingBody, Recent, RigidBody, StillBody
+from .sweep import SweepResult, sweep
+
+FAR = 1e6
+TIGHT = 1.7  # safe distances of room below which an opening takes care
+SPELL_STEPS = 3 * STEPS_PER_SECOND  # obstacles are sorted into still and moving afresh this often
+FORESEEN_STEPS = 4 * STEPS_PER_SECOND + 2  # the furthest that any boid feels ahead
+REACTION = 0.06  # seconds
+
+
+def safe_distance(flock: Flock) -> float:
+    """How far a boid likes its centre to be from a surface."""
+    return flock.radius + flock.clearance * flock.span
+
+
+@dataclass(frozen=True)
+class Proximity:
+    """Each boid's nearest surface."""
+
+    distance: np.ndarray
+    normal: np.ndarray  # towards the boid
+    closing: np.ndarray  # m/s, the surface's own motion included
+    flinch: np.ndarray  # a last resort, for one about to fly into a face
+
+    def block(self, part: slice) -> "Proximity":
+        return Proximity(self.distance[part], self.normal[:, part], self.closing[part], self.flinch[:, part])
+
+
+@dataclass(frozen=True)
+class Landmarks:
+    still_count: int
+    lingering: dict[int, np.ndarray]  # outlines, by obstacle
+
+    def differ_from(self, other: "Landmarks", distance: float) -> bool:
+        if self.still_count != other.still_count or self.lingering.keys() != other.lingering.keys():
+            return True
+        return any(length(outline - other.lingering[at]).max() > distance for at, outline in self.lingering.items())
+
+
+class Colliders:
+    def __init__(self, obstacles: list[tuple[str, Obstacle]], flock: Flock, clock: Clock) -> None:
+        self.flock, self.skin = flock, max(0.025, 0.25 * flock.radius)
+        self.flinch_steps = min(flock.speed / (flock.acceleration * GRAVITY) + REACTION, 1) / STEP
+        self._sizes = (max(2 * flock.span, flock.speed * STEP, 0.15), 2 * safe_distance(flock) + 4 * flock.speed * STEP)
+        self._obstacles, self._clock = obstacles, clock
+        self._still_until = [clock.time(obstacle.still_until) for _, obstacle in obstacles]
+        self._movers: dict[int, RigidBody] = {}
+        self._moving: list[int] | None = None
+        self._spell: int | None = None
+        self._landmarks, self._emitter_rooms = Recent(2), Recent(16)
+        self.go_to(0)
+
+    def go_to(self, step: int) -> None:
+        """An obstacle counts as still until shortly before it moves, so what it does later cannot change the take."""
+        if self._spell == step // SPELL_STEPS:
+            return
+        self._spell = step // SPELL_STEPS
+        horizon = (self._spell + 1) * SPELL_STEPS + FORESEEN_STEPS
+        moving = [at for at, time in enumerate(self._still_until) if time < horizon]
+        if moving == self._moving:
+            return
+        self._moving, self._still = moving, [item for at, item in enumerate(self._obstacles) if at not in moving]
+        for at in set(moving) - set(self._movers):
+            kind = DeformingBody if self._obstacles[at][1].vertices.is_animated else RigidBody
+            self._movers[at] = kind(self._obstacles[at], self._clock, *self._sizes)
+        self.still = StillBody(self._still, self._clock, -np.inf, *self._sizes) if self._still else None
+        self.bodies: list[Body] = [*([self.still] if self.still else []), *(self._movers[at] for at in moving)]
+
+    def landmarks(self, step: int) -> Landmarks:
+        """What is worth a route: all that is still, and large things that hardly move in the next second."""
+        lingering = {}
+        for at in self._moving or ():
+            now, soon = (self._movers[at].outline(time) for time in (step, step + STEPS_PER_SECOND))
+            if length(now[:, -1] - now[:, 0]) > 8 * safe_distance(self.flock) and length(
+                soon - now
+            ).max() < 2 * safe_distance(self.flock):
+                lingering[at] = now
+        return Landmarks(len(self._still), lingering)
+
+    def frozen(self, landmarks: Landmarks, step: int) -> StillBody | None:
+        if not landmarks.lingering:
+            return self.still
+        obstacles = [*self._still, *(self._obstacles[at] for at in landmarks.lingering)]
+        return self._landmarks.get(step, lambda: StillBody(obstacles, self._clock, step, *self._sizes))
+
+    @classmethod
+    def of(cls, obstacles: tuple[Obstacle, ...], flock: Flock, clock: Clock) -> "Colliders | None":
+        own = [
+            (obstacle.label(f"obstacles[{at}]"), obstacle)
+            for at, obstacle in enumerate(obstacles)
+            if obstacle.acts_on(flock.name) and len(obstacle.faces.sizes)
+        ]
+        return cls(own, flock, clock) if own else None
+
+    def sweep(self, start: np.ndarray, end: np.ndarray, first: float, last: float, skin: float) -> SweepResult:
+        return sweep(self.bodies, start, end, (first, last), skin)
+
+    def proximity(self, position: np.ndarray, velocity: np.ndarray, alarm: np.ndarray, time: int) -> Proximity:
+        count, reach = position.shape[1], 2 * safe_distance(self.flock)
+        distance, closing, facing, flinch = (
+            np.zeros(shape, np.float32) for shape in (count, count, (3, count), (3, count))
+        )
+        distance += FAR
+        for body in self.bodies:
+            local = body.to_local(position, time)
+            if body.moves:
+                stride = body.to_local(position + velocity * STEP, time + 1) - body.carried(
+                    position, time, time + 1, reach
+                )
+            else:
+                stride = velocity * STEP
+            ahead = local + stride * self.flinch_steps
+            near = body.within(local, ahead, reach, time)
+            if not len(near):
+                continue
+            normal, height = body.signed(local.take(near, axis=1), time)
+            normal, height = normal * np.where(height < 0, -1, 1), np.abs(height)
+            sinking = -dot(stride.take(near, axis=1), normal)
+            room = height - 2 * self.flock.radius - sinking * (REACTION / STEP)
+            is_hard = (sinking / STEP) ** 2 > 0.5 * self.flock.acceleration * GRAVITY * room
+            # In a corner, the face that it is flying at need not be the nearest.
+            is_hard &= sinking * self.flinch_steps > height - 2 * self.flock.radius
+            soon = near[is_soon := is_hard | (alarm[near] > 0.9)]
+            flinches = self._flinches(body, local[:, soon], ahead[:, soon], height[is_soon], time)
+            flinch[:, soon] += body.turned(flinches, time)
+            closer = np.flatnonzero(height < np.minimum(distance[near], reach))
+            near = near[closer]
+            distance[near], closing[near] = height[closer], sinking[closer] / STEP
+            facing[:, near] = body.turned(normal.take(closer, axis=1), time)
+        return Proximity(distance, facing, closing, flinch)
+
+    def _flinches(self, body: Body, start: np.ndarray, end: np.ndarray, height: np.ndarray, time: int) -> np.ndarray:
+        """The braking that stops each short of the face that it is flying at, once that takes most of its strength."""
+        bvh, most_pull = body.bvh(time), self.flock.acceleration * GRAVITY
+        crossing = bvh.first_crossing(start, end)
+        normal = normals(bvh.triangles[:, crossing.triangle])
+        depth = dot(start - end, normal)
+        closing = np.abs(depth) / (self.flinch_steps * STEP)
+        room = np.abs(depth) * np.minimum(crossing.share, 1) - closing * REACTION - self.flock.radius
+        needed = closing**2 / (2 * np.maximum(room, 0.2 * self.flock.radius))
+        braking = normal * np.sign(depth) * needed * ramp(4 * needed / most_pull - 2)
+        return np.where(crossing.triangle >= 0, braking, self._sidesteps(bvh, start, end, height))
+
+    def _sidesteps(self, bvh: BVH, start: np.ndarray, end: np.ndarray, height: np.ndarray) -> np.ndarray:
+        """One who would clear an edge by less than a wing shies from it, since any nudge would put it on the face."""
+        share = ramp(height / (length(end - start) + TINY))
+        passing = start + (end - start) * share
+        edge = bvh.closest(passing, self.flock.radius)
+        seconds = np.maximum(share * (self.flinch_steps * STEP), REACTION)
+        pull = 4 * (self.flock.radius - np.minimum(edge.distance, self.flock.radius)) / seconds**2
+        return np.where(edge.triangle >= 0, unit(passing - edge.point) * pull, 0)
+
+    def is_clear(self, start: np.ndarray, end: np.ndarray, time: int) -> np.ndarray:
+        met = [
+            body.bvh(time).first_crossing(body.to_local(start, time), body.to_local(end, time)) for body in self.bodies
+        ]
+        return np.all([crossing.triangle < 0 for crossing in met], axis=0)
+
+    def has_room(self, points: np.ndarray, within: np.ndarray, centre: np.ndarray | None, time: int) -> np.ndarray:
+        """Where a boid may be born: off surfaces, not spilled through one, and not inside what the emitter overlaps."""
+        fits = np.ones(points.shape[1], bool)
+        for body in self.bodies:
+            bvh, local, inner = body.bvh(time), body.to_local(points, time), body.to_local(within, time)
+            gap, middle = (
+                max(self.flock.span, 2 * self.skin),
+                local[:, :1] if centre is None else body.to_local(centre + UP * self.skin, time),
+            )
+            # Most emitters stand in the open, and then one query answers for all.
+            key = (bvh, middle.tobytes())
+            free = self._emitter_rooms.get(key, partial(bvh.closest, middle, FAR)).distance[0]
+            unsure = np.flatnonzero(np.maximum(length(local - middle), length(inner - middle)) + gap > free)
+            near = unsure[body.free_radius(local[:, unsure]) <= gap]
+            fits[near] &= bvh.closest(local[:, near], gap).triangle < 0
+            spilled = unsure[(points != within)[:, unsure].any(axis=0)]
+            fits[spilled] &= bvh.first_crossing(local[:, spilled], inner[:, spilled]).triangle < 0
+            if centre is not None:
+                far = unsure[length(local - middle)[unsure] >= free]
+                met = bvh.first_crossing(local[:, far], middle.repeat(len(far), axis=1)).triangle
+                fits[far] &= (met < 0) | (dot(normals(bvh.triangles[:, met]), middle - local[:, far]) < 0)
+        return fits
+
+    def enclosure(self, point: np.ndarray, time: int) -> str | None:
+        """The label of the obstacle whose inside is most of what this point sees, if it sees next to no sky."""
+        rays = np.indices((3, 3, 3)).reshape(3, -1) - np.array([[1.013], [0.991], [1.007]])
+        for body in self.bodies:
+            bvh, local = body.bvh(time), body.to_local(point, time).repeat(27, axis=1)
+            met = bvh.first_crossing(local, local + rays * (length(bvh.high - bvh.low) / length(rays))).triangle
+            inner = [body.label(face) for face in met[(met >= 0) & (dot(normals(bvh.triangles[:, met]), rays) > 0)]]
+            for label in inner:
+                if (met >= 0).sum() >= 23 and inner.count(label) >= 14:
+                    return label
+        return None

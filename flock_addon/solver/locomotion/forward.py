@@ -1,0 +1,79 @@
+"""Bodies that go where their nose points: the flyer, the swimmer and the walker."""
+
+import math
+
+import numpy as np
+
+from ...spatial.vectors import GRAVITY, UP, capped, dot, unit
+from ..clock import STEP
+from ..view import View
+from .body import Moved, advanced, oriented
+
+CRUISE_TIME = 0.35  # seconds to regain cruise speed
+FLARE_SPEED = 0.2  # of cruise
+IDLE_SPEED = 0.05  # of cruise: a swimmer never quite stops
+PITCH_TIME = 0.2  # to ease onto the climb limit
+CLIMB_SLOWING = 0.15  # the share of cruise lost in a vertical climb, and gained in a dive
+
+
+def fly(view: View, effort: np.ndarray) -> Moved:
+    flock, lowest = view.flock, np.full(1, view.flock.lowest_speed, np.float32)
+    if view.proximity is not None:
+        # Only to save itself from a wall does a flyer flare below its lowest speed.
+        lowest = np.where(view.proximity.flinch.any(axis=0), np.minimum(lowest, FLARE_SPEED), lowest)
+    pace = view.pace - CLIMB_SLOWING * view.heading[2]
+    velocity, heading, turn = _advance(view, effort, pace, lowest)
+    lift = turn * (np.sqrt(np.maximum(1 - heading[2] * heading[2], 0)) * (flock.banking / GRAVITY))
+    lift[2] = 1
+    return _moved(view, velocity, heading, effort, lift)
+
+
+def swim(view: View, effort: np.ndarray) -> Moved:
+    velocity, heading, _ = _advance(view, effort, view.pace, IDLE_SPEED)
+    return _moved(view, velocity, heading, effort, UP)
+
+
+def walk(view: View, effort: np.ndarray) -> Moved:
+    """On the level; the ground then sets its height."""
+    effort = effort * (1 - UP)
+    velocity, heading, _ = _advance(view, effort, view.pace, view.flock.lowest_speed * np.minimum(view.pace, 1))
+    nose = heading + UP * view.boids.notes["slope"]
+    rotation, roll = oriented(view.boids, unit(nose), UP, 1.2 * view.flock.turn_rate)
+    return Moved(advanced(view.boids, velocity), velocity, heading, effort, rotation, roll)
+
+
+def _moved(view: View, velocity: np.ndarray, heading: np.ndarray, effort: np.ndarray, lift: np.ndarray) -> Moved:
+    rotation, roll = oriented(view.boids, heading, lift, 1.2 * view.flock.turn_rate)
+    return Moved(advanced(view.boids, velocity), velocity, heading, effort, rotation, roll)
+
+
+def _advance(
+    view: View, effort: np.ndarray, pace: np.ndarray | np.floating, lowest: np.ndarray | np.floating | float,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:  # fmt: skip
+    """The new velocity and heading, and the acceleration that turned it."""
+    boids, flock, heading, speed = view.boids, view.flock, view.heading, view.speed
+    thrust = dot(effort, heading)
+    turn = _within_climb_limit(effort - heading * thrust, view)
+    cruising = (boids.cruise * pace - speed) / CRUISE_TIME
+    if view.proximity is not None:
+        cruising = (cruising - boids.cruise * boids.care * (0.7 / CRUISE_TIME)) * ~view.proximity.flinch.any(axis=0)
+    # One that is too slow regains its lowest speed by effort, not by a jump.
+    thrust = np.maximum(thrust + cruising, np.minimum((flock.speed * lowest - speed) / STEP, view.most_pull / 2))
+    thrust = np.minimum(thrust, (flock.speed * flock.top_speed - speed) / STEP)
+    thrust = np.minimum(np.maximum(thrust, -view.most_pull), view.most_pull)
+    spare = np.sqrt(np.maximum(view.most_pull**2 - thrust * thrust, 0))
+    new_speed = speed + thrust * STEP
+    if flock.body == "walker":
+        spare = np.minimum(spare, speed * np.minimum(speed, new_speed) / flock.turning_radius)
+    turn = capped(turn, np.minimum(speed * math.radians(flock.turn_rate), spare))
+    new_heading = unit(heading * np.maximum(np.maximum(speed, new_speed), 1e-4) + turn * STEP)
+    return new_heading * new_speed, new_heading, turn
+
+
+def _within_climb_limit(turn: np.ndarray, view: View) -> np.ndarray:
+    if view.flock.climb_angle >= 90:
+        return turn
+    limit, pitch = math.radians(view.flock.climb_angle), np.arcsin(np.minimum(np.maximum(view.heading[2], -1), 1))
+    rate, rising = view.speed / PITCH_TIME, dot(turn, view.up)
+    allowed = np.minimum(np.maximum(rising, (-limit - pitch) * rate), (limit - pitch) * rate)
+    return turn + view.up * (allowed - rising)

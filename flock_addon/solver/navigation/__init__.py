@@ -1,0 +1,1 @@
+"""Routes round obstacles, to any destination."""

@@ -1,0 +1,169 @@
+"""The free space round still obstacles as a graph of cubes: small near surfaces and near the journey's ends."""
+
+import numpy as np
+
+from ...parallel import run_all
+from ...spatial.bvh import BVH
+from ...spatial.cells import Cells, Lattice
+from ...spatial.vectors import TINY, dot, length, ramp, spread_ranges
+
+DEPTH = 20  # levels that a Morton code holds
+FINEST = 0.75  # wingspans; used only where no way is found with twice that
+FOCUS = 18  # cubes at a surface may be this many times smaller than their distance from the nearest end
+SQUEEZE = 0.6  # wingspans of room that a boid's centre needs
+_AROUND = np.indices((3, 3, 3)).reshape(3, -1) - 1
+NEIGHBOURHOOD = _AROUND[:, np.isin(np.abs(_AROUND).sum(axis=0), (1, 2))]
+
+
+class NavOctree:
+    def __init__(self, lattice: Lattice, top_level: int, cells: Cells, span: float) -> None:
+        codes = _morton(_spread_bits(cells.corner))
+        order = np.argsort(codes, kind="stable")
+        self.lattice, self.top_level, self.span = lattice, top_level, span
+        self.cells, self.codes = cells.picked(order), codes[order]
+        self.centres, self.sides = lattice.centres(self.cells.corner, self.cells.level), lattice.sides(self.cells.level)
+        self.touching = self._touching_pairs()
+        a, b = self.touching
+        # Two cubes are linked when their empty balls overlap enough for a boid to pass; no ray is needed.
+        ball = np.sqrt(np.maximum(self.cells.room**2 - (SQUEEZE * span) ** 2, 0)).astype(np.float32)
+        ball[ball == 0] = -np.inf
+        local = (self.centres - self.centres.mean(axis=1, keepdims=True)).astype(np.float32)
+        gap = length(local.take(a, axis=1) - local.take(b, axis=1))
+        linked = ball[a] + ball[b] >= gap
+        a, b, gap = a[linked], b[linked], gap[linked]
+        order = np.sort((np.concatenate([a, b]).astype(np.int64) << 32) | np.arange(2 * len(a))) & (2**32 - 1)
+        self.links, self.link_lengths = np.concatenate([b, a])[order], np.concatenate([gap, gap])[order]
+        self.link_counts = np.bincount(a, minlength=len(cells)) + np.bincount(b, minlength=len(cells))
+        self.link_starts = np.cumsum(self.link_counts) - self.link_counts
+
+    @classmethod
+    def around(cls, bvh: BVH, ends: np.ndarray, span: float) -> "NavOctree":
+        """Covers the ends (the goal first) and the obstacles, but no more of a vast ground than a detour could use."""
+        near_low, near_high = ends.min(axis=1, keepdims=True), ends.max(axis=1, keepdims=True)
+        furthest = 4 * float(length(near_high - near_low)[0]) + 1000 * span
+        low = np.minimum(near_low, np.maximum(bvh.low, near_low - furthest))
+        high = np.maximum(near_high, np.minimum(bvh.high, near_high + furthest))
+        width = 1.3 * float((high - low).max()) + 100 * span
+        unit = max(FINEST * span, width / 2**DEPTH)
+        top_level = int(np.ceil(np.log2(width / unit)))
+        lattice = Lattice(bvh, (low + high) / 2 - unit * (2 ** (top_level - 1) + 0.37), unit)
+
+        def wants_split(cells: Cells) -> np.ndarray:
+            centres, sides = lattice.centres(cells.corner, cells.level), lattice.sides(cells.level)
+            distance = (
+                np.min([_distance_from(ends[:, :1], end[:, None], centres, span) for end in ends.T], axis=0) - sides / 2
+            )
+            wanted = np.maximum(distance / FOCUS, 2 * unit) * 1.4
+            return sides > np.where(cells.room < 0.87 * sides, wanted, 6 * wanted)
+
+        root = lattice.measured(np.zeros((3, 1), np.int64), np.array([top_level]), 1e9)
+        return cls(lattice, top_level, lattice.refined(root, wants_split), span)
+
+    def finer_round(self, region: np.ndarray, most_cells: int) -> "NavOctree | None":
+        """Halves the cubes at surfaces in and near a region; None if they are as fine as can be, or too many."""
+        a, b = self.touching
+        coarse = (self.cells.room < self.sides) & (self.cells.level > 0)
+        for hop in range(5):
+            grown = region.copy()
+            grown[a[region[b]]] = grown[b[region[a]]] = True
+            region = grown
+            if hop == 0 and not (region & coarse).any():
+                return None
+        split = region & coarse
+        split &= self.cells.level >= self.cells.level[split].max() - 2
+        if len(self.cells) + 7 * split.sum() > most_cells:
+            return None
+        cells = Cells.joined([self.cells.picked(~split), self.lattice.halved(self.cells.picked(split))])
+        return NavOctree(self.lattice, self.top_level, cells, self.span)
+
+    def _touching_pairs(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each pair of cubes that share a face or an edge, found once, from the smaller."""
+        cells, own = self.cells, np.arange(len(self.cells), dtype=np.int64)
+        side = 1 << cells.level
+        shifted = [cells.corner + shift * side for shift in (-1, 0, 1)]
+        bits, inside = [_spread_bits(c) for c in shifted], [(c >= 0) & (c < 2**self.top_level) for c in shifted]
+
+        def towards(direction: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            x, y, z = direction + 1
+            other = self.codes.searchsorted(_morton((bits[x][0], bits[y][1], bits[z][2])), side="right") - 1
+            rise = np.where(inside[x][0] & inside[y][1] & inside[z][2], cells.level[other] - cells.level, -1)
+            pairs = (own << 32) | other
+            return pairs[(rise == 0) & (own < other)], pairs[rise > 0]
+
+        equal, larger = zip(*run_all(towards, list(NEIGHBOURHOOD.T)), strict=True)
+        repeated = np.sort(np.concatenate(larger))
+        pairs = np.concatenate([*equal, repeated[np.diff(repeated, prepend=-1) > 0]])
+        return (pairs >> 32).astype(np.int32), (pairs & (2**32 - 1)).astype(np.int32)
+
+    def cell_at(self, points: np.ndarray) -> np.ndarray:
+        """The cube that holds each point, or for one outside them all, the nearest."""
+        corner = np.clip((points - self.lattice.origin) / self.lattice.unit, 0, 2**self.top_level - 1).astype(np.int64)
+        return self.codes.searchsorted(_morton(_spread_bits(corner)), side="right") - 1
+
+    def room_at(self, points: np.ndarray) -> np.ndarray:
+        """About the distance to the nearest surface."""
+        cell = self.cell_at(points)
+        return np.abs(
+            dot(points - self.centres.take(cell, axis=1), self.cells.away.take(cell, axis=1)) + self.cells.room[cell]
+        )
+
+    def cell_for(self, points: np.ndarray) -> np.ndarray:
+        """A linked cube at or beside each point, on the point's own side of any wall; −1 if there is none."""
+        found, waiting = np.full(points.shape[1], -1), np.arange(points.shape[1])
+        for _ in range(3):
+            cell = self.cell_at(points)
+            away = self.cells.away.take(cell, axis=1)
+            height = dot(points - self.centres.take(cell, axis=1), away) + self.cells.room[cell]
+            good = (height > 0) & (self.link_counts[cell] > 0)
+            found[waiting[good]] = cell[good]
+            again = ~good
+            if not again.any():
+                break
+            points = (points + away * np.copysign(0.7 * self.sides[cell], height))[:, again]
+            waiting = waiting[again]
+        return found
+
+    def shortest_ways(
+        self, seeds: np.ndarray, head_start: np.ndarray, toll: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Dijkstra's search, a wave of cubes at a time: each cube's cost to a seed, and the next cube on its way."""
+        cost, onward = np.full(len(toll), np.inf, np.float32), np.arange(len(toll), dtype=np.int32)
+        cost[seeds] = head_start
+        is_open, wave = np.zeros(len(toll), bool), seeds
+        is_open[seeds] = True
+        while len(wave):
+            # The cheaper part of the front is nearly final; any that improve later are simply opened again.
+            due = cost[wave] <= np.partition(cost[wave], len(wave) // 3)[len(wave) // 3]
+            active, counts = wave[due], self.link_counts[wave[due]]
+            is_open[active] = False
+            link, origin = spread_ranges(self.link_starts[active], counts), np.repeat(active, counts)
+            target = self.links[link]
+            offer = cost[origin] + self.link_lengths[link] * (toll[origin] + toll[target]) / 2
+            better = np.flatnonzero(offer < cost[target])
+            better = better[np.lexsort((offer[better], target[better]))]
+            better = better[np.diff(target[better], prepend=-1) > 0]
+            target = target[better]
+            cost[target], onward[target] = offer[better], origin[better]
+            wave = np.concatenate([wave[~due], target[~is_open[target]]])
+            is_open[target] = True
+        return cost, onward
+
+
+def _distance_from(goal: np.ndarray, start: np.ndarray, points: np.ndarray, span: float) -> np.ndarray:
+    """From the nearer end; the straight line between them, where the way most likely runs, counts as nearly as near."""
+    line = goal - start
+    beside = length(points - start - line * ramp(dot(points - start, line) / (dot(line, line) + TINY)))
+    return np.minimum(length(points - start), beside + np.minimum(length(line) / 6, np.sqrt(9 * span * length(line))))
+
+
+def _spread_bits(corner: np.ndarray) -> np.ndarray:
+    """Two zeros after every bit."""
+    bits = corner & (2**DEPTH - 1)
+    masks = (0x1F00000000FFFF, 0x1F0000FF0000FF, 0x100F00F00F00F00F, 0x10C30C30C30C30C3, 0x1249249249249249)
+    for shift, mask in zip((32, 16, 8, 4, 2), masks, strict=True):
+        bits = (bits | (bits << shift)) & mask
+    return bits
+
+
+def _morton(bits: np.ndarray | tuple[np.ndarray, ...]) -> np.ndarray:
+    return (bits[0] << 2) | (bits[1] << 1) | bits[2]

@@ -1,0 +1,1 @@
+"""Flying on from a locked frame."""

@@ -1,0 +1,170 @@
+"""When and where boids are born."""
+
+from itertools import count
+
+import numpy as np
+
+from ..shot.flocks import Emitter, Flock
+from ..spatial.neighbours import apart
+from ..spatial.quaternions import upright
+from ..spatial.vectors import UP, capped, cross, dot, length, level_left, transformed, unit
+from .clock import STEPS_PER_SECOND, Clock, PoseTrack, Track
+from .collision.colliders import Colliders
+from .rng import Rng
+from .state import UNDECIDED, Boids
+
+LEAST_GAP = 1.3  # wingspans between newborns
+ROOM_PER_BOID = 3.0  # in cubes of that gap; any tighter and random places seldom fit
+ROOMY_TRIES, INSIDE_TRIES, MOST_TRIES = 2, 12, 28
+
+
+def sizes_of(flock: Flock, rng: Rng) -> np.ndarray:
+    return 1 + flock.variation * rng.signed(np.arange(flock.count), "size")[0]
+
+
+class Spawner:
+    """One emitter at work."""
+
+    def __init__(self, flock: Flock, index: int, first_frame: int, clock: Clock, rng: Rng) -> None:
+        self.flock, self.index, self.rng = flock, index, rng
+        self.emitter: Emitter = flock.emitters[index]
+        self.label = self.emitter.label(f"flocks[{rng.flock_index}].emitters[{index}]")
+        self.first_id = sum(emitter.count for emitter in flock.emitters[:index])
+        self.pose, self.size = PoseTrack(self.emitter, clock), Track(self.emitter.size, clock)
+        start_frame, end_frame = self.emitter.birth_frames(first_frame)
+        start, end = clock.time(start_frame), clock.time(end_frame)
+        if start_frame <= first_frame:
+            start -= round(flock.preroll * STEPS_PER_SECOND)
+        self.times = np.linspace(start, end if end_frame > start_frame else start, self.emitter.count).round(6)
+        self.first_step = int(np.floor(start))
+        if self.emitter.shape == "mesh":
+            self.corners = self.emitter.vertices[self.emitter.faces.triangles(self.emitter.vertices)].T
+            normals = cross(self.corners[:, 1] - self.corners[:, 0], self.corners[:, 2] - self.corners[:, 0])
+            self.normals, self.areas = unit(normals), np.cumsum(length(normals) / 2)
+
+    def half_size(self, time: float) -> np.ndarray:
+        if self.emitter.shape == "mesh":
+            return np.ptp(self.emitter.vertices, axis=0)[:, None] / 2
+        return self.size.at(time)[:, None] / 2
+
+    def centre(self, time: float) -> np.ndarray:
+        vertices = self.emitter.vertices if self.emitter.shape == "mesh" else np.zeros((1, 3))
+        return self.pose.at(time).to_world((vertices.min(axis=0) + vertices.max(axis=0))[:, None] / 2)
+
+    def sample_places(self, time: float) -> np.ndarray:
+        """A few typical birthplaces."""
+        return self.pose.at(time).to_world(self._draw(np.arange(32), time, 0, 0)[0])
+
+    def newborn(self, step: int, living: np.ndarray, colliders: Colliders | None) -> Boids | None:
+        """Those due between this step and the next, placed clear of the `living` positions and of surfaces."""
+        first, last = self.times.searchsorted([step, step + 1])
+        if first == last:
+            return None
+        ids = np.arange(first, last, dtype=np.int32) + np.int32(self.first_id)
+        position, outward = self._place(ids, step, living, colliders)
+        return self.boids_at(ids, step, position, outward)
+
+    def boids_at(self, ids: np.ndarray, step: int, position: np.ndarray, outward: np.ndarray) -> Boids:
+        flock, number, matrix = self.flock, len(ids), self.pose.at(step).matrix
+        if self.emitter.direction.any():
+            direction = self.emitter.direction[:, None] / np.abs(self.emitter.direction).max()
+            heading = unit(transformed(matrix, direction)).repeat(number, axis=1)
+        else:
+            heading = self.rng.direction(ids, "heading")
+            heading[2] *= np.sin(np.radians(flock.climb_angle)) * 0.6
+            heading = unit(unit(heading) + 1.2 * transformed(matrix, outward))
+        if flock.body == "walker":
+            heading = cross(level_left(heading), UP)
+        heading = heading.astype(np.float32)
+        cruise = flock.speed * (1 + flock.variation / 2 * self.rng.signed(ids, "speed")[0])
+        return Boids(
+            ids=ids,
+            born=self.times[ids - self.first_id],
+            emitter=np.full(number, self.index, np.int32),
+            cruise=cruise,
+            lane=self._lanes(ids, step, position, heading),
+            mood=self.rng.uniform(ids, "mood", 3),
+            position=position,
+            velocity=heading * cruise,
+            effort=np.zeros((3, number), np.float32),
+            rotation=upright(heading),
+            roll=np.zeros(number, np.float32),
+            neighbours=np.tile(np.arange(number, dtype=np.int32), (flock.neighbours, 1)),
+            search_radius=np.full(number, flock.spacing * flock.span, np.float32),
+            body_offset=np.zeros((3, number), np.float32),
+            body_distance=np.zeros(number, np.float32),
+            body_velocity=np.zeros((3, number), np.float32),
+            goal=np.full(number, UNDECIDED, np.int32),
+            gate=np.zeros((3, number)),
+            narrows=np.zeros(number, np.float32),
+            escape=np.zeros((3, number), np.float32),
+            alarm=np.zeros(number, np.float32),
+            care=np.zeros(number, np.float32),
+            heading=heading,
+            activity=np.zeros(number, np.uint8),
+            leaving=np.zeros(number, bool),
+            crushed=np.zeros(number, bool),
+        )
+
+    def _lanes(self, ids: np.ndarray, step: int, position: np.ndarray, heading: np.ndarray) -> np.ndarray:
+        """Where it was born across the stream, so that lanes lie side by side and do not cross."""
+        left = level_left(heading)
+        axes, matrix, half = (left, cross(heading, left)), self.pose.at(step).matrix, self.half_size(step)
+        offset = position - self.centre(step)
+        extents = [length(transformed(matrix.T, axis) * half) + self.flock.span for axis in axes]
+        lane = np.array([dot(offset, axis) / extent for axis, extent in zip(axes, extents, strict=True)])
+        lane += 0.15 * self.rng.signed(ids, "lane", 2)
+        return capped(np.concatenate([lane, lane[:1] * 0]), 1)[:2].astype(np.float32)
+
+    def _place(
+        self, ids: np.ndarray, step: int, living: np.ndarray, colliders: Colliders | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Throws darts: first for a roomy place, then for any, then ever further round the emitter."""
+        flock, pose, centre = self.flock, self.pose.at(step), self.centre(step)
+        position, outward = np.empty((3, len(ids))), np.empty((3, len(ids)))
+        waiting, least = np.arange(len(ids)), LEAST_GAP * flock.span
+        overflow = self._overflow(len(ids), step, least)
+        for attempt in count():
+            gap = max(least, 0.55 * flock.spacing * flock.span) if attempt < ROOMY_TRIES and not overflow else least
+            spill = overflow * 1.05 ** max(attempt - 3, 0) + least * (1.3 ** max(attempt - INSIDE_TRIES, 0) - 1)
+            local, outward[:, waiting] = self._draw(ids[waiting], step, attempt, spill if attempt < MOST_TRIES else 0)
+            tried = position[:, waiting] = pose.to_world(local)
+            if attempt == MOST_TRIES:
+                break
+            fits = np.ones(len(waiting), bool)
+            if colliders:
+                within = pose.to_world(self._draw(ids[waiting], step, attempt, 0)[0])
+                fits = colliders.has_room(tried, within, None if self.emitter.shape == "mesh" else centre, step)
+            fits &= apart(tried - centre, living - centre, gap)
+            living, waiting = np.concatenate([living, tried[:, fits]], axis=1), waiting[~fits]
+            if not len(waiting):
+                break
+        return position, outward
+
+    def _overflow(self, number: int, step: int, gap: float) -> float:
+        """The least half width that the emitter needs on each axis to hold so many at once; 0 if they fit."""
+        needed = (number - 1) * ROOM_PER_BOID * gap**3
+        widths = np.concatenate([[0], gap * 1.1 ** np.arange(-8, 100)])
+        if self.emitter.shape == "mesh":
+            room = (np.sqrt(self.areas[-1]) + widths + gap) ** 2 * (2 * widths + gap)
+        else:
+            room = (2 * np.maximum(self.half_size(step), widths) + gap).prod(axis=0)
+            room *= np.pi / 6 if self.emitter.shape == "sphere" else 1
+        return float(widths[np.argmax(room >= needed)])
+
+    def _draw(self, ids: np.ndarray, time: float, attempt: int, spill: float) -> tuple[np.ndarray, np.ndarray]:
+        """Local points, and the normals of the faces that they are on."""
+        a, b, c = self.rng.uniform(ids, f"place {attempt}", 3).astype(float)
+        ball = self.rng.direction(ids, f"ball {attempt}") * np.cbrt(a)
+        if self.emitter.shape == "mesh":
+            face = self.areas.searchsorted(self.rng.uniform(ids, f"face {attempt}")[0] * self.areas[-1])
+            corners, normal, root = self.corners[:, :, face], self.normals[:, face], np.sqrt(b)
+            normal = np.where(length(normal) > 0, normal, UP)
+            point = corners[:, 0] * (1 - root) + corners[:, 1] * root * (1 - c) + corners[:, 2] * root * c
+            return point + normal * (self.flock.span + spill) + ball * spill, normal
+        half = self.half_size(time)
+        # A crowd grows into a ball, since a cube of animals would show.
+        point = ball if self.emitter.shape == "sphere" else 2 * np.array([a, b, c]) - 1
+        if spill > half.min():
+            return np.where(half < spill, ball * spill * 1.25, point * half), np.zeros_like(point)
+        return point * half, np.zeros_like(point)

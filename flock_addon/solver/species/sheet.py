@@ -1,0 +1,62 @@
+"""Keeping a large flock one thin sheet, which tilts as its birds bank and may fold."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from ...spatial.vectors import GRAVITY, UP, dot, length, ramp, unit
+from ..clock import STEP
+from ..perception import glimpsed
+from ..state import Boids
+from .trait import Survey, Trait, throng
+from .waves import BEGUN, breath
+
+MEMORY, LEAN_MEMORY, DEPTH_MEMORY = 0.3, 0.06, 0.1  # the shares of running means that one look replaces
+LEAN = 1.5  # the sheet's slope, for each g of a long turn
+NEAR_THINNING, FAR_THINNING = 1.9, 0.55  # mostly near, so that the sheet can bend
+GATHERING, RESISTING, HEALING = 0.3, 13.0, 1.8  # pulls to the near middle, from it when pressed, and to the far one
+EASY_DEPTH, BREATHING = 0.16, 0.3  # the depth that it likes, and the share by which that comes and goes
+DISORDER = 0.9  # past this, twice the share of cruise by which far flockmates differ, it heeds them more
+NARROWING, NARROWING_TURN = 0.25, 0.1  # and the radians a second by which the narrow way moves round
+EASY_SEARCH = 1.32  # the search radius, in gaps, of a boid that is not pressed
+
+
+class Sheet(Trait):
+    blank: ClassVar = {
+        "sheet": np.zeros(3, np.float32),  # its pull
+        "lean": np.zeros(3, np.float32),  # of the sheet, as it would have it
+        "depth": np.zeros((), np.float32),  # how far flockmates lie above and below it, in girths
+    }
+
+    def update(self, boids: Boids, survey: Survey) -> dict[str, np.ndarray]:
+        if not survey.is_look:
+            return {}
+        girth, lean, pull = self.girth(boids), boids.notes["lean"], boids.notes["sheet"]
+        middle, velocity = throng(survey, 0.8 * girth, boids.velocity)
+        far, stretch = boids.body_offset / (boids.body_distance + self.flock.span), boids.body_distance / girth
+        lean = lean + (boids.effort * ((1 - UP) * (LEAN / GRAVITY)) - lean) * LEAN_MEMORY
+        normal = unit(lean + UP)
+        apart = dot(normal, survey.points.take(glimpsed(boids, survey.rng, survey.step), axis=1) - survey.points)
+        depth = boids.notes["depth"] + (np.abs(apart) / girth - boids.notes["depth"]) * DEPTH_MEMORY
+        thinning = np.minimum(depth / (EASY_DEPTH * (1 - BREATHING * breath(boids.notes["swerve"]))), 1.5) ** 3
+        thinning *= self.restraint(boids) ** 2
+        # Neighbours alone give way too slowly when a turn piles the flock up.
+        pressed = np.maximum(1 - boids.search_radius / (EASY_SEARCH * self.gap), 0)
+        thinning *= ramp(1.6 - 4 * pressed)
+        # A round sheet is drawn in at the sides, which leaves it long.
+        angle = boids.notes["swerve"][BEGUN] * (NARROWING_TURN * STEP)
+        side = np.array([np.cos(angle), np.sin(angle), 0 * angle])
+        narrowing = ramp(5 * (1.05 - stretch)) * NARROWING
+        wish = (
+            normal * (dot(normal, middle * NEAR_THINNING + far * FAR_THINNING) * thinning)
+            + side * (dot(side, far) * narrowing)
+            + middle * (GATHERING - RESISTING * pressed)
+            + far * (np.minimum(np.maximum(stretch - 1, 0), 1.5) * HEALING)
+        ) * (self.instincts.sheet_pull * GRAVITY)
+        disorder = ramp(length(boids.body_velocity) / self.flock.speed * 2 - DISORDER)
+        # Where two streams meet, they must fall in with each other before they are among each other.
+        drift = (velocity - boids.velocity) * (
+            1 + 2 * ramp(3 * length(velocity - boids.velocity) / self.flock.speed - 1)
+        )
+        wish += (drift + boids.body_velocity * disorder) * min(survey.weights["alignment"], 1)
+        return {"sheet": pull + (wish - pull) * MEMORY, "lean": lean, "depth": depth}

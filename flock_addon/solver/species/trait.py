@@ -1,0 +1,65 @@
+"""What all traits share."""
+
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from ...shot.flocks import Flock
+from ..bounds import Bounds
+from ..collision.colliders import Proximity
+from ..perception import LOOK_STEPS
+from ..rng import Rng
+from ..state import Boids
+from ..steering import SteeringTarget
+
+CELL_PLACES = np.array([[1], [16], [256]])  # 16 a side, repeating: far cells that share a place only blur each other
+
+
+class Survey(NamedTuple):
+    """The world on one step."""
+
+    step: int
+    points: np.ndarray  # positions from the flock's origin
+    origin: np.ndarray
+    rng: Rng
+    weights: dict[str, float]
+    bounds: Bounds | None
+    proximity: Proximity | None
+    target: SteeringTarget | None
+
+    @property
+    def is_look(self) -> bool:
+        return self.step % LOOK_STEPS == 0
+
+
+class Trait:
+    blank: ClassVar[dict[str, np.ndarray]]
+
+    def __init__(self, flock: Flock) -> None:
+        self.flock, self.instincts, self.gap = flock, flock.instincts, flock.spacing * flock.span
+
+    def update(self, boids: Boids, survey: Survey) -> dict[str, np.ndarray]:
+        """The notes that have changed."""
+        raise NotImplementedError
+
+    def girth(self, boids: Boids) -> float:
+        """About how far apart two boids are when the flock is at ease."""
+        return 1.15 * self.gap * len(boids) ** (1 / 3)
+
+    def restraint(self, boids: Boids) -> float:
+        """1, or a little less in a very large flock, which sharp turns and a hard squeeze would crush."""
+        return min(2000 / len(boids), 1) ** 0.09
+
+
+def throng(survey: Survey, width: float, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Those round a boid who are too many to tell apart: the offset to their middle, in widths, and their mean values.
+
+    They are those who share its cell. The cells shift at each look, so that none leaves a mark on the flock.
+    """
+    shift = survey.rng.uniform(np.zeros(1, np.int32), f"throng {survey.step}", 3)
+    scaled = survey.points * np.float32(1 / width) + shift
+    corner = np.floor(scaled)
+    cell, inside = ((corner.astype(np.intp) & 15) * CELL_PLACES).sum(axis=0), scaled - corner
+    totals = np.array([np.bincount(cell, row) for row in (*inside, *values)])
+    means = (totals / np.maximum(np.bincount(cell), 1)).astype(np.float32).take(cell, axis=1)
+    return means[:3] - inside, means[3:]

@@ -1,0 +1,68 @@
+"""Moving air. Boids fly through it as ever and it carries them, so they crab across a wind."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..shot.flocks import Flock
+from ..shot.model import Shot
+from ..spatial.vectors import UP, cross, length, ramp
+from .clock import STEP, Clock, PoseTrack, Track
+from .collision.colliders import Proximity, safe_distance
+from .state import Boids
+from .steering import SteeringTarget
+
+DRIFT_BLEND = 0.12  # a body takes about a third of a second to go with a gust
+# Each wave runs along its first vector and blows along its second, at right angles, so gusts never pile boids up.
+WAVES = np.array(
+    [
+        [[1.0, 0.3, 0.2], [-0.3, 1, 0]], [[-0.4, 1.3, 0.3], [0.96, 0.3, 0]], [[0.9, -0.8, 0], [0, 0, 0.6]],
+        [[1.6, 1.3, -0.9], [0.5, 0, 0.6]], [[0.2, -1.9, 1.4], [0.7, 0, -0.1]], [[-2.3, 0.7, 1.0], [0, 0.6, -0.4]],
+    ]
+)  # fmt: skip
+
+
+class Air:
+    def __init__(self, shot: Shot, flock: Flock, clock: Clock) -> None:
+        self.flock = flock
+        self.winds = [
+            (
+                wind,
+                PoseTrack(wind, clock),
+                Track(wind.strength, clock),
+                Track(wind.weight, clock),
+                Track(wind.reach, clock),
+            )
+            for wind in shot.winds
+            if wind.acts_on(flock.name) and flock.body != "walker"
+        ]
+
+    def velocity(self, position: np.ndarray, step: int) -> np.ndarray:
+        total = np.zeros_like(position)
+        for wind, poses, strength, weight, reach in self.winds:
+            pose = poses.at(step)
+            local = pose.to_local(position)
+            if wind.kind == "turbulence":
+                phases = (WAVES[:, 0, :, None] * local).sum(axis=1) * (np.pi / wind.gust_size)
+                phases += np.arange(1, len(WAVES) + 1)[:, None] * (1.7 + 0.23 * step * STEP)
+                flow = (WAVES[:, 1, :, None] * np.sin(phases)[:, None]).sum(axis=0) * 0.7
+            elif wind.kind == "vortex":
+                flow = cross(UP, local) / np.maximum(np.hypot(local[0], local[1]), 1)
+            else:
+                flow = UP + 0 * local
+            distance, limit = length(local), float(reach.at(step))
+            fading = (1 + distance) ** -wind.falloff * (ramp(10 * (1 - distance / limit)) if limit else 1)
+            total += pose.turned(flow) * (fading * float(strength.at(step) * weight.at(step)))
+        return total
+
+    def blown(self, boids: Boids, target: SteeringTarget | None, proximity: Proximity | None, step: int) -> Boids:
+        if not self.winds:
+            return boids
+        air = self.velocity(boids.position, step)
+        # The air is still at a surface, and at a perch.
+        if proximity:
+            air *= ramp(proximity.distance / safe_distance(self.flock) - 1) * (1 - boids.alarm)
+        if target:
+            air *= ~target.flutters
+        drift = boids.notes["drift"] + (air - boids.notes["drift"]) * DRIFT_BLEND
+        return replace(boids, position=boids.position + drift * STEP, notes=boids.notes | {"drift": drift})

@@ -1,1 +1,0 @@
-"""Obstacles: feeling them, never crossing them, and finding the way round them."""

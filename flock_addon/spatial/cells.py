@@ -1,0 +1,68 @@
+"""Cubes of empty space that know their nearest surface, and split where it is near."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from .bvh import BVH
+from .triangles import normals
+from .vectors import length
+
+OCTANTS = np.indices((2, 2, 2)).reshape(3, 1, 8)
+
+
+@dataclass(frozen=True)
+class Cells:
+    corner: np.ndarray  # on the lattice
+    level: np.ndarray  # the side is 2**level lattice units
+    room: np.ndarray  # from the centre to the nearest surface
+    away: np.ndarray  # unit vector from that surface to the centre
+
+    def __len__(self) -> int:
+        return len(self.level)
+
+    def picked(self, which: np.ndarray) -> "Cells":
+        # Unlike indexing, take keeps rows contiguous; a later take from a strided array would copy all of it.
+        at = np.flatnonzero(which) if which.dtype == bool else which
+        return Cells(self.corner.take(at, axis=1), self.level[at], self.room[at], self.away.take(at, axis=1))
+
+    @staticmethod
+    def joined(groups: list["Cells"]) -> "Cells":
+        names = ("corner", "level", "room", "away")
+        return Cells(*(np.concatenate([getattr(group, name) for group in groups], axis=-1) for name in names))
+
+
+@dataclass(frozen=True)
+class Lattice:
+    bvh: BVH
+    origin: np.ndarray
+    unit: float
+
+    def sides(self, level: np.ndarray) -> np.ndarray:
+        return self.unit * 2.0**level
+
+    def centres(self, corner: np.ndarray, level: np.ndarray) -> np.ndarray:
+        return self.origin + corner * self.unit + self.sides(level) / 2
+
+    def measured(self, corner: np.ndarray, level: np.ndarray, limit: np.ndarray | float) -> Cells:
+        centres = self.centres(corner, level)
+        closest = self.bvh.closest(centres, limit)
+        away = (centres - closest.point) / np.maximum(closest.distance, 1e-9)
+        touching = np.flatnonzero(closest.distance < 1e-6)
+        away[:, touching] = normals(self.bvh.triangles[:, closest.triangle[touching]])
+        return Cells(corner, level, closest.distance, away)
+
+    def halved(self, cells: Cells) -> Cells:
+        level = np.repeat(cells.level - 1, 8)
+        corner = (cells.corner[:, :, None] + (OCTANTS << (cells.level - 1)[:, None])).reshape(3, -1)
+        # The parent's nearest point is no nearer than the child's own, and prunes the search.
+        nearest = np.repeat(self.centres(cells.corner, cells.level) - cells.away * cells.room, 8, axis=1)
+        return self.measured(corner, level, length(self.centres(corner, level) - nearest) + 1e-4)
+
+    def refined(self, cells: Cells, wants_split: Callable[[Cells], np.ndarray]) -> Cells:
+        leaves = []
+        while (split := wants_split(cells) & (cells.level > 0)).any():
+            leaves.append(cells.picked(~split))
+            cells = self.halved(cells.picked(split))
+        return Cells.joined([*leaves, cells])
