@@ -16,14 +16,14 @@ CHANGES = 3
 
 def after_change(live: ModuleType) -> tuple[float, float, list[float]]:
     """Ticks as Blender's timer would: seconds to the first frames, to the whole true take, and in each slice."""
-    reel, began, first, slices = live.current.rehearsal.reel, time.perf_counter(), 0.0, []
-    old, pause = reel.take, 0.0
+    cache, began, first, slices = live.current.scheduler.cache, time.perf_counter(), 0.0, []
+    old, pause = cache.take, 0.0
     while pause is not None:
         time.sleep(pause)
         start = time.perf_counter()
         pause = live.tick()
         slices.append(time.perf_counter() - start)
-        if not first and reel.take is not old:
+        if not first and cache.take is not old:
             first = time.perf_counter() - began
     return first, time.perf_counter() - began, slices
 

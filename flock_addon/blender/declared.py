@@ -29,8 +29,8 @@ def declares(section: type, skip: Iterable[str] = (), **updates: Callable[..., N
     def decorate(group: type) -> type:
         group.declared, group.optional = {}, []
         for name, setting in settings_of(section).items():
-            if name not in (*skip, "location", "size") and (made := _property(name, setting, updates.get(name))):
-                group.__annotations__[name], group.declared[name] = made, setting
+            if name not in (*skip, "location", "size") and (built := _property(name, setting, updates.get(name))):
+                group.__annotations__[name], group.declared[name] = built, setting
                 if setting.default is None:
                     group.optional.append(name)
                     group.__annotations__[f"use_{name}"] = props.BoolProperty(description=setting.help, options=set())

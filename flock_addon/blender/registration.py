@@ -2,35 +2,28 @@
 
 import bpy
 
-from . import belongings, look, notes, preview, properties
-from .ui import baking, building, direction, menus, panels, presets, shot_files
+from . import appending
+from .properties import look, objects, preview
+from .takes import watch
+from .ui import baking, building, direction, menus, panels, presets, preview_panels, shot_files, take_panels, takes
 from .ui import look as look_ui
 
+# Each may have CLASSES, and `register` with `unregister`. A panel comes after its parent.
 MODULES = [
-    look,
-    properties,
-    building,
-    baking,
-    shot_files,
-    presets,
-    panels,
-    direction,
-    look_ui,
-    menus,
-    notes,
-    preview,
-    belongings,
-]
+    look, objects, preview,
+    building, baking, shot_files, presets, panels, direction, look_ui, menus, takes, take_panels, preview_panels,
+    watch, appending,
+]  # fmt: skip
 OWNERS = {
-    bpy.types.Object: properties.FlockObject,
-    bpy.types.Collection: properties.FlockCollection,
-    bpy.types.Scene: properties.FlockScene,
+    bpy.types.Object: objects.FlockObject,
+    bpy.types.Collection: objects.FlockCollection,
+    bpy.types.Scene: objects.FlockScene,
 }
 
 
 def register() -> None:
     for module in MODULES:
-        for cls in module.CLASSES:
+        for cls in getattr(module, "CLASSES", ()):
             bpy.utils.register_class(cls)
         if hasattr(module, "register"):
             module.register()
@@ -44,5 +37,5 @@ def unregister() -> None:
     for module in reversed(MODULES):
         if hasattr(module, "unregister"):
             module.unregister()
-        for cls in reversed(module.CLASSES):
+        for cls in reversed(getattr(module, "CLASSES", ())):
             bpy.utils.unregister_class(cls)

@@ -54,7 +54,7 @@ def active_flock(context: Context) -> Object | None:
     return next(iter(with_role(scene, "FLOCK")), None)
 
 
-def enlist(scene: Scene, objects: list[Object]) -> None:
+def put_last(scene: Scene, objects: list[Object]) -> None:
     """Stamps objects that have been given a part, and puts them last among their kind."""
     last = max((obj.flock.order for obj in scene.objects), default=0)
     for order, obj in enumerate(objects, last + 1):
@@ -66,7 +66,7 @@ def new_object(scene: Scene, collection: Collection, name: str, role: str, data:
     obj = bpy.data.objects.new(name, data)
     collection.objects.link(obj)
     obj.flock.role = role
-    enlist(scene, [obj])
+    put_last(scene, [obj])
     return obj
 
 

@@ -19,7 +19,7 @@ def settled():
     while bpy.app.timers.is_registered(live.tick):
         if live.tick() is None:
             bpy.app.timers.unregister(live.tick)
-    return live.current.rehearsal
+    return live.current.scheduler
 
 
 def previewed():
@@ -27,12 +27,12 @@ def previewed():
     return settled()
 
 
-def positions(rehearsal):
-    reel = rehearsal.reel
-    assert all(snapshot.take is reel.take for snapshot in reel.snapshots.values())
-    return np.array([reel.snapshots[frame].positions for frame in reel.take.frames])
+def positions(scheduler):
+    cache = scheduler.cache
+    assert all(snapshot.take is cache.take for snapshot in cache.snapshots.values())
+    return np.array([cache.snapshots[frame].positions for frame in cache.take.frames])
 
 
-def assert_same_take(rehearsal, flight):
-    assert not rehearsal.error and flight.alive.any()
-    np.testing.assert_array_equal(positions(rehearsal), np.where(flight.alive[..., None], flight.positions, np.nan))
+def assert_same_take(scheduler, flight):
+    assert not scheduler.error and flight.alive.any()
+    np.testing.assert_array_equal(positions(scheduler), np.where(flight.alive[..., None], flight.positions, np.nan))

@@ -67,7 +67,7 @@ def boids_on(addon, frame):
     shown = (
         (instance.object.name, instance.matrix_world.copy())
         for instance in bpy.context.evaluated_depsgraph_get().object_instances
-        if instance.object.type == "MESH" and addon.blender.bake.is_baked(instance.object.original)
+        if instance.object.type == "MESH" and addon.blender.manifest.is_baked(instance.object.original)
     )
     return np.array([matrix.translation for _, matrix in sorted(shown) if matrix.to_scale().length > 0]).reshape(-1, 3)
 

@@ -1,4 +1,4 @@
-"""What the tests of notes on a take share."""
+"""What the tests of takes share."""
 
 import bpy
 

@@ -11,11 +11,11 @@ from tests.blender.takes import reopen
 
 
 def changes():
-    return module("blender.notes.changes").changes(bpy.context.scene)
+    return module("blender.takes.changes").changes(bpy.context.scene)
 
 
 def report(flock):
-    return " ".join(module("blender.notes.record").read(flock).report)
+    return " ".join(module("blender.takes.record").read(flock).report)
 
 
 def cube(location):
@@ -119,11 +119,11 @@ def test_the_report_counts_arrivals_and_near_misses():
 
 
 def test_obstacles_that_the_panel_remembers_are_read_again_when_edited(staged):
-    watch, scene = module("blender.notes.watch"), staged.scene
+    watch, scene = module("blender.takes.watch"), staged.scene
     keys = module("blender.versions").curves_of(staged.carrier)[1].keyframe_points
     edits = [(staged.carrier.scale, "x"), (keys[1].co, "y"), (staged.wall.modifiers[0], "count")]
     for staged.wall.hide_viewport in (False, True):
         for (owner, name), change in product(edits, (1, -1)):
             setattr(owner, name, getattr(owner, name) + change)
             bpy.context.view_layer.update()
-            assert module("blender.notes.changes").changes(scene, watch.Watch.unedited) == ["obstacles"] * (change > 0)
+            assert module("blender.takes.changes").changes(scene, watch.Watch.unedited) == ["obstacles"] * (change > 0)

@@ -15,7 +15,7 @@ def places(frame):
 
 def place_of(flock, index, frame):
     go_to(frame)
-    indices, found = module("blender.notes.casting").on_show(bpy.context.scene, flock)
+    indices, found = module("blender.takes.heroes").visible_boids(bpy.context.scene, flock)
     return tuple(found[indices == index][0].astype(float).round(4))
 
 
@@ -123,7 +123,7 @@ def test_an_appended_flock_keeps_its_notes_and_a_duplicate_has_none(method, tmp_
     scene.frame_end = 16
     bpy.ops.wm.append(directory=str(tmp_path / "source.blend" / "Object"), filename=names[0])
     assert set(names) <= set(scene.objects.keys())
-    assert places(8) == shown and len(seen(8)) == 4 and module("blender.notes.changes").changes(scene) == []
+    assert places(8) == shown and len(seen(8)) == 4 and module("blender.takes.changes").changes(scene) == []
     bpy.ops.flock.lock(frame=8)
     bpy.ops.flock.new_take()
     bpy.ops.flock.bake(method=method)
@@ -133,6 +133,6 @@ def test_an_appended_flock_keeps_its_notes_and_a_duplicate_has_none(method, tmp_
     bpy.ops.object.duplicate()
     bpy.context.object.location.x += 40
     scene.flock.use_lock = False
-    assert "flocks" in module("blender.notes.changes").changes(scene)
+    assert "flocks" in module("blender.takes.changes").changes(scene)
     bpy.ops.flock.bake()
     assert (positions(8)[:, 0] > 20).sum() == 5 and len(seen(8)) == 9

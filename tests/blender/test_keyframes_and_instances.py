@@ -10,7 +10,7 @@ both = pytest.mark.parametrize("method", METHODS)
 
 
 def baked_objects():
-    return [obj for obj in bpy.context.scene.objects if module("blender.bake").is_baked(obj)]
+    return [obj for obj in bpy.context.scene.objects if module("blender.manifest").is_baked(obj)]
 
 
 def duplicate(obj):
@@ -155,7 +155,7 @@ def test_a_duplicate_flock_does_not_own_the_bake_and_a_deleted_flocks_bake_goes(
     flock = add_flock()
     write(level_flight(2), method)
     twin = duplicate(flock)
-    assert module("blender.bake").bake_of(twin) is None
+    assert module("blender.manifest").bake_of(twin) is None
     bpy.data.objects.remove(flock)
     flight = level_flight(3, speed=1)
     write(flight, method)

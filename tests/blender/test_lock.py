@@ -105,7 +105,7 @@ def test_a_share_of_the_boids_can_be_flown_on():
     emitter.flock.emitter.count = 3
     shot = module("take").finish(module("blender.scene.reading").SceneReader(bpy.context).reading(bpy.context))
     emitter.flock.emitter.count = 9
-    simulation = module("blender.notes.locking").simulation_of(bpy.context.scene, shot)
+    simulation = module("blender.takes.locking").simulation_of(bpy.context.scene, shot)
     frames = [frame for frame in simulation.frames() if frame]
     assert len(frames) == 20 and len(frames[-1].columns) == 3
     assert all(np.abs(positions(10) - place).max(axis=1).min() < 1e-6 for place in frames[9].positions)

@@ -12,7 +12,7 @@ from tests.blender.scenes import add_flock, add_goal, boids_on, delete, exported
 
 @pytest.fixture(autouse=True)
 def no_waiting(monkeypatch):
-    monkeypatch.setattr(part("rehearsal"), "SETTLING_SECONDS", 0)
+    monkeypatch.setattr(part("scheduler"), "SETTLING_SECONDS", 0)
     monkeypatch.setattr(part("reading"), "SLICE_SECONDS", 0.008)  # so that readings span slices
 
 
@@ -44,17 +44,17 @@ def test_the_preview_is_the_take_that_bake_gives(addon, scale):
     flock.flock.settings.preroll = 0.2
     add_goal((0, 9 / scale, 2 / scale))
     add_block((0, 4 / scale, 2 / scale))
-    rehearsal = previewed()
-    take = rehearsal.reel.take
+    scheduler = previewed()
+    take = scheduler.cache.take
     bpy.ops.flock.bake(method="KEYFRAMES")
-    assert settled().reel.take is take
-    np.testing.assert_allclose(positions(rehearsal)[11], boids_on(addon, 12) * scale, atol=1e-4)
+    assert settled().cache.take is take
+    np.testing.assert_allclose(positions(scheduler)[11], boids_on(addon, 12) * scale, atol=1e-4)
 
 
 def test_under_a_lock_it_keeps_the_bake_and_flies_on_as_bake_would(addon):
     _, emitter = add_flock(count=5, frames=16)
     goal, settings = add_goal((0, 30, 2)), bpy.context.scene.flock
-    rehearsal = previewed()
+    scheduler = previewed()
     for method, place in (("INSTANCES", (30, 0, 2)), ("KEYFRAMES", (-30, 0, 2))):
         settings.use_lock = False
         bpy.ops.flock.bake(method=method)
@@ -66,7 +66,7 @@ def test_under_a_lock_it_keeps_the_bake_and_flies_on_as_bake_would(addon):
         bpy.ops.flock.bake(method="KEYFRAMES")
         np.testing.assert_allclose(retaken[-1], boids_on(addon, 16), atol=1e-5)
     emitter.flock.emitter.count = 6
-    assert settled() is rehearsal and "The lock on frame 8 cannot hold" in rehearsal.error
+    assert settled() is scheduler and "The lock on frame 8 cannot hold" in scheduler.error
 
 
 @pytest.mark.parametrize("hiding", ["eye", "disabled", "keyed"])
@@ -86,7 +86,7 @@ def test_an_animated_scene_is_read_exactly_and_left_as_it_was(tmp_path, hiding):
         assert (scene.frame_current, goal.location.z, goal.matrix_world[2][3], block.location.z) == (7, 5, 5, 5)
         assert census() == before
     assert (block.hide_get(), block.hide_viewport) == (hiding == "eye", hiding == "disabled")
-    assert_same_take(live.current.rehearsal, exported_flight(tmp_path))
+    assert_same_take(live.current.scheduler, exported_flight(tmp_path))
 
 
 def test_an_obstacle_may_be_a_rigid_body_that_has_been_played(tmp_path):
@@ -95,26 +95,26 @@ def test_an_obstacle_may_be_a_rigid_body_that_has_been_played(tmp_path):
     bpy.ops.rigidbody.object_add()
     for frame in range(1, 251):
         bpy.context.scene.frame_set(frame)
-    rehearsal = previewed()
-    assert rehearsal.reading.shot.obstacles[0].location.is_animated
-    assert_same_take(rehearsal, exported_flight(tmp_path))
+    scheduler = previewed()
+    assert scheduler.reading.shot.obstacles[0].location.is_animated
+    assert_same_take(scheduler, exported_flight(tmp_path))
 
 
 def test_reading_animation_neither_plays_the_bake_nor_loses_it(addon):
     goal, _ = animated_scene()
     bpy.ops.flock.bake(method="KEYFRAMES")
-    flock, before, bake = bpy.data.objects["Bats"], census(), addon.blender.bake
-    boids, collection = {boid.name for boid in bake.bake_of(flock).objects}, bake.bake_of(flock)
-    with addon.blender.scene.stand_in.stand_in(bpy.context.scene, [flock, goal]) as (_, depsgraph):
+    flock, before, manifest = bpy.data.objects["Bats"], census(), addon.blender.manifest
+    boids, collection = {boid.name for boid in manifest.bake_of(flock).objects}, manifest.bake_of(flock)
+    with addon.blender.scene.proxy.proxy_scene(bpy.context.scene, [flock, goal]) as (_, depsgraph):
         assert boids and not boids & {block.name for block in depsgraph.ids}
-    assert bake.bake_of(flock) == collection and census() == before
+    assert manifest.bake_of(flock) == collection and census() == before
 
 
 def test_each_kind_of_change_is_flown_again(tmp_path):
     flock, emitter = add_flock(frames=8)
     flock.flock.settings.find_routes = False
     goal, block, scene = add_goal((0, 9, 2)), add_block((0, 2.5, 2)), bpy.context.scene
-    rehearsal = previewed()
+    scheduler = previewed()
     for change in (
         lambda: setattr(goal, "location", (9, 0, 2)),
         lambda: setattr(flock.flock.weights, "goal", 3),
@@ -127,23 +127,23 @@ def test_each_kind_of_change_is_flown_again(tmp_path):
         lambda: delete(block),
         lambda: bpy.data.objects.remove(goal),
     ):
-        take = rehearsal.reel.take
+        take = scheduler.cache.take
         change()
-        assert settled().reel.take is not take
-        assert_same_take(rehearsal, exported_flight(tmp_path))
+        assert settled().cache.take is not take
+        assert_same_take(scheduler, exported_flight(tmp_path))
 
 
 def test_scrubbing_selecting_and_other_objects_do_not_restart_it():
     goal, _ = animated_scene()
-    take = previewed().reel.take
+    take = previewed().cache.take
     bpy.context.scene.frame_set(3)  # from which it learns what animation touches
-    assert settled().reel.take is take and not bpy.app.timers.is_registered(part("live").tick)
+    assert settled().cache.take is take and not bpy.app.timers.is_registered(part("live").tick)
     for frame in (9, -5, 400):
         bpy.context.scene.frame_set(frame)
         assert not bpy.app.timers.is_registered(part("live").tick)
     select(goal)
     bpy.ops.mesh.primitive_monkey_add()
-    assert settled().reel.take is take
+    assert settled().cache.take is take
 
 
 def test_edits_during_playback_are_noticed(tmp_path):
@@ -151,7 +151,7 @@ def test_edits_during_playback_are_noticed(tmp_path):
     flock.flock.settings.find_routes = False
     key(flock.flock.weights, "wander", {1: 0, 8: 3})
     scene, still = bpy.context.scene, add_block((0, -2.5, 2))
-    goal, rehearsal = add_goal((-9, 0, 2)), previewed()
+    goal, scheduler = add_goal((-9, 0, 2)), previewed()
     scene.frame_set(2)
     for change in (
         lambda: setattr(goal.location, "y", 3),
@@ -160,11 +160,11 @@ def test_edits_during_playback_are_noticed(tmp_path):
         lambda: setattr(flock.flock.settings, "speed", 5),
         lambda: setattr(scene, "frame_end", 7),
     ):
-        take = settled().reel.take
+        take = settled().cache.take
         change()
         scene.frame_set(scene.frame_current + 1)
-        assert settled().reel.take is not take
-    assert_same_take(rehearsal, exported_flight(tmp_path))
+        assert settled().cache.take is not take
+    assert_same_take(scheduler, exported_flight(tmp_path))
 
 
 def test_it_follows_edit_mode(tmp_path):
@@ -173,7 +173,7 @@ def test_it_follows_edit_mode(tmp_path):
     bpy.ops.curve.primitive_nurbs_path_add(radius=5)
     path = bpy.context.object
     bpy.ops.flock.add_direction(kind="PATH")
-    rehearsal = previewed()
+    scheduler = previewed()
     for obj, select_all in ((block, bpy.ops.mesh.select_all), (path, bpy.ops.curve.select_all)):
         before = positions(settled())
         select(obj)
@@ -184,21 +184,21 @@ def test_it_follows_edit_mode(tmp_path):
         bpy.ops.object.mode_set(mode="OBJECT")
         assert not np.array_equal(editing, before)
         np.testing.assert_array_equal(editing, exported_flight(tmp_path).positions)
-    assert not rehearsal.error
+    assert not scheduler.error
 
 
 def test_bad_input_is_named_until_it_is_mended():
     _, emitter = add_flock(frames=4)
-    rehearsal = previewed()
+    scheduler = previewed()
     emitter.flock.emitter.count = 0
-    assert "the emitters give 0 boids" in part("wording").caption(settled())
-    assert rehearsal.reel.take is None and len(rehearsal.reel.snapshots) == 4
+    assert "the emitters give 0 boids" in part("status").caption(settled())
+    assert scheduler.cache.take is None and len(scheduler.cache.snapshots) == 4
     emitter.flock.emitter.count = 12
-    assert part("wording").caption(settled()) == "Flock preview: 12 boids, 4 frames"
+    assert part("status").caption(settled()) == "Flock preview: 12 boids, 4 frames"
 
 
 def test_undo_and_deleting_in_the_middle_of_a_reading_are_safe(tmp_path, monkeypatch):
-    monkeypatch.setattr(part("reading"), "GLANCE_SECONDS", 0.004)  # which also caps the other slices
+    monkeypatch.setattr(part("reading"), "ROUGH_SECONDS", 0.004)  # which also caps the other slices
     animated_scene()
     bpy.ops.ed.undo_push()
     bpy.data.objects["Bats"].flock.settings.speed = 3
@@ -206,7 +206,7 @@ def test_undo_and_deleting_in_the_middle_of_a_reading_are_safe(tmp_path, monkeyp
     bpy.context.window_manager.flock_preview.enabled = True
     live = part("live")
     for upset in (bpy.ops.ed.undo, lambda: bpy.data.objects.remove(bpy.data.objects["Cube"])):
-        while not live.current.rehearsal.is_reading:
+        while not live.current.scheduler.is_reading:
             assert live.tick() is not None
         upset()
         live.tick()
@@ -217,8 +217,8 @@ def test_undo_and_deleting_in_the_middle_of_a_reading_are_safe(tmp_path, monkeyp
 def test_it_waits_for_a_bake_that_is_running(addon, monkeypatch):
     add_flock(frames=4)
     bpy.context.window_manager.flock_preview.enabled = True
-    monkeypatch.setattr(addon.blender.ui.baking.Progress, "stage", "Flying")
-    assert part("live").tick() > 0 and part("live").current.rehearsal.reading is None
+    monkeypatch.setattr(addon.blender.takes.progress.Progress, "stage", "Flying")
+    assert part("live").tick() > 0 and part("live").current.scheduler.reading is None
 
 
 @pytest.mark.parametrize("ending", ["off", "load", "disable"])

@@ -168,7 +168,7 @@ def test_the_bake_is_never_an_obstacle(addon):
     bpy.ops.flock.add_obstacle(collection="Everything")
     bpy.ops.flock.bake(method="KEYFRAMES")
     before = boids_on(addon, 40)
-    for boid in filter(addon.blender.bake.is_baked, list(bpy.context.scene.objects)):
+    for boid in filter(addon.blender.manifest.is_baked, list(bpy.context.scene.objects)):
         everything.objects.link(boid)
     bpy.ops.flock.bake(method="KEYFRAMES")
     np.testing.assert_array_equal(boids_on(addon, 40), before)

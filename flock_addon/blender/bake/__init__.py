@@ -1,6 +1,13 @@
 """From a finished flight to objects that play without the add-on."""
 
-from .baking import choose_method, clear, has_bake, redressing, retune, wardrobe, writing
-from .ledger import bake_of, is_baked
+from .baking import choose_method, clear, has_bake, pending_creatures, update_wing_settings, updating_look, writing
 
-__all__ = ["bake_of", "choose_method", "clear", "has_bake", "is_baked", "redressing", "retune", "wardrobe", "writing"]
+__all__ = [
+    "choose_method",
+    "clear",
+    "has_bake",
+    "updating_look",
+    "update_wing_settings",
+    "pending_creatures",
+    "writing",
+]

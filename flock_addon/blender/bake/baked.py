@@ -1,4 +1,4 @@
-"""Reading a flock's bake back, so that it can be dressed anew or exported without flying again."""
+"""Reading a flock's bake back, so that it can be given another look or exported without flying again."""
 
 from dataclasses import dataclass
 
@@ -7,27 +7,28 @@ from bpy.types import Collection, Object
 
 from ...errors import FlockError
 from ...flight.wings import wingbeat_of
-from . import instances, ledger
+from .. import manifest
+from . import instances
+from .info import INSTANCER, BakeInfo
 from .installing import require_known_format
-from .troupe import INSTANCER, Troupe
 
 
 @dataclass(frozen=True)
 class Baked:
     collection: Collection
-    troupe: Troupe
+    info: BakeInfo
     objects: dict[str, Object]
     chunks: list[Object]  # none in a keyframe bake
     first_id: int
 
 
 def read_bake(flock: Object) -> Baked:
-    collection, bake = ledger.bake_of(flock), flock.flock.bake
+    collection, bake = manifest.bake_of(flock), flock.flock.bake
     if not collection:
         raise FlockError(f"{flock.name!r} has no bake; press Bake first")
     require_known_format(flock)
-    objects = {key: obj for key, obj in ledger.objects_of(collection).items() if obj.users_collection}
-    chunks = [part for part in ledger.parts_of(collection, "flight") if isinstance(part, Object)]
+    objects = {key: obj for key, obj in manifest.objects_of(collection).items() if obj.users_collection}
+    chunks = [part for part in manifest.parts_of(collection, "flight") if isinstance(part, Object)]
     frame_count = bake.frame_end - bake.frame_start + 1
     if INSTANCER in objects:
         columns, sizes = instances.boids_of(objects[INSTANCER])
@@ -38,7 +39,7 @@ def read_bake(flock: Object) -> Baked:
     if not whole:
         raise FlockError(f"Part of the bake of {flock.name!r} has been deleted; bake again")
     beat = wingbeat_of(bake.species)
-    troupe = Troupe(flock.name, columns, sizes, bake.frame_start, frame_count, bake.fps, beat)
+    info = BakeInfo(flock.name, columns, sizes, bake.frame_start, frame_count, bake.fps, beat)
     # Version 1 did not store it.
     first_id = bake.first_id if bake.is_property_set("first_id") else int(columns.min())
-    return Baked(collection, troupe, objects, chunks, first_id)
+    return Baked(collection, info, objects, chunks, first_id)

@@ -13,41 +13,42 @@ from ...flight.arrays import Flight
 from ...flight.wings import ABSENT, Moment, moments, wingbeat_of
 from ...shot.model import Shot
 from ...take import Job, require_memory, within
+from .. import manifest
+from ..creatures.asset import CreatureAsset, apply_wing_settings, make_asset
+from ..pending import PendingData
 from ..units import metres_per_unit
-from . import hiding, instances, keyframes, ledger, store
+from . import hiding, instances, keyframes, store
 from .baked import read_bake
-from .costume import Costume, make_costume, tune
+from .info import INSTANCER, BakeInfo
 from .installing import Draft, record_look, replace_bakes, require_known_format
-from .keeping import Kept
-from .ledger import Made
-from .nearness import near_boids
-from .troupe import INSTANCER, Troupe
+from .locked import LockedFrames
+from .near_camera import near_boids
 
 MOST_KEYED_BOIDS = 500  # beyond this, playback falls under about twelve frames a second
 MOST_KEYED_BOID_FRAMES = 500_000
 MOST_POSED_VERTICES = 2_000_000
 
 
-class Outfit(NamedTuple):
-    costume: Costume
-    made: Made
+class PendingCreature(NamedTuple):
+    asset: CreatureAsset
+    pending: PendingData
 
 
 @contextmanager
-def wardrobe(scene: Scene, flocks: list[Object]) -> Iterator[list[Outfit]]:
+def pending_creatures(scene: Scene, flocks: list[Object]) -> Iterator[list[PendingCreature]]:
     """Each flock's creature. They are made first, so that a bad model costs no flying and changes nothing."""
     with ExitStack() as unused:
-        outfits = []
+        creatures = []
         for flock in flocks:
             require_known_format(flock)
-            made = unused.enter_context(Made())
-            outfits.append(Outfit(make_costume(scene, flock, made), made))
-        yield outfits
+            pending = unused.enter_context(PendingData())
+            creatures.append(PendingCreature(make_asset(scene, flock, pending), pending))
+        yield creatures
 
 
-def choose_method(method: str, outfits: list[Outfit], shot: Shot) -> tuple[str, list[str]]:
+def choose_method(method: str, creatures: list[PendingCreature], shot: Shot) -> tuple[str, list[str]]:
     """Resolves AUTO and refuses, before any flying, a bake that could not be written. Also returns notes to report."""
-    vertices = sum(flock.count * own.costume.vertex_count for flock, own in zip(shot.flocks, outfits, strict=True))
+    vertices = sum(flock.count * own.asset.vertex_count for flock, own in zip(shot.flocks, creatures, strict=True))
     notes = []
     if method == "AUTO":
         weights = (
@@ -70,17 +71,17 @@ def writing(
     flocks: list[Object],
     flight: Flight,
     method: str,
-    outfits: list[Outfit] | None = None,
-    kept: dict[Object, Kept] | None = None,
+    creatures: list[PendingCreature] | None = None,
+    kept: dict[Object, LockedFrames] | None = None,
 ) -> Job[None]:
     """Builds the new bakes aside, and only then puts them in the place of the scene's old ones."""
     with ExitStack() as unfinished:
-        outfits = outfits or unfinished.enter_context(wardrobe(scene, flocks))
+        creatures = creatures or unfinished.enter_context(pending_creatures(scene, flocks))
         drafts = []
-        for index, (flock, outfit) in enumerate(zip(flocks, outfits, strict=True)):
+        for index, (flock, creature) in enumerate(zip(flocks, creatures, strict=True)):
             if len(columns := np.flatnonzero(flight.flock == index)):
-                made, own = unfinished.enter_context(Made()), (kept or {}).get(flock)
-                drafting = _drafting(scene, flock, flight, columns, method, outfit, own, made)
+                pending, own = unfinished.enter_context(PendingData()), (kept or {}).get(flock)
+                drafting = _drafting(scene, flock, flight, columns, method, creature, own, pending)
                 start, end = ((columns[[0, -1]] + [0, 1]) / len(flight.flock)).tolist()
                 drafts.append((yield from within(drafting, start, end)))
         replace_bakes(scene, drafts, method)
@@ -88,24 +89,24 @@ def writing(
         hiding.apply(scene, draft.flock, read_bake(draft.flock))
 
 
-def redressing(scene: Scene, flocks: list[Object]) -> Job[None]:
+def updating_look(scene: Scene, flocks: list[Object]) -> Job[None]:
     """Gives baked flocks their present model, and exact wings near the present camera. The flight stays."""
     bakes = [read_bake(flock) for flock in flocks]
-    with wardrobe(scene, flocks) as outfits:
-        for flock, baked, outfit in zip(flocks, bakes, outfits, strict=True):
-            yield from _dressing(scene, flock, baked.troupe, baked.objects, baked.chunks, outfit, None)
-            old = ledger.parts_of(baked.collection, "look")
-            record_look(flock, baked.collection, *outfit)
-            ledger.remove({}, old)
+    with pending_creatures(scene, flocks) as creatures:
+        for flock, baked, creature in zip(flocks, bakes, creatures, strict=True):
+            yield from _attaching_creature(scene, flock, baked.info, baked.objects, baked.chunks, creature, None)
+            old = manifest.parts_of(baked.collection, "look")
+            record_look(flock, baked.collection, *creature)
+            manifest.remove({}, old)
             hiding.apply(scene, flock, baked)
 
 
-def retune(flock: Object) -> None:
+def update_wing_settings(flock: Object) -> None:
     """Shows the flock's wing settings in its bake at once."""
-    if collection := ledger.bake_of(flock):
-        for part in ledger.parts_of(collection, "look"):
+    if collection := manifest.bake_of(flock):
+        for part in manifest.parts_of(collection, "look"):
             if isinstance(part, NodeTree):
-                tune(part, flock)
+                apply_wing_settings(part, flock)
 
 
 def clear(scene: Scene) -> None:
@@ -113,29 +114,29 @@ def clear(scene: Scene) -> None:
 
 
 def has_bake(scene: Scene) -> bool:
-    return bool(ledger.bakes_in(scene))
+    return bool(manifest.bakes_in(scene))
 
 
 def _drafting(
     scene: Scene, flock: Object, flight: Flight, columns: np.ndarray,
-    method: str, outfit: Outfit, kept: Kept | None, made: Made,
+    method: str, creature: PendingCreature, kept: LockedFrames | None, pending: PendingData,
 ) -> Job[Draft]:  # fmt: skip
     beat, ids = wingbeat_of(flock.flock.settings.species), kept.ids if kept else columns
-    troupe = Troupe(flock.name, ids, flight.size[columns], flight.frame_start, len(flight.alive), flight.fps, beat)
+    info = BakeInfo(flock.name, ids, flight.size[columns], flight.frame_start, len(flight.alive), flight.fps, beat)
     yield 0.0
     rows = _in_units(moments(flight, columns, beat, ids, kept.frames if kept else None), metres_per_unit(scene), kept)
     chunks: list[Object] = []
     if method == "KEYFRAMES":
-        objects = yield from within(keyframes.write(troupe, rows, made), 0, 0.9)
+        objects = yield from within(keyframes.write(info, rows, pending), 0, 0.9)
     else:
-        chunks = yield from within(store.write(troupe, rows, made), 0, 0.9)
-        objects = {INSTANCER: instances.new_instancer(troupe, made)}
-    yield from within(_dressing(scene, flock, troupe, objects, chunks, outfit, kept), 0.9, 1)
-    hidden = [index for index in ledger.hidden_in(ledger.bake_of(flock)) if index < len(columns)]
-    return Draft(flock, troupe, objects, outfit.costume, made, outfit.made, hidden)
+        chunks = yield from within(store.write(info, rows, pending), 0, 0.9)
+        objects = {INSTANCER: instances.new_instancer(info, pending)}
+    yield from within(_attaching_creature(scene, flock, info, objects, chunks, creature, kept), 0.9, 1)
+    hidden = [index for index in manifest.hidden_in(manifest.bake_of(flock)) if index < len(columns)]
+    return Draft(flock, info, objects, creature.asset, pending, creature.pending, hidden)
 
 
-def _in_units(rows: Iterator[Moment], metres: float, kept: Kept | None) -> Iterator[Moment]:
+def _in_units(rows: Iterator[Moment], metres: float, kept: LockedFrames | None) -> Iterator[Moment]:
     """Kept frames are taken as they were stored, since the way through metres may have rounded them."""
     for at, row in enumerate(rows):
         positions = row.positions / metres
@@ -144,18 +145,18 @@ def _in_units(rows: Iterator[Moment], metres: float, kept: Kept | None) -> Itera
         yield replace(row, positions=positions)
 
 
-def _dressing(
-    scene: Scene, flock: Object, troupe: Troupe, objects: dict[str, Object],
-    chunks: list[Object], outfit: Outfit, kept: Kept | None,
+def _attaching_creature(
+    scene: Scene, flock: Object, info: BakeInfo, objects: dict[str, Object],
+    chunks: list[Object], creature: PendingCreature, kept: LockedFrames | None,
 ) -> Job[None]:  # fmt: skip
-    costume, made = outfit
+    asset, pending = creature
     if not chunks:
-        keyframes.dress(flock, troupe, objects, costume, made)
+        keyframes.attach_creature(flock, info, objects, asset, pending)
         return
-    most = min(flock.flock.look.exact_wings, 5 * MOST_POSED_VERTICES // costume.vertex_count)
-    exact = yield from near_boids(scene, troupe, chunks, 2 * flock.flock.settings.radius, most)
+    most = min(flock.flock.look.exact_wings, 5 * MOST_POSED_VERTICES // asset.vertex_count)
+    exact = yield from near_boids(scene, info, chunks, 2 * flock.flock.settings.radius, most)
     if kept and kept.exact is not None:
         # To swap a boid's own wings for a loop, or back, would change the locked frames.
         newcomers = exact & (kept.frames.state == ABSENT).all(axis=0)
         exact = kept.exact | (newcomers & (np.cumsum(newcomers & ~kept.exact) <= most - kept.exact.sum()))
-    instances.dress(flock, troupe, objects[INSTANCER], chunks, costume, exact, made)
+    instances.attach_creature(flock, info, objects[INSTANCER], chunks, asset, exact, pending)

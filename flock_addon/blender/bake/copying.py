@@ -11,21 +11,21 @@ from ...flight.wings import Moment
 from ...spatial.quaternions import multiply
 from ...spatial.vectors import transformed
 from ...take import finish
+from ..pending import PendingData
 from . import keyframes, store
 from .baked import Baked
-from .ledger import Made
-from .troupe import INSTANCER
+from .info import INSTANCER
 
 
-def keyed_copies(baked: Baked, indices: np.ndarray, made: Made) -> dict[str, Object]:
-    """By id, and still to be dressed. The copies of keyframed boids share their actions."""
+def keyed_copies(baked: Baked, indices: np.ndarray, pending: PendingData) -> dict[str, Object]:
+    """By id, and still without a creature. The copies of keyframed boids share their actions."""
     if not baked.chunks:
         keys = (str(baked.first_id + index) for index in indices.tolist())
-        return {key: made.copy(baked.objects[key]) for key in keys if key in baked.objects}
-    troupe, matrix = baked.troupe, baked.objects[INSTANCER].matrix_world
-    few = replace(troupe, columns=troupe.columns[indices], sizes=troupe.sizes[indices] * matrix.median_scale)
+        return {key: pending.copy(baked.objects[key]) for key in keys if key in baked.objects}
+    info, matrix = baked.info, baked.objects[INSTANCER].matrix_world
+    few = replace(info, columns=info.columns[indices], sizes=info.sizes[indices] * matrix.median_scale)
     return finish(
-        keyframes.write(few, _moved(store.read_moments(baked.chunks, len(troupe.columns), indices), matrix), made)
+        keyframes.write(few, _moved(store.read_moments(baked.chunks, len(info.columns), indices), matrix), pending)
     )
 
 

@@ -6,16 +6,16 @@ They are flown and stored like the rest, so that the others do not change.
 import numpy as np
 from bpy.types import Object, Scene
 
-from .. import roles
-from . import instances, keyframes, ledger
+from .. import manifest, roles
+from . import instances, keyframes
 from .baked import Baked
-from .troupe import INSTANCER
+from .info import INSTANCER
 
 
 def left_out(scene: Scene, flock: Object) -> np.ndarray:
     """A flag for each boid of the flock's bake."""
     heroes = [hero.flock.hero.index for hero in roles.heroes_of(scene, flock)]
-    return np.isin(np.arange(flock.flock.bake.count), [*ledger.hidden_in(ledger.bake_of(flock)), *heroes])
+    return np.isin(np.arange(flock.flock.bake.count), [*manifest.hidden_in(manifest.bake_of(flock)), *heroes])
 
 
 def apply(scene: Scene, flock: Object, baked: Baked) -> None:

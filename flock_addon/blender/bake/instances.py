@@ -5,21 +5,23 @@ import numpy as np
 from bpy.types import Mesh, NodeSocket, NodeTree, Object
 
 from ...flight.wings import ABSENT, FLARED, FOLDED
+from ..attributes import read_attribute, write_attribute
+from ..creatures.asset import CreatureAsset, apply_wing_settings, blur_wings, random_of, scaled_phase, scaled_stroke
+from ..manifest import MEMBER
+from ..nodes import Value
+from ..pending import PendingData
 from . import store
-from .costume import Costume, blur_wings, random_of, tune, tuned_phase, tuned_stroke
-from .ledger import MEMBER, Made, read_attribute, write_attribute
+from .info import INSTANCER, BakeInfo
 from .loops import Loops
-from .nodes import Value
-from .troupe import INSTANCER, Troupe
 
 MODIFIER = "Flock"
 HIDDEN = "flock_hidden"
 BEATING_LOOPS, OTHER_LOOPS = 24, 4
 
 
-def new_instancer(troupe: Troupe, made: Made) -> Object:
-    """It has a stand-in mesh until it is dressed."""
-    instancer = made.add(bpy.data.objects.new(troupe.name_of(INSTANCER) + "~", made.mesh(troupe.name)))
+def new_instancer(info: BakeInfo, pending: PendingData) -> Object:
+    """It has a placeholder mesh until its creature is attached."""
+    instancer = pending.add(bpy.data.objects.new(info.name_of(INSTANCER) + "~", pending.mesh(info.name)))
     instancer[MEMBER] = INSTANCER
     blur_wings(instancer)
     return instancer
@@ -37,31 +39,31 @@ def hide(instancer: Object, hidden: np.ndarray) -> None:
     mesh.update()
 
 
-def dress(
+def attach_creature(
     flock: Object,
-    troupe: Troupe,
+    info: BakeInfo,
     instancer: Object,
     chunks: list[Object],
-    costume: Costume,
+    asset: CreatureAsset,
     exact: np.ndarray,
-    made: Made,
+    pending: PendingData,
 ) -> None:
-    player = Player(troupe, chunks, costume, made)
+    player = Player(info, chunks, asset, pending)
     shown = [player.far_boids(), *([player.near_boids()] if exact.any() else [])]
-    tune(player.install(instancer, player.graph.gather("GeometryNodeJoinGeometry", shown), exact), flock)
+    apply_wing_settings(player.install(instancer, player.graph.gather("GeometryNodeJoinGeometry", shown), exact), flock)
 
 
 class Player:
     """Builds the nodes. Their input has one vertex for each boid."""
 
-    def __init__(self, troupe: Troupe, chunks: list[Object], costume: Costume, made: Made) -> None:
-        self.troupe, self.costume, self.made = troupe, costume, made
-        self.graph = graph = made.graph(f"{troupe.name} Player")
-        self.loops = Loops.spread(max(BEATING_LOOPS // len(costume.variants), 6), troupe.beat)
+    def __init__(self, info: BakeInfo, chunks: list[Object], asset: CreatureAsset, pending: PendingData) -> None:
+        self.info, self.asset, self.pending = info, asset, pending
+        self.graph = graph = pending.graph(f"{info.name} Player")
+        self.loops = Loops.spread(max(BEATING_LOOPS // len(asset.variants), 6), info.beat)
         (boids,) = graph.inputs(Geometry="Geometry")
-        self.fields, self.share = store.sampling_nodes(graph, troupe, chunks, graph.attribute("flock_index", "INT"))
-        self.seconds = graph.math("DIVIDE", graph.node("GeometryNodeInputSceneTime").outputs["Frame"], troupe.fps)
-        self.bodies = [graph.geometry_of(made.holder(variant.mesh)) for variant in costume.variants]
+        self.fields, self.share = store.sampling_nodes(graph, info, chunks, graph.attribute("flock_index", "INT"))
+        self.seconds = graph.math("DIVIDE", graph.node("GeometryNodeInputSceneTime").outputs["Frame"], info.fps)
+        self.bodies = [graph.geometry_of(pending.holder(variant.mesh)) for variant in asset.variants]
         self.rotation = self.now("rotations", "ROTATION")
         self.size, self.variant = graph.attribute("flock_size"), graph.attribute("flock_variant", "INT")
         self.is_exact = graph.attribute("flock_exact", "BOOLEAN")
@@ -75,11 +77,11 @@ class Player:
         self.boids = graph.store(boids, "flock_speed", self.now("speed"))
 
     def install(self, instancer: Object, shown: NodeSocket, exact: np.ndarray) -> NodeTree:
-        troupe, columns, loop = self.troupe, self.troupe.columns, self.loops.number_of(self.troupe.columns)
-        mesh, variant = self.made.mesh(f"{troupe.name} Boids", len(columns)), self.costume.variant_of(columns)
+        info, columns, loop = self.info, self.info.columns, self.loops.number_of(self.info.columns)
+        mesh, variant = self.pending.mesh(f"{info.name} Boids", len(columns)), self.asset.variant_of(columns)
         for name, values in {"index": np.arange(len(columns)), "id": columns, "variant": variant, "loop": loop}.items():
             write_attribute(mesh, f"flock_{name}", "INT", values.astype(np.int32))
-        reals = {"size": troupe.sizes, "random": random_of(columns), "loop_rate": self.loops.rates[loop]}
+        reals = {"size": info.sizes, "random": random_of(columns), "loop_rate": self.loops.rates[loop]}
         for name, values in reals.items():
             write_attribute(mesh, f"flock_{name}", "FLOAT", values.astype(np.float32))
         write_attribute(mesh, "flock_exact", "BOOLEAN", exact)
@@ -101,9 +103,9 @@ class Player:
         beats = graph.math(
             "MULTIPLY_ADD", graph.attribute("flock_loop_rate"), self.seconds, graph.math("DIVIDE", loop, count)
         )
-        phase, stroke = tuned_phase(graph, beats), tuned_stroke(graph, self.held("stroke"))
+        phase, stroke = scaled_phase(graph, beats), scaled_stroke(graph, self.held("stroke"))
         few, settle = max(OTHER_LOOPS // len(self.bodies), 1), self.held("settle")
-        kinds = [(count, 1.0, 0.0), (few, self.troupe.beat.least_stroke, 0.0), (few, 1.0, FLARED), (few, 0.0, FOLDED)]
+        kinds = [(count, 1.0, 0.0), (few, self.info.beat.least_stroke, 0.0), (few, 1.0, FLARED), (few, 0.0, FOLDED)]
         other = graph.math("MULTIPLY_ADD", graph.math("ROUND", settle), few, graph.math("MODULO", loop, few))
         is_other = graph.math("LESS_THAN", graph.math("MINIMUM", stroke, graph.math("SUBTRACT", 1, settle)), 0.5)
         choice = graph.switch("INT", is_other, loop, graph.math("ADD", other, count))
@@ -133,7 +135,7 @@ class Player:
         """One mesh. Its topology must never change, or Cycles drops its blur, so absent boids shrink to nothing."""
         graph = self.graph
         boids = graph.add("GeometryNodeSeparateGeometry", {"Geometry": self.boids, "Selection": self.is_exact})
-        phase, stroke = tuned_phase(graph, self.now("phase")), tuned_stroke(graph, self.now("stroke"))
+        phase, stroke = scaled_phase(graph, self.now("phase")), scaled_stroke(graph, self.now("stroke"))
         present = graph.math("GREATER_THAN", self.held("state"), ABSENT)
         carried = {
             "flock_phase": (graph.math("FRACT", phase), "FLOAT"),
@@ -149,7 +151,7 @@ class Player:
         mesh = graph.add("GeometryNodeRealizeInstances", {"Geometry": bodies})
         phase, stroke, settle, size, origin, rotation = (graph.attribute(n, kind) for n, (_, kind) in carried.items())
         seconds = graph.math("MULTIPLY_ADD", graph.attribute("flock_random"), 60, self.seconds)
-        posed = graph.call(self.costume.pose, mesh, phase, stroke, settle, seconds).outputs[0]
+        posed = graph.call(self.asset.pose, mesh, phase, stroke, settle, seconds).outputs[0]
         turned = graph.add("FunctionNodeRotateVector", {0: graph.add("GeometryNodeInputPosition"), 1: rotation})
         placed = graph.add("ShaderNodeVectorMath", {0: turned, 1: size, 2: origin}, operation="MULTIPLY_ADD")
         return graph.add("GeometryNodeSetPosition", {"Geometry": posed, "Position": placed})
@@ -158,10 +160,10 @@ class Player:
         """For each body, so many loops of each stroke and settle."""
         graph = self.graph
         beats = zip(self.loops.rates.tolist(), self.loops.offsets.tolist(), strict=True)
-        phases = [tuned_phase(graph, graph.math("MULTIPLY_ADD", self.seconds, *beat)) for beat in beats]
+        phases = [scaled_phase(graph, graph.math("MULTIPLY_ADD", self.seconds, *beat)) for beat in beats]
         times = [graph.math("MULTIPLY_ADD", self.seconds, 1 + 0.1 * at, 0.7 * at) for at in range(OTHER_LOOPS)]
         return [
-            graph.call(self.costume.pose, body, phases[at], stroke, settle, times[at % OTHER_LOOPS]).outputs[0]
+            graph.call(self.asset.pose, body, phases[at], stroke, settle, times[at % OTHER_LOOPS]).outputs[0]
             for body in self.bodies
             for count, stroke, settle in kinds
             for at in range(count)

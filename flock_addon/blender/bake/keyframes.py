@@ -10,9 +10,10 @@ from bpy.types import FCurve, NodeTree, Object
 from ...flight.wings import ABSENT, FIELDS, Moment
 from ...take import Job
 from .. import versions
-from .costume import Costume, blur_wings, random_of, tune, tuned_phase, tuned_stroke
-from .ledger import MEMBER, Made
-from .troupe import Troupe
+from ..creatures.asset import CreatureAsset, apply_wing_settings, blur_wings, random_of, scaled_phase, scaled_stroke
+from ..manifest import MEMBER
+from ..pending import PendingData
+from .info import BakeInfo
 
 MODIFIER = "Flock Wings"
 HIDDEN = "flock_hidden"
@@ -23,31 +24,33 @@ SPEED_KEY_STEP = 4
 BYTES_PER_BOID_FRAME = 800
 
 
-def write(troupe: Troupe, moments: Iterable[Moment], made: Made) -> Job[dict[str, Object]]:
-    """Returns the boids by id. They have a stand-in mesh until they are dressed."""
+def write(info: BakeInfo, moments: Iterable[Moment], pending: PendingData) -> Job[dict[str, Object]]:
+    """Returns the boids by id. They have a placeholder mesh until their creature is attached."""
     rows = []
     for moment in moments:
         rows.append(moment)
-        yield 0.1 * len(rows) / troupe.frame_count
+        yield 0.1 * len(rows) / info.frame_count
     tracks = {name: np.stack([getattr(row, name) for row in rows], 1) for name in FIELDS}
-    stand_in, randoms = made.mesh(troupe.name), random_of(troupe.columns)
+    placeholder, randoms = pending.mesh(info.name), random_of(info.columns)
     boids = {}
-    for at, column in enumerate(troupe.columns.tolist()):
-        boid = boids[str(column)] = made.add(bpy.data.objects.new(troupe.name_of(str(column)) + "~", stand_in))
+    for at, column in enumerate(info.columns.tolist()):
+        boid = boids[str(column)] = pending.add(bpy.data.objects.new(info.name_of(str(column)) + "~", placeholder))
         boid[MEMBER], boid["flock_id"], boid["flock_random"] = str(column), column, float(randoms[at])
-        boid.rotation_mode, boid.scale = "QUATERNION", [troupe.sizes[at]] * 3
+        boid.rotation_mode, boid.scale = "QUATERNION", [info.sizes[at]] * 3
         blur_wings(boid)
-        curves = versions.animate(boid, made.action(boid.name))
-        _key_boid(boid, curves, troupe.frames, Moment(**{name: track[at] for name, track in tracks.items()}))
-        yield 0.1 + 0.9 * (at + 1) / len(troupe.columns)
+        curves = versions.animate(boid, pending.action(boid.name))
+        _key_boid(boid, curves, info.frames, Moment(**{name: track[at] for name, track in tracks.items()}))
+        yield 0.1 + 0.9 * (at + 1) / len(info.columns)
     return boids
 
 
-def dress(flock: Object, troupe: Troupe, boids: dict[str, Object], costume: Costume, made: Made) -> None:
-    tree = _wings_tree(flock, troupe, costume, made)
+def attach_creature(
+    flock: Object, info: BakeInfo, boids: dict[str, Object], asset: CreatureAsset, pending: PendingData
+) -> None:
+    tree = _wings_tree(flock, info, asset, pending)
     columns = np.array([int(key) for key in boids], int)
-    for boid, variant, random in zip(boids.values(), costume.variant_of(columns), random_of(columns), strict=True):
-        boid.data = costume.variants[variant].mesh
+    for boid, variant, random in zip(boids.values(), asset.variant_of(columns), random_of(columns), strict=True):
+        boid.data = asset.variants[variant].mesh
         modifier = boid.modifiers.get(MODIFIER) or boid.modifiers.new(MODIFIER, "NODES")
         modifier.node_group = tree
         versions.set_input(modifier, OFFSET_INPUT, 60 * float(random))
@@ -103,16 +106,16 @@ def _changes(values: np.ndarray) -> np.ndarray:
     return np.flatnonzero(np.concatenate([[True], values[1:] != values[:-1]]))
 
 
-def _wings_tree(flock: Object, troupe: Troupe, costume: Costume, made: Made) -> NodeTree:
-    graph = made.graph(f"{troupe.name} Wings")
+def _wings_tree(flock: Object, info: BakeInfo, asset: CreatureAsset, pending: PendingData) -> NodeTree:
+    graph = pending.graph(f"{info.name} Wings")
     geometry, phase, stroke, settle, offset = graph.inputs(
         Geometry="Geometry", Phase="Float", Stroke="Float", Settle="Float", Offset="Float"
     )
-    phase, stroke = tuned_phase(graph, phase), tuned_stroke(graph, stroke)
+    phase, stroke = scaled_phase(graph, phase), scaled_stroke(graph, stroke)
     seconds = graph.math("ADD", graph.add("GeometryNodeInputSceneTime"), offset)
-    posed = graph.call(costume.pose, geometry, phase, stroke, settle, seconds).outputs[0]
+    posed = graph.call(asset.pose, geometry, phase, stroke, settle, seconds).outputs[0]
     tree = graph.finish(graph.store(posed, "flock_phase", graph.math("FRACT", phase)))
-    tune(tree, flock)
+    apply_wing_settings(tree, flock)
     return tree
 
 

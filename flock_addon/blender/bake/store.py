@@ -12,9 +12,10 @@ from bpy.types import NodeSocket, Object
 
 from ...flight.wings import Moment
 from ...take import Job
-from .ledger import Made, read_attribute, write_attribute
-from .nodes import Graph
-from .troupe import Troupe
+from ..attributes import read_attribute, write_attribute
+from ..nodes import Graph
+from ..pending import PendingData
+from .info import BakeInfo
 
 POINTS_PER_CHUNK = 500_000
 BYTES_PER_BOID_FRAME = 45
@@ -30,21 +31,21 @@ LAYOUT: dict[str, tuple[str, str, type, tuple[int, ...]]] = {
 }
 
 
-def write(troupe: Troupe, moments: Iterator[Moment], made: Made) -> Job[list[Object]]:
+def write(info: BakeInfo, moments: Iterator[Moment], pending: PendingData) -> Job[list[Object]]:
     chunks: list[Object] = []
-    count, done = len(troupe.columns), 0
-    while done < troupe.frame_count:
+    count, done = len(info.columns), 0
+    while done < info.frame_count:
         rows = []
         for moment in islice(moments, max(POINTS_PER_CHUNK // count, 1)):
             rows.append(moment)
             done += 1
-            yield done / troupe.frame_count
-        mesh = made.mesh(f"{troupe.name[:40]} Frames {len(chunks)}", count * len(rows))
+            yield done / info.frame_count
+        mesh = pending.mesh(f"{info.name[:40]} Frames {len(chunks)}", count * len(rows))
         for field, (name, kind, dtype, _) in LAYOUT.items():
             values: np.ndarray = np.concatenate([getattr(row, field) for row in rows], dtype=dtype)
             if field != "settle" or values.any():
                 write_attribute(mesh, name, kind, values)
-        chunks.append(made.holder(mesh))
+        chunks.append(pending.holder(mesh))
     return chunks
 
 
@@ -75,13 +76,13 @@ class Sampled:
 
 
 def sampling_nodes(
-    graph: Graph, troupe: Troupe, chunks: list[Object], boid: NodeSocket
+    graph: Graph, info: BakeInfo, chunks: list[Object], boid: NodeSocket
 ) -> tuple[dict[str, Sampled], NodeSocket]:
     """Every field for the boid with that index, and how far now is from the one frame to the next."""
-    count, last = len(troupe.columns), troupe.frame_count - 1
+    count, last = len(info.columns), info.frame_count - 1
     frames_per_chunk = len(chunks[0].data.vertices) // count
     frame = graph.node("GeometryNodeInputSceneTime").outputs["Frame"]
-    now = graph.math("MINIMUM", graph.math("MAXIMUM", graph.math("SUBTRACT", frame, troupe.frame_start), 0), last)
+    now = graph.math("MINIMUM", graph.math("MAXIMUM", graph.math("SUBTRACT", frame, info.frame_start), 0), last)
     before = graph.math("FLOOR", now)
     places = []
     for row in (before, graph.math("MINIMUM", graph.math("ADD", before, 1), last)):

@@ -30,7 +30,7 @@ class Posture:
     bob: float = 0.0
     tail_beat: float | None = None  # a swimmer's phase
     sitting: bool = False
-    glance: float = 0.0
+    head_turn: float = 0.0
 
 
 def build(anatomy: Anatomy, radius: float, mesh: Mesh, material: Material) -> Variant:
@@ -50,7 +50,7 @@ def _modelled(anatomy: Anatomy) -> tuple[np.ndarray, list[list[int]], np.ndarray
     turns = np.arange(LOOP) / LOOP
     lift, droop, sweep = np.radians(anatomy.stroke.glide)
     postures = [_beating(anatomy, turn) for turn in turns] + [Posture(lift, droop, sweep)]
-    postures += [Posture(sitting=True, glance=0.5 * np.tanh(3 * np.sin(2 * np.pi * turn))) for turn in turns]
+    postures += [Posture(sitting=True, head_turn=0.5 * np.tanh(3 * np.sin(2 * np.pi * turn))) for turn in turns]
     posed = [_parts(anatomy, posture) for posture in postures]
     poses = np.array([np.concatenate([part.points.reshape(-1, 3) for part in parts]) for parts in posed])
     firsts = np.cumsum([0] + [part.points.size // 3 for part in posed[0]])
@@ -147,7 +147,7 @@ def _carried(anatomy: Anatomy, points: np.ndarray, posture: Posture) -> np.ndarr
         pitch, craning = np.radians([anatomy.sitting_pitch, anatomy.sitting_neck])
         nape = anatomy.body[0][0] + 0.17
         skull = smoothstep(-0.08, 0.06, nape - y) * (np.abs(x) < 0.1)
-        turned = (x + 1j * (y - nape)) * np.exp(1j * posture.glance * skull)
+        turned = (x + 1j * (y - nape)) * np.exp(1j * posture.head_turn * skull)
         # The body and the neck rise, and the head turns back to level.
         profile = nape + (turned.imag + 1j * z) * np.exp(1j * (pitch + craning) * skull)
         profile = (neck - 0.06 + (profile - neck + 0.06) * np.exp(-1j * craning * head)) * np.exp(-1j * pitch)

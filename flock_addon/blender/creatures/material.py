@@ -5,7 +5,7 @@ from typing import Any
 
 from bpy.types import Material
 
-from ..bake.nodes import Graph
+from ..nodes import Graph
 from ..versions import new_node_material
 from .anatomy import Anatomy
 

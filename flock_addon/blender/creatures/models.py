@@ -7,17 +7,18 @@ import numpy as np
 from bpy.types import Action, Object, Scene
 
 from ...errors import FlockError
-from ..bake.ledger import Made, is_baked
+from ..manifest import is_baked
+from ..pending import PendingData
 from . import clips, fitting
+from .model_copy import ModelCopy, with_rigs
 from .poses import GLIDE, LOOP, MAX_VERTICES, Variant, set_positions
-from .puppet import Puppet, with_rigs
 
 DRAWN_TYPES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
 RHYTHM_SAMPLES = 48
 MAX_VARIANTS = 32
 
 
-def build(scene: Scene, flock: Object, made: Made) -> list[Variant]:
+def build(scene: Scene, flock: Object, pending: PendingData) -> list[Variant]:
     look, groups = flock.flock.look, _groups(flock)
     if not np.linalg.det(fitting.facing(look.forward_axis, look.up_axis)):
         raise FlockError(f"{flock.name!r}: the model's Forward and Up are on the same axis")
@@ -27,10 +28,10 @@ def build(scene: Scene, flock: Object, made: Made) -> list[Variant]:
             raise FlockError(f"{flock.name!r}: the clip {clip.name!r} moves no part of the model")
     variants: list[Variant] = []
     for name, group in groups.items():
-        with Made() as scratch:
-            puppet = Puppet(scene, group, name, scratch)
+        with PendingData() as scratch:
+            model = ModelCopy(scene, group, name, scratch)
             room = MAX_VERTICES - sum(variant.poses.shape[1] for variant in variants)
-            variants.append(_variant(scene, flock, puppet, room, made, scratch))
+            variants.append(_variant(scene, flock, model, room, pending, scratch))
     return variants
 
 
@@ -71,27 +72,29 @@ def _family(root: Object) -> list[Object]:
     return list(dict.fromkeys(family + [skin for skin in skins if skin.users_collection]))
 
 
-def _variant(scene: Scene, flock: Object, puppet: Puppet, room: int, made: Made, scratch: Made) -> Variant:
-    look, settings, players = flock.flock.look, flock.flock.settings, list(puppet.players)
-    turn, name = fitting.facing(look.forward_axis, look.up_axis), f"{flock.name!r}: its model {puppet.name!r}"
+def _variant(
+    scene: Scene, flock: Object, model: ModelCopy, room: int, pending: PendingData, scratch: PendingData
+) -> Variant:
+    look, settings, players = flock.flock.look, flock.flock.settings, list(model.players)
+    turn, name = fitting.facing(look.forward_axis, look.up_axis), f"{flock.name!r}: its model {model.name!r}"
 
     def chosen(clip: Action | None, words: tuple[str, ...]) -> Action | None:
         return clip if clip and clips.fits(players, clip) else clips.named_for(players, words)
 
     def shapes(clip: Action | None, shares: Any) -> np.ndarray:
-        puppet.play(clip)
+        model.play(clip)
         start, end = clip.frame_range[:] if clip else (scene.frame_current,) * 2
-        return puppet.shapes(start + (end - start) * np.asarray(shares)) @ turn
+        return model.shapes(start + (end - start) * np.asarray(shares)) @ turn
 
-    roots = [obj for obj in puppet.originals if not obj.parent]
+    roots = [obj for obj in model.originals if not obj.parent]
     flap_clip = chosen(look.flap_clip, clips.FLAP_WORDS) or clips.playing(players, roots)
     flap = shapes(flap_clip, [0])
     if not flap.size:
         raise FlockError(f"{name} has no faces")
     if flap.shape[1] > room:
         raise FlockError(f"{name} is too dense: all variants together may have {MAX_VERTICES:,} vertices")
-    mesh = made.mesh(f"{flock.name} {puppet.name}")
-    puppet.join_into(mesh, flap_clip.frame_range[0] if flap_clip else scene.frame_current, scratch)
+    mesh = pending.mesh(f"{flock.name} {model.name}")
+    model.join_into(mesh, flap_clip.frame_range[0] if flap_clip else scene.frame_current, scratch)
     if flap_clip:
         beats = fitting.beats_in(shapes(flap_clip, np.arange(RHYTHM_SAMPLES) / RHYTHM_SAMPLES))
         flap = fitting.looped(shapes(flap_clip, np.linspace(0, 1 / beats, LOOP + 1)))

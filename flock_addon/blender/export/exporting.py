@@ -11,11 +11,11 @@ from mathutils import Matrix
 
 from ...errors import FlockError
 from ...files import replacing
-from .. import roles
-from ..bake import instances, ledger
+from .. import manifest, roles
+from ..bake import instances
 from ..bake.baked import read_bake
-from ..bake.ledger import Made
-from ..creatures.studio import new_studio
+from ..pending import PendingData
+from ..scratch_scene import new_scratch_scene
 from ..units import metres_per_unit
 from .formats import FORMATS, SUBFRAMES, Format, is_in_this_build
 from .plan import Plan
@@ -25,7 +25,7 @@ LARGE_FILE_BYTES = 1e9
 
 
 def plan_export(scene: Scene, format: Format, wings: bool) -> Plan:
-    plan = Plan(format, wings, [flock for flock in roles.with_role(scene, "FLOCK") if ledger.bake_of(flock)])
+    plan = Plan(format, wings, [flock for flock in roles.with_role(scene, "FLOCK") if manifest.bake_of(flock)])
     if not is_in_this_build(format):
         raise FlockError(f"This build of Blender has no {format.label} exporter; the builds from blender.org do")
     if not plan.flocks:
@@ -45,12 +45,12 @@ def size_warnings(plan: Plan, path: Path) -> list[str]:
     needed = 0
     for flock in plan.flocks if plan.format.is_cache and plan.wings else ():
         baked = read_bake(flock)
-        meshes = [part for part in ledger.parts_of(baked.collection, "look") if isinstance(part, bpy.types.Mesh)]
+        meshes = [part for part in manifest.parts_of(baked.collection, "look") if isinstance(part, bpy.types.Mesh)]
         vertices = max((len(mesh.vertices) for mesh in meshes if mesh.polygons), default=0)
         shared = baked.chunks and not plan.is_exact
-        bodies = instances.BEATING_LOOPS if shared else len(baked.troupe.columns)
+        bodies = instances.BEATING_LOOPS if shared else len(baked.info.columns)
         samples = SUBFRAMES if plan.has_subframes else 1
-        needed += bodies * baked.troupe.frame_count * samples * vertices * plan.format.cached_vertex_bytes
+        needed += bodies * baked.info.frame_count * samples * vertices * plan.format.cached_vertex_bytes
     size = f"The wings take about {needed / 1e9:,.1f} GB in {plan.format.label}"
     if needed > shutil.disk_usage(path.parent).free:
         raise FlockError(f"{size}, more than the disk has free. Turn Wings off, or bake fewer boids or frames")
@@ -59,22 +59,22 @@ def size_warnings(plan: Plan, path: Path) -> list[str]:
 
 def write(context: Context, plan: Plan, path: Path) -> None:
     scene = context.scene
-    with Made() as made:
-        objects = [obj for flock in plan.flocks for obj in staged(scene, flock, plan, made)]
+    with PendingData() as pending:
+        objects = [obj for flock in plan.flocks for obj in staged(scene, flock, plan, pending)]
         if (metres := metres_per_unit(scene)) != 1:
-            root = made.add(bpy.data.objects.new("Metres", None))
+            root = pending.add(bpy.data.objects.new("Metres", None))
             root.matrix_world = Matrix.Scale(metres, 4)
             for obj in objects:
                 obj.parent = obj.parent or root
             objects.append(root)
-        studio = new_studio(scene, objects, made)
+        scratch_scene = new_scratch_scene(scene, objects, pending)
         bakes = [flock.flock.bake for flock in plan.flocks]
-        studio.frame_start = max(min(bake.frame_start for bake in bakes), 0)
-        studio.frame_end = max(bake.frame_end for bake in bakes)
-        studio.frame_set(studio.frame_start)
-        with replacing(path) as draft, _working_in(context, studio):
+        scratch_scene.frame_start = max(min(bake.frame_start for bake in bakes), 0)
+        scratch_scene.frame_end = max(bake.frame_end for bake in bakes)
+        scratch_scene.frame_set(scratch_scene.frame_start)
+        with replacing(path) as draft, _working_in(context, scratch_scene):
             try:
-                plan.format.write(str(draft), studio, plan.has_subframes)
+                plan.format.write(str(draft), scratch_scene, plan.has_subframes)
             except RuntimeError as error:
                 raise FlockError(f"Blender's {plan.format.label} exporter failed: {error}") from error
             if (textures := draft.with_name("textures")).is_dir():
@@ -82,10 +82,10 @@ def write(context: Context, plan: Plan, path: Path) -> None:
 
 
 @contextmanager
-def _working_in(context: Context, studio: Scene) -> Iterator[None]:
+def _working_in(context: Context, scratch_scene: Scene) -> Iterator[None]:
     window, layer = context.window, context.view_layer
     try:
-        with context.temp_override(scene=studio, view_layer=studio.view_layers[0]):
+        with context.temp_override(scene=scratch_scene, view_layer=scratch_scene.view_layers[0]):
             context.evaluated_depsgraph_get()  # brings each object's matrix_world up to date
             yield
     finally:

@@ -6,10 +6,10 @@ from bpy.types import Mesh, Object
 from ...flight.wings import FLARED
 from .. import versions
 from ..bake import keyframes
-from ..bake.ledger import Made
+from ..bake.info import BakeInfo
 from ..bake.loops import Loops
-from ..bake.troupe import Troupe
 from ..creatures.poses import FLARE_ANGLE, GLIDE, LOOP, SIT, Variant
+from ..pending import PendingData
 from .formats import SUBFRAMES
 
 SHAPES = 12  # of a wingbeat
@@ -22,18 +22,25 @@ def keyed_wings(boid: Object, frames: np.ndarray) -> list[np.ndarray]:
     return [np.array([curve.evaluate(frame) if curve else 0.0 for frame in frames.tolist()]) for curve in found]
 
 
-def looping_mesh(variant: Variant, loops: Loops, number: int, troupe: Troupe, wing_speed: float, made: Made) -> Mesh:
-    frames = subframes_of(troupe)
-    phase = (loops.offsets[number] + loops.rates[number] * frames / troupe.fps) * wing_speed
-    return morphing_mesh(variant, frames, phase, np.ones_like(phase), np.zeros_like(phase), made)
+def looping_mesh(
+    variant: Variant, loops: Loops, number: int, info: BakeInfo, wing_speed: float, pending: PendingData
+) -> Mesh:
+    frames = subframes_of(info)
+    phase = (loops.offsets[number] + loops.rates[number] * frames / info.fps) * wing_speed
+    return morphing_mesh(variant, frames, phase, np.ones_like(phase), np.zeros_like(phase), pending)
 
 
-def subframes_of(troupe: Troupe) -> np.ndarray:
-    return troupe.frame_start + np.arange((troupe.frame_count - 1) * SUBFRAMES + 1) / SUBFRAMES
+def subframes_of(info: BakeInfo) -> np.ndarray:
+    return info.frame_start + np.arange((info.frame_count - 1) * SUBFRAMES + 1) / SUBFRAMES
 
 
 def morphing_mesh(
-    variant: Variant, frames: np.ndarray, phase: np.ndarray, stroke: np.ndarray, settle: np.ndarray, made: Made
+    variant: Variant,
+    frames: np.ndarray,
+    phase: np.ndarray,
+    stroke: np.ndarray,
+    settle: np.ndarray,
+    pending: PendingData,
 ) -> Mesh:
     """A copy of the variant whose shape keys follow the wing values given for each of the frames."""
     poses = variant.poses
@@ -45,10 +52,10 @@ def morphing_mesh(
         cos, sin = np.cos(FLARE_ANGLE), np.sin(FLARE_ANGLE)
         nose_up = np.array([[1, 0, 0], [0, cos, -sin], [0, sin, cos]], np.float32)
         shapes |= {"Flare": (poses[GLIDE] @ nose_up, flare * (1 - fold)), "Sit": (poses[SIT], fold)}
-    mesh = made.copy(variant.mesh)
-    holder = made.holder(mesh)
+    mesh = pending.copy(variant.mesh)
+    holder = pending.holder(mesh)
     holder.shape_key_add(name="Glide")
-    curves = versions.animate(mesh.shape_keys, made.action(mesh.name))
+    curves = versions.animate(mesh.shape_keys, pending.action(mesh.name))
     for name, (shape, weights) in shapes.items():
         key = holder.shape_key_add(name=name, from_mix=False)
         key.points.foreach_set("co", shape.ravel())

@@ -12,23 +12,23 @@ from gpu_extras.batch import batch_for_shader
 from ..units import metres_per_unit
 from . import figures, guides
 from .figures import Figure
-from .rehearsal import Rehearsal
+from .scheduler import PreviewScheduler
 
 LINE_PIXELS = 1.2
 
 
-def draw_flock(context: Context, rehearsal: Rehearsal) -> None:
-    reel, metres, view = rehearsal.reel, metres_per_unit(context.scene), context.region_data
+def draw_flock(context: Context, scheduler: PreviewScheduler) -> None:
+    cache, metres, view = scheduler.cache, metres_per_unit(context.scene), context.region_data
     depth = np.array(view.perspective_matrix, float)[3] * [1, 1, 1, metres]
     pixel = depth * 2 * context.preferences.system.ui_scale / (context.region.width * view.window_matrix[0][0])
     gpu.state.blend_set("ALPHA")
     gpu.state.depth_test_set("LESS_EQUAL")
     try:
-        for frame in figures.frames_to_show(reel, context.scene.frame_current):
-            gpu.state.depth_mask_set(reel.snapshots[frame].take is reel.take)
-            _draw(context, figures.birds(reel, frame, pixel), metres)
+        for frame in figures.frames_to_show(cache, context.scene.frame_current):
+            gpu.state.depth_mask_set(cache.snapshots[frame].take is cache.take)
+            _draw(context, figures.birds(cache, frame, pixel), metres)
         gpu.state.depth_mask_set(False)
-        for figure in _see_through(context, rehearsal, metres):
+        for figure in _see_through(context, scheduler, metres):
             _draw(context, figure, metres)
     finally:
         gpu.state.depth_mask_set(False)
@@ -36,18 +36,18 @@ def draw_flock(context: Context, rehearsal: Rehearsal) -> None:
         gpu.state.blend_set("NONE")
 
 
-def _see_through(context: Context, rehearsal: Rehearsal, metres: float) -> Iterator[Figure]:
-    options, reel, frame = context.window_manager.flock_preview, rehearsal.reel, context.scene.frame_current
-    shown = figures.frames_to_show(reel, frame)
+def _see_through(context: Context, scheduler: PreviewScheduler, metres: float) -> Iterator[Figure]:
+    options, cache, frame = context.window_manager.flock_preview, scheduler.cache, context.scene.frame_current
+    shown = figures.frames_to_show(cache, frame)
     if options.show_paths:
-        yield from figures.paths(reel, frame)
+        yield from figures.paths(cache, frame)
     for at in shown:
-        yield figures.trails(reel, at, options.trail)
+        yield figures.trails(cache, at, options.trail)
     if context.space_data.overlay.show_overlays:
-        if options.show_guides and rehearsal.reading:
-            yield from guides.guides(context.scene, rehearsal.reading.shot, metres)
+        if options.show_guides and scheduler.reading:
+            yield from guides.guides(context.scene, scheduler.reading.shot, metres)
         if options.show_view_cone and shown:
-            yield from guides.view_cone(reel.snapshots[shown[0]], options.boid)
+            yield from guides.view_cone(cache.snapshots[shown[0]], options.boid)
 
 
 def _draw(context: Context, figure: Figure, metres: float) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...spatial.quaternions import matrix_of, normalised
-from .reel import Reel, Snapshot, Take, evenly
+from .cache import FrameCache, Snapshot, Take, evenly
 
 # Clear of the default theme's grey, and of the orange that means selected.
 FLOCK_COLOURS = np.array([[0.25, 0.75, 1], [1, 0.45, 0.6], [0.65, 1, 0.4], [0.8, 0.62, 1], [1, 0.92, 0.4]], np.float32)
@@ -27,16 +27,16 @@ class Figure:
     corners: np.ndarray  # pairs of indices for lines, or triples for triangles
 
 
-def _colours(reel: Reel, take: Take, boids: np.ndarray) -> np.ndarray:
-    if take is not reel.take:
+def _colours(cache: FrameCache, take: Take, boids: np.ndarray) -> np.ndarray:
+    if take is not cache.take:
         return np.tile(OUT_OF_DATE, (len(boids), 1))
     return FLOCK_COLOURS[take.flock[boids] % len(FLOCK_COLOURS)]
 
 
-def frames_to_show(reel: Reel, frame: int) -> list[int]:
+def frames_to_show(cache: FrameCache, frame: int) -> list[int]:
     """The current frame, and until the new take has got there, the furthest that it has got."""
-    is_behind = reel.take is not None and reel.head < frame <= reel.take.frames[-1]
-    return [at for at in (frame, *[reel.head] * is_behind) if at in reel.snapshots]
+    is_behind = cache.take is not None and cache.head < frame <= cache.take.frames[-1]
+    return [at for at in (frame, *[cache.head] * is_behind) if at in cache.snapshots]
 
 
 def axes_of(snapshot: Snapshot, boids: np.ndarray) -> np.ndarray:
@@ -44,48 +44,48 @@ def axes_of(snapshot: Snapshot, boids: np.ndarray) -> np.ndarray:
     return matrix_of(normalised(snapshot.rotations[boids].T.astype(np.float32))).T
 
 
-def birds(reel: Reel, frame: int, pixel: np.ndarray) -> Figure:
+def birds(cache: FrameCache, frame: int, pixel: np.ndarray) -> Figure:
     """The width of a pixel at a point is `pixel` · (x, y, z, 1). Far birds are drawn large enough to read."""
-    snapshot = reel.snapshots[frame]
+    snapshot = cache.snapshots[frame]
     living, take = snapshot.living, snapshot.take
     places = snapshot.positions[living]
     pixels = LEAST_PIXELS * min(CROWD / len(take.span), 1) ** 0.3
     span = np.maximum(take.span[living], pixels * (places @ pixel[:3] + pixel[3])).astype(np.float32)
     points = BIRD @ (axes_of(snapshot, living) * span[:, None, None]) + places[:, None]
-    colours = np.full((len(living), len(BIRD), 4), 1 if take is reel.take else 0.55, np.float32)
-    colours[..., :3] = own = _colours(reel, take, living)[:, None]
-    if take is reel.take:
+    colours = np.full((len(living), len(BIRD), 4), 1 if take is cache.take else 0.55, np.float32)
+    colours[..., :3] = own = _colours(cache, take, living)[:, None]
+    if take is cache.take:
         colours[..., :3] += (1 - own) * BIRD_WHITENESS
     faces = BIRD_FACES + len(BIRD) * np.arange(len(living), dtype=np.int32)[:, None, None]
     return Figure(points.reshape(-1, 3), colours.reshape(-1, 4), faces.reshape(-1, 3))
 
 
-def trails(reel: Reel, frame: int, seconds: float) -> Figure:
+def trails(cache: FrameCache, frame: int, seconds: float) -> Figure:
     """Behind each bird, fading with age."""
-    take = reel.snapshots[frame].take
+    take = cache.snapshots[frame].take
     length = round(seconds * take.fps)
     frames = range(frame, frame - length - 1, -max(length // TRAIL_POINTS, 1))
-    stretch = reel.stretches(frames)[0]
+    stretch = cache.stretches(frames)[0]
     fade = np.linspace(1, 0, len(frames))[: len(stretch)] ** 2
-    return _lines(reel, stretch, MOST_TRAILS, 0.5 * fade)
+    return _lines(cache, stretch, MOST_TRAILS, 0.5 * fade)
 
 
-def paths(reel: Reel, frame: int) -> list[Figure]:
+def paths(cache: FrameCache, frame: int) -> list[Figure]:
     """Where a few boids have been and will go, so that one frame shows what a change does to the shot."""
-    if not reel.snapshots:
+    if not cache.snapshots:
         return []
-    reach = round(PATH_SECONDS * next(iter(reel.snapshots.values())).take.fps)
+    reach = round(PATH_SECONDS * next(iter(cache.snapshots.values())).take.fps)
     stride = max(reach // PATH_POINTS, 1)
-    stretches = reel.stretches(range((frame - reach) // stride * stride, frame + reach, stride))
-    return [_lines(reel, s, MOST_PATHS, np.full(len(s), 0.1 if s[0].take is reel.take else 0.08)) for s in stretches]
+    stretches = cache.stretches(range((frame - reach) // stride * stride, frame + reach, stride))
+    return [_lines(cache, s, MOST_PATHS, np.full(len(s), 0.1 if s[0].take is cache.take else 0.08)) for s in stretches]
 
 
-def _lines(reel: Reel, stretch: list[Snapshot], most: int, opacity: np.ndarray) -> Figure:
+def _lines(cache: FrameCache, stretch: list[Snapshot], most: int, opacity: np.ndarray) -> Figure:
     take = stretch[0].take
     boids = evenly(take.flock, most)
     points = np.array([snapshot.positions[boids] for snapshot in stretch])
     colours = np.empty((*points.shape[:2], 4), np.float32)
-    colours[..., :3], colours[..., 3] = _colours(reel, take, boids), opacity[:, None]
+    colours[..., :3], colours[..., 3] = _colours(cache, take, boids), opacity[:, None]
     is_there = ~np.isnan(points[..., 0])
     starts = np.flatnonzero(is_there[:-1] & is_there[1:])
     pairs = np.column_stack([starts, starts + len(boids)])

@@ -8,8 +8,8 @@ from bpy.types import Object, Scene
 from ...shot.direction import Path
 from ...shot.model import Shot
 from ...spatial.vectors import cross, length, level_left, unit
+from .cache import Snapshot
 from .figures import Figure, axes_of
-from .reel import Snapshot
 
 Colour = tuple[float, float, float]
 GOAL, VOLUME, PATH, SIGHT = (0.4, 1.0, 0.55), (0.55, 0.6, 1.0), (1.0, 0.55, 0.9), (1.0, 0.9, 0.4)

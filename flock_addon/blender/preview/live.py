@@ -4,15 +4,16 @@ from functools import partial
 from typing import Any
 
 import bpy
-from bpy.app import handlers, timers
+from bpy.app import timers
 from bpy.types import Context, Depsgraph, Scene, SpaceView3D
 
-from ..ui.baking import Progress
-from . import drawing, wording
-from .locks import KnownPast
+from ..handlers import Handlers
+from ..takes.progress import Progress
+from . import drawing, status
+from .locks import LockCache
 from .playback import Playback
-from .reading import KnownSet, read
-from .rehearsal import Rehearsal
+from .reading import ObstacleCache, read
+from .scheduler import PreviewScheduler
 
 WAITING_SECONDS = 0.05
 DRAGS = ("TRANSFORM_OT", "GIZMOGROUP_OT")
@@ -23,25 +24,24 @@ class Preview:
 
     def __init__(self, context: Context) -> None:
         self.scene_id, self.is_working = context.scene.session_uid, False
-        self.known, self.past, self.playback = KnownSet(), KnownPast(), Playback()
+        self.known, self.past, self.playback = ObstacleCache(), LockCache(), Playback()
         most_boids = context.window_manager.flock_preview.most_boids
-        self.rehearsal = Rehearsal(partial(read, self.known, self.past), most_boids)
+        self.scheduler = PreviewScheduler(partial(read, self.known, self.past), most_boids)
         self.drawers: list[Any] = []
 
 
 current: Preview | None = None
 
 
-def rehearsal_in(context: Context) -> Rehearsal | None:
-    return current.rehearsal if current and current.scene_id == context.scene.session_uid else None
+def scheduler_in(context: Context) -> PreviewScheduler | None:
+    return current.scheduler if current and current.scene_id == context.scene.session_uid else None
 
 
 def start(context: Context) -> None:
     global current
     stop()
     current = Preview(context)
-    for name, handler in HANDLERS:
-        getattr(handlers, name).append(handler)
+    HANDLERS.add()
     for draw, stage in ((_draw_flock, "POST_VIEW"), (_draw_caption, "POST_PIXEL")):
         current.drawers.append(SpaceView3D.draw_handler_add(draw, (), "WINDOW", stage))
     wake()
@@ -51,8 +51,7 @@ def stop(*_: Any) -> None:
     global current
     if not current:
         return
-    for name, handler in HANDLERS:
-        getattr(handlers, name).remove(handler)
+    HANDLERS.remove()
     for drawer in current.drawers:
         SpaceView3D.draw_handler_remove(drawer, "WINDOW")
     if timers.is_registered(tick):
@@ -62,14 +61,14 @@ def stop(*_: Any) -> None:
 
 
 def wake() -> None:
-    current.rehearsal.notice_change()
+    current.scheduler.notice_change()
     if not timers.is_registered(tick):
         timers.register(tick)
 
 
 def tick() -> float | None:
     """One slice. Returns the seconds until the next, or None when there is nothing left to do."""
-    context, rehearsal = bpy.context, current.rehearsal
+    context, scheduler = bpy.context, current.scheduler
     windows = context.window_manager.windows
     window = next((window for window in windows if window.scene.session_uid == current.scene_id), None)
     if not window or Progress.stage or bpy.app.is_job_running("RENDER"):
@@ -79,12 +78,12 @@ def tick() -> float | None:
         context.evaluated_depsgraph_get()  # hears of the artist's changes first
         current.is_working = True
         try:
-            if rehearsal.work(is_held):
+            if scheduler.work(is_held):
                 redraw()
             context.evaluated_depsgraph_get()  # and not of the reading's own
         finally:
             current.is_working = False
-    return None if rehearsal.is_done else 0 if rehearsal.is_flying or rehearsal.is_reading else WAITING_SECONDS
+    return None if scheduler.is_done else 0 if scheduler.is_flying or scheduler.is_reading else WAITING_SECONDS
 
 
 def redraw(*_: Any) -> None:
@@ -117,16 +116,19 @@ def _undone(*_: Any) -> None:
 
 
 def _draw_flock() -> None:
-    if rehearsal := rehearsal_in(bpy.context):
-        drawing.draw_flock(bpy.context, rehearsal)
+    if scheduler := scheduler_in(bpy.context):
+        drawing.draw_flock(bpy.context, scheduler)
 
 
 def _draw_caption() -> None:
-    if (rehearsal := rehearsal_in(bpy.context)) and bpy.context.space_data.overlay.show_overlays:
-        drawing.draw_caption(bpy.context, wording.caption(rehearsal))
+    if (scheduler := scheduler_in(bpy.context)) and bpy.context.space_data.overlay.show_overlays:
+        drawing.draw_caption(bpy.context, status.caption(scheduler))
 
 
-HANDLERS: list[tuple[str, Any]] = [
-    ("depsgraph_update_post", _changed), ("frame_change_post", _frame_changed),
-    ("undo_post", _undone), ("redo_post", _undone), ("load_pre", stop),
-]  # fmt: skip
+HANDLERS = Handlers(
+    depsgraph_update_post=_changed,
+    frame_change_post=_frame_changed,
+    undo_post=_undone,
+    redo_post=_undone,
+    load_pre=stop,
+)

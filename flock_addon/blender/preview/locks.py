@@ -9,12 +9,12 @@ from ...shot.model import Shot
 from ...solver.resume.from_frames import Resumed
 from ...solver.resume.trail import Past
 from ...solver.simulation import Simulation
-from .. import bake, roles
-from ..notes import locking
+from .. import manifest, roles
+from ..takes import locking
 from ..units import metres_per_unit
 
 
-class KnownPast:
+class LockCache:
     """The locked frames as last read, since reading a bake back is too slow for each move of the mouse."""
 
     def __init__(self) -> None:
@@ -35,7 +35,7 @@ class KnownPast:
             self._key, self._pasts = None, ()
             return None
         locking.require_lock_to_hold(scene, shot)
-        bakes = filter(None, map(bake.bake_of, roles.with_role(scene, "FLOCK")))
+        bakes = filter(None, map(manifest.bake_of, roles.with_role(scene, "FLOCK")))
         objects = [obj for collection in bakes for obj in collection.objects]
         actions = (obj.animation_data.action for obj in objects if obj.animation_data)
         self._actions = frozenset(action.session_uid for action in actions if action)

@@ -5,7 +5,7 @@ from typing import Any
 from bpy.types import Action, Depsgraph, Object, Scene
 
 from ..declared import Edits
-from ..scene.stand_in import stands_still
+from ..scene.proxy import stands_still
 from ..units import metres_per_unit
 
 

@@ -9,20 +9,20 @@ import bpy
 from bpy.types import Context, Depsgraph, Object
 
 from ...take import Job
+from ..scene.proxy import proxy_scene, stands_still
 from ..scene.reading import SceneReader
-from ..scene.stand_in import stand_in, stands_still
 from ..scene.surfaces import Surfaces
 from ..scene.timeline import Animated, animated_in, go_to, sample_frames
-from .locks import KnownPast
-from .reel import MOST_FRAMES
-from .rehearsal import SLICE_SECONDS, Reading
+from .cache import MOST_FRAMES
+from .locks import LockCache
+from .scheduler import SLICE_SECONDS, Reading
 
-GLANCE_SAMPLES = 24
-GLANCE_SECONDS = 0.25  # a reading that spans slices starts again on each change, so a glance gets a long one
+ROUGH_SAMPLES = 24
+ROUGH_SECONDS = 0.25  # a reading that spans slices starts again on each change, so a rough one gets a long one
 
 
 @dataclass
-class KnownSet:
+class ObstacleCache:
     """The obstacles as last read, since most changes leave them alone. It holds nothing of Blender's."""
 
     key: Any = None
@@ -37,14 +37,14 @@ class KnownSet:
                 self.meshes.clear()
 
 
-def read(known: KnownSet, past: KnownPast, roughly: bool) -> Job[Reading]:
+def read(known: ObstacleCache, past: LockCache, roughly: bool) -> Job[Reading]:
     reading = yield from QuietReader(bpy.context).reading_quietly(bpy.context, known, roughly)
     lock = past.mark(bpy.context.scene, reading.shot)
     return replace(reading, lock=lock, simulation_of=partial(past.simulation, lock))
 
 
 class QuietReader(SceneReader):
-    def reading_quietly(self, context: Context, known: KnownSet, roughly: bool) -> Job[Reading]:
+    def reading_quietly(self, context: Context, known: ObstacleCache, roughly: bool) -> Job[Reading]:
         """The same shot as `reading` gives. Between slices, nothing of it is in the file."""
         if self.outline.frame_count > MOST_FRAMES:
             self.data["frame_end"] = self.outline.frame_start + MOST_FRAMES - 1
@@ -69,7 +69,7 @@ class QuietReader(SceneReader):
         is_exact = not roughly or (len(frames) == 1 and not known.is_animated)
         return Reading(self._parsed(frames), is_exact, (*self.warnings, *warnings))
 
-    def _check(self, known: KnownSet, obstacles: dict[Object, list[str]]) -> None:
+    def _check(self, known: ObstacleCache, obstacles: dict[Object, list[str]]) -> None:
         shot = self.outline
         timing = (shot.fps, shot.frame_start, shot.frame_end, shot.first_birth_frame, [f.preroll for f in shot.flocks])
         key = (self.metres, timing, [(obj.session_uid, obj.name, flocks) for obj, flocks in obstacles.items()])
@@ -83,7 +83,7 @@ class QuietReader(SceneReader):
         for watched in self.watched:
             watched.samples.clear()
         while True:
-            with stand_in(self.scene, objects) as (scene, depsgraph):
+            with proxy_scene(self.scene, objects) as (scene, depsgraph):
                 if not frames:
                     surfaces.animated = animated_in(scene)
                     surfaces.begin(depsgraph, 0)
@@ -93,10 +93,10 @@ class QuietReader(SceneReader):
                         return [0.0]
                     frames = sample_frames(self.outline, set_moves or surfaces.is_animated)
                     if roughly:
-                        frames = [*frames[: -1 : len(frames) // GLANCE_SAMPLES + 1], frames[-1]]
+                        frames = [*frames[: -1 : len(frames) // ROUGH_SAMPLES + 1], frames[-1]]
                 # In a heavy file, setting up and clearing away would otherwise take nearly all the time.
                 now = time.perf_counter()
-                until = now + (GLANCE_SECONDS if roughly else min(max(SLICE_SECONDS, now - paused), GLANCE_SECONDS))
+                until = now + (ROUGH_SECONDS if roughly else min(max(SLICE_SECONDS, now - paused), ROUGH_SECONDS))
                 while (paused := time.perf_counter()) < until:
                     go_to(scene, frames[at])
                     (surfaces.sample if at else surfaces.begin)(depsgraph, frames[at])

@@ -28,12 +28,12 @@ def _thinned(flock: Flock, most: int, total: int) -> Flock:
     return replace(flock, emitters=emitters, spacing=flock.spacing * wider, view_distance=flock.view_distance * wider)
 
 
-def sketched(shot: Shot) -> Shot:
+def simplified(shot: Shot) -> Shot:
     """Without what keeps the first frames waiting."""
     return replace(shot, flocks=tuple(replace(flock, find_routes=False, preroll=0.0) for flock in shot.flocks))
 
 
-def route_print(shot: Shot) -> bytes | None:
+def route_fingerprint(shot: Shot) -> bytes | None:
     """Of what routes depend on, since the solver remembers those that it has found. None if the shot needs none."""
     finders = [flock for flock in shot.flocks if flock.find_routes]
     if not (finders and shot.goals and shot.obstacles):

@@ -7,7 +7,7 @@ from bpy.types import Collection, Object, Scene
 
 from ...shot import lens
 from ...shot.model import Shot
-from .. import bake, roles
+from .. import manifest, roles
 from ..units import metres_per_unit, tidy
 
 
@@ -26,7 +26,7 @@ def obstacles_in(scene: Scene) -> dict[Object, Object | Collection]:
     # What cuts a doorway would plug it.
     booleans = [modifier for obj in found for modifier in obj.modifiers if modifier.type == "BOOLEAN"]
     cutters = {b.object for b in booleans} | {obj for b in booleans if b.collection for obj in b.collection.all_objects}
-    kept = roles.in_order([obj for obj in found if not bake.is_baked(obj) and obj not in cutters])
+    kept = roles.in_order([obj for obj in found if not manifest.is_baked(obj) and obj not in cutters])
     return {obj: found[obj] for obj in kept}
 
 

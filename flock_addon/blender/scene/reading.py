@@ -18,7 +18,7 @@ from ..units import metres_per_unit, tidy
 from . import shapes
 from .obstacles import lens_obstacles, obstacles_in
 from .surfaces import Surfaces
-from .timeline import evaluable, find_animated, go_to, keyed, sample_frames, travelling
+from .timeline import evaluable, find_animated, go_to, keyed, restoring_frame, sample_frames
 
 Data = dict[str, Any]
 
@@ -87,7 +87,7 @@ class SceneReader:
                 watched.samples.clear()
             if surfaces.is_animated or any(w.obj in animated.at_all or w.obj.animation_data for w in self.watched):
                 frames = sample_frames(self.outline, surfaces.is_animated)
-                with travelling(self.scene):
+                with restoring_frame(self.scene):
                     for at, frame in enumerate(frames):
                         go_to(self.scene, frame)
                         (surfaces.sample if at else surfaces.begin)(self.depsgraph, frame)

@@ -13,7 +13,7 @@ from bpy.types import Context, Depsgraph, Object, Scene
 from ...shot.model import Shot
 from ...solver.clock import STEPS_PER_SECOND, Clock
 from ...solver.collision.colliders import FORESEEN_STEPS, SPELL_STEPS
-from .. import bake, versions
+from .. import manifest, versions
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def keyed(frames: list[float], values: list[Any]) -> Any:
 
 
 @contextmanager
-def set_for_now(owner: Any, name: str, value: Any) -> Iterator[None]:
+def temporarily(owner: Any, name: str, value: Any) -> Iterator[None]:
     before = getattr(owner, name)
     setattr(owner, name, value)
     try:
@@ -90,13 +90,13 @@ def evaluable(context: Context, objects: list[Object]) -> Iterator[None]:
     with ExitStack() as stack:
         blinking = {obj: c for obj in objects for c in versions.curves_of(obj) if c.data_path == "hide_viewport"}
         for curve in blinking.values():
-            stack.enter_context(set_for_now(curve, "mute", True))
+            stack.enter_context(temporarily(curve, "mute", True))
         if hidden := [obj for obj in objects if scene in obj.users_scene and not obj.visible_get(view_layer=layer)]:
             stand = bpy.data.collections.new("Flock reading")
             stack.callback(bpy.data.collections.remove, stand)
             for obj in hidden:
                 stand.objects.link(obj)
-                stack.enter_context(set_for_now(obj, "hide_viewport", False))
+                stack.enter_context(temporarily(obj, "hide_viewport", False))
             scene.collection.children.link(stand)
             layer.update()
             for obj in hidden:
@@ -107,11 +107,11 @@ def evaluable(context: Context, objects: list[Object]) -> Iterator[None]:
 
 
 @contextmanager
-def travelling(scene: Scene) -> Iterator[None]:
+def restoring_frame(scene: Scene) -> Iterator[None]:
     """Comes back to the current frame, and spares each step the cost of playing the old bake."""
     with ExitStack() as stack:
         stack.callback(go_to, scene, scene.frame_float)
         for collection in scene.collection.children_recursive:
-            if collection.objects and not collection.children and all(map(bake.is_baked, collection.objects)):
-                stack.enter_context(set_for_now(collection, "hide_viewport", True))
+            if collection.objects and not collection.children and all(map(manifest.is_baked, collection.objects)):
+                stack.enter_context(temporarily(collection, "hide_viewport", True))
         yield

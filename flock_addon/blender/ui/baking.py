@@ -9,12 +9,10 @@ from bpy.props import EnumProperty
 from bpy.types import Context, Event, Operator
 
 from ...errors import FlockError
-from ...take import Job, finish, flying
-from .. import bake
-from ..notes import changes, locking, record, report
-from ..properties import METHODS
-from ..scene.reading import SceneReader
-from .progress import Progress, stage
+from ...take import Job
+from ..properties.objects import METHODS
+from ..takes.baking import BakeResult, bake_scene, baking_scene, clear_scene
+from ..takes.progress import Progress
 from .reporting import ReportingOperator
 
 SLICE_SECONDS = 0.25
@@ -33,37 +31,19 @@ class FLOCK_OT_bake(ReportingOperator, Operator):
         cls.poll_message_set("A bake is running" if Progress.stage else "Switch to Object Mode")
         return context.mode == "OBJECT" and not Progress.stage
 
-    def _baking(self, context: Context) -> Job[None]:
-        scene, reader, began = context.scene, SceneReader(context), time.perf_counter()
-        wanted = self.method if self.properties.is_property_set("method") else scene.flock.method
-        with bake.wardrobe(scene, reader.flocks) as outfits:
-            method, notes = bake.choose_method(wanted, outfits, reader.outline)
-            kept = locking.read_locked(scene, reader.outline)
-            shot = yield from stage("Reading the scene", reader.reading(context), 0, 0.1)
-            simulation = locking.simulation_of(scene, shot, kept)
-            flight = yield from stage("Flying", flying(shot, simulation), 0.1, 0.75)
-            lock = locking.lock_of(scene)
-            reports = yield from stage("Checking", report.reporting(shot, flight, lock), 0.75, 0.8)
-            yield from stage("Writing", bake.writing(scene, reader.flocks, flight, method, outfits, kept), 0.8, 1)
-        goals = [(goal.name, scene.objects[goal.name].flock.order) for goal in shot.goals]
-        prints = changes.prints_of(scene)
-        for index, flock in enumerate(reader.flocks):
-            taken = record.Record(kept_until=lock, goals=goals, prints=prints, report=reports[index])
-            record.write(flock, taken, simulation.passed_by(index))
-        scene.flock.use_lock = lock is not None  # a lock with no bake must not hold this one unasked
-        scene.flock.warnings.clear()
-        for warning in (*reader.warnings, *flight.warnings, *report.lens_warnings(shot, flight)):
-            scene.flock.warnings.add().text = warning
-        done = (
-            f"Baked {shot.boid_count:,} boids over {shot.frame_count:,} frames in {time.perf_counter() - began:.1f} s"
-        )
-        notes += [] if lock is None else [f"Kept the frames up to {lock}"]
-        self.report({"INFO"}, ". ".join([done, *notes]))
-        for warning in scene.flock.warnings:
-            self.report({"WARNING"}, warning.text)
-
     def run(self, context: Context) -> None:
-        finish(self._baking(context))
+        self._tell(bake_scene(context, self._method()))
+
+    def _baking(self, context: Context) -> Job[None]:
+        self._tell((yield from baking_scene(context, self._method())))
+
+    def _method(self) -> str | None:
+        return self.method if self.properties.is_property_set("method") else None
+
+    def _tell(self, result: BakeResult) -> None:
+        self.report({"INFO"}, result.summary)
+        for warning in result.warnings:
+            self.report({"WARNING"}, warning)
 
     def invoke(self, context: Context, event: Event) -> set[Any]:
         if bpy.app.background:
@@ -125,9 +105,7 @@ class FLOCK_OT_clear_bake(ReportingOperator, Operator):
     bl_idname, bl_label, bl_options = "flock.clear_bake", "Clear Bake", {"UNDO"}
 
     def run(self, context: Context) -> None:
-        bake.clear(context.scene)
-        context.scene.flock.warnings.clear()
-        context.scene.flock.use_lock = False
+        clear_scene(context.scene)
 
 
 CLASSES = [FLOCK_OT_bake, FLOCK_OT_clear_bake]

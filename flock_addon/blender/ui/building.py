@@ -12,7 +12,7 @@ from ...shot.flocks import MAX_BOIDS, Emitter, Flock, plain_flock
 from ...shot.placed import Goal, Volume
 from ...shot.settings import Group
 from ...shot.species import SPECIES
-from .. import bake, roles
+from .. import manifest, roles
 from ..scene.building import SceneBuilder
 from ..units import metres_per_unit
 from .reporting import ReportingOperator
@@ -31,7 +31,7 @@ class SetUpOperator(ReportingOperator):
 
 def builder(context: Context) -> SceneBuilder:
     collection = context.collection
-    if collection.library or collection.override_library or any(map(bake.is_baked, collection.objects[:1])):
+    if collection.library or collection.override_library or any(map(manifest.is_baked, collection.objects[:1])):
         collection = context.scene.collection
     return SceneBuilder(context.scene, collection)
 
@@ -42,7 +42,7 @@ def at_cursor(context: Context, section: Any, **data: Any) -> Any:
 
 
 def editable_selection(context: Context) -> list[Object]:
-    objects = [obj for obj in context.selected_objects if not bake.is_baked(obj)]
+    objects = [obj for obj in context.selected_objects if not manifest.is_baked(obj)]
     for obj in objects:
         if obj.library:
             raise FlockError(f"'{obj.name}' is linked from another file; put it in a collection and use that")
@@ -130,7 +130,7 @@ class FLOCK_OT_add_emitter(SetUpOperator, Operator):
             raise FlockError("Select the meshes that boids should leave from")
         for obj in meshes:
             obj.flock.role, obj.flock.emitter.flock = "EMITTER", flock
-        roles.enlist(context.scene, meshes)
+        roles.put_last(context.scene, meshes)
 
 
 class FLOCK_OT_add_goal(SetUpOperator, Operator):
@@ -169,7 +169,7 @@ class FLOCK_OT_add_obstacle(SetUpOperator, Operator):
             raise FlockError("Select the objects that boids should fly round")
         for obj in objects:
             obj.flock.is_obstacle = True
-        roles.enlist(context.scene, objects)
+        roles.put_last(context.scene, objects)
 
 
 def _local_collection(name: str) -> Collection:

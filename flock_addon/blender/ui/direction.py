@@ -48,7 +48,7 @@ class FLOCK_OT_add_direction(SetUpOperator, Operator):
                 if self.kind == "PATH" and any(spline.use_cyclic_u for spline in obj.data.splines):
                     obj.flock.path.on_arrival = "loop"
                 builder(context).default_lengths(getattr(obj.flock, self.kind.lower()))
-            roles.enlist(context.scene, fit)
+            roles.put_last(context.scene, fit)
         elif self.kind == "PATH":
             roles.select_only(context, builder(context).path(at_cursor(context, Path, **NEW_PATH)))
         elif self.kind == "PATTERN":

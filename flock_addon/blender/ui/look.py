@@ -9,7 +9,7 @@ from bpy.types import Context, Event, Menu, Operator, Panel, UILayout
 
 from ...errors import FlockError
 from ...take import finish
-from .. import bake, roles
+from .. import bake, manifest, roles
 from ..export import exporting
 from ..export.formats import FORMATS
 from .layout import SidebarPanel, paragraph, properties
@@ -31,10 +31,10 @@ class FLOCK_OT_update_look(InObjectMode, Operator):
     bl_idname, bl_label, bl_options = "flock.update_look", "Update Look", {"UNDO"}
 
     def run(self, context: Context) -> None:
-        flocks = [flock for flock in roles.with_role(context.scene, "FLOCK") if bake.bake_of(flock)]
+        flocks = [flock for flock in roles.with_role(context.scene, "FLOCK") if manifest.bake_of(flock)]
         if not flocks:
             raise FlockError("There is no bake to update; press Bake first")
-        finish(bake.redressing(context.scene, flocks))
+        finish(bake.updating_look(context.scene, flocks))
 
 
 class FLOCK_OT_export(InObjectMode, Operator):
@@ -107,7 +107,7 @@ class FLOCK_PT_creature(SidebarPanel, Panel):
             if body:
                 properties(body, look, "flap_clip", "glide_clip", "sit_clip")
         properties(layout, look, "wing_speed", "gliding")
-        if bake.bake_of(flock):
+        if manifest.bake_of(flock):
             if flock.flock.bake.method == "INSTANCES":
                 properties(layout, look, "exact_wings")
             layout.operator("flock.update_look", icon="FILE_REFRESH")

@@ -5,7 +5,7 @@ from typing import Any
 from bpy.types import Context, Panel, UILayout
 
 from .. import bake, roles
-from .baking import Progress
+from ..takes.progress import Progress
 from .layout import FLOCK_UL_objects, SidebarPanel, flock_choice, object_list, paragraph, properties
 from .presets import FLOCK_PT_species_presets
 

@@ -9,9 +9,9 @@ from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from ...shot.file import load_shot, save_shot
 from ...take import finish
-from ..notes.locking import lock_of
 from ..scene.building import SceneBuilder, set_timing
 from ..scene.reading import SceneReader
+from ..takes.locking import lock_of
 from .building import SetUpOperator
 
 

@@ -4,8 +4,7 @@ from typing import Any
 
 from bpy.types import Collection, Object, Scene
 
-from .. import roles
-from ..bake import ledger
+from .. import manifest, roles
 from ..scene.obstacles import obstacles_in
 from ..units import metres_per_unit
 from . import record
@@ -23,18 +22,18 @@ def changes(scene: Scene, unedited: Known | None = None) -> list[str]:
     """What differs from when the scene's flocks were baked, in the artist's words."""
     flocks = roles.with_role(scene, "FLOCK")
     records = [own for flock in flocks if (own := record.read(flock))]
-    is_orphaned = any(ledger.owner_of(own) not in flocks for own in ledger.bakes_in(scene))
+    is_orphaned = any(manifest.owner_of(own) not in flocks for own in manifest.bakes_in(scene))
     found = ["flocks"] if is_orphaned else []
-    now = prints_of(scene, unedited) if records else {}
+    now = scene_digests(scene, unedited) if records else {}
     for own in records:
-        found += [what for what in now | own.prints if now.get(what) != own.prints.get(what)]
+        found += [what for what in now | own.digests if now.get(what) != own.digests.get(what)]
         lock = lock_of(scene)
         if own.kept_until is not None and (lock is None or lock < own.kept_until):
             found.append("the lock")
     return list(dict.fromkeys(found))
 
 
-def prints_of(scene: Scene, unedited: Known | None = None) -> dict[str, str]:
+def scene_digests(scene: Scene, unedited: Known | None = None) -> dict[str, str]:
     """A digest of each kind of thing that the flight depends on, leaving out the kinds that the scene lacks."""
     own, settings = Parts(scene, {} if unedited is None else unedited), scene.flock
     frames = settings if settings.use_range else scene

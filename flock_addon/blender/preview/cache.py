@@ -73,13 +73,13 @@ class Run:
             yield
 
 
-class Reel:
+class FrameCache:
     def __init__(self) -> None:
         self.snapshots: dict[int, Snapshot] = {}
         self.take: Take | None = None  # the one that matches the scene; frames of any other are out of date
         self.head = 0  # its last frame so far
 
-    def splice(self, run: Run) -> None:
+    def store(self, run: Run) -> None:
         if not run.unshown:
             return
         if self.take is not run.take:

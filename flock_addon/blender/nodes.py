@@ -73,7 +73,7 @@ class Graph:
     def call(self, group: NodeTree, *values: Value) -> Node:
         return self.node("GeometryNodeGroup", dict(enumerate(values)), node_tree=group)
 
-    def dial(self, name: str) -> NodeSocket:
+    def named_value(self, name: str) -> NodeSocket:
         """A number that can be found by name and set later."""
         return (self.tree.nodes.get(name) or self.node("ShaderNodeValue", name=name, label=name)).outputs[0]
 

@@ -15,15 +15,15 @@ from bpy.props import (
 )
 from bpy.types import Context, Object, PropertyGroup
 
-from ..shot.direction import Encounter, Network, Path, Pattern, Perch, Wind
-from ..shot.flocks import Emitter, Flock, Weights, plain_flock
-from ..shot.model import Shot
-from ..shot.placed import Goal, Volume
-from ..shot.species import SPECIES
-from .declared import declares, property_value
+from ...shot.direction import Encounter, Network, Path, Pattern, Perch, Wind
+from ...shot.flocks import Emitter, Flock, Weights, plain_flock
+from ...shot.model import Shot
+from ...shot.placed import Goal, Volume
+from ...shot.species import SPECIES
+from ..declared import declares, property_value
+from ..roles import active_flock, emitters_of, select_only
+from ..units import metres_per_unit
 from .look import FlockBake, FlockLook
-from .roles import active_flock, emitters_of, select_only
-from .units import metres_per_unit
 
 ROLES = [
     ("NONE", "None", "An ordinary object"),

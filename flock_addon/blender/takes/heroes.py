@@ -6,26 +6,27 @@ from bpy.types import Object, Scene
 from ...errors import FlockError
 from ...flight.wings import ABSENT
 from ...take import finish
-from .. import bake, roles, versions
-from ..bake import hiding, keyframes, ledger, store
+from .. import bake, manifest, roles, versions
+from ..bake import hiding, keyframes, store
 from ..bake.baked import Baked, read_bake
 from ..bake.copying import keyed_copies
-from ..bake.costume import make_costume
+from ..bake.info import INSTANCER
 from ..bake.installing import FORMAT_VERSION
-from ..bake.ledger import MEMBER, Made
-from ..bake.troupe import INSTANCER
+from ..creatures.asset import make_asset
+from ..manifest import MEMBER
+from ..pending import PendingData
 
 
-def on_show(scene: Scene, flock: Object) -> tuple[np.ndarray, np.ndarray]:
+def visible_boids(scene: Scene, flock: Object) -> tuple[np.ndarray, np.ndarray]:
     """The indices of the boids that are drawn on the present frame, and their places in the world."""
     baked = read_bake(flock)
     if not baked.chunks:
         boids = {int(key) - baked.first_id: boid for key, boid in baked.objects.items() if boid.visible_get()}
         places = [boid.matrix_world.translation[:] for boid in boids.values()]
         return np.array(list(boids), int), np.reshape(places, (-1, 3))
-    troupe, instancer = baked.troupe, baked.objects[INSTANCER]
-    row = min(max(scene.frame_current - troupe.frame_start, 0), troupe.frame_count - 1)
-    local, state = (store.read_frame(baked.chunks, len(troupe.columns), name, row) for name in ("positions", "state"))
+    info, instancer = baked.info, baked.objects[INSTANCER]
+    row = min(max(scene.frame_current - info.frame_start, 0), info.frame_count - 1)
+    local, state = (store.read_frame(baked.chunks, len(info.columns), name, row) for name in ("positions", "state"))
     indices = np.flatnonzero((state != ABSENT) & ~hiding.left_out(scene, flock) & instancer.visible_get())
     matrix = np.array(instancer.matrix_world)
     return indices, local[indices] @ matrix[:3, :3].T + matrix[:3, 3]
@@ -33,34 +34,34 @@ def on_show(scene: Scene, flock: Object) -> tuple[np.ndarray, np.ndarray]:
 
 def hide(scene: Scene, flock: Object, index: int) -> None:
     baked = _bake_with(scene, flock, index)
-    ledger.set_hidden(baked.collection, {*ledger.hidden_in(baked.collection), index})
+    manifest.set_hidden(baked.collection, {*manifest.hidden_in(baked.collection), index})
     hiding.apply(scene, flock, baked)
 
 
 def show(scene: Scene, flock: Object, index: int | None) -> None:
     """With no index, all that are hidden, and any whose hero has been deleted."""
     baked = _bake_with(scene, flock, index or 0)
-    ledger.set_hidden(baked.collection, [] if index is None else set(ledger.hidden_in(baked.collection)) - {index})
+    manifest.set_hidden(baked.collection, [] if index is None else set(manifest.hidden_in(baked.collection)) - {index})
     hiding.apply(scene, flock, baked)
 
 
 def promote(scene: Scene, flock: Object, index: int) -> Object:
-    """The hero has its own action, mesh and nodes, and is in no ledger: it is the artist's."""
+    """The hero has its own action, mesh and nodes, and is in no manifest: it is the artist's."""
     baked = _bake_with(scene, flock, index)
     for hero in roles.heroes_of(scene, flock):
         if hero.flock.hero.index == index:
             raise FlockError(f"Boid {index} of '{flock.name}' is already the hero '{hero.name}'")
-    with Made() as made:
-        if not (copies := keyed_copies(baked, np.array([index]), made)):
+    with PendingData() as pending:
+        if not (copies := keyed_copies(baked, np.array([index]), pending)):
             raise FlockError(f"Boid {index} of '{flock.name}' has been deleted; bake again")
         ((key, hero),) = copies.items()
-        keyframes.dress(flock, baked.troupe, copies, make_costume(scene, flock, made), made)
-        _make_editable(hero, f"{flock.name[:40]} Hero {index}", made)
+        keyframes.attach_creature(flock, baked.info, copies, make_asset(scene, flock, pending), pending)
+        _make_editable(hero, f"{flock.name[:40]} Hero {index}", pending)
         keyframes.hide(hero, False, scene.frame_float)
         hero.flock.hero.flock, hero.flock.hero.index = flock, index
         scene.collection.objects.link(hero)
-        parts = made.hand_over()
-    ledger.remove({}, [part for part in parts if part != hero])  # the variants that it does not use
+        parts = pending.hand_over()
+    manifest.remove({}, [part for part in parts if part != hero])  # the variants that it does not use
     if not baked.chunks:
         _hand_on_followers(scene, baked.objects[key], hero)
     hiding.apply(scene, flock, baked)
@@ -74,16 +75,16 @@ def _bake_with(scene: Scene, flock: Object, index: int) -> Baked:
     if not 0 <= index < stored.count:
         raise FlockError(f"'{flock.name}' has no boid {index}; its boids are numbered 0 to {stored.count - 1}")
     if baked.chunks and stored.version < FORMAT_VERSION:  # its nodes cannot leave a boid out
-        finish(bake.redressing(scene, [flock]))
+        finish(bake.updating_look(scene, [flock]))
     stored.version, stored.first_id = FORMAT_VERSION, baked.first_id
     return baked
 
 
-def _make_editable(hero: Object, name: str, made: Made) -> None:
+def _make_editable(hero: Object, name: str, pending: PendingData) -> None:
     hero.pop(MEMBER, None)
     hero.name = name
     if hero.animation_data and hero.animation_data.action:
-        hero.animation_data.action = action = made.copy(hero.animation_data.action)
+        hero.animation_data.action = action = pending.copy(hero.animation_data.action)
         action.name = hero.name
     for curve in versions.curves_of(hero):
         curve.update()  # gives the keys the handles that a bake goes without
@@ -97,3 +98,22 @@ def _hand_on_followers(scene: Scene, boid: Object, hero: Object) -> None:
         for constraint in obj.constraints:
             if getattr(constraint, "target", None) == boid:
                 constraint.target = hero
+
+
+def encounter_of(hero: Object) -> Object | None:
+    """The encounter by which its own flock heeds it."""
+    encounters = (child for child in hero.children if child.flock.role == "ENCOUNTER" and child.users_scene)
+    return next(
+        (obj for obj in encounters if [link.flock for link in obj.flock.flocks] == [hero.flock.hero.flock]), None
+    )
+
+
+def life_of(hero: Object) -> dict[str, int]:
+    """The frames of its birth and its end, if it has them: nobody heeds it outside those."""
+    keys = [
+        k.co for curve in versions.curves_of(hero) if curve.data_path == "hide_render" for k in curve.keyframe_points
+    ]
+    frames: dict[str, int] = {}
+    for key in keys[1:]:
+        frames.setdefault("frame_end" if key.y else "frame_start", round(key.x))
+    return frames

@@ -8,9 +8,9 @@ from bpy.props import IntProperty, StringProperty
 from bpy.types import Context, Event, Object
 
 from ...errors import FlockError
-from .. import bake, roles
-from ..ui.building import SetUpOperator, the_flock
-from . import casting
+from .. import manifest, roles
+from ..takes import heroes
+from .building import SetUpOperator, the_flock
 
 REACH_PIXELS, RING_PIXELS = 40, 14
 RING_COLOUR = (1.0, 0.63, 0.16, 1.0)
@@ -72,7 +72,7 @@ class BoidOperator(SetUpOperator):
 
     def _gather(self, context: Context) -> None:
         scene = context.scene
-        found = {f.name: casting.on_show(scene, f) for f in roles.with_role(scene, "FLOCK") if bake.bake_of(f)}
+        found = {f.name: heroes.visible_boids(scene, f) for f in roles.with_role(scene, "FLOCK") if manifest.bake_of(f)}
         self._boids = [(name, index) for name, (indices, _) in found.items() for index in indices.tolist()]
         self._places = np.concatenate([np.zeros((0, 3)), *(places for _, places in found.values())])
         self._frame = scene.frame_current

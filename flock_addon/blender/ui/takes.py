@@ -1,4 +1,4 @@
-"""The operators for notes on a take."""
+"""The operators that act on a take: New Take, Lock, hiding boids and heroes."""
 
 from typing import Any
 
@@ -9,10 +9,10 @@ from bpy.types import Context, Event, Object, Operator
 from ...errors import FlockError
 from ...shot.direction import Encounter
 from ...shot.settings import Group
-from .. import bake, roles, versions
-from ..ui.building import SetUpOperator, builder
+from .. import manifest, roles
+from ..takes import heroes
 from ..units import metres_per_unit
-from . import casting
+from .building import SetUpOperator, builder
 from .picking import BoidOperator, named_flock
 
 SEEDS = 2**31
@@ -45,7 +45,7 @@ class FLOCK_OT_lock(SetUpOperator, Operator):
     def run(self, context: Context) -> None:
         scene = context.scene
         frame = self.frame if self.properties.is_property_set("frame") else scene.frame_current
-        bakes = [flock.flock.bake for flock in roles.with_role(scene, "FLOCK") if bake.bake_of(flock)]
+        bakes = [flock.flock.bake for flock in roles.with_role(scene, "FLOCK") if manifest.bake_of(flock)]
         if not bakes:
             raise FlockError("There is no bake to lock; press Bake first")
         first, last = max(own.frame_start for own in bakes), min(own.frame_end for own in bakes)
@@ -60,7 +60,7 @@ class FLOCK_OT_hide_boid(BoidOperator, Operator):
     bl_idname, bl_label = "flock.hide_boid", "Hide Boid"
 
     def act(self, context: Context, flock: Object, index: int) -> None:
-        casting.hide(context.scene, flock, index)
+        heroes.hide(context.scene, flock, index)
         self.report({"INFO"}, f"Hid boid {index} of {flock.name}")
 
 
@@ -74,7 +74,7 @@ class FLOCK_OT_show_boids(SetUpOperator, Operator):
 
     def run(self, context: Context) -> None:
         index = self.index if self.properties.is_property_set("index") else None
-        casting.show(context.scene, named_flock(context, self.flock), index)
+        heroes.show(context.scene, named_flock(context, self.flock), index)
 
 
 class FLOCK_OT_make_hero(BoidOperator, Operator):
@@ -84,7 +84,7 @@ class FLOCK_OT_make_hero(BoidOperator, Operator):
 
     def act(self, context: Context, flock: Object, index: int) -> None:
         context.scene.flock.active_flock = flock
-        roles.select_only(context, casting.promote(context.scene, flock, index))
+        roles.select_only(context, heroes.promote(context.scene, flock, index))
 
 
 class FLOCK_OT_heed_hero(SetUpOperator, Operator):
@@ -106,32 +106,13 @@ class FLOCK_OT_heed_hero(SetUpOperator, Operator):
         how: dict[str, Any] = (
             {"action": "follow", "reach": 0} if self.action == "FOLLOW" else {"action": "evade", "reach": reach}
         )
-        data = {"name": f"Heed {hero.name}", "alarm": 0, **how, **_life_of(hero)}
-        if obj := heeding(hero):  # it cannot do both
+        data = {"name": f"Heed {hero.name}", "alarm": 0, **how, **heroes.life_of(hero)}
+        if obj := heroes.encounter_of(hero):  # it cannot do both
             obj.flock.encounter.action, obj.flock.encounter.reach = how["action"], how["reach"] / metres
             return
         obj = builder(context).encounter(Group(Encounter).read(data, ""))
         obj.parent, obj.empty_display_size = hero, flock.flock.settings.radius
         obj.flock.flocks.add().flock = flock
-
-
-def heeding(hero: Object) -> Object | None:
-    """The encounter by which its own flock heeds it."""
-    encounters = (child for child in hero.children if child.flock.role == "ENCOUNTER" and child.users_scene)
-    return next(
-        (obj for obj in encounters if [link.flock for link in obj.flock.flocks] == [hero.flock.hero.flock]), None
-    )
-
-
-def _life_of(hero: Object) -> dict[str, int]:
-    """The frames of its birth and its end, if it has them: nobody heeds it outside those."""
-    keys = [
-        k.co for curve in versions.curves_of(hero) if curve.data_path == "hide_render" for k in curve.keyframe_points
-    ]
-    frames: dict[str, int] = {}
-    for key in keys[1:]:
-        frames.setdefault("frame_end" if key.y else "frame_start", round(key.x))
-    return frames
 
 
 CLASSES = [

@@ -10,7 +10,7 @@ INSTANCER = "Boids"
 
 
 @dataclass(frozen=True)
-class Troupe:
+class BakeInfo:
     name: str
     columns: np.ndarray  # each boid's id: its column in the flight, or under a lock the id that it had
     sizes: np.ndarray
@@ -24,5 +24,5 @@ class Troupe:
         return self.frame_start + np.arange(self.frame_count)
 
     def name_of(self, key: str) -> str:
-        """The name of a baked object, by its key in the ledger."""
+        """The name of a baked object, by its key in the manifest."""
         return f"{self.name[:40]} {key.zfill(4)}"

@@ -6,13 +6,13 @@ import bpy
 from bpy.props import EnumProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
 from bpy.types import Context, PropertyGroup
 
-from . import bake
+from .. import bake
 
 AXES = [(sign + axis, f"{mark}{axis}", "") for axis in "XYZ" for sign, mark in (("POS_", "+"), ("NEG_", "-"))]
 
 
-def _retune(look: Any, context: Context) -> None:
-    bake.retune(look.id_data)
+def _update_wing_settings(look: Any, context: Context) -> None:
+    bake.update_wing_settings(look.id_data)
 
 
 class FlockLook(PropertyGroup):
@@ -73,7 +73,7 @@ class FlockLook(PropertyGroup):
         max=100,
         soft_max=2,
         options=set(),
-        update=_retune,
+        update=_update_wing_settings,
     )
     gliding: FloatProperty(
         name="Gliding",
@@ -83,7 +83,7 @@ class FlockLook(PropertyGroup):
         max=1,
         subtype="FACTOR",
         options=set(),
-        update=_retune,
+        update=_update_wing_settings,
     )
     exact_wings: IntProperty(
         name="Exact Wings",

@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 from bpy.types import ID, Collection, FCurve, Mesh, NodeTree, Object
 
-from .. import bake, versions
+from .. import manifest, versions
 
 # What Blender keeps for its own windows, works out for itself, or needs only to draw.
 IGNORED = {
@@ -48,7 +48,7 @@ class Digests:
 
     def _block(self, block: Any) -> Any:
         if isinstance(block, Object):
-            if bake.is_baked(block):
+            if manifest.is_baked(block):
                 return "baked"
             inverse = [row[:] for row in block.matrix_parent_inverse] if block.parent else None
             shape = self.of(block.data) if block.data and block.type not in ("CAMERA", "LIGHT") else None

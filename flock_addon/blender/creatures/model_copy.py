@@ -10,10 +10,10 @@ from bpy.types import Action, Mesh, Object, Scene
 
 from ...errors import FlockError
 from .. import versions
-from ..bake.ledger import Made
+from ..pending import PendingData
+from ..scratch_scene import at_frame, new_scratch_scene
 from . import clips
 from .poses import positions_of
-from .studio import at_frame, new_studio
 
 
 def with_rigs(objects: list[Object]) -> list[Object]:
@@ -25,22 +25,22 @@ def with_rigs(objects: list[Object]) -> list[Object]:
     return found
 
 
-class Puppet:
-    def __init__(self, scene: Scene, drawn: list[Object], name: str, made: Made) -> None:
+class ModelCopy:
+    def __init__(self, scene: Scene, drawn: list[Object], name: str, pending: PendingData) -> None:
         self.name, self.originals = name, with_rigs(drawn)
-        self.copies = {obj: made.copy(obj) for obj in self.originals}
+        self.copies = {obj: pending.copy(obj) for obj in self.originals}
         self.drawn = {self.copies[obj] for obj in drawn}
         for copy in self.copies.values():
             copy.hide_viewport = False
             if getattr(copy.data, "shape_keys", None):
-                copy.data = made.copy(copy.data)
+                copy.data = pending.copy(copy.data)
             for modifier in copy.modifiers:
                 modifier.show_viewport = modifier.show_render
         twins = clips.players_of(list(self.copies.values()))
         self.players = dict(zip(clips.players_of(self.originals), twins, strict=True))
         for copy in self.copies.values():
-            self._cut_loose(copy)
-        self.studio = new_studio(scene, self.copies.values(), made)
+            self._relink(copy)
+        self.scratch_scene = new_scratch_scene(scene, self.copies.values(), pending)
 
     def play(self, clip: Action | None) -> None:
         """Parts that the clip does not fit keep their own action, but nothing carries the whole model about."""
@@ -62,7 +62,7 @@ class Puppet:
             raise FlockError(f"The model {self.name!r} changes its number of vertices as it moves; apply that modifier")
         return np.array(shapes)
 
-    def join_into(self, joined: Mesh, frame: float, made: Made) -> None:
+    def join_into(self, joined: Mesh, frame: float, pending: PendingData) -> None:
         """All parts as one mesh, with their materials and UVs, and with vertices in the order of `shapes`."""
         whole, uv_map, colours = bmesh.new(), "", ""
         materials: list[Any] = []
@@ -70,7 +70,7 @@ class Puppet:
             own = [slot.material for slot in obj.material_slots] or list(mesh.materials) or [None]
             own = [material and material.original for material in own]
             materials += [material for material in dict.fromkeys(own) if material not in materials]
-            part = made.add(bpy.data.meshes.new_from_object(obj))
+            part = pending.add(bpy.data.meshes.new_from_object(obj))
             if np.linalg.det(matrix[:3, :3]) < 0:
                 part.flip_normals()
             # The parts' UV maps may be named differently, and a material that names none uses the one for rendering.
@@ -98,12 +98,12 @@ class Puppet:
             joined.color_attributes.active_color_name = joined.color_attributes.default_color_name = colours
 
     def _parts(self, frame: float) -> Iterator[tuple[Object, Mesh, np.ndarray]]:
-        for instance in at_frame(self.studio, frame).object_instances:
+        for instance in at_frame(self.scratch_scene, frame).object_instances:
             obj = instance.object
             if obj.type == "MESH" and (instance.parent or obj).original in self.drawn and len(obj.data.polygons):
                 yield obj, obj.data, np.array(instance.matrix_world, float)
 
-    def _cut_loose(self, copy: Object) -> None:
+    def _relink(self, copy: Object) -> None:
         """Points the copy at the other copies."""
         if copy.parent:
             inverse = copy.matrix_parent_inverse.copy()

@@ -1,15 +1,14 @@
-"""The panels for notes on a take."""
+"""The Take and Keep Off the Lens panels."""
 
 from typing import Any
 
 from bpy.types import Context, Object, Panel, UILayout
 
-from .. import bake, roles
-from ..bake import ledger
-from ..ui.layout import SidebarPanel, paragraph
-from ..ui.progress import Progress
-from . import record, watch
-from .operators import heeding
+from .. import bake, manifest, roles
+from ..takes import record, watch
+from ..takes.heroes import encounter_of
+from ..takes.progress import Progress
+from .layout import SidebarPanel, paragraph
 
 
 class FLOCK_PT_take(SidebarPanel, Panel):
@@ -40,14 +39,14 @@ class FLOCK_PT_take(SidebarPanel, Panel):
         row = layout.row(align=True)
         row.operator("flock.hide_boid", icon="HIDE_ON")
         row.operator("flock.make_hero", icon="SOLO_ON")
-        if flock and (hidden := len(ledger.hidden_in(bake.bake_of(flock)))):
+        if flock and (hidden := len(manifest.hidden_in(manifest.bake_of(flock)))):
             layout.operator("flock.show_boids", text=f"Show {hidden:,} Hidden", icon="HIDE_OFF")
         if (hero := context.active_object) and hero.flock.hero.flock:
-            _heeding(layout, hero)
+            _hero_buttons(layout, hero)
         # Text comes last, so that no button moves from under the mouse as it comes and goes.
         if what := ", ".join(watch.changed(scene)):
             paragraph(layout.box(), context, f"The bake no longer matches the scene. Changed: {what}.", "ERROR")
-        if flock and bake.bake_of(flock):
+        if flock and manifest.bake_of(flock):
             _report(layout, context, flock)
 
 
@@ -60,8 +59,8 @@ def _report(layout: UILayout, context: Context, flock: Object) -> None:
         paragraph(layout, context, line if at else name + line, "BLANK1" if at else "INFO")
 
 
-def _heeding(layout: UILayout, hero: Object) -> None:
-    encounter = heeding(hero)
+def _hero_buttons(layout: UILayout, hero: Object) -> None:
+    encounter = encounter_of(hero)
     now = encounter.flock.encounter.action if encounter else ""
     row = layout.row(align=True)
     row.operator("flock.heed_hero", text="Follow Hero", depress=now == "follow").action = "FOLLOW"

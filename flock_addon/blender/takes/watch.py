@@ -7,8 +7,9 @@ import bpy
 from bpy.app.handlers import persistent
 from bpy.types import Action, Depsgraph, Scene
 
-from ..ui.progress import Progress
+from ..handlers import Handlers
 from .changes import Known, changes
+from .progress import Progress
 
 QUIET_SECONDS = 0.15
 CHEAP_SECONDS = 0.005  # this quick, it is worth looking even though Blender told of no change, as scripts do not
@@ -57,17 +58,15 @@ def _forget(*_: Any) -> None:
     Watch.edited, Watch.unedited = time.perf_counter(), {}
 
 
-HANDLERS = {"depsgraph_update_post": _note_edit, "undo_post": _forget, "redo_post": _forget, "load_post": _forget}
+HANDLERS = Handlers(depsgraph_update_post=_note_edit, undo_post=_forget, redo_post=_forget, load_post=_forget)
 
 
 def register() -> None:
     _forget()
-    for name, handler in HANDLERS.items():
-        getattr(bpy.app.handlers, name).append(handler)
+    HANDLERS.add()
 
 
 def unregister() -> None:
-    for name, handler in HANDLERS.items():
-        getattr(bpy.app.handlers, name).remove(handler)
+    HANDLERS.remove()
     if bpy.app.timers.is_registered(_look):
         bpy.app.timers.unregister(_look)

@@ -1,4 +1,4 @@
-"""A passing stand-in for the scene, whose frame can change while the artist's stays where it is."""
+"""A temporary proxy of the scene, whose frame can change while the artist's stays where it is."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -7,7 +7,7 @@ import bpy
 from bpy.types import Depsgraph, Object, Scene, ViewLayer
 
 from .. import roles, versions
-from .timeline import go_to, set_for_now
+from .timeline import go_to, temporarily
 
 
 def stands_still(obj: Object, layer: ViewLayer) -> bool:
@@ -23,7 +23,7 @@ def stands_still(obj: Object, layer: ViewLayer) -> bool:
 
 
 @contextmanager
-def stand_in(scene: Scene, objects: list[Object]) -> Iterator[tuple[Scene, Depsgraph]]:
+def proxy_scene(scene: Scene, objects: list[Object]) -> Iterator[tuple[Scene, Depsgraph]]:
     """It holds only these objects, hidden or not. Leave it before Blender runs on, or an undo step could keep it.
 
     Only an active dependency graph writes animated values back to the objects. `ViewLayer.update` and
@@ -32,7 +32,7 @@ def stand_in(scene: Scene, objects: list[Object]) -> Iterator[tuple[Scene, Depsg
     with ExitStack() as stack:
         for flock in roles.with_role(scene, "FLOCK"):
             if flock.flock.bake.collection:  # Blender would follow this pointer, and play every baked boid
-                stack.enter_context(set_for_now(flock.flock.bake, "collection", None))
+                stack.enter_context(temporarily(flock.flock.bake, "collection", None))
         for obj in objects:
             action = obj.animation_data and obj.animation_data.action
             for _, curves in versions.curves_by_slot(action) if action else ():
@@ -40,8 +40,8 @@ def stand_in(scene: Scene, objects: list[Object]) -> Iterator[tuple[Scene, Depsg
                 stack.callback(curves.foreach_set, "mute", [curve.mute for curve in curves])
                 curves.foreach_set("mute", [curve.mute or curve.data_path == "hide_viewport" for curve in curves])
             if obj.hide_viewport:
-                stack.enter_context(set_for_now(obj, "hide_viewport", False))
-        copy = bpy.data.scenes.new("Flock stand-in")  # Blender 4.2 miscounts the users of what `Scene.copy` shares
+                stack.enter_context(temporarily(obj, "hide_viewport", False))
+        copy = bpy.data.scenes.new("Flock proxy")  # Blender 4.2 miscounts the users of what `Scene.copy` shares
         stack.callback(bpy.data.scenes.remove, copy)
         _match(copy, scene)
         instanced = [child for obj in objects if obj.instance_type in ("VERTS", "FACES") for child in obj.children]

@@ -7,14 +7,14 @@ import numpy as np
 from bpy.types import Object
 
 from ...flight.wings import ABSENT, FIELDS, Moment
+from ..attributes import read_attribute
 from . import keyframes, store
 from .baked import Baked, read_bake
-from .ledger import read_attribute
-from .troupe import INSTANCER
+from .info import INSTANCER
 
 
 @dataclass(frozen=True)
-class Kept:
+class LockedFrames:
     frames: Moment  # up to the lock, in Blender units
     ids: np.ndarray
     sizes: np.ndarray
@@ -22,13 +22,13 @@ class Kept:
     exact: np.ndarray | None  # who had wings of their own, in an instance bake
 
 
-def read_kept(flock: Object, lock: int) -> Kept:
+def read_locked_frames(flock: Object, lock: int) -> LockedFrames:
     baked = read_bake(flock)
-    rows = lock - baked.troupe.frame_start + 1
+    rows = lock - baked.info.frame_start + 1
     return _from_instances(baked, rows) if baked.chunks else _from_keys(baked, flock.flock.bake.count, rows)
 
 
-def nobody(count: int, rows: int) -> Moment:
+def absent_frames(count: int, rows: int) -> Moment:
     arrays: dict[str, np.ndarray] = {
         name: np.zeros((rows, count, *shape), dtype) for name, (_, _, dtype, shape) in store.LAYOUT.items()
     }
@@ -36,24 +36,24 @@ def nobody(count: int, rows: int) -> Moment:
     return Moment(**arrays)
 
 
-def _from_instances(baked: Baked, rows: int) -> Kept:
-    troupe, count = baked.troupe, len(baked.troupe.columns)
-    frames, seen_later = nobody(count, rows), np.zeros(count, bool)
+def _from_instances(baked: Baked, rows: int) -> LockedFrames:
+    info, count = baked.info, len(baked.info.columns)
+    frames, seen_later = absent_frames(count, rows), np.zeros(count, bool)
     for name in FIELDS:
         for row, values in enumerate(islice(store.read(baked.chunks, count, name), rows)):
             getattr(frames, name)[row] = values
     for state in islice(store.read(baked.chunks, count, "state"), rows, None):
         seen_later |= state != ABSENT
     exact = read_attribute(baked.objects[INSTANCER].data, "flock_exact", bool)  # type: ignore[arg-type]
-    return Kept(frames, troupe.columns, troupe.sizes, seen_later, exact)
+    return LockedFrames(frames, info.columns, info.sizes, seen_later, exact)
 
 
-def _from_keys(baked: Baked, count: int, rows: int) -> Kept:
+def _from_keys(baked: Baked, count: int, rows: int) -> LockedFrames:
     """A boid that the artist has deleted was never there."""
-    frames, sizes, seen_later = nobody(count, rows), np.ones(count, np.float32), np.zeros(count, bool)
+    frames, sizes, seen_later = absent_frames(count, rows), np.ones(count, np.float32), np.zeros(count, bool)
     for key, boid in baked.objects.items():
-        at, whole = int(key) - baked.first_id, keyframes.read(boid, baked.troupe.frames)
+        at, whole = int(key) - baked.first_id, keyframes.read(boid, baked.info.frames)
         for name in FIELDS:
             getattr(frames, name)[:, at] = getattr(whole, name)[:rows]
         sizes[at], seen_later[at] = keyframes.size_of(boid), (whole.state[rows:] != ABSENT).any()
-    return Kept(frames, baked.first_id + np.arange(count), sizes, seen_later, None)
+    return LockedFrames(frames, baked.first_id + np.arange(count), sizes, seen_later, None)

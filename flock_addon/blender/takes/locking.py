@@ -13,19 +13,19 @@ from ...solver.resume.trail import Past
 from ...solver.rng import Rng
 from ...solver.simulation import Simulation
 from ...solver.spawn import sizes_of
-from .. import bake, roles
-from ..bake.keeping import Kept, nobody, read_kept
+from .. import manifest, roles
+from ..bake.locked import LockedFrames, absent_frames, read_locked_frames
 from ..units import metres_per_unit
 from . import record
 
 
 def lock_of(scene: Scene) -> int | None:
     """With no bake there is nothing to keep."""
-    is_locked = scene.flock.use_lock and any(map(bake.bake_of, roles.with_role(scene, "FLOCK")))
+    is_locked = scene.flock.use_lock and any(map(manifest.bake_of, roles.with_role(scene, "FLOCK")))
     return scene.flock.lock_frame if is_locked else None
 
 
-def simulation_of(scene: Scene, shot: Shot, kept: dict[Object, Kept] | None = None) -> Simulation:
+def simulation_of(scene: Scene, shot: Shot, kept: dict[Object, LockedFrames] | None = None) -> Simulation:
     """What a bake of the scene would run. Under a lock, its frames are first the kept ones and then the new.
 
     The shot's emitters may give only a share of the scene's boids. Raises FlockError if the lock cannot hold.
@@ -42,17 +42,19 @@ def simulation_of(scene: Scene, shot: Shot, kept: dict[Object, Kept] | None = No
             past = Past(positions, frames.rotations, frames.state, own.sizes, own.seen_later, passed)
             pasts.append(past if len(own.ids) == settings.count else past.of(_share(scene, flock, settings)))
         else:
-            frames, unseen = nobody(settings.count, lock - shot.frame_start + 1), np.zeros(settings.count, bool)
+            frames, unseen = absent_frames(settings.count, lock - shot.frame_start + 1), np.zeros(settings.count, bool)
             sizes = sizes_of(settings, Rng(shot.seed, index))
             pasts.append(Past(frames.positions, frames.rotations, frames.state, sizes, unseen, None))
     return Resumed(shot, pasts)
 
 
-def read_locked(scene: Scene, shot: Shot) -> dict[Object, Kept]:
+def read_locked(scene: Scene, shot: Shot) -> dict[Object, LockedFrames]:
     if (lock := lock_of(scene)) is None:
         return {}
     require_lock_to_hold(scene, shot)
-    return {flock: read_kept(flock, lock) for flock in roles.with_role(scene, "FLOCK") if bake.bake_of(flock)}
+    return {
+        flock: read_locked_frames(flock, lock) for flock in roles.with_role(scene, "FLOCK") if manifest.bake_of(flock)
+    }
 
 
 def require_lock_to_hold(scene: Scene, shot: Shot) -> None:
@@ -65,7 +67,7 @@ def require_lock_to_hold(scene: Scene, shot: Shot) -> None:
 
 def _trouble(scene: Scene, flock: Object, settings: Flock, shot: Shot, lock: int) -> str:
     baked, count = flock.flock.bake, sum(_counts(scene, flock))
-    if not bake.bake_of(flock):
+    if not manifest.bake_of(flock):
         first = min(emitter.birth_frames(shot.frame_start)[0] for emitter in settings.emitters)
         return f"'{flock.name}' is not in the bake. Have it born after that frame" if count and first <= lock else ""
     if count != baked.count:

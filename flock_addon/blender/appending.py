@@ -7,7 +7,7 @@ import bpy
 from bpy.app.handlers import persistent
 from bpy.types import Object
 
-CLASSES: list[type] = []
+from .handlers import Handlers
 
 
 def _flocks() -> list[Object]:
@@ -30,14 +30,5 @@ def _pack(*_: object) -> None:
             owner.flock.belongings.add().object = obj
 
 
-HANDLERS = {"save_pre": _pack, "save_post": _unpack, "save_post_fail": _unpack, "load_post": _unpack}
-
-
-def register() -> None:
-    for event, handler in HANDLERS.items():
-        getattr(bpy.app.handlers, event).append(handler)
-
-
-def unregister() -> None:
-    for event, handler in HANDLERS.items():
-        getattr(bpy.app.handlers, event).remove(handler)
+HANDLERS = Handlers(save_pre=_pack, save_post=_unpack, save_post_fail=_unpack, load_post=_unpack)
+register, unregister = HANDLERS.add, HANDLERS.remove

@@ -6,19 +6,20 @@ import numpy as np
 from bpy.types import Material, NodeSocket, NodeTree, Object, Scene
 
 from ...flight.wings import FLARED, luck
-from ..creatures import built_in, models
-from ..creatures.anatomy import anatomy_of
-from ..creatures.material import new_material
-from ..creatures.poses import FLARE_ANGLE, GLIDE, LOOP, SIT, Variant, set_positions
-from .ledger import Made, write_attribute
-from .nodes import Graph, Value
+from ..attributes import write_attribute
+from ..nodes import Graph, Value
+from ..pending import PendingData
+from . import built_in, models
+from .anatomy import anatomy_of
+from .material import new_material
+from .poses import FLARE_ANGLE, GLIDE, LOOP, SIT, Variant, set_positions
 
 ROW = "flock_vertex"
 WING_SPEED, GLIDING = "Wing Speed", "Gliding"
 
 
 @dataclass(frozen=True)
-class Costume:
+class CreatureAsset:
     variants: list[Variant]
     material: Material | None  # of a built-in creature
     pose: NodeTree  # geometry, phase, stroke, settle, seconds → geometry
@@ -35,38 +36,38 @@ def random_of(columns: np.ndarray) -> np.ndarray:
     return luck(columns, 0)
 
 
-def _make_variants(scene: Scene, flock: Object, made: Made) -> tuple[list[Variant], Material | None]:
+def _make_variants(scene: Scene, flock: Object, pending: PendingData) -> tuple[list[Variant], Material | None]:
     look, settings = flock.flock.look, flock.flock.settings
     if look.source != "BUILT_IN":
-        return models.build(scene, flock, made), None
+        return models.build(scene, flock, pending), None
     anatomy = anatomy_of(settings.species)
-    material = look.material or made.add(new_material(flock.name, anatomy))
-    return [built_in.build(anatomy, settings.radius, made.mesh(f"{flock.name} Body"), material)], material
+    material = look.material or pending.add(new_material(flock.name, anatomy))
+    return [built_in.build(anatomy, settings.radius, pending.mesh(f"{flock.name} Body"), material)], material
 
 
-def make_costume(scene: Scene, flock: Object, made: Made) -> Costume:
-    variants, material = _make_variants(scene, flock, made)
+def make_asset(scene: Scene, flock: Object, pending: PendingData) -> CreatureAsset:
+    variants, material = _make_variants(scene, flock, pending)
     poses = np.concatenate([variant.poses for variant in variants], axis=1)
-    library = made.mesh(f"{flock.name} Poses", poses.size // 3)
+    library = pending.mesh(f"{flock.name} Poses", poses.size // 3)
     set_positions(library, poses)
     first = 0
     for variant in variants:
         count = len(variant.mesh.vertices)
         write_attribute(variant.mesh, ROW, "INT", np.arange(first, first + count, dtype=np.int32))
         first += count
-    pose = _pose_group(made.graph(f"{flock.name} Pose"), made.holder(library), first, variants[0].sit_seconds)
-    return Costume(variants, material, pose)
+    pose = _pose_group(pending.graph(f"{flock.name} Pose"), pending.holder(library), first, variants[0].sit_seconds)
+    return CreatureAsset(variants, material, pose)
 
 
-def tuned_phase(graph: Graph, phase: Value) -> NodeSocket:
-    return graph.math("MULTIPLY", phase, graph.dial(WING_SPEED))
+def scaled_phase(graph: Graph, phase: Value) -> NodeSocket:
+    return graph.math("MULTIPLY", phase, graph.named_value(WING_SPEED))
 
 
-def tuned_stroke(graph: Graph, stroke: Value) -> NodeSocket:
-    return graph.mix("FLOAT", graph.dial(GLIDING), graph.math("MAXIMUM", stroke, 1), stroke)
+def scaled_stroke(graph: Graph, stroke: Value) -> NodeSocket:
+    return graph.mix("FLOAT", graph.named_value(GLIDING), graph.math("MAXIMUM", stroke, 1), stroke)
 
 
-def tune(tree: NodeTree, flock: Object) -> None:
+def apply_wing_settings(tree: NodeTree, flock: Object) -> None:
     for name, value in ((WING_SPEED, flock.flock.look.wing_speed), (GLIDING, flock.flock.look.gliding)):
         if name in tree.nodes:
             tree.nodes[name].outputs[0].default_value = value

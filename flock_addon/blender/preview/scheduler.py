@@ -9,18 +9,18 @@ from ...errors import FlockError
 from ...shot.model import Shot
 from ...solver.simulation import Simulation
 from ...take import Job
-from .reel import Reel, Run
-from .shots import fingerprint, route_print, sketched, thinned
+from .cache import FrameCache, Run
+from .shots import fingerprint, route_fingerprint, simplified, thinned
 
 SLICE_SECONDS = 0.03
-STINT_SECONDS = 0.12  # of flying between redraws. No take is given up before its first, so a drag does not flicker
+REDRAW_SECONDS = 0.12  # of flying between redraws. No take is given up before its first, so a drag does not flicker
 SETTLING_SECONDS = 0.5  # without a change, before slow work begins
 
 
 @dataclass(frozen=True)
 class Reading:
     shot: Shot
-    is_exact: bool  # False if animation was only glanced at
+    is_exact: bool  # False if animation was only roughly sampled
     warnings: tuple[str, ...] = ()
     lock: Hashable = None  # stands for the locked frames, if there are any
     simulation_of: Callable[[Shot], Simulation] = Simulation
@@ -29,20 +29,20 @@ class Reading:
 Read = Callable[[bool], Job[Reading]]  # its argument says whether a rough reading will do
 
 
-class Rehearsal:
+class PreviewScheduler:
     def __init__(self, read: Read, most_boids: int, clock: Callable[[], float] = time.perf_counter) -> None:
         self.most_boids, self._read, self._clock = most_boids, read, clock
-        self.reel, self.error, self.is_rough = Reel(), "", False
+        self.cache, self.error, self.is_rough = FrameCache(), "", False
         self.reading: Reading | None = None
         self.flight_warnings: tuple[str, ...] = ()
         self._job: Job[Reading] | None = None
         self._run: Run | None = None
-        self._glanced: bytes | None = None  # fingerprints: of the last rough reading,
+        self._rough_mark: bytes | None = None  # fingerprints: of the last rough reading,
         self._flown: bytes | None = None  # of the true take that is flying or flown,
         self._routed: bytes | None = None  # and of the routes last found
         self._changed, self._rested = clock(), math.inf
         self._unshown_seconds, self._is_new = 0.0, False
-        self._wants_glance, self._wants_truth = True, False
+        self._wants_rough, self._wants_exact = True, False
 
     @property
     def is_flying(self) -> bool:
@@ -58,32 +58,32 @@ class Rehearsal:
 
     @property
     def is_done(self) -> bool:
-        return not (self._run or self._wants_glance or self._wants_truth)
+        return not (self._run or self._wants_rough or self._wants_exact)
 
     def notice_change(self) -> None:
         """The scene may have changed. If it turns out to give the same shot, the take goes on."""
-        self._job, self._wants_glance, self._changed = None, True, self._clock()
+        self._job, self._wants_rough, self._changed = None, True, self._clock()
 
     def work(self, is_held: bool = False) -> bool:
         """One slice; returns whether to redraw. While the artist holds something, the slowest work is put off."""
         began, had_error, has_news = self._clock(), bool(self.error), False
         # Where redrawing is slow, short slices would get nowhere.
-        seconds = min(max(began - self._rested, SLICE_SECONDS), STINT_SECONDS)
+        seconds = min(max(began - self._rested, SLICE_SECONDS), REDRAW_SECONDS)
         try:
             is_settled = not is_held and began - self._changed > SETTLING_SECONDS
-            if not self._is_new and (self._wants_glance or (self._wants_truth and is_settled)):
+            if not self._is_new and (self._wants_rough or (self._wants_exact and is_settled)):
                 self._read_on()
             if self._run:
                 has_news = self._fly(self._run, seconds)
         except FlockError as error:
             self.error, self.flight_warnings = str(error), ()
-            self.reel.take = self.reading = self._job = self._run = self._glanced = self._flown = None
-            self._wants_glance = self._wants_truth = self._is_new = False
+            self.cache.take = self.reading = self._job = self._run = self._rough_mark = self._flown = None
+            self._wants_rough = self._wants_exact = self._is_new = False
         self._rested = math.inf if self.is_done else self._clock()
         return has_news or had_error or self.is_done
 
     def _read_on(self) -> None:
-        job, self._job = self._job or self._read(self._wants_glance), None
+        job, self._job = self._job or self._read(self._wants_rough), None
         try:
             next(job)
             self._job = job
@@ -92,17 +92,17 @@ class Rehearsal:
 
     def _consider(self, reading: Reading) -> None:
         shot = thinned(reading.shot, self.most_boids)
-        mark, is_glance = fingerprint((shot, repr(reading.lock))), self._wants_glance
-        self.reading, self.error, self._wants_glance = reading, "", False
-        is_quick = route_print(shot) in (None, self._routed) and not any(flock.preroll for flock in shot.flocks)
-        if not is_glance or (reading.is_exact and is_quick):
+        mark, is_rough = fingerprint((shot, repr(reading.lock))), self._wants_rough
+        self.reading, self.error, self._wants_rough = reading, "", False
+        is_quick = route_fingerprint(shot) in (None, self._routed) and not any(flock.preroll for flock in shot.flocks)
+        if not is_rough or (reading.is_exact and is_quick):
             if mark != self._flown:
                 self._start(shot, mark)
-                self._routed = route_print(shot) or self._routed
-        elif mark != self._glanced:
-            self._start(sketched(shot), None)
-        self._wants_truth = is_glance and not (reading.is_exact and mark == self._flown)
-        self._glanced = mark if is_glance else self._glanced
+                self._routed = route_fingerprint(shot) or self._routed
+        elif mark != self._rough_mark:
+            self._start(simplified(shot), None)
+        self._wants_exact = is_rough and not (reading.is_exact and mark == self._flown)
+        self._rough_mark = mark if is_rough else self._rough_mark
 
     def _start(self, shot: Shot, mark: bytes | None) -> None:
         self._run, self._flown, self.is_rough = Run(self.reading.simulation_of(shot)), mark, mark is None
@@ -112,9 +112,9 @@ class Rehearsal:
         began = self._clock()
         is_over = not any(self._clock() - began > seconds for _ in run.steps)
         self._unshown_seconds += self._clock() - began
-        if not is_over and self._unshown_seconds < STINT_SECONDS * (1 if run.has_flown else 2):
+        if not is_over and self._unshown_seconds < REDRAW_SECONDS * (1 if run.has_flown else 2):
             return False
-        self.reel.splice(run)
+        self.cache.store(run)
         self._unshown_seconds, self._is_new = 0, False
         if is_over:
             self._run = None

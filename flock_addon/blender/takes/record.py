@@ -1,4 +1,4 @@
-"""What a bake notes of its take. It is kept with each flock's bake, so it goes wherever that is appended."""
+"""What a bake records of its take. It is kept with each flock's bake, so it goes wherever that is appended."""
 
 import json
 from dataclasses import asdict, dataclass, field
@@ -6,11 +6,12 @@ from dataclasses import asdict, dataclass, field
 import numpy as np
 from bpy.types import Object
 
-from .. import bake
-from ..bake.ledger import LEDGER
+from .. import manifest
+from ..manifest import MANIFEST
 
 VERSION = 1
 RECORD, PASSED = "take", "passed"
+STORED_NAMES = {"digests": "prints"}
 
 
 @dataclass(frozen=True)
@@ -18,21 +19,22 @@ class Record:
     version: int = VERSION
     kept_until: int | None = None  # the lock that it was baked under
     goals: list[tuple[str, int]] = field(default_factory=list)  # the name and order of each in the shot
-    prints: dict[str, str] = field(default_factory=dict)  # a digest of each kind of thing in the scene
+    digests: dict[str, str] = field(default_factory=dict)  # a digest of each kind of thing in the scene
     report: list[str] = field(default_factory=list)
 
 
 def write(flock: Object, record: Record, passed: np.ndarray) -> None:
-    if collection := bake.bake_of(flock):
-        collection[LEDGER][RECORD] = json.dumps(asdict(record))
-        collection[LEDGER][PASSED] = passed.astype("<i4").tobytes()
+    if collection := manifest.bake_of(flock):
+        collection[MANIFEST][RECORD] = json.dumps({STORED_NAMES.get(k, k): v for k, v in asdict(record).items()})
+        collection[MANIFEST][PASSED] = passed.astype("<i4").tobytes()
 
 
 def read(flock: Object) -> Record | None:
     """None without a bake, and for one that an older or a newer Flock made."""
-    collection = bake.bake_of(flock)
-    stored = json.loads(collection[LEDGER].get(RECORD, "{}")) if collection else {}
-    return Record(**stored) if stored.get("version") == VERSION else None
+    collection = manifest.bake_of(flock)
+    stored = json.loads(collection[MANIFEST].get(RECORD, "{}")) if collection else {}
+    names = {key: name for name, key in STORED_NAMES.items()}
+    return Record(**{names.get(k, k): v for k, v in stored.items()}) if stored.get("version") == VERSION else None
 
 
 def passed_goals(flock: Object, goals: list[Object]) -> np.ndarray | None:
@@ -42,6 +44,6 @@ def passed_goals(flock: Object, goals: list[Object]) -> np.ndarray | None:
     now, then = [(goal.name, goal.flock.order) for goal in goals], [(name, order) for name, order in record.goals]
     renamed = {order: at for at, (name, order) in enumerate(now) if (name, order) not in then}
     places = np.array([now.index(goal) if goal in now else renamed.get(goal[1], -1) for goal in then], np.int32)
-    passed = np.frombuffer(bake.bake_of(flock)[LEDGER][PASSED], "<i4").reshape(-1, 3).copy()
+    passed = np.frombuffer(manifest.bake_of(flock)[MANIFEST][PASSED], "<i4").reshape(-1, 3).copy()
     passed[:, 2] = places[passed[:, 2]]
     return passed[passed[:, 2] >= 0]

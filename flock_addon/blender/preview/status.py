@@ -1,0 +1,31 @@
+"""What the preview says of itself."""
+
+from .scheduler import PreviewScheduler
+
+
+def state(scheduler: PreviewScheduler) -> str:
+    take = scheduler.cache.take
+    if not take:
+        return "Starting…"
+    if scheduler.is_rough:
+        return f"Rough take, frame {scheduler.cache.head:,}…"
+    if scheduler.is_flying:
+        return f"Flying, frame {scheduler.cache.head:,}…"
+    return f"{len(take.columns):,} boids, {len(take.frames):,} frames"
+
+
+def share(scheduler: PreviewScheduler) -> str:
+    """Empty when every boid is shown."""
+    take, reading = scheduler.cache.take, scheduler.reading
+    if not take or not reading or not (scheduler.is_thinned or len(take.columns) < take.flown):
+        return ""
+    text = f"Showing {len(take.columns):,} of {reading.shot.boid_count:,} boids"
+    return f"{text}; the bake will differ in detail" if scheduler.is_thinned else text
+
+
+def warnings(scheduler: PreviewScheduler) -> tuple[str, ...]:
+    return (*scheduler.reading.warnings, *scheduler.flight_warnings) if scheduler.reading else ()
+
+
+def caption(scheduler: PreviewScheduler) -> str:
+    return "Flock preview: " + (scheduler.error or "  |  ".join(filter(None, [state(scheduler), share(scheduler)])))

@@ -1,0 +1,83 @@
+"""The preview's options. Blender neither saves nor undoes what the window manager holds."""
+
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, FloatProperty, IntProperty
+from bpy.types import Context, PropertyGroup
+
+from ..preview import live
+
+
+def _is_on(_: PropertyGroup) -> bool:
+    return live.scheduler_in(bpy.context) is not None
+
+
+def _switch(_: PropertyGroup, on: bool) -> None:
+    if on:
+        live.start(bpy.context)
+    else:
+        live.stop()
+
+
+def _redraw(_: PropertyGroup, context: Context) -> None:
+    live.redraw()
+
+
+def _recount(options: PropertyGroup, _: Context) -> None:
+    if live.current:
+        live.current.scheduler.most_boids = options.most_boids
+        live.wake()
+
+
+LOOK: dict[str, Any] = {"options": set(), "update": _redraw}
+
+
+class FlockPreview(PropertyGroup):
+    enabled: BoolProperty(
+        name="Preview",
+        description="Show the flight in the viewport without baking, and fly it again after each change",
+        get=_is_on,
+        set=_switch,
+        options=set(),
+    )
+    most_boids: IntProperty(
+        name="Most Boids",
+        description="Up to this many, the preview is the take that Bake gives. Of more, it flies only a share",
+        default=5000,
+        min=100,
+        max=50_000,
+        options=set(),
+        update=_recount,
+    )
+    trail: FloatProperty(
+        name="Trails",
+        description="How much of its flight trails behind each boid",
+        default=0.5,
+        min=0,
+        max=5,
+        subtype="TIME_ABSOLUTE",
+        **LOOK,
+    )
+    show_paths: BoolProperty(
+        name="Flight Lines", description="Draw where a few boids have been and will go", default=True, **LOOK
+    )
+    show_guides: BoolProperty(
+        name="Guides", description="Draw goal radii, volumes and the widths of paths", default=True, **LOOK
+    )
+    show_view_cone: BoolProperty(name="View Cone", description="Draw how far and wide one boid sees", **LOOK)
+    boid: IntProperty(
+        name="Boid", description="Whose view is drawn; while it is unborn or gone, the next one's", min=0, **LOOK
+    )
+
+
+CLASSES = [FlockPreview]
+
+
+def register() -> None:
+    bpy.types.WindowManager.flock_preview = bpy.props.PointerProperty(type=FlockPreview)
+
+
+def unregister() -> None:
+    live.stop()
+    del bpy.types.WindowManager.flock_preview

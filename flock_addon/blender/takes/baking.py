@@ -1,0 +1,57 @@
+"""Baking a scene: reading it, flying it, and storing the flight with its record."""
+
+import time
+from dataclasses import dataclass
+
+from bpy.types import Context, Scene
+
+from ...take import Job, finish, flying
+from .. import bake
+from ..scene.reading import SceneReader
+from . import changes, locking, record, report
+from .progress import stage
+
+
+@dataclass(frozen=True)
+class BakeResult:
+    summary: str
+    warnings: tuple[str, ...]
+
+
+def bake_scene(context: Context, method: str | None = None) -> BakeResult:
+    """Bakes by that method, or else the scene's own. On a FlockError the old bake stays."""
+    return finish(baking_scene(context, method))
+
+
+def baking_scene(context: Context, method: str | None = None) -> Job[BakeResult]:
+    """`bake_scene` in slices. Closed early, it leaves the old bake."""
+    scene, reader, began = context.scene, SceneReader(context), time.perf_counter()
+    with bake.pending_creatures(scene, reader.flocks) as creatures:
+        method, notes = bake.choose_method(method or scene.flock.method, creatures, reader.outline)
+        kept = locking.read_locked(scene, reader.outline)
+        shot = yield from stage("Reading the scene", reader.reading(context), 0, 0.1)
+        simulation = locking.simulation_of(scene, shot, kept)
+        flight = yield from stage("Flying", flying(shot, simulation), 0.1, 0.75)
+        lock = locking.lock_of(scene)
+        reports = yield from stage("Checking", report.reporting(shot, flight, lock), 0.75, 0.8)
+        yield from stage("Writing", bake.writing(scene, reader.flocks, flight, method, creatures, kept), 0.8, 1)
+    goals = [(goal.name, scene.objects[goal.name].flock.order) for goal in shot.goals]
+    digests = changes.scene_digests(scene)
+    for index, flock in enumerate(reader.flocks):
+        taken = record.Record(kept_until=lock, goals=goals, digests=digests, report=reports[index])
+        record.write(flock, taken, simulation.passed_by(index))
+    scene.flock.use_lock = lock is not None  # a lock with no bake must not hold this one unasked
+    warnings = (*reader.warnings, *flight.warnings, *report.lens_warnings(shot, flight))
+    scene.flock.warnings.clear()
+    for warning in warnings:
+        scene.flock.warnings.add().text = warning
+    done = f"Baked {shot.boid_count:,} boids over {shot.frame_count:,} frames in {time.perf_counter() - began:.1f} s"
+    notes += [] if lock is None else [f"Kept the frames up to {lock}"]
+    return BakeResult(". ".join([done, *notes]), warnings)
+
+
+def clear_scene(scene: Scene) -> None:
+    """Removes the bake with its warnings and its lock."""
+    bake.clear(scene)
+    scene.flock.warnings.clear()
+    scene.flock.use_lock = False
