@@ -2,27 +2,33 @@
 BLENDER ?= 5.2
 EXAMPLE ?= murmuration
 WIDTH ?= 1280
+TESTS ?= tests
+# Debian keeps wine64 off the PATH.
+WINE ?= $(or $(wildcard /usr/lib/wine/wine64),wine)
 
 python-4.2 := 3.11
 python-4.5 := 3.11
 python-5.2 := 3.13
 python-numpy := 3.11
 python-lint := 3.13
+python-windows := 3.11.16
 testing := pytest==9.2.0 hypothesis==6.177.3
 plotting := matplotlib==3.11.2 pillow==13.0.0
 packages-4.2 := bpy==4.2.23 numpy==1.24.3 $(testing)
 packages-4.5 := bpy==4.5.18 numpy==1.26.4 $(testing)
 packages-5.2 := bpy==5.2.6 numpy==2.3.5 $(testing) $(plotting)
 packages-numpy := numpy==1.24.3 $(testing)
+packages-windows := numpy==1.26.4 $(testing)
 packages-lint := ruff==0.17.8 mypy==2.5.0 numpy==2.3.5 fake-bpy-module==20261026 $(plotting)
 
 uv := .venvs/uv/bin/uv
 python := .venvs/$(BLENDER)/bin/python
 ready := .venvs/$(BLENDER)/ready
+windows := $(abspath .venvs/windows)
 # Lets uv find the Pythons that pyenv holds, where there is a pyenv.
 export PYENV_VERSION ?= $(shell pyenv versions --bare 2>/dev/null | grep -E '^3\.1[13]\.' | paste -sd: -)
 
-.PHONY: test test-versions lint zip demo bench field examples video gallery docs
+.PHONY: test test-versions test-windows lint zip demo bench field examples video gallery docs
 .PRECIOUS: .venvs/%/ready
 
 test: $(ready)
@@ -30,6 +36,18 @@ test: $(ready)
 
 test-versions: .venvs/numpy/ready .venvs/4.2/ready .venvs/4.5/ready
 	$(MAKE) -j2 --output-sync solver-tests-numpy blender-tests-4.2 blender-tests-4.5
+
+# numpy 1 on Windows makes default integers 32 bits wide. The overrides skip Wine's offers of .NET and a browser, and
+# pick Microsoft's C runtime. Python under Wine needs pipes for input and output.
+test-windows: SHELL := bash
+test-windows: export WINEPREFIX := $(windows)/wine
+test-windows: export WINEPATH := $(windows)/python/Library/bin
+test-windows: export WINEDLLOVERRIDES := mscoree=;mshtml=;winemenubuilder.exe=;ucrtbase=n,b
+test-windows: export WINEDEBUG := -all
+test-windows: .venvs/windows/ready
+	@command -v $(WINE) >/dev/null || { echo "test-windows needs Wine: install wine64, or set WINE" >&2; exit 1; }
+	set -o pipefail; : | $(WINE) $(windows)/python/python.exe -m pytest -q -p no:cacheprovider \
+		--ignore tests/blender $(TESTS) 2>&1 | cat
 
 solver-tests-%:
 	.venvs/$*/bin/python -m pytest -q -p no:cacheprovider --ignore tests/blender
@@ -69,6 +87,15 @@ field: $(ready)
 $(uv):
 	python3 -m venv .venvs/uv
 	.venvs/uv/bin/pip install -q uv==0.13.15
+
+.venvs/windows/python/python.exe:
+	@command -v micromamba >/dev/null || { echo "test-windows needs micromamba on the PATH" >&2; exit 1; }
+	micromamba create -q -y -p $(windows)/python -c conda-forge --platform win-64 python=$(python-windows)
+
+.venvs/windows/ready: Makefile | .venvs/windows/python/python.exe $(uv)
+	$(uv) pip install -q --python .venvs/uv --python-platform windows --python-version $(python-windows) \
+		--only-binary :all: --target $(windows)/python/Lib/site-packages $(packages-windows)
+	touch $@
 
 .venvs/%/ready: Makefile | $(uv)
 	$(uv) venv -q --allow-existing --python $(python-$*) .venvs/$*
