@@ -17,6 +17,8 @@ BAR_WIDTH = 40
 
 
 def main() -> int:
+    # A path or a flock's name may hold letters that this terminal or pipe cannot.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     parser = argparse.ArgumentParser(prog="flock", description="Flies and measures flocks outside Blender.")
     commands = parser.add_subparsers(dest="command", required=True)
     simulate = commands.add_parser("simulate", help="fly a shot file and write a flight file")
@@ -74,9 +76,7 @@ def _report(shot_path: Path, flight_path: Path, plot: Path | Literal[True] | Non
     findings = findings_of(shot, flight)
     if picture:
         save_plot(shot, flight, findings, flight_path.name, picture)
-    text = report_text(shot, flight, findings) + (f"\n\nWrote {picture}" if picture else "")
-    # A flock's name may hold letters that this terminal or pipe cannot.
-    print(text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
+    print(report_text(shot, flight, findings) + (f"\n\nWrote {picture}" if picture else ""))
 
 
 def _draw_bar(share: float) -> None:

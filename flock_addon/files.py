@@ -1,7 +1,8 @@
 """Writing a file so that a failure leaves the old one."""
 
 import os
-import tempfile
+import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,9 +19,14 @@ def replacing(path: AnyPath) -> Iterator[Path]:
     try:
         if target.exists() and not target.is_file():
             raise FlockError(f"cannot write {path}: it is not a file")
-        with tempfile.TemporaryDirectory(prefix=".flock-", dir=target.parent) as folder:
-            draft = Path(folder, target.name)
+        # Not mkdtemp: on Windows it retries a denied folder for ever, and its owner-only rights stay on the file.
+        folder = target.parent / f".flock-{secrets.token_hex(6)}"
+        folder.mkdir()
+        try:
+            draft = folder / target.name
             yield draft
             draft.replace(target)
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
     except OSError as error:
         raise FlockError(f"cannot write {path}: {error.strerror}") from error

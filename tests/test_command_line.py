@@ -1,6 +1,6 @@
+import errno
 import json
 import os
-import pty
 import subprocess
 import sys
 from pathlib import Path
@@ -46,8 +46,30 @@ def test_bad_input_exits_2_and_loses_nothing(tmp_path, data, output, cause):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["flight.npz", "shot.json"]
 
 
+def test_a_name_that_the_pipe_cannot_spell_is_no_failure(tmp_path):
+    western = os.environ | {"PYTHONIOENCODING": "cp1252"}  # a pipe's encoding on Windows
+    result = simulate(tmp_path, shot(frames=2), "Gdańsk.npz", capture_output=True, env=western)
+    assert (result.returncode, result.stderr) == (0, "") and "Gda\\u0144sk.npz" in result.stdout
+    assert len(load_flight(tmp_path / "Gdańsk.npz").alive) == 2
+
+
+def test_a_folder_that_denies_writing_is_reported_at_once(tmp_path, monkeypatch):
+    """No real folder denies root, which CI runs as."""
+    flight, tries = fly(shot(frames=2)), []
+
+    def deny(path, *_):
+        tries.append(path)
+        assert len(tries) == 1, "it tries again"
+        raise PermissionError(errno.EACCES, "Access is denied")
+
+    monkeypatch.setattr(os, "mkdir", deny)
+    with pytest.raises(FlockError, match="cannot write .*Access is denied"):
+        save_flight(flight, tmp_path / "flight.npz")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no openpty")
 def test_a_terminal_gets_a_progress_bar(tmp_path):
-    reader, terminal = pty.openpty()
+    reader, terminal = os.openpty()
     simulate(tmp_path, shot(frames=5), stderr=terminal, stdout=subprocess.DEVNULL)
     assert b"100%" in os.read(reader, 4096)
 
