@@ -72,14 +72,19 @@ def _require(shot: Shot, needed: int, available: int, what: str, advice: str) ->
 
 
 def flying(shot: Shot, simulation: Simulation | None = None) -> Job[Flight]:
-    require_memory(shot, BYTES_PER_BOID_FRAME, "Lower the count or frame_end, or use the command line")
+    advice = "Lower the count or frame_end, or use the command line"
+    require_memory(shot, BYTES_PER_BOID_FRAME, advice)
     simulation = simulation or Simulation(shot)
     cast = simulation.cast()
     rows, row = Rows(cast), 0
     try:
         arrays = [np.empty((shot.frame_count, *a.shape), a.dtype) for a in (getattr(rows, name) for name in ARRAYS)]
     except MemoryError:
-        raise FlockError(f"{shot.boid_count:,} boids × {shot.frame_count:,} frames do not fit in memory") from None
+        needed = shot.boid_count * shot.frame_count * BYTES_PER_BOID_FRAME
+        raise FlockError(
+            f"{shot.boid_count:,} boids × {shot.frame_count:,} frames need {needed / 1e9:,.1f} GB of memory, "
+            f"more than is free. {advice}"
+        ) from None
     for frame in simulation.frames():
         if frame:
             rows.update(frame)
