@@ -122,7 +122,7 @@ def _median_order(centres: np.ndarray) -> np.ndarray:
     while size < count:
         size *= BRANCHES
     # Copies spread the padding evenly through space, and are struck out at the end.
-    order, width = np.arange(size) * count // size, size
+    order, width = np.arange(size, dtype=np.int64) * count // size, size
     while width > BRANCHES:
         rows = centres.take(order, axis=1).reshape(3, -1, width)
         longest = np.ptp(rows, axis=2).argmax(axis=0)

@@ -33,6 +33,13 @@ def test_the_tree_matches_brute_force(seed, count, offset):
     assert (distance <= sampled + 1e-9).all() and (distance > sampled - 0.5).all()
 
 
+def test_the_tree_of_a_dense_mesh_holds_every_triangle():
+    """So many that their count squared needs more than 32 bits."""
+    triangles = splinters(np.random.default_rng(0), 50_000, spread=100, size=0.5)
+    tree = BVH(triangles.transpose(1, 2, 0).copy())
+    assert tree.closest(triangles[::50].mean(axis=1).T, 100).distance.max() < 1e-6
+
+
 @settings(max_examples=10)
 @given(seeds, st.sampled_from([0, 3000]))
 def test_the_field_never_promises_more_room_than_there_is(seed, offset):
