@@ -24,7 +24,7 @@ packages-lint := ruff==0.17.8 mypy==2.5.0 numpy==2.3.5 fake-bpy-module==20261026
 uv := .venvs/uv/bin/uv
 python := .venvs/$(BLENDER)/bin/python
 ready := .venvs/$(BLENDER)/ready
-windows := $(abspath .venvs/windows)
+windows := .venvs/windows/$(python-windows)
 # Lets uv find the Pythons that pyenv holds, where there is a pyenv.
 export PYENV_VERSION ?= $(shell pyenv versions --bare 2>/dev/null | grep -E '^3\.1[13]\.' | paste -sd: -)
 
@@ -40,13 +40,13 @@ test-versions: .venvs/numpy/ready .venvs/4.2/ready .venvs/4.5/ready
 # numpy 1 on Windows makes default integers 32 bits wide. The overrides skip Wine's offers of .NET and a browser, and
 # pick Microsoft's C runtime. Python under Wine needs pipes for input and output.
 test-windows: SHELL := bash
-test-windows: export WINEPREFIX := $(windows)/wine
-test-windows: export WINEPATH := $(windows)/python/Library/bin
+test-windows: export WINEPREFIX := $(CURDIR)/.venvs/windows/wine
+test-windows: export WINEPATH := $(CURDIR)/$(windows)/Library/bin
 test-windows: export WINEDLLOVERRIDES := mscoree=;mshtml=;winemenubuilder.exe=;ucrtbase=n,b
 test-windows: export WINEDEBUG := -all
-test-windows: .venvs/windows/ready
+test-windows: $(windows)/installed
 	@command -v $(WINE) >/dev/null || { echo "test-windows needs Wine: install wine64, or set WINE" >&2; exit 1; }
-	set -o pipefail; : | $(WINE) $(windows)/python/python.exe -m pytest -q -p no:cacheprovider \
+	set -o pipefail; : | $(WINE) $(windows)/python.exe -m pytest -q -p no:cacheprovider \
 		--ignore tests/blender $(TESTS) 2>&1 | cat
 
 solver-tests-%:
@@ -88,13 +88,13 @@ $(uv):
 	python3 -m venv .venvs/uv
 	.venvs/uv/bin/pip install -q uv==0.13.15
 
-.venvs/windows/python/python.exe:
-	@command -v micromamba >/dev/null || { echo "test-windows needs micromamba on the PATH" >&2; exit 1; }
-	micromamba create -q -y -p $(windows)/python -c conda-forge --platform win-64 python=$(python-windows)
+$(windows)/python.exe:
+	@command -v micromamba >/dev/null || { echo "test-windows needs micromamba on the PATH, to fetch Python for Windows" >&2; exit 1; }
+	micromamba create -q -y -p "$(CURDIR)/$(windows)" -c conda-forge --platform win-64 python=$(python-windows)
 
-.venvs/windows/ready: Makefile | .venvs/windows/python/python.exe $(uv)
+$(windows)/installed: Makefile | $(windows)/python.exe $(uv)
 	$(uv) pip install -q --python .venvs/uv --python-platform windows --python-version $(python-windows) \
-		--only-binary :all: --target $(windows)/python/Lib/site-packages $(packages-windows)
+		--only-binary :all: --target $(windows)/Lib/site-packages $(packages-windows)
 	touch $@
 
 .venvs/%/ready: Makefile | $(uv)
