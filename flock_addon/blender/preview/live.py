@@ -8,11 +8,12 @@ from bpy.app import timers
 from bpy.types import Context, Depsgraph, Scene, SpaceView3D
 
 from ..handlers import Handlers
+from ..scene.obstacle_cache import ObstacleCache
 from ..takes.progress import Progress
 from . import drawing, status
 from .locks import LockCache
 from .playback import Playback
-from .reading import ObstacleCache, read
+from .reading import read
 from .scheduler import PreviewScheduler
 
 WAITING_SECONDS = 0.05
@@ -24,9 +25,9 @@ class Preview:
 
     def __init__(self, context: Context) -> None:
         self.scene_id, self.is_working = context.scene.session_uid, False
-        self.known, self.past, self.playback = ObstacleCache(), LockCache(), Playback()
+        self.obstacles, self.past, self.playback = ObstacleCache(), LockCache(), Playback()
         most_boids = context.window_manager.flock_preview.most_boids
-        self.scheduler = PreviewScheduler(partial(read, self.known, self.past), most_boids)
+        self.scheduler = PreviewScheduler(partial(read, self.obstacles, self.past), most_boids)
         self.drawers: list[Any] = []
 
 
@@ -95,7 +96,7 @@ def redraw(*_: Any) -> None:
 
 def _changed(scene: Scene, depsgraph: Depsgraph) -> None:
     if not current.is_working and scene.session_uid == current.scene_id:
-        current.known.notice(depsgraph)
+        current.obstacles.notice(depsgraph)
         current.past.notice(depsgraph)
         wake()
 
@@ -103,14 +104,14 @@ def _changed(scene: Scene, depsgraph: Depsgraph) -> None:
 def _frame_changed(scene: Scene, depsgraph: Depsgraph) -> None:
     if depsgraph.mode != "VIEWPORT" or current.is_working or scene.session_uid != current.scene_id:
         return
-    if (edited := current.playback.edited(scene, depsgraph, current.known.members)) is not None:
-        if edited & current.known.members:
-            current.known.meshes.clear()
+    if (edited := current.playback.edited(scene, depsgraph, current.obstacles.members)) is not None:
+        if edited & current.obstacles.members:
+            current.obstacles.meshes.clear()
         wake()
 
 
 def _undone(*_: Any) -> None:
-    current.known.meshes.clear()
+    current.obstacles.meshes.clear()
     current.past.forget()
     wake()
 

@@ -1,12 +1,12 @@
-"""The scene as a shot."""
+"""The scene as a shot, for the bake, the shot file and the preview alike."""
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from bpy.types import Collection, Context, Depsgraph, Object
+from bpy.types import Collection, Context, Object
 
 from ...errors import FlockError
 from ...shot.file import parse_shot
@@ -16,22 +16,13 @@ from .. import roles
 from ..declared import read_values
 from ..units import metres_per_unit, tidy
 from . import shapes
+from .obstacle_cache import ObstacleCache
 from .obstacles import lens_obstacles, obstacles_in
+from .sampling import Sampler, Stepping, Watched, stepping_the_scene
 from .surfaces import Surfaces
-from .timeline import evaluable, find_animated, go_to, keyed, restoring_frame, sample_frames
+from .timeline import keyed
 
 Data = dict[str, Any]
-
-
-@dataclass
-class Watched:
-    """The part of an object's data that may be keyed."""
-
-    obj: Object
-    data: Data
-    read: Callable[[Object], Data]
-    shape: Callable[[Object, float], Data] | None = None  # read once, on the first sample
-    samples: list[Data] = field(default_factory=list)
 
 
 class SceneReader:
@@ -42,6 +33,7 @@ class SceneReader:
         self.metres = metres_per_unit(scene)
         self.warnings: list[str] = []
         self.watched: list[Watched] = []
+        self.is_animated = False  # known after a reading
         self.flocks = roles.with_role(scene, "FLOCK")
         if not self.flocks:
             raise FlockError("The scene has no flock; press Add Flock")
@@ -73,41 +65,39 @@ class SceneReader:
         for watched in self.watched:
             # A property that a script sets does not reach the evaluated copy by itself.
             watched.obj.update_tag(refresh={"OBJECT"})
-        self.depsgraph = context.evaluated_depsgraph_get()
-        self._take_samples(self.depsgraph)
+        depsgraph = context.evaluated_depsgraph_get()
+        for watched in self.watched:
+            watched.sample(depsgraph)
         self.outline = self._parsed([0])
 
-    def reading(self, context: Context) -> Job[Shot]:
-        obstacles = self._obstacles()
-        with evaluable(context, list({*obstacles, *(watched.obj for watched in self.watched)})):
-            animated, frames = find_animated(context), [0.0]
-            surfaces = Surfaces(list(obstacles), animated, self.metres, self.warnings)
-            surfaces.begin(self.depsgraph, 0)
-            for watched in self.watched:
-                watched.samples.clear()
-            if surfaces.is_animated or any(w.obj in animated.at_all or w.obj.animation_data for w in self.watched):
-                frames = sample_frames(self.outline, surfaces.is_animated)
-                with restoring_frame(self.scene):
-                    for at, frame in enumerate(frames):
-                        go_to(self.scene, frame)
-                        (surfaces.sample if at else surfaces.begin)(self.depsgraph, frame)
-                        self._take_samples(self.depsgraph)
-                        yield at / len(frames)
-            else:
-                self._take_samples(self.depsgraph)
-        self.data["obstacles"] = []
-        for obj, flocks in obstacles.items():
-            self.data["obstacles"] += [mesh | {"flocks": flocks} for mesh in surfaces.meshes_of(obj)]
-            if obj.flock.is_obstacle and not obj.children and not surfaces.pieces[obj]:
-                self.warnings.append(f"Obstacle '{obj.name}' has no faces, so boids fly through it")
-        return self._parsed(frames)
+    def end_on(self, frame: int) -> None:
+        self.data["frame_end"], self.outline = frame, replace(self.outline, frame_end=frame)
 
-    def _take_samples(self, depsgraph: Depsgraph) -> None:
-        for watched in self.watched:
-            evaluated = watched.obj.evaluated_get(depsgraph)
-            if watched.shape and not watched.samples:
-                watched.data.update(watched.shape(evaluated, self.metres))
-            watched.samples.append(watched.read(evaluated))
+    def reading(
+        self,
+        context: Context,
+        stepping: Stepping = stepping_the_scene,
+        cache: ObstacleCache | None = None,
+        is_rough: bool = False,
+    ) -> Job[Shot]:
+        """A rough reading takes only a few samples of the animation."""
+        acted_on, cache = self._obstacles(), cache or ObstacleCache()
+        obstacles = list(acted_on)
+        is_cached = cache.holds(obstacles, self.outline, self.metres, is_rough)
+        surfaces = Surfaces([] if is_cached else obstacles, self.metres)
+        sampler = Sampler(self.outline, self.watched, surfaces, is_cached and cache.is_animated, is_rough)
+        yield from stepping(context, sampler)
+        if not is_cached:
+            cache.store(obstacles, surfaces, is_rough)
+        self.is_animated = bool(sampler.frames) or cache.is_animated
+        self.data["obstacles"] = []
+        for obj, found in zip(obstacles, cache.meshes[is_rough], strict=True):
+            self.data["obstacles"] += [mesh | {"name": obj.name, "flocks": acted_on[obj]} for mesh in found.meshes]
+            if found.changes_topology:
+                self.warnings.append(f"'{obj.name}' gains or loses vertices; boids know only those that it starts with")
+            if not found.meshes and obj.flock.is_obstacle and not obj.children:
+                self.warnings.append(f"Obstacle '{obj.name}' has no faces, so boids fly through it")
+        return self._parsed(sampler.frames or [0.0])
 
     def _parsed(self, frames: list[float]) -> Shot:
         for watched in self.watched:
@@ -151,7 +141,7 @@ class SceneReader:
 
     def _shaped(self, obj: Object, group: str, shape: Callable[[Object, float], Data]) -> Data:
         data = self._part(obj, group, self._pose)
-        self.watched[-1].shape = shape
+        self.watched[-1].read_shape = lambda evaluated: shape(evaluated, self.metres)
         return data
 
     def _encounter(self, obj: Object) -> Data:

@@ -56,9 +56,15 @@ class Piece:
         )
 
 
+@dataclass(frozen=True)
+class ObstacleMeshes:
+    meshes: list[dict[str, Any]]
+    changes_topology: bool
+
+
 class Surfaces:
-    def __init__(self, owners: list[Object], animated: Animated, metres: float, warnings: list[str]) -> None:
-        self.owners, self.animated, self.metres, self.warnings = set(owners), animated, metres, warnings
+    def __init__(self, owners: list[Object], metres: float) -> None:
+        self.owners, self.metres, self.animated = set(owners), metres, Animated(set(), set())
         self.pieces: dict[Object, dict[Any, Piece]] = defaultdict(dict)
         self.unsteady: set[Object] = set()
 
@@ -105,15 +111,13 @@ class Surfaces:
             piece.matrices.append(np.array(instance.matrix_world, float) * self.metres)
             piece.shapes.append(vertices)
 
-    def meshes_of(self, owner: Object) -> list[dict[str, Any]]:
+    def meshes_of(self, owner: Object) -> ObstacleMeshes:
         """All that stands still as one mesh, and a mesh for each piece that moves."""
-        if owner in self.unsteady:
-            self.warnings.append(f"'{owner.name}' gains or loses vertices; boids know only those that it starts with")
         pieces = list(self.pieces[owner].values())
         moves = [piece.changes for piece in pieces]
         meshes = [_moving(piece) for piece, moving in zip(pieces, moves, strict=True) if moving]
         still = [piece for piece, moving in zip(pieces, moves, strict=True) if not moving]
-        return [{"name": owner.name} | mesh for mesh in ([_still(still)] if still else []) + meshes]
+        return ObstacleMeshes(([_still(still)] if still else []) + meshes, owner in self.unsteady)
 
 
 def _still(pieces: list[Piece]) -> dict[str, Any]:
