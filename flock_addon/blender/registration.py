@@ -3,21 +3,21 @@
 import bpy
 
 from . import appending
-from .properties import look, objects, preview
+from .properties import look, objects, preview, scene
 from .takes import watch
 from .ui import baking, building, direction, menus, panels, presets, preview_panels, shot_files, take_panels, takes
 from .ui import look as look_ui
 
 # Each may have CLASSES, and `register` with `unregister`. A panel comes after its parent.
 MODULES = [
-    look, objects, preview,
+    look, objects, preview, scene,
     building, baking, shot_files, presets, panels, direction, look_ui, menus, takes, take_panels, preview_panels,
     watch, appending,
 ]  # fmt: skip
 OWNERS = {
     bpy.types.Object: objects.FlockObject,
     bpy.types.Collection: objects.FlockCollection,
-    bpy.types.Scene: objects.FlockScene,
+    bpy.types.Scene: scene.FlockScene,
 }
 
 

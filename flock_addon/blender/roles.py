@@ -1,12 +1,12 @@
 """Finding the objects that play a part, and giving them one."""
 
 import math
+from collections.abc import Callable
 
 import bpy
-from bpy.types import Collection, Context, Object, Scene
+from bpy.types import Collection, Context, Object, PropertyGroup, Scene
 
 SETTINGS_VERSION = 1
-DIRECTIONS = ("PATH", "PATTERN", "NETWORK", "ENCOUNTER", "PERCH")
 
 
 def in_order(objects: list[Object]) -> list[Object]:
@@ -15,6 +15,11 @@ def in_order(objects: list[Object]) -> list[Object]:
 
 def with_role(scene: Scene, role: str) -> list[Object]:
     return in_order([obj for obj in scene.objects if obj.flock.role == role])
+
+
+def has_role(role: str) -> Callable[[PropertyGroup, Object], bool]:
+    """A poll for pointer properties."""
+    return lambda _, obj: obj.flock.role == role and bool(obj.users_scene)
 
 
 def emitters_of(scene: Scene, flock: Object | None) -> list[Object]:

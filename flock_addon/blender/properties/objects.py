@@ -1,9 +1,7 @@
-"""What a .blend file stores: `Object.flock`, `Collection.flock` and `Scene.flock`."""
+"""`Object.flock` and `Collection.flock`."""
 
-from collections.abc import Callable
 from typing import cast
 
-import bpy
 from bpy.props import (
     BoolProperty,
     CollectionProperty,
@@ -11,46 +9,26 @@ from bpy.props import (
     FloatProperty,
     IntProperty,
     PointerProperty,
-    StringProperty,
 )
 from bpy.types import Context, Object, PropertyGroup
 
-from ...shot.direction import Encounter, Network, Path, Pattern, Perch, Wind
+from ...shot.direction import Wind
 from ...shot.flocks import Emitter, Flock, Weights, plain_flock
-from ...shot.model import Shot
 from ...shot.placed import Goal, Volume
 from ...shot.species import SPECIES
 from ..declared import declares, property_value
-from ..roles import active_flock, emitters_of, select_only
+from ..roles import emitters_of, has_role
+from ..scene.role import Direction
+from ..scene.role_table import DIRECTIONS, ROLES
 from ..units import metres_per_unit
 from .look import FlockBake, FlockLook
 
-ROLES = [
-    ("NONE", "None", "An ordinary object"),
-    ("FLOCK", "Flock", "Holds a flock's settings"),
-    ("EMITTER", "Emitter", "Gives birth to boids"),
-    ("GOAL", "Goal", "Draws boids to it"),
-    ("VOLUME", "Volume", "Keeps boids inside it"),
-    ("PATH", "Path", "A curve that boids follow"),
-    ("PATTERN", "Pattern", "A figure that boids fly"),
-    ("NETWORK", "Network", "A mesh whose edges boids patrol"),
-    ("ENCOUNTER", "Encounter", "A leader, prey or threat"),
-    ("PERCH", "Perch", "Boids land on it"),
-]
-METHODS = [
-    ("AUTO", "Automatic", "Keyframes, unless there would be too many"),
-    ("KEYFRAMES", "Keyframes", "One ordinary keyed object for each boid"),
-    ("INSTANCES", "Instances", "The flight is stored in the file and played by Geometry Nodes; for large flocks"),
-]
+ROLE_ITEMS = [(role.key, role.label, role.about) for role in ROLES]
 TIMINGS = [
     ("START", "At the Start", "All are born on the first frame of the bake"),
     ("BURST", "Burst", "All are born on one frame"),
     ("STREAM", "Stream", "They are born evenly from one frame to another"),
 ]
-
-
-def _has_role(role: str) -> Callable[[PropertyGroup, Object], bool]:
-    return lambda _, obj: obj.flock.role == role and bool(obj.users_scene)
 
 
 def apply_species(settings: PropertyGroup, context: Context) -> None:
@@ -95,7 +73,7 @@ class FlockWeights(PropertyGroup):
 class FlockEmitter(PropertyGroup):
     frame_start: IntProperty(name="Start", description="The frame of the first birth", default=1, options=set())
     frame_end: IntProperty(name="End", description="The frame of the last birth", default=49, options=set())
-    flock: PointerProperty(type=Object, name="Flock", description="The flock that it feeds", poll=_has_role("FLOCK"))
+    flock: PointerProperty(type=Object, name="Flock", description="The flock that it feeds", poll=has_role("FLOCK"))
     timing: EnumProperty(
         items=TIMINGS, name="Timing", description="When boids are born", options=set(), update=_start_with_the_scene
     )
@@ -114,7 +92,7 @@ class FlockGoal(PropertyGroup):
         type=Object,
         name="Next Goal",
         description="The goal to fly on to; if empty, the one that was added after this one",
-        poll=_has_role("GOAL"),
+        poll=has_role("GOAL"),
     )
 
 
@@ -123,34 +101,12 @@ class FlockVolume(PropertyGroup):
     pass
 
 
-@declares(Path)
-class FlockPath(PropertyGroup):
-    pass
+def _group_of(direction: Direction) -> type:
+    group = type(f"Flock{direction.key.title()}", (PropertyGroup,), {"__annotations__": dict(direction.properties)})
+    return declares(direction.section)(group)
 
 
-@declares(Pattern)
-class FlockPattern(PropertyGroup):
-    pass
-
-
-@declares(Network)
-class FlockNetwork(PropertyGroup):
-    pass
-
-
-@declares(Encounter)
-class FlockEncounter(PropertyGroup):
-    other_flock: PointerProperty(
-        type=Object,
-        name="Other Flock",
-        description="React to this flock's boids, not to this object",
-        poll=_has_role("FLOCK"),
-    )
-
-
-@declares(Perch)
-class FlockPerch(PropertyGroup):
-    on_edges: BoolProperty(name="On Edges", description="Land along the mesh's edges, not on its faces", options=set())
+DIRECTION_GROUPS = {direction.group_name: _group_of(direction) for direction in DIRECTIONS.values()}
 
 
 @declares(Wind, skip=["kind", "strength", "gust_size", "reach", "falloff"])
@@ -159,7 +115,7 @@ class FlockWind(PropertyGroup):
 
 
 class FlockLink(PropertyGroup):
-    flock: PointerProperty(type=Object, name="Flock", poll=_has_role("FLOCK"))
+    flock: PointerProperty(type=Object, name="Flock", poll=has_role("FLOCK"))
 
 
 class FlockBelonging(PropertyGroup):
@@ -181,7 +137,7 @@ class FlockHero(PropertyGroup):
 class FlockObject(PropertyGroup):
     version: IntProperty(description="The format of these settings", options={"HIDDEN"})
     order: IntProperty(description="Its place among its kind, so that renaming changes no take", options={"HIDDEN"})
-    role: EnumProperty(items=ROLES, name="Role", description="What the object is to the flocks", options=set())
+    role: EnumProperty(items=ROLE_ITEMS, name="Role", description="What the object is to the flocks", options=set())
     is_obstacle: BoolProperty(name="Obstacle", description="Boids fly round it and its children", options=set())
     flocks: CollectionProperty(type=FlockLink, description="The flocks that it acts on; none means all")
     usual_range: FloatProperty(description="The range that was chosen for its species", options={"HIDDEN"})
@@ -194,68 +150,12 @@ class FlockObject(PropertyGroup):
     emitter: PointerProperty(type=FlockEmitter)
     goal: PointerProperty(type=FlockGoal)
     volume: PointerProperty(type=FlockVolume)
-    path: PointerProperty(type=FlockPath)
-    pattern: PointerProperty(type=FlockPattern)
-    network: PointerProperty(type=FlockNetwork)
-    encounter: PointerProperty(type=FlockEncounter)
-    perch: PointerProperty(type=FlockPerch)
     wind: PointerProperty(type=FlockWind)
 
 
-def _active_index(settings: PropertyGroup) -> int:
-    active = bpy.context.view_layer.objects.active
-    return settings.id_data.objects.find(active.name) if active else -1
-
-
-def _flock_index(settings: PropertyGroup) -> int:
-    flock = active_flock(bpy.context)
-    return settings.id_data.objects.find(flock.name) if flock else -1
-
-
-def _activate(settings: PropertyGroup, index: int) -> None:
-    select_only(bpy.context, settings.id_data.objects[index])
-
-
-def _clearance_in_metres(settings: PropertyGroup, context: Context) -> None:
-    if not settings.is_property_set("lens_clearance"):
-        settings.lens_clearance /= metres_per_unit(context.scene)
-
-
-class FlockNote(PropertyGroup):
-    text: StringProperty()
-
-
-@declares(Shot, skip=["version", "fps"])
-class FlockScene(PropertyGroup):
-    version: IntProperty(description="The format of these settings", options={"HIDDEN"})
-    use_range: BoolProperty(name="Own Range", description="Bake other frames than the scene's", options=set())
-    method: EnumProperty(items=METHODS, name="Method", description="How the flight is stored", options=set())
-    use_lock: BoolProperty(
-        name="Lock", description="A bake keeps the last bake up to this frame, and flies only the rest", options=set()
-    )
-    lock_frame: IntProperty(name="Lock Frame", description="The last frame that a bake keeps", default=1, options=set())
-    use_lens: BoolProperty(
-        name="Keep Off the Lens",
-        description="Boids keep clear of the scene's camera, or of each marker's camera while it is on",
-        options=set(),
-        update=_clearance_in_metres,
-    )
-    lens_clearance: FloatProperty(
-        name="Clearance",
-        description="No boid comes nearer to the camera than this",
-        default=2,
-        min=0.01,
-        subtype="DISTANCE",
-        options=set(),
-    )
-    warnings: CollectionProperty(type=FlockNote, description="What the last bake warned of")
-    active_flock: PointerProperty(type=Object, description="The flock that the panel shows", options={"HIDDEN"})
-    flock_index: IntProperty(name="Active Flock", get=_flock_index, set=_activate, options={"HIDDEN"})
-    active_index: IntProperty(name="Active Object", get=_active_index, set=_activate, options={"HIDDEN"})
-
+FlockObject.__annotations__ |= {name: PointerProperty(type=group) for name, group in DIRECTION_GROUPS.items()}
 
 CLASSES = [
-    FlockSettings, FlockWeights, FlockEmitter, FlockGoal, FlockVolume, FlockPath, FlockPattern, FlockNetwork,
-    FlockEncounter, FlockPerch, FlockWind, FlockLink, FlockBelonging, FlockCollection, FlockHero, FlockObject,
-    FlockNote, FlockScene,
+    FlockSettings, FlockWeights, FlockEmitter, FlockGoal, FlockVolume, *DIRECTION_GROUPS.values(), FlockWind,
+    FlockLink, FlockBelonging, FlockCollection, FlockHero, FlockObject,
 ]  # fmt: skip

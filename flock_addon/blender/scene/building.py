@@ -5,20 +5,22 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import ID, Collection, Mesh, Object, Scene
+from bpy.types import ID, Collection, Object, Scene
 
 from ...shot import lens
-from ...shot.direction import Behaviour, Encounter, Network, Path, Pattern, Perch, Wind
+from ...shot.direction import Wind
 from ...shot.flocks import Emitter, Flock
 from ...shot.keyed import Keyed
 from ...shot.model import Shot
 from ...shot.placed import Goal, Influence, Obstacle, Placed, Volume
-from ...shot.polygons import Polygons
 from ...solver.clock import same_hemisphere
 from .. import roles
 from ..declared import property_value
 from ..units import metres_per_unit
 from ..versions import curves_of
+from .geometry import SURFACE, new_mesh
+from .role import Direction
+from .role_table import DIRECTIONS
 
 
 class SceneBuilder:
@@ -36,11 +38,11 @@ class SceneBuilder:
             self.volume(volume)
         for obstacle in shot.obstacles:
             self.obstacle(obstacle)
-        builders: dict[str, Any] = {"paths": self.path, "patterns": self.pattern, "networks": self.network}
-        builders |= {"encounters": self.encounter, "perches": self.perch, "winds": self.wind}
-        for group, build in builders.items():
-            for item in getattr(shot, group):
-                build(item)
+        for row in DIRECTIONS.values():
+            for item in getattr(shot, row.shot_list):
+                self.direction(row, item)
+        for wind in shot.winds:
+            self.wind(wind)
 
     def flock(self, flock: Flock) -> Object:
         obj = self._object(flock.name or flock.plural, "FLOCK")
@@ -55,7 +57,7 @@ class SceneBuilder:
     def emitter(self, emitter: Emitter, flock: Object) -> Object:
         name = emitter.name or f"{flock.name} Emitter"
         if emitter.shape == "mesh":
-            obj = self._placed(emitter, name, "EMITTER", self._mesh(name, emitter.vertices, emitter.faces))
+            obj = self._placed(emitter, name, "EMITTER", SURFACE.build(emitter, name, self.metres))
         else:
             obj = self._boxed(emitter, name, "EMITTER")
             obj.flock.emitter.shape = emitter.shape
@@ -82,7 +84,7 @@ class SceneBuilder:
 
     def obstacle(self, obstacle: Obstacle) -> Object:
         name, shapes = obstacle.name or "Obstacle", obstacle.vertices
-        obj = self._placed(obstacle, name, "NONE", self._mesh(name, shapes.values[0], obstacle.faces))
+        obj = self._placed(obstacle, name, "NONE", new_mesh(name, self.metres, shapes.values[0], obstacle.faces))
         obj.flock.is_obstacle = True
         if name.endswith(lens.SUFFIX):
             obj.hide_render, obj.display_type = True, "WIRE"
@@ -95,28 +97,14 @@ class SceneBuilder:
                 _animate(key, "value", Keyed(shapes.frames[around], 1.0 * (around == at)))
         return obj
 
-    def path(self, path: Path) -> Object:
-        name = path.name or "Path"
-        return self._directing(path, name, "PATH", self._curve(name, path.points, path.radii))
-
-    def pattern(self, pattern: Pattern) -> Object:
-        name, points = pattern.name or "Pattern", np.concatenate([np.zeros((1, 3)), pattern.offsets])
-        return self._directing(
-            pattern, name, "PATTERN", self._curve(name, points) if pattern.shape == "offsets" else None
-        )
-
-    def network(self, network: Network) -> Object:
-        name = network.name or "Waypoints"
-        return self._directing(network, name, "NETWORK", self._mesh(name, network.vertices, None, network.edges))
-
-    def encounter(self, encounter: Encounter) -> Object:
-        obj = self._directing(encounter, encounter.name or encounter.action.title(), "ENCOUNTER", None)
-        obj.flock.encounter.other_flock = dict(self.flocks).get(encounter.other_flock)
+    def direction(self, row: Direction, item: Influence) -> Object:
+        name = item.name or (row.default_name(item) if row.default_name else row.menu[0].label)
+        obj = self._placed(item, name, row.key, row.geometry.build(item, name, self.metres))
+        obj.empty_display_size = 1 / self.metres
+        self._fill(row.settings_of(obj), item)
+        if row.flock_link:
+            setattr(row.settings_of(obj), row.flock_link, dict(self.flocks).get(getattr(item, row.flock_link)))
         return obj
-
-    def perch(self, perch: Perch) -> Object:
-        name = perch.name or "Perch"
-        return self._directing(perch, name, "PERCH", self._mesh(name, perch.vertices, perch.faces, perch.edges))
 
     def wind(self, wind: Wind) -> Object:
         obj = self._placed(wind, wind.name or wind.kind.title(), "NONE")
@@ -135,21 +123,6 @@ class SceneBuilder:
         for name, setting in group.declared.items():
             if setting.default is not None and not group.is_property_set(name):
                 setattr(group, name, property_value(group, name, setting.default, self.metres))
-
-    def _directing(self, item: Behaviour, name: str, role: str, data: ID | None) -> Object:
-        obj = self._placed(item, name, role, data)
-        obj.empty_display_size = 1 / self.metres
-        self._fill(getattr(obj.flock, role.lower()), item)
-        return obj
-
-    def _curve(self, name: str, points: np.ndarray, radii: tuple[float, ...] = ()) -> ID:
-        curve = bpy.data.curves.new(name, "CURVE")
-        curve.dimensions = "3D"
-        spline = curve.splines.new("POLY")
-        spline.points.add(len(points) - 1)
-        for knot, place, radius in zip(spline.points, points / self.metres, radii or [1] * len(points), strict=True):
-            knot.co, knot.radius = (*place, 1), radius
-        return curve
 
     def _object(self, name: str, role: str, data: ID | None = None) -> Object:
         return roles.new_object(self.scene, self.collection, name, role, data)
@@ -171,14 +144,6 @@ class SceneBuilder:
         # A scale of exactly zero would lose the rotation.
         _animate(obj, "scale", Keyed(item.size.frames, np.maximum(item.size.values / 2, 1e-12)))
         return obj
-
-    def _mesh(self, name: str, vertices: np.ndarray, faces: Polygons | None, edges: np.ndarray | None = None) -> Mesh:
-        mesh = bpy.data.meshes.new(name)
-        mesh.from_pydata(
-            (vertices / self.metres).tolist(), [] if edges is None else edges.tolist(), faces.tolist() if faces else []
-        )
-        mesh.validate()
-        return mesh
 
     def _fill(self, group: Any, section: Any) -> None:
         for name in group.declared:

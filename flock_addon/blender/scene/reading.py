@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,8 @@ from ..units import metres_per_unit, tidy
 from . import shapes
 from .obstacle_cache import ObstacleCache
 from .obstacles import lens_obstacles, obstacles_in
+from .role import Direction
+from .role_table import DIRECTIONS
 from .sampling import Sampler, Stepping, Watched, stepping_the_scene
 from .surfaces import Surfaces
 from .timeline import keyed
@@ -50,11 +53,7 @@ class SceneReader:
             "flocks": [self._flock(obj) for obj in self.flocks],
             "goals": self._all("GOAL", self._goal),
             "volumes": self._all("VOLUME", self._volume),
-            "paths": self._all("PATH", lambda obj: self._shaped(obj, "path", shapes.line)),
-            "patterns": self._all("PATTERN", lambda obj: self._shaped(obj, "pattern", shapes.offsets)),
-            "networks": self._all("NETWORK", lambda obj: self._shaped(obj, "network", shapes.wires)),
-            "encounters": self._all("ENCOUNTER", self._encounter),
-            "perches": self._all("PERCH", lambda obj: self._shaped(obj, "perch", shapes.perch)),
+            **{row.shot_list: self._all(row.key, partial(self._direction, row)) for row in DIRECTIONS.values()},
             "winds": self._all("WIND", self._wind),
         }
         cameras = [camera for camera, _, _ in roles.cameras(scene)] if scene.flock.use_lens else []
@@ -144,11 +143,13 @@ class SceneReader:
         self.watched[-1].read_shape = lambda evaluated: shape(evaluated, self.metres)
         return data
 
-    def _encounter(self, obj: Object) -> Data:
-        data, other = self._part(obj, "encounter", self._pose), obj.flock.encounter.other_flock
-        if other and other not in self.flocks:
-            raise FlockError(f"'{obj.name}' reacts to flock '{other.name}', which was deleted; choose another")
-        return _updated(data, other_flock=other.name if other else None)
+    def _direction(self, row: Direction, obj: Object) -> Data:
+        data = self._shaped(obj, row.group_name, row.geometry.read)
+        if row.flock_link and (other := getattr(row.settings_of(obj), row.flock_link)):
+            if other not in self.flocks:
+                raise FlockError(f"'{obj.name}' reacts to flock '{other.name}', which was deleted; choose another")
+            data[row.flock_link] = other.name
+        return data
 
     def _field(self, obj: Object) -> Data:
         reach = obj.field.distance_max * self.metres * obj.field.use_max_distance

@@ -13,6 +13,7 @@ from .surfaces import facing_out, mesh_of, mesh_triangles, mesh_vertices, placed
 
 Data = dict[str, Any]
 BEZIER_STEPS = 16
+MESHABLE = ("CURVE", "SURFACE", "FONT")
 
 
 def _stretch(obj: Object, metres: float) -> np.ndarray:
@@ -21,8 +22,16 @@ def _stretch(obj: Object, metres: float) -> np.ndarray:
     return rotation.T @ np.array(obj.matrix_world, float)[:3, :3] * metres
 
 
+def _evaluated_mesh(obj: Object) -> Any:
+    """Of a mesh, or of the faces that a curve or a text is drawn with."""
+    mesh = mesh_of(obj) if obj.type == "MESH" else obj.to_mesh() if obj.type in MESHABLE else None
+    if mesh is None:
+        raise FlockError(f"'{obj.name}' has no shape; give its role to a mesh")
+    return mesh
+
+
 def surface(obj: Object, metres: float) -> Data:
-    stretch, mesh = _stretch(obj, metres), mesh_of(obj)
+    stretch, mesh = _stretch(obj, metres), _evaluated_mesh(obj)
     vertices = tidy(placed(mesh_vertices(mesh), stretch))
     return {"vertices": vertices, "faces": facing_out(mesh_triangles(mesh), stretch)}
 
@@ -35,7 +44,7 @@ def wires(obj: Object, metres: float, loose_only: bool = False) -> Data:
         starts = np.delete(np.arange(len(vertices)), np.cumsum([len(line) for line in lines], dtype=int) - 1)
         edges = np.array([starts, starts + 1]).T
     else:
-        mesh = mesh_of(obj)
+        mesh = _evaluated_mesh(obj)
         vertices = mesh_vertices(mesh)
         edges = np.array([list(edge.key) for edge in mesh.edges if edge.is_loose or not loose_only], int)
     return {"vertices": tidy(placed(vertices, _stretch(obj, metres))), "edges": edges}

@@ -6,16 +6,14 @@ from bpy.types import Collection, Object, Scene
 
 from .. import manifest, roles
 from ..scene.obstacles import obstacles_in
+from ..scene.role import Role
+from ..scene.role_table import ROLES
 from ..units import metres_per_unit
 from . import record
 from .digests import Digests, digest
 from .locking import lock_of
 
 Known = dict[int, str]  # obstacles' digests by session_uid, for one who watches for edits to keep
-PARTS = {
-    "EMITTER": "emitters", "GOAL": "goals", "VOLUME": "volumes", "PATH": "paths", "PATTERN": "patterns",
-    "NETWORK": "waypoints", "ENCOUNTER": "encounters", "PERCH": "perches",
-}  # fmt: skip
 
 
 def changes(scene: Scene, unedited: Known | None = None) -> list[str]:
@@ -43,7 +41,7 @@ def scene_digests(scene: Scene, unedited: Known | None = None) -> dict[str, str]
         "the frame rate": [round(scene.render.fps / scene.render.fps_base, 4)],
         "the unit scale": [metres_per_unit(scene)],
         "flocks": [own.flock(flock) for flock in own.by_role.get("FLOCK", ())],
-        **{what: [own.part(obj, role.lower()) for obj in own.by_role.get(role, ())] for role, what in PARTS.items()},
+        **{role.plural: own.parts(role) for role in ROLES if role.plural},
         "wind": sorted(digest(own.part(obj, "wind")) for obj in roles.winds(scene)),
         "obstacles": sorted(own.obstacle(obj, by) for obj, by in obstacles_in(scene).items()),
     }
@@ -66,6 +64,9 @@ class Parts:
     def flock(self, obj: Object) -> Any:
         groups = [self.digests.values(group) for group in (obj.flock.settings, obj.flock.weights)]
         return groups, self.digests.animation(obj, weights=True)
+
+    def parts(self, role: Role) -> list[Any]:
+        return [self.part(obj, role.group_name) for obj in self.by_role.get(role.key, ())]
 
     def part(self, obj: Object, kind: str) -> Any:
         group = getattr(obj.flock, kind)

@@ -10,7 +10,7 @@ from bpy.types import Context, Event, Operator
 
 from ...errors import FlockError
 from ...take import Job
-from ..properties.objects import METHODS
+from ..properties.scene import METHODS
 from ..takes.baking import BakeResult, bake_scene, baking_scene, clear_scene
 from ..takes.progress import Progress
 from .reporting import ReportingOperator

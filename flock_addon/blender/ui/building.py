@@ -120,9 +120,8 @@ class FLOCK_OT_add_emitter(SetUpOperator, Operator):
         flock = the_flock(context)
         if self.shape != "mesh":
             obj = builder(context).emitter(at_cursor(context, Emitter, shape=self.shape), flock)
-            obj.location.z += 2.5 / metres_per_unit(
-                context.scene
-            )  # standing on the cursor, which is often on the ground
+            # Standing on the cursor, which is often on the ground.
+            obj.location.z += 2.5 / metres_per_unit(context.scene)
             roles.select_only(context, obj)
             return
         meshes = [obj for obj in editable_selection(context) if obj.type == "MESH"]

@@ -6,27 +6,15 @@ from bpy.props import EnumProperty
 from bpy.types import Context, Object, Operator, Panel, UILayout
 
 from ...errors import FlockError
-from ...shot.direction import Encounter, Path, Pattern
 from .. import roles
+from ..scene.role import Direction, MenuEntry
+from ..scene.role_table import DIRECTIONS
 from .building import SetUpOperator, at_cursor, builder, editable_selection, the_flock
 from .layout import SidebarPanel, flock_choice, object_list, properties
 
-KINDS = [
-    ("PATH", "Path", "Follow the selected curves, or a new one"),
-    ("PATTERN", "Pattern", "Fly a figure from wherever each boid is"),
-    ("NETWORK", "Waypoints", "Patrol the edges of the selected meshes at random"),
-    ("LEADER", "Leader", "Follow the active object or flock"),
-    ("PREY", "Prey", "Chase the active object or flock when it comes near"),
-    ("THREAT", "Threat", "Flee the active object or flock when it comes near"),
-    ("PERCH", "Perch", "Land on the selected meshes or curves"),
-]
-ENCOUNTERS: dict[str, Any] = {
-    "LEADER": {"action": "follow", "reach": 0},
-    "PREY": {"action": "pursue"},
-    "THREAT": {"action": "evade"},
-}
-FIT_FOR = {"PATH": ("CURVE",), "PATTERN": ("CURVE",), "NETWORK": ("MESH",), "PERCH": ("MESH", "CURVE")}
-NEW_PATH = {"points": [[0, 0, 3], [12, 6, 5], [24, -6, 5], [36, 0, 3]], "smooth": True}
+ENTRIES = {entry.key: (row, entry) for row in DIRECTIONS.values() for entry in row.menu}
+KINDS = [(entry.key, entry.label, entry.about) for _, entry in ENTRIES.values()]
+TRIGGERS = ("reach", "chance", "quit_chance", "delay", "blend")
 
 
 class FLOCK_OT_add_direction(SetUpOperator, Operator):
@@ -38,50 +26,57 @@ class FLOCK_OT_add_direction(SetUpOperator, Operator):
 
     def run(self, context: Context) -> None:
         the_flock(context)
-        if self.kind in ENCOUNTERS:
-            roles.select_only(context, self._encounter(context))
-        elif fit := [o for o in editable_selection(context) if o.type in FIT_FOR[self.kind] and o.flock.role == "NONE"]:
-            for obj in fit:
-                obj.flock.role = self.kind
-                if self.kind == "PATTERN":
-                    obj.flock.pattern.shape = "offsets"
-                if self.kind == "PATH" and any(spline.use_cyclic_u for spline in obj.data.splines):
-                    obj.flock.path.on_arrival = "loop"
-                builder(context).default_lengths(getattr(obj.flock, self.kind.lower()))
-            roles.put_last(context.scene, fit)
-        elif self.kind == "PATH":
-            roles.select_only(context, builder(context).path(at_cursor(context, Path, **NEW_PATH)))
-        elif self.kind == "PATTERN":
-            roles.select_only(context, builder(context).pattern(at_cursor(context, Pattern)))
+        row, entry = ENTRIES[self.kind]
+        selected = editable_selection(context) if row.geometry.object_types else []
+        if fit := [obj for obj in selected if obj.type in row.geometry.object_types and obj.flock.role == "NONE"]:
+            _give_role(context, row, fit)
+        elif entry.new is None:
+            raise FlockError(f"Select {entry.needs}, and one that has no other part in the shot")
         else:
-            wanted = "land on" if self.kind == "PERCH" else "patrol the edges of"
-            raise FlockError(f"Select a mesh for boids to {wanted}, and one that has no other part in the shot")
-
-    def _encounter(self, context: Context) -> Object:
-        """An empty of its own, so that one character can be prey to one flock and a threat to another."""
-        subject = context.active_object if context.active_object in context.selected_objects else None
-        if subject and subject.flock.role == "FLOCK" and len(roles.with_role(context.scene, "FLOCK")) < 2:
-            subject = None
-        name = self.kind.title() + (f" {subject.name}" if subject else "")
-        obj = builder(context).encounter(at_cursor(context, Encounter, name=name, **ENCOUNTERS[self.kind]))
-        if subject:
-            obj.parent, obj.location = subject, (0, 0, 0)
-            obj.flock.encounter.other_flock = subject if subject.flock.role == "FLOCK" else None
-        return obj
+            roles.select_only(context, _add_object(context, row, entry))
 
 
-def _main_settings(role: str, settings: Any, obj: Object) -> list[str]:
-    if role == "PATH":
-        return ["radius", "on_arrival", "smooth"]
-    if role == "PATTERN":
-        return ["shape", *{"moves": ["moves"], "offsets": []}.get(settings.shape, ["length"])]
-    if role == "ENCOUNTER":
-        chasing = ["catch_radius", *(["prey_vanishes"] if settings.other_flock else [])]
-        own = {"follow": [], "seek": chasing, "pursue": chasing}.get(settings.action, ["alarm"])
-        return ["action", "other_flock", "reach", *own]
-    if role == "PERCH":
-        return ["start_perched", "hang", *(["on_edges"] if obj.type == "MESH" else [])]
-    return ["radius"]
+def _give_role(context: Context, row: Direction, objects: list[Object]) -> None:
+    for obj in objects:
+        obj.flock.role = row.key
+        if row.adopt:
+            row.adopt(obj)
+        builder(context).default_lengths(row.settings_of(obj))
+    roles.put_last(context.scene, objects)
+
+
+def _add_object(context: Context, row: Direction, entry: MenuEntry) -> Object:
+    """One that follows a character is an empty of its own, so that it can be prey to one flock and threaten another."""
+    subject = _subject(context) if row.follows_active else None
+    name = f"{entry.label} {subject.name}" if subject else entry.label
+    obj = builder(context).direction(row, at_cursor(context, row.section, name=name, **entry.new))
+    if subject:
+        obj.parent, obj.location = subject, (0, 0, 0)
+        if row.flock_link and subject.flock.role == "FLOCK":
+            setattr(row.settings_of(obj), row.flock_link, subject)
+    return obj
+
+
+def _subject(context: Context) -> Object | None:
+    """The active object, unless it is the only flock."""
+    subject = context.active_object if context.active_object in context.selected_objects else None
+    is_only_flock = subject and roles.with_role(context.scene, "FLOCK") == [subject]
+    return None if is_only_flock else subject
+
+
+def _main_settings(row: Direction, obj: Object) -> list[str]:
+    if row.main_settings:
+        return row.main_settings(obj)
+    settings = row.settings_of(obj)
+    elsewhere = ("weight", *TRIGGERS, *settings.optional)
+    return [name for name in (*settings.declared, *row.properties) if name not in elsewhere]
+
+
+def _weight(layout: UILayout, settings: Any) -> None:
+    if "weight" in settings.declared:
+        keyable = layout.column()
+        keyable.use_property_decorate = True
+        keyable.prop(settings, "weight")
 
 
 def _optional_frames(layout: UILayout, settings: Any) -> None:
@@ -101,23 +96,21 @@ class FLOCK_PT_direction(SidebarPanel, Panel):
         obj = object_list(layout, context, "DIRECTION", "flock.add_direction", "Add Direction", menu="kind")
         if not obj:
             return
-        role = "WIND" if obj.flock.role not in roles.DIRECTIONS else obj.flock.role
-        settings = getattr(obj.flock, role.lower())
-        if role == "WIND":
+        if not (row := DIRECTIONS.get(obj.flock.role)):
             layout.prop(obj.field, "strength", text="Strength (m/s)")
-        else:
-            properties(layout, settings, *_main_settings(role, settings, obj))
-            _optional_frames(layout, settings)
-        keyable = layout.column()
-        keyable.use_property_decorate = True
-        keyable.prop(settings, "weight")
+            _weight(layout, obj.flock.wind)
+            flock_choice(layout, context, obj)
+            return
+        settings, main = row.settings_of(obj), _main_settings(row, obj)
+        properties(layout, settings, *main)
+        _optional_frames(layout, settings)
+        _weight(layout, settings)
         flock_choice(layout, context, obj)
-        if role != "WIND":
+        if triggers := [name for name in TRIGGERS if name in settings.declared and name not in main]:
             header, body = layout.panel("flock_triggers", default_closed=True)
             header.label(text="Triggers")
             if body:
-                reach = [] if role == "ENCOUNTER" else ["reach"]
-                properties(body, settings, *reach, "chance", "quit_chance", "delay", "blend")
+                properties(body, settings, *triggers)
 
 
 CLASSES = [FLOCK_OT_add_direction, FLOCK_PT_direction]

@@ -6,19 +6,9 @@ from typing import Any
 from bpy.types import Context, Object, UILayout, UIList
 
 from .. import roles
+from ..scene.role_table import DIRECTIONS, ROLES
 
-ICONS: dict[str, Any] = {
-    "FLOCK": "BOIDS",
-    "EMITTER": "PARTICLES",
-    "GOAL": "PIVOT_CURSOR",
-    "VOLUME": "CUBE",
-    "OBSTACLE": "MOD_PHYSICS",
-    "PATH": "CURVE_PATH",
-    "PATTERN": "MOD_SCREW",
-    "NETWORK": "MOD_WIREFRAME",
-    "ENCOUNTER": "HIDE_OFF",
-    "PERCH": "IMPORT",
-}
+ICONS: dict[str, Any] = {role.key: role.icon for role in ROLES if role.key != "NONE"} | {"OBSTACLE": "MOD_PHYSICS"}
 PIXELS_PER_LETTER = 6.6
 
 
@@ -43,7 +33,7 @@ def members(context: Context, kind: str) -> list[Object]:
     if kind == "OBSTACLE":
         return roles.in_order([obj for obj in context.scene.objects if obj.flock.is_obstacle])
     if kind == "DIRECTION":
-        directing = [obj for obj in context.scene.objects if obj.flock.role in roles.DIRECTIONS]
+        directing = [obj for obj in context.scene.objects if obj.flock.role in DIRECTIONS]
         return roles.in_order(list({*directing, *roles.winds(context.scene)}))
     if kind == "EMITTER":
         flock, flocks = roles.active_flock(context), roles.with_role(context.scene, "FLOCK")

@@ -4,6 +4,7 @@ import bpy
 from bpy.types import Context, Menu
 
 from .building import SPECIES_ITEMS
+from .layout import ICONS
 
 
 class FLOCK_MT_add(Menu):
@@ -13,14 +14,14 @@ class FLOCK_MT_add(Menu):
         for name, label, _ in SPECIES_ITEMS:
             self.layout.operator("flock.add", text=label).species = name
         self.layout.separator()
-        self.layout.operator_menu_enum("flock.add_emitter", "shape", text="Emitter", icon="PARTICLES")
-        self.layout.operator("flock.add_goal", text="Goal", icon="PIVOT_CURSOR")
-        self.layout.operator("flock.add_volume", text="Volume", icon="CUBE")
+        self.layout.operator_menu_enum("flock.add_emitter", "shape", text="Emitter", icon=ICONS["EMITTER"])
+        self.layout.operator("flock.add_goal", text="Goal", icon=ICONS["GOAL"])
+        self.layout.operator("flock.add_volume", text="Volume", icon=ICONS["VOLUME"])
         self.layout.operator_menu_enum("flock.add_direction", "kind", text="Direction", icon="CURVE_PATH")
 
 
 def _add_entry(menu: Menu, _: Context) -> None:
-    menu.layout.menu("FLOCK_MT_add", icon="BOIDS")
+    menu.layout.menu("FLOCK_MT_add", icon=ICONS["FLOCK"])
 
 
 def _import_entry(menu: Menu, _: Context) -> None:

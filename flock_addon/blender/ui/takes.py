@@ -10,6 +10,7 @@ from ...errors import FlockError
 from ...shot.direction import Encounter
 from ...shot.settings import Group
 from .. import manifest, roles
+from ..scene.role_table import DIRECTIONS
 from ..takes import heroes
 from ..units import metres_per_unit
 from .building import SetUpOperator, builder
@@ -110,7 +111,7 @@ class FLOCK_OT_heed_hero(SetUpOperator, Operator):
         if obj := heroes.encounter_of(hero):  # it cannot do both
             obj.flock.encounter.action, obj.flock.encounter.reach = how["action"], how["reach"] / metres
             return
-        obj = builder(context).encounter(Group(Encounter).read(data, ""))
+        obj = builder(context).direction(DIRECTIONS["ENCOUNTER"], Group(Encounter).read(data, ""))
         obj.parent, obj.empty_display_size = hero, flock.flock.settings.radius
         obj.flock.flocks.add().flock = flock
 

@@ -1,0 +1,79 @@
+"""`Scene.flock`."""
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+from bpy.types import Context, Object, PropertyGroup
+
+from ...shot.model import Shot
+from ..declared import declares
+from ..roles import active_flock, select_only
+from ..units import metres_per_unit
+
+METHODS = [
+    ("AUTO", "Automatic", "Keyframes, unless there would be too many"),
+    ("KEYFRAMES", "Keyframes", "One ordinary keyed object for each boid"),
+    ("INSTANCES", "Instances", "The flight is stored in the file and played by Geometry Nodes; for large flocks"),
+]
+
+
+def _active_index(settings: PropertyGroup) -> int:
+    active = bpy.context.view_layer.objects.active
+    return settings.id_data.objects.find(active.name) if active else -1
+
+
+def _flock_index(settings: PropertyGroup) -> int:
+    flock = active_flock(bpy.context)
+    return settings.id_data.objects.find(flock.name) if flock else -1
+
+
+def _activate(settings: PropertyGroup, index: int) -> None:
+    select_only(bpy.context, settings.id_data.objects[index])
+
+
+def _clearance_in_metres(settings: PropertyGroup, context: Context) -> None:
+    if not settings.is_property_set("lens_clearance"):
+        settings.lens_clearance /= metres_per_unit(context.scene)
+
+
+class FlockNote(PropertyGroup):
+    text: StringProperty()
+
+
+@declares(Shot, skip=["version", "fps"])
+class FlockScene(PropertyGroup):
+    version: IntProperty(description="The format of these settings", options={"HIDDEN"})
+    use_range: BoolProperty(name="Own Range", description="Bake other frames than the scene's", options=set())
+    method: EnumProperty(items=METHODS, name="Method", description="How the flight is stored", options=set())
+    use_lock: BoolProperty(
+        name="Lock", description="A bake keeps the last bake up to this frame, and flies only the rest", options=set()
+    )
+    lock_frame: IntProperty(name="Lock Frame", description="The last frame that a bake keeps", default=1, options=set())
+    use_lens: BoolProperty(
+        name="Keep Off the Lens",
+        description="Boids keep clear of the scene's camera, or of each marker's camera while it is on",
+        options=set(),
+        update=_clearance_in_metres,
+    )
+    lens_clearance: FloatProperty(
+        name="Clearance",
+        description="No boid comes nearer to the camera than this",
+        default=2,
+        min=0.01,
+        subtype="DISTANCE",
+        options=set(),
+    )
+    warnings: CollectionProperty(type=FlockNote, description="What the last bake warned of")
+    active_flock: PointerProperty(type=Object, description="The flock that the panel shows", options={"HIDDEN"})
+    flock_index: IntProperty(name="Active Flock", get=_flock_index, set=_activate, options={"HIDDEN"})
+    active_index: IntProperty(name="Active Object", get=_active_index, set=_activate, options={"HIDDEN"})
+
+
+CLASSES = [FlockNote, FlockScene]

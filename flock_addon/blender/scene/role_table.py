@@ -1,0 +1,99 @@
+"""The parts that an object can play. A new kind of direction is one `Direction` at the end of `ROLES`."""
+
+from bpy.props import BoolProperty, PointerProperty
+from bpy.types import Object
+
+from ...shot.direction import Encounter, Network, Path, Pattern, Perch
+from ..roles import has_role
+from . import geometry
+from .role import Direction, MenuEntry, Role
+
+
+def _loop_if_closed(obj: Object) -> None:
+    if any(spline.use_cyclic_u for spline in obj.data.splines):
+        obj.flock.path.on_arrival = "loop"
+
+
+def _fly_its_curve(obj: Object) -> None:
+    obj.flock.pattern.shape = "offsets"
+
+
+def _pattern_settings(obj: Object) -> list[str]:
+    return ["shape", *{"moves": ["moves"], "offsets": []}.get(obj.flock.pattern.shape, ["length"])]
+
+
+def _encounter_settings(obj: Object) -> list[str]:
+    settings = obj.flock.encounter
+    chasing = ["catch_radius", *(["prey_vanishes"] if settings.other_flock else [])]
+    own = {"follow": [], "seek": chasing, "pursue": chasing}.get(settings.action, ["alarm"])
+    return ["action", "other_flock", "reach", *own]
+
+
+NEW_PATH = {"points": [[0, 0, 3], [12, 6, 5], [24, -6, 5], [36, 0, 3]], "smooth": True}
+
+# Files store a role's place in this list.
+ROLES = (
+    Role("NONE", "None", "An ordinary object", "NONE"),
+    Role("FLOCK", "Flock", "Holds a flock's settings", "BOIDS"),
+    Role("EMITTER", "Emitter", "Gives birth to boids", "PARTICLES", plural="emitters"),
+    Role("GOAL", "Goal", "Draws boids to it", "PIVOT_CURSOR", plural="goals"),
+    Role("VOLUME", "Volume", "Keeps boids inside it", "CUBE", plural="volumes"),
+    Direction(
+        "PATH", "Path", "A curve that boids follow", "CURVE_PATH",
+        plural="paths", section=Path, shot_list="paths", geometry=geometry.LINE,
+        menu=(MenuEntry("PATH", "Path", "Follow the selected curves, or a new one", NEW_PATH),),
+        main_settings=lambda _: ["radius", "on_arrival", "smooth"],
+        adopt=_loop_if_closed,
+    ),
+    Direction(
+        "PATTERN", "Pattern", "A figure that boids fly", "MOD_SCREW",
+        plural="patterns", section=Pattern, shot_list="patterns", geometry=geometry.OFFSETS,
+        menu=(MenuEntry("PATTERN", "Pattern", "Fly a figure from wherever each boid is", {}),),
+        main_settings=_pattern_settings,
+        adopt=_fly_its_curve,
+    ),
+    Direction(
+        "NETWORK", "Network", "A mesh whose edges boids patrol", "MOD_WIREFRAME",
+        plural="waypoints", section=Network, shot_list="networks", geometry=geometry.WIRES,
+        menu=(
+            MenuEntry(
+                "NETWORK", "Waypoints", "Patrol the edges of the selected meshes at random",
+                needs="a mesh for boids to patrol the edges of",
+            ),
+        ),
+    ),
+    Direction(
+        "ENCOUNTER", "Encounter", "A leader, prey or threat", "HIDE_OFF",
+        plural="encounters", section=Encounter, shot_list="encounters",
+        menu=(
+            MenuEntry("LEADER", "Leader", "Follow the active object or flock", {"action": "follow", "reach": 0}),
+            MenuEntry("PREY", "Prey", "Chase the active object or flock when it comes near", {"action": "pursue"}),
+            MenuEntry("THREAT", "Threat", "Flee the active object or flock when it comes near", {"action": "evade"}),
+        ),
+        properties={
+            "other_flock": PointerProperty(
+                type=Object, name="Other Flock", description="React to this flock's boids, not to this object",
+                poll=has_role("FLOCK"),
+            ),
+        },
+        flock_link="other_flock",
+        follows_active=True,
+        main_settings=_encounter_settings,
+        default_name=lambda encounter: encounter.action.title(),
+    ),
+    Direction(
+        "PERCH", "Perch", "Boids land on it", "IMPORT",
+        plural="perches", section=Perch, shot_list="perches", geometry=geometry.SURFACE_AND_WIRES,
+        menu=(
+            MenuEntry("PERCH", "Perch", "Land on the selected meshes or curves", needs="a mesh for boids to land on"),
+        ),
+        properties={
+            "on_edges": BoolProperty(
+                name="On Edges", description="Land along the mesh's edges, not on its faces", options=set()
+            ),
+        },
+        main_settings=lambda obj: ["start_perched", "hang", *(["on_edges"] if obj.type == "MESH" else [])],
+    ),
+)  # fmt: skip
+ROLE_BY_KEY = {role.key: role for role in ROLES}
+DIRECTIONS = {role.key: role for role in ROLES if isinstance(role, Direction)}
