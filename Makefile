@@ -19,7 +19,7 @@ packages-4.5 := bpy==4.5.18 numpy==1.26.4 $(testing)
 packages-5.2 := bpy==5.2.6 numpy==2.3.5 $(testing) $(plotting)
 packages-numpy := numpy==1.24.3 $(testing)
 packages-windows := numpy==1.26.4 $(testing)
-packages-lint := ruff==0.17.8 mypy==2.5.0 numpy==2.3.5 fake-bpy-module==20261026 $(plotting)
+packages-lint := ruff==0.17.8 mypy==2.5.0 import-linter==2.18 numpy==2.3.5 fake-bpy-module==20261026 $(plotting)
 
 uv := .venvs/uv/bin/uv
 python := .venvs/$(BLENDER)/bin/python
@@ -59,6 +59,7 @@ lint: .venvs/lint/ready
 	.venvs/lint/bin/ruff check .
 	.venvs/lint/bin/ruff format --check .
 	.venvs/lint/bin/mypy
+	.venvs/lint/bin/lint-imports --no-cache --no-logo
 
 zip: $(ready)
 	$(python) -m scripts.build_zip dist
