@@ -8,19 +8,18 @@ import numpy as np
 from ..flight.arrays import Activity, Flight
 from ..shot.flocks import Flock
 from ..shot.model import Shot
-from ..solver.behaviours.goals import CAN_STOP, Itinerary, Target
+from ..solver.behaviours.circling import circling_radius
+from ..solver.behaviours.itinerary import FREE, Itinerary, Stop
 from ..solver.behaviours.lines import lead_of
-from ..solver.behaviours.manoeuvres import mill_size
 from ..solver.clock import STEP, Clock, PoseTrack, Track
 from ..solver.collision.colliders import Colliders
-from ..solver.collision.ground import ground_and_walls
-from ..solver.state import FREE
-from ..spatial.vectors import TINY, dot, length, ramp
+from ..solver.collision.ground import ground_and_colliders
+from ..spatial.vectors import length, nearest_approach
 from .over_time import on_the_move, places, sampled_rows
 from .structure import nearest
 
 NEAR_MISS_BOID_FRAMES = 200_000
-WHEEL_REACH = 2  # boids who wheel round a goal have arrived within this many of its radii, or of their tightest turn's
+WHEEL_REACH = 2  # boids who wheel round a goal have arrived within this many of its radii, or of their circle's
 
 
 class Arrivals(NamedTuple):
@@ -44,7 +43,7 @@ def arrivals(shot: Shot, flight: Flight) -> list[Arrivals]:
         columns, reached = columns[ever_alive[columns]], []
         # A boid's last frame may fall short of the step on which it vanishes.
         slack = flock.speed * flock.top_speed * (1 / shot.fps + STEP)
-        for goal in Itinerary(shot.goals, flock, clock).targets:
+        for goal in Itinerary(shot.goals, flock, clock).stops:
             if goal.following == FREE:
                 reached.append(_reached(goal, flock, flight, columns, times, slack))
         for path in shot.paths:
@@ -61,7 +60,7 @@ def near_misses(shot: Shot, flight: Flight) -> list[NearMisses]:
     """From a sample of frames, leaving out boids on a perch, and the obstacles of those who land or take off."""
     found, times = [], _times(shot)
     for flock, columns in _flocks(shot, flight):
-        colliders, rows = _scenery(shot, flock), sampled_rows(flight, columns, NEAR_MISS_BOID_FRAMES).tolist()
+        colliders, rows = _colliders(shot, flock), sampled_rows(flight, columns, NEAR_MISS_BOID_FRAMES).tolist()
         crowded, grazed = np.zeros((2, len(flight.flock)), bool)
         most, worst_frame = 0, None
         for row in rows:
@@ -84,7 +83,7 @@ def crossings(shot: Shot, flight: Flight) -> list[int | None]:
     found: list[int | None] = []
     times = _times(shot)
     for flock, columns in _flocks(shot, flight):
-        colliders, total = _scenery(shot, flock), 0
+        colliders, total = _colliders(shot, flock), 0
         for row in range(len(times) - 1) if colliders else ():
             if colliders and len(moving := columns[flight.alive[row, columns] & flight.alive[row + 1, columns]]):
                 start, end = places(flight, moving, row), places(flight, moving, row + 1)
@@ -105,29 +104,26 @@ def _times(shot: Shot) -> list[float]:
     return _clock(shot).times(np.arange(shot.frame_start, shot.frame_end + 1)).tolist()
 
 
-def _scenery(shot: Shot, flock: Flock) -> Colliders | None:
-    obstacles = ground_and_walls(shot.obstacles, flock, _clock(shot))[1] if flock.body == "walker" else shot.obstacles
-    return Colliders.of(obstacles, flock, _clock(shot))
+def _colliders(shot: Shot, flock: Flock) -> Colliders | None:
+    return ground_and_colliders(shot.obstacles, flock, _clock(shot))[1]
 
 
 def _reached(
-    goal: Target, flock: Flock, flight: Flight, columns: np.ndarray, times: list[float], slack: float
+    goal: Stop, flock: Flock, flight: Flight, columns: np.ndarray, times: list[float], slack: float
 ) -> np.ndarray:
     centres = np.concatenate([goal.centre(time) for time in times], axis=1)
     radii = np.array([goal.radius.at(time) for time in times])
-    counted = np.array([[1], [1], [flock.body != "walker"]])  # walkers make for the spot under a goal
+    counted = np.array([[1], [1], [not flock.abilities.on_ground]])  # walkers make for the spot under a goal
     if goal.on_arrival == "vanish":
         return _vanished_near(flight, columns, centres, radii + slack, counted)
-    if goal.on_arrival == "circle" or (goal.on_arrival == "stay" and flock.body not in CAN_STOP):
-        least = flock.turning_radius if flock.instincts.mill == "ring" else mill_size(flock, 0)
-        radii = WHEEL_REACH * np.maximum(radii, least)
+    if goal.on_arrival == "circle" or (goal.on_arrival == "stay" and not flock.abilities.can_stop):
+        radii = WHEEL_REACH * np.maximum(radii, circling_radius(flock, 0))
     reached = np.zeros(len(columns), bool)
     for row, radius in enumerate(radii):
         due, later = np.flatnonzero(~reached & flight.alive[row, columns]), min(row + 1, len(radii) - 1)
         start, end = ((places(flight, columns[due], at) - centres[:, at, None]) * counted for at in (row, later))
         stride = (end - start) * flight.alive[later, columns[due]]
-        closest = start + stride * ramp(-dot(start, stride) / np.maximum(dot(stride, stride), TINY))
-        reached[due] = length(closest) <= radius
+        reached[due] = nearest_approach(start, stride) <= radius
     return reached
 
 

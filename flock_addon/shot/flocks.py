@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import FlockError
+from .bodies import BODIES, Body
 from .instincts import Instincts
 from .keyed import Keyed
 from .kinds import Choice, Faces, Keyable, ListOf, Number, Points, Switch, Text, Vector
@@ -17,13 +18,8 @@ from .settings import BY_SPECIES, REQUIRED, Group, Section, setting
 from .species import SPECIES
 
 MAX_BOIDS = 5_000_000
-BODIES = {
-    "flyer": "Keeps its speed up and banks into turns",
-    "hoverer": "Can stop in the air and slide sideways, like an insect or a drone",
-    "swimmer": "Stays upright, weighs nothing, and can idle",
-    "walker": "Keeps to the ground, and turns no tighter than its turn rate allows at cruise speed",
-}
 SPECIES_CHOICE = Choice({name: species.about for name, species in SPECIES.items()})
+BODY_CHOICE = Choice({name: body.about for name, body in BODIES.items()})
 DEFAULT_SPECIES = "bat"
 
 
@@ -114,7 +110,7 @@ class Flock(Section):
         Number(0, 100_000, "spans"), BY_SPECIES, "Rejoin Distance",
         "How far off a boid still makes out the body of its flock, in wingspans",
     )  # fmt: skip
-    body: str = setting(Choice(BODIES), BY_SPECIES, "Body", "How its decisions become movement")
+    body: str = setting(BODY_CHOICE, BY_SPECIES, "Body", "How its decisions become movement")
     lowest_speed: float = setting(
         Number(0.05, 1), BY_SPECIES, "Lowest Speed", "The slowest flight, as a share of cruise"
     )
@@ -152,6 +148,23 @@ class Flock(Section):
     @property
     def span(self) -> float:
         return 2 * self.radius
+
+    @property
+    def gap(self) -> float:
+        """The room that a boid likes around it."""
+        return self.spacing * self.span
+
+    def girth(self, count: int) -> float:
+        """About how far apart two of so many boids are when the flock is at ease."""
+        return 1.15 * self.gap * count ** (1 / 3)
+
+    @property
+    def abilities(self) -> Body:
+        return BODIES[self.body]
+
+    @property
+    def traits(self) -> dict[str, dict[str, float]]:
+        return SPECIES[self.species].traits
 
     @property
     def turning_radius(self) -> float:

@@ -48,7 +48,7 @@ def obstacles_for(set_up: SetUp, clearance: float, shot: Shot) -> list[dict[str,
     location = dict(zip(set_up.frames.tolist(), set_up.places, strict=True)) if moves else set_up.places[0]
     obstacles = []
     for walks, (points, faces) in ((False, _ball()), (True, _fence())):
-        if flocks := [flock.name for flock in shot.flocks if (flock.body == "walker") == walks]:
+        if flocks := [flock.name for flock in shot.flocks if flock.abilities.on_ground == walks]:
             full = np.round(points * clearance, 6)
             vertices = {frame: np.round(full * share, 6) for frame, share in shares.items()} or full
             about = {"name": set_up.name + SUFFIX, "flocks": flocks}

@@ -1,9 +1,9 @@
 """Species presets, as data. A .blend file stores a species' number, so new ones go at the end."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from .instincts import Instincts, Swerves
+from .instincts import Instincts
 
 
 @dataclass(frozen=True)
@@ -14,6 +14,7 @@ class Species:
     roam_time: float  # the seconds of flight from the middle of its usual range to the edge
     settings: dict[str, Any]  # defaults for the flock's own settings
     instincts: Instincts
+    traits: dict[str, dict[str, float]] = field(default_factory=dict)  # values for modules of solver/species
 
 
 MOST = {"body": "flyer", "hunts": False, "neighbours": 7, "view_angle": 300.0}
@@ -30,8 +31,9 @@ SPECIES = {
         },
         instincts=Instincts(
             separation_pull=1.2, alignment_time=0.7, far_alignment_time=8.0, cohesion_pull=0.12, rejoin_pull=0.25,
-            levelling=0.5, wander_pull=0.75, wander_time=0.8, goal_time=0.45, sway=0.5, mill="funnel",
+            levelling=0.5, wander_pull=0.75, wander_time=0.8, goal_time=0.45, led_as="column", mill="funnel",
         ),
+        traits={"column": {"sway": 0.5}},
     ),
     "starling": Species(
         plural="Starlings",
@@ -45,9 +47,16 @@ SPECIES = {
         },
         instincts=Instincts(
             separation_pull=2.0, alignment_time=0.2, far_alignment_time=2.0, cohesion_pull=0.2, rejoin_pull=0.25,
-            levelling=0.0, wander_pull=0.25, wander_time=1.0, goal_time=0.6, edge_time=2.5, sheet_pull=1.0, soars=True,
-            swerves=Swerves(rate=0.8, rest=1.0, hold=3.0, angle=115.0, dive=42.0, wheel=20.0, pull=1.3, ripples=0.3),
+            levelling=0.0, wander_pull=0.25, wander_time=1.0, goal_time=0.6, edge_time=2.5, soars=True,
+            led_as="group", tolerance=45.0, mill="roam",
         ),
+        traits={
+            "waves": {
+                "rate": 0.8, "rest": 1.0, "hold": 3.0, "angle": 115.0, "dive": 42.0, "wheel": 20.0, "pull": 1.3,
+                "ripples": 0.3,
+            },
+            "sheet": {"pull": 1.0},
+        },
     ),
     "pigeon": Species(
         plural="Pigeons",
@@ -62,8 +71,11 @@ SPECIES = {
         instincts=Instincts(
             separation_pull=1.0, alignment_time=0.3, far_alignment_time=2.5, cohesion_pull=0.15, rejoin_pull=0.35,
             levelling=3.5, wander_pull=0.22, wander_time=1.3, goal_time=0.6, edge_time=1.8, soars=True,
-            swerves=Swerves(rate=0.6, rest=3.0, hold=12.0, angle=25.0, dive=14.0, wheel=36.0, pull=1.2),
+            led_as="group", mill="wheel",
         ),
+        traits={
+            "waves": {"rate": 0.6, "rest": 3.0, "hold": 12.0, "angle": 25.0, "dive": 14.0, "wheel": 36.0, "pull": 1.2},
+        },
     ),
     "goose": Species(
         plural="Geese",
@@ -77,8 +89,10 @@ SPECIES = {
         },
         instincts=Instincts(
             separation_pull=0.6, alignment_time=1.5, far_alignment_time=6.0, cohesion_pull=0.0, rejoin_pull=0.03,
-            levelling=0.0, wander_pull=0.06, wander_time=2.5, goal_time=2.8, edge_time=12.0, lead_time=16.0,
+            levelling=0.0, wander_pull=0.06, wander_time=2.5, goal_time=2.8, edge_time=12.0,
+            led_as="formation", mill="wheel",
         ),
+        traits={"v_formation": {"lead_time": 16.0}},
     ),
     "falcon": Species(
         plural="Falcons",
@@ -107,10 +121,13 @@ SPECIES = {
         },
         instincts=Instincts(
             separation_pull=0.25, alignment_time=0.2, far_alignment_time=1.2, cohesion_pull=0.05, rejoin_pull=0.06,
-            levelling=0.7, wander_pull=0.025, wander_time=1.2, goal_time=0.5, edge_time=1.8, sheet_pull=0.07,
-            mill="ball",
-            swerves=Swerves(rate=1.0, rest=1.0, hold=3.0, angle=100.0, dive=28.0, wheel=12.0, pull=0.2),
+            levelling=0.7, wander_pull=0.025, wander_time=1.2, goal_time=0.5, edge_time=1.8,
+            led_as="group", tolerance=30.0, mill="ball",
         ),
+        traits={
+            "waves": {"rate": 1.0, "rest": 1.0, "hold": 3.0, "angle": 100.0, "dive": 28.0, "wheel": 12.0, "pull": 0.2},
+            "sheet": {"pull": 0.07},
+        },
     ),
     "insect": Species(
         plural="Insects",
@@ -124,7 +141,8 @@ SPECIES = {
         },
         instincts=Instincts(
             separation_pull=0.15, alignment_time=1000.0, far_alignment_time=1000.0, cohesion_pull=0.0,
-            rejoin_pull=0.0, levelling=0.0, wander_pull=0.4, wander_time=0.3, goal_time=0.4, dart_time=0.5,
+            rejoin_pull=0.0, levelling=0.0, wander_pull=0.4, wander_time=0.3, goal_time=0.4,
         ),
+        traits={"swarming": {"dart_time": 0.5}},
     ),
 }  # fmt: skip

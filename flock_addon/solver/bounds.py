@@ -7,6 +7,7 @@ import numpy as np
 from ..shot.flocks import Flock
 from ..spatial.vectors import TINY, UP, length, unit
 from .clock import Pose
+from .steering import SteeringTarget
 
 HOME_SHAPE = np.array([[1], [1], [0.5]])
 SOARING = 0.36  # of the range, by which its middle lies above the emitter of a species that soars
@@ -34,6 +35,10 @@ class Bounds:
     def of_range(cls, flock: Flock, homes: np.ndarray) -> "Bounds":
         middle = UP * (SOARING * flock.roam * flock.instincts.soars)
         return cls([Space(False, Pose(np.eye(3), middle), HOME_SHAPE * flock.roam)], flock.span, homes)
+
+    def hold(self, target: SteeringTarget | None, who: np.ndarray | slice = slice(None)) -> np.ndarray | int:
+        """How far it binds each boid. A range is only for those who are not led."""
+        return 1 if self.homes is None or target is None else 1 - target.led[who]
 
     def core(self) -> "Bounds":
         return replace(self, spaces=[replace(space, half_size=space.half_size * CORE) for space in self.spaces])

@@ -10,8 +10,9 @@ from ..spatial.quaternions import upright
 from ..spatial.vectors import UP, capped, cross, dot, length, level_left, transformed, unit
 from .clock import STEPS_PER_SECOND, Clock, PoseTrack, Track
 from .collision.colliders import Colliders
+from .modes import usual_mode
 from .rng import Rng
-from .state import UNDECIDED, Boids
+from .state import Boids
 
 LEAST_GAP = 1.3  # wingspans between newborns
 ROOM_PER_BOID = 3.0  # in cubes of that gap; any tighter and random places seldom fit
@@ -35,6 +36,7 @@ class Spawner:
         start, end = clock.time(start_frame), clock.time(end_frame)
         if start_frame <= first_frame:
             start -= round(flock.preroll * STEPS_PER_SECOND)
+        self.ids = slice(self.first_id, self.first_id + self.emitter.count)
         self.times = np.linspace(start, end if end_frame > start_frame else start, self.emitter.count).round(6)
         self.first_step = int(np.floor(start))
         if self.emitter.shape == "mesh":
@@ -55,16 +57,18 @@ class Spawner:
         """A few typical birthplaces."""
         return self.pose.at(time).to_world(self._draw(np.arange(32), time, 0, 0)[0])
 
-    def newborn(self, step: int, living: np.ndarray, colliders: Colliders | None) -> Boids | None:
+    def newborn(self, births: np.ndarray, step: int, living: np.ndarray, colliders: Colliders | None) -> Boids | None:
         """Those due between this step and the next, placed clear of the `living` positions and of surfaces."""
-        first, last = self.times.searchsorted([step, step + 1])
+        first, last = births[self.ids].searchsorted([step, step + 1])
         if first == last:
             return None
         ids = np.arange(first, last, dtype=np.int32) + np.int32(self.first_id)
         position, outward = self._place(ids, step, living, colliders)
-        return self.boids_at(ids, step, position, outward)
+        return self.boids_at(ids, births[ids], step, position, outward)
 
-    def boids_at(self, ids: np.ndarray, step: int, position: np.ndarray, outward: np.ndarray) -> Boids:
+    def boids_at(
+        self, ids: np.ndarray, born: np.ndarray, step: int, position: np.ndarray, outward: np.ndarray
+    ) -> Boids:
         flock, number, matrix = self.flock, len(ids), self.pose.at(step).matrix
         if self.emitter.direction.any():
             direction = self.emitter.direction[:, None] / np.abs(self.emitter.direction).max()
@@ -73,37 +77,23 @@ class Spawner:
             heading = self.rng.direction(ids, "heading")
             heading[2] *= np.sin(np.radians(flock.climb_angle)) * 0.6
             heading = unit(unit(heading) + 1.2 * transformed(matrix, outward))
-        if flock.body == "walker":
+        if flock.abilities.on_ground:
             heading = cross(level_left(heading), UP)
         heading = heading.astype(np.float32)
         cruise = flock.speed * (1 + flock.variation / 2 * self.rng.signed(ids, "speed")[0])
-        return Boids(
+        return Boids.blank(
+            number,
             ids=ids,
-            born=self.times[ids - self.first_id],
+            born=born,
             emitter=np.full(number, self.index, np.int32),
             cruise=cruise,
             lane=self._lanes(ids, step, position, heading),
             mood=self.rng.uniform(ids, "mood", 3),
             position=position,
             velocity=heading * cruise,
-            effort=np.zeros((3, number), np.float32),
-            rotation=upright(heading),
-            roll=np.zeros(number, np.float32),
-            neighbours=np.tile(np.arange(number, dtype=np.int32), (flock.neighbours, 1)),
-            search_radius=np.full(number, flock.spacing * flock.span, np.float32),
-            body_offset=np.zeros((3, number), np.float32),
-            body_distance=np.zeros(number, np.float32),
-            body_velocity=np.zeros((3, number), np.float32),
-            goal=np.full(number, UNDECIDED, np.int32),
-            gate=np.zeros((3, number)),
-            narrows=np.zeros(number, np.float32),
-            escape=np.zeros((3, number), np.float32),
-            alarm=np.zeros(number, np.float32),
-            care=np.zeros(number, np.float32),
             heading=heading,
-            activity=np.zeros(number, np.uint8),
-            leaving=np.zeros(number, bool),
-            crushed=np.zeros(number, bool),
+            rotation=upright(heading),
+            mode=np.full(number, usual_mode(flock), np.uint8),
         )
 
     def _lanes(self, ids: np.ndarray, step: int, position: np.ndarray, heading: np.ndarray) -> np.ndarray:

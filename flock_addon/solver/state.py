@@ -1,73 +1,162 @@
-"""The state of one flock's living boids. The unborn and the gone have no entry, so they cost nothing."""
+"""All that changes during a take. It is per-boid arrays and nothing else, each declared by the module that owns it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, fields, replace
+from functools import cache
+from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 
-UNDECIDED, FREE = -1, -2  # in place of a goal's index
+
+def attribute(dtype: type, *rows: int, first: Any = 0, is_index: bool = False) -> Any:
+    """An array with the boid last, and a newborn's value. One that `is_index` points at other boids."""
+    return field(metadata={"dtype": dtype, "rows": rows, "first": first, "is_index": is_index})
+
+
+_declared: Callable[[type], dict[str, Any]] = cache(
+    lambda kind: {item.name: item.metadata for item in fields(kind) if item.metadata}
+)
+
+
+@dataclass(slots=True)
+class Attributes:
+    """One owner's arrays. Once they are part of a state they are never written to, so a state is kept at no cost."""
+
+    @classmethod
+    def blank(cls, count: int, **given: Any) -> Self:
+        for name, about in _declared(cls).items():
+            if name not in given:
+                given[name] = np.full((*about["rows"], count), about["first"], about["dtype"])
+        return cls(**given)
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {name: getattr(self, name) for name in _declared(type(self))}
+
+    def mapped(self, change: Callable[..., np.ndarray], *others: Self) -> Self:
+        every = (self, *others)
+        return type(self)(**{name: change(*(getattr(own, name) for own in every)) for name in _declared(type(self))})
+
+    def copy(self) -> Self:
+        return self.mapped(np.ndarray.copy)
+
+    def picked(self, which: np.ndarray) -> Self:
+        return self.mapped(lambda array: array.take(which, axis=-1))
+
+
+Part = TypeVar("Part", bound=Attributes)
 
 
 @dataclass(frozen=True)
-class Boids:
-    """Arrays are replaced and never written to, so a state can be kept at no cost."""
+class Slot(Generic[Part]):
+    """Where a flock's state holds one owner's attributes."""
 
-    ids: np.ndarray  # column within the flock
-    born: np.ndarray  # on the solver's clock
-    emitter: np.ndarray
-    cruise: np.ndarray
-    lane: np.ndarray  # left and up in its swarm's cross-section, within the unit disc
-    mood: np.ndarray  # phases of its wandering
+    name: str
+    kind: type[Part]
 
-    position: np.ndarray  # the only vectors in float64, so that small steps add up far from the origin
-    velocity: np.ndarray
-    effort: np.ndarray  # the smoothed wish
-    rotation: np.ndarray
-    roll: np.ndarray  # radians on the last step
 
-    neighbours: np.ndarray  # indices into these arrays; its own where there is nobody
-    search_radius: np.ndarray
-    body_offset: np.ndarray  # running mean of the offsets to far flockmates
-    body_distance: np.ndarray  # of their distances
-    body_velocity: np.ndarray  # and of their velocities, less its own
+@dataclass(slots=True)
+class Boids(Attributes):
+    """One flock's living boids. The unborn and the gone have no entry, so they cost nothing."""
 
-    goal: np.ndarray  # index of the goal that it is bound for
-    gate: np.ndarray  # the point on its route that it aims at
-    narrows: np.ndarray  # the least room on the way there; 0 when it can fly straight at the goal
-    escape: np.ndarray  # the direction that clears what is ahead; zero when its course is clear
-    alarm: np.ndarray  # how pressing that is, from 0 to 1
-    care: np.ndarray  # how far it slows, for a tight opening or a dead end, from 0 to 1
-    leaving: np.ndarray  # shown on this step for the last time
-    crushed: np.ndarray  # not even shown on this one
+    ids: np.ndarray = attribute(np.int32)  # column within the flock
+    born: np.ndarray = attribute(np.float64)  # on the solver's clock
+    emitter: np.ndarray = attribute(np.int32)
+    cruise: np.ndarray = attribute(np.float32)
+    lane: np.ndarray = attribute(np.float32, 2)  # left and up in its stream's cross-section, within the unit disc
+    mood: np.ndarray = attribute(np.float32, 3)  # random numbers of its own, from 0 to 1
 
-    heading: np.ndarray  # its last direction of travel, which one at rest still has
-    activity: np.ndarray
-    # What behaviours remember of each boid, so that a flock without any carries nothing.
-    notes: dict[str, np.ndarray] = field(default_factory=dict)
+    position: np.ndarray = attribute(np.float64, 3)  # so that small steps add up far from the origin
+    velocity: np.ndarray = attribute(np.float32, 3)
+    heading: np.ndarray = attribute(np.float32, 3)  # its last direction of travel, which one at rest still has
+    effort: np.ndarray = attribute(np.float32, 3)  # the wanted acceleration, smoothed
+    rotation: np.ndarray = attribute(np.float32, 4)
+    roll: np.ndarray = attribute(np.float32)  # radians on the last step
+    mode: np.ndarray = attribute(np.uint8)  # of locomotion
+
+    activity: np.ndarray = attribute(np.uint8)
+    leaving: np.ndarray = attribute(bool)  # shown on this step for the last time
+    crushed: np.ndarray = attribute(bool)  # not even shown on this one
+
+    parts: dict[str, Any] = field(default_factory=dict)  # reached only through a Slot
 
     def __len__(self) -> int:
         return len(self.ids)
 
-    def _mapped(self, change: Callable[..., np.ndarray], *others: "Boids") -> "Boids":
-        every = (self, *others)
-        arrays = {name: change(*(getattr(boids, name) for boids in every)) for name in _ARRAYS}
-        return Boids(**arrays, notes={key: change(*(boids.notes[key] for boids in every)) for key in self.notes})
+    def __getitem__(self, slot: Slot[Part]) -> Part:
+        return self.parts[slot.name]
+
+    def __contains__(self, slot: Slot) -> bool:
+        return slot.name in self.parts
+
+    def having(self, slot: Slot[Part], part: Part) -> "Boids":
+        return replace(self, parts=self.parts | {slot.name: part})
+
+    def mapped(self, change: Callable[..., np.ndarray], *others: Self) -> Self:
+        boids = Attributes.mapped(self, change, *others)
+        boids.parts = {key: own.mapped(change, *(o.parts[key] for o in others)) for key, own in self.parts.items()}
+        return boids
 
     def block(self, part: slice) -> "Boids":
-        """A view; `neighbours` still refer to the whole flock."""
-        return self if part.indices(len(self)) == (0, len(self), 1) else self._mapped(lambda array: array[..., part])
+        """A view; indices of other boids still refer to the whole flock."""
+        return self if part.indices(len(self)) == (0, len(self), 1) else self.mapped(lambda array: array[..., part])
 
     def rearranged(self, kept: np.ndarray) -> "Boids":
-        """The boids at these indices, in this order."""
-        boids, own = self._mapped(lambda array: array.take(kept, axis=-1)), np.arange(len(kept), dtype=np.int32)
+        """The boids at these indices, in this order. One who pointed at a boid that is left out points at itself."""
+        boids, own = self.picked(kept), np.arange(len(kept), dtype=np.int32)
         moved_to = np.full(len(self), -1, np.int32)
         moved_to[kept] = own
-        neighbours = moved_to.take(boids.neighbours)
-        return replace(boids, neighbours=np.where(neighbours < 0, own, neighbours))
+        for indices in boids._indices():
+            moved = moved_to.take(indices)
+            indices[...] = np.where(moved < 0, own, moved)
+        return boids
 
     def joined(self, other: "Boids") -> "Boids":
-        other = replace(other, neighbours=other.neighbours + np.int32(len(self)))
-        return self._mapped(lambda *pair: np.concatenate(pair, axis=-1), other)
+        boids = self.mapped(lambda *pair: np.concatenate(pair, axis=-1), other)
+        for indices in boids._indices():
+            indices[..., len(self) :] += len(self)
+        return boids
+
+    def _indices(self) -> Iterator[np.ndarray]:
+        for part in self.parts.values():
+            yield from (getattr(part, name) for name, about in _declared(type(part)).items() if about["is_index"])
 
 
-_ARRAYS = [item.name for item in fields(Boids) if item.name != "notes"]
+@dataclass(slots=True)
+class Previous(Attributes):
+    """The boids a step earlier, in the same order. Those born since come last, and have no entry."""
+
+    position: np.ndarray = attribute(np.float64, 3)
+    velocity: np.ndarray = attribute(np.float32, 3)
+    rotation: np.ndarray = attribute(np.float32, 4)
+
+    @classmethod
+    def of(cls, boids: Boids) -> "Previous":
+        return cls(boids.position, boids.velocity, boids.rotation)
+
+    def __len__(self) -> int:
+        return self.position.shape[1]
+
+
+@dataclass(slots=True)
+class Shown(Attributes):
+    """Those who are on a frame."""
+
+    ids: np.ndarray = attribute(np.int32)
+    position: np.ndarray = attribute(np.float64, 3)
+    rotation: np.ndarray = attribute(np.float32, 4)
+    activity: np.ndarray = attribute(np.uint8)
+
+
+@dataclass(frozen=True)
+class FlockState:
+    boids: Boids
+    previous: Previous
+    shown: Shown  # on the last frame
+    births: np.ndarray  # by id: when each is due, on the solver's clock
+
+
+@dataclass(frozen=True)
+class State:
+    step: int
+    frame: int  # the next to give
+    flocks: tuple[FlockState, ...]

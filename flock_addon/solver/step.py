@@ -1,171 +1,127 @@
-"""One flock's step: perceive, decide, move."""
+"""One step: perceive, decide, move."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from ..parallel import blocks, run_all
-from ..shot.model import Shot
-from ..shot.settings import settings_of
 from ..spatial.vectors import across, length, unit
-from .behaviours.behaviour import Catches, Moment
-from .behaviours.director import Director
-from .behaviours.goals import Itinerary
-from .bounds import Bounds, Space
-from .clock import Clock, PoseTrack, Track
-from .collision.avoidance import AVOIDANCE_STEPS, ObstacleAvoidance
-from .collision.colliders import Colliders
-from .collision.ground import ground_and_walls
+from .behaviours.behaviour import World
+from .collision.avoidance import AVOIDANCE, AVOIDANCE_STEPS
+from .collision.colliders import Proximity
 from .collision.sweep import SweepResult
 from .locomotion import Moved, move
-from .navigation.navigator import Navigator, Plans
+from .model import FlockModel, Model
 from .perception import LOOK_STEPS, Neighbours, look_around
-from .rng import Rng
 from .rules import decide
-from .spawn import Spawner
-from .species import Survey, kept_up, traits_of
-from .state import Boids
-from .steering import SteeringTarget
+from .species.trait import Surroundings
+from .state import Boids, FlockState, Previous
+from .steering import PLAINEST, SteeringTarget, heeds
 from .view import View
-from .wind import Air
 
 STEP_BLOCK = 8192
 SORT_STEPS = 24
 
 
-@dataclass(frozen=True)
-class FlockState:
-    boids: Boids
-    before: Boids  # a step earlier, in the same order; those born since come last in `boids`
-    plans: Plans
-    caught: Catches  # by this flock, on the last step
+def advance(model: Model, states: tuple[FlockState, ...], step: int) -> tuple[FlockState, ...]:
+    """From `step` to the next. Each flock sees the others as they are on `step`."""
+    world = World(step, [state.boids for state in states])
+    return tuple(
+        FlockSolver(flock).advance(state, _without_the_caught(model, world, flock.index), world)
+        for flock, state in zip(model.flocks, states, strict=True)
+    )
+
+
+def _without_the_caught(model: Model, world: World, index: int) -> Boids:
+    boids = world.flocks[index]
+    for flock, hunters in zip(model.flocks, world.flocks, strict=True):
+        for behaviour in flock.director.behaviours:
+            if len(caught := behaviour.kills(hunters, index)):
+                boids = replace(boids, leaving=boids.leaving | np.isin(boids.ids, caught))
+    return boids
 
 
 class FlockSolver:
-    """What stays the same about a flock from step to step."""
+    def __init__(self, model: FlockModel) -> None:
+        self.model, self.flock, self.colliders = model, model.flock, model.colliders
 
-    def __init__(self, shot: Shot, index: int, clock: Clock, warnings: dict[str, None]) -> None:
-        flock = self.flock = shot.flocks[index]
-        self.index, self.warnings, self.rng = index, warnings, Rng(shot.seed, index)
-        self.first_column = sum(other.count for other in shot.flocks[:index])
-        self.spawners = [Spawner(flock, at, shot.frame_start, clock, self.rng) for at in range(len(flock.emitters))]
-        self.origin = self.spawners[0].centre(self.spawners[0].first_step)
-        self.weights = {name: Track(getattr(flock.weights, name), clock) for name in settings_of(flock.weights)}
-        self.itinerary = Itinerary(shot.goals, flock, clock)
-        volumes = [volume for volume in shot.volumes if volume.acts_on(flock.name)]
-        self.volumes = [
-            (volume.shape == "box", PoseTrack(volume, clock), Track(volume.size, clock)) for volume in volumes
-        ]
-        self.ground, obstacles = None, shot.obstacles
-        if flock.body == "walker":
-            self.ground, obstacles = ground_and_walls(obstacles, flock, clock)
-        self.colliders = Colliders.of(obstacles, flock, clock)
-        self.director, self.air = Director(shot, index, clock, self.colliders, warnings), Air(shot, flock, clock)
-        self.avoidance, self.traits = ObstacleAvoidance(flock), traits_of(flock)
-        self.navigator = Navigator(self.colliders, self.itinerary, self.spawners, warnings) if self.colliders else None
-        if self.navigator:
-            self.navigator.warn_of_buried_emitters()
-
-        is_free = not (self.volumes or self.itinerary.targets or self.director.behaviours)
-        if is_free and 0 < flock.roam < 0.8 * (needed := flock.least_range(flock.count)):
-            name = flock.label(index)
-            warnings[f"Flock {name} is crowded in its Range of {flock.roam:g} m; it needs about {needed:.0f} m"] = None
-
-    def empty_state(self) -> FlockState:
-        nobody = self.spawners[0].boids_at(np.zeros(0, np.int32), 0, np.zeros((3, 0)), np.zeros((3, 0)))
-        nobody = self.director.enrolled(nobody, None, 0)
-        return FlockState(nobody, nobody, {}, {})
-
-    def advance(self, states: tuple[FlockState, ...], step: int) -> FlockState:
-        """From `step` to the next, with all flocks as they are on `step`."""
-        state = states[self.index]
-        for colliders in (self.colliders, self.ground.floors if self.ground else None):
+    def advance(self, state: FlockState, boids: Boids, world: World) -> FlockState:
+        model, step = self.model, world.step
+        for colliders in (self.colliders, model.ground and model.ground.floors):
             if colliders:
                 colliders.go_to(step)
-        boids, plans, caught = state.boids, state.plans, Catches()
-        for other in states:
-            if self.index in other.caught:
-                boids = replace(boids, leaving=boids.leaving | np.isin(boids.ids, other.caught[self.index]))
-        before = boids = self._tidied(boids, step)
-        if len(boids):
-            boids, plans = self._fly(boids, plans, Moment(step, [other.boids for other in states], caught))
-        for spawner in self.spawners:
-            if newborn := spawner.newborn(step + 1, boids.position, self.colliders):
-                if self.ground:
-                    newborn = replace(newborn, position=self.ground.placed(newborn.position, step + 1))
-                boids = boids.joined(self.director.enrolled(newborn, boids, step + 1))
-        return FlockState(boids, before, plans, caught)
+        before = self._tidied(boids, step)
+        boids = self._flown(before, world) if len(before) else before
+        for spawner in model.spawners:
+            if newborn := spawner.newborn(state.births, step + 1, boids.position, self.colliders):
+                if model.ground:
+                    newborn = replace(newborn, position=model.ground.placed(newborn.position, step + 1))
+                boids = boids.joined(model.enrolled(newborn, boids, step + 1))
+        return replace(state, boids=boids, previous=Previous.of(before))
 
     def _tidied(self, boids: Boids, step: int) -> Boids:
         if boids.leaving.any():
             boids = boids.rearranged(np.flatnonzero(~boids.leaving))
         if step % SORT_STEPS == 0 and len(boids) > STEP_BLOCK:
             # Neighbours in space become neighbours in memory.
-            x, y = np.floor(boids.position[:2] / (3 * self.flock.spacing * self.flock.span))
+            x, y = np.floor(boids.position[:2] / (3 * self.flock.gap))
             boids = boids.rearranged(np.lexsort((boids.position[2], y, x)))
         return boids
 
-    def _fly(self, boids: Boids, plans: Plans, moment: Moment) -> tuple[Boids, Plans]:
-        step, points = moment.step, (boids.position - self.origin).astype(np.float32)
-        weights = {name: float(track.at(step)) for name, track in self.weights.items()}
+    def _flown(self, boids: Boids, world: World) -> Boids:
+        model, step = self.model, world.step
+        points = (boids.position - model.origin).astype(np.float32)
+        weights = {name: float(track.at(step)) for name, track in model.weights.items()}
         if step % LOOK_STEPS == 0:
-            boids = look_around(boids, points, self.flock, self.rng, step, weights["leader"] > 0)
-        target = chosen = proximity = None
-        if self.itinerary.targets or self.director.behaviours:
-            target = SteeringTarget.none(len(boids))
-            chosen = self.itinerary.noticed(boids, step)
-            if self.navigator:
-                boids, plans = self.navigator.guide(boids, chosen, plans, step)
-            self.itinerary.lead(boids, chosen, target, weights["goal"], step)
-            boids = self.director.direct(boids, target, moment)
-        if self.colliders and weights["obstacle"]:
-            proximity = self.colliders.proximity(boids.position, boids.velocity, boids.alarm, step)
-            if step % AVOIDANCE_STEPS == 0:
-                horizon = self.itinerary.distance_left(boids, chosen, step)
-                ways = target.way if target else np.zeros_like(boids.escape)
-                boids = self.avoidance.look(self.colliders, boids, ways, horizon, step)
+            boids = look_around(boids, points, self.flock, model.rng, step, weights["leader"])
+        boids, target = model.director.steer(boids, world)
+        boids, proximity = self._sensed(boids, target, weights["obstacle"], step)
+        survey = Surroundings(step, points, model.origin, model.rng, weights, model.bounds(step), proximity, target)
+        for trait in model.traits:
+            if own := trait.update(boids, survey):
+                boids = boids.having(trait.slot, own)
 
-        bounds = self._bounds(step)
-        survey = Survey(step, points, self.origin, self.rng, weights, bounds, proximity, target)
-        boids = kept_up(self.traits, boids, survey)
-
-        after = self._decide_and_move(boids, survey)
-        after = self.air.blown(after, target, proximity, step)
-        if self.ground:
-            after = self.ground.walked(boids, after, step + 1)
-        after = self.director.moved(after, step + 1)
+        after = model.air.blown(self._decided_and_moved(boids, survey), proximity, step)
+        if model.ground:
+            after = model.ground.walked(boids, after, step + 1)
+        after = model.director.carry(after, step + 1)
         if self.colliders:
             swept = self.colliders.sweep(boids.position, after.position, step, step + 1, self.colliders.skin)
             after = self.stopped(after, np.arange(len(after)), swept)
-        if chosen is not None:
-            after = self.itinerary.arrive(boids, after, chosen, step + 1)
-        return after, plans
+        return model.director.arrive(boids, after, step + 1)
 
-    def _bounds(self, step: int) -> Bounds | None:
-        if self.volumes:
-            spaces = [Space(is_box, pose.at(step), size.at(step)[:, None] / 2) for is_box, pose, size in self.volumes]
-            return Bounds(spaces, self.flock.span)
-        if self.flock.roam:
-            return Bounds.of_range(
-                self.flock, np.concatenate([spawner.centre(step) for spawner in self.spawners], axis=1)
+    def _sensed(
+        self, boids: Boids, target: SteeringTarget | None, weight: float, step: int
+    ) -> tuple[Boids, Proximity | None]:
+        """What the boids know of obstacles. At a faint weight, only some take notice."""
+        if not self.colliders:
+            return boids, None
+        avoidance, proximity = boids[AVOIDANCE], None
+        if weight:
+            proximity = self.colliders.proximity(boids.position, boids.velocity, avoidance.alarm, step)
+            if step % AVOIDANCE_STEPS == 0:
+                course = self.model.director.course(boids, step)
+                avoidance = self.model.avoidance.look(self.colliders, boids, target, course, step)
+        if weight < PLAINEST:
+            notices = heeds(boids, weight)
+            avoidance, proximity = (
+                avoidance.mapped(lambda array: array * notices),
+                proximity and proximity.only(notices),
             )
-        return None
+        return boids.having(AVOIDANCE, avoidance), proximity
 
-    def _decide_and_move(self, boids: Boids, survey: Survey) -> Boids:
-        target, proximity = survey.target, survey.proximity
+    def _decided_and_moved(self, boids: Boids, survey: Surroundings) -> Boids:
+        target, proximity, parts = survey.target, survey.proximity, blocks(len(boids), STEP_BLOCK)
 
         def move_block(part: slice) -> Moved:
-            own, near = target.block(part) if target else None, proximity.block(part) if proximity else None
-            neighbours = Neighbours.of(part, boids, survey.points)
+            own = target.mapped(lambda array: array[..., part]) if target and len(parts) > 1 else target
+            neighbours, near = Neighbours.of(part, boids, survey.points), proximity and proximity.block(part)
             view = View(self.flock, boids.block(part), survey.step, neighbours, own, near, survey.bounds)
-            return move(view, decide(view, survey.weights))
+            return move(view, decide(view, self.model.rules, survey.weights))
 
-        moved = run_all(move_block, blocks(len(boids), STEP_BLOCK))
-        whole = (
-            moved[0]
-            if len(moved) == 1
-            else Moved(*(np.concatenate(part, axis=-1) for part in zip(*moved, strict=True)))
-        )
+        whole, *more = run_all(move_block, parts)
+        if more:
+            whole = Moved(*(np.concatenate(arrays, axis=-1) for arrays in zip(whole, *more, strict=True)))
         return replace(boids, **whole._asdict())
 
     def stopped(self, boids: Boids, indices: np.ndarray, swept: SweepResult) -> Boids:
@@ -186,5 +142,5 @@ class FlockSolver:
         heading[:, at[inward]] = unit(velocity[:, at[inward]])
         leaving[indices[swept.crushed]] = crushed[indices[swept.crushed]] = True
         if swept.crushed.any():
-            self.warnings[f"Some boids were crushed by obstacle {swept.crusher} and vanish there"] = None
+            self.model.warnings[f"Some boids were crushed by obstacle {swept.crusher} and vanish there"] = None
         return replace(boids, position=position, velocity=velocity, heading=heading, leaving=leaving, crushed=crushed)

@@ -1,13 +1,16 @@
 """All that a rule may know."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ..shot.flocks import Flock
 from ..spatial.vectors import GRAVITY, TINY, cross, dot, hypot, length, level_left
 from .bounds import Bounds
 from .clock import STEP
+from .collision.avoidance import AVOIDANCE
 from .collision.colliders import Proximity
-from .perception import Neighbours
+from .perception import PERCEPTION, Neighbours
 from .state import Boids
 from .steering import SteeringTarget
 
@@ -28,14 +31,26 @@ class View:
         self.flock, self.instincts, self.boids = flock, flock.instincts, boids
         self.step, self.seconds = step, step * STEP
         self.neighbours, self.target, self.proximity, self.bounds = neighbours, target, proximity, bounds
+        self.modes = np.flatnonzero(np.bincount(boids.mode)).tolist()
         self.most_pull = flock.acceleration * GRAVITY
         self.speed = np.maximum(length(boids.velocity), TINY)
         self.heading = boids.heading
         self.left = level_left(self.heading)
         self.up = cross(self.heading, self.left)
-        self.pace = np.float32(1) if target is None else target.pace
-        self.sociable = np.float32(1) if target is None else target.sociable
-        self.aimless = np.ones_like(self.speed) if target is None else (length(target.way) == 0).astype(np.float32)
+        self.perception, self.avoidance = boids[PERCEPTION], boids[AVOIDANCE] if proximity else None
+        whole = np.float32(1)
+        self.pace = whole if target is None else target.pace
+        self.sociability = whole if target is None else target.sociability
+        self.freedom = whole if target is None else 1 - target.commitment  # to turn as it likes
+        self.gathering = whole if target is None else 1 - target.streaming  # towards the far body of its flock
+
+    def per_mode(self, work: Callable[[int], tuple[np.ndarray, ...]]) -> tuple[np.ndarray, ...]:
+        """Does the work for each mode of locomotion that is in use, and gives each boid its own mode's result."""
+        first, *others = self.modes
+        results = work(first)
+        for mode in others:
+            results = tuple(np.where(self.boids.mode == mode, *pair) for pair in zip(work(mode), results, strict=True))
+        return results
 
     def turn_towards(self, direction: np.ndarray) -> np.ndarray:
         """A vector across the heading, as long as the angle to `direction` times the length of `direction`."""
@@ -46,3 +61,7 @@ class View:
         side = left + behind * (dot(self.boids.effort, self.left) * (0.5 / self.most_pull) + 0.15)
         left = left + np.copysign(behind, side) * 2
         return (self.left * left + self.up * up) * (amount / np.maximum(hypot(left, up), TINY))
+
+
+Rule = Callable[[View], np.ndarray | None]  # gives a wanted acceleration
+WeightedRule = tuple[str | None, Rule]  # with the name of its weight, if it has one

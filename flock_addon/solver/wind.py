@@ -1,6 +1,6 @@
 """Moving air. Boids fly through it as ever and it carries them, so they crab across a wind."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,9 +8,10 @@ from ..shot.flocks import Flock
 from ..shot.model import Shot
 from ..spatial.vectors import UP, cross, length, ramp
 from .clock import STEP, Clock, PoseTrack, Track
+from .collision.avoidance import AVOIDANCE
 from .collision.colliders import Proximity, safe_distance
-from .state import Boids
-from .steering import SteeringTarget
+from .modes import FLUTTERING, ON_GROUND
+from .state import Attributes, Boids, Slot, attribute
 
 DRIFT_BLEND = 0.12  # a body takes about a third of a second to go with a gust
 # Each wave runs along its first vector and blows along its second, at right angles, so gusts never pile boids up.
@@ -20,6 +21,14 @@ WAVES = np.array(
         [[1.6, 1.3, -0.9], [0.5, 0, 0.6]], [[0.2, -1.9, 1.4], [0.7, 0, -0.1]], [[-2.3, 0.7, 1.0], [0, 0.6, -0.4]],
     ]
 )  # fmt: skip
+
+
+@dataclass(slots=True)
+class Drift(Attributes):
+    velocity: np.ndarray = attribute(np.float64, 3)  # with the air; a boid's own is through it
+
+
+DRIFT = Slot("drift", Drift)
 
 
 class Air:
@@ -34,7 +43,7 @@ class Air:
                 Track(wind.reach, clock),
             )
             for wind in shot.winds
-            if wind.acts_on(flock.name) and flock.body != "walker"
+            if wind.acts_on(flock.name)
         ]
 
     def velocity(self, position: np.ndarray, step: int) -> np.ndarray:
@@ -55,14 +64,12 @@ class Air:
             total += pose.turned(flow) * (fading * float(strength.at(step) * weight.at(step)))
         return total
 
-    def blown(self, boids: Boids, target: SteeringTarget | None, proximity: Proximity | None, step: int) -> Boids:
+    def blown(self, boids: Boids, proximity: Proximity | None, step: int) -> Boids:
         if not self.winds:
             return boids
-        air = self.velocity(boids.position, step)
-        # The air is still at a surface, and at a perch.
+        # The air is still at a surface, on the ground, and at a perch.
+        air = self.velocity(boids.position, step) * (~ON_GROUND.take(boids.mode) & (boids.mode != FLUTTERING))
         if proximity:
-            air *= ramp(proximity.distance / safe_distance(self.flock) - 1) * (1 - boids.alarm)
-        if target:
-            air *= ~target.flutters
-        drift = boids.notes["drift"] + (air - boids.notes["drift"]) * DRIFT_BLEND
-        return replace(boids, position=boids.position + drift * STEP, notes=boids.notes | {"drift": drift})
+            air *= ramp(proximity.distance / safe_distance(self.flock) - 1) * (1 - boids[AVOIDANCE].alarm)
+        drift = boids[DRIFT].velocity + (air - boids[DRIFT].velocity) * DRIFT_BLEND
+        return replace(boids, position=boids.position + drift * STEP).having(DRIFT, Drift(drift))

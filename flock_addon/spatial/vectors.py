@@ -42,9 +42,23 @@ def capped(a: np.ndarray, most: np.ndarray | float) -> np.ndarray:
     return a * (most / np.maximum(length(a), most + TINY))
 
 
-def ramp(value: np.ndarray) -> np.ndarray:
+def ramp(value: np.ndarray | float) -> np.ndarray:
     """Clipped to 0..1; np.clip costs several times as much on small arrays."""
     return np.minimum(np.maximum(value, 0), 1)
+
+
+def smoothstep(value: np.ndarray) -> np.ndarray:
+    share = ramp(value)
+    return share * share * (3 - 2 * share)
+
+
+def angle_between(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return np.arctan2(length(cross(a, b)), dot(a, b))
+
+
+def nearest_approach(start: np.ndarray, stride: np.ndarray) -> np.ndarray:
+    """The least distance from the origin of each move."""
+    return length(start + stride * ramp(-dot(start, stride) / np.maximum(dot(stride, stride), TINY)))
 
 
 def level_left(heading: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from flock_addon import parse_shot
 from flock_addon.flight.arrays import Activity
-from flock_addon.solver.resume.from_frames import Resumed
+from flock_addon.solver.resume.locked import Resumed
 from flock_addon.solver.resume.trail import Past
 from flock_addon.solver.simulation import Simulation
 from flock_addon.take import finish, flying

@@ -6,7 +6,7 @@ import bpy
 from bpy.types import Depsgraph, Scene
 
 from ...shot.model import Shot
-from ...solver.resume.from_frames import Resumed
+from ...solver.resume.locked import Resumed
 from ...solver.resume.trail import Past
 from ...solver.simulation import Simulation
 from .. import manifest, roles

@@ -8,7 +8,7 @@ from bpy.types import Object, Scene
 from ...errors import FlockError
 from ...shot.flocks import Flock
 from ...shot.model import Shot
-from ...solver.resume.from_frames import Resumed
+from ...solver.resume.locked import Resumed
 from ...solver.resume.trail import Past
 from ...solver.rng import Rng
 from ...solver.simulation import Simulation

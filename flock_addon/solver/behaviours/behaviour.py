@@ -1,142 +1,116 @@
-"""One state of a boid's state machine: its triggers, its delay, and the degree to which each boid is in it."""
+"""What every behaviour is to the director."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, Generic, NamedTuple, Self
 
 import numpy as np
 
 from ...flight.arrays import Activity
 from ...shot.flocks import Flock
 from ...shot.model import Shot
-from ...spatial.vectors import length, ramp
-from ..clock import STEP, Clock, PoseTrack, Track
+from ..clock import Clock
+from ..collision.colliders import Colliders
+from ..navigation.destination import Destination
 from ..rng import Rng
-from ..state import Boids
-from ..steering import SteeringTarget
-
-Catches = dict[int, np.ndarray]  # ids, by the index of their flock
-Notes = dict[str, np.ndarray]
-
-
-class Moment(NamedTuple):
-    step: int
-    flocks: list[Boids]
-    caught: Catches
+from ..state import Boids, Part, Slot
+from ..steering import VERDICT, Proposal, SteeringTarget
 
 
 @dataclass(frozen=True)
-class Stage:
+class Setup:
+    """What one flock's behaviours are built from."""
+
     shot: Shot
     index: int
     clock: Clock
+    colliders: Colliders | None
+    warnings: dict[str, None]
 
     @property
     def flock(self) -> Flock:
         return self.shot.flocks[self.index]
 
+    def items(self, section: str) -> list[tuple[Any, str]]:
+        """Those in one of the shot's lists that act on this flock, each with its key."""
+        items = enumerate(getattr(self.shot, section))
+        return [(item, f"{section}[{at}]") for at, item in items if item.acts_on(self.flock.name)]
 
-class Wish(NamedTuple):
-    way: np.ndarray
-    pace: Any = 1.0
-    sociable: Any = 1.0
+
+class World(NamedTuple):
+    """Every flock, as it is on one step."""
+
+    step: int
+    flocks: list[Boids]
 
 
-class Behaviour:
-    """Subclasses say what draws a boid in (`triggers`), what it remembers, and what it then wants (`wish`)."""
+class Bid(NamedTuple):
+    """Whom a behaviour wants to steer on this step."""
 
-    activity = Activity.PATROLLING
+    who: np.ndarray
+    share: Any  # of their steering, from 0 to 1
+    strength: float = 1  # the factor of a weight above 1
+
+
+class Behaviour(Generic[Part]):
+    """A subclass that sets `priority` is found and built for every flock. A higher one overrides a lower.
+
+    The `own` that its methods get is that step's copy of its state, to write into.
+    """
+
+    priority: ClassVar[float]
+    state: type[Part]
+    activity = Activity.PATROLLING  # of those whom it wins
+    interrupts = False  # whether it keeps boids off perches
     has_progress = False  # whether how far a boid has got depends on all its flight so far
 
-    def __init__(self, settings: Any, key: str, stage: Stage) -> None:
-        self.settings, self.key, self.flock, clock = settings, key, stage.flock, stage.clock
-        self.rng, self.pose = Rng(stage.shot.seed, stage.index), PoseTrack(settings, clock)
-        self.weight, self.reach = Track(settings.weight, clock), Track(settings.reach, clock)
-        first, last = settings.frames
-        self.opens = -np.inf if first is None else clock.time(first)
-        self.closes = np.inf if last is None else clock.time(last)
+    def __init__(self, key: str, setup: Setup) -> None:
+        self.key, self.slot, self.flock = key, Slot(key, self.state), setup.flock
+        self.rng = Rng(setup.shot.seed, setup.index)
+        self.destinations: list[Destination] = []
+        self.rank = 0  # among the flock's behaviours
 
-    def fresh_notes(self, count: int) -> Notes:
-        return {
-            "engaged": np.zeros(count, bool),
-            "waited": np.zeros(count, np.float32),
-            "degree": np.zeros(count, np.float32),
-        }
-
-    def enrol(self, newborn: Boids, notes: Notes, living: Notes | None, step: int) -> Boids:
-        """With no trigger to wait for, a boid is born in the state."""
-        if self.settings.chance == 1 and not self.reach.at(step) and self.is_open(step):
-            notes["engaged"][:], notes["degree"][:] = True, 1
-            self.begin(newborn, notes, np.arange(len(newborn)), step)
-        return newborn
-
-    def is_open(self, step: int) -> bool:
-        return self.opens <= step < self.closes and float(self.weight.at(step)) > 0
-
-    def triggers(self, boids: Boids, notes: Notes, moment: Moment) -> np.ndarray:
-        """Who should be in the state, frames and chance aside."""
-        reach = float(self.reach.at(moment.step)) or np.inf
-        return notes["engaged"] | (length(boids.position - self.pose.at(moment.step).origin) <= reach)
-
-    def begin(self, boids: Boids, notes: Notes, who: np.ndarray, step: int) -> None:
-        """Takes notes on those who enter the state."""
-
-    def wish(self, boids: Boids, notes: Notes, who: np.ndarray, moment: Moment) -> Wish:
+    @classmethod
+    def build(cls, setup: Setup) -> list[Self]:
+        """The flock's behaviours of this kind, by rising priority."""
         raise NotImplementedError
 
-    def finish(self, boids: Boids, notes: Notes, target: SteeringTarget, step: int) -> Boids:
+    def has_won(self, boids: Boids, who: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """Only then may a boid arrive."""
+        return boids[VERDICT].winner[who] == self.rank
+
+    def enrol(self, newborn: Boids, own: Part, living: Boids, step: int) -> Boids:
+        return newborn
+
+    def bid(self, boids: Boids, own: Part, world: World) -> Bid:
+        raise NotImplementedError
+
+    def propose(self, boids: Boids, own: Part, who: np.ndarray, world: World) -> Proposal:
+        raise NotImplementedError
+
+    def follow_up(self, boids: Boids, own: Part, target: SteeringTarget, step: int) -> Boids:
+        """After arbitration, and before boids move."""
         return boids
 
-    def moved(self, boids: Boids, notes: Notes, step: int) -> Boids:
+    def distance_left(self, boids: Boids, distances: np.ndarray, step: int) -> None:
+        """Writes how far each has to fly before it vanishes; a wall behind that is no concern."""
+
+    def carry(self, boids: Boids, step: int) -> Boids:
+        """After boids move, and before they are tested against obstacles."""
         return boids
 
-    def act(self, boids: Boids, notes: Notes, target: SteeringTarget, moment: Moment) -> Boids:
-        """Writes into `notes` and `target`, which are this step's own copies, as is `boids.activity`."""
-        step, settings, weight = moment.step, self.settings, float(self.weight.at(moment.step))
-        self._switch(boids, notes, self.triggers(boids, notes, moment) & self.is_open(step), step)
-        notes["degree"] = ramp(notes["degree"] + (notes["engaged"] * np.float32(2) - 1) * (STEP / settings.blend))
-        if len(who := np.flatnonzero(notes["degree"])):
-            wish, degree = self.wish(boids, notes, who, moment), notes["degree"][who]
-            share = degree * degree * (3 - 2 * degree) * min(weight, 1)
-            target.way[:, who] += (wish.way * max(weight, 1) - target.way[:, who]) * share
-            target.pace[who] += (wish.pace - target.pace[who]) * share
-            target.sociable[who] += (wish.sociable - target.sociable[who]) * share
-            if self.activity:
-                boids.activity[who[degree > 0.5]] = self.activity
-        return self.finish(boids, notes, target, step)
+    def arrive(self, before: Boids, after: Boids, step: int) -> Boids:
+        """Applies the arrivals of the step that ends on `step`."""
+        return after
 
-    def retrace(self, boids: Boids, notes: Notes, present: np.ndarray, moment: Moment) -> None:
-        """One step of a locked flight, for a state that `has_progress`. The boids' activity says who was in it."""
-        engaged = notes["engaged"]
-        held = np.where(engaged, boids.activity != Activity.CRUISING, boids.activity == self.activity)
-        held &= present & self.triggers(boids, notes, moment) & self.is_open(moment.step)
-        if len(entering := np.flatnonzero(held & ~engaged)):
-            self.begin(boids, notes, entering, moment.step)
-        engaged[:], notes["degree"][:] = held, held
-        if held.any():
-            self.wish(boids, notes, np.flatnonzero(held), moment)
+    def kills(self, boids: Boids, flock_index: int) -> np.ndarray:
+        """The ids of those in that flock who were caught on the last step."""
+        return boids.ids[:0]
 
-    def resume(self, boids: Boids, notes: Notes, moment: Moment, time: float) -> None:
-        """On a locked frame, puts back in the state those who were in it, whatever chance would now say."""
-        held = (boids.activity == self.activity) & self.triggers(boids, notes, moment) & self.is_open(moment.step)
-        if len(entering := np.flatnonzero(held & ~notes["engaged"])):
-            self.begin(boids, notes, entering, moment.step)
-        notes["engaged"][held], notes["degree"][held] = True, 1
+    def without_kills(self, boids: Boids) -> Boids:
+        return boids
 
-    def _switch(self, boids: Boids, notes: Notes, wanted: np.ndarray, step: int) -> None:
-        settings, engaged = self.settings, notes["engaged"]
-        pending = notes["waited"] > 0
-        due = wanted != engaged
-        if settings.chance < 1 or settings.quit_chance:
-            luck = self.rng.uniform(boids.ids, f"{self.key} {step}")[0]
-            enters, quits = (luck < 1 - (1 - chance) ** STEP for chance in (settings.chance, settings.quit_chance))
-            due = np.where(engaged, due | quits | pending, due & (enters | pending))
-        notes["waited"] = (notes["waited"] + np.float32(STEP)) * due
-        if not due.any():
-            return
-        switches = notes["waited"] > self.delays(boids, notes)
-        notes["engaged"], notes["waited"] = engaged ^ switches, notes["waited"] * ~switches
-        if len(entering := np.flatnonzero(switches & ~engaged)):
-            self.begin(boids, notes, entering, step)
+    def retrace(self, boids: Boids, own: Part, present: np.ndarray, world: World) -> None:
+        """One step of a locked flight, for a behaviour that `has_progress`."""
 
-    def delays(self, boids: Boids, notes: Notes) -> np.ndarray:
-        return self.settings.delay * (0.25 + 1.5 * self.rng.uniform(boids.ids, f"{self.key} delay")[0])
+    def resume(self, boids: Boids, own: Part, world: World, time: float) -> None:
+        """Works out its state from a locked frame."""

@@ -1,86 +1,151 @@
-"""Each boid's state machine. Later behaviours override earlier ones, each by the degree to which it holds."""
+"""The one place that arbitrates between a flock's behaviours, and has the winner's destination routed."""
 
 from dataclasses import replace
-from typing import Any
+from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
-from ...flight.arrays import Activity
-from ...shot.model import Shot
-from ..clock import Clock
-from ..collision.colliders import Colliders
-from ..species import blank_notes
+from ...spatial.vectors import TINY, length, unit
+from ..collision.avoidance import Course
+from ..collision.colliders import TIGHT, safe_distance
+from ..discovery import classes_with
+from ..navigation.navigator import GUIDANCE, Guidance, Navigator
+from ..spawn import Spawner
 from ..state import Boids
-from ..steering import SteeringTarget
-from .behaviour import Behaviour, Moment, Notes, Stage
-from .encounters import Chasing, Fleeing, Following
-from .hunting import hunts_of
-from .networks import NetworkPatrol
-from .paths import PathFollowing
-from .patterns import PatternFlying
-from .perching import Perching
+from ..steering import NOWHERE, VERDICT, Proposal, SteeringTarget, Verdict, faded, heeds
+from .behaviour import Behaviour, Setup, World
+from .manoeuvres import turn_time
 
-REACTIONS = {"follow": Following, "seek": Chasing, "pursue": Chasing, "flee": Fleeing, "evade": Fleeing}
+
+class Offer(NamedTuple):
+    behaviour: Behaviour
+    who: np.ndarray | slice
+    share: np.ndarray  # what the higher behaviours leave of its bid
+    strength: float
+    proposal: Proposal
 
 
 class Director:
-    def __init__(
-        self, shot: Shot, index: int, clock: Clock, colliders: Colliders | None, warnings: dict[str, None]
-    ) -> None:
-        stage, flock = Stage(shot, index, clock), shot.flocks[index]
-
-        def own(group: str) -> list[tuple[Any, str, Stage]]:
-            items = enumerate(getattr(shot, group))
-            return [(item, f"{group}[{at}]", stage) for at, item in items if item.acts_on(flock.name)]
-
-        encounters = [item for item in own("encounters") if item[0].other_flock != flock.name]
-        reactions = [REACTIONS[item[0].action](*item) for item in encounters]
-        stooping, parting = hunts_of(stage)
-        self.behaviours: list[Behaviour] = [
-            *stooping,
-            *([PatternFlying(own("patterns"))] if own("patterns") else []),
-            *(NetworkPatrol(*item) for item in own("networks")),
-            *(PathFollowing(*item) for item in own("paths")),
-            *(reaction for reaction in reactions if not isinstance(reaction, Fleeing)),
-            *(reaction for reaction in reactions if isinstance(reaction, Fleeing)),
-            *parting,
-            # Last, since one who flees must first leave its perch.
-            *(Perching(*item, colliders, warnings) for item in own("perches") if flock.body != "walker"),
-        ]
-        self._shared: dict[str, Any] = blank_notes(flock)
-        self._shared |= {"slope": np.zeros((), np.float32)} if flock.body == "walker" else {}
-        self._shared |= {"drift": np.zeros(3)} if shot.winds else {}
+    def __init__(self, setup: Setup, spawners: list[Spawner]) -> None:
+        kinds = sorted(classes_with("priority", __package__), key=lambda kind: kind.priority)
+        self.flock = setup.flock
+        self.behaviours: list[Behaviour] = [behaviour for kind in kinds for behaviour in kind.build(setup)]
+        for rank, behaviour in enumerate(self.behaviours):
+            behaviour.rank = rank
+        self.destinations = [place for behaviour in self.behaviours for place in behaviour.destinations]
+        self._first_destinations = list(accumulate((len(own.destinations) for own in self.behaviours), initial=0))
+        self._activities = np.array([*(own.activity for own in self.behaviours), 0], np.uint8)  # NOBODY comes last
+        self.navigator = None
+        if setup.colliders and self.destinations:
+            self.navigator = Navigator(setup.colliders, self.destinations, spawners, setup.warnings)
 
     def enrolled(self, newborn: Boids, living: Boids | None, step: int) -> Boids:
-        notes = {name: np.repeat(blank[..., None], len(newborn), axis=-1) for name, blank in self._shared.items()}
-        for behaviour in self.behaviours:
-            own = behaviour.fresh_notes(len(newborn))
+        """With nobody `living`, they get only a blank state."""
+        if self.behaviours:
+            newborn = newborn.having(VERDICT, Verdict.blank(len(newborn)))
+        if self.navigator:
+            newborn = newborn.having(GUIDANCE, Guidance.blank(len(newborn)))
+        for behaviour in reversed(self.behaviours):
+            newborn = newborn.having(behaviour.slot, own := behaviour.state.blank(len(newborn)))
             if living is not None:
-                newborn = behaviour.enrol(newborn, own, notes_of(behaviour, living), step)
-            notes |= filed(behaviour, own)
-        return replace(newborn, notes=notes)
+                newborn = behaviour.enrol(newborn, own, living, step)
+        return newborn
 
-    def direct(self, boids: Boids, target: SteeringTarget, moment: Moment) -> Boids:
+    def steer(self, boids: Boids, world: World) -> tuple[Boids, SteeringTarget | None]:
         if not self.behaviours:
-            return boids
-        boids = replace(boids, activity=np.zeros_like(boids.activity))
+            return boids, None
+        boids = replace(boids, parts=boids.parts | {own.key: boids[own.slot].copy() for own in self.behaviours})
+        offers, is_interrupted = self._offers(boids, world)
+        verdict = self._verdict(boids, offers, is_interrupted)
+        boids = replace(boids, activity=self._activities.take(verdict.winner)).having(VERDICT, verdict)
+        if self.navigator:
+            boids = boids.having(GUIDANCE, self.navigator.guide(boids, verdict.destination, world.step))
+            if boids[GUIDANCE].narrows.any():
+                offers = [self._routed(offer, boids, boids[GUIDANCE]) for offer in offers]
+        target = _blended(offers, len(boids))
         for behaviour in self.behaviours:
-            notes = {name: array.copy() for name, array in notes_of(behaviour, boids).items()}
-            boids = behaviour.act(boids, notes, target, moment)
-            boids = replace(boids, notes=boids.notes | filed(behaviour, notes))
-        # The route to the goal says nothing of where these are going.
-        return replace(boids, narrows=boids.narrows * (boids.activity == Activity.CRUISING))
+            boids = behaviour.follow_up(boids, boids[behaviour.slot], target, world.step)
+        return boids, target
 
-    def moved(self, boids: Boids, step: int) -> Boids:
+    def _offers(self, boids: Boids, world: World) -> tuple[list[Offer], np.ndarray]:
+        offers, left, is_interrupted = [], np.ones(len(boids), np.float32), np.zeros(len(boids), bool)
+        for behaviour in reversed(self.behaviours):
+            who, share, strength = behaviour.bid(boids, own := boids[behaviour.slot], world)
+            if len(who):
+                proposal, part = (
+                    behaviour.propose(boids, own, who, world),
+                    slice(None) if len(who) == len(boids) else who,
+                )
+                offers.append(Offer(behaviour, part, left[part] * share, strength, proposal))
+                left[part] *= 1 - share
+                if behaviour.interrupts:
+                    is_interrupted[part] |= heeds(boids, share, part)
+        return offers, is_interrupted
+
+    def _verdict(self, boids: Boids, offers: list[Offer], is_interrupted: np.ndarray) -> Verdict:
+        """The winner is the one that steers a boid hardest, if the boid heeds it at all."""
+        verdict, best = Verdict.blank(len(boids), is_interrupted=is_interrupted), np.zeros(len(boids), np.float32)
+        for behaviour, who, share, strength, proposal in offers:
+            wins = (share * strength > best[who]) & heeds(boids, share, who)
+            place = proposal.destination + self._first_destinations[behaviour.rank] * (proposal.destination != NOWHERE)
+            for array, value in (
+                (best, share * strength),
+                (verdict.winner, behaviour.rank),
+                (verdict.destination, place),
+            ):
+                array[who] = np.where(wins, value, array[who])
+        return verdict
+
+    def _routed(self, offer: Offer, boids: Boids, guidance: Guidance) -> Offer:
+        """One on a route steers for its gate, and has no room for anything else."""
+        flock, who, own = self.flock, offer.who, offer.proposal
+        narrows, offset = guidance.narrows[who], (guidance.gate - boids.position)[:, who].astype(np.float32)
+        is_routed, is_hole = (narrows > 0) & offer.behaviour.has_won(boids, who), narrows < TIGHT * safe_distance(flock)
+        way = unit(offset) / turn_time(flock, np.where(is_hole, length(offset) / flock.speed, np.inf))
+        proposal = replace(
+            own,
+            direction=np.where(is_routed, way, own.direction),
+            commitment=np.maximum(own.commitment, is_routed, dtype=np.float32),
+            streaming=np.maximum(own.streaming, is_routed, dtype=np.float32),
+            room=own.room * ~is_routed,
+        )
+        return offer._replace(proposal=proposal)
+
+    def course(self, boids: Boids, step: int) -> Course:
+        distances = np.full(len(boids), np.inf, np.float32)
         for behaviour in self.behaviours:
-            boids = behaviour.moved(boids, notes_of(behaviour, boids), step)
+            behaviour.distance_left(boids, distances, step)
+        guidance = boids[GUIDANCE] if self.navigator else Guidance.blank(len(boids))
+        return Course(length(guidance.gate - boids.position).astype(np.float32), guidance.narrows, distances)
+
+    def carry(self, boids: Boids, step: int) -> Boids:
+        for behaviour in self.behaviours:
+            boids = behaviour.carry(boids, step)
         return boids
 
+    def arrive(self, before: Boids, after: Boids, step: int) -> Boids:
+        for behaviour in self.behaviours:
+            after = behaviour.arrive(before, after, step)
+        return after
 
-def filed(behaviour: Behaviour, notes: Notes) -> Notes:
-    return {f"{behaviour.key}.{name}": array for name, array in notes.items()}
 
-
-def notes_of(behaviour: Behaviour, boids: Boids) -> Notes:
-    prefix = f"{behaviour.key}."
-    return {name.removeprefix(prefix): array for name, array in boids.notes.items() if name.startswith(prefix)}
+def _blended(offers: list[Offer], count: int) -> SteeringTarget:
+    target, total = SteeringTarget.blank(count), np.zeros(count, np.float32)
+    for _, who, share, strength, proposal in offers:
+        total[who] += share
+        target.direction[:, who] += proposal.direction * (share * strength)
+        target.pace[who] += (proposal.pace - 1) * share
+        target.sociability[who] += (proposal.sociability - 1) * share
+        target.room[who] += proposal.room * share
+        target.commitment[who] += proposal.commitment * share
+        target.streaming[who] += proposal.streaming * share
+        target.aim[:, who] += proposal.aim * share
+        target.tolerance[who] += proposal.tolerance * share
+    # A moderate weight is still a plain order: it steers gently, but the species gives way to it in full.
+    target.led, mean = faded(total), 1 / np.maximum(total, TINY)
+    target.commitment *= mean * target.led
+    target.streaming *= mean * target.led
+    target.aim *= mean
+    target.tolerance *= mean
+    return target

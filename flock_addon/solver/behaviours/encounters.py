@@ -1,18 +1,24 @@
 """Following, chasing and fleeing an animated object or another flock."""
 
 import math
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self, TypeVar
 
 import numpy as np
 
 from ...flight.arrays import Activity
 from ...shot.direction import Encounter
 from ...spatial.neighbours import Sight, nearest_in_view
-from ...spatial.vectors import TINY, across, dot, length, ramp, unit
+from ...spatial.vectors import TINY, across, dot, length, nearest_approach, unit
 from ..clock import STEP, STEPS_PER_SECOND
-from ..perception import LOOK_STEPS
-from ..state import Boids
-from .behaviour import Behaviour, Moment, Notes, Stage, Wish
+from ..modes import offsets_to
+from ..navigation.destination import Destination
+from ..perception import LOOK_STEPS, PERCEPTION
+from ..state import Boids, attribute
+from ..steering import NOWHERE, Proposal
+from .behaviour import Setup, World
 from .manoeuvres import approach, in_lane
+from .triggered import Engagement, Triggered
 
 UNLIMITED = 1e5  # metres
 LOSING = 1.3  # of the reach, at which what was noticed is lost again
@@ -31,40 +37,61 @@ def interception(offset: np.ndarray, drift: np.ndarray, speed: np.ndarray) -> np
     return offset + drift * np.minimum(seconds, 3 * LONGEST_FORECAST)
 
 
-class Encountering(Behaviour):
+@dataclass(slots=True)
+class Watching(Engagement):
+    subject: np.ndarray = attribute(np.int32, first=-1)  # its id
+    place: np.ndarray = attribute(np.float64, 3)
+    drift: np.ndarray = attribute(np.float64, 3)
+
+
+Own = TypeVar("Own", bound=Watching)
+
+
+class Encountering(Triggered[Own]):
     """Keeps each boid's eye on one subject: the object, or the nearest boid of the other flock that it has seen."""
 
+    actions: ClassVar[tuple[str, ...]]
     keeps_subject = False
 
-    def __init__(self, encounter: Encounter, key: str, stage: Stage, other: int | None = None) -> None:
-        super().__init__(encounter, key, stage)
-        names = [flock.name for flock in stage.shot.flocks]
+    @classmethod
+    def build(cls, setup: Setup) -> list[Self]:
+        items = setup.items("encounters")
+        return [
+            cls(own, key, setup)
+            for own, key in items
+            if own.action in cls.actions and own.other_flock != setup.flock.name
+        ]
+
+    def __init__(self, encounter: Encounter, key: str, setup: Setup, other: int | None = None) -> None:
+        super().__init__(encounter, key, setup)
+        names = [flock.name for flock in setup.shot.flocks]
         self.other = other if encounter.other_flock is None else names.index(encounter.other_flock)
-        self.other_count = 1 if self.other is None else stage.shot.flocks[self.other].count
+        self.other_count = 1 if self.other is None else setup.shot.flocks[self.other].count
         self.cosine = math.cos(math.radians(self.flock.view_angle / 2))
+        # Only an object has a place that is known beforehand, to find a route to.
+        self.destination = 0 if self.other is None and self.keeps_subject else NOWHERE
+        if self.destination != NOWHERE:
+            label = f"encounter {encounter.label(key)}"
+            self.destinations = [Destination(label, lambda time: self.pose.at(time).origin, self.flock.gap)]
 
-    def fresh_notes(self, count: int) -> Notes:
-        seen = {"subject": np.full(count, -1), "place": np.zeros((3, count)), "drift": np.zeros((3, count))}
-        return super().fresh_notes(count) | seen
-
-    def enrol(self, newborn: Boids, notes: Notes, living: Notes | None, step: int) -> Boids:
+    def enrol(self, newborn: Boids, own: Own, living: Boids, step: int) -> Boids:
         return newborn
 
-    def triggers(self, boids: Boids, notes: Notes, moment: Moment) -> np.ndarray:
-        step, reach = moment.step, float(self.reach.at(moment.step)) or UNLIMITED
+    def triggers(self, boids: Boids, own: Own, world: World) -> np.ndarray:
+        step, reach = world.step, float(self.reach.at(world.step)) or UNLIMITED
         if self.other is None:
-            ids, places = np.zeros(1, np.intp), self.pose.at(step).origin
+            ids, places = np.zeros(1, np.int32), self.pose.at(step).origin
             drifts = (places - self.pose.at(step - 1).origin) * STEPS_PER_SECOND
         else:
-            others = moment.flocks[self.other]
+            others = world.flocks[self.other]
             here = np.flatnonzero(~others.leaving)
             ids, places, drifts = others.ids[here], others.position[:, here], others.velocity[:, here]
         if not len(ids):
-            notes["subject"][:] = -1
+            own.subject[:] = -1
             return np.zeros(len(boids), bool)
         index_of = np.full(self.other_count + 1, -1)
         index_of[ids] = np.arange(len(ids))
-        index = index_of[notes["subject"]]
+        index = index_of[own.subject]
         index[length(places[:, index] - boids.position) > LOSING * reach] = -1
         if step % LOOK_STEPS == 0 and (looking := (index < 0) | (not self.keeps_subject)).any():
             points = (np.concatenate([places, boids.position], axis=1) - places[:, :1]).astype(np.float32)
@@ -75,80 +102,95 @@ class Encountering(Behaviour):
             ]
             index = np.where(found < len(ids), found, index)
         sees = index >= 0
-        notes["subject"] = np.where(sees, ids[index], -1)
-        notes["place"], notes["drift"] = (
-            np.where(sees, places[:, index], notes["place"]),
+        own.subject = np.where(sees, ids[index], -1)
+        own.place, own.drift = (
+            np.where(sees, places[:, index], own.place),
             np.where(sees, drifts[:, index], 0),
         )
         return sees
 
-    def offsets(self, boids: Boids, notes: Notes, who: np.ndarray) -> np.ndarray:
-        offset = notes["place"][:, who] - boids.position[:, who]
-        offset[2] *= self.flock.body != "walker"
-        return offset
+    def offsets(self, boids: Boids, own: Own, who: np.ndarray) -> np.ndarray:
+        return offsets_to(own.place[:, who], boids, who)
 
 
-class Following(Encountering):
-    keeps_subject = True
+class Following(Encountering[Watching]):
+    priority, state, actions, keeps_subject = 5, Watching, ("follow",), True
 
-    def wish(self, boids: Boids, notes: Notes, who: np.ndarray, moment: Moment) -> Wish:
+    def propose(self, boids: Boids, own: Watching, who: np.ndarray, world: World) -> Proposal:
         """Each has a place of its own in the leader's wake."""
-        flock, drift = self.flock, notes["drift"][:, who]
-        gap = flock.spacing * flock.span
+        flock, drift = self.flock, own.drift[:, who]
+        gap = flock.gap
         size, ahead = 0.5 * gap * flock.count ** (1 / 3), unit(drift)
         place = in_lane(ahead, boids.lane[:, who]) * size - ahead * (2 * gap + 3 * size * boids.mood[0, who])
-        wanted = drift + (self.offsets(boids, notes, who) + place) / 1.2
-        return Wish(unit(wanted) / flock.instincts.goal_time, np.minimum(length(wanted) / flock.speed, flock.top_speed))
+        wanted = drift + (self.offsets(boids, own, who) + place) / 1.2
+        pace = np.minimum(length(wanted) / flock.speed, flock.top_speed)
+        return Proposal(unit(wanted) / flock.instincts.goal_time, pace, self.destination)
 
 
-class Chasing(Encountering):
-    activity, keeps_subject = Activity.CHASING, True
+@dataclass(slots=True)
+class ChaseState(Watching):
+    rested: np.ndarray = attribute(np.float64, first=-np.inf)  # the step from which it will chase again
+    caught: np.ndarray = attribute(np.int32, first=-1)  # on this step
 
-    def fresh_notes(self, count: int) -> Notes:
-        return super().fresh_notes(count) | {"rested": np.full(count, -np.inf)}
 
-    def triggers(self, boids: Boids, notes: Notes, moment: Moment) -> np.ndarray:
-        sees = super().triggers(boids, notes, moment) & (notes["rested"] <= moment.step)
-        offset, stride = self.offsets(boids, notes, np.arange(len(boids))), (notes["drift"] - boids.velocity) * STEP
-        closest = offset + stride * ramp(-dot(offset, stride) / (dot(stride, stride) + TINY))
-        caught = sees & notes["engaged"] & (length(closest) <= self.settings.catch_radius)
-        if caught.any() and self.settings.prey_vanishes and self.other is not None:
-            moment.caught[self.other] = np.append(moment.caught.get(self.other, []), notes["subject"][caught])
-        notes["rested"][caught], notes["engaged"][caught] = moment.step + REST_SECONDS * STEPS_PER_SECOND, False
-        notes["subject"][caught | ~sees] = -1
+class Chasing(Encountering[ChaseState]):
+    priority, state, actions, keeps_subject = 6, ChaseState, ("seek", "pursue"), True
+    activity, interrupts = Activity.CHASING, True
+
+    def kills(self, boids: Boids, flock_index: int) -> np.ndarray:
+        caught = boids[self.slot].caught
+        return caught[(caught >= 0) & (self.settings.prey_vanishes and self.other == flock_index)]
+
+    def without_kills(self, boids: Boids) -> Boids:
+        return boids.having(self.slot, replace(boids[self.slot], caught=np.full(len(boids), -1, np.int32)))
+
+    def triggers(self, boids: Boids, own: ChaseState, world: World) -> np.ndarray:
+        sees = super().triggers(boids, own, world) & (own.rested <= world.step)
+        offset, stride = self.offsets(boids, own, np.arange(len(boids))), (own.drift - boids.velocity) * STEP
+        caught = (
+            sees & own.engaged & self.has_won(boids) & (nearest_approach(offset, stride) <= self.settings.catch_radius)
+        )
+        own.caught = np.where(caught, own.subject, np.int32(-1))
+        own.rested[caught], own.engaged[caught] = world.step + REST_SECONDS * STEPS_PER_SECOND, False
+        own.subject[caught | ~sees] = -1
         return sees & ~caught
 
-    def wish(self, boids: Boids, notes: Notes, who: np.ndarray, moment: Moment) -> Wish:
-        flock, offset, drift = self.flock, self.offsets(boids, notes, who), notes["drift"][:, who]
+    def propose(self, boids: Boids, own: ChaseState, who: np.ndarray, world: World) -> Proposal:
+        flock, offset, drift = self.flock, self.offsets(boids, own, who), own.drift[:, who]
         if self.settings.action == "pursue":
             offset = interception(offset, drift, np.maximum(length(boids.velocity[:, who]), flock.speed))
-        way = approach(flock, offset, 0 * offset, boids.heading[:, who], 0 * offset, self.settings.catch_radius)
-        return Wish(way * 1.5 * (notes["subject"][who] >= 0), flock.top_speed, 0.1)
+        way = approach(flock, boids, who, offset, self.settings.catch_radius)
+        return Proposal(way * 1.5 * (own.subject[who] >= 0), flock.top_speed, self.destination, sociability=0.1)
 
 
-class Fleeing(Encountering):
-    activity = Activity.FLEEING
+@dataclass(slots=True)
+class FrightState(Watching):
+    fright: np.ndarray = attribute(np.float32)
 
-    def fresh_notes(self, count: int) -> Notes:
-        return super().fresh_notes(count) | {"fright": np.zeros(count, np.float32)}
 
-    def triggers(self, boids: Boids, notes: Notes, moment: Moment) -> np.ndarray:
+class Fleeing(Encountering[FrightState]):
+    priority, state, actions = 7, FrightState, ("flee", "evade")
+    activity, interrupts = Activity.FLEEING, True
+
+    def triggers(self, boids: Boids, own: FrightState, world: World) -> np.ndarray:
         """Those who see it are frightened, and those who flee frighten their neighbours, a little less each time."""
-        sees, own = super().triggers(boids, notes, moment), np.arange(len(boids))
-        fright = np.where(sees, np.float32(1), notes["fright"] * math.exp(-STEP / FRIGHT_SECONDS))
-        if notes["engaged"].any():
-            shown = (fright * notes["engaged"] * self.settings.alarm)[boids.neighbours]
-            loudest = boids.neighbours[shown.argmax(axis=0), own]
+        sees, neighbours = super().triggers(boids, own, world), boids[PERCEPTION].neighbours
+        fright = np.where(sees, np.float32(1), own.fright * math.exp(-STEP / FRIGHT_SECONDS))
+        if own.engaged.any():
+            shown = (fright * own.engaged * self.settings.alarm)[neighbours]
+            loudest = neighbours[shown.argmax(axis=0), np.arange(len(boids))]
             warned = np.flatnonzero(shown.max(axis=0) > fright)
-            notes["place"][:, warned], fright[warned] = notes["place"][:, loudest[warned]], shown.max(axis=0)[warned]
-        notes["fright"] = fright
+            own.place[:, warned], fright[warned] = own.place[:, loudest[warned]], shown.max(axis=0)[warned]
+        own.fright = fright
         return fright > LEAST_FRIGHT
 
-    def wish(self, boids: Boids, notes: Notes, who: np.ndarray, moment: Moment) -> Wish:
-        flock, away, fright = self.flock, -self.offsets(boids, notes, who), notes["fright"][who]
+    def propose(self, boids: Boids, own: FrightState, who: np.ndarray, world: World) -> Proposal:
+        flock, away, fright = self.flock, -self.offsets(boids, own, who), own.fright[who]
         if self.settings.action == "evade":
             # Off its track rather than along it, for what cannot be outflown can be sidestepped.
-            drift = notes["drift"][:, who]
+            drift = own.drift[:, who]
             seconds = np.clip(dot(away, drift) / (dot(drift, drift) + TINY), 0, LONGEST_FORECAST)
             away = unit(away - drift * seconds + 0.01 * in_lane(unit(drift), boids.lane[:, who])) + 0.3 * unit(away)
-        return Wish(unit(away) * (2 * fright / flock.instincts.goal_time), 1 + (flock.top_speed - 1) * fright, 0.6)
+        return Proposal(
+            unit(away) * (2 * fright / flock.instincts.goal_time), 1 + (flock.top_speed - 1) * fright, sociability=0.6
+        )

@@ -1,141 +1,147 @@
-"""Which goal each boid is bound for, which way that lies, and what happens when it arrives."""
+"""Goals: which one each boid is bound for, how it gets there, and what happens when it arrives."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from ...flight.arrays import Activity
-from ...shot.flocks import Flock
-from ...shot.placed import Goal
-from ...spatial.vectors import TINY, dot, length, ramp, unit
-from ..clock import STEP, STEPS_PER_SECOND, Clock, Track
-from ..collision.colliders import TIGHT, safe_distance
-from ..state import FREE, UNDECIDED, Boids
-from ..steering import SteeringTarget
-from .manoeuvres import approach, circle, mill, mill_size, turn_time
+from ...spatial.vectors import capped, dot, length, nearest_approach, ramp, unit
+from ..clock import Track
+from ..modes import CAN_STOP, offsets_to
+from ..state import Attributes, Boids, attribute
+from ..steering import Proposal, faded, gathered
+from .behaviour import Behaviour, Bid, Setup, World
+from .circling import circling
+from .form import column_share, loosened, place_in_flock, slack
+from .itinerary import FREE, UNDECIDED, Itinerary, Stop
+from .manoeuvres import LANE_SHARE, approach, in_lane
 
-CAN_STOP = ("hoverer", "walker", "swimmer")
-
-
-@dataclass(frozen=True)
-class Target:
-    """A goal as one flock sees it."""
-
-    label: str
-    on_arrival: str
-    following: int
-    location: Track
-    radius: Track
-    reach: Track
-
-    def centre(self, time: float) -> np.ndarray:
-        return self.location.at(time)[:, None]
+FUNNEL = 0.15  # by which the way to a goal widens for each metre from it
 
 
-class Itinerary:
-    def __init__(self, goals: tuple[Goal, ...], flock: Flock, clock: Clock) -> None:
-        self.flock = flock
-        own = {at: goal for at, goal in enumerate(goals) if goal.acts_on(flock.name)}
-        names = [goal.name for goal in own.values()]
-        self.targets = []
-        for index, (at, goal) in enumerate(own.items()):
-            following = FREE
-            if goal.on_arrival == "next" and goal.next is None and index + 1 < len(own):
-                following = index + 1
-            elif goal.on_arrival == "next" and goal.next in names:
-                following = names.index(goal.next)
-            tracks = (Track(keyed, clock) for keyed in (goal.location, goal.radius, goal.reach))
-            self.targets.append(Target(goal.label(f"goals[{at}]"), goal.on_arrival, following, *tracks))
-        self.starts = self._starts()
+@dataclass(slots=True)
+class GoalState(Attributes):
+    bound_for: np.ndarray = attribute(np.int32, first=UNDECIDED)  # the goal after the last that it passed
+    noticed: np.ndarray = attribute(np.int32, first=FREE)  # the one that it heeds on this step
+    has_passed: np.ndarray = attribute(bool)  # that one, on this step
 
-    def _starts(self) -> list[int]:
-        """Goals that no other leads to, and the first of each closed loop."""
-        led_to = {stop.following for stop in self.targets}
-        starts, covered = [], {FREE}
-        for index in sorted(range(len(self.targets)), key=lambda index: index in led_to):
-            if index not in covered:
-                starts.append(index)
-            while index not in covered:
-                covered.add(index)
-                index = self.targets[index].following
-        return starts
 
-    def noticed(self, boids: Boids, time: int) -> np.ndarray:
-        """Per boid: the index of the goal that it heeds now, or FREE. The undecided take the nearest start."""
+class Goals(Behaviour[GoalState]):
+    """All of a flock's goals are one behaviour, with the flock's Goal weight."""
+
+    priority, state, activity = 0, GoalState, Activity.CRUISING
+
+    def __init__(self, itinerary: Itinerary, setup: Setup) -> None:
+        super().__init__("goals", setup)
+        self.itinerary, self.weight = itinerary, Track(self.flock.weights.goal, setup.clock)
+        self.destinations = itinerary.destinations()
+
+    @classmethod
+    def build(cls, setup: Setup) -> list[Self]:
+        itinerary = Itinerary(setup.shot.goals, setup.flock, setup.clock)
+        return [cls(itinerary, setup)] if itinerary.stops else []
+
+    def bid(self, boids: Boids, own: GoalState, world: World) -> Bid:
+        weight, own.noticed = float(self.weight.at(world.step)), self.noticed(boids, own, world.step)
+        return Bid(np.flatnonzero((own.noticed != FREE) & (weight > 0)), min(weight, 1), max(weight, 1))
+
+    def noticed(self, boids: Boids, own: GoalState, step: int) -> np.ndarray:
+        """The undecided take the nearest start."""
         chosen, nearest = np.full(len(boids), FREE, np.int32), np.full(len(boids), np.inf)
-        for index, stop in enumerate(self.targets):
-            heeds = boids.goal == index
-            if index in self.starts:
-                heeds |= boids.goal == UNDECIDED
-            distance = length(boids.position - stop.centre(time))
-            heeds &= (distance < nearest) & (distance <= (float(stop.reach.at(time)) or np.inf))
+        for index, stop in enumerate(self.itinerary.stops):
+            heeds = own.bound_for == index
+            if index in self.itinerary.starts:
+                heeds |= own.bound_for == UNDECIDED
+            distance = length(boids.position - stop.centre(step))
+            heeds &= (distance < nearest) & (distance <= (float(stop.reach.at(step)) or np.inf))
             chosen[heeds], nearest[heeds] = index, distance[heeds]
-        if self.flock.hunts:
-            chosen[boids.activity == Activity.CHASING.value] = FREE  # it must not vanish at its prey's goal
         return chosen
 
-    def followers(self, chosen: np.ndarray) -> Iterator[tuple[int, Target, np.ndarray]]:
-        for index, stop in enumerate(self.targets):
-            if len(members := np.flatnonzero(chosen == index)):
-                yield index, stop, members
+    def _followers(self, noticed: np.ndarray) -> Iterator[tuple[Stop, np.ndarray]]:
+        for index, stop in enumerate(self.itinerary.stops):
+            if len(members := np.flatnonzero(noticed == index)):
+                yield stop, members
 
-    def lead(self, boids: Boids, chosen: np.ndarray, target: SteeringTarget, weight: float, time: int) -> None:
-        flock = self.flock
-        for _, stop, members in self.followers(chosen):
-            offset = self._offsets(stop, boids, members, time).astype(np.float32)
-            lane, heading = boids.lane.take(members, axis=1), boids.heading.take(members, axis=1)
-            drift = ((stop.centre(time) - stop.centre(time - 1)) * STEPS_PER_SECOND).astype(np.float32)
-            radius = float(stop.radius.at(time))
-            if stop.on_arrival == "stay" and flock.body in CAN_STOP:
-                keeping_up = length(drift) / flock.speed
-                target.pace[members] = ramp((length(offset) - 0.8 * radius) / (0.6 * flock.speed) + keeping_up)
-                way = unit(offset) / flock.instincts.goal_time
-            elif stop.on_arrival in ("circle", "stay") and flock.instincts.mill == "ring":
-                way = circle(flock, offset, lane, drift, radius)
-            elif stop.on_arrival in ("circle", "stay"):
-                size = mill_size(flock, radius)
-                way = mill(flock, offset, boids.mood.take(members, axis=1), drift, size, time * STEP)
-                target.leeway[members] = length(offset) - size
-            else:
-                way = approach(flock, offset, lane, heading, drift, radius)
-                target.leeway[members] = length(offset)
-            if len(routed := np.flatnonzero(boids.narrows[members])):
-                offset = (boids.gate - boids.position).take(members[routed], axis=1)
-                target.leeway[members[routed]] = 0
-                is_hole = boids.narrows[members[routed]] < TIGHT * safe_distance(flock)
-                way[:, routed] = unit(offset) / turn_time(
-                    flock, np.where(is_hole, length(offset) / flock.speed, np.inf)
-                )
-            target.way[:, members] = way * weight
+    def propose(self, boids: Boids, own: GoalState, who: np.ndarray, world: World) -> Proposal:
+        noticed = own.noticed[who]
+        parts = [(at, self._toward(stop, boids, who[at], world.step)) for stop, at in self._followers(noticed)]
+        return replace(gathered(parts, len(who)), destination=noticed)
 
-    def _offsets(self, stop: Target, boids: Boids, members: np.ndarray, time: int) -> np.ndarray:
-        """To the goal. Walkers make for the spot under it."""
-        offset = stop.centre(time) - boids.position.take(members, axis=1)
-        offset[2] *= self.flock.body != "walker"
-        return offset
+    def _toward(self, stop: Stop, boids: Boids, who: np.ndarray, step: int) -> Proposal:
+        offset = offsets_to(stop.centre(step), boids, who).astype(np.float32)
+        if stop.on_arrival not in ("circle", "stay"):
+            return self._passing_through(stop, boids, who, offset, step)
+        stops = CAN_STOP.take(boids.mode[who]) & (stop.on_arrival == "stay")
+        ways = ((np.flatnonzero(stops), self._stopping), (np.flatnonzero(~stops), self._circling))
+        parts = [(at, way(stop, boids, who[at], offset.take(at, axis=1), step)) for at, way in ways if len(at)]
+        return gathered(parts, len(who))
 
-    def distance_left(self, boids: Boids, chosen: np.ndarray | None, time: int) -> np.ndarray:
-        """How far each boid has to fly before it vanishes; a wall behind its goal is no concern."""
-        distance = np.full(len(boids), np.inf, np.float32)
-        for _, stop, members in self.followers(chosen) if chosen is not None else ():
-            offset = stop.centre(time) - boids.position.take(members, axis=1)
-            ahead = dot(offset, boids.heading.take(members, axis=1))
-            depth = float(stop.radius.at(time)) ** 2 - dot(offset, offset) + ahead**2
+    def _circling(self, stop: Stop, boids: Boids, who: np.ndarray, offset: np.ndarray, step: int) -> Proposal:
+        return circling(self.flock, boids, who, offset, stop.drift(step), stop.radius_at(step), step)
+
+    def _stopping(self, stop: Stop, boids: Boids, who: np.ndarray, offset: np.ndarray, step: int) -> Proposal:
+        flock, weight = self.flock, float(self.weight.at(step))
+        keeping_up = length(stop.drift(step)) / flock.speed
+        pace = ramp((length(offset) - 0.8 * stop.radius_at(step)) / (0.6 * flock.speed) + keeping_up)
+        # At a moderate weight it must still come to a full stop.
+        return Proposal(
+            unit(offset) / flock.instincts.goal_time, 1 + (pace - 1) * float(faded(weight) / min(weight, 1))
+        )
+
+    def _passing_through(self, stop: Stop, boids: Boids, who: np.ndarray, offset: np.ndarray, step: int) -> Proposal:
+        flock, radius, distance, ahead = self.flock, stop.radius_at(step), length(offset), unit(offset)
+        aside = in_lane(ahead, boids.lane.take(who, axis=1)) * (LANE_SHARE * radius)
+        freedom = slack(flock, boids, radius + FUNNEL * distance, step)
+        if flock.instincts.led_as in ("group", "formation"):
+            place = capped(
+                place_in_flock(boids, who, ahead), 0.7 * radius + 2 * FUNNEL * np.maximum(distance - radius, 0)
+            )
+            aside += (place - aside) * freedom
+        elif flock.instincts.led_as == "column":
+            aside *= column_share(flock, radius)
+        way = approach(flock, boids, who, offset, radius, aside, stop.drift(step))
+        proposal = Proposal(way, room=ramp((distance / flock.speed - 1.5) / 3))
+        # On the last stretch it must be sure of the goal.
+        tolerance = math.radians(flock.instincts.tolerance) * ramp((distance - 0.5 * radius) / (3 * flock.speed))
+        return loosened(proposal, boids.heading.take(who, axis=1), offset + aside, tolerance, freedom)
+
+    def distance_left(self, boids: Boids, distances: np.ndarray, step: int) -> None:
+        for stop, who in self._followers(np.where(self.has_won(boids), boids[self.slot].noticed, FREE)):
+            offset = stop.centre(step) - boids.position.take(who, axis=1)
+            ahead = dot(offset, boids.heading.take(who, axis=1))
+            depth = stop.radius_at(step) ** 2 - dot(offset, offset) + ahead**2
             on_course = (depth > 0) & (ahead > 0) & (stop.on_arrival == "vanish")
-            distance[members[on_course]] = (ahead - np.sqrt(np.abs(depth)))[on_course]
-        return distance
+            distances[who[on_course]] = (ahead - np.sqrt(np.abs(depth)))[on_course]
 
-    def arrive(self, before: Boids, after: Boids, chosen: np.ndarray, time: int) -> Boids:
-        """Applies the arrivals of the step that ends at `time`. The whole step counts, so no goal is skipped."""
-        goal, leaving, narrows = after.goal.copy(), after.leaving.copy(), after.narrows.copy()
-        for _, stop, members in self.followers(chosen):
-            start = self._offsets(stop, before, members, time - 1)
-            stride = self._offsets(stop, after, members, time) - start
-            closest = start + stride * ramp(-dot(start, stride) / np.maximum(dot(stride, stride), TINY))
-            arrived = members[length(closest) <= float(stop.radius.at(time))]
+    def arrive(self, before: Boids, after: Boids, step: int) -> Boids:
+        """The whole step counts, so no goal is skipped."""
+        last = after[self.slot]
+        own, leaving = GoalState(last.bound_for.copy(), last.noticed, np.zeros(len(after), bool)), after.leaving.copy()
+        for stop, who in self._followers(np.where(self.has_won(after), own.noticed, FREE)):
+            start, end = offsets_to(stop.centre(step - 1), before, who), offsets_to(stop.centre(step), after, who)
+            arrived = who[nearest_approach(start, end - start) <= stop.radius_at(step)]
             if stop.on_arrival == "vanish":
                 leaving[arrived] = True
             elif stop.on_arrival == "next":
-                goal[arrived], narrows[arrived] = stop.following, 0
-        return replace(after, goal=goal, leaving=leaving, narrows=narrows)
+                own.bound_for[arrived], own.has_passed[arrived] = stop.following, True
+        return replace(after, leaving=leaving, parts=after.parts | {self.key: own})
+
+    def passed(self, boids: Boids, frame: float) -> np.ndarray:
+        """For each who flew on from a goal on the last step: its id, the frame, and the goal's index in the shot."""
+        own = boids[self.slot]
+        ids, goals = boids.ids[own.has_passed], self.itinerary.shot_indices[own.noticed[own.has_passed]]
+        return np.array([ids, np.full(len(ids), math.ceil(frame - 1e-4)), goals], np.int32).T
+
+    def bound_after(self, passed: np.ndarray) -> np.ndarray:
+        """By id: the goal after the last that it passed, from rows of id, frame and the goal's index in the shot."""
+        bound_for = np.full(self.flock.count, UNDECIDED, np.int32)
+        onward = np.full(max(self.itinerary.shot_indices.max(), passed[:, 2].max(initial=0)) + 1, UNDECIDED, np.int32)
+        for index, (at, stop) in enumerate(zip(self.itinerary.shot_indices, self.itinerary.stops, strict=True)):
+            onward[at] = stop.following if stop.on_arrival == "next" else index
+        passed = passed[onward[passed[:, 2]] != UNDECIDED][::-1]
+        ids, latest = np.unique(passed[:, 0], return_index=True)
+        bound_for[ids] = onward[passed[latest, 2]]
+        return bound_for

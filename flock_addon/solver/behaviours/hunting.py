@@ -1,15 +1,21 @@
 """A hunter's stoops through a flock, and the hole that the flock opens round it."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 
 from ...flight.arrays import Activity
 from ...shot.direction import Encounter
+from ...shot.flocks import Flock
 from ...shot.settings import Group
 from ...spatial.vectors import TINY, UP, dot, length, ramp, unit
 from ..clock import STEP
-from ..state import Boids
-from .behaviour import Behaviour, Moment, Notes, Stage, Wish
-from .encounters import Encountering, interception
+from ..perception import PERCEPTION
+from ..state import Boids, attribute
+from ..steering import Proposal
+from .behaviour import Setup, World
+from .encounters import Encountering, Watching, interception
 from .manoeuvres import in_lane
 
 PITCH_HEIGHT, PITCH_DISTANCE = 1.3, 1.8  # where a stoop begins, in seconds of cruise from the prey
@@ -17,36 +23,40 @@ CLIMBING, DIVING, THROUGH = range(3)
 LONGEST = np.array([6.0, 5.0, 1.0])  # seconds in each
 COMMITTED = 0.65  # seconds from the prey, within which it holds its line
 WARNING = 1.1  # seconds of a hunter's course that its prey heed
-HOLE = 5.0  # the safe_distance that they give it, in its own wingspans
+HOLE = 5.0  # the room that they give it, in its own wingspans
 
 
-def hunts_of(stage: Stage) -> tuple[list[Behaviour], list[Behaviour]]:
-    """This flock's stooping and its parting. An encounter that the artist has set up stands in for either."""
-    flock, shot = stage.flock, stage.shot
-    directed = {encounter.other_flock for encounter in shot.encounters if encounter.acts_on(flock.name)}
-    others = {at: other for at, other in enumerate(shot.flocks) if other.count and other.name not in directed}
-    if not flock.hunts:
-        hunters = (at for at, other in others.items() if other.hunts and other.radius > flock.radius)
-        return [], [Parting(at, stage) for at in hunters]
-    prey = [at for at, other in others.items() if not other.hunts and other.radius < flock.radius]
-    # The last that has anybody in sight wins.
-    return [Stooping(at, stage) for at in sorted(prey, key=lambda at: others[at].count * others[at].radius ** 2)], []
+def _other_flocks(setup: Setup) -> dict[int, Flock]:
+    """An encounter that the artist has set up with one stands in for the hunt."""
+    directed = {encounter.other_flock for encounter, _ in setup.items("encounters")}
+    return {at: other for at, other in enumerate(setup.shot.flocks) if other.count and other.name not in directed}
 
 
-class Stooping(Encountering):
+@dataclass(slots=True)
+class StoopState(Watching):
+    phase: np.ndarray = attribute(np.int8)
+    spent: np.ndarray = attribute(np.float32)  # seconds in it
+
+
+class Stooping(Encountering[StoopState]):
     """Climbs above the flock, picks one bird, and dives through where it is going to be."""
 
-    activity, keeps_subject = Activity.CHASING, True
+    priority, state, keeps_subject = 1, StoopState, True
+    activity, interrupts = Activity.CHASING, True
 
-    def __init__(self, prey: int, stage: Stage) -> None:
-        super().__init__(Group(Encounter).read({"reach": 0}, ""), f"stooping {prey}", stage, prey)
+    @classmethod
+    def build(cls, setup: Setup) -> list[Self]:
+        flock, others = setup.flock, _other_flocks(setup)
+        prey = [at for at, other in others.items() if flock.hunts and not other.hunts and other.radius < flock.radius]
+        # The last that has anybody in sight wins.
+        return [cls(at, setup) for at in sorted(prey, key=lambda at: others[at].count * others[at].radius ** 2)]
 
-    def fresh_notes(self, count: int) -> Notes:
-        return super().fresh_notes(count) | {"phase": np.zeros(count, np.int8), "spent": np.zeros(count, np.float32)}
+    def __init__(self, prey: int, setup: Setup) -> None:
+        super().__init__(Group(Encounter).read({"reach": 0}, ""), f"stooping {prey}", setup, prey)
 
-    def wish(self, boids: Boids, notes: Notes, who: np.ndarray, moment: Moment) -> Wish:
-        flock, offset, drift = self.flock, self.offsets(boids, notes, who), notes["drift"][:, who]
-        phase, spent, heading = notes["phase"][who], notes["spent"][who] + STEP, boids.heading[:, who]
+    def propose(self, boids: Boids, own: StoopState, who: np.ndarray, world: World) -> Proposal:
+        flock, offset, drift = self.flock, self.offsets(boids, own, who), own.drift[:, who]
+        phase, spent, heading = own.phase[who], own.spent[who] + STEP, boids.heading[:, who]
         seconds, speed = length(offset) / flock.speed, np.maximum(length(boids.velocity[:, who]), flock.speed)
         meeting = interception(offset, drift, speed)
         aim = dot(unit(meeting), heading)
@@ -54,66 +64,74 @@ class Stooping(Encountering):
         # A victim will dodge to the rim of the hole, so it is the line that is held, not the victim.
         is_lined_up = (length(meeting) < COMMITTED * speed) & (aim > 0.96)
         changes = np.choose(phase, [is_poised, is_lined_up, False]) | (spent > LONGEST[phase])
-        notes["phase"][who], notes["spent"][who] = (phase + changes) % 3, spent * ~changes
+        own.phase[who], own.spent[who] = (phase + changes) % 3, spent * ~changes
         if len(picking := who[changes & (phase == CLIMBING)]):
-            notes["subject"][picking] = self._victims(boids.ids[picking], moment)
+            own.subject[picking] = self._victims(boids.ids[picking], world)
 
         pitch = offset + drift + (UP * PITCH_HEIGHT - unit(offset * (1 - UP)) * PITCH_DISTANCE) * flock.speed
         climb = unit(unit(pitch * (1 - UP)) + UP * np.clip(pitch[2] / flock.speed, -0.6, 0.8))
         way = np.choose(phase, [climb * 0.9, unit(meeting) * 3, heading]) / flock.instincts.goal_time
         # At speed it could not turn tightly enough, so it comes round first.
         haste = np.choose(phase, [0.05, ramp(4 * aim - 2.8), 1])
-        return Wish(way, 1 + (flock.top_speed - 1) * haste, 0.1)
+        return Proposal(way, 1 + (flock.top_speed - 1) * haste, sociability=0.1)
 
-    def resume(self, boids: Boids, notes: Notes, moment: Moment, time: float) -> None:
+    def resume(self, boids: Boids, own: StoopState, world: World, time: float) -> None:
         """One that is coming down on the flock goes on for whoever is most nearly on its line."""
-        super().resume(boids, notes, moment, time)
+        super().resume(boids, own, world, time)
         assert self.other is not None
-        prey, speeds = moment.flocks[self.other], length(boids.velocity)
+        prey, speeds = world.flocks[self.other], length(boids.velocity)
         for at in np.flatnonzero((boids.heading[2] < 0) & (len(prey) > 0)):
             meeting = interception(prey.position - boids.position[:, at, None], prey.velocity, speeds[at])
             aims = dot(unit(meeting), boids.heading[:, at, None])
             if aims.max() > 0.5 or boids.position[2, at] > prey.position[2].max():
-                notes["phase"][at], notes["spent"][at], notes["subject"][at] = DIVING, 0, prey.ids[aims.argmax()]
+                own.phase[at], own.spent[at], own.subject[at] = DIVING, 0, prey.ids[aims.argmax()]
 
-    def _victims(self, hunters: np.ndarray, moment: Moment) -> np.ndarray:
+    def _victims(self, hunters: np.ndarray, world: World) -> np.ndarray:
         """For each, whichever of a few birds is deepest in the flock."""
         assert self.other is not None
-        prey = moment.flocks[self.other]
+        prey = world.flocks[self.other]
         if not len(prey):
             return np.full(len(hunters), -1)
-        few = (self.rng.uniform(hunters, f"victim {moment.step}", 8) * (len(prey) - 0.5)).astype(np.intp)
-        return prey.ids[few[prey.body_distance[few].argmin(axis=0), np.arange(len(hunters))]]
+        few = (self.rng.uniform(hunters, f"victim {world.step}", 8) * (len(prey) - 0.5)).astype(np.intp)
+        return prey.ids[few[prey[PERCEPTION].body_distance[few].argmin(axis=0), np.arange(len(hunters))]]
 
 
-class Parting(Encountering):
+class Parting(Encountering[Watching]):
     """Only those on a hunter's track leave it, so the flock opens round it and closes behind."""
 
-    activity = Activity.FLEEING
+    priority, state = 8, Watching
+    activity, interrupts = Activity.FLEEING, True
 
-    def __init__(self, hunter: int, stage: Stage) -> None:
-        other = stage.shot.flocks[hunter]
+    @classmethod
+    def build(cls, setup: Setup) -> list[Self]:
+        flock, others = setup.flock, _other_flocks(setup).items()
+        return [
+            cls(at, setup) for at, other in others if other.hunts and not flock.hunts and other.radius > flock.radius
+        ]
+
+    def __init__(self, hunter: int, setup: Setup) -> None:
+        other = setup.shot.flocks[hunter]
         self.safe_distance = HOLE * other.span
         reach = WARNING * other.speed * other.top_speed + self.safe_distance
         settings = Group(Encounter).read({"reach": reach, "delay": 0.04, "blend": 0.15}, "")
-        super().__init__(settings, f"parting {hunter}", stage, hunter)
+        super().__init__(settings, f"parting {hunter}", setup, hunter)
 
-    def _miss(self, boids: Boids, notes: Notes, who: np.ndarray) -> np.ndarray:
+    def _miss(self, boids: Boids, own: Watching, who: np.ndarray) -> np.ndarray:
         """From the hunter to each boid, when they will be nearest."""
-        away, closing = -self.offsets(boids, notes, who), notes["drift"][:, who] - boids.velocity[:, who]
+        away, closing = -self.offsets(boids, own, who), own.drift[:, who] - boids.velocity[:, who]
         return away - closing * np.clip(dot(away, closing) / (dot(closing, closing) + TINY), 0, WARNING)
 
-    def triggers(self, boids: Boids, notes: Notes, moment: Moment) -> np.ndarray:
-        sees = super().triggers(boids, notes, moment)
+    def triggers(self, boids: Boids, own: Watching, world: World) -> np.ndarray:
+        sees = super().triggers(boids, own, world)
         who = np.flatnonzero(sees)
-        sees[who] = length(self._miss(boids, notes, who)) < self.safe_distance
+        sees[who] = length(self._miss(boids, own, who)) < self.safe_distance
         return sees
 
-    def wish(self, boids: Boids, notes: Notes, who: np.ndarray, moment: Moment) -> Wish:
-        flock, heading, miss = self.flock, boids.heading[:, who], self._miss(boids, notes, who)
+    def propose(self, boids: Boids, own: Watching, who: np.ndarray, world: World) -> Proposal:
+        flock, heading, miss = self.flock, boids.heading[:, who], self._miss(boids, own, who)
         away = unit(miss + 0.01 * in_lane(heading, boids.lane[:, who])) * ramp(
             1.6 - 1.2 * length(miss) / self.safe_distance
         )
         onward = dot(away, heading)
         way = (heading * (1 - onward) + away) * (2 / flock.instincts.goal_time)
-        return Wish(way, 1 + onward * (flock.top_speed - 1), 0.6)
+        return Proposal(way, 1 + onward * (flock.top_speed - 1), sociability=0.6)

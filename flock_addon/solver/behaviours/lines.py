@@ -38,11 +38,10 @@ class Line:
         return values, tangent
 
 
-def chase(offset: np.ndarray, tangent: np.ndarray, flock: Flock) -> tuple[np.ndarray, np.ndarray]:
-    """From the offset to its carrot: each boid's way, and how far to move the carrot on."""
-    lead = lead_of(flock)
-    if flock.body == "walker":
-        offset = offset * [[1], [1], [0]]
+def chase(
+    offset: np.ndarray, tangent: np.ndarray, flock: Flock, lead: np.ndarray | float
+) -> tuple[np.ndarray, np.ndarray]:
+    """From the offset to its carrot, which is held `lead` ahead: each boid's way, and how far to move the carrot on."""
     distance = length(offset)
     # One that an obstacle has turned aside has still got on, if it has drawn level with the carrot.
     shortfall = np.maximum(lead - distance, np.where(distance < 4 * lead, 0.5 * lead - dot(offset, tangent), 0))

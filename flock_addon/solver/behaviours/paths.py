@@ -1,99 +1,134 @@
 """Following a path, as a ribbon in which each boid keeps its lane."""
 
-from dataclasses import replace
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ...flight.arrays import Activity
 from ...shot.direction import Path
 from ...spatial.bvh import BVH
-from ...spatial.vectors import across, cross, dot, length, level_left, unit
+from ...spatial.vectors import across, cross, dot, length, level_left, ramp, unit
 from ..clock import STEPS_PER_SECOND, Track
-from ..state import Boids
-from ..steering import SteeringTarget
-from .behaviour import Behaviour, Moment, Notes, Stage, Wish
+from ..modes import offsets_to
+from ..navigation.destination import Destination
+from ..state import Boids, attribute
+from ..steering import NOWHERE, Proposal
+from .behaviour import Setup, World
+from .form import column_share, loosened, place_in_flock, slack
 from .lines import Line, chase, lead_of, smoothed
+from .triggered import Engagement, Triggered
 
 LANE_SHARE = 0.85  # of the ribbon's radius
+WIDE_LEAD = 0.9  # radii ahead at which a flock that keeps its form looks along a wide ribbon
 TURNING_STEPS = 2 * STEPS_PER_SECOND  # by when a newborn has come round to face its path
 
 
-class PathFollowing(Behaviour):
-    has_progress = True
+@dataclass(slots=True)
+class PathState(Engagement):
+    carrot: np.ndarray = attribute(np.float64)  # metres along the path
+    sense: np.ndarray = attribute(np.float64, first=1)  # -1 on the way back
+    has_found: np.ndarray = attribute(bool)  # the start, so that it needs no route there
+    done: np.ndarray = attribute(bool)
 
-    def __init__(self, path: Path, key: str, stage: Stage) -> None:
-        super().__init__(path, key, stage)
-        self.radius, self.lead, closed = Track(path.radius, stage.clock), lead_of(self.flock), path.on_arrival == "loop"
+
+class PathFollowing(Triggered[PathState]):
+    priority, section, state, has_progress = 4, "paths", PathState, True
+
+    def __init__(self, path: Path, key: str, setup: Setup) -> None:
+        super().__init__(path, key, setup)
+        self.radius, self.lead, closed = Track(path.radius, setup.clock), lead_of(self.flock), path.on_arrival == "loop"
         points = np.array([*path.points.T, path.radii or np.ones(len(path.points))])
         self.line = Line(smoothed(points, closed) if path.smooth else points, self.lead / 8, closed)
         self.rows = np.concatenate([self.line.samples, _lefts(self.line.tangents)])
         self.samples = BVH(np.array([self.line.samples[:3]] * 3))
-        self.first_time = stage.clock.time(stage.shot.frame_start)
+        self.first_time = setup.clock.time(setup.shot.frame_start)
+        start = self.line.at(np.full(1, min(self.lead, self.line.length)))[0][:3]
+        self.destinations = [
+            Destination(f"path {path.label(key)}", lambda time: self.pose.at(time).to_world(start), self.flock.gap)
+        ]
 
-    def fresh_notes(self, count: int) -> Notes:
-        return super().fresh_notes(count) | {
-            "carrot": np.zeros(count),
-            "sense": np.ones(count),
-            "done": np.zeros(count, bool),
-        }
-
-    def triggers(self, boids: Boids, notes: Notes, moment: Moment) -> np.ndarray:
-        wanted, reach = ~notes["done"], float(self.reach.at(moment.step))
-        if reach and len(free := np.flatnonzero(wanted & ~notes["engaged"])):
-            local = self.pose.at(moment.step).to_local(boids.position[:, free])
+    def triggers(self, boids: Boids, own: PathState, world: World) -> np.ndarray:
+        wanted, reach = ~own.done, float(self.reach.at(world.step))
+        if reach and len(free := np.flatnonzero(wanted & ~own.engaged)):
+            local = self.pose.at(world.step).to_local(boids.position[:, free])
             wanted[free] = self.samples.closest(local, reach).triangle >= 0
         return wanted
 
-    def begin(self, boids: Boids, notes: Notes, who: np.ndarray, step: int) -> None:
+    def begin(self, boids: Boids, own: PathState, who: np.ndarray, step: int) -> None:
         """A path flown once is taken from its start; an endless one, or one come across, is joined where nearest."""
         if self.settings.on_arrival in ("loop", "patrol") or self.reach.at(step):
             nearest = self.samples.closest(self.pose.at(step).to_local(boids.position[:, who]), 1e9).triangle
-            notes["carrot"][who] = self.line.marks[nearest]
-        notes["carrot"][who] += self.lead * notes["sense"][who]
+            own.carrot[who], own.has_found[who] = self.line.marks[nearest], True
+        own.carrot[who] += self.lead * own.sense[who]
 
-    def wish(self, boids: Boids, notes: Notes, who: np.ndarray, moment: Moment) -> Wish:
-        pose, carrot, sense = self.pose.at(moment.step), notes["carrot"][who], notes["sense"][who]
-        values, tangent = self.line.at(carrot, self.rows)
-        left, lane = values[4:], boids.lane[:, who]
-        width = np.maximum(values[3], 0) * (LANE_SHARE * float(self.radius.at(moment.step)))
-        aim = pose.to_world(values[:3] + (left * lane[0] + cross(tangent, left) * lane[1]) * width)
-        way, advance = chase(aim - boids.position[:, who], pose.turned(tangent * sense), self.flock)
-        carrot = carrot + advance * sense
-        past_end = np.where(sense > 0, carrot - self.line.length, -carrot) > self.lead
-        if self.settings.on_arrival == "patrol":
-            carrot, sense = carrot - 2 * self.lead * sense * past_end, np.where(past_end, -sense, sense)
-        elif not self.line.closed:
-            notes["done"][who] |= past_end
-        notes["carrot"][who], notes["sense"][who] = carrot, sense
-        return Wish(way)
+    def propose(self, boids: Boids, own: PathState, who: np.ndarray, world: World) -> Proposal:
+        flock, pose, lane = self.flock, self.pose.at(world.step), boids.lane[:, who]
+        values, tangent = self.line.at(own.carrot[who], self.rows)
+        radius, left = np.maximum(values[3], 0) * float(self.radius.at(world.step)), values[4:]
+        aside = pose.turned(left * lane[0] + cross(tangent, left) * lane[1]) * (LANE_SHARE * radius)
+        ahead, freedom = pose.turned(tangent * own.sense[who]), slack(flock, boids, radius, world.step)
+        room = 0 * radius
+        if flock.instincts.led_as == "column":
+            share = column_share(flock, radius)
+            aside, room = aside * share, ramp(1.6 * (1 - share))
+        elif np.any(freedom):
+            aside += (place_in_flock(boids, who, ahead) - aside) * freedom
+        looseness = np.maximum(room, freedom)
+        lead = np.maximum(self.lead, WIDE_LEAD * radius * looseness)
+        offset = offsets_to(pose.to_world(values[:3]) + aside, boids, who)
+        way, advance = chase(offset, ahead, flock, lead)
+        way += (
+            unit(offset) * np.maximum(2 * flock.speed / lead * ~(room > 0), 1 / flock.instincts.goal_time) - way
+        ) * looseness
+        self._advance(own, who, advance, lead, self.has_won(boids, who))
+        own.has_found[who] |= self.sees_destination(boids, who)
+        proposal = Proposal(way, destination=np.where(own.has_found[who], NOWHERE, 0), room=room)
+        return loosened(proposal, boids.heading[:, who], offset, math.radians(flock.instincts.tolerance), freedom)
 
-    def retrace(self, boids: Boids, notes: Notes, present: np.ndarray, moment: Moment) -> None:
-        if self.settings.on_arrival == "fly_on" and not self.settings.quit_chance and self.is_open(moment.step):
-            notes["done"] |= notes["engaged"] & (boids.activity == Activity.CRUISING)
-        super().retrace(boids, notes, present, moment)
-        if moment.step % 6 == 0:
-            self._find_the_lost(boids, notes, moment.step)
+    def _advance(
+        self, own: PathState, who: np.ndarray, advance: np.ndarray, lead: np.ndarray, has_won: np.ndarray
+    ) -> None:
+        sense = own.sense[who]
+        carrot = own.carrot[who] + advance * sense
+        if not self.line.closed:
+            at_end = np.where(sense > 0, carrot - self.line.length, -carrot) > lead
+            carrot, ends = np.where(at_end & ~has_won, own.carrot[who], carrot), at_end & has_won
+            if self.settings.on_arrival == "patrol":
+                carrot, sense = carrot - 2 * lead * sense * ends, np.where(ends, -sense, sense)
+            else:
+                own.done[who] |= ends
+        own.carrot[who], own.sense[who] = carrot, sense
 
-    def resume(self, boids: Boids, notes: Notes, moment: Moment, time: float) -> None:
-        super().resume(boids, notes, moment, time)
-        self._find_the_lost(boids, notes, moment.step)
+    def retrace(self, boids: Boids, own: PathState, present: np.ndarray, world: World) -> None:
+        if self.settings.on_arrival == "fly_on" and not self.settings.quit_chance and self.is_open(world.step):
+            own.done |= own.engaged & (boids.activity == Activity.CRUISING)
+        super().retrace(boids, own, present, world)
+        if world.step % 6 == 0:
+            self._find_the_lost(boids, own, world.step)
 
-    def _find_the_lost(self, boids: Boids, notes: Notes, step: int) -> None:
+    def resume(self, boids: Boids, own: PathState, world: World, time: float) -> None:
+        super().resume(boids, own, world, time)
+        own.has_found |= np.abs(own.carrot) > 2 * self.lead
+        self._find_the_lost(boids, own, world.step)
+
+    def _find_the_lost(self, boids: Boids, own: PathState, step: int) -> None:
         """A locked flight outruns its carrot if the path has since been edited, or was joined in a pre-roll."""
         pose = self.pose.at(step)
-        offset = pose.to_world(self.line.at(notes["carrot"])[0][:3]) - boids.position
+        offset = pose.to_world(self.line.at(own.carrot)[0][:3]) - boids.position
         is_behind = (dot(offset, boids.heading) < 0) & (length(offset) > 2 * self.lead + float(self.radius.at(step)))
         has_turned = (step - boids.born > TURNING_STEPS) | (boids.born < self.first_time)
-        if len(lost := np.flatnonzero(notes["engaged"] & is_behind & has_turned)):
+        if len(lost := np.flatnonzero(own.engaged & is_behind & has_turned)):
             nearest = self.samples.closest(pose.to_local(boids.position[:, lost]), 1e9).triangle
             along = dot(pose.turned(self.line.tangents[:, nearest]), boids.heading[:, lost])
             sense = np.sign(along) if self.settings.on_arrival == "patrol" else np.ones(len(lost))
             found = along * sense > 0.5
-            notes["carrot"][lost[found]] = (self.line.marks[nearest] + self.lead * sense)[found]
-            notes["sense"][lost[found]] = sense[found]
+            own.carrot[lost[found]] = (self.line.marks[nearest] + self.lead * sense)[found]
+            own.sense[lost[found]] = sense[found]
 
-    def finish(self, boids: Boids, notes: Notes, target: SteeringTarget, step: int) -> Boids:
-        return replace(boids, leaving=boids.leaving | notes["done"]) if self.settings.on_arrival == "vanish" else boids
+    def arrive(self, before: Boids, after: Boids, step: int) -> Boids:
+        vanishes = self.settings.on_arrival == "vanish"
+        return replace(after, leaving=after.leaving | after[self.slot].done) if vanishes else after
 
 
 def _lefts(tangents: np.ndarray) -> np.ndarray:

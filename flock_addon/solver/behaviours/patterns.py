@@ -1,5 +1,8 @@
 """Figures that are flown from wherever a boid is, and whichever way it faces."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 
 from ...shot.direction import Pattern
@@ -8,55 +11,67 @@ from ...shot.keyed import Keyed
 from ...shot.kinds import Moves
 from ...spatial.vectors import unit
 from ..clock import Track
-from ..state import Boids
-from .behaviour import Behaviour, Moment, Notes, Stage, Wish
+from ..modes import offsets_to
+from ..state import Boids, attribute
+from ..steering import Proposal
+from .behaviour import Setup, World
 from .lines import Line, chase, lead_of
+from .triggered import Engagement, Triggered
 
 
-class PatternFlying(Behaviour):
-    """All of a flock's patterns are one state, with the first one's triggers. Their weights are their odds."""
+@dataclass(slots=True)
+class PatternState(Engagement):
+    figure: np.ndarray = attribute(np.int32)
+    carrot: np.ndarray = attribute(np.float64)  # metres along it
+    origin: np.ndarray = attribute(np.float64, 3)  # of this round
+    yaw: np.ndarray = attribute(np.float64)
 
-    has_progress = True
 
-    def __init__(self, patterns: list[tuple[Pattern, str, Stage]]) -> None:
-        super().__init__(*patterns[0])
-        figures = [_figure(pattern, self.flock) for pattern, _, _ in patterns]
+class PatternFlying(Triggered[PatternState]):
+    """All of a flock's patterns are one behaviour, with the first one's triggers. Their weights are their odds."""
+
+    priority, state, has_progress = 2, PatternState, True
+
+    @classmethod
+    def build(cls, setup: Setup) -> list[Self]:
+        items = setup.items("patterns")
+        return [cls([pattern for pattern, _ in items], items[0][1], setup)] if items else []
+
+    def __init__(self, patterns: list[Pattern], key: str, setup: Setup) -> None:
+        super().__init__(patterns[0], key, setup)
+        figures = [_figure(pattern, self.flock) for pattern in patterns]
         self.lines = [Line(points, lead_of(self.flock) / 8) for points, _ in figures]
         self.turns = [turn for _, turn in figures]
-        self.odds = [Track(pattern.weight, stage.clock) for pattern, _, stage in patterns]
-        frames = np.unique(np.concatenate([pattern.weight.frames for pattern, _, _ in patterns]))
-        strongest = np.max([np.interp(frames, p.weight.frames, p.weight.values) for p, _, _ in patterns], axis=0)
-        self.weight = Track(Keyed(frames, strongest), patterns[0][2].clock)
+        self.odds = [Track(pattern.weight, setup.clock) for pattern in patterns]
+        frames = np.unique(np.concatenate([pattern.weight.frames for pattern in patterns]))
+        strongest = np.max([np.interp(frames, p.weight.frames, p.weight.values) for p in patterns], axis=0)
+        self.weight = Track(Keyed(frames, strongest), setup.clock)
 
-    def fresh_notes(self, count: int) -> Notes:
-        own = {"carrot": np.zeros(count), "origin": np.zeros((3, count)), "yaw": np.zeros(count)}
-        return super().fresh_notes(count) | own | {"figure": np.zeros(count, np.intp)}
+    def begin(self, boids: Boids, own: PatternState, who: np.ndarray, step: int) -> None:
+        own.origin[:, who], own.carrot[who] = boids.position[:, who], lead_of(self.flock)
+        own.yaw[who] = np.arctan2(boids.heading[1, who], boids.heading[0, who])
+        self._pick(boids, own, who, step)
 
-    def begin(self, boids: Boids, notes: Notes, who: np.ndarray, step: int) -> None:
-        notes["origin"][:, who], notes["carrot"][who] = boids.position[:, who], lead_of(self.flock)
-        notes["yaw"][who] = np.arctan2(boids.heading[1, who], boids.heading[0, who])
-        self._pick(boids, notes, who, step)
-
-    def _pick(self, boids: Boids, notes: Notes, who: np.ndarray, step: int) -> None:
+    def _pick(self, boids: Boids, own: PatternState, who: np.ndarray, step: int) -> None:
         odds = np.cumsum([float(track.at(step)) for track in self.odds])
         draw = self.rng.uniform(boids.ids[who], f"figure {step}")[0] * odds[-1]
-        notes["figure"][who] = np.minimum(odds.searchsorted(draw, side="right"), len(odds) - 1)
+        own.figure[who] = np.minimum(odds.searchsorted(draw, side="right"), len(odds) - 1)
 
-    def wish(self, boids: Boids, notes: Notes, who: np.ndarray, moment: Moment) -> Wish:
-        way, figures = np.zeros((3, len(who))), notes["figure"][who]
+    def propose(self, boids: Boids, own: PatternState, who: np.ndarray, world: World) -> Proposal:
+        way, figures = np.zeros((3, len(who))), own.figure[who]
         for figure, line in enumerate(self.lines):
-            own = who[figures == figure]
-            point, tangent = (_yawed(local, notes["yaw"][own]) for local in line.at(notes["carrot"][own]))
-            offset = notes["origin"][:, own] + point - boids.position[:, own]
-            way[:, figures == figure], advance = chase(offset, tangent, self.flock)
-            notes["carrot"][own] += advance
+            members = who[figures == figure]
+            point, tangent = (_yawed(local, own.yaw[members]) for local in line.at(own.carrot[members]))
+            offset = offsets_to(own.origin[:, members] + point, boids, members)
+            way[:, figures == figure], advance = chase(offset, tangent, self.flock, lead_of(self.flock))
+            own.carrot[members] += advance
             # The next round starts from where this one ends on paper, so a square stays where it is.
-            if len(ended := own[notes["carrot"][own] >= line.length]):
-                notes["origin"][:, ended] += _yawed(line.samples[:, -1:], notes["yaw"][ended])
-                notes["yaw"][ended] += self.turns[figure]
-                notes["carrot"][ended] -= line.length
-                self._pick(boids, notes, ended, moment.step)
-        return Wish(way, sociable=1.0 if len(self.lines) == 1 else 0.3)
+            if len(ended := members[own.carrot[members] >= line.length]):
+                own.origin[:, ended] += _yawed(line.samples[:, -1:], own.yaw[ended])
+                own.yaw[ended] += self.turns[figure]
+                own.carrot[ended] -= line.length
+                self._pick(boids, own, ended, world.step)
+        return Proposal(way, sociability=1.0 if len(self.lines) == 1 else 0.3)
 
 
 def _yawed(local: np.ndarray, yaw: np.ndarray) -> np.ndarray:

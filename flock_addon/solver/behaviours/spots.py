@@ -5,15 +5,56 @@ import numpy as np
 from ...shot.direction import Perch
 from ...spatial.bvh import BVH
 from ...spatial.neighbours import apart
-from ...spatial.vectors import cross, length, unit
+from ...spatial.vectors import GRAVITY, cross, length, unit
 from ..clock import Pose
+from ..collision.colliders import safe_distance
 from ..rng import Rng
+from .behaviour import Setup
 
 STEEPEST = 0.5  # the cosine of 60°
 ROUNDS = 30
+SPOT_GAP = 1.15  # wingspans
+SITTING_HEIGHT = 0.35  # radii
 
 
-def find_spots(perch: Perch, pose: Pose, wanted: int, gap: float, rng: Rng) -> tuple[np.ndarray, np.ndarray]:
+class Spots:
+    """One flock's share of the spots on a perch, on the perch's own axes."""
+
+    def __init__(self, perch: Perch, pose: Pose, setup: Setup) -> None:
+        flock, colliders, flocks = setup.flock, setup.colliders, enumerate(setup.shot.flocks)
+        sharers = {at: f for at, f in flocks if perch.acts_on(f.name) and not f.abilities.on_ground}
+        self.gap, total = SPOT_GAP * max(f.span for f in sharers.values()), sum(f.count for f in sharers.values())
+        # Every flock finds the same spots, and takes its share of them.
+        points, normals = _find_spots(perch, pose, int(1.3 * total) + 8, self.gap, Rng(setup.shot.seed, -1))
+        before = sum(f.count for at, f in sharers.items() if at < setup.index)
+        own = slice(*(points.shape[1] * count // max(total, 1) for count in (before, before + flock.count)))
+        points, normals = points[:, own], normals[:, own]
+        if colliders and points.size:
+            overhead = pose.to_world(points + normals * (1.2 * max(flock.span, 2 * colliders.skin)))
+            is_free = colliders.has_room(overhead, pose.to_world(points + normals * 0.01), None, 0)
+            points, normals = points[:, is_free], normals[:, is_free]
+        self.height = max(SITTING_HEIGHT * flock.radius, 1.3 * colliders.skin if colliders else 0)
+        self.points, self.normals = points + normals * self.height, normals
+        self.centre = (perch.vertices.min(axis=0) + perch.vertices.max(axis=0))[:, None] / 2
+        self.extent = float(np.ptp(perch.vertices, axis=0).max()) / 2
+        # The length of a flare: braking from an easy approach at a quarter of its strength.
+        self.flare = max((0.8 * flock.speed) ** 2 / (0.55 * flock.acceleration * GRAVITY), 3 * safe_distance(flock))
+
+    def __len__(self) -> int:
+        return self.points.shape[1]
+
+    def entrance(self, height: float) -> np.ndarray:
+        """A point over the most central spot."""
+        central = [length(self.points - self.centre).argmin()]
+        return self.points[:, central] + self.normals[:, central] * height
+
+    def clear_of(self, taken: np.ndarray) -> np.ndarray:
+        if not len(self) or not taken.size:
+            return np.ones(len(self), bool)
+        return BVH(np.array([taken] * 3)).closest(self.points, 0.99 * self.gap).triangle < 0
+
+
+def _find_spots(perch: Perch, pose: Pose, wanted: int, gap: float, rng: Rng) -> tuple[np.ndarray, np.ndarray]:
     """Local points and the normals of the side to sit on, in random order."""
     side = _side(perch, pose)
     points = _along_edges(perch, gap, rng)

@@ -1,7 +1,7 @@
 """Feeling ahead: a boid whose line is not clear tries a fan of arcs that it could fly, and takes the best."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,9 @@ from ...parallel import blocks
 from ...shot.flocks import Flock
 from ...spatial.vectors import GRAVITY, TINY, UP, across, cross, dot, length, level_left, ramp, unit
 from ..clock import STEP
-from ..state import Boids
+from ..modes import ON_GROUND
+from ..state import Attributes, Boids, Slot, attribute
+from ..steering import SteeringTarget
 from .bodies import Body
 from .colliders import FAR, TIGHT, Colliders, safe_distance
 
@@ -24,11 +26,29 @@ DESPERATE = 0.9  # score above which hard turns are tried too
 CORNERED = 3.0  # and above which a boid slows, to turn tighter
 MOST_WARINESS = 4.0
 FULL_ALARM = 4.0
-HABIT = 0.1  # how much better than its course an arc must be
+STICKINESS = 0.1  # how much better than its course an arc must be
 BRUSH, COLLISION = 1.8, 3.0  # the danger of passing with no clearance left, and of a hit
 HASTE = 5.0  # per second: how quickly an escape is turned onto
 FADE = 0.08  # seconds
 FAN_BLOCK = 512
+
+
+@dataclass(slots=True)
+class Avoidance(Attributes):
+    escape: np.ndarray = attribute(np.float32, 3)  # the direction that clears what is ahead; zero when all is clear
+    alarm: np.ndarray = attribute(np.float32)  # how pressing that is, from 0 to 1
+    care: np.ndarray = attribute(np.float32)  # how far it slows, for a tight opening or a dead end, from 0 to 1
+
+
+AVOIDANCE = Slot("avoidance", Avoidance)
+
+
+class Course(NamedTuple):
+    """What each boid knows of its way ahead."""
+
+    to_gate: np.ndarray  # the distance to the point on its route that it aims at
+    narrows: np.ndarray  # the least room on the way there; 0 with no route
+    distance_left: np.ndarray  # before it vanishes
 
 
 @dataclass(frozen=True)
@@ -40,15 +60,16 @@ class Fan:
     escapes: np.ndarray  # the same, but never so far round that the side to turn to is in doubt
 
 
-class Lookers(NamedTuple):
+class Probing(NamedTuple):
     position: np.ndarray
     axes: np.ndarray  # ahead, left, up
     speed: np.ndarray
     safe_distance: np.ndarray
     horizon: np.ndarray  # seconds beyond which still obstacles do not count
+    steepest: np.ndarray  # the sine of the steepest arc that it can take
 
-    def picked(self, which: np.ndarray | slice) -> "Lookers":
-        return Lookers(*(np.ascontiguousarray(array[..., which]) for array in self))
+    def picked(self, which: np.ndarray | slice) -> "Probing":
+        return Probing(*(np.ascontiguousarray(array[..., which]) for array in self))
 
 
 class ObstacleAvoidance:
@@ -61,7 +82,7 @@ class ObstacleAvoidance:
         self.seconds = (self.steps[:, None] * STEP).astype(np.float32)
         # How far a pull that is under way carries a boid aside before it fades.
         self.momentum = FADE * (self.seconds - FADE * (1 - np.exp(-self.seconds / FADE)))
-        self.steepest = 0 if flock.body == "walker" else math.sin(math.radians(flock.climb_angle))
+        self.steepest = math.sin(math.radians(flock.climb_angle))
         self.gentle, self.hard = self._fan(GENTLE_RINGS), self._fan(HARD_RINGS)
 
     def _arcs(self, angle: np.ndarray, rate: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
@@ -82,74 +103,77 @@ class ObstacleAvoidance:
         )
         return Fan(points, directions, escapes)
 
-    def look(self, colliders: Colliders, boids: Boids, ways: np.ndarray, horizon: np.ndarray, step: int) -> Boids:
-        """Renews `escape`, `alarm` and `care`. `horizon` is how far each has to fly before it vanishes."""
+    def look(
+        self, colliders: Colliders, boids: Boids, target: SteeringTarget | None, way_ahead: Course, step: int
+    ) -> Avoidance:
         flock, speed, heading = self.flock, np.maximum(length(boids.velocity), 0.2 * self.flock.speed), boids.heading
-        left, to_gate = level_left(heading), length(boids.gate - boids.position).astype(np.float32)
+        left, (to_gate, narrows, horizon) = level_left(heading), way_ahead
+        ways = target.direction if target else np.zeros_like(heading)
+        commitment = target.commitment if target else np.float32(0)
+        wanted = unit(ways) * commitment
         # Past its gate the route will turn, so what stands still there is no concern yet.
         # Bound for a tight opening, a boid also accepts less clearance and holds its line.
-        routed = boids.narrows > 0
-        tight = routed & (boids.narrows < TIGHT * self.safe_distance) & (to_gate < self.seconds[-1] * flock.speed)
+        routed = narrows > 0
+        tight = routed & (narrows < TIGHT * self.safe_distance) & (to_gate < self.seconds[-1] * flock.speed)
         trusted = np.maximum(to_gate / speed, np.where(tight, 0.25, 0.55) * self.seconds[-1])
-        lookers = Lookers(
+        probing = Probing(
             position=boids.position.astype(np.float32),
             axes=np.array([heading, left, cross(heading, left)]),
             speed=speed,
             safe_distance=np.where(
-                tight, np.clip(0.5 * boids.narrows, 2 * flock.radius, self.safe_distance), self.safe_distance
+                tight, np.clip(0.5 * narrows, 2 * flock.radius, self.safe_distance), self.safe_distance
             ).astype(np.float32),
             horizon=np.minimum(horizon / speed, np.where(routed, trusted, np.inf)),
+            steepest=np.float32(self.steepest) * ~ON_GROUND.take(boids.mode),
         )
         cost, escape = np.empty_like(speed), np.empty_like(heading)
         for part in blocks(len(boids), 16 * FAN_BLOCK):
             course, escape[:, part] = self._course(heading[:, part], ways[:, part], tight[part])
             swerve = across(boids.effort[:, part], heading[:, part])[:, None] * self.momentum
             cost[part] = self._costs(
-                colliders, lookers.picked(part), (course * speed[part] + swerve)[:, :, None], step
+                colliders, probing.picked(part), (course * speed[part] + swerve)[:, :, None], step
             )[0]
         cost[tight] *= 0.5
 
         # Sticking to the last choice stops a boid dithering before a pillar.
-        liking = 0.5 * heading + 0.7 * boids.escape + unit(ways)
+        liking = 0.5 * heading + 0.7 * boids[AVOIDANCE].escape + wanted
         liking = unit(liking + 0.03 * (left * boids.lane[0] + UP * boids.lane[1]))
-        score, pressure = cost - HABIT + _distaste(unit(ways + 1e-3 * heading), liking), cost.copy()
+        score = cost - STICKINESS + _distaste(unit(wanted + heading * (1.001 - commitment)), liking)
+        pressure = cost.copy()
         worried = np.flatnonzero(cost > CALM)
         for fan in (self.gentle, self.hard):
             for part in blocks(len(worried), FAN_BLOCK):
                 who = worried[part]
-                best, total, first_cost = self._best_arcs(colliders, lookers.picked(who), fan, liking[:, who], step)
+                best, total, first_cost = self._best_arcs(colliders, probing.picked(who), fan, liking[:, who], step)
                 if fan is self.gentle:
                     pressure[who] = np.maximum(first_cost, 0.5 * cost[who])
                 better = total < score[who]
                 escape[:, who[better]], score[who[better]] = best[:, better], total[better]
-            worried, lookers = (
+            worried, probing = (
                 worried[score[worried] > DESPERATE],
-                lookers._replace(horizon=np.full(len(boids), np.inf)),
+                probing._replace(horizon=np.full(len(boids), np.inf)),
             )
         cornered = score - CORNERED
         for body in colliders.bodies:
             if body.moves:  # slowing down in front of it is the worst thing to do
                 local = body.to_local(boids.position, step)
                 cornered[body.within(local, local, float(self.seconds[-1, 0]) * 2 * flock.speed, step)] = 0
-        threading = tight * (
-            2.5 * length(unit(ways) - heading) + np.maximum(1.2 - boids.narrows / self.safe_distance, 0)
-        )
-        return replace(
-            boids,
+        threading = tight * (2.5 * length(unit(ways) - heading) + np.maximum(1.2 - narrows / self.safe_distance, 0))
+        return Avoidance(
             escape=escape * ((cost > CALM) | tight),
             alarm=np.maximum(ramp(pressure / FULL_ALARM), 0.6 * tight.astype(np.float32)),
             care=ramp(np.maximum(threading, cornered)),
         )
 
     def _best_arcs(
-        self, colliders: Colliders, lookers: Lookers, fan: Fan, liking: np.ndarray, step: int
+        self, colliders: Colliders, probing: Probing, fan: Fan, liking: np.ndarray, step: int
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The escape onto each boid's best arc, that arc's score, and the cost of the fan's first arc."""
-        axes = lookers.axes
-        offsets = ((axes * lookers.speed)[:, :, None, None] * fan.points[:, None, :, :, None]).sum(axis=0)
-        cost = self._costs(colliders, lookers, offsets, step)
+        axes = probing.axes
+        offsets = ((axes * probing.speed)[:, :, None, None] * fan.points[:, None, :, :, None]).sum(axis=0)
+        cost = self._costs(colliders, probing, offsets, step)
         direction = (axes[:, :, None] * fan.directions[:, None, :, None]).sum(axis=0)
-        too_steep = np.maximum(np.abs(direction[2]) - self.steepest, 0)
+        too_steep = np.maximum(np.abs(direction[2]) - probing.steepest, 0)
         total = cost + _distaste(direction, liking[:, None]) + 20 * too_steep
         return (axes * fan.escapes[:, None, total.argmin(axis=0)]).sum(axis=0), total.min(axis=0), cost[0]
 
@@ -166,17 +190,17 @@ class ObstacleAvoidance:
         arc += (homing - arc) * (tight * ramp(self.seconds * 2 - 2 * angle / self.turn_rate))
         return arc, heading * np.cos(hold) + aside * np.sin(hold)
 
-    def _costs(self, colliders: Colliders, lookers: Lookers, offsets: np.ndarray, step: int) -> np.ndarray:
+    def _costs(self, colliders: Colliders, probing: Probing, offsets: np.ndarray, step: int) -> np.ndarray:
         """Arc × boid, from offsets that are 3 × probe × arc × boid. All beyond a hit is a hit too."""
-        points = (offsets + lookers.position[:, None, None]).reshape(3, len(PROBES), -1)
+        points = (offsets + probing.position[:, None, None]).reshape(3, len(PROBES), -1)
         gaps = np.full((len(PROBES) - 1, *offsets.shape[2:]), FAR, np.float32)
         for body in colliders.bodies:
             self._narrow(gaps.reshape(len(gaps), -1), body, points, step)
             if body is colliders.still:
-                gaps += np.float32(FAR) * (self.seconds[1:] > lookers.horizon)[:, None]
+                gaps += np.float32(FAR) * (self.seconds[1:] > probing.horizon)[:, None]
         radius = self.flock.radius
         brush, hit = (
-            ramp((lookers.safe_distance - gaps) / (lookers.safe_distance - radius)) ** 2,
+            ramp((probing.safe_distance - gaps) / (probing.safe_distance - radius)) ** 2,
             ramp(2 - gaps / radius),
         )
         for leg in range(1, len(hit)):

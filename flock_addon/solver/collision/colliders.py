@@ -38,6 +38,11 @@ class Proximity:
     def block(self, part: slice) -> "Proximity":
         return Proximity(self.distance[part], self.normal[:, part], self.closing[part], self.flinch[:, part])
 
+    def only(self, who: np.ndarray) -> "Proximity":
+        """The others sense nothing."""
+        distance = np.where(who, self.distance, np.float32(FAR))
+        return Proximity(distance, self.normal * who, self.closing * who, self.flinch * who)
+
 
 @dataclass(frozen=True)
 class Landmarks:
@@ -68,29 +73,33 @@ class Colliders:
         if self._spell == step // SPELL_STEPS:
             return
         self._spell = step // SPELL_STEPS
-        horizon = (self._spell + 1) * SPELL_STEPS + FORESEEN_STEPS
-        moving = [at for at, time in enumerate(self._still_until) if time < horizon]
-        if moving == self._moving:
+        if (moving := self._moving_at(step)) == self._moving:
             return
         self._moving, self._still = moving, [item for at, item in enumerate(self._obstacles) if at not in moving]
-        for at in set(moving) - set(self._movers):
+        self.still = StillBody(self._still, self._clock, -np.inf, *self._sizes) if self._still else None
+        self.bodies: list[Body] = [*([self.still] if self.still else []), *map(self._mover, moving)]
+
+    def _moving_at(self, step: int) -> list[int]:
+        horizon = (step // SPELL_STEPS + 1) * SPELL_STEPS + FORESEEN_STEPS
+        return [at for at, time in enumerate(self._still_until) if time < horizon]
+
+    def _mover(self, at: int) -> RigidBody:
+        if at not in self._movers:
             kind = DeformingBody if self._obstacles[at][1].vertices.is_animated else RigidBody
             self._movers[at] = kind(self._obstacles[at], self._clock, *self._sizes)
-        self.still = StillBody(self._still, self._clock, -np.inf, *self._sizes) if self._still else None
-        self.bodies: list[Body] = [*([self.still] if self.still else []), *(self._movers[at] for at in moving)]
+        return self._movers[at]
 
     def landmarks(self, step: int) -> Landmarks:
         """What is worth a route: all that is still, and large things that hardly move in the next second."""
-        lingering = {}
-        for at in self._moving or ():
-            now, soon = (self._movers[at].outline(time) for time in (step, step + STEPS_PER_SECOND))
-            if length(now[:, -1] - now[:, 0]) > 8 * safe_distance(self.flock) and length(
-                soon - now
-            ).max() < 2 * safe_distance(self.flock):
+        lingering, moving, distance = {}, self._moving_at(step), safe_distance(self.flock)
+        for at in moving:
+            now, soon = (self._mover(at).outline(time) for time in (step, step + STEPS_PER_SECOND))
+            if length(now[:, -1] - now[:, 0]) > 8 * distance and length(soon - now).max() < 2 * distance:
                 lingering[at] = now
-        return Landmarks(len(self._still), lingering)
+        return Landmarks(len(self._obstacles) - len(moving), lingering)
 
     def frozen(self, landmarks: Landmarks, step: int) -> StillBody | None:
+        """As they stood on that step, which must have had the still obstacles that there are now."""
         if not landmarks.lingering:
             return self.still
         obstacles = [*self._still, *(self._obstacles[at] for at in landmarks.lingering)]

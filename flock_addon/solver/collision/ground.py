@@ -1,6 +1,6 @@
 """For walkers: faces gentle enough to stand on are ground, and the rest are walls."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,11 +9,20 @@ from ...shot.placed import Obstacle
 from ...shot.polygons import Polygons
 from ...spatial.vectors import GRAVITY, UP, cross, length, unit
 from ..clock import STEP, Clock, PoseTrack
-from ..state import Boids
+from ..modes import ON_GROUND
+from ..state import Attributes, Boids, Slot, attribute
 from .colliders import FAR, Colliders
 
 STEEPEST = 0.64  # the cosine of 50°
 SLOPE_BLEND = 0.3
+
+
+@dataclass(slots=True)
+class Footing(Attributes):
+    slope: np.ndarray = attribute(np.float32)  # of its way, smoothed
+
+
+FOOTING = Slot("footing", Footing)
 
 
 class Ground:
@@ -44,17 +53,19 @@ class Ground:
             before.position[2] - 1.3 * stride - GRAVITY * STEP / 2,
         )
         slope = np.clip((height - before.position[2]) / (stride + 0.01 * self.height), -1, 1).astype(np.float32)
-        slope = after.notes["slope"] + (slope - after.notes["slope"]) * SLOPE_BLEND
-        velocity, heading = after.velocity * (1 - UP), unit(after.heading * (1 - UP))
-        position = np.array([*after.position[:2], height])
-        return replace(
-            after, position=position, velocity=velocity, heading=heading, notes=after.notes | {"slope": slope}
-        )
+        slope = after[FOOTING].slope + (slope - after[FOOTING].slope) * SLOPE_BLEND
+        walks = ON_GROUND.take(after.mode)
+        level = 1 - UP * walks
+        position = np.array([*after.position[:2], np.where(walks, height, after.position[2])])
+        after = replace(after, position=position, velocity=after.velocity * level, heading=unit(after.heading * level))
+        return after.having(FOOTING, Footing(slope))
 
 
-def ground_and_walls(
+def ground_and_colliders(
     obstacles: tuple[Obstacle, ...], flock: Flock, clock: Clock
-) -> tuple[Ground, tuple[Obstacle, ...]]:
+) -> tuple[Ground | None, Colliders | None]:
+    if not flock.abilities.on_ground:
+        return None, Colliders.of(obstacles, flock, clock)
     floors: list[Obstacle] = []
     walls: list[Obstacle] = []
     for obstacle in obstacles:
@@ -64,4 +75,4 @@ def ground_and_walls(
         is_level = np.abs(PoseTrack(obstacle, clock).at(0).turned(unit(cross(b - a, c - a)))[2]) >= STEEPEST
         for group, chosen in ((floors, triangles[is_level]), (walls, triangles[~is_level])):
             group.append(replace(obstacle, faces=Polygons(chosen.ravel(), np.full(len(chosen), 3))))
-    return Ground(Colliders.of(tuple(floors), flock, clock), flock), tuple(walls)
+    return Ground(Colliders.of(tuple(floors), flock, clock), flock), Colliders.of(tuple(walls), flock, clock)

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ..clock import STEP
+from ..modes import MODES
 from ..view import View
 from .body import Moved
 from .forward import fly, swim, walk
@@ -12,13 +13,11 @@ from .hovering import flutter, hover
 
 __all__ = ["Moved", "move"]
 
-BODIES = {"flyer": fly, "hoverer": hover, "swimmer": swim, "walker": walk}
+_MOVES = {"flyer": fly, "hoverer": hover, "swimmer": swim, "walker": walk, "flutterer": flutter}
+MOVES = [_MOVES[name] for name in MODES]
 EFFORT_BLEND = 1 - math.exp(-STEP / 0.05)
 
 
 def move(view: View, wish: np.ndarray) -> Moved:
     effort = view.boids.effort + (wish - view.boids.effort) * EFFORT_BLEND
-    moved = BODIES[view.flock.body](view, effort)
-    if view.target is None or not view.target.flutters.any():
-        return moved
-    return Moved(*(np.where(view.target.flutters, *pair) for pair in zip(flutter(view, effort), moved, strict=True)))
+    return Moved(*view.per_mode(lambda mode: MOVES[mode](view, effort)))

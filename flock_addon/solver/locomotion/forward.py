@@ -6,6 +6,7 @@ import numpy as np
 
 from ...spatial.vectors import GRAVITY, UP, capped, dot, unit
 from ..clock import STEP
+from ..collision.ground import FOOTING
 from ..view import View
 from .body import Moved, advanced, oriented
 
@@ -36,8 +37,9 @@ def swim(view: View, effort: np.ndarray) -> Moved:
 def walk(view: View, effort: np.ndarray) -> Moved:
     """On the level; the ground then sets its height."""
     effort = effort * (1 - UP)
-    velocity, heading, _ = _advance(view, effort, view.pace, view.flock.lowest_speed * np.minimum(view.pace, 1))
-    nose = heading + UP * view.boids.notes["slope"]
+    lowest = view.flock.lowest_speed * np.minimum(view.pace, 1)
+    velocity, heading, _ = _advance(view, effort, view.pace, lowest, view.flock.turning_radius)
+    nose = heading + UP * view.boids[FOOTING].slope
     rotation, roll = oriented(view.boids, unit(nose), UP, 1.2 * view.flock.turn_rate)
     return Moved(advanced(view.boids, velocity), velocity, heading, effort, rotation, roll)
 
@@ -49,22 +51,24 @@ def _moved(view: View, velocity: np.ndarray, heading: np.ndarray, effort: np.nda
 
 def _advance(
     view: View, effort: np.ndarray, pace: np.ndarray | np.floating, lowest: np.ndarray | np.floating | float,
+    tightest_turn: float = 0,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:  # fmt: skip
     """The new velocity and heading, and the acceleration that turned it."""
     boids, flock, heading, speed = view.boids, view.flock, view.heading, view.speed
     thrust = dot(effort, heading)
     turn = _within_climb_limit(effort - heading * thrust, view)
     cruising = (boids.cruise * pace - speed) / CRUISE_TIME
-    if view.proximity is not None:
-        cruising = (cruising - boids.cruise * boids.care * (0.7 / CRUISE_TIME)) * ~view.proximity.flinch.any(axis=0)
+    if view.proximity and view.avoidance:
+        cruising = cruising - boids.cruise * view.avoidance.care * (0.7 / CRUISE_TIME)
+        cruising = cruising * ~view.proximity.flinch.any(axis=0)
     # One that is too slow regains its lowest speed by effort, not by a jump.
     thrust = np.maximum(thrust + cruising, np.minimum((flock.speed * lowest - speed) / STEP, view.most_pull / 2))
     thrust = np.minimum(thrust, (flock.speed * flock.top_speed - speed) / STEP)
     thrust = np.minimum(np.maximum(thrust, -view.most_pull), view.most_pull)
     spare = np.sqrt(np.maximum(view.most_pull**2 - thrust * thrust, 0))
     new_speed = speed + thrust * STEP
-    if flock.body == "walker":
-        spare = np.minimum(spare, speed * np.minimum(speed, new_speed) / flock.turning_radius)
+    if tightest_turn:
+        spare = np.minimum(spare, speed * np.minimum(speed, new_speed) / tightest_turn)
     turn = capped(turn, np.minimum(speed * math.radians(flock.turn_rate), spare))
     new_heading = unit(heading * np.maximum(np.maximum(speed, new_speed), 1e-4) + turn * STEP)
     return new_heading * new_speed, new_heading, turn

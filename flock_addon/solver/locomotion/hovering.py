@@ -23,7 +23,7 @@ def hover(view: View, effort: np.ndarray) -> Moved:
 
 def flutter(view: View, effort: np.ndarray) -> Moved:
     assert view.target
-    return _slid(view, effort, view.target.flutter_nose, view.target.flutter_back, 0.25)
+    return _slid(view, effort, view.target.nose, view.target.back, 0.25)
 
 
 def _slid(view: View, effort: np.ndarray, nose: np.ndarray, lift: np.ndarray, ease: float) -> Moved:

@@ -1,119 +1,60 @@
-"""When to plan a route and plan it again, and what to tell the artist when there is none."""
+"""Keeping each boid on the route to its destination, whichever behaviour chose that."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from ...spatial.vectors import length
-from ..behaviours.goals import Itinerary, Target
-from ..clock import STEPS_PER_SECOND
-from ..collision.bodies import Body
-from ..collision.colliders import Colliders, Landmarks, safe_distance
+from ..collision.colliders import Colliders
+from ..modes import ON_GROUND
 from ..spawn import Spawner
-from ..state import Boids
-from .octree import FOCUS, NavOctree
-from .routes import Journey, Route, find_route
+from ..state import Attributes, Boids, Slot, attribute
+from ..steering import NOWHERE
+from .destination import Destination
+from .planning import Planner
 
 GUIDE_STEPS = 4
-REPLAN_STEPS = STEPS_PER_SECOND
 
 
-@dataclass(frozen=True)
-class Plan:
-    route: Route | None  # None with nothing to find a way round
-    step: int
-    goal: np.ndarray
-    landmarks: Landmarks
-    focus: np.ndarray  # where the goal was when the airspace was divided
+@dataclass(slots=True)
+class Guidance(Attributes):
+    destination: np.ndarray = attribute(np.int32, first=NOWHERE)  # which the rest is about
+    gate: np.ndarray = attribute(np.float64, 3)  # the point on its route that it aims at
+    narrows: np.ndarray = attribute(np.float32)  # the least room on the way there; 0 when it can fly straight
+    in_sight: np.ndarray = attribute(bool)  # it has looked, and needs no route
 
 
-Plans = dict[int, Plan]  # by goal; replaced, never changed
+GUIDANCE = Slot("guidance", Guidance)
 
 
 class Navigator:
     def __init__(
-        self, colliders: Colliders, itinerary: Itinerary, spawners: list[Spawner], warnings: dict[str, None]
+        self, colliders: Colliders, destinations: list[Destination], spawners: list[Spawner], warnings: dict[str, None]
     ) -> None:
-        self.colliders, self.itinerary, self.warnings, self.flock = colliders, itinerary, warnings, colliders.flock
-        self.spawners = [spawner for spawner in spawners if spawner.emitter.count]
+        self.colliders, spawners = colliders, [spawner for spawner in spawners if spawner.emitter.count]
+        is_on = spawners and colliders.flock.find_routes
+        self.planners = [Planner(place, colliders, spawners, warnings) for place in destinations] if is_on else []
 
-    def warn_of_buried_emitters(self) -> None:
-        """A closed room is fine when the goal is in it too."""
-        for spawner in self.spawners:
-            step = spawner.first_step
-            centre = spawner.centre(step)
-            label = None if spawner.emitter.shape == "mesh" else self.colliders.enclosure(centre, step)
-            if label and all(
-                self.colliders.enclosure(goal.centre(step), step) != label for goal in self.itinerary.targets
-            ):
-                self.warnings[f"Emitter {spawner.label} is buried in obstacle {label}"] = None
+    def guide(self, boids: Boids, destination: np.ndarray, step: int) -> Guidance:
+        last = boids[GUIDANCE]
+        is_same = last.destination == destination
+        own = Guidance(destination, last.gate, last.narrows * is_same, last.in_sight & is_same)
+        if step % GUIDE_STEPS or not self.planners:
+            return own
+        own.gate, flies = own.gate.copy(), ~ON_GROUND.take(boids.mode)
+        for index in np.unique(destination[flies & (destination != NOWHERE)]).tolist():
+            planner, who = self.planners[index], np.flatnonzero(flies & (destination == index))
+            own.in_sight[who] = True
+            if not planner.destination.is_always_routed:
+                who = who[(own.narrows[who] > 0) | self._is_hidden(planner.destination, boids, who, step)]
+            if len(who) and (route := planner.route(step)):
+                arrays = (array.take(who, axis=1) for array in (boids.position, boids.velocity, boids.lane))
+                known, gate, narrows = route.aims(*arrays)
+                own.gate[:, who[known]], own.narrows[who[known]] = gate[:, known], narrows[known]
+                own.in_sight[who] = known & (narrows == 0)
+            else:
+                own.narrows[who] = 0
+        return own
 
-    def guide(self, boids: Boids, chosen: np.ndarray, plans: Plans, step: int) -> tuple[Boids, Plans]:
-        if step % GUIDE_STEPS or not self.flock.find_routes or self.flock.body == "walker":
-            return boids, plans
-        gate, narrows = boids.gate.copy(), np.zeros_like(boids.narrows)
-        for index, target, members in self.itinerary.followers(chosen):
-            position = boids.position.take(members, axis=1)
-            plan = plans.get(index)
-            if plan is None or self._is_stale(plan, target, step):
-                plan = self._plan(index, plan, position, step)
-                plans = plans | {index: plan}
-            if plan.route is None:
-                continue
-            known, aim, room = plan.route.aims(
-                position, boids.velocity.take(members, axis=1), boids.lane.take(members, axis=1)
-            )
-            narrows[members] = np.where(known, room, boids.narrows[members])
-            gate[:, members] = np.where(known, aim, gate.take(members, axis=1))
-        return replace(boids, gate=gate, narrows=narrows), plans
-
-    def _is_stale(self, plan: Plan, target: Target, step: int) -> bool:
-        if step - plan.step < REPLAN_STEPS:
-            return False
-        distance = 2 * safe_distance(self.flock)
-        goal_moved = length(target.centre(step) - plan.goal)[0] > max(float(target.radius.at(step)) / 2, distance)
-        return goal_moved or self.colliders.landmarks(step).differ_from(plan.landmarks, distance)
-
-    def _plan(self, index: int, last: Plan | None, followers: np.ndarray, step: int) -> Plan:
-        target, span, landmarks = self.itinerary.targets[index], self.flock.span, self.colliders.landmarks(step)
-        goal, radius = target.centre(step), float(target.radius.at(step))
-        starts = {
-            f"goal {other.label}": other.centre(step) for other in self.itinerary.targets if other.following == index
-        }
-        if index in self.itinerary.starts:
-            starts = {f"emitter {spawner.label}": spawner.sample_places(step) for spawner in self.spawners}
-        ends = np.concatenate([goal, *(points.mean(axis=1, keepdims=True) for points in starts.values())], axis=1)
-        ceiling = max(
-            float(goal[2, 0]) + min(radius, 4 * span), *(float(points[2].max()) for points in starts.values())
-        )
-        journey = Journey(tuple(goal.flat), radius, ceiling, safe_distance(self.flock), self._half_width(step))
-        same_set = last and not landmarks.differ_from(last.landmarks, 2 * journey.safe_distance)
-        if last and last.route and same_set and length(goal - last.focus)[0] < 2 * FOCUS * span:
-            # A goal on the move may only be passing through a wall, which is not worth a closer look or a warning.
-            return replace(last, route=Route(last.route.space, journey), step=step, goal=goal)
-        if not (body := self.colliders.frozen(landmarks, step)):
-            return Plan(None, step, goal, landmarks, goal)
-        if last:
-            ends = np.concatenate([ends, followers[:, :1]], axis=1)
-        route = body.mesh.routes.get(
-            (ends.tobytes(), span, journey, *(points.tobytes() for points in starts.values())),
-            lambda: find_route(NavOctree.around(body.mesh.bvh, ends, span), list(starts.values()), journey),
-        )
-        for label, points in starts.items():
-            if not last and not route.reaches(points) and (blocker := self._blocker(body, goal, points[:, :1], step)):
-                self.warnings[
-                    f"Goal {target.label} cannot be reached from {label}: obstacle {blocker} is in the way"
-                ] = None
-        return Plan(route, step, goal, landmarks, goal)
-
-    def _half_width(self, step: int) -> float:
-        widest = max(float(np.median(spawner.half_size(step))) for spawner in self.spawners)
-        return min(max(widest, 2 * safe_distance(self.flock)), 8 * safe_distance(self.flock))
-
-    def _blocker(self, body: Body, goal: np.ndarray, start: np.ndarray, step: int) -> str | None:
-        """What encloses one end and not the other, or else the first thing on the straight line."""
-        round_goal, round_start = (self.colliders.enclosure(point, step) for point in (goal, start))
-        if round_goal != round_start:
-            return round_goal or round_start
-        triangle = int(body.mesh.bvh.first_crossing(goal, start).triangle[0])
-        return body.label(triangle) if triangle >= 0 else None
+    def _is_hidden(self, destination: Destination, boids: Boids, who: np.ndarray, step: int) -> np.ndarray:
+        centres = destination.centre(step).repeat(len(who), axis=1)
+        return ~self.colliders.is_clear(boids.position.take(who, axis=1), centres, step)

@@ -60,7 +60,7 @@ class Route:
     def aims(
         self, position: np.ndarray, velocity: np.ndarray, lane: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Whose place on the route is known, and for them the new `Boids.gate` and `Boids.narrows`."""
+        """Whose place on the route is known, and for them the new gate and narrows."""
         cell = self.space.cell_for(position)
         known = cell >= 0
         self._find_gates(np.unique(cell[known & (self._gates[cell, 3] == UNKNOWN)]))

@@ -12,6 +12,8 @@ from ...spatial.quaternions import matrix_of, normalised
 from ...spatial.vectors import GRAVITY, capped, cross, dot, length, level_left, unit
 from ..clock import STEP, STEPS_PER_SECOND, Clock
 from ..state import Boids
+from ..wind import DRIFT
+from .checkpoint import Checkpoint
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,10 @@ class Past:
     size: np.ndarray  # N
     seen_later: np.ndarray  # N, whether it was on a frame after the lock
     passed: np.ndarray | None  # as from Simulation.passed_by; None if the take did not record it
+    checkpoints: tuple[Checkpoint, ...] = ()
+
+    def passed_until(self, frame: int) -> np.ndarray | None:
+        return None if self.passed is None else self.passed[self.passed[:, 1] <= frame]
 
     def of(self, ids: np.ndarray) -> "Past":
         """Of these boids only, numbered anew; the ids must rise."""
@@ -68,7 +74,9 @@ class Trail:
         velocity = np.where(row > first, velocity, nose * (boids.cruise * flies))
         ahead = np.maximum((now - row) / fps, (first - row) / fps - STEP)
         position = place + (velocity + pull * (ahead / 2)) * ahead
-        velocity = velocity + pull * ahead - boids.notes.get("drift", 0)  # its own is through the air
+        velocity = (
+            velocity + pull * ahead - (boids[DRIFT].velocity if DRIFT in boids else 0)
+        )  # its own is through the air
         heading = np.where(length(velocity) > 0.02 * flock.speed, unit(velocity), nose)
         spin = (turn - last_turn) / seconds
         return replace(

@@ -31,20 +31,20 @@ def dodging(view: View) -> np.ndarray:
 
 
 def alignment(view: View) -> np.ndarray:
-    near = view.neighbours.mean(view.neighbours.relative_velocity) * (view.sociable / view.instincts.alignment_time)
-    return near + view.boids.body_velocity * (view.aimless / view.instincts.far_alignment_time)
+    near = view.neighbours.mean(view.neighbours.relative_velocity) * (view.sociability / view.instincts.alignment_time)
+    return near + view.perception.body_velocity * (view.gathering / view.instincts.far_alignment_time)
 
 
 def cohesion(view: View) -> np.ndarray:
     """Felt mostly at the edge, where all neighbours lie to one side, so a flock does not crush its middle."""
-    near, boids, instincts = view.neighbours, view.boids, view.instincts
+    near, far, instincts = view.neighbours, view.perception, view.instincts
     inward = near.mean(near.direction)
     edge = np.where(near.distance[0] > 0, length(inward), 1)
-    body = boids.body_offset / (boids.body_distance + view.flock.span)
+    body = far.body_offset / (far.body_distance + view.flock.span)
     body = body + UP * (body[2] * instincts.levelling)
     # A stream on its way to a goal has no middle to go back to.
-    rejoin = body * ((0.25 + edge) * view.aimless * (instincts.rejoin_pull * GRAVITY))
-    return inward * ((0.5 + edge) * view.sociable * (instincts.cohesion_pull * GRAVITY)) + rejoin
+    rejoin = body * ((0.25 + edge) * view.gathering * (instincts.rejoin_pull * GRAVITY))
+    return inward * ((0.5 + edge) * view.sociability * (instincts.cohesion_pull * GRAVITY)) + rejoin
 
 
 def following(view: View) -> np.ndarray:
@@ -55,9 +55,9 @@ def following(view: View) -> np.ndarray:
     offset, closing = near.offset[:, first, column], near.relative_velocity[:, first, column]
     # It is content anywhere from which the one ahead is well within its view: with a wide view, even abreast.
     narrowness = min(max(1.25 - flock.view_angle / 240, 0), 1)
-    aside, ahead, gap = across(offset, view.heading), dot(offset, view.heading), flock.spacing * flock.span
+    aside, ahead, gap = across(offset, view.heading), dot(offset, view.heading), flock.gap
     excess = np.maximum(1 - (1 - narrowness) * 2 * gap / (length(aside) + TINY), 0)
     line_up = (aside * 8 + across(closing, view.heading) * 3) * excess * np.minimum(ahead / gap + 0.2, 1)
     distance = narrowness * ahead + (1 - narrowness) * length(offset)
     keep_up = np.clip(16 * (distance - gap), -14, 8) + 3 * dot(closing, view.heading)
-    return (line_up + view.heading * keep_up) * (is_ahead.any(axis=0) * view.sociable)
+    return (line_up + view.heading * keep_up) * (is_ahead.any(axis=0) * view.sociability)

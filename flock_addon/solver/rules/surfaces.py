@@ -9,14 +9,14 @@ from ..view import View
 
 
 def avoidance(view: View) -> np.ndarray | None:
-    """Turns onto the arc that avoidance found clear, and leans off whatever is already inside the clearance."""
-    if view.proximity is None:
+    """Turns onto the arc that was found clear, and leans off whatever is already inside the clearance."""
+    if view.proximity is None or view.avoidance is None:
         return None
     near, flock = view.proximity, view.flock
     depth = ramp((safe_distance(flock) - near.distance) / (safe_distance(flock) - flock.radius))
     cushion = depth * np.maximum(2 * GRAVITY * depth + 10 * near.closing, 0)
     wish = (
-        capped(view.turn_towards(view.boids.escape) * (view.speed * HASTE), 0.9 * view.most_pull)
+        capped(view.turn_towards(view.avoidance.escape) * (view.speed * HASTE), 0.9 * view.most_pull)
         + near.normal * cushion
     )
     if not near.flinch.any():
@@ -28,8 +28,8 @@ def avoidance(view: View) -> np.ndarray | None:
 
 def without_pull_into_surfaces(view: View, wish: np.ndarray) -> np.ndarray:
     """A lesser wish gives way to an urgent escape, and may lead less towards a surface the sooner it would meet it."""
-    if view.proximity is None:
+    if view.proximity is None or view.avoidance is None:
         return wish
-    near, wish = view.proximity, wish * (1 - 0.8 * view.boids.alarm)
+    near, wish = view.proximity, wish * (1 - 0.8 * view.avoidance.alarm)
     allowed = np.maximum(30 * (near.distance - 0.7 * safe_distance(view.flock)) - 12 * near.closing, 0)
     return wish + near.normal * np.maximum(-dot(wish, near.normal) - allowed, 0)

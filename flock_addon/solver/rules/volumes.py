@@ -23,4 +23,4 @@ def containment(view: View) -> np.ndarray | None:
     turn = view.turn_towards(inward)
     depth = overshoot * (1.2 / (flock.speed * seconds))
     pull = np.minimum(depth / np.maximum(1 - depth, 0.05) * (4 * flock.speed / seconds), hardest)
-    return turn * (pull * (1 if bounds.homes is None else view.aimless) / np.maximum(length(turn), 0.7))
+    return turn * (pull * bounds.hold(view.target) / np.maximum(length(turn), 0.7))

@@ -1,19 +1,20 @@
-"""Streaming to a goal in a column that snakes and twists.
+"""Streaming in a column that snakes and twists.
 
 Each boid weaves to two slow rhythms, and keeps time with those round it, a little behind those ahead.
 """
 
-from typing import ClassVar
+import math
+from dataclasses import dataclass
 
 import numpy as np
 
-from ...flight.arrays import Activity
-from ...spatial.vectors import GRAVITY, across, cross, dot, level_left, ramp
+from ...spatial.vectors import GRAVITY, across, cross, dot, level_left
 from ..clock import STEP
 from ..collision.colliders import safe_distance
 from ..perception import LOOK_STEPS
-from ..state import Boids
-from .trait import Survey, Trait, throng
+from ..state import Attributes, Boids, Slot, attribute
+from ..view import WeightedRule
+from .trait import Surroundings, Trait, throng
 
 RATES = 2 * np.pi / np.array([[10.7], [-5.9]], np.float32)  # two corkscrews, which wind opposite ways
 SIZES = np.array([[1], [0.65]], np.float32)
@@ -23,26 +24,39 @@ GATHERING, TWIST = 2.5, 2.0  # in g, a throng's width from its middle
 OPENING = 0.06  # by which a boid in open air takes up the weaving at each look
 
 
-class Column(Trait):
-    blank: ClassVar = {
-        "rhythm": np.zeros(2, np.complex64),
-        "open": np.zeros((), np.float32),
-        "column": np.zeros(3, np.float32),
-    }
+@dataclass(slots=True)
+class ColumnState(Attributes):
+    rhythm: np.ndarray = attribute(np.complex64, 2)
+    openness: np.ndarray = attribute(np.float32)  # how far it has taken up the weaving
+    pull: np.ndarray = attribute(np.float32, 3)
 
-    def update(self, boids: Boids, survey: Survey) -> dict[str, np.ndarray]:
+
+COLUMN = Slot("column", ColumnState)
+
+
+@dataclass
+class Column(Trait):
+    name, slot = "column", COLUMN
+    sway: float  # radians by which it snakes off the straight way
+
+    def __post_init__(self) -> None:
+        self.sway *= math.sqrt(self.flock.restlessness)
+
+    def rules(self) -> list[WeightedRule]:
+        return [(None, lambda view: view.boids[COLUMN].pull if view.target else None)]
+
+    def update(self, boids: Boids, survey: Surroundings) -> ColumnState | None:
         if not survey.is_look or survey.target is None:
-            return {}
-        flock, notes, heading, width = self.flock, boids.notes, boids.heading, THRONG_GAPS * self.gap
-        rhythm, openness = notes["rhythm"], notes["open"]
-        # Between walls, and on the last stretch, there is no room for it.
-        room = ramp((survey.target.leeway / flock.speed - 1.5) / 3) * (boids.activity == Activity.CRUISING.value)
+            return None
+        flock, own, heading, width = self.flock, boids[COLUMN], boids.heading, THRONG_GAPS * self.flock.gap
+        rhythm, openness, room = own.rhythm, own.openness, survey.target.room.copy()
+        # Between walls there is no room for it.
         if survey.proximity is not None:
             room *= survey.proximity.distance >= 2 * safe_distance(flock)
         if survey.bounds and survey.bounds.homes is None:
             room *= survey.bounds.way_in(boids.position, 2 * boids.velocity, boids.emitter)[1] == 0
         if not room.any() and not openness.any():
-            return {}
+            return None
         first = RATES * (1000 * survey.rng.uniform(np.zeros(1, np.int32), "rhythm")[0] - CREEP * STEP * boids.born)
         rhythm = np.where(rhythm == 0, np.exp(1j * first), rhythm)
         middle, means = throng(survey, width, np.array([*rhythm.real, *rhythm.imag, openness]))
@@ -52,8 +66,8 @@ class Column(Trait):
         openness = np.minimum((openness + means[4]) / 2 + OPENING, room)
 
         left, weave, inward = level_left(heading), (rhythm * SIZES).sum(axis=0), across(middle, heading)
-        sway = self.instincts.sway * flock.speed / self.instincts.goal_time * min(survey.weights["wander"], 1.5)
+        sway = self.sway * flock.speed / flock.instincts.goal_time * min(survey.weights["wander"], 1.5)
         wish = (left * weave.real + cross(heading, left) * (0.7 * weave.imag)) * sway
         wish += (inward * GATHERING + cross(heading, inward) * TWIST) * (GRAVITY * survey.weights["cohesion"])
-        pull = (notes["column"] + wish) * (openness / 2)
-        return {"rhythm": rhythm.astype(np.complex64), "open": openness, "column": pull.astype(np.float32)}
+        pull = (own.pull + wish) * (openness / 2)
+        return ColumnState(rhythm.astype(np.complex64), openness, pull.astype(np.float32))

@@ -1,15 +1,16 @@
 """Keeping a large flock one thin sheet, which tilts as its birds bank and may fold."""
 
-from typing import ClassVar
+from dataclasses import dataclass
 
 import numpy as np
 
 from ...spatial.vectors import GRAVITY, UP, dot, length, ramp, unit
 from ..clock import STEP
-from ..perception import glimpsed
-from ..state import Boids
-from .trait import Survey, Trait, throng
-from .waves import BEGUN, breath
+from ..perception import PERCEPTION, glimpsed
+from ..state import Attributes, Boids, Slot, attribute
+from ..view import WeightedRule
+from .trait import Surroundings, Trait, throng
+from .waves import BEGUN, WAVES, breath
 
 MEMORY, LEAN_MEMORY, DEPTH_MEMORY = 0.3, 0.06, 0.1  # the shares of running means that one look replaces
 LEAN = 1.5  # the sheet's slope, for each g of a long turn
@@ -21,30 +22,45 @@ NARROWING, NARROWING_TURN = 0.25, 0.1  # and the radians a second by which the n
 EASY_SEARCH = 1.32  # the search radius, in gaps, of a boid that is not pressed
 
 
-class Sheet(Trait):
-    blank: ClassVar = {
-        "sheet": np.zeros(3, np.float32),  # its pull
-        "lean": np.zeros(3, np.float32),  # of the sheet, as it would have it
-        "depth": np.zeros((), np.float32),  # how far flockmates lie above and below it, in girths
-    }
+@dataclass(slots=True)
+class SheetState(Attributes):
+    pull: np.ndarray = attribute(np.float32, 3)
+    lean: np.ndarray = attribute(np.float32, 3)  # of the sheet, as it would have it
+    depth: np.ndarray = attribute(np.float32)  # how far flockmates lie above and below it, in girths
 
-    def update(self, boids: Boids, survey: Survey) -> dict[str, np.ndarray]:
+
+SHEET = Slot("sheet", SheetState)
+
+
+@dataclass
+class Sheet(Trait):
+    """It takes its time from the waves, which the species must have too."""
+
+    name, slot = "sheet", SHEET
+    pull: float  # in g
+
+    def rules(self) -> list[WeightedRule]:
+        return [("cohesion", lambda view: view.boids[SHEET].pull * view.gathering)]
+
+    def update(self, boids: Boids, survey: Surroundings) -> SheetState | None:
         if not survey.is_look:
-            return {}
-        girth, lean, pull = self.girth(boids), boids.notes["lean"], boids.notes["sheet"]
+            return None
+        own, known, swerve = boids[SHEET], boids[PERCEPTION], boids[WAVES].swerve
+        girth, lean, pull = self.flock.girth(len(boids)), own.lean, own.pull
         middle, velocity = throng(survey, 0.8 * girth, boids.velocity)
-        far, stretch = boids.body_offset / (boids.body_distance + self.flock.span), boids.body_distance / girth
+        far, stretch = known.body_offset / (known.body_distance + self.flock.span), known.body_distance / girth
         lean = lean + (boids.effort * ((1 - UP) * (LEAN / GRAVITY)) - lean) * LEAN_MEMORY
         normal = unit(lean + UP)
-        apart = dot(normal, survey.points.take(glimpsed(boids, survey.rng, survey.step), axis=1) - survey.points)
-        depth = boids.notes["depth"] + (np.abs(apart) / girth - boids.notes["depth"]) * DEPTH_MEMORY
-        thinning = np.minimum(depth / (EASY_DEPTH * (1 - BREATHING * breath(boids.notes["swerve"]))), 1.5) ** 3
+        other = glimpsed(boids, survey.rng, survey.step)
+        apart = dot(normal, survey.points.take(other, axis=1) - survey.points)
+        depth = own.depth + (np.abs(apart) / girth - own.depth) * DEPTH_MEMORY
+        thinning = np.minimum(depth / (EASY_DEPTH * (1 - BREATHING * breath(swerve))), 1.5) ** 3
         thinning *= self.restraint(boids) ** 2
         # Neighbours alone give way too slowly when a turn piles the flock up.
-        pressed = np.maximum(1 - boids.search_radius / (EASY_SEARCH * self.gap), 0)
+        pressed = np.maximum(1 - known.search_radius / (EASY_SEARCH * self.flock.gap), 0)
         thinning *= ramp(1.6 - 4 * pressed)
         # A round sheet is drawn in at the sides, which leaves it long.
-        angle = boids.notes["swerve"][BEGUN] * (NARROWING_TURN * STEP)
+        angle = swerve[BEGUN] * (NARROWING_TURN * STEP)
         side = np.array([np.cos(angle), np.sin(angle), 0 * angle])
         narrowing = ramp(5 * (1.05 - stretch)) * NARROWING
         wish = (
@@ -52,11 +68,11 @@ class Sheet(Trait):
             + side * (dot(side, far) * narrowing)
             + middle * (GATHERING - RESISTING * pressed)
             + far * (np.minimum(np.maximum(stretch - 1, 0), 1.5) * HEALING)
-        ) * (self.instincts.sheet_pull * GRAVITY)
-        disorder = ramp(length(boids.body_velocity) / self.flock.speed * 2 - DISORDER)
+        ) * (self.pull * GRAVITY)
+        disorder = ramp(length(known.body_velocity) / self.flock.speed * 2 - DISORDER)
         # Where two streams meet, they must fall in with each other before they are among each other.
         drift = (velocity - boids.velocity) * (
             1 + 2 * ramp(3 * length(velocity - boids.velocity) / self.flock.speed - 1)
         )
-        wish += (drift + boids.body_velocity * disorder) * min(survey.weights["alignment"], 1)
-        return {"sheet": pull + (wish - pull) * MEMORY, "lean": lean, "depth": depth}
+        wish += (drift + known.body_velocity * disorder) * min(survey.weights["alignment"], 1)
+        return SheetState(pull + (wish - pull) * MEMORY, lean, depth)

@@ -1,35 +1,58 @@
 """Swarming on the spot: short darts any way, which lean back towards where its swarm has been seen."""
 
-from typing import ClassVar
+from dataclasses import dataclass
 
 import numpy as np
 
 from ...spatial.vectors import dot, length, unit
 from ..clock import STEP
 from ..perception import LOOK_STEPS, glimpsed
-from ..state import Boids
-from .trait import Survey, Trait
+from ..state import Attributes, Boids, Slot, attribute
+from ..view import View, WeightedRule
+from .trait import Surroundings, Trait
 
 MEMORY = 0.04  # long, so that the swarm does not chase its own tail
 TALL = np.array([[1], [1], [0.55]], np.float32)
 
 
-class Swarming(Trait):
-    blank: ClassVar = {"middle": np.zeros(3, np.float32), "dart": np.zeros(3, np.float32)}
+@dataclass(slots=True)
+class SwarmingState(Attributes):
+    middle: np.ndarray = attribute(np.float64, 3)  # of its swarm, as it remembers it
+    dart: np.ndarray = attribute(np.float32, 3)
 
-    def update(self, boids: Boids, survey: Survey) -> dict[str, np.ndarray]:
+
+SWARMING = Slot("swarming", SwarmingState)
+
+
+@dataclass
+class Swarming(Trait):
+    name, slot = "swarming", SWARMING
+    dart_time: float  # seconds between darts
+
+    def __post_init__(self) -> None:
+        self.dart_time /= max(self.flock.restlessness, 0.2)
+
+    def rules(self) -> list[WeightedRule]:
+        return [(None, self._darting)]
+
+    def _darting(self, view: View) -> np.ndarray:
+        boids = view.boids
+        return (boids[SWARMING].dart * boids.cruise - boids.velocity) * (view.freedom * (4 / view.instincts.goal_time))
+
+    def update(self, boids: Boids, survey: Surroundings) -> SwarmingState | None:
         if not survey.is_look:
-            return {}
-        middle, dart, points, rng = boids.notes["middle"], boids.notes["dart"], survey.points, survey.rng
-        # One that is new, or has been going somewhere, starts from where it is.
-        is_new = ~dart.any(axis=0) | (survey.target is not None and survey.target.way.any(axis=0))
-        other = glimpsed(boids, rng, survey.step)
-        is_near = length(points[:, other] - points) <= self.flock.rejoin_distance * self.flock.span
-        change = (points[:, other] - middle) * MEMORY * (is_near & (boids.emitter[other] == boids.emitter))
-        middle = np.where(is_new, points, middle + change)
-        homeward = (middle - points) * (TALL * (3.2 * survey.weights["cohesion"] / self.girth(boids)))
-        has_strayed = dot(homeward, dart) < -1
-        odds = LOOK_STEPS * STEP * survey.weights["wander"] / self.instincts.dart_time
+            return None
+        flock, own, here, rng = self.flock, boids[SWARMING], boids.position, survey.rng
+        other, is_new = glimpsed(boids, rng, survey.step), ~own.dart.any(axis=0)
+        is_near = length(here[:, other] - here) <= flock.rejoin_distance * flock.span
+        middle = own.middle + (here[:, other] - own.middle) * MEMORY * (
+            is_near & (boids.emitter[other] == boids.emitter)
+        )
+        # One that is new, or is going somewhere, starts from where it is.
+        middle += (here - middle) * np.maximum(is_new, survey.target.commitment if survey.target else 0)
+        homeward = (middle - here) * (TALL * (3.2 * survey.weights["cohesion"] / flock.girth(len(boids))))
+        has_strayed = dot(homeward, own.dart) < -1
+        odds = LOOK_STEPS * STEP * survey.weights["wander"] / self.dart_time
         changes = is_new | has_strayed | (rng.uniform(boids.ids, f"dart {survey.step}")[0] < odds)
-        fresh = unit(rng.direction(boids.ids, f"darting {survey.step}") + homeward)
-        return {"middle": middle, "dart": np.where(changes, fresh, dart)}
+        fresh = unit(rng.direction(boids.ids, f"darting {survey.step}") + homeward).astype(np.float32)
+        return SwarmingState(middle, np.where(changes, fresh, own.dart))

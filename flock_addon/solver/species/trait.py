@@ -1,5 +1,6 @@
 """What all traits share."""
 
+from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -7,15 +8,17 @@ import numpy as np
 from ...shot.flocks import Flock
 from ..bounds import Bounds
 from ..collision.colliders import Proximity
+from ..discovery import classes_with
 from ..perception import LOOK_STEPS
 from ..rng import Rng
-from ..state import Boids
+from ..state import Attributes, Boids, Slot
 from ..steering import SteeringTarget
+from ..view import WeightedRule
 
 CELL_PLACES = np.array([[1], [16], [256]])  # 16 a side, repeating: far cells that share a place only blur each other
 
 
-class Survey(NamedTuple):
+class Surroundings(NamedTuple):
     """The world on one step."""
 
     step: int
@@ -32,26 +35,32 @@ class Survey(NamedTuple):
         return self.step % LOOK_STEPS == 0
 
 
+@dataclass
 class Trait:
-    blank: ClassVar[dict[str, np.ndarray]]
+    """A subclass declares its parameters as fields. A species gives their values under the trait's `name`."""
 
-    def __init__(self, flock: Flock) -> None:
-        self.flock, self.instincts, self.gap = flock, flock.instincts, flock.spacing * flock.span
+    name: ClassVar[str]
+    slot: ClassVar[Slot]
+    flock: Flock
 
-    def update(self, boids: Boids, survey: Survey) -> dict[str, np.ndarray]:
-        """The notes that have changed."""
+    def update(self, boids: Boids, survey: Surroundings) -> Attributes | None:
+        """Its new state, if that has changed."""
         raise NotImplementedError
 
-    def girth(self, boids: Boids) -> float:
-        """About how far apart two boids are when the flock is at ease."""
-        return 1.15 * self.gap * len(boids) ** (1 / 3)
+    def rules(self) -> list[WeightedRule]:
+        raise NotImplementedError
 
     def restraint(self, boids: Boids) -> float:
         """1, or a little less in a very large flock, which sharp turns and a hard squeeze would crush."""
         return min(2000 / len(boids), 1) ** 0.09
 
 
-def throng(survey: Survey, width: float, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def traits_of(flock: Flock) -> list[Trait]:
+    kinds = {kind.name: kind for kind in classes_with("name", __package__)}
+    return [kinds[name](flock, **values) for name, values in flock.traits.items()]
+
+
+def throng(survey: Surroundings, width: float, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Those round a boid who are too many to tell apart: the offset to their middle, in widths, and their mean values.
 
     They are those who share its cell. The cells shift at each look, so that none leaves a mark on the flock.

@@ -1,33 +1,58 @@
 """Choosing whom to fly behind in a V, and when to give up the lead."""
 
-from typing import ClassVar
+from dataclasses import dataclass
 
 import numpy as np
 
-from ...spatial.vectors import dot, level_left, unit
+from ...spatial.vectors import capped, dot, level_left, unit
 from ..clock import STEP
-from ..perception import LOOK_STEPS
-from ..state import Boids
-from .trait import Survey, Trait
+from ..perception import LOOK_STEPS, PERCEPTION
+from ..state import Attributes, Boids, Slot, attribute
+from ..view import View, WeightedRule
+from .trait import Surroundings, Trait
 
 ASTERN, ABEAM = 0.78, 0.72  # gaps
 LOPSIDED = 0.27  # the flank at which it crosses to the shorter arm
 REST_SECONDS = 4.0  # for which a tired leader drops back
+DROPPING_BACK = 0.4  # of cruise speed a second, against the pull back to cruise
 
 
+@dataclass(slots=True)
+class VState(Attributes):
+    arm: np.ndarray = attribute(np.float32)  # 1 in the left arm, -1 in the right, 0 with nobody to follow
+    guide: np.ndarray = attribute(np.int32)  # which of its neighbours it follows
+    place: np.ndarray = attribute(np.float32, 3)  # where it should be, from that one
+    flank: np.ndarray = attribute(np.float32)  # how far it lies left of the V's middle
+    led: np.ndarray = attribute(np.float32)  # seconds in the lead; below 0 while it rests
+
+
+V_FORMATION = Slot("v_formation", VState)
+
+
+@dataclass
 class VFormation(Trait):
-    blank: ClassVar = {
-        "arm": np.zeros((), np.float32),  # 1 in the left arm, -1 in the right, 0 with nobody to follow
-        "guide": np.zeros((), np.intp),  # which of its neighbours it follows
-        "place": np.zeros(3, np.float32),  # where it should be, from that one
-        "flank": np.zeros((), np.float32),  # how far it lies left of the skein's middle
-        "led": np.zeros((), np.float32),  # seconds in the lead; below 0 while it rests
-    }
+    name, slot = "v_formation", V_FORMATION
+    lead_time: float  # seconds for which one leads
 
-    def update(self, boids: Boids, survey: Survey) -> dict[str, np.ndarray]:
+    def __post_init__(self) -> None:
+        self.lead_time /= max(self.flock.restlessness, 0.01)
+
+    def rules(self) -> list[WeightedRule]:
+        return [("cohesion", self._slipstreaming)]
+
+    def _slipstreaming(self, view: View) -> np.ndarray:
+        """Keeps just behind and outside the wing tip of the one ahead, where the air rises."""
+        state, near, flock, own = view.boids[V_FORMATION], view.neighbours, view.flock, np.arange(len(view.boids))
+        closing = capped((near.offset[:, state.guide, own] + state.place) * 1.1, 0.3 * flock.speed)
+        follow = (closing + near.relative_velocity[:, state.guide, own]) * (3.0 * np.abs(state.arm))
+        rest = view.heading * (state.led < 0) * (-DROPPING_BACK * flock.speed)
+        return (follow + rest) * view.sociability
+
+    def update(self, boids: Boids, survey: Surroundings) -> VState | None:
         if not survey.is_look:
-            return {}
-        others, own, led = boids.neighbours, np.arange(len(boids)), boids.notes["led"]
+            return None
+        state, known, gap = boids[V_FORMATION], boids[PERCEPTION], self.flock.gap
+        others, own, led = known.neighbours, np.arange(len(boids)), state.led
         offset = survey.points[:, others] - survey.points[:, None]
         line = unit(boids.velocity[:, others].sum(axis=1) + boids.velocity)
         left = level_left(line)
@@ -39,9 +64,9 @@ class VFormation(Trait):
         if len(boids) <= len(others) + 1:
             flank = np.sign(aside).mean(axis=0) * (len(others) / len(boids))
         else:
-            flank = -dot(boids.body_offset, left) / (boids.body_distance + self.gap)
-        flank = boids.notes["flank"] * 0.9 + 0.1 * flank
-        arms = boids.notes["arm"]
+            flank = -dot(known.body_offset, left) / (known.body_distance + gap)
+        flank = state.flank * 0.9 + 0.1 * flank
+        arms = state.arm
         side = np.where(arms * arms[others[foremost, own]] == 0, aside[foremost, own], arms)
         side = np.where(np.abs(flank) > LOPSIDED, flank, side)
         arm = np.copysign(np.float32(1), side) * follows
@@ -51,7 +76,7 @@ class VFormation(Trait):
 
         has_company = others[0] != own
         led = np.where(follows, 0, led + LOOK_STEPS * STEP * has_company)
-        is_tired = led > self.instincts.lead_time * (0.7 + 0.6 * boids.mood[1])
+        is_tired = led > self.lead_time * (0.7 + 0.6 * boids.mood[1])
         led = np.where(is_tired, -REST_SECONDS, led).astype(np.float32)
-        place = (left * (ABEAM * arm) - line * ASTERN) * self.gap
-        return {"arm": arm, "guide": guide, "place": place, "flank": flank, "led": led}
+        place = (left * (ABEAM * arm) - line * ASTERN) * gap
+        return VState(arm, guide.astype(np.int32), place, flank, led)

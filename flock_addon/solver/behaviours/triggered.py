@@ -1,0 +1,105 @@
+"""A behaviour that each boid enters and leaves by itself: its triggers, its delay, and how far each has eased in."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self, TypeVar
+
+import numpy as np
+
+from ...flight.arrays import Activity
+from ...spatial.vectors import length, ramp, smoothstep
+from ..clock import STEP, PoseTrack, Track
+from ..navigation.navigator import GUIDANCE
+from ..state import Attributes, Boids, attribute
+from .behaviour import Behaviour, Bid, Setup, World
+
+
+@dataclass(slots=True)
+class Engagement(Attributes):
+    engaged: np.ndarray = attribute(bool)
+    waited: np.ndarray = attribute(np.float32)  # seconds since it was due to enter or leave
+    degree: np.ndarray = attribute(np.float32)
+
+
+Own = TypeVar("Own", bound=Engagement)
+
+
+class Triggered(Behaviour[Own]):
+    """A subclass names its `section` of the shot and its `state`, and says what a boid in it wants (`propose`)."""
+
+    section: ClassVar[str]
+
+    def __init__(self, settings: Any, key: str, setup: Setup) -> None:
+        super().__init__(key, setup)
+        self.settings, clock = settings, setup.clock
+        self.pose = PoseTrack(settings, clock)
+        self.weight, self.reach = Track(settings.weight, clock), Track(settings.reach, clock)
+        first, last = settings.frames
+        self.opens = -np.inf if first is None else clock.time(first)
+        self.closes = np.inf if last is None else clock.time(last)
+
+    @classmethod
+    def build(cls, setup: Setup) -> list[Self]:
+        return [cls(settings, key, setup) for settings, key in setup.items(cls.section)]
+
+    def enrol(self, newborn: Boids, own: Own, living: Boids, step: int) -> Boids:
+        """With no trigger to wait for, a boid is born in it."""
+        if self.settings.chance == 1 and not self.reach.at(step) and self.is_open(step):
+            own.engaged[:], own.degree[:] = True, 1
+            self.begin(newborn, own, np.arange(len(newborn)), step)
+        return newborn
+
+    def is_open(self, step: int) -> bool:
+        return self.opens <= step < self.closes and float(self.weight.at(step)) > 0
+
+    def triggers(self, boids: Boids, own: Own, world: World) -> np.ndarray:
+        """Who should be in it, frames and chance aside."""
+        reach = float(self.reach.at(world.step)) or np.inf
+        return own.engaged | (length(boids.position - self.pose.at(world.step).origin) <= reach)
+
+    def begin(self, boids: Boids, own: Own, who: np.ndarray, step: int) -> None:
+        """Sets up those who enter."""
+
+    def sees_destination(self, boids: Boids, who: np.ndarray) -> np.ndarray:
+        return self.has_won(boids, who) & (boids[GUIDANCE].in_sight[who] if GUIDANCE in boids else True)
+
+    def bid(self, boids: Boids, own: Own, world: World) -> Bid:
+        step, weight = world.step, float(self.weight.at(world.step))
+        self._switch(boids, own, self.triggers(boids, own, world) & self.is_open(step), step)
+        own.degree = ramp(own.degree + (own.engaged * np.float32(2) - 1) * (STEP / self.settings.blend))
+        who = np.flatnonzero(own.degree)
+        return Bid(who, smoothstep(own.degree[who]) * min(weight, 1), max(weight, 1))
+
+    def retrace(self, boids: Boids, own: Own, present: np.ndarray, world: World) -> None:
+        """The boids' activity says who was in it."""
+        held = np.where(own.engaged, boids.activity != Activity.CRUISING, boids.activity == self.activity)
+        held &= present & self.triggers(boids, own, world) & self.is_open(world.step)
+        if len(entering := np.flatnonzero(held & ~own.engaged)):
+            self.begin(boids, own, entering, world.step)
+        own.engaged[:], own.degree[:] = held, held
+        if held.any():
+            self.propose(boids, own, np.flatnonzero(held), world)
+
+    def resume(self, boids: Boids, own: Own, world: World, time: float) -> None:
+        """Puts back those who were in it, whatever chance would now say."""
+        held = (boids.activity == self.activity) & self.triggers(boids, own, world) & self.is_open(world.step)
+        if len(entering := np.flatnonzero(held & ~own.engaged)):
+            self.begin(boids, own, entering, world.step)
+        own.engaged[held], own.degree[held] = True, 1
+
+    def _switch(self, boids: Boids, own: Own, wanted: np.ndarray, step: int) -> None:
+        settings, engaged = self.settings, own.engaged
+        pending, due = own.waited > 0, wanted != engaged
+        if settings.chance < 1 or settings.quit_chance:
+            luck = self.rng.uniform(boids.ids, f"{self.key} {step}")[0]
+            enters, quits = (luck < 1 - (1 - chance) ** STEP for chance in (settings.chance, settings.quit_chance))
+            due = np.where(engaged, due | quits | pending, due & (enters | pending))
+        own.waited = (own.waited + np.float32(STEP)) * due
+        if not due.any():
+            return
+        switches = own.waited > self.delays(boids, own)
+        own.engaged, own.waited = engaged ^ switches, own.waited * ~switches
+        if len(entering := np.flatnonzero(switches & ~engaged)):
+            self.begin(boids, own, entering, step)
+
+    def delays(self, boids: Boids, own: Own) -> np.ndarray:
+        return self.settings.delay * (0.25 + 1.5 * self.rng.uniform(boids.ids, f"{self.key} delay")[0])

@@ -1,0 +1,101 @@
+"""What is built once from a shot. Nothing in it changes a take: its caches only save work."""
+
+import math
+
+import numpy as np
+
+from ..flight.arrays import Cast
+from ..shot.model import Shot
+from ..shot.settings import settings_of
+from .behaviours.behaviour import Setup
+from .behaviours.director import Director
+from .behaviours.goals import Goals
+from .bounds import Bounds, Space
+from .clock import Clock, PoseTrack, Track
+from .collision.avoidance import AVOIDANCE, ObstacleAvoidance
+from .collision.ground import FOOTING, ground_and_colliders
+from .perception import PERCEPTION, seeing_nobody
+from .rng import Rng
+from .rules import by_priority
+from .spawn import Spawner, sizes_of
+from .species.trait import traits_of
+from .state import Boids, FlockState, Previous, Shown, Slot, State
+from .wind import DRIFT, Air
+
+
+class FlockModel:
+    def __init__(self, shot: Shot, index: int, clock: Clock, warnings: dict[str, None]) -> None:
+        flock = self.flock = shot.flocks[index]
+        self.index, self.warnings, self.rng = index, warnings, Rng(shot.seed, index)
+        self.first_column = sum(other.count for other in shot.flocks[:index])
+        self.spawners = [Spawner(flock, at, shot.frame_start, clock, self.rng) for at in range(len(flock.emitters))]
+        self.origin = self.spawners[0].centre(self.spawners[0].first_step)
+        self.weights = {name: Track(getattr(flock.weights, name), clock) for name in settings_of(flock.weights)}
+        volumes = [volume for volume in shot.volumes if volume.acts_on(flock.name)]
+        self.volumes = [(own.shape == "box", PoseTrack(own, clock), Track(own.size, clock)) for own in volumes]
+        self.ground, self.colliders = ground_and_colliders(shot.obstacles, flock, clock)
+        self.avoidance, self.air, self.traits = ObstacleAvoidance(flock), Air(shot, flock, clock), traits_of(flock)
+        self.director = Director(Setup(shot, index, clock, self.colliders, warnings), self.spawners)
+        self.goals = next((own for own in self.director.behaviours if isinstance(own, Goals)), None)
+        self.rules = by_priority([rule for trait in self.traits for rule in trait.rules()])
+        used: dict[Slot, object] = {AVOIDANCE: self.colliders, FOOTING: self.ground, DRIFT: self.air.winds}
+        self._slots = [slot for slot, is_used in used.items() if is_used] + [trait.slot for trait in self.traits]
+        self._warn_of_buried_emitters()
+        self._warn_of_a_small_range()
+
+    def _warn_of_buried_emitters(self) -> None:
+        """A closed room is fine when a destination is in it too."""
+        for spawner in self.spawners:
+            step, colliders = spawner.first_step, self.colliders
+            if colliders and spawner.emitter.count and spawner.emitter.shape != "mesh":
+                label, places = colliders.enclosure(spawner.centre(step), step), self.director.destinations
+                if label and all(colliders.enclosure(place.centre(step), step) != label for place in places):
+                    self.warnings[f"Emitter {spawner.label} is buried in obstacle {label}"] = None
+
+    def _warn_of_a_small_range(self) -> None:
+        flock, is_free = self.flock, not (self.volumes or self.director.behaviours)
+        if is_free and 0 < flock.roam < 0.8 * (needed := flock.least_range(flock.count)):
+            name = flock.label(self.index)
+            self.warnings[
+                f"Flock {name} is crowded in its Range of {flock.roam:g} m; it needs about {needed:.0f} m"
+            ] = None
+
+    def bounds(self, step: int) -> Bounds | None:
+        if self.volumes:
+            spaces = [Space(is_box, pose.at(step), size.at(step)[:, None] / 2) for is_box, pose, size in self.volumes]
+            return Bounds(spaces, self.flock.span)
+        if self.flock.roam:
+            return Bounds.of_range(self.flock, np.concatenate([own.centre(step) for own in self.spawners], axis=1))
+        return None
+
+    def enrolled(self, newborn: Boids, living: Boids | None, step: int) -> Boids:
+        """With every owner's attributes."""
+        parts = {slot.name: slot.kind.blank(len(newborn)) for slot in self._slots}
+        newborn.parts = parts | {PERCEPTION.name: seeing_nobody(self.flock, len(newborn))}
+        return self.director.enrolled(newborn, living, step)
+
+    def first_state(self) -> FlockState:
+        births = np.concatenate([spawner.times for spawner in self.spawners])
+        return FlockState(self.enrolled(Boids.blank(0), None, 0), Previous.blank(0), Shown.blank(0), births)
+
+
+class Model:
+    def __init__(self, shot: Shot) -> None:
+        self.shot, self.clock = shot, Clock(shot.first_birth_frame, shot.fps)
+        self.warnings: dict[str, None] = {}
+        self.flocks = [FlockModel(shot, index, self.clock, self.warnings) for index in range(len(shot.flocks))]
+        self.first_step = min(spawner.first_step for flock in self.flocks for spawner in flock.spawners) - 1
+        self.frame_times = self.clock.times(np.arange(shot.frame_start, shot.frame_end + 1))
+        self.last_step = math.ceil(self.frame_times[-1])
+
+    def first_state(self) -> State:
+        return State(self.first_step, self.shot.frame_start, tuple(flock.first_state() for flock in self.flocks))
+
+    def cast(self) -> Cast:
+        spawners = [spawner for flock in self.flocks for spawner in flock.spawners]
+        homes = np.concatenate([spawner.centre(spawner.first_step) for spawner in spawners], axis=1).T
+        return Cast(
+            flock=np.repeat(np.arange(len(self.flocks), dtype=np.int32), [flock.count for flock in self.shot.flocks]),
+            size=np.concatenate([sizes_of(own.flock, own.rng) for own in self.flocks]),
+            waiting_place=np.repeat(homes.astype(np.float32), [own.emitter.count for own in spawners], axis=0),
+        )

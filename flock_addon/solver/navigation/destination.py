@@ -1,0 +1,21 @@
+"""A place that boids find their way to."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+
+@dataclass(eq=False)
+class Destination:
+    label: str  # what a message calls it, such as "goal 'Tower'"
+    centre: Callable[[float], np.ndarray]  # at a time
+    radius: Callable[[float], float] | float
+    # Where boids set out from: the way is worked out finely round these, and a warning says if there is none.
+    from_emitters: bool = True
+    after: list["Destination"] = field(default_factory=list)
+    # A goal has a route even in plain sight, which keeps a stream wide between walls. The rest have one when hidden.
+    is_always_routed: bool = False
+
+    def radius_at(self, time: float) -> float:
+        return self.radius(time) if callable(self.radius) else self.radius

@@ -1,0 +1,76 @@
+"""One flock's state on a frame, as it is stored with a lock."""
+
+import io
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from ...shot.fingerprint import fingerprint
+from ...shot.model import Shot
+from ..model import Model
+from ..state import FlockState, Part, State
+
+CHECKPOINT_VERSION = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Checkpoint:
+    frame: int  # the last that had been given
+    step: int
+    shot: bytes  # a fingerprint of the shot that it was flying
+    arrays: dict[str, np.ndarray]  # by "owner/attribute"
+
+    def to_bytes(self) -> bytes:
+        about = {"version": CHECKPOINT_VERSION, "frame": self.frame, "step": self.step, "shot": self.shot.hex()}
+        np.savez(file := io.BytesIO(), **about, **self.arrays)  # type: ignore[arg-type]
+        return file.getvalue()
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self | None:
+        """None for one that a newer Flock wrote; a lock then flies on from its frames alone."""
+        with np.load(io.BytesIO(data)) as stored:
+            if stored["version"] > CHECKPOINT_VERSION:
+                return None
+            arrays = {name: stored[name] for name in stored.files if "/" in name}
+            return cls(int(stored["frame"]), int(stored["step"]), bytes.fromhex(str(stored["shot"])), arrays)
+
+    def part(self, owner: str, like: Part) -> Part | None:
+        """One owner's attributes, if they are all here and of the same shapes."""
+        found = {name: self.arrays.get(f"{owner}/{name}", np.zeros(())) for name in like.arrays()}
+        fits = all(found[name].ndim and found[name].shape[:-1] == own.shape[:-1] for name, own in like.arrays().items())
+        return type(like)(**found) if fits else None
+
+
+def checkpoints_of(shot: Shot, state: State) -> list[Checkpoint]:
+    """One for each flock."""
+    mark = _fingerprint(shot)
+    return [Checkpoint(state.frame - 1, state.step, mark, _arrays_of(own)) for own in state.flocks]
+
+
+def restored(model: Model, checkpoints: list[Checkpoint]) -> State | None:
+    """None unless they are of this very shot, and hold what this solver's state holds."""
+    mark, flocks = _fingerprint(model.shot), []
+    for blank, checkpoint in zip(model.first_state().flocks, checkpoints, strict=True):
+        if checkpoint.shot != mark or checkpoint.arrays.keys() != _arrays_of(blank).keys():
+            return None
+        parts: dict[str, Any] = {owner: checkpoint.part(owner, like) for owner, like in _owners(blank).items()}
+        if any(part is None for part in parts.values()):
+            return None
+        boids, previous, shown = (parts.pop(owner) for owner in ("boids", "previous", "shown"))
+        flocks.append(FlockState(replace(boids, parts=parts), previous, shown, checkpoint.arrays["spawn/births"]))
+    return State(checkpoints[0].step, checkpoints[0].frame + 1, tuple(flocks))
+
+
+def _fingerprint(shot: Shot) -> bytes:
+    """The last frame changes nothing before it."""
+    return fingerprint(replace(shot, frame_end=0))
+
+
+def _owners(state: FlockState) -> dict[str, Any]:
+    return {"boids": state.boids, "previous": state.previous, "shown": state.shown, **state.boids.parts}
+
+
+def _arrays_of(state: FlockState) -> dict[str, np.ndarray]:
+    arrays = {f"{owner}/{name}": array for owner, own in _owners(state).items() for name, array in own.arrays().items()}
+    return arrays | {"spawn/births": state.births}

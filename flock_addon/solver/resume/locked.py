@@ -1,0 +1,106 @@
+"""A take under a lock: the locked frames as they are, and then new ones.
+
+Where the shot still flies those frames, it goes on from the very state that it had, and so is the same take.
+"""
+
+import math
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...flight.arrays import Cast, Frame
+from ...flight.wings import ABSENT
+from ...shot.model import Shot
+from ..simulation import Simulation
+from ..state import Shown, State
+from .checkpoint import Checkpoint, checkpoints_of, restored
+from .from_frames import Reconstruction
+from .trail import Past
+
+KEPT_FRAME_COST = 0.2  # of a step, for the progress bar
+STORED_ERROR = 1e-4, 1e-6  # metres, and a share of the coordinate, by which a bake may have rounded a position
+
+
+class Resumed(Simulation):
+    """There is a Past for each of the shot's flocks."""
+
+    def __init__(self, shot: Shot, pasts: Sequence[Past]) -> None:
+        super().__init__(shot)
+        self.pasts, self.lock = pasts, shot.frame_start + len(pasts[0].state) - 1
+        self.start: State | None = None  # the state on the locked frame, once it is known
+        self._lock_step, self._kept = math.ceil(self.model.clock.time(self.lock)), 0
+        self._passed_before = [past.passed_until(self.lock) for past in pasts]
+
+    @property
+    def progress(self) -> float:
+        flown = max(self.state.step - self._lock_step, 0) * (self.state.frame > self.lock)
+        whole = KEPT_FRAME_COST * len(self.pasts[0].state) + self.model.last_step - self._lock_step
+        return (KEPT_FRAME_COST * self._kept + flown) / whole
+
+    def cast(self) -> Cast:
+        return replace(super().cast(), size=np.concatenate([past.size for past in self.pasts]))
+
+    def passed_by(self, flock: int) -> np.ndarray:
+        before = self._passed_before[flock]
+        return np.concatenate([*([] if before is None else [before]), super().passed_by(flock)])
+
+    def checkpoints(self) -> list[Checkpoint]:
+        """Of the locked frame, to be stored with the bake."""
+        return checkpoints_of(self.shot, self.start) if self.start else []
+
+    def frames(self) -> Iterator[Frame | None]:
+        for row in range(len(self.pasts[0].state)):
+            self._kept = row + 1
+            yield self._frame_of(self._kept_frame(row))
+        if self.lock < self.shot.frame_end:
+            if not (yield from self.recalling()):
+                rebuilt = Reconstruction(self.model, self.pasts, self._passed_before)
+                self.start = yield from rebuilt.state(self._kept_frame(-1))
+                self._passed_before = list(rebuilt.passed)
+            assert self.start
+            self.state = self.start
+            yield from super().frames()
+
+    def recalling(self) -> Generator[None, None, bool]:
+        """Sets `start` if the shot flies the locked frames: from the latest checkpoint that suits it, or from birth."""
+        stored = [{own.frame: own for own in past.checkpoints if own.frame <= self.lock} for past in self.pasts]
+        frames = sorted(set(stored[0]).intersection(*stored), reverse=True)
+        origins = (restored(self.model, [own[frame] for own in stored]) for frame in frames)
+        for origin in (*filter(None, origins), self.model.first_state()):
+            replay = Simulation(self.shot, self.model)
+            replay.state = origin
+            if (yield from self._replaying(replay)):
+                self.start = replay.state
+                pairs = enumerate(self._passed_before)
+                self._passed_before = [replay.passed_by(at) if own is None else own for at, own in pairs]
+                return True
+        return False
+
+    def _replaying(self, replay: Simulation) -> Generator[None, None, bool]:
+        """On the way, a few boids may differ, since the artist may have edited their keys."""
+        steps = replay.frames()
+        while replay.state.frame <= self.lock:
+            if next(steps) and self._share_in_place(replay.state) < 0.5:
+                return False
+            yield None
+        return self._share_in_place(replay.state) == 1
+
+    def _share_in_place(self, state: State) -> float:
+        row, shares = state.frame - 1 - self.shot.frame_start, []
+        for own, past in zip(state.flocks, self.pasts, strict=True):
+            ids, position = own.shown.ids, own.shown.position.T
+            if not np.array_equal(np.sort(ids), np.flatnonzero(past.state[row] != ABSENT)):
+                return 0
+            if len(ids):
+                atol, rtol = STORED_ERROR
+                shares.append(np.isclose(position, past.positions[row, ids], rtol, atol).all(axis=1).mean())
+        return float(min(shares, default=1))
+
+    def _kept_frame(self, row: int) -> list[Shown]:
+        frame = []
+        for past in self.pasts:
+            ids = np.flatnonzero(past.state[row] != ABSENT).astype(np.int32)
+            position, rotation = (array[row].take(ids, axis=0).T for array in (past.positions, past.rotations))
+            frame.append(Shown(ids, position.astype(float), rotation, past.state[row, ids].view(np.uint8)))
+        return frame
