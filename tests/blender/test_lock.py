@@ -109,3 +109,36 @@ def test_a_share_of_the_boids_can_be_flown_on():
     frames = [frame for frame in simulation.frames() if frame]
     assert len(frames) == 20 and len(frames[-1].columns) == 3
     assert all(np.abs(positions(10) - place).max(axis=1).min() < 1e-6 for place in frames[9].positions)
+
+
+def bake_starlings(method):
+    flock, _ = add_flock(count=60, frames=110)
+    flock.flock.settings.species, flock.flock.settings.restlessness = "starling", 2
+    bpy.ops.flock.bake(method=method)
+    return positions(110)
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("by_button", [True, False])
+def test_locking_and_baking_with_nothing_changed_is_the_same_take(method, by_button, tmp_path):
+    bpy.context.scene.render.fps, bpy.context.scene.unit_settings.scale_length = 30, 0.3
+    first = bake_starlings(method)
+    bpy.ops.flock.lock(frame=42) if by_button else lock(42)
+    reopen(tmp_path)
+    bpy.ops.flock.bake(method=method)
+    assert np.array_equal(positions(110), first)
+
+
+def test_a_take_made_under_a_lock_can_itself_be_locked_and_each_seed_got_back():
+    first, scene = bake_starlings("INSTANCES"), bpy.context.scene
+
+    def baked(seed, frame):
+        bpy.ops.flock.lock(frame=frame)
+        scene.flock.seed = seed
+        bpy.ops.flock.bake(method="INSTANCES")
+        return positions(110)
+
+    second = baked(2, 40)
+    assert not np.array_equal(second, first)
+    assert np.array_equal(baked(1, 40), first) and np.array_equal(baked(2, 40), second)
+    assert all(np.array_equal(baked(2, frame), second) for frame in (80, 60))

@@ -6,11 +6,12 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
 from ...errors import FlockError
+from ...shot.fingerprint import fingerprint
 from ...shot.model import Shot
 from ...solver.simulation import Simulation
 from ...take import Job
 from .cache import FrameCache, Run
-from .shots import fingerprint, route_fingerprint, simplified, thinned
+from .shots import route_fingerprint, simplified, thinned
 
 SLICE_SECONDS = 0.03
 REDRAW_SECONDS = 0.12  # of flying between redraws. No take is given up before its first, so a drag does not flicker

@@ -1,12 +1,9 @@
-"""Lighter versions of a shot, and telling whether a shot has changed."""
+"""Lighter versions of a shot, and whether it needs new routes."""
 
-import hashlib
 import math
-from dataclasses import fields, is_dataclass, replace
-from typing import Any
+from dataclasses import replace
 
-import numpy as np
-
+from ...shot.fingerprint import fingerprint
 from ...shot.flocks import Flock
 from ...shot.model import Shot
 
@@ -35,23 +32,8 @@ def simplified(shot: Shot) -> Shot:
 
 def route_fingerprint(shot: Shot) -> bytes | None:
     """Of what routes depend on, since the solver remembers those that it has found. None if the shot needs none."""
-    finders = [flock for flock in shot.flocks if flock.find_routes]
-    if not (finders and shot.goals and shot.obstacles):
+    finders, places = [flock for flock in shot.flocks if flock.find_routes], (shot.goals, shot.perches)
+    if not (finders and any(places) and shot.obstacles):
         return None
     flocks = [(flock.radius, flock.clearance, flock.emitters) for flock in finders]
-    return fingerprint((shot.seed, shot.goals, shot.obstacles, flocks))
-
-
-def fingerprint(value: Any) -> bytes:
-    digest, waiting = hashlib.sha256(), [value]
-    while waiting:
-        item = waiting.pop()
-        if isinstance(item, np.ndarray):
-            digest.update(repr(item.shape).encode() + item.tobytes())
-        elif is_dataclass(item):
-            waiting += [getattr(item, field.name) for field in fields(item)]
-        elif isinstance(item, tuple | list):
-            waiting += [*item, len(item)]
-        else:
-            digest.update(f"{item!r},".encode())
-    return digest.digest()
+    return fingerprint((shot.seed, places, shot.obstacles, flocks))

@@ -40,6 +40,7 @@ def baking_scene(context: Context, method: str | None = None) -> Job[BakeResult]
     for index, flock in enumerate(reader.flocks):
         taken = record.Record(kept_until=lock, goals=goals, digests=digests, report=reports[index])
         record.write(flock, taken, simulation.passed_by(index))
+    locking.store_checkpoints(reader.flocks, simulation)
     scene.flock.use_lock = lock is not None  # a lock with no bake must not hold this one unasked
     warnings = (*reader.warnings, *flight.warnings, *report.lens_warnings(shot, flight))
     scene.flock.warnings.clear()

@@ -1,9 +1,10 @@
 """Lock: a bake keeps the last one up to a frame, and flies on from there."""
 
 import math
+from contextlib import suppress
 
 import numpy as np
-from bpy.types import Object, Scene
+from bpy.types import Context, Object, Scene
 
 from ...errors import FlockError
 from ...shot.flocks import Flock
@@ -13,8 +14,10 @@ from ...solver.resume.trail import Past
 from ...solver.rng import Rng
 from ...solver.simulation import Simulation
 from ...solver.spawn import sizes_of
+from ...take import finish
 from .. import manifest, roles
 from ..bake.locked import LockedFrames, absent_frames, read_locked_frames
+from ..scene.reading import SceneReader
 from ..units import metres_per_unit
 from . import record
 
@@ -39,13 +42,35 @@ def simulation_of(scene: Scene, shot: Shot, kept: dict[Object, LockedFrames] | N
             frames, metres = own.frames, metres_per_unit(scene)
             positions = frames.positions if metres == 1 else frames.positions * metres
             passed = record.passed_goals(flock, goals)
-            past = Past(positions, frames.rotations, frames.state, own.sizes, own.seen_later, passed)
+            past = Past(
+                positions,
+                frames.rotations,
+                frames.state,
+                own.sizes,
+                own.seen_later,
+                passed,
+                record.read_checkpoints(flock),
+            )
             pasts.append(past if len(own.ids) == settings.count else past.of(_share(scene, flock, settings)))
         else:
             frames, unseen = absent_frames(settings.count, lock - shot.frame_start + 1), np.zeros(settings.count, bool)
             sizes = sizes_of(settings, Rng(shot.seed, index))
             pasts.append(Past(frames.positions, frames.rotations, frames.state, sizes, unseen, None))
     return Resumed(shot, pasts)
+
+
+def store_state(context: Context) -> None:
+    """Flies the shot up to the lock and keeps its state, unless it no longer flies the bake's frames."""
+    with suppress(FlockError):  # Bake will say what is wrong with the scene
+        reader = SceneReader(context)
+        simulation = simulation_of(context.scene, finish(reader.reading(context)))
+        if isinstance(simulation, Resumed) and simulation.recall():
+            store_checkpoints(reader.flocks, simulation)
+
+
+def store_checkpoints(flocks: list[Object], simulation: Simulation) -> None:
+    for index, flock in enumerate(flocks) if isinstance(simulation, Resumed) else ():
+        record.write_checkpoints(flock, simulation.checkpoints(index))
 
 
 def read_locked(scene: Scene, shot: Shot) -> dict[Object, LockedFrames]:

@@ -6,11 +6,12 @@ from dataclasses import asdict, dataclass, field
 import numpy as np
 from bpy.types import Object
 
+from ...solver.resume.checkpoint import Checkpoint
 from .. import manifest
 from ..manifest import MANIFEST
 
 VERSION = 1
-RECORD, PASSED = "take", "passed"
+RECORD, PASSED, CHECKPOINTS = "take", "passed", "checkpoints"
 STORED_NAMES = {"digests": "prints"}
 
 
@@ -35,6 +36,16 @@ def read(flock: Object) -> Record | None:
     stored = json.loads(collection[MANIFEST].get(RECORD, "{}")) if collection else {}
     names = {key: name for name, key in STORED_NAMES.items()}
     return Record(**{names.get(k, k): v for k, v in stored.items()}) if stored.get("version") == VERSION else None
+
+
+def write_checkpoints(flock: Object, checkpoints: list[Checkpoint]) -> None:
+    if checkpoints and (collection := manifest.bake_of(flock)) and not collection.library:
+        collection[MANIFEST][CHECKPOINTS] = {str(own.frame): own.to_bytes() for own in checkpoints}
+
+
+def read_checkpoints(flock: Object) -> tuple[Checkpoint, ...]:
+    stored = manifest.bake_of(flock)[MANIFEST].get(CHECKPOINTS, {})
+    return tuple(filter(None, map(Checkpoint.from_bytes, stored.values())))
 
 
 def passed_goals(flock: Object, goals: list[Object]) -> np.ndarray | None:

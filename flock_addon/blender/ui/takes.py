@@ -11,7 +11,7 @@ from ...shot.direction import Encounter
 from ...shot.settings import Group
 from .. import manifest, roles
 from ..scene.role_table import DIRECTIONS
-from ..takes import heroes
+from ..takes import heroes, locking
 from ..units import metres_per_unit
 from .building import SetUpOperator, builder
 from .picking import BoidOperator, named_flock
@@ -53,6 +53,7 @@ class FLOCK_OT_lock(SetUpOperator, Operator):
         if not first <= frame <= last:
             raise FlockError(f"Frame {frame} is not in the bake, which runs from {first} to {last}")
         scene.flock.use_lock, scene.flock.lock_frame = True, frame
+        locking.store_state(context)
 
 
 class FLOCK_OT_hide_boid(BoidOperator, Operator):

@@ -42,10 +42,8 @@ class Checkpoint:
         return type(like)(**found) if fits else None
 
 
-def checkpoints_of(shot: Shot, state: State) -> list[Checkpoint]:
-    """One for each flock."""
-    mark = _fingerprint(shot)
-    return [Checkpoint(state.frame - 1, state.step, mark, _arrays_of(own)) for own in state.flocks]
+def checkpoint_of(shot: Shot, state: State, flock: int) -> Checkpoint:
+    return Checkpoint(state.frame - 1, state.step, _fingerprint(shot), _arrays_of(state.flocks[flock]))
 
 
 def restored(model: Model, checkpoints: list[Checkpoint]) -> State | None:

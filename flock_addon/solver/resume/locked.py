@@ -4,6 +4,7 @@ Where the shot still flies those frames, it goes on from the very state that it 
 """
 
 import math
+from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
 
@@ -14,7 +15,7 @@ from ...flight.wings import ABSENT
 from ...shot.model import Shot
 from ..simulation import Simulation
 from ..state import Shown, State
-from .checkpoint import Checkpoint, checkpoints_of, restored
+from .checkpoint import Checkpoint, checkpoint_of, restored
 from .from_frames import Reconstruction
 from .trail import Past
 
@@ -45,24 +46,33 @@ class Resumed(Simulation):
         before = self._passed_before[flock]
         return np.concatenate([*([] if before is None else [before]), super().passed_by(flock)])
 
-    def checkpoints(self) -> list[Checkpoint]:
-        """Of the locked frame, to be stored with the bake."""
-        return checkpoints_of(self.shot, self.start) if self.start else []
+    def checkpoints(self, flock: int) -> list[Checkpoint]:
+        """To be stored with the bake: that of the locked frame, and the one from which this shot was first flown."""
+        if not self.start:
+            return []
+        start = checkpoint_of(self.shot, self.start, flock)
+        earlier = [own for own in self.pasts[flock].checkpoints if own.shot == start.shot and own.frame < self.lock]
+        return [*sorted(earlier, key=lambda own: own.frame)[:1], start]
 
     def frames(self) -> Iterator[Frame | None]:
         for row in range(len(self.pasts[0].state)):
             self._kept = row + 1
             yield self._frame_of(self._kept_frame(row))
         if self.lock < self.shot.frame_end:
-            if not (yield from self.recalling()):
+            yield from self._recalling()
+            if not self.start:
                 rebuilt = Reconstruction(self.model, self.pasts, self._passed_before)
                 self.start = yield from rebuilt.state(self._kept_frame(-1))
                 self._passed_before = list(rebuilt.passed)
-            assert self.start
             self.state = self.start
             yield from super().frames()
 
-    def recalling(self) -> Generator[None, None, bool]:
+    def recall(self) -> bool:
+        """Whether the shot still flies the locked frames, so that `start` is known."""
+        deque(self._recalling(), 0)
+        return self.start is not None
+
+    def _recalling(self) -> Iterator[None]:
         """Sets `start` if the shot flies the locked frames: from the latest checkpoint that suits it, or from birth."""
         stored = [{own.frame: own for own in past.checkpoints if own.frame <= self.lock} for past in self.pasts]
         frames = sorted(set(stored[0]).intersection(*stored), reverse=True)
@@ -74,8 +84,7 @@ class Resumed(Simulation):
                 self.start = replay.state
                 pairs = enumerate(self._passed_before)
                 self._passed_before = [replay.passed_by(at) if own is None else own for at, own in pairs]
-                return True
-        return False
+                return
 
     def _replaying(self, replay: Simulation) -> Generator[None, None, bool]:
         """On the way, a few boids may differ, since the artist may have edited their keys."""
