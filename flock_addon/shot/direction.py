@@ -1,6 +1,7 @@
 """The settings of what a director asks for: paths, patterns, networks, encounters, perches and wind."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -73,6 +74,9 @@ class Path(Timed):
     radii: tuple[float, ...] = setting(ListOf(Number(0, 1000)), [], "Radii", "For each point, a factor on the radius")
     smooth: bool = setting(Switch(), False, "Smooth", "Join the points by arcs instead of straight lines")
     on_arrival: str = setting(Choice(PATH_ENDS), "vanish", "At the End", "What a boid does at the end of the path")
+    arrive_frame: int | None = setting(
+        FRAME, None, "Arrive Frame", "Half of the flock has reached the end, or flown one lap, on this frame"
+    )
 
     def check(self, prefix: str) -> None:
         if len(np.unique(self.points, axis=0)) < 2:
@@ -128,6 +132,7 @@ class Perch(Behaviour):
     faces: Polygons = setting(Faces(), [], "Faces", "Polygons; boids land on those that are near enough to level")
     edges: np.ndarray = setting(Edges(), [], "Edges", "Wires, ridges and branches, as pairs of vertex indices")
     land_frame: int | None = setting(FRAME, None, "Land", "Boids start to come down on this frame")
+    arrive_frame: int | None = setting(FRAME, None, "Landed By", "The flock has landed by this frame")
     leave_frame: int | None = setting(FRAME, None, "Leave", "A wave of take-offs starts on this frame")
     hang: bool = setting(Switch(), False, "Hang", "Hang head down from the underside, as bats do")
     start_perched: bool = setting(Switch(), False, "Start Perched", "Boids are born sitting here, while there is room")
@@ -142,6 +147,53 @@ class Perch(Behaviour):
         check_edges(self.edges, len(self.vertices), prefix)
         if not len(self.faces.sizes) and not len(self.edges):
             raise FlockError(f"{prefix}faces: a perch needs a face or an edge")
+
+
+@dataclass(frozen=True, eq=False)
+class Formation(Timed):
+    frame_start: int | None = setting(
+        FRAME, None, "Formed", "The shape is complete on this frame; boids gather before it"
+    )
+    frame_end: int | None = setting(FRAME, None, "Dissolve", "The shape holds until this frame")
+    vertices: Keyed = setting(Keyable(Points()), REQUIRED, "Vertices", "Its points; keying them deforms it")
+    faces: Polygons = setting(Faces(), [], "Faces", "The polygons that boids fill")
+    edges: np.ndarray = setting(
+        Edges(), [], "Edges", "Lines that boids fill, as pairs of vertex indices, if it has no faces"
+    )
+    depth: float = setting(
+        Number(0, MAX_COORDINATE, "m"), 0, "Depth",
+        "The room in front of the shape and behind it. 0 is as much as the flock needs",
+    )  # fmt: skip
+
+    def check(self, prefix: str) -> None:
+        count = self.vertices.values.shape[1]
+        check_faces(self.faces, count, prefix)
+        check_edges(self.edges, count, prefix)
+        if self.frame_start is not None and self.frame_end is not None and self.frame_end < self.frame_start:
+            raise FlockError(
+                f"{prefix}frame_end: {self.frame_end} is before the shape is formed, on {self.frame_start}"
+            )
+        if not any(self.sizes(vertices).sum() > 1e-9 for vertices in self.vertices.values):
+            raise FlockError(f"{prefix}faces: the shape has no area to fill")
+
+    @cached_property
+    def triangles(self) -> np.ndarray:
+        """Rows of three vertex indices. An edge names its end twice."""
+        return self.faces.triangles(self.vertices.values[0]) if len(self.faces.sizes) else self.edges[:, [0, 1, 1]]
+
+    def sizes(self, vertices: np.ndarray) -> np.ndarray:
+        """The area of each triangle, or the length of each edge."""
+        a, b, c = vertices[self.triangles].transpose(1, 0, 2)
+        return np.linalg.norm(np.cross(b - a, c - a) / 2 if len(self.faces.sizes) else b - a, axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Strike(Behaviour):
+    arrive_frame: int = setting(FRAME, 120, "Strike Frame", "A hunter dives through its prey here, on this frame")
+
+    @property
+    def frames(self) -> tuple[int | None, int | None]:
+        return None, None
 
 
 @dataclass(frozen=True, eq=False)

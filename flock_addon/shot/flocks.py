@@ -1,7 +1,7 @@
 """The settings of a flock, its rule weights and its emitters."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -21,6 +21,7 @@ MAX_BOIDS = 5_000_000
 SPECIES_CHOICE = Choice({name: species.about for name, species in SPECIES.items()})
 BODY_CHOICE = Choice({name: body.about for name, body in BODIES.items()})
 DEFAULT_SPECIES = "bat"
+MOOD = ("speed", "spacing", "restlessness")
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,15 +70,17 @@ class Emitter(Placed):
 class Flock(Section):
     name: str = setting(Text(), "", "Name", "What messages, goals, volumes and obstacles call this flock")
     species: str = setting(SPECIES_CHOICE, DEFAULT_SPECIES, "Species", "The animal, which gives every other default")
-    speed: float = setting(Number(0.01, 1000, "m/s"), BY_SPECIES, "Speed", "The speed at which boids like to cruise")
+    speed: float = setting(
+        Keyable(Number(0.01, 1000, "m/s")), BY_SPECIES, "Speed", "The speed at which boids like to cruise"
+    )
     radius: float = setting(
         Number(0.001, 100, "m"), BY_SPECIES, "Radius", "Half the wingspan. Spacing, sight and clearance grow with it"
     )
     spacing: float = setting(
-        Number(1, 100, "spans"), BY_SPECIES, "Spacing", "The room that a boid likes around it, in wingspans"
+        Keyable(Number(1, 100, "spans")), BY_SPECIES, "Spacing", "The room that a boid likes around it, in wingspans"
     )
     restlessness: float = setting(
-        Number(0, 2), 1, "Restlessness", "How often boids turn, dive and weave of their own accord. 0 is calm"
+        Keyable(Number(0, 2)), 1, "Restlessness", "How often boids turn, dive and weave of their own accord. 0 is calm"
     )
     agility: float = setting(
         Number(0.5, 2), 1, "Agility", "How quickly boids respond, and how sharply they turn within their limits"
@@ -132,6 +135,23 @@ class Flock(Section):
     )
     weights: Weights = setting(Group(Weights), {}, "Weights", "By rule: 1 is the species' own strength and 0 is off")
     emitters: tuple[Emitter, ...] = setting(ListOf(Group(Emitter)), REQUIRED, "Emitters", "Where boids are born")
+    # The settings of its mood are plain numbers, as they are at first. Any keys that they have are here.
+    mood_keys: tuple[tuple[str, Keyed], ...] = ()
+
+    def __post_init__(self) -> None:
+        for name in MOOD:
+            if isinstance(keyed := getattr(self, name), Keyed):
+                object.__setattr__(self, name, float(keyed.values[0]))
+                object.__setattr__(self, "mood_keys", (*self.mood_keys, *[(name, keyed)] * keyed.is_animated))
+
+    def stored(self, name: str) -> Any:
+        value = getattr(self, name)
+        return dict(self.mood_keys).get(name, Keyed.constant(np.array(value))) if name in MOOD else value
+
+    def at(self, frame: float) -> "Flock":
+        """In the mood that it has on that frame."""
+        mood: dict[str, Any] = {name: keyed.at(frame) for name, keyed in self.mood_keys}
+        return replace(self, **mood) if any(getattr(self, name) != value for name, value in mood.items()) else self
 
     @classmethod
     def defaults(cls, data: dict[str, Any], prefix: str) -> dict[str, Any]:

@@ -16,6 +16,10 @@ class Keyed:
     def constant(cls, value: np.ndarray) -> "Keyed":
         return cls(np.zeros(1), value[None])
 
+    def at(self, frame: float) -> float:
+        """Of a keyed number."""
+        return float(np.interp(frame, self.frames, self.values))
+
     @property
     def is_animated(self) -> bool:
         return len(self.frames) > 1

@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 
 from ..errors import FlockError
-from .direction import Encounter, Network, Path, Pattern, Perch, Wind
+from .direction import Encounter, Formation, Network, Path, Pattern, Perch, Strike, Wind
 from .flocks import MAX_BOIDS, Flock
-from .kinds import ListOf, Number
-from .placed import FRAME, Goal, Obstacle, Volume
-from .settings import REQUIRED, Group, Section, setting
+from .kinds import ListOf, Number, Switch
+from .placed import FRAME, Goal, Influence, Obstacle, Volume
+from .settings import REQUIRED, Group, Section, setting, settings_of
 
 SHOT_VERSION = 1
-INFLUENCES = ("goals", "volumes", "obstacles", "paths", "patterns", "networks", "encounters", "perches", "winds")
 MAX_FRAMES = 1_000_000
 MAX_LEAD_IN_SECONDS = 3600
 
@@ -22,6 +21,7 @@ class Shot(Section):
     frame_start: int = setting(FRAME, 1, "Start", "The first frame")
     frame_end: int = setting(FRAME, 250, "End", "The last frame, which is included")
     seed: int = setting(Number(0, 2**31 - 1, whole=True), 1, "Seed", "Each seed gives another take of the same shot")
+    loop: bool = setting(Switch(), False, "Loop", "The last frame leads into the first, so that the flight repeats")
     flocks: tuple[Flock, ...] = setting(ListOf(Group(Flock)), REQUIRED, "Flocks", "Who flies")
     goals: tuple[Goal, ...] = setting(ListOf(Group(Goal)), [], "Goals", "Where boids go")
     volumes: tuple[Volume, ...] = setting(ListOf(Group(Volume)), [], "Volumes", "Spaces that boids stay inside")
@@ -33,6 +33,8 @@ class Shot(Section):
     networks: tuple[Network, ...] = setting(ListOf(Group(Network)), [], "Networks", "Waypoints patrolled at random")
     encounters: tuple[Encounter, ...] = setting(ListOf(Group(Encounter)), [], "Encounters", "Leaders, prey and threats")
     perches: tuple[Perch, ...] = setting(ListOf(Group(Perch)), [], "Perches", "Where boids land")
+    formations: tuple[Formation, ...] = setting(ListOf(Group(Formation)), [], "Formations", "Shapes that boids form")
+    strikes: tuple[Strike, ...] = setting(ListOf(Group(Strike)), [], "Strikes", "Where and when a hunter strikes")
     winds: tuple[Wind, ...] = setting(ListOf(Group(Wind)), [], "Winds", "Moving air")
 
     @property
@@ -58,6 +60,20 @@ class Shot(Section):
             raise FlockError(f"count: the emitters give {self.boid_count:,} boids; a shot takes 1 to {MAX_BOIDS:,}")
         self._check_birth_frames()
         self._check_names()
+        self._check_marks()
+
+    def _check_marks(self) -> None:
+        span = f"outside the shot's frames, {self.frame_start} to {self.frame_end}"
+        for group in INFLUENCES:
+            for at, item in enumerate(getattr(self, group)):
+                frame = getattr(item, "arrive_frame", None)
+                if frame is not None and not self.frame_start <= frame <= self.frame_end:
+                    raise FlockError(f"{group}[{at}].arrive_frame: {frame} is {span}")
+        for at, shape in enumerate(self.formations):
+            if shape.frame_start is not None and shape.frame_start > self.frame_end:
+                raise FlockError(f"formations[{at}].frame_start: {shape.frame_start} is {span}")
+            if shape.frame_end is not None and shape.frame_end < self.frame_start:
+                raise FlockError(f"formations[{at}].frame_end: {shape.frame_end} is {span}")
 
     def _check_birth_frames(self) -> None:
         for at, flock in enumerate(self.flocks):
@@ -83,3 +99,9 @@ class Shot(Section):
         for at, goal in enumerate(self.goals):
             if goal.next is not None and (found := goal_names.count(goal.next)) != 1:
                 raise FlockError(f"goals[{at}].next: there is {'more than one' if found else 'no'} goal {goal.next!r}")
+
+
+_LISTS = {name: own.kind.inner for name, own in settings_of(Shot).items() if isinstance(own.kind, ListOf)}
+INFLUENCES = tuple(
+    name for name, own in _LISTS.items() if isinstance(own, Group) and issubclass(own.section, Influence)
+)

@@ -1,6 +1,7 @@
 """The settings of what an artist places: goals, volumes and obstacles."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from .settings import REQUIRED, Section, setting
 FRAME = Number(-MAX_FRAME, MAX_FRAME, whole=True)
 WEIGHT = Keyable(Number(0, 1000, usual=5))
 SHAPES = {"box": "A box", "sphere": "A sphere, or an ellipsoid where its sizes differ"}
+VOLUME_SHAPES = SHAPES | {"camera": "What a camera sees, between two distances"}
+DEPTH = Keyable(Number(0, MAX_COORDINATE, "m"))
 ARRIVALS = {
     "vanish": "Boids disappear",
     "circle": "Boids wheel round the goal",
@@ -60,12 +63,34 @@ class Goal(Influence):
     )
     on_arrival: str = setting(Choice(ARRIVALS), "vanish", "On Arrival", "What a boid does when it gets there")
     next: str | None = setting(Text(), None, "Next Goal", "The goal to fly on to; by default the one listed after it")
+    arrive_frame: int | None = setting(FRAME, None, "Arrive Frame", "Half of the flock has got there on this frame")
 
 
 @dataclass(frozen=True, eq=False)
 class Volume(Influence):
-    shape: str = setting(Choice(SHAPES), "box", "Shape", "The shape of the space that boids stay inside")
-    size: Keyed = setting(Keyable(Vector("m", low=0.001)), REQUIRED, "Size", "Full width on each axis")
+    shape: str = setting(Choice(VOLUME_SHAPES), "box", "Shape", "The shape of the space that boids stay inside")
+    size: Keyed = setting(
+        Keyable(Vector("m", low=0.001)), REQUIRED, "Size", "Full width on each axis of a box or sphere"
+    )
+    near: Keyed = setting(DEPTH, 10, "Near", "Boids stay at least this far in front of the camera")
+    far: Keyed = setting(DEPTH, 100, "Far", "Boids stay at most this far in front of the camera")
+    margin: float = setting(
+        Number(0, 0.45), 0, "Margin", "The share of the picture's width and height that stays empty on each side"
+    )
+    fov: Keyed = setting(Keyable(Number(0.1, 179, "°")), 40, "Field of View", "The camera's angle across the picture")
+    aspect: float = setting(Number(0.01, 100), 1.778, "Aspect", "The picture's width over its height")
+    shift: Keyed = setting(
+        Keyable(Vector(length=2)), [0, 0], "Shift", "How far the picture is shifted right and up, in its widths"
+    )
+
+    @classmethod
+    def defaults(cls, data: dict[str, Any], prefix: str) -> dict[str, Any]:
+        return {"size": [1, 1, 1]} if data.get("shape") == "camera" else {}
+
+    def check(self, prefix: str) -> None:
+        for frame in (*self.near.frames, *self.far.frames) if self.shape == "camera" else ():
+            if (far := self.far.at(frame)) <= (near := self.near.at(frame)):
+                raise FlockError(f"{prefix}far: {far:g} m is not beyond near, {near:g} m")
 
 
 @dataclass(frozen=True, eq=False)

@@ -24,7 +24,7 @@ def setting(kind: Kind, default: Any, label: str, help: str) -> Any:
 
 
 def settings_of(section: Any) -> dict[str, Setting]:
-    return {item.name: item.metadata["setting"] for item in fields(section)}
+    return {item.name: item.metadata["setting"] for item in fields(section) if item.metadata}
 
 
 class Section:
@@ -34,6 +34,10 @@ class Section:
     def defaults(cls, data: dict[str, Any], prefix: str) -> dict[str, Any]:
         """Defaults that depend on other values in the data."""
         return {}
+
+    def stored(self, name: str) -> Any:
+        """A setting's value with its keys."""
+        return getattr(self, name)
 
     def check(self, prefix: str) -> None:
         """Refuses values that are fine apart but not together."""
@@ -65,7 +69,7 @@ class Group(Kind):
         return section
 
     def write(self, value: Any) -> dict[str, Any]:
-        items = ((name, declared.kind, getattr(value, name)) for name, declared in settings_of(value).items())
+        items = ((name, declared.kind, value.stored(name)) for name, declared in settings_of(value).items())
         return {name: kind.write(item) for name, kind, item in items if item is not None}
 
     def describe(self) -> str:

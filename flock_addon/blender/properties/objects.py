@@ -96,7 +96,7 @@ class FlockGoal(PropertyGroup):
     )
 
 
-@declares(Volume, shape=_show_shape)
+@declares(Volume, skip=["fov", "aspect", "shift"], shape=_show_shape)
 class FlockVolume(PropertyGroup):
     pass
 
