@@ -106,13 +106,16 @@ def read_values(group: PropertyGroup, metres: float, keyable: bool) -> dict[str,
     """The settings that can be keyed, or those that cannot."""
     data = {}
     for name, setting in group.declared.items():
-        left_to_species = setting.default is BY_SPECIES and not group.is_property_set(name)
         unused = name in group.optional and not getattr(group, f"use_{name}")
-        if isinstance(setting.kind, Keyable) == keyable and not left_to_species and not unused:
+        if isinstance(setting.kind, Keyable) != keyable or unused:
+            continue
+        if setting.default is not BY_SPECIES or group.is_property_set(name):
             value = getattr(group, name)
             if not isinstance(value, str | int):
                 value = tidy(np.array(value) * _factor(_unit(setting), metres), 6).tolist()
             data[name] = value
+        elif keyable:  # a key or a driver may set it on a later frame, and every sample needs a value
+            data[name] = SPECIES[group.species].settings[name]
     return data
 
 

@@ -121,13 +121,14 @@ def test_options_show_or_wake_with_their_switches(flock):
 
 
 ENCOUNTER, ENCOUNTER_END = ["Action", "Other Flock", "Reach"], [*FRAMES, "Weight", "Triggers", *TRIGGERS[2:]]
-PERCH_FRAMES = ["Land", "[use_land_frame]", "[Land]", "Leave", "[use_leave_frame]", "[Leave]"]
+ARRIVE, LANDED = ([label, "[use_arrive_frame]", f"[{label}]"] for label in ("Arrive Frame", "Landed By"))
+PERCH_FRAMES = ["Land", "[use_land_frame]", "[Land]", *LANDED, "Leave", "[use_leave_frame]", "[Leave]"]
 
 
 @pytest.mark.parametrize(
     ("kind", "icon", "settings"),
     [
-        ("PATH", "CURVE_PATH", ["Radius", "At the End", "Smooth", *FRAMES, "Weight", *TRIGGERS]),
+        ("PATH", "CURVE_PATH", ["Radius", "At the End", "Smooth", *FRAMES, *ARRIVE, "Weight", *TRIGGERS]),
         ("PATTERN", "MOD_SCREW", ["Shape", "Size", *FRAMES, "Weight", *TRIGGERS]),
         ("NETWORK", "MOD_WIREFRAME", ["Radius", *FRAMES, "Weight", *TRIGGERS]),
         ("LEADER", "HIDE_OFF", [*ENCOUNTER, *ENCOUNTER_END]),

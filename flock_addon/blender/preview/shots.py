@@ -22,7 +22,12 @@ def _thinned(flock: Flock, most: int, total: int) -> Flock:
         return flock
     emitters = tuple(replace(emitter, count=math.ceil(emitter.count * most / total)) for emitter in flock.emitters)
     wider = (total / most) ** (1 / 3)
-    return replace(flock, emitters=emitters, spacing=flock.spacing * wider, view_distance=flock.view_distance * wider)
+    keys = tuple(
+        (name, replace(keyed, values=keyed.values * wider) if name == "spacing" else keyed)
+        for name, keyed in flock.mood_keys
+    )
+    spacing, sight = flock.spacing * wider, flock.view_distance * wider
+    return replace(flock, emitters=emitters, spacing=spacing, view_distance=sight, mood_keys=keys)
 
 
 def simplified(shot: Shot) -> Shot:

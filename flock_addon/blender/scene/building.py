@@ -147,7 +147,7 @@ class SceneBuilder:
 
     def _fill(self, group: Any, section: Any) -> None:
         for name in group.declared:
-            value = getattr(section, name)
+            value = section.stored(name)
             if isinstance(value, Keyed):
                 _animate(
                     group, name, Keyed(value.frames, np.array(property_value(group, name, value.values, self.metres)))
@@ -176,5 +176,5 @@ def set_timing(scene: Scene, shot: Shot) -> None:
     # A scene's own range cannot be negative, but the bake's can.
     scene.frame_start, scene.frame_end = max(shot.frame_start, 0), max(shot.frame_end, 0)
     settings = scene.flock
-    settings.use_range, settings.seed = shot.frame_start < 0, shot.seed
+    settings.use_range, settings.seed, settings.loop = shot.frame_start < 0, shot.seed, shot.loop
     settings.frame_start, settings.frame_end = shot.frame_start, shot.frame_end

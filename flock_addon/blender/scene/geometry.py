@@ -63,3 +63,8 @@ SURFACE_AND_WIRES = Geometry(
     shapes.perch,
     lambda item, name, metres: new_mesh(name, metres, item.vertices, item.faces, item.edges),
 )
+FILLED = Geometry(
+    ("MESH", "CURVE", "FONT"),
+    shapes.filled,
+    lambda item, name, metres: new_mesh(name, metres, item.vertices.values[0], item.faces, item.edges),
+)

@@ -164,8 +164,8 @@ class SceneReader:
         emitters = [self._emitter(emitter) for emitter in roles.emitters_of(self.scene, obj)]
         if not emitters:
             raise FlockError(f"Flock '{obj.name}' has no emitter; add one under Emitters")
-        settings = read_values(obj.flock.settings, self.metres, keyable=False)
-        return settings | {"name": obj.name, "weights": self._part(obj, "weights", lambda _: {}), "emitters": emitters}
+        settings, weights = (self._part(obj, group, lambda _: {}) for group in ("settings", "weights"))
+        return _updated(settings, name=obj.name, weights=weights, emitters=emitters)
 
     def _emitter(self, obj: Object) -> Data:
         emitter, is_mesh = obj.flock.emitter, obj.type == "MESH"

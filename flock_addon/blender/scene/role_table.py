@@ -3,7 +3,7 @@
 from bpy.props import BoolProperty, PointerProperty
 from bpy.types import Object
 
-from ...shot.direction import Encounter, Network, Path, Pattern, Perch
+from ...shot.direction import Encounter, Formation, Network, Path, Pattern, Perch, Strike
 from ..roles import has_role
 from . import geometry
 from .role import Direction, MenuEntry, Role
@@ -93,6 +93,21 @@ ROLES = (
             ),
         },
         main_settings=lambda obj: ["start_perched", "hang", *(["on_edges"] if obj.type == "MESH" else [])],
+    ),
+    Direction(
+        "FORMATION", "Formation", "Boids gather into its shape", "OUTLINER_OB_FONT",
+        plural="formations", section=Formation, shot_list="formations", geometry=geometry.FILLED,
+        menu=(
+            MenuEntry(
+                "FORMATION", "Formation", "Gather into the shape of the selected meshes, curves or texts",
+                needs="a mesh, a curve or a text for boids to form",
+            ),
+        ),
+    ),
+    Direction(
+        "STRIKE", "Strike", "A hunter dives through its prey here", "TRACKER",
+        plural="strikes", section=Strike, shot_list="strikes",
+        menu=(MenuEntry("STRIKE", "Strike", "A hunter dives through its prey at the 3D cursor, on a set frame", {}),),
     ),
 )  # fmt: skip
 ROLE_BY_KEY = {role.key: role for role in ROLES}

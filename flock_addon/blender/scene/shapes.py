@@ -56,6 +56,11 @@ def perch(obj: Object, metres: float) -> Data:
     return wires(obj, metres, loose_only=True) | surface(obj, metres)
 
 
+def filled(obj: Object, metres: float) -> Data:
+    shape = surface(obj, metres)
+    return shape if len(shape["faces"]) else wires(obj, metres)
+
+
 def line(obj: Object, metres: float) -> Data:
     curve = obj.original
     if curve.type != "CURVE" or len(curve.data.splines) != 1:

@@ -63,7 +63,7 @@ class Parts:
 
     def flock(self, obj: Object) -> Any:
         groups = [self.digests.values(group) for group in (obj.flock.settings, obj.flock.weights)]
-        return groups, self.digests.animation(obj, weights=True)
+        return groups, self.digests.animation(obj, of_flock=True)
 
     def parts(self, role: Role) -> list[Any]:
         return [self.part(obj, role.group_name) for obj in self.by_role.get(role.key, ())]

@@ -25,6 +25,7 @@ OBJECT = (
 )  # fmt: skip
 MESH = {"position": ("vector", 3), ".corner_vert": ("value", 1), ".edge_verts": ("value", 2)}
 LOOKS = ("hide_", "color", "show_", "flock.look")
+OF_FLOCK = ("flock.settings", "flock.weights")
 DEEPEST = 6
 
 
@@ -136,9 +137,9 @@ class Digests:
             self._keyed[block] = {(curve.data_path, curve.array_index) for curve in _curves(block)}
         return self._keyed[block]
 
-    def animation(self, block: ID, weights: bool = False) -> Any:
-        """A flock's weights are apart from the rest, which moves its emitters."""
-        if not (curves := [c for c in _curves(block) if c.data_path.startswith("flock.weights") == weights]):
+    def animation(self, block: ID, of_flock: bool = False) -> Any:
+        """A flock's settings and weights are apart from the rest, which moves its emitters."""
+        if not (curves := [c for c in _curves(block) if c.data_path.startswith(OF_FLOCK) == of_flock]):
             return None
         timing = ("frame_start", "frame_end", "action_frame_start", "scale", "repeat", "blend_type", "use_reverse")
         return sorted(map(self._curve, curves)), [[getattr(strip, n) for n in timing] for strip in _strips(block)]

@@ -50,6 +50,8 @@ def _add_object(context: Context, row: Direction, entry: MenuEntry) -> Object:
     subject = _subject(context) if row.follows_active else None
     name = f"{entry.label} {subject.name}" if subject else entry.label
     obj = builder(context).direction(row, at_cursor(context, row.section, name=name, **entry.new))
+    if "arrive_frame" in row.settings_of(obj).declared.keys() - row.settings_of(obj).optional:
+        row.settings_of(obj).arrive_frame = (context.scene.frame_start + context.scene.frame_end) // 2
     if subject:
         obj.parent, obj.location = subject, (0, 0, 0)
         if row.flock_link and subject.flock.role == "FLOCK":

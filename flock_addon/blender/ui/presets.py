@@ -26,7 +26,8 @@ FOLDER = "flock/species"
 def preset_of(flock: Object, metres: float) -> dict[str, Any]:
     """A flock as in a shot file, less its name and emitters. Every setting is spelled out."""
     settings = flock.flock.settings
-    data = read_values(settings, metres, keyable=False) | {"weights": read_values(flock.flock.weights, metres, True)}
+    data = read_values(settings, metres, keyable=False) | read_values(settings, metres, keyable=True)
+    data["weights"] = read_values(flock.flock.weights, metres, keyable=True)
     checked = _checked(data)
     return {"version": PRESET_VERSION, **{name: getattr(checked, name) for name in settings.declared}, **data}
 
