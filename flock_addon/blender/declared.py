@@ -33,7 +33,9 @@ def declares(section: type, skip: Iterable[str] = (), **updates: Callable[..., N
                 group.__annotations__[name], group.declared[name] = built, setting
                 if setting.default is None:
                     group.optional.append(name)
-                    group.__annotations__[f"use_{name}"] = props.BoolProperty(description=setting.help, options=set())
+                    group.__annotations__[f"use_{name}"] = props.BoolProperty(
+                        description=setting.help, options=set(), update=_counting(updates.get(f"use_{name}"))
+                    )
         return group
 
     return decorate

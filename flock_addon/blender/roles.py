@@ -41,7 +41,9 @@ def heroes_of(scene: Scene, flock: Object) -> list[Object]:
 
 def cameras(scene: Scene) -> list[tuple[Object, float, float]]:
     """Each camera that is looked through, with the frames of the cuts to it and away from it."""
-    marked = sorted((marker for marker in scene.timeline_markers if marker.camera), key=lambda marker: marker.frame)
+    # Blender makes no cut to a camera that is hidden in renders.
+    bound = (marker for marker in scene.timeline_markers if marker.camera and not marker.camera.hide_render)
+    marked = sorted(bound, key=lambda marker: marker.frame)
     cuts = [cut for at, cut in enumerate(marked) if not at or cut.camera != marked[at - 1].camera]
     frames = [-math.inf, *(cut.frame for cut in cuts[1:]), math.inf]
     shots = zip([cut.camera for cut in cuts] or [scene.camera], frames, frames[1:], strict=False)

@@ -38,7 +38,8 @@ def test_a_flock_brings_every_panel_and_a_bake_the_last_one(flock):
     shown = sidebar()
     assert titles - set(shown) == {"Take"} and all(shown.values())
     assert (listed("Flocks"), listed("Emitters"), shown["Bake"]) == (["Bats"], ["Bats Emitter"], ["Bake"])
-    assert shown["Goals"] + shown["Volumes"] + shown["Direction"] == ["Add Goal", "Add Volume", "Add Direction"]
+    adding = ["Add Goal", "Add Volume", "Stay in Frame", "Add Direction"]
+    assert shown["Goals"] + shown["Volumes"] + shown["Direction"] == adding
     assert not widget("Export", "glTF").is_usable
     widget("Bake", "Bake").press()
     assert set(sidebar()) == titles and widget("Export", "glTF").is_usable
@@ -52,7 +53,8 @@ def test_every_setting_of_a_flock_is_in_a_panel_and_weights_can_be_keyed_there(f
     for group in (flock.flock.settings, flock.flock.weights):
         assert {each.name for each in widgets if getattr(each, "owner", None) == group} == set(group.declared)
     assert widget("Rule Weights", "Cohesion").layout.use_property_decorate
-    assert not widget("Flocks", "Speed").layout.use_property_decorate
+    assert widget("Flocks", "Speed").layout.use_property_decorate
+    assert not widget("Flight", "Range").layout.use_property_decorate
 
 
 def test_the_panels_show_the_flock_of_the_active_object(flock):
@@ -123,6 +125,7 @@ def test_options_show_or_wake_with_their_switches(flock):
 ENCOUNTER, ENCOUNTER_END = ["Action", "Other Flock", "Reach"], [*FRAMES, "Weight", "Triggers", *TRIGGERS[2:]]
 ARRIVE, LANDED = ([label, "[use_arrive_frame]", f"[{label}]"] for label in ("Arrive Frame", "Landed By"))
 PERCH_FRAMES = ["Land", "[use_land_frame]", "[Land]", *LANDED, "Leave", "[use_leave_frame]", "[Leave]"]
+FORMED = ["Formed", "[use_frame_start]", "[Formed]", "Dissolve", "[use_frame_end]", "[Dissolve]"]
 
 
 @pytest.mark.parametrize(
@@ -135,6 +138,8 @@ PERCH_FRAMES = ["Land", "[use_land_frame]", "[Land]", *LANDED, "Leave", "[use_le
         ("PREY", "HIDE_OFF", [*ENCOUNTER, "Catch Radius", *ENCOUNTER_END]),
         ("THREAT", "HIDE_OFF", [*ENCOUNTER, "Alarm", *ENCOUNTER_END]),
         ("PERCH", "IMPORT", ["Start Perched", "Hang", "On Edges", *PERCH_FRAMES, "Weight", *TRIGGERS]),
+        ("FORMATION", "OUTLINER_OB_FONT", ["Depth", *FORMED, "Weight", *TRIGGERS]),
+        ("STRIKE", "TRACKER", ["Strike Frame", "Weight", *TRIGGERS]),
     ],
 )
 def test_each_direction_shows_its_own_settings(flock, kind, icon, settings):
@@ -261,7 +266,7 @@ def test_the_add_menu_has_every_species_and_every_part():
     with in_the_sidebar() as context:
         entries = {entry: entry for entry in widgets_of(bpy.types.FLOCK_MT_add, context)}
     species = [name.title() for name in module("shot.species").SPECIES]
-    assert list(entries) == [*species, "Emitter", "Goal", "Volume", "Direction"]
+    assert list(entries) == [*species, "Emitter", "Goal", "Volume", "Stay in Frame", "Direction"]
     assert entries["Direction"].choices[:7] == ["Path", "Pattern", "Waypoints", "Leader", "Prey", "Threat", "Perch"]
     for name in ("Pigeon", "Goal"):
         entries[name].press()

@@ -1,7 +1,7 @@
 """The frames that the preview holds. A new take overwrites the old one frame by frame."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,7 +19,7 @@ class Take:
 
     def __init__(self, shot: Shot, cast: Cast) -> None:
         self.fps, self.flocks, self.flown = shot.fps, shot.flocks, shot.boid_count
-        self.frames = range(shot.frame_start, shot.frame_end + 1)
+        self.frames, self.loops = range(shot.frame_start, shot.frame_end + 1), shot.loop
         self.columns = evenly(cast.flock, MOST_BOID_FRAMES // shot.frame_count)
         self.flock = cast.flock[self.columns]
         self.span = (cast.size[self.columns] * np.array([flock.span for flock in shot.flocks])[self.flock]).astype("f4")
@@ -90,7 +90,14 @@ class FrameCache:
         self.take, self.head = run.take, max(run.unshown)
         run.unshown = {}
 
-    def stretches(self, frames: range) -> list[list[Snapshot]]:
+    def wrapped(self, frame: int) -> int:
+        """A loop repeats before and after its range, once all of it has been flown."""
+        take = self.take
+        if not take or not take.loops or self.head < take.frames[-1]:
+            return frame
+        return take.frames[(frame - take.frames[0]) % len(take.frames)]
+
+    def stretches(self, frames: Iterable[int]) -> list[list[Snapshot]]:
         """The frames that are held, grouped by take, since no line may join one take to another."""
         groups: list[list[Snapshot]] = []
         for snapshot in filter(None, map(self.snapshots.get, frames)):

@@ -35,6 +35,7 @@ def _colours(cache: FrameCache, take: Take, boids: np.ndarray) -> np.ndarray:
 
 def frames_to_show(cache: FrameCache, frame: int) -> list[int]:
     """The current frame, and until the new take has got there, the furthest that it has got."""
+    frame = cache.wrapped(frame)
     is_behind = cache.take is not None and cache.head < frame <= cache.take.frames[-1]
     return [at for at in (frame, *[cache.head] * is_behind) if at in cache.snapshots]
 
@@ -65,7 +66,7 @@ def trails(cache: FrameCache, frame: int, seconds: float) -> Figure:
     take = cache.snapshots[frame].take
     length = round(seconds * take.fps)
     frames = range(frame, frame - length - 1, -max(length // TRAIL_POINTS, 1))
-    stretch = cache.stretches(frames)[0]
+    stretch = cache.stretches(map(cache.wrapped, frames))[0]
     fade = np.linspace(1, 0, len(frames))[: len(stretch)] ** 2
     return _lines(cache, stretch, MOST_TRAILS, 0.5 * fade)
 
@@ -75,7 +76,7 @@ def paths(cache: FrameCache, frame: int) -> list[Figure]:
     if not cache.snapshots:
         return []
     reach = round(PATH_SECONDS * next(iter(cache.snapshots.values())).take.fps)
-    stride = max(reach // PATH_POINTS, 1)
+    stride, frame = max(reach // PATH_POINTS, 1), cache.wrapped(frame)
     stretches = cache.stretches(range((frame - reach) // stride * stride, frame + reach, stride))
     return [_lines(cache, s, MOST_PATHS, np.full(len(s), 0.1 if s[0].take is cache.take else 0.08)) for s in stretches]
 

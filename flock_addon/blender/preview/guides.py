@@ -4,10 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 from bpy.types import Object, Scene
+from mathutils import Quaternion
 
 from ...shot.direction import Path
 from ...shot.model import Shot
 from ...spatial.vectors import cross, length, level_left, unit
+from ..scene.camera_view import aspect_of, view_of
 from .cache import Snapshot
 from .figures import Figure, axes_of
 
@@ -36,6 +38,8 @@ def guides(scene: Scene, shot: Shot, metres: float) -> Iterator[Figure]:
             yield from _ball(centre + BALL * obj.flock.goal.radius * scale.max(), GOAL, 0.04)
             if reach := obj.flock.goal.reach * metres:
                 yield _strokes(centre + BALL[12:13] * reach, GOAL, 0.35)
+        elif obj.flock.volume.shape == "camera":
+            yield from _picture(obj, scene, metres)
         else:
             half = scale * (obj.empty_display_size if obj.type == "EMPTY" else 1)
             if obj.flock.volume.shape == "sphere":
@@ -61,6 +65,20 @@ def view_cone(snapshot: Snapshot, number: int) -> Iterator[Figure]:
     yield _skin(np.array([apex, level]), SIGHT, 0.04)
     yield _strokes(np.array([[place, *level, place]]), SIGHT)
     yield _strokes(np.array([[place, *upright, place], [*rim, *rim[-1:], *rim[-1:]]]), SIGHT, 0.2)
+
+
+def _picture(volume: Object, scene: Scene, metres: float) -> list[Figure]:
+    """The camera's view between near and far, less the margin."""
+    settings = volume.flock.volume
+    camera = settings.camera or scene.camera
+    if not camera or camera.type != "CAMERA" or camera.data.type != "PERSP":
+        return []
+    view = view_of(camera, scene, metres)
+    half = np.array([1, 1 / aspect_of(volume, scene)]) * (0.5 - settings.margin)
+    rim = (np.array(_SQUARE) * half + view["shift"]) * 2 * np.tan(np.radians(view["fov"]) / 2)
+    rays = np.column_stack([rim, -np.ones(len(rim))]) @ np.array(Quaternion(view["rotation"]).to_matrix(), float).T
+    grid = view["location"] + np.array([rays * settings.near, rays * settings.far]) * metres
+    return [_skin(grid, VOLUME, 0.012), _strokes(grid, VOLUME), _strokes(_turned(grid), VOLUME)]
 
 
 def _placed(points: np.ndarray, obj: Object, metres: float) -> np.ndarray:

@@ -5,6 +5,7 @@ from typing import Any
 from bpy.types import Action, Depsgraph, Object, Scene
 
 from ..declared import Edits
+from ..scene.camera_view import render_aspect
 from ..scene.proxy import stands_still
 from ..units import metres_per_unit
 
@@ -38,4 +39,5 @@ def _settings(scene: Scene) -> tuple[Any, ...]:
     plain = (p for p in scene.flock.bl_rna.properties if p.type in ("BOOLEAN", "INT", "FLOAT") and not p.is_hidden)
     own = [getattr(scene.flock, p.identifier) for p in plain]
     timing = (scene.frame_start, scene.frame_end, scene.render.fps, scene.render.fps_base)
-    return Edits.count, own, timing, metres_per_unit(scene), len(scene.objects)
+    picture = render_aspect(scene), [marker.frame for marker in scene.timeline_markers]
+    return Edits.count, own, timing, picture, metres_per_unit(scene), len(scene.objects)

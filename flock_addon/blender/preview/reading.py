@@ -15,6 +15,7 @@ from ..scene.timeline import animated_in
 from .cache import MOST_FRAMES
 from .locks import LockCache
 from .scheduler import SLICE_SECONDS, Reading
+from .shots import cut_short
 
 ROUGH_SECONDS = 0.25  # a reading that spans slices starts again on each change, so a rough one gets a long slice
 
@@ -25,6 +26,7 @@ def read(obstacles: ObstacleCache, past: LockCache, is_rough: bool) -> Job[Readi
         reader.end_on(reader.outline.frame_start + MOST_FRAMES - 1)
         reader.warnings.append(f"The preview stops after {MOST_FRAMES:,} frames")
     shot = yield from reader.reading(bpy.context, _stepping_a_proxy, obstacles, is_rough)
+    shot = cut_short(shot, reader.outline.frame_end)
     is_exact, lock = not (is_rough and reader.is_animated), past.mark(bpy.context.scene, shot)
     return Reading(shot, is_exact, tuple(reader.warnings), lock, partial(past.simulation, lock))
 

@@ -11,7 +11,7 @@ from ...shot.model import Shot
 from ...solver.simulation import Simulation
 from ...take import Job
 from .cache import FrameCache, Run
-from .shots import route_fingerprint, simplified, thinned
+from .shots import is_slow_to_start, route_fingerprint, simplified, thinned
 
 SLICE_SECONDS = 0.03
 REDRAW_SECONDS = 0.12  # of flying between redraws. No take is given up before its first, so a drag does not flicker
@@ -48,6 +48,11 @@ class PreviewScheduler:
     @property
     def is_flying(self) -> bool:
         return self._run is not None
+
+    @property
+    def preparing(self) -> float | None:
+        """The share done, while the take has yet to give its first frame."""
+        return self._run.simulation.progress if self._run and self.cache.take is not self._run.take else None
 
     @property
     def is_reading(self) -> bool:
@@ -95,7 +100,7 @@ class PreviewScheduler:
         shot = thinned(reading.shot, self.most_boids)
         mark, is_rough = fingerprint((shot, repr(reading.lock))), self._wants_rough
         self.reading, self.error, self._wants_rough = reading, "", False
-        is_quick = route_fingerprint(shot) in (None, self._routed) and not any(flock.preroll for flock in shot.flocks)
+        is_quick = route_fingerprint(shot) in (None, self._routed) and not is_slow_to_start(shot)
         if not is_rough or (reading.is_exact and is_quick):
             if mark != self._flown:
                 self._start(shot, mark)

@@ -5,6 +5,8 @@ from .scheduler import PreviewScheduler
 
 def state(scheduler: PreviewScheduler) -> str:
     take = scheduler.cache.take
+    if not scheduler.is_rough and (share := scheduler.preparing) is not None:
+        return f"Preparing, {share:.0%}…"
     if not take:
         return "Starting…"
     if scheduler.is_rough:

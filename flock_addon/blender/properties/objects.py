@@ -20,6 +20,7 @@ from ..declared import declares, property_value
 from ..roles import emitters_of, has_role
 from ..scene.role import Direction
 from ..scene.role_table import DIRECTIONS, ROLES
+from ..scene.timeline import frame_range
 from ..units import metres_per_unit
 from .look import FlockBake, FlockLook
 
@@ -51,7 +52,14 @@ def _start_with_the_scene(emitter: PropertyGroup, context: Context) -> None:
 
 def _show_shape(settings: PropertyGroup, _: Context) -> None:
     if settings.id_data.type == "EMPTY":
-        settings.id_data.empty_display_type = "SPHERE" if settings.shape == "sphere" else "CUBE"
+        settings.id_data.empty_display_type = {"sphere": "SPHERE", "camera": "PLAIN_AXES"}.get(settings.shape, "CUBE")
+
+
+def _arrive_in_good_time(settings: PropertyGroup, context: Context) -> None:
+    """On the current frame, unless that is the first."""
+    if not settings.is_property_set("arrive_frame"):
+        (first, last), now = frame_range(context.scene), context.scene.frame_current
+        settings.arrive_frame = now if first < now <= last else (first + 3 * last) // 4
 
 
 def _show_radius(settings: PropertyGroup, _: Context) -> None:
@@ -86,7 +94,7 @@ class FlockEmitter(PropertyGroup):
     )
 
 
-@declares(Goal, radius=_show_radius)
+@declares(Goal, radius=_show_radius, use_arrive_frame=_arrive_in_good_time)
 class FlockGoal(PropertyGroup):
     next: PointerProperty(
         type=Object,
@@ -98,12 +106,20 @@ class FlockGoal(PropertyGroup):
 
 @declares(Volume, skip=["fov", "aspect", "shift"], shape=_show_shape)
 class FlockVolume(PropertyGroup):
-    pass
+    camera: PointerProperty(
+        type=Object,
+        name="Camera",
+        description="The camera whose view it is; if empty, the scene's camera, with the cuts that markers make",
+        poll=lambda _, obj: obj.type == "CAMERA",
+    )
+    own_aspect: FloatProperty(
+        name="Aspect", description="The picture's width over its height; 0 follows the render", min=0, options=set()
+    )
 
 
 def _group_of(direction: Direction) -> type:
     group = type(f"Flock{direction.key.title()}", (PropertyGroup,), {"__annotations__": dict(direction.properties)})
-    return declares(direction.section)(group)
+    return declares(direction.section, use_arrive_frame=_arrive_in_good_time)(group)
 
 
 DIRECTION_GROUPS = {direction.group_name: _group_of(direction) for direction in DIRECTIONS.values()}

@@ -1,6 +1,7 @@
 """A shot as editable objects."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import bpy
@@ -18,9 +19,13 @@ from .. import roles
 from ..declared import property_value
 from ..units import metres_per_unit
 from ..versions import curves_of
+from .camera_view import render_aspect
 from .geometry import SURFACE, new_mesh
 from .role import Direction
 from .role_table import DIRECTIONS
+from .timeline import frame_range
+
+UNTURNED = Keyed.constant(np.array([1.0, 0, 0, 0]))
 
 
 class SceneBuilder:
@@ -78,9 +83,43 @@ class SceneBuilder:
         return obj
 
     def volume(self, volume: Volume) -> Object:
+        if volume.shape == "camera":
+            obj = self.picture(volume)
+            camera = self._camera(volume, f"{obj.name} Camera")
+            if self.scene.camera:
+                obj.flock.volume.camera = camera
+            else:
+                self.scene.camera, render = camera, self.scene.render
+                width = render.resolution_x * render.pixel_aspect_x / render.pixel_aspect_y
+                render.resolution_y = round(width / volume.aspect)
+            obj.flock.volume.own_aspect = volume.aspect * (volume.aspect != render_aspect(self.scene))
+            return obj
         obj = self._boxed(volume, volume.name or "Volume", "VOLUME")
         self._fill(obj.flock.volume, volume)
         return obj
+
+    def picture(self, volume: Volume) -> Object:
+        """A volume that is the view of the scene's camera. Its empty only holds the settings."""
+        place = Keyed.constant(volume.location.values[0])
+        obj = self._placed(replace(volume, location=place, rotation=UNTURNED), volume.name or "Stay in Frame", "VOLUME")
+        obj.empty_display_size = 0.5 / self.metres
+        self._fill(obj.flock.volume, volume)
+        return obj
+
+    def _camera(self, volume: Volume, name: str) -> Object:
+        data = bpy.data.cameras.new(name)
+        # A lens is not linear in its angle, so a zoom is keyed on every frame.
+        frames, fov = volume.fov.frames, volume.fov
+        if fov.is_animated:
+            first, last = frame_range(self.scene)
+            frames = np.union1d(frames, np.arange(max(first, math.ceil(frames[0])), min(last + 1, frames[-1])))
+        widths = 2 * np.tan(np.radians(np.interp(frames, fov.frames, fov.values)) / 2)
+        data.sensor_fit, data.sensor_width = "HORIZONTAL", max(36, widths.max())  # no lens is shorter than 1 mm
+        data.clip_end = max(data.clip_end, 2 * volume.far.values.max() / self.metres)
+        _animate(data, "lens", Keyed(frames, data.sensor_width / widths))
+        for axis, name_of_axis in enumerate(("shift_x", "shift_y")):
+            _animate(data, name_of_axis, Keyed(volume.shift.frames, volume.shift.values[:, axis]))
+        return self._placed(replace(volume, flocks=()), name, "NONE", data)
 
     def obstacle(self, obstacle: Obstacle) -> Object:
         name, shapes = obstacle.name or "Obstacle", obstacle.vertices
@@ -88,20 +127,17 @@ class SceneBuilder:
         obj.flock.is_obstacle = True
         if name.endswith(lens.SUFFIX):
             obj.hide_render, obj.display_type = True, "WIRE"
-        if shapes.is_animated:
-            obj.shape_key_add(name="Basis")
-            for at, vertices in enumerate(shapes.values):
-                key = obj.shape_key_add(name=f"Frame {shapes.frames[at]:g}", from_mix=False)
-                key.data.foreach_set("co", vertices.ravel() / self.metres)
-                around = np.arange(max(at - 1, 0), min(at + 2, len(shapes.frames)))
-                _animate(key, "value", Keyed(shapes.frames[around], 1.0 * (around == at)))
+        self._deform(obj, shapes)
         return obj
 
-    def direction(self, row: Direction, item: Influence) -> Object:
+    def direction(self, row: Direction, item: Any) -> Object:
         name = item.name or (row.default_name(item) if row.default_name else row.menu[0].label)
         obj = self._placed(item, name, row.key, row.geometry.build(item, name, self.metres))
         obj.empty_display_size = 1 / self.metres
         self._fill(row.settings_of(obj), item)
+        if row.geometry.deforms:
+            self._deform(obj, item.vertices)
+            obj.hide_render, obj.display_type = True, "WIRE"
         if row.flock_link:
             setattr(row.settings_of(obj), row.flock_link, dict(self.flocks).get(getattr(item, row.flock_link)))
         return obj
@@ -123,6 +159,15 @@ class SceneBuilder:
         for name, setting in group.declared.items():
             if setting.default is not None and not group.is_property_set(name):
                 setattr(group, name, property_value(group, name, setting.default, self.metres))
+
+    def _deform(self, obj: Object, shapes: Keyed) -> None:
+        if shapes.is_animated:
+            obj.shape_key_add(name="Basis")
+            for at, vertices in enumerate(shapes.values):
+                key = obj.shape_key_add(name=f"Frame {shapes.frames[at]:g}", from_mix=False)
+                key.data.foreach_set("co", vertices.ravel() / self.metres)
+                around = np.arange(max(at - 1, 0), min(at + 2, len(shapes.frames)))
+                _animate(key, "value", Keyed(shapes.frames[around], 1.0 * (around == at)))
 
     def _object(self, name: str, role: str, data: ID | None = None) -> Object:
         return roles.new_object(self.scene, self.collection, name, role, data)

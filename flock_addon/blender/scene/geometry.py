@@ -19,6 +19,7 @@ class Geometry:
     object_types: tuple[str, ...]  # of the selected objects that Add Direction takes
     read: Callable[[Object, float], shapes.Data]  # from the evaluated object, as in a shot file
     build: Callable[[Any, str, float], ID | None]  # from the item and a name; None for an empty
+    deforms: bool = False  # whether the shot keys its vertices
 
 
 def new_mesh(
@@ -64,7 +65,8 @@ SURFACE_AND_WIRES = Geometry(
     lambda item, name, metres: new_mesh(name, metres, item.vertices, item.faces, item.edges),
 )
 FILLED = Geometry(
-    ("MESH", "CURVE", "FONT"),
+    ("MESH", "CURVE", "FONT", "SURFACE"),
     shapes.filled,
     lambda item, name, metres: new_mesh(name, metres, item.vertices.values[0], item.faces, item.edges),
+    deforms=True,
 )

@@ -17,13 +17,15 @@ from .. import roles
 from ..declared import read_values
 from ..units import metres_per_unit, tidy
 from . import shapes
+from .camera_view import CameraView
+from .changing_shape import ChangingShape
 from .obstacle_cache import ObstacleCache
 from .obstacles import lens_obstacles, obstacles_in
 from .role import Direction
 from .role_table import DIRECTIONS
 from .sampling import Sampler, Stepping, Watched, stepping_the_scene
 from .surfaces import Surfaces
-from .timeline import keyed
+from .timeline import frame_range, keyed
 
 Data = dict[str, Any]
 
@@ -36,6 +38,7 @@ class SceneReader:
         self.metres = metres_per_unit(scene)
         self.warnings: list[str] = []
         self.watched: list[Watched] = []
+        self.views: list[CameraView] = []
         self.is_animated = False  # known after a reading
         self.flocks = roles.with_role(scene, "FLOCK")
         if not self.flocks:
@@ -49,7 +52,7 @@ class SceneReader:
         self.data = {
             "fps": float(tidy(scene.render.fps / scene.render.fps_base)),
             **read_values(scene.flock, self.metres, keyable=False),
-            **({} if scene.flock.use_range else {"frame_start": scene.frame_start, "frame_end": scene.frame_end}),
+            **dict(zip(("frame_start", "frame_end"), frame_range(scene), strict=True)),
             "flocks": [self._flock(obj) for obj in self.flocks],
             "goals": self._all("GOAL", self._goal),
             "volumes": self._all("VOLUME", self._volume),
@@ -67,10 +70,13 @@ class SceneReader:
         depsgraph = context.evaluated_depsgraph_get()
         for watched in self.watched:
             watched.sample(depsgraph)
-        self.outline = self._parsed([0])
+        self._write_samples([0])
+        # A formation may have no area on the current frame.
+        self.outline = _parsed(self.data | {"formations": []})
 
     def end_on(self, frame: int) -> None:
-        self.data["frame_end"], self.outline = frame, replace(self.outline, frame_end=frame)
+        """Reads no animation after that frame."""
+        self.outline = replace(self.outline, frame_end=frame)
 
     def reading(
         self,
@@ -84,7 +90,8 @@ class SceneReader:
         obstacles = list(acted_on)
         is_cached = cache.holds(obstacles, self.outline, self.metres, is_rough)
         surfaces = Surfaces([] if is_cached else obstacles, self.metres)
-        sampler = Sampler(self.outline, self.watched, surfaces, is_cached and cache.is_animated, is_rough)
+        needs_whole_frames = bool(self.views) or (is_cached and cache.is_animated)
+        sampler = Sampler(self.outline, self.watched, surfaces, needs_whole_frames, is_rough)
         yield from stepping(context, sampler)
         if not is_cached:
             cache.store(obstacles, surfaces, is_rough)
@@ -96,20 +103,25 @@ class SceneReader:
                 self.warnings.append(f"'{obj.name}' gains or loses vertices; boids know only those that it starts with")
             if not found.meshes and obj.flock.is_obstacle and not obj.children:
                 self.warnings.append(f"Obstacle '{obj.name}' has no faces, so boids fly through it")
-        return self._parsed(sampler.frames or [0.0])
+        frames = sampler.frames or [0.0]
+        self._write_samples(frames)
+        self.warnings += [
+            f"'{own.obj.name}' gains or loses vertices; boids know only those that it has when it is formed"
+            for own in self.watched
+            if own.changing_shape and own.changing_shape.changes_topology
+        ]
+        places = {own.obj: [sample["location"] for sample in own.samples] for own in self.cameras}
+        self.data["obstacles"] += lens_obstacles(self.scene, frames, places, self.outline) if places else []
+        return _parsed(self.data)
 
-    def _parsed(self, frames: list[float]) -> Shot:
+    def _write_samples(self, frames: list[float]) -> None:
         for watched in self.watched:
             for name in watched.samples[0]:
                 watched.data[name] = keyed(frames, [sample[name] for sample in watched.samples])
-        data = dict(self.data)
-        if self.cameras and "obstacles" in data:
-            places = {own.obj: [sample["location"] for sample in own.samples] for own in self.cameras}
-            data["obstacles"] = [*data["obstacles"], *lens_obstacles(self.scene, frames, places, self.outline)]
-        try:
-            return parse_shot(data)
-        except FlockError as error:
-            raise FlockError(_by_name(str(error), data)) from None
+            if watched.changing_shape:
+                watched.data.update(watched.changing_shape.data(frames, watched.data.get("frame_start")))
+        for view in self.views:
+            view.write(frames)
 
     def _all(self, role: str, read: Callable[[Object], Data]) -> list[Data]:
         objects = roles.winds(self.scene) if role == "WIND" else roles.with_role(self.scene, role)
@@ -144,7 +156,11 @@ class SceneReader:
         return data
 
     def _direction(self, row: Direction, obj: Object) -> Data:
-        data = self._shaped(obj, row.group_name, row.geometry.read)
+        if row.geometry.deforms:
+            data = self._part(obj, row.group_name, self._pose)
+            self.watched[-1].changing_shape = ChangingShape(row.geometry.read, self.metres)
+        else:
+            data = self._shaped(obj, row.group_name, row.geometry.read)
         if row.flock_link and (other := getattr(row.settings_of(obj), row.flock_link)):
             if other not in self.flocks:
                 raise FlockError(f"'{obj.name}' reacts to flock '{other.name}', which was deleted; choose another")
@@ -189,7 +205,13 @@ class SceneReader:
         return data
 
     def _volume(self, obj: Object) -> Data:
-        return self._part(obj, "volume", self._box)
+        if obj.flock.volume.shape != "camera":
+            return self._part(obj, "volume", self._box)
+        view = CameraView(obj, self._part(obj, "volume", lambda _: {}), self.scene, self.metres)
+        self.views.append(view)
+        self.watched += view.watched
+        self.warnings += view.warnings
+        return view.data
 
     def _obstacles(self) -> dict[Object, list[str]]:
         """Each with the flocks that it acts on."""
@@ -201,6 +223,13 @@ def _updated(data: Data, **more: Any) -> Data:
     """In place, because samples are written into the same dictionary later."""
     data.update(more)
     return data
+
+
+def _parsed(data: Data) -> Shot:
+    try:
+        return parse_shot(data)
+    except FlockError as error:
+        raise FlockError(_by_name(str(error), data)) from None
 
 
 def _by_name(message: str, data: Any) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from bpy.types import Object
+from bpy.types import Object, Scene
 
 from ...shot.placed import Influence
 from .geometry import NO_GEOMETRY, Geometry
@@ -53,4 +53,5 @@ class Direction(Role):
     follows_active: bool = False  # an added one is a child of the active object
     main_settings: Callable[[Object], list[str]] | None = None  # atop its panel; by default all that are its own
     adopt: Callable[[Object], None] | None = None  # fits the settings to an artist's object that takes the role
+    set_frames: Callable[[Scene, list[Object]], None] | None = None  # gives new ones frames within the bake's range
     default_name: Callable[[Any], str] | None = None  # for an unnamed item of a shot; by default its menu entry's

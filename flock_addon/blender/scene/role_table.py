@@ -1,12 +1,13 @@
 """The parts that an object can play. A new kind of direction is one `Direction` at the end of `ROLES`."""
 
 from bpy.props import BoolProperty, PointerProperty
-from bpy.types import Object
+from bpy.types import Object, Scene
 
 from ...shot.direction import Encounter, Formation, Network, Path, Pattern, Perch, Strike
-from ..roles import has_role
+from ..roles import has_role, with_role
 from . import geometry
 from .role import Direction, MenuEntry, Role
+from .timeline import frame_range
 
 
 def _loop_if_closed(obj: Object) -> None:
@@ -27,6 +28,23 @@ def _encounter_settings(obj: Object) -> list[str]:
     chasing = ["catch_radius", *(["prey_vanishes"] if settings.other_flock else [])]
     own = {"follow": [], "seek": chasing, "pursue": chasing}.get(settings.action, ["alarm"])
     return ["action", "other_flock", "reach", *own]
+
+
+def _form_in_turn(scene: Scene, objects: list[Object]) -> None:
+    """Shares out the frames after the last shape. Most of each one's share is for gathering."""
+    first, last = frame_range(scene)
+    others = (obj.flock.formation for obj in with_role(scene, "FORMATION") if obj not in objects)
+    begin = max([first, *(own.frame_end for own in others if own.use_frame_end and own.frame_end < last)])
+    share = (last - begin) / len(objects)
+    for at, obj in enumerate(objects):
+        settings = obj.flock.formation
+        settings.frame_start, settings.frame_end = (round(begin + share * (at + part)) for part in (0.6, 0.8))
+        settings.use_frame_start = settings.use_frame_end = True
+
+
+def _strike_midway(scene: Scene, objects: list[Object]) -> None:
+    for obj in objects:
+        obj.flock.strike.arrive_frame = sum(frame_range(scene)) // 2
 
 
 NEW_PATH = {"points": [[0, 0, 3], [12, 6, 5], [24, -6, 5], [36, 0, 3]], "smooth": True}
@@ -103,11 +121,13 @@ ROLES = (
                 needs="a mesh, a curve or a text for boids to form",
             ),
         ),
+        set_frames=_form_in_turn,
     ),
     Direction(
         "STRIKE", "Strike", "A hunter dives through its prey here", "TRACKER",
         plural="strikes", section=Strike, shot_list="strikes",
         menu=(MenuEntry("STRIKE", "Strike", "A hunter dives through its prey at the 3D cursor, on a set frame", {}),),
+        set_frames=_strike_midway,
     ),
 )  # fmt: skip
 ROLE_BY_KEY = {role.key: role for role in ROLES}

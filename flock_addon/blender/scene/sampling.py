@@ -8,6 +8,7 @@ from bpy.types import Context, Depsgraph, Object, Scene
 
 from ...shot.model import Shot
 from ...take import Job
+from .changing_shape import ChangingShape
 from .surfaces import Surfaces
 from .timeline import Animated, evaluable, find_animated, go_to, restoring_frame, sample_frames
 
@@ -24,11 +25,14 @@ class Watched:
     read: Callable[[Object], Data]
     read_shape: Callable[[Object], Data] | None = None  # on the first sample only
     samples: list[Data] = field(default_factory=list)
+    changing_shape: ChangingShape | None = None  # instead, for a shape that may be keyed
 
     def sample(self, depsgraph: Depsgraph) -> None:
         evaluated = self.obj.evaluated_get(depsgraph)
         if self.read_shape and not self.samples:
             self.data.update(self.read_shape(evaluated))
+        if self.changing_shape:
+            self.changing_shape.sample(evaluated)
         self.samples.append(self.read(evaluated))
 
 
@@ -39,7 +43,7 @@ class Sampler:
     outline: Shot
     watched: list[Watched]
     surfaces: Surfaces
-    cached_obstacles_move: bool
+    needs_whole_frames: bool  # for a camera's view, or for moving obstacles that were read before
     is_rough: bool
     frames: list[float] = field(default_factory=list)  # none if nothing moves
     sampled: int = 0
@@ -61,8 +65,10 @@ class Sampler:
         self.surfaces.begin(depsgraph, 0)
         for watched in self.watched:
             watched.samples.clear()
+            if watched.changing_shape:
+                watched.changing_shape.begin(deforms=watched.obj in animated.in_shape)
         if self.surfaces.is_animated or any(w.obj in animated.at_all or w.obj.animation_data for w in self.watched):
-            frames = sample_frames(self.outline, self.cached_obstacles_move or self.surfaces.is_animated)
+            frames = sample_frames(self.outline, self.needs_whole_frames or self.surfaces.is_animated)
             self.frames = [*frames[: -1 : len(frames) // ROUGH_SAMPLES + 1], frames[-1]] if self.is_rough else frames
         else:
             self._sample_watched(depsgraph)

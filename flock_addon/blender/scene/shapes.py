@@ -16,7 +16,7 @@ BEZIER_STEPS = 16
 MESHABLE = ("CURVE", "SURFACE", "FONT")
 
 
-def _stretch(obj: Object, metres: float) -> np.ndarray:
+def stretch_of(obj: Object, metres: float) -> np.ndarray:
     """Its world matrix, less the rotation and location."""
     rotation = np.array(obj.matrix_world.decompose()[1].to_matrix(), float)
     return rotation.T @ np.array(obj.matrix_world, float)[:3, :3] * metres
@@ -31,7 +31,7 @@ def _evaluated_mesh(obj: Object) -> Any:
 
 
 def surface(obj: Object, metres: float) -> Data:
-    stretch, mesh = _stretch(obj, metres), _evaluated_mesh(obj)
+    stretch, mesh = stretch_of(obj, metres), _evaluated_mesh(obj)
     vertices = tidy(placed(mesh_vertices(mesh), stretch))
     return {"vertices": vertices, "faces": facing_out(mesh_triangles(mesh), stretch)}
 
@@ -47,7 +47,7 @@ def wires(obj: Object, metres: float, loose_only: bool = False) -> Data:
         mesh = _evaluated_mesh(obj)
         vertices = mesh_vertices(mesh)
         edges = np.array([list(edge.key) for edge in mesh.edges if edge.is_loose or not loose_only], int)
-    return {"vertices": tidy(placed(vertices, _stretch(obj, metres))), "edges": edges}
+    return {"vertices": tidy(placed(vertices, stretch_of(obj, metres))), "edges": edges}
 
 
 def perch(obj: Object, metres: float) -> Data:
@@ -57,8 +57,14 @@ def perch(obj: Object, metres: float) -> Data:
 
 
 def filled(obj: Object, metres: float) -> Data:
+    """Its faces, or its edges if it has none."""
     shape = surface(obj, metres)
-    return shape if len(shape["faces"]) else wires(obj, metres)
+    if len(shape["faces"]):
+        return shape
+    mesh = _evaluated_mesh(obj)
+    edges = np.empty((len(mesh.edges), 2), np.int32)
+    mesh.edges.foreach_get("vertices", edges.ravel())
+    return {"vertices": shape["vertices"], "edges": edges}
 
 
 def line(obj: Object, metres: float) -> Data:
@@ -67,7 +73,7 @@ def line(obj: Object, metres: float) -> Data:
         raise FlockError(f"'{obj.name}' must be a curve with one spline; separate any others into curves of their own")
     points, scale = _spline_points(curve.data.splines[0]), np.abs(obj.matrix_world.to_scale()[:]).mean()
     return {
-        "points": tidy(placed(points[:, :3], _stretch(obj, metres))),
+        "points": tidy(placed(points[:, :3], stretch_of(obj, metres))),
         "radii": tidy(points[:, 3] * scale, 6).tolist(),
     }
 

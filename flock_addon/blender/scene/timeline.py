@@ -24,6 +24,12 @@ class Animated:
     in_shape: set[Object]
 
 
+def frame_range(scene: Scene) -> tuple[int, int]:
+    """The first and last frames to bake."""
+    frames = scene.flock if scene.flock.use_range else scene
+    return frames.frame_start, frames.frame_end
+
+
 def go_to(scene: Scene, frame: float) -> None:
     scene.frame_set(math.floor(frame), subframe=frame % 1)
 

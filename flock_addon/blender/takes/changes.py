@@ -5,6 +5,7 @@ from typing import Any
 from bpy.types import Collection, Object, Scene
 
 from .. import manifest, roles
+from ..scene.camera_view import aspect_of, cameras_of
 from ..scene.obstacles import obstacles_in
 from ..scene.role import Role
 from ..scene.role_table import ROLES
@@ -13,6 +14,8 @@ from . import record
 from .digests import Digests, digest
 from .locking import lock_of
 
+NOT_SETTINGS = ("rna_type", "name", "camera")  # a volume's camera counts as its view
+LENS = ("type", "lens", "sensor_fit", "sensor_width", "sensor_height", "shift_x", "shift_y")
 Known = dict[int, str]  # obstacles' digests by session_uid, for one who watches for edits to keep
 
 
@@ -38,6 +41,7 @@ def scene_digests(scene: Scene, unedited: Known | None = None) -> dict[str, str]
     found: dict[str, Any] = {
         "the seed": [settings.seed],
         "the frame range": [frames.frame_start, frames.frame_end],
+        "the loop": [True] * settings.loop,
         "the frame rate": [round(scene.render.fps / scene.render.fps_base, 4)],
         "the unit scale": [metres_per_unit(scene)],
         "flocks": [own.flock(flock) for flock in own.by_role.get("FLOCK", ())],
@@ -45,6 +49,8 @@ def scene_digests(scene: Scene, unedited: Known | None = None) -> dict[str, str]
         "wind": sorted(digest(own.part(obj, "wind")) for obj in roles.winds(scene)),
         "obstacles": sorted(own.obstacle(obj, by) for obj, by in obstacles_in(scene).items()),
     }
+    volumes = [obj for obj in own.by_role.get("VOLUME", ()) if obj.flock.volume.shape == "camera"]
+    found["the camera's view"] = [own.view(volume, scene) for volume in volumes]
     if settings.use_lens:
         cameras = [(own.digests.of(camera), start, end) for camera, start, end in roles.cameras(scene)]
         found["the camera or its clearance"] = [settings.lens_clearance, cameras]
@@ -70,12 +76,19 @@ class Parts:
 
     def part(self, obj: Object, kind: str) -> Any:
         group = getattr(obj.flock, kind)
-        names = [name for name in group.bl_rna.properties.keys() if name not in ("rna_type", "name")]  # noqa: SIM118
+        names = [name for name in group.bl_rna.properties.keys() if name not in NOT_SETTINGS]  # noqa: SIM118
         links = [name for name in names if group.bl_rna.properties[name].type == "POINTER"]
         values = self.digests.values(group, [name for name in names if name not in links])
         size = obj.empty_display_size if kind in ("emitter", "volume") else 0
         places = [self._places.get(getattr(group, name)) for name in links]
         return self.digests.of(obj), values, size, places, self.acts_on(obj)
+
+    def view(self, volume: Object, scene: Scene) -> Any:
+        def camera(obj: Object) -> Any:
+            lens = obj.type == "CAMERA" and (self.digests.values(obj.data, LENS), self.digests.animation(obj.data))
+            return self.digests.of(obj), lens
+
+        return aspect_of(volume, scene), [(camera(obj), start, end) for obj, start, end in cameras_of(volume, scene)]
 
     def obstacle(self, obj: Object, marked: Object | Collection) -> str:
         known = self.unedited.pop(obj.session_uid, "")

@@ -14,7 +14,9 @@ from ...shot.settings import Group
 from ...shot.species import SPECIES
 from .. import manifest, roles
 from ..scene.building import SceneBuilder
-from ..units import metres_per_unit
+from ..scene.camera_view import depth_range, render_aspect, view_of
+from ..scene.reading import SceneReader
+from ..units import metres_per_unit, tidy
 from .reporting import ReportingOperator
 
 SPECIES_ITEMS = [(name, name.title(), species.about) for name, species in SPECIES.items()]
@@ -150,6 +152,26 @@ class FLOCK_OT_add_volume(SetUpOperator, Operator):
         roles.select_only(context, builder(context).volume(at_cursor(context, Volume, size=[40, 40, 20])))
 
 
+class FLOCK_OT_stay_in_frame(SetUpOperator, Operator):
+    """Add a volume that is the view of the scene's camera, so that boids stay in the picture"""
+
+    bl_idname, bl_label = "flock.stay_in_frame", "Stay in Frame"
+
+    def run(self, context: Context) -> None:
+        scene, metres = context.scene, metres_per_unit(context.scene)
+        if not scene.camera:
+            raise FlockError(f"Scene '{scene.name}' has no camera; add one, and then press Stay in Frame")
+        flocks = SceneReader(context).outline.flocks
+        view = view_of(scene.camera.evaluated_get(context.evaluated_depsgraph_get()), scene, metres)
+        near, far = np.transpose([depth_range(view, render_aspect(scene), flock) for flock in flocks])
+        # Boids beyond Clip End are not drawn.
+        clip_end = 0.99 * scene.camera.data.clip_end * metres
+        depths = {"near": near.min(), "far": min(far.max(), clip_end) if clip_end > 2 * near.min() else far.max()}
+        data = {"shape": "camera", "location": view["location"], "margin": 0.05}
+        volume = Group(Volume).read(data | {name: float(tidy(depth, 3)) for name, depth in depths.items()}, "")
+        roles.select_only(context, builder(context).picture(volume))
+
+
 class FLOCK_OT_add_obstacle(SetUpOperator, Operator):
     """Make the selected objects obstacles, with their children"""
 
@@ -219,6 +241,6 @@ class FLOCK_OT_toggle_flock(SetUpOperator, Operator):
 
 
 CLASSES = [
-    FLOCK_OT_add, FLOCK_OT_add_emitter, FLOCK_OT_add_goal, FLOCK_OT_add_volume, FLOCK_OT_add_obstacle,
-    FLOCK_OT_remove, FLOCK_OT_toggle_flock,
+    FLOCK_OT_add, FLOCK_OT_add_emitter, FLOCK_OT_add_goal, FLOCK_OT_add_volume, FLOCK_OT_stay_in_frame,
+    FLOCK_OT_add_obstacle, FLOCK_OT_remove, FLOCK_OT_toggle_flock,
 ]  # fmt: skip

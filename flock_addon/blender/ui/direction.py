@@ -10,7 +10,7 @@ from .. import roles
 from ..scene.role import Direction, MenuEntry
 from ..scene.role_table import DIRECTIONS
 from .building import SetUpOperator, at_cursor, builder, editable_selection, the_flock
-from .layout import SidebarPanel, flock_choice, object_list, properties
+from .layout import SidebarPanel, flock_choice, object_list, optional_frames, properties
 
 ENTRIES = {entry.key: (row, entry) for row in DIRECTIONS.values() for entry in row.menu}
 KINDS = [(entry.key, entry.label, entry.about) for _, entry in ENTRIES.values()]
@@ -18,7 +18,7 @@ TRIGGERS = ("reach", "chance", "quit_chance", "delay", "blend")
 
 
 class FLOCK_OT_add_direction(SetUpOperator, Operator):
-    """Give the flocks something to follow, chase, flee or land on"""
+    """Give the flocks something to follow, chase, flee, land on or form"""
 
     bl_idname, bl_label = "flock.add_direction", "Add Direction"
 
@@ -33,7 +33,10 @@ class FLOCK_OT_add_direction(SetUpOperator, Operator):
         elif entry.new is None:
             raise FlockError(f"Select {entry.needs}, and one that has no other part in the shot")
         else:
-            roles.select_only(context, _add_object(context, row, entry))
+            fit = [_add_object(context, row, entry)]
+            roles.select_only(context, fit[0])
+        if row.set_frames:
+            row.set_frames(context.scene, fit)
 
 
 def _give_role(context: Context, row: Direction, objects: list[Object]) -> None:
@@ -50,8 +53,6 @@ def _add_object(context: Context, row: Direction, entry: MenuEntry) -> Object:
     subject = _subject(context) if row.follows_active else None
     name = f"{entry.label} {subject.name}" if subject else entry.label
     obj = builder(context).direction(row, at_cursor(context, row.section, name=name, **entry.new))
-    if "arrive_frame" in row.settings_of(obj).declared.keys() - row.settings_of(obj).optional:
-        row.settings_of(obj).arrive_frame = (context.scene.frame_start + context.scene.frame_end) // 2
     if subject:
         obj.parent, obj.location = subject, (0, 0, 0)
         if row.flock_link and subject.flock.role == "FLOCK":
@@ -81,15 +82,6 @@ def _weight(layout: UILayout, settings: Any) -> None:
         keyable.prop(settings, "weight")
 
 
-def _optional_frames(layout: UILayout, settings: Any) -> None:
-    for name in settings.optional:
-        row = layout.row(heading=settings.declared[name].label)
-        row.prop(settings, f"use_{name}", text="")
-        value = row.row()
-        value.active = getattr(settings, f"use_{name}")
-        value.prop(settings, name, text="")
-
-
 class FLOCK_PT_direction(SidebarPanel, Panel):
     bl_label, bl_order = "Direction", 58
     bl_options: set[Any] = {"DEFAULT_CLOSED"}
@@ -105,7 +97,7 @@ class FLOCK_PT_direction(SidebarPanel, Panel):
             return
         settings, main = row.settings_of(obj), _main_settings(row, obj)
         properties(layout, settings, *main)
-        _optional_frames(layout, settings)
+        optional_frames(layout, settings)
         _weight(layout, settings)
         flock_choice(layout, context, obj)
         if triggers := [name for name in TRIGGERS if name in settings.declared and name not in main]:

@@ -90,6 +90,15 @@ def properties(layout: UILayout, group: Any, *names: str) -> None:
         column.prop(group, name)
 
 
+def optional_frames(layout: UILayout, settings: Any) -> None:
+    for name in settings.optional:
+        row = layout.row(heading=settings.declared[name].label)
+        row.prop(settings, f"use_{name}", text="")
+        value = row.row()
+        value.active = getattr(settings, f"use_{name}")
+        value.prop(settings, name, text="")
+
+
 def flock_choice(layout: UILayout, context: Context, obj: Object) -> None:
     flocks, links = roles.with_role(context.scene, "FLOCK"), obj.flock.flocks
     if len(flocks) < 2 and not links:

@@ -6,7 +6,7 @@ from bpy.types import Context, Panel, UILayout
 
 from .. import bake, roles
 from ..takes.progress import Progress
-from .layout import FLOCK_UL_objects, SidebarPanel, flock_choice, object_list, paragraph, properties
+from .layout import FLOCK_UL_objects, SidebarPanel, flock_choice, object_list, optional_frames, paragraph, properties
 from .presets import FLOCK_PT_species_presets
 
 CLOSED: set[Any] = {"DEFAULT_CLOSED"}
@@ -25,6 +25,7 @@ class FLOCK_PT_flocks(SidebarPanel, Panel):
 
     def fill(self, layout: UILayout, context: Context) -> None:
         if flock := object_list(layout, context, "FLOCK", "flock.add", "Add Flock", menu="species"):
+            layout.use_property_decorate = True
             properties(layout, flock.flock.settings, "species", "speed", "radius", "spacing", "restlessness", "agility")
         else:
             layout.operator("flock.import_shot", icon="IMPORT")
@@ -78,6 +79,7 @@ class FLOCK_PT_goals(SidebarPanel, Panel):
         if obj := object_list(layout, context, "GOAL", "flock.add_goal", "Add Goal"):
             goal = obj.flock.goal
             properties(layout, goal, "radius", "reach", "on_arrival", *(["next"] if goal.on_arrival == "next" else []))
+            optional_frames(layout, goal)
             flock_choice(layout, context, obj)
 
 
@@ -108,8 +110,12 @@ class FLOCK_PT_volumes(SidebarPanel, Panel):
 
     def fill(self, layout: UILayout, context: Context) -> None:
         if obj := object_list(layout, context, "VOLUME", "flock.add_volume", "Add Volume"):
-            properties(layout, obj.flock.volume, "shape")
+            volume = obj.flock.volume
+            picture = ["camera", "near", "far", "margin", *(["own_aspect"] if volume.own_aspect else [])]
+            properties(layout, volume, "shape", *(picture if volume.shape == "camera" else []))
             flock_choice(layout, context, obj)
+        if not any(obj.flock.volume.shape == "camera" for obj in roles.with_role(context.scene, "VOLUME")):
+            layout.operator("flock.stay_in_frame", icon="VIEW_CAMERA")
 
 
 class FLOCK_PT_bake(SidebarPanel, Panel):
@@ -138,7 +144,7 @@ class FLOCK_PT_bake_options(SidebarPanel, Panel):
     def fill(self, layout: UILayout, context: Context) -> None:
         settings = context.scene.flock
         frames = ["frame_start", "frame_end"] if settings.use_range else []
-        properties(layout, settings, "seed", "method", "use_range", *frames)
+        properties(layout, settings, "seed", "loop", "method", "use_range", *frames)
         row = layout.row(align=True)
         row.operator("flock.import_shot", icon="IMPORT")
         row.operator("flock.export_shot", icon="EXPORT")
