@@ -47,7 +47,7 @@ def _roaming(
 ) -> Proposal:
     """Over the middle of the goal the flock may fly any way; towards the rim, only ways that lead back."""
     aim = offset - 0.8 * boids[PERCEPTION].body_offset.take(who, axis=1) + drift * HOME_SECONDS
-    inside, travelling = ramp(1.3 * (1 - length(aim) / radius) + 0.25), math.radians(flock.instincts.tolerance)
+    inside, travelling = ramp(1.3 * (1 - length(aim) / radius) + 0.45), math.radians(flock.instincts.tolerance)
     # The faster the goal moves, the less time there is to spend on turns.
     travelling *= 1 - 0.8 * min(float(length(drift)[0]) / flock.speed, 1)
     freedom = np.maximum(slack(flock, boids, math.inf, step), ramp(3 - length(offset) / radius))

@@ -198,7 +198,7 @@ class Waves(Trait):
             return fault
         aim, reach = target.aim[:, who], length(stride)
         aside = np.maximum(angle_between(stride, aim) - STRAYING * target.tolerance[who], 0) * reach
-        rise = aim[2] * reach / np.maximum(length(aim), reach)
+        rise = np.clip(aim[2], -0.3 * reach, 0.3 * reach)  # it finds its height early, and keeps it
         return fault + (aside + np.maximum(np.abs(stride[2] - rise) - speed / 2, 0)) * target.led[who]
 
 
