@@ -153,6 +153,10 @@ class Flock(Section):
         mood: dict[str, Any] = {name: keyed.at(frame) for name, keyed in self.mood_keys}
         return replace(self, **mood) if any(getattr(self, name) != value for name, value in mood.items()) else self
 
+    def at_its_fastest(self) -> "Flock":
+        speed = self.stored("speed")
+        return self.at(speed.frames[speed.values.argmax()]) if speed.is_animated else self
+
     @classmethod
     def defaults(cls, data: dict[str, Any], prefix: str) -> dict[str, Any]:
         return SPECIES[SPECIES_CHOICE.read(data.get("species", DEFAULT_SPECIES), f"{prefix}species")].settings

@@ -1,6 +1,7 @@
 """What is built once from a shot. Nothing in it changes a take: its caches only save work."""
 
 import math
+from copy import copy
 
 import numpy as np
 
@@ -10,34 +11,37 @@ from ..shot.settings import settings_of
 from .behaviours.behaviour import Setup
 from .behaviours.director import Director
 from .behaviours.goals import Goals
-from .bounds import Bounds, Space
-from .clock import Clock, PoseTrack, Track
+from .bounds import Bounds, space_over_time
+from .clock import Clock, Track
 from .collision.avoidance import AVOIDANCE, ObstacleAvoidance
 from .collision.ground import FOOTING, ground_and_colliders
 from .perception import PERCEPTION, seeing_nobody
 from .rng import Rng
 from .rules import by_priority
 from .spawn import Spawner, sizes_of
-from .species.trait import traits_of
+from .species.trait import Trait, traits_of
 from .state import Boids, FlockState, Previous, Shown, Slot, State
+from .view import WeightedRule
 from .wind import DRIFT, Air
 
 
 class FlockModel:
     def __init__(self, shot: Shot, index: int, clock: Clock, warnings: dict[str, None]) -> None:
-        flock = self.flock = shot.flocks[index]
+        # What is built once, such as how far ahead to look, must serve the flock at its fastest.
+        flock = self.flock = shot.flocks[index].at_its_fastest()
+        self.clock = clock
         self.index, self.warnings, self.rng = index, warnings, Rng(shot.seed, index)
         self.first_column = sum(other.count for other in shot.flocks[:index])
         self.spawners = [Spawner(flock, at, shot.frame_start, clock, self.rng) for at in range(len(flock.emitters))]
         self.origin = self.spawners[0].centre(self.spawners[0].first_step)
         self.weights = {name: Track(getattr(flock.weights, name), clock) for name in settings_of(flock.weights)}
         volumes = [volume for volume in shot.volumes if volume.acts_on(flock.name)]
-        self.volumes = [(own.shape == "box", PoseTrack(own, clock), Track(own.size, clock)) for own in volumes]
+        self.volumes = [space_over_time(volume, flock, clock) for volume in volumes]
         self.ground, self.colliders = ground_and_colliders(shot.obstacles, flock, clock)
         self.avoidance, self.air, self.traits = ObstacleAvoidance(flock), Air(shot, flock, clock), traits_of(flock)
-        self.director = Director(Setup(shot, index, clock, self.colliders, warnings), self.spawners)
+        self.director = Director(Setup(shot, index, flock, clock, self.spawners, self.colliders, self.bounds, warnings))
         self.goals = next((own for own in self.director.behaviours if isinstance(own, Goals)), None)
-        self.rules = by_priority([rule for trait in self.traits for rule in trait.rules()])
+        self.rules = _rules_of(self.traits)
         used: dict[Slot, object] = {AVOIDANCE: self.colliders, FOOTING: self.ground, DRIFT: self.air.winds}
         self._slots = [slot for slot, is_used in used.items() if is_used] + [trait.slot for trait in self.traits]
         self._warn_of_buried_emitters()
@@ -60,10 +64,18 @@ class FlockModel:
                 f"Flock {name} is crowded in its Range of {flock.roam:g} m; it needs about {needed:.0f} m"
             ] = None
 
+    def at(self, step: int) -> "FlockModel":
+        """In the mood that the flock has on that step."""
+        if (flock := self.flock.at(self.clock.frame(step))) is self.flock:
+            return self
+        model = copy(self)
+        model.flock, model.traits, model.director = flock, traits_of(flock), self.director.in_mood(flock)
+        model.rules = _rules_of(model.traits)
+        return model
+
     def bounds(self, step: int) -> Bounds | None:
         if self.volumes:
-            spaces = [Space(is_box, pose.at(step), size.at(step)[:, None] / 2) for is_box, pose, size in self.volumes]
-            return Bounds(spaces, self.flock.span)
+            return Bounds([volume(step) for volume in self.volumes], self.flock.span)
         if self.flock.roam:
             return Bounds.of_range(self.flock, np.concatenate([own.centre(step) for own in self.spawners], axis=1))
         return None
@@ -77,6 +89,10 @@ class FlockModel:
     def first_state(self) -> FlockState:
         births = np.concatenate([spawner.times for spawner in self.spawners])
         return FlockState(self.enrolled(Boids.blank(0), None, 0), Previous.blank(0), Shown.blank(0), births)
+
+
+def _rules_of(traits: list[Trait]) -> list[list[WeightedRule]]:
+    return by_priority([rule for trait in traits for rule in trait.rules()])
 
 
 class Model:

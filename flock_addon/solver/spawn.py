@@ -23,11 +23,15 @@ def sizes_of(flock: Flock, rng: Rng) -> np.ndarray:
     return 1 + flock.variation * rng.signed(np.arange(flock.count), "size")[0]
 
 
+def cruise_of(flock: Flock, ids: np.ndarray, rng: Rng) -> np.ndarray:
+    return flock.speed * (1 + flock.variation / 2 * rng.signed(ids, "speed")[0])
+
+
 class Spawner:
     """One emitter at work."""
 
     def __init__(self, flock: Flock, index: int, first_frame: int, clock: Clock, rng: Rng) -> None:
-        self.flock, self.index, self.rng = flock, index, rng
+        self.flock, self.index, self.clock, self.rng = flock, index, clock, rng
         self.emitter: Emitter = flock.emitters[index]
         self.label = self.emitter.label(f"flocks[{rng.flock_index}].emitters[{index}]")
         self.first_id = sum(emitter.count for emitter in flock.emitters[:index])
@@ -80,7 +84,7 @@ class Spawner:
         if flock.abilities.on_ground:
             heading = cross(level_left(heading), UP)
         heading = heading.astype(np.float32)
-        cruise = flock.speed * (1 + flock.variation / 2 * self.rng.signed(ids, "speed")[0])
+        cruise = cruise_of(flock.at(self.clock.frame(step)), ids, self.rng)
         return Boids.blank(
             number,
             ids=ids,

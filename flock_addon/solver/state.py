@@ -8,9 +8,13 @@ from typing import Any, Generic, Self, TypeVar
 import numpy as np
 
 
-def attribute(dtype: type, *rows: int, first: Any = 0, is_index: bool = False) -> Any:
-    """An array with the boid last, and a newborn's value. One that `is_index` points at other boids."""
-    return field(metadata={"dtype": dtype, "rows": rows, "first": first, "is_index": is_index})
+def attribute(dtype: type, *rows: int, first: Any = 0, is_index: bool = False, is_time: Any = False) -> Any:
+    """An array with the boid last, and a newborn's value.
+
+    One that `is_index` points at other boids. One that `is_time` holds moments on the solver's clock, in all its rows
+    or in those that are marked.
+    """
+    return field(metadata={"dtype": dtype, "rows": rows, "first": first, "is_index": is_index, "is_time": is_time})
 
 
 _declared: Callable[[type], dict[str, Any]] = cache(
@@ -42,6 +46,14 @@ class Attributes:
     def picked(self, which: np.ndarray) -> Self:
         return self.mapped(lambda array: array.take(which, axis=-1))
 
+    def put_back(self, steps: int) -> Self:
+        """With its moments so much earlier, for when the clock is put back."""
+        earlier = self.copy()
+        for name, about in _declared(type(self)).items():
+            if np.any(about["is_time"]):
+                getattr(earlier, name)[np.array(about["is_time"])] -= steps
+        return earlier
+
 
 Part = TypeVar("Part", bound=Attributes)
 
@@ -59,7 +71,7 @@ class Boids(Attributes):
     """One flock's living boids. The unborn and the gone have no entry, so they cost nothing."""
 
     ids: np.ndarray = attribute(np.int32)  # column within the flock
-    born: np.ndarray = attribute(np.float64)  # on the solver's clock
+    born: np.ndarray = attribute(np.float64, is_time=True)
     emitter: np.ndarray = attribute(np.int32)
     cruise: np.ndarray = attribute(np.float32)
     lane: np.ndarray = attribute(np.float32, 2)  # left and up in its stream's cross-section, within the unit disc
@@ -94,6 +106,11 @@ class Boids(Attributes):
     def mapped(self, change: Callable[..., np.ndarray], *others: Self) -> Self:
         boids = Attributes.mapped(self, change, *others)
         boids.parts = {key: own.mapped(change, *(o.parts[key] for o in others)) for key, own in self.parts.items()}
+        return boids
+
+    def put_back(self, steps: int) -> Self:
+        boids = Attributes.put_back(self, steps)
+        boids.parts = {key: own.put_back(steps) for key, own in self.parts.items()}
         return boids
 
     def block(self, part: slice) -> "Boids":

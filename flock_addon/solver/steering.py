@@ -26,6 +26,8 @@ class Proposal:
     room: Any = 0.0  # at 1 it may weave on its way
     aim: Any = 0.0  # the offset to where the flock is wanted, for a species that picks its own turns
     tolerance: Any = 0.0  # radians by which such a turn may lead away from that
+    veer: Any = 0.0  # radians to the left of its way or its route, which makes that longer
+    precision: Any = 0.0  # at 1 it keeps to an exact track, and leaves it only to avoid a collision
 
 
 @dataclass(slots=True)
@@ -41,6 +43,7 @@ class SteeringTarget(Attributes):
     room: np.ndarray = attribute(np.float32)
     aim: np.ndarray = attribute(np.float32, 3)
     tolerance: np.ndarray = attribute(np.float32)
+    precision: np.ndarray = attribute(np.float32)
     # For a boid that flutters.
     velocity: np.ndarray = attribute(np.float32, 3)
     nose: np.ndarray = attribute(np.float32, 3)

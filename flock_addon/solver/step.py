@@ -14,6 +14,7 @@ from .locomotion import Moved, move
 from .model import FlockModel, Model
 from .perception import LOOK_STEPS, Neighbours, look_around
 from .rules import decide
+from .spawn import cruise_of
 from .species.trait import Surroundings
 from .state import Boids, FlockState, Previous
 from .steering import PLAINEST, SteeringTarget, heeds
@@ -27,7 +28,7 @@ def advance(model: Model, states: tuple[FlockState, ...], step: int) -> tuple[Fl
     """From `step` to the next. Each flock sees the others as they are on `step`."""
     world = World(step, [state.boids for state in states])
     return tuple(
-        FlockSolver(flock).advance(state, _without_the_caught(model, world, flock.index), world)
+        FlockSolver(flock.at(step)).advance(state, _without_the_caught(model, world, flock.index), world)
         for flock, state in zip(model.flocks, states, strict=True)
     )
 
@@ -51,6 +52,8 @@ class FlockSolver:
             if colliders:
                 colliders.go_to(step)
         before = self._tidied(boids, step)
+        if self.flock.mood_keys:
+            before = replace(before, cruise=cruise_of(self.flock, before.ids, model.rng))
         boids = self._flown(before, world) if len(before) else before
         for spawner in model.spawners:
             if newborn := spawner.newborn(state.births, step + 1, boids.position, self.colliders):

@@ -67,6 +67,12 @@ def level_left(heading: np.ndarray) -> np.ndarray:
     return unit(np.array([-heading[1], heading[0] + vertical, np.zeros_like(heading[0])]))
 
 
+def yawed(a: np.ndarray, angle: np.ndarray | float) -> np.ndarray:
+    """Turned to the left, about the vertical."""
+    cos, sin = np.cos(angle), np.sin(angle)
+    return np.array([a[0] * cos - a[1] * sin, a[0] * sin + a[1] * cos, a[2]])
+
+
 def transformed(matrix: np.ndarray, a: np.ndarray) -> np.ndarray:
     """matrix @ a, spelled out because BLAS may round differently on another number of cores."""
     return np.array([row[0] * a[0] + row[1] * a[1] + row[2] * a[2] for row in matrix.tolist()])

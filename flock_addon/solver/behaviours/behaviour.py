@@ -1,5 +1,6 @@
 """What every behaviour is to the director."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, NamedTuple, Self
 
@@ -8,10 +9,12 @@ import numpy as np
 from ...flight.arrays import Activity
 from ...shot.flocks import Flock
 from ...shot.model import Shot
+from ..bounds import Bounds
 from ..clock import Clock
 from ..collision.colliders import Colliders
 from ..navigation.destination import Destination
 from ..rng import Rng
+from ..spawn import Spawner
 from ..state import Boids, Part, Slot
 from ..steering import VERDICT, Proposal, SteeringTarget
 
@@ -22,13 +25,12 @@ class Setup:
 
     shot: Shot
     index: int
+    flock: Flock
     clock: Clock
+    spawners: list[Spawner]
     colliders: Colliders | None
+    bounds: Callable[[int], Bounds | None]  # on a step
     warnings: dict[str, None]
-
-    @property
-    def flock(self) -> Flock:
-        return self.shot.flocks[self.index]
 
     def items(self, section: str) -> list[tuple[Any, str]]:
         """Those in one of the shot's lists that act on this flock, each with its key."""

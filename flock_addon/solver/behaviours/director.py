@@ -1,17 +1,18 @@
 """The one place that arbitrates between a flock's behaviours, and has the winner's destination routed."""
 
+from copy import copy
 from dataclasses import replace
 from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
-from ...spatial.vectors import TINY, length, unit
+from ...shot.flocks import Flock
+from ...spatial.vectors import TINY, length, unit, yawed
 from ..collision.avoidance import Course
 from ..collision.colliders import TIGHT, safe_distance
 from ..discovery import classes_with
 from ..navigation.navigator import GUIDANCE, Guidance, Navigator
-from ..spawn import Spawner
 from ..state import Boids
 from ..steering import NOWHERE, VERDICT, Proposal, SteeringTarget, Verdict, faded, heeds
 from .behaviour import Behaviour, Setup, World
@@ -27,7 +28,7 @@ class Offer(NamedTuple):
 
 
 class Director:
-    def __init__(self, setup: Setup, spawners: list[Spawner]) -> None:
+    def __init__(self, setup: Setup) -> None:
         kinds = sorted(classes_with("priority", __package__), key=lambda kind: kind.priority)
         self.flock = setup.flock
         self.behaviours: list[Behaviour] = [behaviour for kind in kinds for behaviour in kind.build(setup)]
@@ -38,7 +39,14 @@ class Director:
         self._activities = np.array([*(own.activity for own in self.behaviours), 0], np.uint8)  # NOBODY comes last
         self.navigator = None
         if setup.colliders and self.destinations:
-            self.navigator = Navigator(setup.colliders, self.destinations, spawners, setup.warnings)
+            self.navigator = Navigator(setup.colliders, self.destinations, setup.spawners, setup.warnings)
+
+    def in_mood(self, flock: Flock) -> "Director":
+        director = copy(self)
+        director.flock, director.behaviours = flock, [copy(behaviour) for behaviour in self.behaviours]
+        for behaviour in director.behaviours:
+            behaviour.flock = flock
+        return director
 
     def enrolled(self, newborn: Boids, living: Boids | None, step: int) -> Boids:
         """With nobody `living`, they get only a blank state."""
@@ -134,14 +142,19 @@ def _blended(offers: list[Offer], count: int) -> SteeringTarget:
     target, total = SteeringTarget.blank(count), np.zeros(count, np.float32)
     for _, who, share, strength, proposal in offers:
         total[who] += share
-        target.direction[:, who] += proposal.direction * (share * strength)
+        direction, aim = proposal.direction, proposal.aim
+        if np.any(proposal.veer):
+            direction, aim = yawed(direction, proposal.veer), yawed(aim + 0 * direction, proposal.veer)
+        target.direction[:, who] += direction * (share * strength)
         target.pace[who] += (proposal.pace - 1) * share
         target.sociability[who] += (proposal.sociability - 1) * share
         target.room[who] += proposal.room * share
         target.commitment[who] += proposal.commitment * share
         target.streaming[who] += proposal.streaming * share
-        target.aim[:, who] += proposal.aim * share
+        target.aim[:, who] += aim * share
         target.tolerance[who] += proposal.tolerance * share
+        if np.any(proposal.precision):
+            target.precision[who] += proposal.precision * share
     # A moderate weight is still a plain order: it steers gently, but the species gives way to it in full.
     target.led, mean = faded(total), 1 / np.maximum(total, TINY)
     target.commitment *= mean * target.led

@@ -129,7 +129,7 @@ class Following(Encountering[Watching]):
 
 @dataclass(slots=True)
 class ChaseState(Watching):
-    rested: np.ndarray = attribute(np.float64, first=-np.inf)  # the step from which it will chase again
+    rested: np.ndarray = attribute(np.float64, first=-np.inf, is_time=True)  # the step from which it will chase again
     caught: np.ndarray = attribute(np.int32, first=-1)  # on this step
 
 

@@ -1,8 +1,9 @@
 """Goals: which one each boid is bound for, how it gets there, and what happens when it arrives."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -18,8 +19,10 @@ from .circling import circling
 from .form import column_share, loosened, place_in_flock, slack
 from .itinerary import FREE, UNDECIDED, Itinerary, Stop
 from .manoeuvres import LANE_SHARE, approach, in_lane
+from .timetable import Timetable
 
 FUNNEL = 0.15  # by which the way to a goal widens for each metre from it
+Way = Callable[[Stop, Boids, np.ndarray, np.ndarray, int], Proposal]  # for some boids, from their offsets to the stop
 
 
 @dataclass(slots=True)
@@ -27,6 +30,8 @@ class GoalState(Attributes):
     bound_for: np.ndarray = attribute(np.int32, first=UNDECIDED)  # the goal after the last that it passed
     noticed: np.ndarray = attribute(np.int32, first=FREE)  # the one that it heeds on this step
     has_passed: np.ndarray = attribute(bool)  # that one, on this step
+    pacing: np.ndarray = attribute(np.float32, 2)
+    last_mark: np.ndarray = attribute(np.float64, first=-np.inf, is_time=True)  # when the last that it made was due
 
 
 class Goals(Behaviour[GoalState]):
@@ -38,6 +43,7 @@ class Goals(Behaviour[GoalState]):
         super().__init__("goals", setup)
         self.itinerary, self.weight = itinerary, Track(self.flock.weights.goal, setup.clock)
         self.destinations = itinerary.destinations()
+        self.timetable = Timetable(itinerary, self.destinations, setup)
 
     @classmethod
     def build(cls, setup: Setup) -> list[Self]:
@@ -67,11 +73,25 @@ class Goals(Behaviour[GoalState]):
 
     def propose(self, boids: Boids, own: GoalState, who: np.ndarray, world: World) -> Proposal:
         noticed = own.noticed[who]
-        parts = [(at, self._toward(stop, boids, who[at], world.step)) for stop, at in self._followers(noticed)]
+        parts, step = [], world.step
+        for mark, at, metres, missing in self.timetable.journeys(boids, own.noticed, own.last_mark, who, step):
+            timing = mark.pace(self.flock, boids, who[at], metres, own.pacing, missing, step)
+            passing = partial(self._passing_through, latitude=timing.among(who[at], len(boids)).latitude)
+            way = self._by_stop(passing, boids, own, who[at], step)
+            parts.append((at, replace(way, pace=timing.pace, veer=timing.veer)))
+        untimed = np.delete(np.arange(len(who)), np.concatenate([who[:0], *(at for at, _ in parts)]))
+        if len(untimed):
+            parts.append((untimed, self._by_stop(self._toward, boids, own, who[untimed], step)))
         return replace(gathered(parts, len(who)), destination=noticed)
 
-    def _toward(self, stop: Stop, boids: Boids, who: np.ndarray, step: int) -> Proposal:
-        offset = offsets_to(stop.centre(step), boids, who).astype(np.float32)
+    def _by_stop(self, way: Way, boids: Boids, own: GoalState, who: np.ndarray, step: int) -> Proposal:
+        parts = []
+        for stop, at in self._followers(own.noticed[who]):
+            offset = offsets_to(stop.meeting_place(step), boids, who[at]).astype(np.float32)
+            parts.append((at, way(stop, boids, who[at], offset, step)))
+        return gathered(parts, len(who))
+
+    def _toward(self, stop: Stop, boids: Boids, who: np.ndarray, offset: np.ndarray, step: int) -> Proposal:
         if stop.on_arrival not in ("circle", "stay"):
             return self._passing_through(stop, boids, who, offset, step)
         stops = CAN_STOP.take(boids.mode[who]) & (stop.on_arrival == "stay")
@@ -91,7 +111,10 @@ class Goals(Behaviour[GoalState]):
             unit(offset) / flock.instincts.goal_time, 1 + (pace - 1) * float(faded(weight) / min(weight, 1))
         )
 
-    def _passing_through(self, stop: Stop, boids: Boids, who: np.ndarray, offset: np.ndarray, step: int) -> Proposal:
+    def _passing_through(
+        self, stop: Stop, boids: Boids, who: np.ndarray, offset: np.ndarray, step: int,
+        latitude: np.ndarray | None = None,
+    ) -> Proposal:  # fmt: skip
         flock, radius, distance, ahead = self.flock, stop.radius_at(step), length(offset), unit(offset)
         aside = in_lane(ahead, boids.lane.take(who, axis=1)) * (LANE_SHARE * radius)
         freedom = slack(flock, boids, radius + FUNNEL * distance, step)
@@ -106,6 +129,8 @@ class Goals(Behaviour[GoalState]):
         proposal = Proposal(way, room=ramp((distance / flock.speed - 1.5) / 3))
         # On the last stretch it must be sure of the goal.
         tolerance = math.radians(flock.instincts.tolerance) * ramp((distance - 0.5 * radius) / (3 * flock.speed))
+        if latitude is not None:
+            tolerance, proposal.room = tolerance * latitude[who], proposal.room * latitude[who]
         return loosened(proposal, boids.heading.take(who, axis=1), offset + aside, tolerance, freedom)
 
     def distance_left(self, boids: Boids, distances: np.ndarray, step: int) -> None:
@@ -119,10 +144,14 @@ class Goals(Behaviour[GoalState]):
     def arrive(self, before: Boids, after: Boids, step: int) -> Boids:
         """The whole step counts, so no goal is skipped."""
         last = after[self.slot]
-        own, leaving = GoalState(last.bound_for.copy(), last.noticed, np.zeros(len(after), bool)), after.leaving.copy()
+        own, leaving = last.copy(), after.leaving.copy()
+        own.has_passed[:] = False
         for stop, who in self._followers(np.where(self.has_won(after), own.noticed, FREE)):
             start, end = offsets_to(stop.centre(step - 1), before, who), offsets_to(stop.centre(step), after, who)
             arrived = who[nearest_approach(start, end - start) <= stop.radius_at(step)]
+            if len(timed := arrived[last.last_mark[arrived] < stop.due]):
+                self.timetable.note_arrivals(stop, after, last.noticed, last.last_mark, len(timed), step)
+                own.last_mark[timed], own.pacing[:, timed] = stop.due, 0
             if stop.on_arrival == "vanish":
                 leaving[arrived] = True
             elif stop.on_arrival == "next":
@@ -134,6 +163,9 @@ class Goals(Behaviour[GoalState]):
         own = boids[self.slot]
         ids, goals = boids.ids[own.has_passed], self.itinerary.shot_indices[own.noticed[own.has_passed]]
         return np.array([ids, np.full(len(ids), math.ceil(frame - 1e-4)), goals], np.int32).T
+
+    def resume(self, boids: Boids, own: GoalState, world: World, time: float) -> None:
+        own.last_mark[:] = max((stop.due for stop in self.itinerary.stops if stop.due <= time), default=-np.inf)
 
     def bound_after(self, passed: np.ndarray) -> np.ndarray:
         """By id: the goal after the last that it passed, from rows of id, frame and the goal's index in the shot."""

@@ -12,7 +12,7 @@ from ..navigation.destination import Destination
 UNDECIDED, FREE = -1, -2  # in place of a stop's index
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Stop:
     """A goal as one flock sees it."""
 
@@ -22,15 +22,21 @@ class Stop:
     location: Track
     radius: Track
     reach: Track
+    arrive_frame: int | None
+    due: float  # that frame's time, or long ago
 
     def centre(self, time: float) -> np.ndarray:
         return self.location.at(time)[:, None]
+
+    def meeting_place(self, time: float) -> np.ndarray:
+        """Boids who are due on a frame make for where the goal will be then."""
+        return self.centre(max(time, self.due))
 
     def radius_at(self, time: float) -> float:
         return float(self.radius.at(time))
 
     def drift(self, time: float) -> np.ndarray:
-        return ((self.centre(time) - self.centre(time - 1)) * STEPS_PER_SECOND).astype(np.float32)
+        return ((self.meeting_place(time) - self.meeting_place(time - 1)) * STEPS_PER_SECOND).astype(np.float32)
 
 
 class Itinerary:
@@ -44,8 +50,10 @@ class Itinerary:
                 following = index + 1
             elif goal.on_arrival == "next" and goal.next in names:
                 following = names.index(goal.next)
-            tracks = (Track(keyed, clock) for keyed in (goal.location, goal.radius, goal.reach))
-            self.stops.append(Stop(goal.label(f"goals[{at}]"), goal.on_arrival, following, *tracks))
+            location, radius, reach = (Track(keyed, clock) for keyed in (goal.location, goal.radius, goal.reach))
+            label, frame = goal.label(f"goals[{at}]"), goal.arrive_frame
+            due = -np.inf if frame is None else clock.time(frame)
+            self.stops.append(Stop(label, goal.on_arrival, following, location, radius, reach, frame, due))
         self.starts = self._starts()
         self.has_chain = any(stop.on_arrival == "next" for stop in self.stops)
 
@@ -61,9 +69,17 @@ class Itinerary:
                 index = self.stops[index].following
         return starts
 
+    def onward_from(self, index: int) -> list[int]:
+        """This stop and those that it leads to, each once."""
+        chain = []
+        while index != FREE and index not in chain:
+            chain.append(index)
+            index = self.stops[index].following
+        return chain
+
     def destinations(self) -> list[Destination]:
         places = [
-            Destination(f"goal {stop.label}", stop.centre, stop.radius_at, index in self.starts, is_always_routed=True)
+            Destination(f"goal {stop.label}", stop.meeting_place, stop.radius_at, index in self.starts, [], True)
             for index, stop in enumerate(self.stops)
         ]
         for stop, place in zip(self.stops, places, strict=True):

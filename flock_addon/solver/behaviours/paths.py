@@ -9,7 +9,7 @@ from ...flight.arrays import Activity
 from ...shot.direction import Path
 from ...spatial.bvh import BVH
 from ...spatial.vectors import across, cross, dot, length, level_left, ramp, unit
-from ..clock import STEPS_PER_SECOND, Track
+from ..clock import STEP, STEPS_PER_SECOND, Track
 from ..modes import offsets_to
 from ..navigation.destination import Destination
 from ..state import Boids, attribute
@@ -17,6 +17,7 @@ from ..steering import NOWHERE, Proposal
 from .behaviour import Setup, World
 from .form import column_share, loosened, place_in_flock, slack
 from .lines import Line, chase, lead_of, smoothed
+from .marks import Leg, Mark, Timing, birthplace, median_birth
 from .triggered import Engagement, Triggered
 
 LANE_SHARE = 0.85  # of the ribbon's radius
@@ -30,6 +31,8 @@ class PathState(Engagement):
     sense: np.ndarray = attribute(np.float64, first=1)  # -1 on the way back
     has_found: np.ndarray = attribute(bool)  # the start, so that it needs no route there
     done: np.ndarray = attribute(bool)
+    finish: np.ndarray = attribute(np.float64, first=np.inf)  # how far along its mark is, until it has made that
+    pacing: np.ndarray = attribute(np.float32, 2)
 
 
 class PathFollowing(Triggered[PathState]):
@@ -47,6 +50,14 @@ class PathFollowing(Triggered[PathState]):
         self.destinations = [
             Destination(f"path {path.label(key)}", lambda time: self.pose.at(time).to_world(start), self.flock.gap)
         ]
+        self.mark = self._mark(path.arrive_frame, setup) if path.arrive_frame is not None and self.flock.count else None
+
+    def _mark(self, frame: int, setup: Setup) -> Mark:
+        start, departure = birthplace(setup.spawners), max(median_birth(setup.spawners), self.opens)
+        step, entrance = int(departure), self.destinations[0]
+        radius = float(self.radius.at(step)) * float(self.line.samples[3].mean())
+        leg = Leg(departure, start, start, lambda: float(entrance.distance(start, step)[0]) + self.line.length, radius)
+        return Mark(entrance.label, frame, leg, setup.spawners, setup)
 
     def triggers(self, boids: Boids, own: PathState, world: World) -> np.ndarray:
         wanted, reach = ~own.done, float(self.reach.at(world.step))
@@ -60,6 +71,7 @@ class PathFollowing(Triggered[PathState]):
         if self.settings.on_arrival in ("loop", "patrol") or self.reach.at(step):
             nearest = self.samples.closest(self.pose.at(step).to_local(boids.position[:, who]), 1e9).triangle
             own.carrot[who], own.has_found[who] = self.line.marks[nearest], True
+        own.finish[who] = self.line.length + own.carrot[who] * self.line.closed
         own.carrot[who] += self.lead * own.sense[who]
 
     def propose(self, boids: Boids, own: PathState, who: np.ndarray, world: World) -> Proposal:
@@ -81,10 +93,27 @@ class PathFollowing(Triggered[PathState]):
         way += (
             unit(offset) * np.maximum(2 * flock.speed / lead * ~(room > 0), 1 / flock.instincts.goal_time) - way
         ) * looseness
+        metres = own.finish[who] - own.carrot[who] + np.where(own.has_found[who], dot(offset, ahead), length(offset))
         self._advance(own, who, advance, lead, self.has_won(boids, who))
         own.has_found[who] |= self.sees_destination(boids, who)
         proposal = Proposal(way, destination=np.where(own.has_found[who], NOWHERE, 0), room=room)
-        return loosened(proposal, boids.heading[:, who], offset, math.radians(flock.instincts.tolerance), freedom)
+        tolerance: np.ndarray | float = math.radians(flock.instincts.tolerance)
+        if self.mark and (own.finish[who] > -np.inf).any():
+            proposal.pace, proposal.veer, latitude = self._timing(self.mark, boids, own, who, metres, world.step)
+            tolerance, proposal.room = tolerance * latitude, room * latitude
+        return loosened(proposal, boids.heading[:, who], offset, tolerance, freedom)
+
+    def _timing(
+        self, mark: Mark, boids: Boids, own: PathState, who: np.ndarray, metres: np.ndarray, step: int
+    ) -> Timing:
+        missing, at = mark.missing(boids, own.finish > -np.inf, step), np.flatnonzero(own.finish[who] > -np.inf)
+        metres, pending = metres[at], who[at]
+        if len(lost := np.flatnonzero(~own.has_found[pending])):
+            metres[lost] += self.destinations[0].roundabout(boids.position[:, pending[lost]], step)
+        there = (metres < self.flock.speed * STEP) | own.done[pending] | (own.sense[pending] < 0)
+        own.finish[pending[there]] = -np.inf
+        mark.note_arrivals(missing, int(there.sum()), step + 1)
+        return mark.pace(self.flock, boids, pending, metres, own.pacing, missing, step).among(at, len(who))
 
     def _advance(
         self, own: PathState, who: np.ndarray, advance: np.ndarray, lead: np.ndarray, has_won: np.ndarray

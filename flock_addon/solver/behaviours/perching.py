@@ -17,6 +17,7 @@ from ..state import Boids, Slot, attribute
 from ..steering import NOWHERE, VERDICT, Proposal, SteeringTarget, heeds
 from .behaviour import Bid, Setup, World
 from .circling import ring
+from .deadline import Deadline
 from .manoeuvres import approach
 from .reseating import reseat
 from .spots import Spots
@@ -34,8 +35,9 @@ HEAD_DOWN = np.array([[0.5**0.5], [0.5**0.5], [0], [0]], np.float32)
 class PerchState(Engagement):
     spot: np.ndarray = attribute(np.int32, first=NO_SPOT)
     phase: np.ndarray = attribute(np.uint8)
-    since: np.ndarray = attribute(np.int32)  # the step on which that began
+    since: np.ndarray = attribute(np.int32, is_time=True)  # the step on which that began
     has_found: np.ndarray = attribute(bool)  # the perch, so that it needs no route there
+    pacing: np.ndarray = attribute(np.float32, 2)
     # On the perch's own axes.
     seat: np.ndarray = attribute(np.float64, 3)
     normal: np.ndarray = attribute(np.float64, 3)
@@ -61,6 +63,9 @@ class Perching(Triggered[PerchState]):
             self.destinations = [Destination(label, lambda at: self.pose.at(at).to_world(entrance), self.flock.gap)]
         elif self.flock.count:
             setup.warnings[f"Perch {perch.label(key)} has no level face or edge with room for a boid"] = None
+        self.deadline = None
+        if perch.arrive_frame is not None and len(self.spots):
+            self.deadline = Deadline(perch, self.destinations[0], self.spots, setup)
 
     def enrol(self, newborn: Boids, own: PerchState, living: Boids, step: int) -> Boids:
         if not (self.settings.start_perched and step < self.closes):
@@ -115,6 +120,8 @@ class Perching(Triggered[PerchState]):
         reach = float(self.reach.at(step)) or np.inf
         near = length(boids.position - self.pose.at(step).to_world(spots.centre)) <= reach + spots.extent
         wanted = (own.engaged | near) & (self.opens <= step < self.closes)
+        if self.deadline:
+            wanted &= self.deadline.is_near(boids, own.engaged, step)
         wave = length(own.seat[:, sitting] - (spots.points[:, :1] if len(spots) else spots.centre))
         wanted[sitting] = step < self.closes + wave * (STEPS_PER_SECOND / WAVE_SPEED)
         is_free = ~boids[VERDICT].is_interrupted & ~(self._bound_elsewhere(boids) & (own.spot == NO_SPOT))
@@ -153,7 +160,14 @@ class Perching(Triggered[PerchState]):
             own.has_found[who] | (own.phase[who] != AIRBORNE) | self.sees_destination(boids, who)
         )
         destination = np.where(stays & ~own.has_found[who] & bool(self.destinations), 0, NOWHERE)
-        return Proposal(way * stays, pace, destination, commitment=stays, sociability=np.where(has_spot, 0.15, 1))
+        veer: np.ndarray | float = 0.0
+        if self.deadline and len(at := np.flatnonzero(stays & has_spot & (own.phase[who] != SITTING))):
+            seats, is_up = self._seats_of(own, who[at], world.step)[0], own.phase != SITTING
+            timing = self.deadline.timing(flock, boids, who[at], seats, is_up, own.pacing, world.step)
+            haste, veer, _ = timing.among(at, len(who))
+            pace *= haste
+        sociability = np.where(has_spot, 0.15, 1)
+        return Proposal(way * stays, pace, destination, commitment=stays, sociability=sociability, veer=veer)
 
     def _seats_of(self, own: PerchState, who: np.ndarray, step: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Where they are, their normals, and their velocities."""
@@ -180,7 +194,10 @@ class Perching(Triggered[PerchState]):
             flares[flares] = self.colliders.is_clear(boids.position[:, who[flares]], spot[:, flares], step)
         phase[who[flares]], own.since[who[flares]], boids.mode[who[flares]] = FLARING, step, FLUTTERING
         self._face(own, who[flares], offset[:, flares], step)
-        phase[who[(phase[who] == FLARING) & (distance < 0.05 * self.flock.radius)]] = SITTING
+        touching = who[(phase[who] == FLARING) & (distance < 0.05 * self.flock.radius)]
+        if self.deadline:
+            self.deadline.note_landings(boids, phase != SITTING, len(touching), step)
+        phase[touching] = SITTING
         boids.activity[phase == FLARING], boids.activity[phase == SITTING] = Activity.LANDING, Activity.PERCHED
         near = phase[who] != AIRBORNE
         self._flutter(boids, own, target, who[near], offset[:, near], normal[:, near], drift[:, near], step)

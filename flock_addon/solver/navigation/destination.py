@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ...spatial.vectors import length
+
 
 @dataclass(eq=False)
 class Destination:
@@ -16,6 +18,12 @@ class Destination:
     after: list["Destination"] = field(default_factory=list)
     # A goal has a route even in plain sight, which keeps a stream wide between walls. The rest have one when hidden.
     is_always_routed: bool = False
+    # From points on a step: by how much the route is longer than a straight line. Its planner supplies this.
+    roundabout: Callable[[np.ndarray, int], np.ndarray | float] = lambda points, step: 0.0
 
     def radius_at(self, time: float) -> float:
         return self.radius(time) if callable(self.radius) else self.radius
+
+    def distance(self, points: np.ndarray, step: int) -> np.ndarray:
+        """To its middle, along the route."""
+        return length(points - self.centre(step)) + self.roundabout(points, step)

@@ -36,6 +36,10 @@ class Planner:
         self.flock, self._first = colliders.flock, min(spawner.first_step for spawner in spawners) // REPLAN_STEPS
         self._plans: list[Plan] = []
         self._routes, self._has_checked = Recent(3), False
+        destination.roundabout = self._roundabout
+
+    def _roundabout(self, points: np.ndarray, step: int) -> np.ndarray | float:
+        return route.roundabout(points) if (route := self.route(step)) else 0.0
 
     def route(self, step: int) -> Route | None:
         """None with nothing to find a way round."""

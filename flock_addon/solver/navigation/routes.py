@@ -1,6 +1,7 @@
 """The shortest way to one goal from everywhere, shared by the whole flock."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -56,6 +57,22 @@ class Route:
     def reaches(self, points: np.ndarray) -> bool:
         cell = self.space.cell_for(points)
         return bool(np.isfinite(self.cost[cell[cell >= 0]]).any())
+
+    def roundabout(self, points: np.ndarray) -> np.ndarray:
+        """The metres by which the way from each point is longer than a straight line."""
+        cell = self.space.cell_for(points)
+        return self._roundabouts[cell] * (cell >= 0)
+
+    @cached_property
+    def _roundabouts(self) -> np.ndarray:
+        """Measured in strides of eight cubes, since the way from cube to cube zigzags."""
+        centres, onward = self.space.centres, self.onward
+        for _ in range(3):
+            onward = onward[onward]
+        metres = length(centres - centres.take(onward, axis=1))
+        while (onward[onward] != onward).any():
+            metres, onward = metres + metres[onward], onward[onward]
+        return np.maximum(metres - length(centres - centres.take(onward, axis=1)), 0)
 
     def aims(
         self, position: np.ndarray, velocity: np.ndarray, lane: np.ndarray

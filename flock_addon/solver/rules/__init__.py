@@ -11,10 +11,11 @@ from .surfaces import avoidance, without_pull_into_surfaces
 from .volumes import containment
 
 VETO_SHARE = 0.3  # of the budget: a wish this strong may not be opposed at all by lower priorities
+HUSHING = 0.92  # the share of its own wishes that a boid gives up on an exact track
 
 
 def by_priority(species_rules: list[WeightedRule]) -> list[list[WeightedRule]]:
-    """The most pressing first."""
+    """The most pressing first. Seeking comes last of all, after the boid's own wishes."""
     return [
         [("obstacle", avoidance)],
         [("separation", dodging), ("volume", containment)],
@@ -25,8 +26,8 @@ def by_priority(species_rules: list[WeightedRule]) -> list[list[WeightedRule]]:
             ("wander", wander),
             ("leader", following),
             *species_rules,
-            (None, seeking),
             (None, levelling),
+            (None, seeking),
         ],
     ]
 
@@ -39,6 +40,8 @@ def decide(view: View, priorities: list[list[WeightedRule]], weights: dict[str, 
         weighted = [wish if weight == 1 else wish * weight for wish, weight in wishes if wish is not None]
         if not weighted:
             continue
+        if rules is priorities[-1] and view.target and view.target.precision.any():
+            weighted[:-1] = [sum(weighted[:-1]) * (1 - HUSHING * view.target.precision)]
         wish = sum(weighted[1:], weighted[0])
         if total is None:
             total = capped(wish, view.most_pull)

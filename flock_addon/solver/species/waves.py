@@ -51,8 +51,9 @@ def breath(swerve: np.ndarray) -> np.ndarray:
 
 @dataclass(slots=True)
 class WavesState(Attributes):
-    swerve: np.ndarray = attribute(np.float32, 5, first=[[NEVER], [NEVER], [0], [0], [0]])  # its last turn
-    ripple: np.ndarray = attribute(np.float32, 2, first=NEVER)  # and its last jink
+    # Its last turn, and its last jink.
+    swerve: np.ndarray = attribute(np.float32, 5, first=[[NEVER]] * 2 + [[0]] * 3, is_time=np.arange(5) < YAW)
+    ripple: np.ndarray = attribute(np.float32, 2, first=NEVER, is_time=True)
 
 
 WAVES = Slot("waves", WavesState)
