@@ -80,6 +80,10 @@ class Behaviour(Generic[Part]):
         """Only then may a boid arrive."""
         return boids[VERDICT].winner[who] == self.rank
 
+    def busy_times(self) -> list[tuple[float, float]]:
+        """When it needs the flock to itself, so that a loop is closed at another time."""
+        return []
+
     def enrol(self, newborn: Boids, own: Part, living: Boids, step: int) -> Boids:
         return newborn
 

@@ -84,7 +84,6 @@ class Mark:
         self.time, self.births = setup.clock.time(frame), np.sort(np.concatenate([own.times for own in spawners]))
         self.emitters, self.wanted = [own.index for own in spawners], math.floor(share * (len(self.births) - 1)) + 1
         self.is_deadline = is_deadline
-        self.flock_name = setup.flock.label(setup.index)
 
     def missing(self, boids: Boids, pending: np.ndarray, step: int) -> int:
         """How many more must arrive. `pending` marks the living who have yet to."""
@@ -199,18 +198,28 @@ class Mark:
         """The shot may end before the flock arrives."""
         clock = self.setup.clock
         if step == math.ceil(clock.time(self.setup.shot.frame_end)) - 1:
-            self._judge(math.ceil(clock.frame(step + seconds * STEPS_PER_SECOND)))
+            self._judge(step + seconds * STEPS_PER_SECOND)
 
     def note_arrivals(self, missing: int, arrivals: int, step: int) -> None:
         if 0 < missing <= arrivals:
-            self._judge(math.ceil(self.setup.clock.frame(step) - 1e-4))
+            self._judge(step)
 
-    def _judge(self, frame: int) -> None:
-        missed = f"Flock {self.flock_name} cannot reach {self.label} on frame {self.frame}"
+    def _judge(self, time: float) -> None:
+        frame = math.ceil(self.setup.clock.frame(time) - 1e-4)
         if frame > self.frame + TOLERANCE * (not self.is_deadline):
-            self.setup.warnings[f"{missed}. The earliest is frame {frame}"] = None
+            too_late(self.setup, self.label, self.frame, time)
         elif frame < self.frame - TOLERANCE and not self.is_deadline:
+            missed = _missed(self.setup, self.label, self.frame)
             self.setup.warnings[f"{missed}: it has no room to lose so much time. The latest is frame {frame}"] = None
+
+
+def _missed(setup: Setup, label: str, frame: int) -> str:
+    return f"Flock {setup.flock.label(setup.index)} cannot reach {label} on frame {frame}"
+
+
+def too_late(setup: Setup, label: str, frame: int, earliest_time: float) -> None:
+    earliest = math.ceil(setup.clock.frame(earliest_time) - 1e-4)
+    setup.warnings[f"{_missed(setup, label, frame)}. The earliest is frame {earliest}"] = None
 
 
 def _seconds_to_go(

@@ -5,12 +5,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...spatial.vectors import length
+from ...spatial.vectors import length, ramp
 from ..navigation.destination import Destination
 from ..state import Boids
 from .behaviour import Setup
 from .itinerary import FREE, Itinerary, Stop
 from .marks import Leg, Mark, birthplace, median_birth
+
+OFF_CENTRE = 0.15  # of its radius, by which a goal is further off for a boid that does not fly at its middle
 
 
 class Timetable:
@@ -44,7 +46,8 @@ class Timetable:
         for here, there in pairwise(chain):
             onward = self.places[there].distance(self.places[here].centre(step), step)
             metres = metres + onward - self.stops[there].radius_at(step) + 0.5 * self.stops[here].radius_at(step)
-        return metres
+        radius = self.stops[chain[-1]].radius_at(step)
+        return metres + OFF_CENTRE * radius * ramp(metres / radius)
 
     def _pending(self, index: int, noticed: np.ndarray, last_mark: np.ndarray) -> np.ndarray:
         """One that heeds no goal yet may still come."""
