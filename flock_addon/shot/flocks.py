@@ -18,6 +18,7 @@ from .settings import BY_SPECIES, REQUIRED, Group, Section, setting
 from .species import SPECIES
 
 MAX_BOIDS = 5_000_000
+LEAST_RANGE = 0.001
 SPECIES_CHOICE = Choice({name: species.about for name, species in SPECIES.items()})
 BODY_CHOICE = Choice({name: body.about for name, body in BODIES.items()})
 DEFAULT_SPECIES = "bat"
@@ -47,7 +48,9 @@ class Emitter(Placed):
         Keyable(Vector("m", low=0)), [4, 4, 4], "Size",
         "Full width on each axis. Boids that do not fit are born just around it",
     )  # fmt: skip
-    vertices: np.ndarray = setting(Points(), [], "Vertices", "The points of a mesh emitter")
+    vertices: np.ndarray = setting(
+        Keyable(Points()), [], "Vertices", "The points of a mesh emitter; keying them deforms it"
+    )
     faces: Polygons = setting(Faces(), [], "Faces", "The polygons of a mesh emitter; boids leave from their front")
     count: int = setting(Number(0, MAX_BOIDS, whole=True), 200, "Count", "How many boids this emitter gives in all")
     direction: np.ndarray = setting(
@@ -55,6 +58,16 @@ class Emitter(Placed):
     )
     frame_start: int | None = setting(FRAME, None, "Start", "The frame of the first birth; by default the shot's first")
     frame_end: int | None = setting(FRAME, None, "End", "The frame of the last birth; by default all come at once")
+    # Its vertices are plain points, as they are at first. Any keys that they have are here.
+    vertex_keys: Keyed | None = None
+
+    def __post_init__(self) -> None:
+        if isinstance(keyed := self.vertices, Keyed):
+            object.__setattr__(self, "vertices", keyed.values[0])
+            object.__setattr__(self, "vertex_keys", keyed if keyed.is_animated else None)
+
+    def stored(self, name: str) -> Any:
+        return (self.vertex_keys or Keyed.constant(self.vertices)) if name == "vertices" else getattr(self, name)
 
     def check(self, prefix: str) -> None:
         check_faces(self.faces, len(self.vertices), prefix)
@@ -164,6 +177,8 @@ class Flock(Section):
     def check(self, prefix: str) -> None:
         if not self.emitters:
             raise FlockError(f"{prefix}emitters: the flock has no emitter")
+        if 0 < self.roam < LEAST_RANGE:
+            raise FlockError(f"{prefix}roam: must be 0 for no limit, or at least {LEAST_RANGE} m")
 
     @property
     def count(self) -> int:

@@ -1,5 +1,6 @@
 """When and where boids are born."""
 
+import math
 from itertools import count
 
 import numpy as np
@@ -7,9 +8,10 @@ import numpy as np
 from ..shot.flocks import Emitter, Flock
 from ..spatial.neighbours import apart
 from ..spatial.quaternions import upright
-from ..spatial.vectors import UP, capped, cross, dot, length, level_left, transformed, unit
-from .clock import STEPS_PER_SECOND, Clock, PoseTrack, Track
+from ..spatial.vectors import UP, across, capped, cross, dot, length, level_left, transformed, unit
+from .clock import STEP, STEPS_PER_SECOND, Clock, PoseTrack, Track
 from .collision.colliders import Colliders
+from .emitter_mesh import EmitterMesh
 from .modes import usual_mode
 from .rng import Rng
 from .state import Boids
@@ -43,19 +45,16 @@ class Spawner:
         self.ids = slice(self.first_id, self.first_id + self.emitter.count)
         self.times = np.linspace(start, end if end_frame > start_frame else start, self.emitter.count).round(6)
         self.first_step = int(np.floor(start))
-        if self.emitter.shape == "mesh":
-            self.corners = self.emitter.vertices[self.emitter.faces.triangles(self.emitter.vertices)].T
-            normals = cross(self.corners[:, 1] - self.corners[:, 0], self.corners[:, 2] - self.corners[:, 0])
-            self.normals, self.areas = unit(normals), np.cumsum(length(normals) / 2)
+        self._mesh = EmitterMesh(self.emitter, clock)
 
     def half_size(self, time: float) -> np.ndarray:
         if self.emitter.shape == "mesh":
-            return np.ptp(self.emitter.vertices, axis=0)[:, None] / 2
+            return self._mesh.at(time).half_size
         return self.size.at(time)[:, None] / 2
 
     def centre(self, time: float) -> np.ndarray:
-        vertices = self.emitter.vertices if self.emitter.shape == "mesh" else np.zeros((1, 3))
-        return self.pose.at(time).to_world((vertices.min(axis=0) + vertices.max(axis=0))[:, None] / 2)
+        middle = self._mesh.at(time).middle if self.emitter.shape == "mesh" else np.zeros((3, 1))
+        return self.pose.at(time).to_world(middle)
 
     def sample_places(self, time: float) -> np.ndarray:
         """A few typical birthplaces."""
@@ -67,23 +66,13 @@ class Spawner:
         if first == last:
             return None
         ids = np.arange(first, last, dtype=np.int32) + np.int32(self.first_id)
-        position, outward = self._place(ids, step, living, colliders)
+        position, outward = self._place(ids, births[ids] - step, step, living, colliders)
         return self.boids_at(ids, births[ids], step, position, outward)
 
     def boids_at(
         self, ids: np.ndarray, born: np.ndarray, step: int, position: np.ndarray, outward: np.ndarray
     ) -> Boids:
-        flock, number, matrix = self.flock, len(ids), self.pose.at(step).matrix
-        if self.emitter.direction.any():
-            direction = self.emitter.direction[:, None] / np.abs(self.emitter.direction).max()
-            heading = unit(transformed(matrix, direction)).repeat(number, axis=1)
-        else:
-            heading = self.rng.direction(ids, "heading")
-            heading[2] *= np.sin(np.radians(flock.climb_angle)) * 0.6
-            heading = unit(unit(heading) + 1.2 * transformed(matrix, outward))
-        if flock.abilities.on_ground:
-            heading = cross(level_left(heading), UP)
-        heading = heading.astype(np.float32)
+        flock, number, heading = self.flock, len(ids), self._headings(ids, step, outward)
         cruise = cruise_of(flock.at(self.clock.frame(step)), ids, self.rng)
         return Boids.blank(
             number,
@@ -100,6 +89,21 @@ class Spawner:
             mode=np.full(number, usual_mode(flock), np.uint8),
         )
 
+    def _headings(self, ids: np.ndarray, step: int, outward: np.ndarray) -> np.ndarray:
+        matrix, steepest = self.pose.at(step).matrix, np.radians(self.flock.climb_angle)
+        if self.emitter.direction.any():
+            direction = self.emitter.direction[:, None] / np.abs(self.emitter.direction).max()
+            heading = unit(transformed(matrix, direction)).repeat(len(ids), axis=1)
+        else:
+            heading = self.rng.direction(ids, "heading")
+            heading[2] *= np.sin(steepest) * 0.6
+            heading = unit(unit(heading) + 1.2 * transformed(matrix, outward))
+            flatter = cross(level_left(heading), UP) * np.cos(steepest) + UP * np.copysign(np.sin(steepest), heading[2])
+            heading = np.where(np.abs(heading[2]) > np.sin(steepest), flatter, heading)
+        if self.flock.abilities.on_ground:
+            heading = cross(level_left(heading), UP)
+        return heading.astype(np.float32)
+
     def _lanes(self, ids: np.ndarray, step: int, position: np.ndarray, heading: np.ndarray) -> np.ndarray:
         """Where it was born across the stream, so that lanes lie side by side and do not cross."""
         left = level_left(heading)
@@ -111,36 +115,58 @@ class Spawner:
         return capped(np.concatenate([lane, lane[:1] * 0]), 1)[:2].astype(np.float32)
 
     def _place(
-        self, ids: np.ndarray, step: int, living: np.ndarray, colliders: Colliders | None
+        self, ids: np.ndarray, lateness: np.ndarray, step: int, living: np.ndarray, colliders: Colliders | None
     ) -> tuple[np.ndarray, np.ndarray]:
         """Throws darts: first for a roomy place, then for any, then ever further round the emitter."""
         flock, pose, centre = self.flock, self.pose.at(step), self.centre(step)
         position, outward = np.empty((3, len(ids))), np.empty((3, len(ids)))
         waiting, least = np.arange(len(ids)), LEAST_GAP * flock.span
-        overflow = self._overflow(len(ids), step, least)
+        # A stream's births of one step are strung out by the emitter's travel and their own flight.
+        stretch, width = min(self.times[-1] - self.times[0], 1), least + 2 * self.half_size(step).max()
+        travel = (self.centre(step + 1) - centre) * stretch
+        trail = travel - unit(pose.turned(self.emitter.direction[:, None])) * (flock.speed * STEP * stretch)
+        overflow = self._overflow(math.ceil(len(ids) * (width / (width + length(trail)[0]))), step, least)
         for attempt in count():
             gap = max(least, 0.55 * flock.spacing * flock.span) if attempt < ROOMY_TRIES and not overflow else least
             spill = overflow * 1.05 ** max(attempt - 3, 0) + least * (1.3 ** max(attempt - INSIDE_TRIES, 0) - 1)
-            local, outward[:, waiting] = self._draw(ids[waiting], step, attempt, spill if attempt < MOST_TRIES else 0)
-            tried = position[:, waiting] = pose.to_world(local)
-            if attempt == MOST_TRIES:
-                break
+            own = ids[waiting]
+            local, outward[:, waiting] = self._draw(own, step, attempt, spill if attempt < MOST_TRIES else 0)
+            tried = pose.to_world(local)
+            within = pose.to_world(self._draw(own, step, attempt, 0)[0]) if spill else tried
+            if length(travel)[0] > width:  # its trail grows wider, and stays even along the way
+                tried = within + across(tried - within, unit(travel))
             fits = np.ones(len(waiting), bool)
             if colliders:
-                within = pose.to_world(self._draw(ids[waiting], step, attempt, 0)[0])
                 fits = colliders.has_room(tried, within, None if self.emitter.shape == "mesh" else centre, step)
+            if lateness.any():
+                tried = self._backdated(own, lateness[waiting], step, tried, outward[:, waiting], colliders)
+            position[:, waiting] = tried
+            if attempt == MOST_TRIES:
+                break
             fits &= apart(tried - centre, living - centre, gap)
             living, waiting = np.concatenate([living, tried[:, fits]], axis=1), waiting[~fits]
             if not len(waiting):
                 break
         return position, outward
 
+    def _backdated(
+        self, ids: np.ndarray, lateness: np.ndarray, step: int, places: np.ndarray, outward: np.ndarray,
+        colliders: Colliders | None,
+    ) -> np.ndarray:  # fmt: skip
+        """Where those born within a step begin it, so that each is at its place on the emitter when it is born."""
+        carried = self.pose.at(step + 1).to_world(self.pose.at(step).to_local(places)) - places
+        cruise = cruise_of(self.flock.at(self.clock.frame(step)), ids, self.rng)
+        starts = places + (carried - self._headings(ids, step, outward) * cruise * STEP) * lateness
+        if not colliders:
+            return starts
+        return np.where(colliders.has_room(starts, places, None, step), starts, places)
+
     def _overflow(self, number: int, step: int, gap: float) -> float:
         """The least half width that the emitter needs on each axis to hold so many at once; 0 if they fit."""
         needed = (number - 1) * ROOM_PER_BOID * gap**3
         widths = np.concatenate([[0], gap * 1.1 ** np.arange(-8, 100)])
         if self.emitter.shape == "mesh":
-            room = (np.sqrt(self.areas[-1]) + widths + gap) ** 2 * (2 * widths + gap)
+            room = (np.sqrt(self._mesh.at(step).areas[-1]) + widths + gap) ** 2 * (2 * widths + gap)
         else:
             room = (2 * np.maximum(self.half_size(step), widths) + gap).prod(axis=0)
             room *= np.pi / 6 if self.emitter.shape == "sphere" else 1
@@ -151,8 +177,9 @@ class Spawner:
         a, b, c = self.rng.uniform(ids, f"place {attempt}", 3).astype(float)
         ball = self.rng.direction(ids, f"ball {attempt}") * np.cbrt(a)
         if self.emitter.shape == "mesh":
-            face = self.areas.searchsorted(self.rng.uniform(ids, f"face {attempt}")[0] * self.areas[-1])
-            corners, normal, root = self.corners[:, :, face], self.normals[:, face], np.sqrt(b)
+            mesh = self._mesh.at(time)
+            face = mesh.areas.searchsorted(self.rng.uniform(ids, f"face {attempt}")[0] * mesh.areas[-1])
+            corners, normal, root = mesh.corners[:, :, face], mesh.normals[:, face], np.sqrt(b)
             normal = np.where(length(normal) > 0, normal, UP)
             point = corners[:, 0] * (1 - root) + corners[:, 1] * root * (1 - c) + corners[:, 2] * root * c
             return point + normal * (self.flock.span + spill) + ball * spill, normal

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.measures import arrived, gaps, norm
+from tests.measures import arrived, gaps, norm, turned
 from tests.sets import ALONE, box, emitter, flock, fly, ground, shot, velocities, wall
 
 
@@ -106,3 +106,31 @@ def test_an_emitter_centred_on_the_ground_gives_birth_above_it():
 
 def test_a_flock_that_never_shows_is_named():
     assert "'Late' is born after" in fly(shot(flock(emitter(frame_start=99), name="Late"))).warnings[0]
+
+
+@pytest.mark.parametrize("radius", [0.01, 0.15])
+@pytest.mark.parametrize("fps", [24, 30])
+def test_a_fast_emitter_leaves_an_even_trail(radius, fps):
+    source = emitter(121, {1: [0, 0, 5], 1 + fps: [0, 30, 5]}, frame_end=1 + fps // 2, size=[0, 0, 0])
+    flight = fly(shot(flock(source, radius=radius, weights=ALONE), fps=fps, frames=1 + fps // 2))
+    np.testing.assert_allclose(np.diff(np.sort(flight.positions[-1, :, 1])), 0.125, atol=0.02)
+
+
+def test_a_stream_from_a_point_leaves_it_one_by_one():
+    source = emitter(49, frame_end=13, size=[0, 0, 0])
+    flight = fly(shot(flock(source, radius=0.01, variation=0, weights=ALONE), frames=13))
+    np.testing.assert_allclose(np.diff(np.sort(flight.positions[-1, :, 0])), 8 / 96, atol=0.01)
+
+
+@pytest.mark.parametrize("shape", [{}, {"shape": "mesh"} | ground(9)], ids=["box", "floor"])
+def test_newborns_with_no_direction_keep_within_their_climb_angle(shape):
+    flight = fly(shot(flock(emitter(500, direction=[0, 0, 0], **shape), species="fish"), frames=1))
+    noses = turned(flight.rotations[0], np.array([0, -1, 0]))
+    assert 25 < np.degrees(np.arcsin(np.abs(noses[:, 2]))).max() <= 35.01
+
+
+def test_a_deforming_emitter_gives_birth_where_it_then_is():
+    low = ground(9)
+    source = low | {"vertices": {1: low["vertices"], 21: (np.array(low["vertices"]) + [0, 0, 10]).tolist()}}
+    flight = fly(shot(flock(emitter(21, (0, 0, 0), shape="mesh", frame_end=21, **source)), frames=21))
+    np.testing.assert_allclose(flight.positions[np.arange(21), np.arange(21), 2], 0.3 + np.arange(21) / 2, atol=1e-3)
