@@ -9,6 +9,7 @@ from .analysis.findings import findings_of
 from .analysis.text import report_text
 from .errors import FlockError
 from .flight.file import load_flight
+from .memory import running_out_explained
 from .parallel import using_threads
 from .shot.file import load_shot
 from .take import finish, flying_to_file
@@ -34,10 +35,11 @@ def main() -> int:
     )  # fmt: skip
     arguments = parser.parse_args()
     try:
-        if arguments.command == "simulate":
-            _simulate(arguments.shot, arguments.output, arguments.threads)
-        else:
-            _report(arguments.shot, arguments.flight, arguments.plot)
+        with running_out_explained():
+            if arguments.command == "simulate":
+                _simulate(arguments.shot, arguments.output, arguments.threads)
+            else:
+                _report(arguments.shot, arguments.flight, arguments.plot)
     except FlockError as error:
         print(f"flock: {error}", file=sys.stderr)
         return 2

@@ -1,6 +1,5 @@
 """Running a shot to its end, into memory or into a file."""
 
-import os
 import shutil
 from collections.abc import Callable, Generator
 from contextlib import closing
@@ -8,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from .errors import FlockError
+from . import memory
 from .files import AnyPath, replacing
 from .flight.arrays import ARRAYS, BYTES_PER_BOID_FRAME, Flight, Rows
 from .flight.file import FlightWriter
@@ -33,10 +32,11 @@ def simulate(shot: Shot, *, progress: Progress | None = None, threads: int | Non
 
 def finish(job: Job[Result], progress: Progress | None = None) -> Result:
     try:
-        while True:
-            share = next(job)
-            if progress:
-                progress(share)
+        with memory.running_out_explained():
+            while True:
+                share = next(job)
+                if progress:
+                    progress(share)
     except StopIteration as stop:
         return stop.value
     finally:
@@ -57,18 +57,12 @@ def within(job: Job[Result], start: float, end: float, tell: Progress | None = N
 
 
 def require_memory(shot: Shot, bytes_per_boid_frame: int, advice: str) -> None:
-    # Windows has no sysconf, but there a too-large allocation fails at once.
-    if hasattr(os, "sysconf"):
-        needed = shot.boid_count * (shot.frame_count * bytes_per_boid_frame + WORKING_BYTES_PER_BOID)
-        _require(shot, needed, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), "memory", advice)
+    needed = shot.boid_count * (shot.frame_count * bytes_per_boid_frame + WORKING_BYTES_PER_BOID)
+    memory.require_memory(needed, _size_of(shot), advice)
 
 
-def _require(shot: Shot, needed: int, available: int, what: str, advice: str) -> None:
-    if needed > available:
-        raise FlockError(
-            f"{shot.boid_count:,} boids × {shot.frame_count:,} frames need {needed / 1e9:,.1f} GB of {what}, "
-            f"and there are {available / 1e9:,.1f} GB. {advice}"
-        )
+def _size_of(shot: Shot) -> str:
+    return f"{shot.boid_count:,} boids × {shot.frame_count:,} frames"
 
 
 def flying(shot: Shot, simulation: Simulation | None = None) -> Job[Flight]:
@@ -77,14 +71,7 @@ def flying(shot: Shot, simulation: Simulation | None = None) -> Job[Flight]:
     simulation = simulation or Simulation(shot)
     cast = simulation.cast()
     rows, row = Rows(cast), 0
-    try:
-        arrays = [np.empty((shot.frame_count, *a.shape), a.dtype) for a in (getattr(rows, name) for name in ARRAYS)]
-    except MemoryError:
-        needed = shot.boid_count * shot.frame_count * BYTES_PER_BOID_FRAME
-        raise FlockError(
-            f"{shot.boid_count:,} boids × {shot.frame_count:,} frames need {needed / 1e9:,.1f} GB of memory, "
-            f"more than is free. {advice}"
-        ) from None
+    arrays = [np.empty((shot.frame_count, *a.shape), a.dtype) for a in (getattr(rows, name) for name in ARRAYS)]
     for frame in simulation.frames():
         if frame:
             rows.update(frame)
@@ -111,7 +98,7 @@ def flying_to_file(shot: Shot, path: AnyPath) -> Job[tuple[str, ...]]:
     with replacing(path) as draft:
         needed = shot.boid_count * shot.frame_count * FlightWriter.DISK_BYTES_PER_BOID_FRAME
         advice = "A flight that large fits neither in memory nor on this disk; lower the count or frame_end"
-        _require(shot, needed, shutil.disk_usage(draft.parent).free, "disk", advice)
+        memory.require_room(needed, shutil.disk_usage(draft.parent).free, "disk", _size_of(shot), advice)
         simulation = Simulation(shot)
         cast = simulation.cast()
         rows = Rows(cast)

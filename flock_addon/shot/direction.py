@@ -79,7 +79,7 @@ class Path(Timed):
     )
 
     def check(self, prefix: str) -> None:
-        if len(np.unique(self.points, axis=0)) < 2:
+        if len(self.points) < 2 or np.ptp(self.points, axis=0).max() < 1e-6:
             raise FlockError(f"{prefix}points: a path needs two or more different points")
         if self.radii and len(self.radii) != len(self.points):
             raise FlockError(f"{prefix}radii: there are {len(self.radii)} for {len(self.points)} points")

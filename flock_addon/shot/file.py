@@ -1,13 +1,17 @@
 """The shot file: JSON in metres and seconds."""
 
 import json
+import math
 from pathlib import Path
 from typing import Any
 
 from ..errors import FlockError
 from ..files import AnyPath, replacing
+from ..memory import require_memory
 from .model import SHOT_VERSION, Shot
 from .settings import Group
+
+BYTES_PER_WRITTEN_NUMBER = 100
 
 
 def parse_shot(data: dict[str, Any]) -> Shot:
@@ -36,6 +40,9 @@ def load_shot(path: AnyPath) -> Shot:
 
 def save_shot(shot: Shot, path: AnyPath) -> None:
     """Writes a shot file with every default spelled out, so later presets cannot change it."""
+    numbers = sum(math.prod(own.vertices.values.shape) + len(own.faces.corners) for own in shot.obstacles)
+    subject = f"As text, the obstacles' {numbers:,} numbers"
+    require_memory(numbers * BYTES_PER_WRITTEN_NUMBER, subject, "Use lighter obstacles, or fewer frames if they deform")
     with replacing(path) as draft:
         draft.write_text(_layout(Group(Shot).write(shot)) + "\n", encoding="utf-8")
 

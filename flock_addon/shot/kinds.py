@@ -19,6 +19,7 @@ SEQUENCES = (list, tuple, np.ndarray)
 
 
 def refuse(key: str, expected: str, value: Any) -> FlockError:
+    value = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
     return FlockError(f"{key}: must be {expected}, not {reprlib.repr(value)}")
 
 
@@ -66,6 +67,8 @@ class Text(Kind):
     def read(self, value: Any, key: str) -> str:
         if not isinstance(value, str):
             raise refuse(key, self.describe(), value)
+        if re.search("[\ud800-\udfff]", value):
+            raise refuse(key, "text with no half of a Unicode surrogate pair", value)
         return value
 
     def describe(self) -> str:

@@ -48,7 +48,9 @@ class FlockModel:
         self._warn_of_a_small_range()
 
     def _warn_of_buried_emitters(self) -> None:
-        """A closed room is fine when a destination is in it too."""
+        """A closed room is fine when a destination is in it too, and a tank when there is none."""
+        if self.flock.body == "swimmer" and not self.director.destinations:
+            return
         for spawner in self.spawners:
             step, colliders = spawner.first_step, self.colliders
             if colliders and spawner.emitter.count and spawner.emitter.shape != "mesh":

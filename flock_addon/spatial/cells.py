@@ -58,11 +58,13 @@ class Lattice:
         corner = (cells.corner[:, :, None] + (OCTANTS << (cells.level - 1)[:, None])).reshape(3, -1)
         # The parent's nearest point is no nearer than the child's own, and prunes the search.
         nearest = np.repeat(self.centres(cells.corner, cells.level) - cells.away * cells.room, 8, axis=1)
-        return self.measured(corner, level, length(self.centres(corner, level) - nearest) + 1e-4)
+        # The search prunes in float32. Were it to miss that point, empty space would seem full and split without end.
+        return self.measured(corner, level, length(self.centres(corner, level) - nearest) * (1 + 1e-6) + 1e-4)
 
-    def refined(self, cells: Cells, wants_split: Callable[[Cells], np.ndarray]) -> Cells:
-        leaves = []
-        while (split := wants_split(cells) & (cells.level > 0)).any():
+    def refined(self, cells: Cells, wants_split: Callable[[Cells], np.ndarray], most: float = np.inf) -> Cells:
+        """Stops short of the finest cubes rather than make more than `most`."""
+        leaves, count = [], len(cells)
+        while (split := wants_split(cells) & (cells.level > 0)).any() and (count := count + 7 * split.sum()) <= most:
             leaves.append(cells.picked(~split))
             cells = self.halved(cells.picked(split))
         return Cells.joined([*leaves, cells])

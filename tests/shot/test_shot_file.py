@@ -24,6 +24,10 @@ FULL = shot(
     [
         (shot(flock(emitters=[])), r"flocks\[0\].emitters: .*no emitter"),
         (shot(flock(speed=NAN)), r"flocks\[0\].speed: .* not nan"),
+        (shot(flock(roam=1e-300)), r"roam: must be 0 for no limit, or at least 0.001 m"),
+        (shot(flock(speed=np.float64(-2))), r"speed: .* not -2.0$"),
+        (shot(flock(name="Bats \ud83e")), r"flocks\[0\].name: .*surrogate"),
+        (shot(paths=[{"points": [[0, 0, 0], [1e-300, 0, 0]]}]), r"points: a path needs two or more different"),
         (shot(flock(speed="8")), r"speed: must be a number"),
         (shot(flock(sped=8)), r"sped: unknown key; did you mean 'speed'"),
         (shot(flock(species="dodo")), r"species: must be one of bat"),

@@ -96,6 +96,15 @@ def test_a_buried_emitter_is_named_and_a_room_with_the_goal_in_it_is_not():
     assert not fly(data | {"goals": [{"location": [20, 0, 5]}]}).warnings
 
 
+def test_fish_in_a_tank_are_buried_only_if_their_goal_is_outside():
+    school = flock(emitter(9, (0, 0, 0.3), size=[1, 1, 0.2], name="Spawn"), species="fish", find_routes=False)
+    data = shot(school, frames=3, obstacles=[box((-3, -2, 0), (3, 2, 0.6), name="Tank")])
+    assert not fly(data).warnings
+    assert fly(data | {"goals": [{"location": [9, 0, 0]}]}).warnings == (
+        "Emitter 'Spawn' is buried in obstacle 'Tank'",
+    )
+
+
 def test_the_crushed_vanish_rather_than_cross():
     press = wall((0, -9), (0, 9), 19, -9, name="Press", location={1: [-5, 0, 0], 48: [8, 0, 0]})
     obstacles = [press, box((-6, -6, 0), (6, 6, 10))]

@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
 from ...errors import FlockError
+from ...memory import running_out_explained
 from ...shot.fingerprint import fingerprint
 from ...shot.model import Shot
 from ...solver.simulation import Simulation
@@ -88,6 +89,7 @@ class PreviewScheduler:
         self._rested = math.inf if self.is_done else self._clock()
         return has_news or had_error or self.is_done
 
+    @running_out_explained()
     def _read_on(self) -> None:
         job, self._job = self._job or self._read(self._wants_rough), None
         try:
@@ -114,6 +116,7 @@ class PreviewScheduler:
         self._run, self._flown, self.is_rough = Run(self.reading.simulation_of(shot)), mark, mark is None
         self._unshown_seconds, self._is_new = 0, True
 
+    @running_out_explained()
     def _fly(self, run: Run, seconds: float) -> bool:
         began = self._clock()
         is_over = not any(self._clock() - began > seconds for _ in run.steps)

@@ -9,6 +9,7 @@ from bpy.props import EnumProperty
 from bpy.types import Context, Event, Operator
 
 from ...errors import FlockError
+from ...memory import running_out_explained
 from ...take import Job
 from ..properties.scene import METHODS
 from ..takes.baking import BakeResult, bake_scene, baking_scene, clear_scene
@@ -84,6 +85,7 @@ class FLOCK_OT_bake(ReportingOperator, Operator):
         _show(context, None)
 
 
+@running_out_explained()
 def _work_a_while(job: Iterator[float]) -> bool:
     """Whether there is more to do."""
     until = time.perf_counter() + SLICE_SECONDS

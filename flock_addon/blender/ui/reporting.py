@@ -5,6 +5,7 @@ from typing import Any
 from bpy.types import Context
 
 from ...errors import FlockError
+from ...memory import running_out_explained
 
 
 class ReportingOperator:
@@ -15,7 +16,8 @@ class ReportingOperator:
 
     def execute(self, context: Context) -> set[Any]:
         try:
-            self.run(context)
+            with running_out_explained():
+                self.run(context)
         except FlockError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}

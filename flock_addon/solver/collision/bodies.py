@@ -14,6 +14,7 @@ from ...spatial.sdf import DistanceField
 from ...spatial.triangles import barycentric
 from ...spatial.vectors import TINY, length
 from ..clock import Clock, Pose, PoseTrack, Track
+from .footprint import POSES_KEPT
 
 Kept = TypeVar("Kept")
 Labelled = tuple[str, Obstacle]
@@ -157,7 +158,7 @@ class DeformingBody(RigidBody):
 
     def __init__(self, labelled: Labelled, clock: Clock, cell: float, reach: float) -> None:
         super().__init__(labelled, clock, cell, reach)
-        self.vertices, self.reach, self._bvhs = Track(labelled[1].vertices, clock), reach, Recent(32)
+        self.vertices, self.reach, self._bvhs = Track(labelled[1].vertices, clock), reach, Recent(POSES_KEPT)
 
     def bvh(self, time: float) -> BVH:
         return self._bvhs.get(time, lambda: BVH(self.corners(self.vertices.at(time)), self.mesh.bvh.order))

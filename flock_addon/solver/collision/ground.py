@@ -12,6 +12,7 @@ from ..clock import STEP, Clock, PoseTrack
 from ..modes import ON_GROUND
 from ..state import Attributes, Boids, Slot, attribute
 from .colliders import FAR, Colliders
+from .footprint import load_of, require_memory_for
 
 STEEPEST = 0.64  # the cosine of 50°
 SLOPE_BLEND = 0.3
@@ -64,6 +65,7 @@ class Ground:
 def ground_and_colliders(
     obstacles: tuple[Obstacle, ...], flock: Flock, clock: Clock
 ) -> tuple[Ground | None, Colliders | None]:
+    require_memory_for(load_of(at, obstacle) for at, obstacle in enumerate(obstacles) if obstacle.acts_on(flock.name))
     if not flock.abilities.on_ground:
         return None, Colliders.of(obstacles, flock, clock)
     floors: list[Obstacle] = []

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ...memory import require_memory
 from ...parallel import run_all
 from ...spatial.bvh import BVH
 from ...spatial.cells import Cells, Lattice
@@ -10,6 +11,9 @@ from ...spatial.vectors import TINY, dot, length, ramp, spread_ranges
 DEPTH = 20  # levels that a Morton code holds
 FINEST = 0.75  # wingspans; used only where no way is found with twice that
 FOCUS = 18  # cubes at a surface may be this many times smaller than their distance from the nearest end
+LONG_WAY = 4000  # wingspans; a longer line gets larger cubes, and no more of them
+MOST_FIRST_CELLS = 2_000_000
+BYTES_PER_CELL = 1300  # at the peak, while they are linked
 SQUEEZE = 0.6  # wingspans of room that a boid's centre needs
 _AROUND = np.indices((3, 3, 3)).reshape(3, -1) - 1
 NEIGHBOURHOOD = _AROUND[:, np.isin(np.abs(_AROUND).sum(axis=0), (1, 2))]
@@ -17,6 +21,8 @@ NEIGHBOURHOOD = _AROUND[:, np.isin(np.abs(_AROUND).sum(axis=0), (1, 2))]
 
 class NavOctree:
     def __init__(self, lattice: Lattice, top_level: int, cells: Cells, span: float) -> None:
+        advice = "Turn off Find Routes (find_routes), or use fewer obstacles between the emitters and the goals"
+        require_memory(len(cells) * BYTES_PER_CELL, f"The routes' {len(cells):,} cells", advice)
         codes = _morton(_spread_bits(cells.corner))
         order = np.argsort(codes, kind="stable")
         self.lattice, self.top_level, self.span = lattice, top_level, span
@@ -57,7 +63,7 @@ class NavOctree:
             return sides > np.where(cells.room < 0.87 * sides, wanted, 6 * wanted)
 
         root = lattice.measured(np.zeros((3, 1), np.int64), np.array([top_level]), 1e9)
-        return cls(lattice, top_level, lattice.refined(root, wants_split), span)
+        return cls(lattice, top_level, lattice.refined(root, wants_split, MOST_FIRST_CELLS), span)
 
     def finer_round(self, region: np.ndarray, most_cells: int) -> "NavOctree | None":
         """Halves the cubes at surfaces in and near a region; None if they are as fine as can be, or too many."""
@@ -153,7 +159,9 @@ def _distance_from(goal: np.ndarray, start: np.ndarray, points: np.ndarray, span
     """From the nearer end; the straight line between them, where the way most likely runs, counts as nearly as near."""
     line = goal - start
     beside = length(points - start - line * ramp(dot(points - start, line) / (dot(line, line) + TINY)))
-    return np.minimum(length(points - start), beside + np.minimum(length(line) / 6, np.sqrt(9 * span * length(line))))
+    far = length(line)
+    handicap = np.minimum(far / 6, np.sqrt(9 * span * far * np.maximum(far / (LONG_WAY * span), 1)))
+    return np.minimum(length(points - start), beside + handicap)
 
 
 def _spread_bits(corner: np.ndarray) -> np.ndarray:
