@@ -12,6 +12,7 @@ from .settings import REQUIRED, Group, Section, setting, settings_of
 SHOT_VERSION = 1
 MAX_FRAMES = 1_000_000
 MAX_LEAD_IN_SECONDS = 3600
+MIN_LOOP_SECONDS = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +59,8 @@ class Shot(Section):
             raise FlockError(f"frame_end: {self.frame_count:,} frames are past the limit of {MAX_FRAMES:,}")
         if not 0 < self.boid_count <= MAX_BOIDS:
             raise FlockError(f"count: the emitters give {self.boid_count:,} boids; a shot takes 1 to {MAX_BOIDS:,}")
+        if self.loop and self.frame_count < MIN_LOOP_SECONDS * self.fps:
+            raise FlockError(f"loop: {self.frame_count} frames are too few; a loop lasts at least {MIN_LOOP_SECONDS} s")
         self._check_birth_frames()
         self._check_names()
         self._check_marks()

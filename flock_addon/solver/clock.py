@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ..shot.keyed import Keyed
+from ..shot.model import Shot
 from ..shot.placed import Placed
 from ..spatial.quaternions import matrix_of, normalised
 from ..spatial.vectors import transformed
@@ -31,6 +32,11 @@ class Clock:
 
     def frame(self, time: float) -> float:
         return self.origin_frame + time * self.fps / STEPS_PER_SECOND
+
+
+def period_of(shot: Shot) -> int:
+    """The steps in a loop, or 0. To make them a whole number, a loop's time runs up to half a step fast or slow."""
+    return round(shot.frame_count * STEPS_PER_SECOND / shot.fps) * shot.loop
 
 
 class Track:

@@ -6,13 +6,14 @@ from copy import copy
 import numpy as np
 
 from ..flight.arrays import Cast
+from ..shot.looping import unlooped
 from ..shot.model import Shot
 from ..shot.settings import settings_of
 from .behaviours.behaviour import Setup
 from .behaviours.director import Director
 from .behaviours.goals import Goals
 from .bounds import Bounds, space_over_time
-from .clock import Clock, Track
+from .clock import STEP, Clock, Track, period_of
 from .collision.avoidance import AVOIDANCE, ObstacleAvoidance
 from .collision.ground import FOOTING, ground_and_colliders
 from .perception import PERCEPTION, seeing_nobody
@@ -32,7 +33,7 @@ class FlockModel:
         self.clock = clock
         self.index, self.warnings, self.rng = index, warnings, Rng(shot.seed, index)
         self.first_column = sum(other.count for other in shot.flocks[:index])
-        self.spawners = [Spawner(flock, at, shot.frame_start, clock, self.rng) for at in range(len(flock.emitters))]
+        self.spawners = [Spawner(flock, at, shot, clock, self.rng) for at in range(len(flock.emitters))]
         self.origin = self.spawners[0].centre(self.spawners[0].first_step)
         self.weights = {name: Track(getattr(flock.weights, name), clock) for name in settings_of(flock.weights)}
         volumes = [volume for volume in shot.volumes if volume.acts_on(flock.name)]
@@ -99,11 +100,14 @@ def _rules_of(traits: list[Trait]) -> list[list[WeightedRule]]:
 
 class Model:
     def __init__(self, shot: Shot) -> None:
-        self.shot, self.clock = shot, Clock(shot.first_birth_frame, shot.fps)
-        self.warnings: dict[str, None] = {}
+        self.shot, self.period = shot, period_of(shot)
+        self.clock = Clock(shot.first_birth_frame, shot.frame_count / (self.period * STEP) if shot.loop else shot.fps)
+        self.warnings: dict[str, None] = dict.fromkeys(unlooped(shot) if shot.loop else ())
         self.flocks = [FlockModel(shot, index, self.clock, self.warnings) for index in range(len(shot.flocks))]
         self.first_step = min(spawner.first_step for flock in self.flocks for spawner in flock.spawners) - 1
         self.frame_times = self.clock.times(np.arange(shot.frame_start, shot.frame_end + 1))
+        if shot.loop:
+            self.first_step = min(self.first_step, math.floor(self.frame_times[0]) - 1)
         self.last_step = math.ceil(self.frame_times[-1])
 
     def first_state(self) -> State:

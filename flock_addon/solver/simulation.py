@@ -1,7 +1,7 @@
 """The step loop, and frames sampled from it."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +10,7 @@ from ..flight.arrays import Cast, Frame
 from ..shot.model import Shot
 from ..spatial.quaternions import normalised
 from .clock import STEP, STEPS_PER_SECOND
+from .loop import Loop
 from .model import FlockModel, Model
 from .state import Boids, FlockState, Shown, State
 from .step import FlockSolver, advance
@@ -20,8 +21,12 @@ FRAME_SKIN = 0.25  # of the steps' skin, which so leaves room for a frame's chor
 class Simulation:
     """A model and a state. Setting `state` to one that was kept flies on from there, bit for bit."""
 
-    def __init__(self, shot: Shot, model: Model | None = None) -> None:
-        self.shot, self.model = shot, model or Model(shot)
+    def __init__(self, shot: Shot, like: "Simulation | None" = None) -> None:
+        """Another simulation of this shot lends it what that has built."""
+        self.shot = shot
+        self.model: Model = like.model if like else Model(shot)
+        self.loop: Loop | None = like.loop if like else Loop(self.model) if shot.loop else None
+        self._first_pass = 0.0  # the share of a loop's that is done
         self.state = self.model.first_state()
         # Results, like the frames: nothing in the flight depends on them.
         self._seen: set[int] = set()
@@ -38,7 +43,8 @@ class Simulation:
 
     @property
     def progress(self) -> float:
-        return (self.state.step - self.model.first_step) / max(self.model.last_step - self.model.first_step, 1)
+        share = (self.state.step - self.model.first_step) / max(self.model.last_step - self.model.first_step, 1)
+        return (self._first_pass + share) / 2 if self.loop else share
 
     def cast(self) -> Cast:
         return self.model.cast()
@@ -50,9 +56,31 @@ class Simulation:
 
     def frames(self) -> Iterator[Frame | None]:
         """Each frame in turn, and None after each step, so that a caller is never kept waiting through a pre-roll."""
+        if self.loop:
+            yield from self._flying_first_pass(self.loop)
+            if self.loop.start and self.state.step == self.model.first_step:
+                self.state = self.loop.start
+        yield from self._flying(self.loop.closed if self.loop else lambda state: state)
+
+    def _flying_first_pass(self, loop: Loop) -> Iterator[None]:
+        first = Simulation(self.shot, self)
+        for frame in first._flying(lambda state: state) if not loop.start else ():
+            if not frame:
+                loop.record(first.state)
+                self._first_pass = 2 * first.progress
+                yield None
+        while not loop.start:
+            first.state = first._advanced()
+            loop.record(first.state)
+
+    def _advanced(self) -> State:
+        state = self.state
+        return State(state.step + 1, state.frame, advance(self.model, state.flocks, state.step))
+
+    def _flying(self, amended: Callable[[State], State]) -> Iterator[Frame | None]:
         while (state := self.state).frame <= self.shot.frame_end:
             if state.step < self.model.frame_times[state.frame - self.shot.frame_start]:
-                self.state = State(state.step + 1, state.frame, advance(self.model, state.flocks, state.step))
+                self.state = amended(self._advanced())
                 for flock, own in zip(self.model.flocks, self.state.flocks, strict=True):
                     self._record_passing(flock, own.boids, self.state.step)
                 yield None

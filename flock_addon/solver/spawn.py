@@ -6,15 +6,16 @@ from itertools import count
 import numpy as np
 
 from ..shot.flocks import Emitter, Flock
+from ..shot.model import Shot
 from ..spatial.neighbours import apart
 from ..spatial.quaternions import upright
 from ..spatial.vectors import UP, across, capped, cross, dot, length, level_left, transformed, unit
-from .clock import STEP, STEPS_PER_SECOND, Clock, PoseTrack, Track
+from .clock import STEP, STEPS_PER_SECOND, Clock, PoseTrack, Track, period_of
 from .collision.colliders import Colliders
 from .emitter_mesh import EmitterMesh
 from .modes import usual_mode
 from .rng import Rng
-from .state import Boids
+from .state import Boids, FlockState
 
 LEAST_GAP = 1.3  # wingspans between newborns
 ROOM_PER_BOID = 3.0  # in cubes of that gap; any tighter and random places seldom fit
@@ -32,15 +33,19 @@ def cruise_of(flock: Flock, ids: np.ndarray, rng: Rng) -> np.ndarray:
 class Spawner:
     """One emitter at work."""
 
-    def __init__(self, flock: Flock, index: int, first_frame: int, clock: Clock, rng: Rng) -> None:
+    def __init__(self, flock: Flock, index: int, shot: Shot, clock: Clock, rng: Rng) -> None:
         self.flock, self.index, self.clock, self.rng = flock, index, clock, rng
         self.emitter: Emitter = flock.emitters[index]
         self.label = self.emitter.label(f"flocks[{rng.flock_index}].emitters[{index}]")
         self.first_id = sum(emitter.count for emitter in flock.emitters[:index])
         self.pose, self.size = PoseTrack(self.emitter, clock), Track(self.emitter.size, clock)
-        start_frame, end_frame = self.emitter.birth_frames(first_frame)
+        start_frame, end_frame = self.emitter.birth_frames(shot.frame_start)
         start, end = clock.time(start_frame), clock.time(end_frame)
-        if start_frame <= first_frame:
+        self.period, last = period_of(shot), max(self.emitter.count - 1, 0)
+        if self.period and end_frame - start_frame + 1 >= shot.frame_count:
+            start = clock.time(shot.frame_start)
+            end = start + self.period * last / (last + 1)
+        elif start_frame <= shot.frame_start and not (self.period and end_frame > start_frame):
             start -= round(flock.preroll * STEPS_PER_SECOND)
         self.ids = slice(self.first_id, self.first_id + self.emitter.count)
         self.times = np.linspace(start, end if end_frame > start_frame else start, self.emitter.count).round(6)
@@ -60,14 +65,24 @@ class Spawner:
         """A few typical birthplaces."""
         return self.pose.at(time).to_world(self._draw(np.arange(32), time, 0, 0)[0])
 
-    def newborn(self, births: np.ndarray, step: int, living: np.ndarray, colliders: Colliders | None) -> Boids | None:
+    def newborn(self, state: FlockState, step: int, living: np.ndarray, colliders: Colliders | None) -> Boids | None:
         """Those due between this step and the next, placed clear of the `living` positions and of surfaces."""
-        first, last = births[self.ids].searchsorted([step, step + 1])
-        if first == last:
+        ids, born = self._due(state, step)
+        if not len(ids):
             return None
-        ids = np.arange(first, last, dtype=np.int32) + np.int32(self.first_id)
-        position, outward = self._place(ids, births[ids] - step, step, living, colliders)
-        return self.boids_at(ids, births[ids], step, position, outward)
+        position, outward = self._place(ids, born - step, step, living, colliders)
+        return self.boids_at(ids, born, step, position, outward)
+
+    def _due(self, state: FlockState, step: int) -> tuple[np.ndarray, np.ndarray]:
+        """In a loop, births come round again for those who have vanished."""
+        times = state.births[self.ids]
+        if self.period:
+            times = step + (times - step) % self.period
+            due = np.flatnonzero(times < step + 1)
+            due = due[~np.isin(due + self.first_id, state.boids.ids)]
+        else:
+            due = np.arange(*times.searchsorted([step, step + 1]))
+        return (due + self.first_id).astype(np.int32), times[due]
 
     def boids_at(
         self, ids: np.ndarray, born: np.ndarray, step: int, position: np.ndarray, outward: np.ndarray

@@ -56,7 +56,7 @@ class FlockSolver:
             before = replace(before, cruise=cruise_of(self.flock, before.ids, model.rng))
         boids = self._flown(before, world) if len(before) else before
         for spawner in model.spawners:
-            if newborn := spawner.newborn(state.births, step + 1, boids.position, self.colliders):
+            if newborn := spawner.newborn(state, step + 1, boids.position, self.colliders):
                 if model.ground:
                     newborn = replace(newborn, position=model.ground.placed(newborn.position, step + 1))
                 boids = boids.joined(model.enrolled(newborn, boids, step + 1))

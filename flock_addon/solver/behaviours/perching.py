@@ -67,6 +67,9 @@ class Perching(Triggered[PerchState]):
         if perch.arrive_frame is not None and len(self.spots):
             self.deadline = Deadline(perch, self.destinations[0], self.spots, setup)
 
+    def busy_times(self) -> list[tuple[float, float]]:
+        return [(self.opens, self.closes + 3 * STEPS_PER_SECOND)] if self.closes < np.inf else []
+
     def enrol(self, newborn: Boids, own: PerchState, living: Boids, step: int) -> Boids:
         if not (self.settings.start_perched and step < self.closes):
             return newborn

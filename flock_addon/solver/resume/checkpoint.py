@@ -61,8 +61,8 @@ def restored(model: Model, checkpoints: list[Checkpoint]) -> State | None:
 
 
 def _fingerprint(shot: Shot) -> bytes:
-    """The last frame changes nothing before it."""
-    return fingerprint(replace(shot, frame_end=0))
+    """The last frame changes nothing before it, except in a loop."""
+    return fingerprint(shot if shot.loop else replace(shot, frame_end=0))
 
 
 def _owners(state: FlockState) -> dict[str, Any]:

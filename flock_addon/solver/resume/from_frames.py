@@ -71,6 +71,8 @@ class Reconstruction:
     def _births(self, spawner: Spawner, trail: Trail) -> np.ndarray:
         """Nobody is born twice, and nobody is lost, even if the stream's timing has changed."""
         times = spawner.times.copy()
+        if spawner.period:
+            return times
         waits = trail.past.seen_later[spawner.ids] | (times > self._time)
         waits[: np.flatnonzero(trail.seen[spawner.ids]).max(initial=-1) + 1] = False
         first = int(waits.argmax()) if waits.any() else len(times)

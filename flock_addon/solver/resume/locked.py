@@ -17,6 +17,7 @@ from ..simulation import Simulation
 from ..state import Shown, State
 from .checkpoint import Checkpoint, checkpoint_of, restored
 from .from_frames import Reconstruction
+from .locked_loop import trail_into
 from .trail import Past
 
 KEPT_FRAME_COST = 0.2  # of a step, for the progress bar
@@ -37,7 +38,8 @@ class Resumed(Simulation):
     def progress(self) -> float:
         flown = max(self.state.step - self._lock_step, 0) * (self.state.frame > self.lock)
         whole = KEPT_FRAME_COST * len(self.pasts[0].state) + self.model.last_step - self._lock_step
-        return (KEPT_FRAME_COST * self._kept + flown) / whole
+        period = self.model.period
+        return (KEPT_FRAME_COST * self._kept + flown + self._first_pass * period) / (whole + period)
 
     def cast(self) -> Cast:
         return replace(super().cast(), size=np.concatenate([past.size for past in self.pasts]))
@@ -61,6 +63,7 @@ class Resumed(Simulation):
         if self.lock < self.shot.frame_end:
             yield from self._recalling()
             if not self.start:
+                self._end_loop_on_locked_frames()
                 rebuilt = Reconstruction(self.model, self.pasts, self._passed_before)
                 self.start = yield from rebuilt.state(self._kept_frame(-1))
                 self._passed_before = list(rebuilt.passed)
@@ -74,17 +77,28 @@ class Resumed(Simulation):
 
     def _recalling(self) -> Iterator[None]:
         """Sets `start` if the shot flies the locked frames: from the latest checkpoint that suits it, or from birth."""
+        if self.loop:
+            yield from self._flying_first_pass(self.loop)
+            opening = Simulation(self.shot, self)
+            next(filter(None, opening.frames()))
+            if self._share_in_place(opening.state) < 1:
+                self._end_loop_on_locked_frames()
         stored = [{own.frame: own for own in past.checkpoints if own.frame <= self.lock} for past in self.pasts]
         frames = sorted(set(stored[0]).intersection(*stored), reverse=True)
         origins = (restored(self.model, [own[frame] for own in stored]) for frame in frames)
         for origin in (*filter(None, origins), self.model.first_state()):
-            replay = Simulation(self.shot, self.model)
+            replay = Simulation(self.shot, self)
             replay.state = origin
             if (yield from self._replaying(replay)):
                 self.start = replay.state
                 pairs = enumerate(self._passed_before)
                 self._passed_before = [replay.passed_by(at) if own is None else own for at, own in pairs]
                 return
+
+    def _end_loop_on_locked_frames(self) -> None:
+        if (loop := self.loop) and loop.swap:
+            loop.swap = None
+            loop.home_on([trail_into(past, index, loop) for index, past in enumerate(self.pasts)])
 
     def _replaying(self, replay: Simulation) -> Generator[None, None, bool]:
         """On the way, a few boids may differ, since the artist may have edited their keys."""
