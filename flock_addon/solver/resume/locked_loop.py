@@ -18,7 +18,7 @@ NEAR_SECONDS = 0.6  # of flight
 
 
 def trail_into(past: Past, index: int, loop: Loop) -> HomeTrail:
-    """The first pass's own, shifted, for a boid that ends that near; for any other, a line back from its first frame."""
+    """The first pass's own, shifted, for a boid that ends near; for any other, a line back from its first frame."""
     model, flown, times = loop.model, loop.trails[index], loop.model.frame_times
     seam, speed, last = times[0] + model.period, model.flocks[index].flock.speed, loop.last_step
     trail = HomeTrail.blank(min(flown.first, last - 2), math.floor(times[-1]) - 1, last, len(past.size))
