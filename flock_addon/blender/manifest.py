@@ -50,6 +50,11 @@ def bake_of(flock: Object) -> Collection | None:
     return collection if collection and collection.get(MANIFEST) and owner_of(collection) == flock else None
 
 
+def is_local(block: ID) -> bool:
+    """Whether all of it is saved in this file. Of an override, only some changes are."""
+    return not block.library and not block.override_library
+
+
 def bakes_in(scene: Scene) -> list[Collection]:
     """Those that the scene lists, whose flock may be gone, and those that came with an appended flock."""
     listed = list(scene.get(SCENE_BAKES, ()))

@@ -4,7 +4,7 @@ import bpy
 
 from . import appending
 from .properties import look, objects, preview, scene
-from .takes import watch
+from .takes import retiming, watch
 from .ui import baking, building, direction, menus, panels, presets, preview_panels, shot_files, take_panels, takes
 from .ui import look as look_ui
 
@@ -12,7 +12,7 @@ from .ui import look as look_ui
 MODULES = [
     look, objects, preview, scene,
     building, baking, shot_files, presets, panels, direction, look_ui, menus, takes, take_panels, preview_panels,
-    watch, appending,
+    watch, retiming, appending,
 ]  # fmt: skip
 OWNERS = {
     bpy.types.Object: objects.FlockObject,

@@ -49,9 +49,12 @@ def curves_of(owner: ID) -> list[FCurve]:
 
 def input_path(modifier: str, identifier: str) -> str:
     """The data path, from its object, of a node modifier's input."""
-    if HAS_TYPED_INPUTS:
-        return f'modifiers["{modifier}"].properties.inputs.{identifier}.value'
-    return f'modifiers["{modifier}"]["{identifier}"]'
+    return input_paths(modifier, identifier)[HAS_TYPED_INPUTS]
+
+
+def input_paths(modifier: str, identifier: str) -> tuple[str, str]:
+    """Before 5.2, and since. An older Blender opens a newer file, but leaves its paths as they are."""
+    return f'modifiers["{modifier}"]["{identifier}"]', f'modifiers["{modifier}"].properties.inputs.{identifier}.value'
 
 
 def set_input(modifier: Modifier, identifier: str, value: float) -> None:

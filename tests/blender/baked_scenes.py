@@ -34,6 +34,15 @@ def level_flight(count=4, frames=12, speed=6.0, fps=24.0, frame_start=1, climb=0
     return module("flight.arrays").Flight(positions.astype(np.float32), rotations, alive, state, *rest)
 
 
+def circling_flight(count, frames):
+    """Once round the origin in so many frames, nose first, on circles of 1 m, 1.2 m and so on."""
+    flight = level_flight(count, frames)
+    angles, radii = 2 * np.pi * np.arange(frames)[:, None] / frames + np.arange(count), 1 + 0.2 * np.arange(count)
+    flight.positions[..., 0], flight.positions[..., 1] = radii * np.cos(angles), radii * np.sin(angles)
+    flight.rotations[..., 0], flight.rotations[..., 3] = np.cos((angles + np.pi) / 2), np.sin((angles + np.pi) / 2)
+    return flight
+
+
 def writing(flight, method):
     scene = bpy.context.scene
     return module("blender.bake").writing(scene, module("blender.roles").with_role(scene, "FLOCK"), flight, method)

@@ -17,7 +17,7 @@ IMPORTERS = {
 def round_trip(folder, suffix, **options):
     path = folder / f"flock.{suffix}"
     before, frame = data_names(), bpy.context.scene.frame_current
-    bpy.ops.flock.export(filepath=str(path), **options)
+    bpy.ops.flock.export(filepath=str(path), **{"start_at_zero": False} | options)
     assert (data_names(), bpy.context.scene.frame_current) == (before, frame)
     bpy.ops.wm.read_homefile(use_empty=True)
     IMPORTERS[suffix](str(path))
@@ -32,6 +32,13 @@ def boxes(frame):
 def gltf_of(path):
     data = path.read_bytes()
     return json.loads(data[20 : 20 + struct.unpack_from("<I", data, 12)[0]])
+
+
+def clip_times(path):
+    """The seconds of the first key and the last."""
+    gltf = gltf_of(path)
+    inputs = [gltf["accessors"][sampler["input"]] for sampler in gltf["animations"][0]["samplers"]]
+    return min(own["min"][0] for own in inputs), max(own["max"][0] for own in inputs)
 
 
 @pytest.mark.parametrize("suffix", IMPORTERS)

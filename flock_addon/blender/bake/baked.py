@@ -33,13 +33,13 @@ def read_bake(flock: Object) -> Baked:
     if INSTANCER in objects:
         columns, sizes = instances.boids_of(objects[INSTANCER])
         points = sum(len(chunk.data.vertices) for chunk in chunks)
-        whole = len(columns) == bake.count and points == bake.count * frame_count
+        whole = len(columns) == bake.count and points == bake.count * (frame_count + bake.loop)
     else:
         columns, sizes, whole = np.array([int(key) for key in objects]), np.ones(len(objects)), bool(objects)
     if not whole:
         raise FlockError(f"Part of the bake of {flock.name!r} has been deleted; bake again")
     beat = wingbeat_of(bake.species)
-    info = BakeInfo(flock.name, columns, sizes, bake.frame_start, frame_count, bake.fps, beat)
+    info = BakeInfo(flock.name, columns, sizes, bake.frame_start, frame_count, bake.fps, beat, bake.loop)
     # Version 1 did not store it.
     first_id = bake.first_id if bake.is_property_set("first_id") else int(columns.min())
     return Baked(collection, info, objects, chunks, first_id)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from bpy.types import NodeTree, Object, Scene
+from bpy.types import Object, Scene
 
 from ...flight import arrays
 from ...flight.arrays import Flight
@@ -14,15 +14,16 @@ from ...flight.wings import ABSENT, Moment, moments, wingbeat_of
 from ...shot.model import Shot
 from ...take import Job, require_memory, within
 from .. import manifest
-from ..creatures.asset import CreatureAsset, apply_wing_settings, make_asset
+from ..creatures.asset import CreatureAsset, make_asset
 from ..pending import PendingData
 from ..units import metres_per_unit
-from . import hiding, instances, keyframes, store
+from . import hiding, instances, keyframes, retiming, store
 from .baked import read_bake
 from .info import INSTANCER, BakeInfo
-from .installing import Draft, record_look, replace_bakes, require_known_format
+from .installing import FORMAT_VERSION, Draft, record_look, replace_bakes, require_known_format
 from .locked import LockedFrames
 from .near_camera import near_boids
+from .timing import timing_of
 
 MOST_KEYED_BOIDS = 500  # beyond this, playback falls under about twelve frames a second
 MOST_KEYED_BOID_FRAMES = 500_000
@@ -86,6 +87,7 @@ def writing(
                 drafts.append((yield from within(drafting, start, end)))
         replace_bakes(scene, drafts, method)
     for draft in drafts:
+        retiming.apply(draft.flock)
         hiding.apply(scene, draft.flock, read_bake(draft.flock))
 
 
@@ -98,15 +100,9 @@ def updating_look(scene: Scene, flocks: list[Object]) -> Job[None]:
             old = manifest.parts_of(baked.collection, "look")
             record_look(flock, baked.collection, *creature)
             manifest.remove({}, old)
+            flock.flock.bake.version, flock.flock.bake.first_id = FORMAT_VERSION, baked.first_id
+            retiming.apply(flock)
             hiding.apply(scene, flock, baked)
-
-
-def update_wing_settings(flock: Object) -> None:
-    """Shows the flock's wing settings in its bake at once."""
-    if collection := manifest.bake_of(flock):
-        for part in manifest.parts_of(collection, "look"):
-            if isinstance(part, NodeTree):
-                apply_wing_settings(part, flock)
 
 
 def clear(scene: Scene) -> None:
@@ -122,9 +118,12 @@ def _drafting(
     method: str, creature: PendingCreature, kept: LockedFrames | None, pending: PendingData,
 ) -> Job[Draft]:  # fmt: skip
     beat, ids = wingbeat_of(flock.flock.settings.species), kept.ids if kept else columns
-    info = BakeInfo(flock.name, ids, flight.size[columns], flight.frame_start, len(flight.alive), flight.fps, beat)
+    info = BakeInfo(
+        flock.name, ids, flight.size[columns], flight.frame_start, len(flight.alive), flight.fps, beat, scene.flock.loop
+    )
     yield 0.0
-    rows = _in_units(moments(flight, columns, beat, ids, kept.frames if kept else None), metres_per_unit(scene), kept)
+    rows = moments(flight, columns, beat, ids, kept.frames if kept else None, info.loops)
+    rows = _in_units(rows, metres_per_unit(scene), kept)
     chunks: list[Object] = []
     if method == "KEYFRAMES":
         objects = yield from within(keyframes.write(info, rows, pending), 0, 0.9)
@@ -151,12 +150,14 @@ def _attaching_creature(
 ) -> Job[None]:  # fmt: skip
     asset, pending = creature
     if not chunks:
-        keyframes.attach_creature(flock, info, objects, asset, pending)
+        keyframes.attach_creature(info, objects, asset, pending)
         return
     most = min(flock.flock.look.exact_wings, 5 * MOST_POSED_VERTICES // asset.vertex_count)
-    exact = yield from near_boids(scene, info, chunks, 2 * flock.flock.settings.radius, most)
+    exact = yield from near_boids(
+        scene, info, chunks, timing_of(flock, info.frame_start), 2 * flock.flock.settings.radius, most
+    )
     if kept and kept.exact is not None:
         # To swap a boid's own wings for a loop, or back, would change the locked frames.
         newcomers = exact & (kept.frames.state == ABSENT).all(axis=0)
         exact = kept.exact | (newcomers & (np.cumsum(newcomers & ~kept.exact) <= most - kept.exact.sum()))
-    instances.attach_creature(flock, info, objects[INSTANCER], chunks, asset, exact, pending)
+    instances.attach_creature(info, objects[INSTANCER], chunks, asset, exact, pending)

@@ -18,10 +18,26 @@ class BakeInfo:
     frame_count: int
     fps: float
     beat: Wingbeat
+    loops: bool
+
+    @property
+    def row_count(self) -> int:
+        """A loop stores one more frame, which closes it."""
+        return self.frame_count + self.loops
 
     @property
     def frames(self) -> np.ndarray:
-        return self.frame_start + np.arange(self.frame_count)
+        """Of each stored row."""
+        return self.frame_start + np.arange(self.row_count)
+
+    @property
+    def seconds(self) -> float:
+        return self.frame_count / self.fps
+
+    def row_at(self, take: float) -> int:
+        """The stored row that is nearest to a frame of the take."""
+        row = round(take) - self.frame_start
+        return row % self.frame_count if self.loops else min(max(row, 0), self.frame_count - 1)
 
     def name_of(self, key: str) -> str:
         """The name of a baked object, by its key in the manifest."""

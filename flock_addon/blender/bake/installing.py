@@ -14,7 +14,7 @@ from ..manifest import bake_of
 from ..pending import PendingData
 from .info import BakeInfo
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ def _install(scene: Scene, draft: Draft, collection: Collection | None, method: 
     bake.version, bake.collection, bake.method, bake.count = FORMAT_VERSION, collection, method, len(info.columns)
     bake.frame_start, bake.frame_end = info.frame_start, info.frame_start + info.frame_count - 1
     bake.fps, bake.species = info.fps, flock.flock.settings.species
-    bake.first_id = int(info.columns[0])
+    bake.first_id, bake.loop = int(info.columns[0]), info.loops
     return collection
 
 

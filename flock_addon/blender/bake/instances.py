@@ -4,15 +4,16 @@ import bpy
 import numpy as np
 from bpy.types import Mesh, NodeSocket, NodeTree, Object
 
-from ...flight.wings import ABSENT, FLARED, FOLDED
+from ...flight.wings import FLARED, FOLDED
 from ..attributes import read_attribute, write_attribute
-from ..creatures.asset import CreatureAsset, apply_wing_settings, blur_wings, random_of, scaled_phase, scaled_stroke
+from ..creatures.asset import CreatureAsset, blur_wings, random_of
 from ..manifest import MEMBER
 from ..nodes import Value
 from ..pending import PendingData
-from . import store
+from .clock import Clock
 from .info import INSTANCER, BakeInfo
 from .loops import Loops
+from .sampling import Between, Frames, Row
 
 MODIFIER = "Flock"
 HIDDEN = "flock_hidden"
@@ -40,7 +41,6 @@ def hide(instancer: Object, hidden: np.ndarray) -> None:
 
 
 def attach_creature(
-    flock: Object,
     info: BakeInfo,
     instancer: Object,
     chunks: list[Object],
@@ -50,7 +50,7 @@ def attach_creature(
 ) -> None:
     player = Player(info, chunks, asset, pending)
     shown = [player.far_boids(), *([player.near_boids()] if exact.any() else [])]
-    apply_wing_settings(player.install(instancer, player.graph.gather("GeometryNodeJoinGeometry", shown), exact), flock)
+    player.install(instancer, player.graph.gather("GeometryNodeJoinGeometry", shown), exact)
 
 
 class Player:
@@ -61,10 +61,10 @@ class Player:
         self.graph = graph = pending.graph(f"{info.name} Player")
         self.loops = Loops.spread(max(BEATING_LOOPS // len(asset.variants), 6), info.beat)
         (boids,) = graph.inputs(Geometry="Geometry")
-        self.fields, self.share = store.sampling_nodes(graph, info, chunks, graph.attribute("flock_index", "INT"))
-        self.seconds = graph.math("DIVIDE", graph.node("GeometryNodeInputSceneTime").outputs["Frame"], info.fps)
+        self.clock, self.frames = Clock(graph, info, pending), Frames(graph, info, chunks)
+        self.now = now = Between(self.frames, self.clock.now.take, self.clock.is_retimed)
         self.bodies = [graph.geometry_of(pending.holder(variant.mesh)) for variant in asset.variants]
-        self.rotation = self.now("rotations", "ROTATION")
+        self.rotation = now.curved("rotations", "ROTATION")
         self.size, self.variant = graph.attribute("flock_size"), graph.attribute("flock_variant", "INT")
         self.is_exact = graph.attribute("flock_exact", "BOOLEAN")
         boids = graph.add(
@@ -72,9 +72,9 @@ class Player:
         )
         # Motion blur matches instances by id; without one, births and deaths smear one boid into another.
         boids = graph.add("GeometryNodeSetID", {"Geometry": boids, "ID": graph.attribute("flock_id", "INT")})
-        boids = graph.add("GeometryNodeSetPosition", {"Geometry": boids, "Position": self.now("positions", "VECTOR")})
-        boids = graph.store(boids, "flock_state", self.fields["state"].before, "INT")
-        self.boids = graph.store(boids, "flock_speed", self.now("speed"))
+        boids = graph.add("GeometryNodeSetPosition", {"Geometry": boids, "Position": now.curved("positions", "VECTOR")})
+        boids = graph.store(boids, "flock_state", now.before["state"], "INT")
+        self.boids = graph.store(boids, "flock_speed", now.straight("speed"))
 
     def install(self, instancer: Object, shown: NodeSocket, exact: np.ndarray) -> NodeTree:
         info, columns, loop = self.info, self.info.columns, self.loops.number_of(self.info.columns)
@@ -89,34 +89,29 @@ class Player:
         (instancer.modifiers.get(MODIFIER) or instancer.modifiers.new(MODIFIER, "NODES")).node_group = tree
         return tree
 
-    def now(self, field: str, kind: str = "FLOAT") -> NodeSocket:
-        return self.graph.mix(kind, self.share, self.fields[field].before, self.fields[field].after)
-
-    def held(self, field: str) -> NodeSocket:
-        """The value on the nearest frame, which does not change while the shutter is open."""
-        late = self.graph.math("GREATER_THAN", self.share, 0.5)
-        return self.graph.switch("FLOAT", late, self.fields[field].before, self.fields[field].after)
-
     def far_boids(self) -> NodeSocket:
         graph, count = self.graph, len(self.loops.offsets)
         loop = graph.attribute("flock_loop", "INT")
-        beats = graph.math(
-            "MULTIPLY_ADD", graph.attribute("flock_loop_rate"), self.seconds, graph.math("DIVIDE", loop, count)
+        phase = self._loop_phase(graph.attribute("flock_loop_rate"), graph.math("DIVIDE", loop, count))
+        # A boid keeps one loop while the shutter is open, or it would lose its blur.
+        when = self.clock.held[0]
+        held = Row(self.frames, graph.math("ROUND", self.frames.row_at(when.take)))
+        few, stroke, settle = (
+            max(OTHER_LOOPS // len(self.bodies), 1),
+            self.clock.stroke(held["stroke"], when),
+            held["settle"],
         )
-        phase, stroke = scaled_phase(graph, beats), scaled_stroke(graph, self.held("stroke"))
-        few, settle = max(OTHER_LOOPS // len(self.bodies), 1), self.held("settle")
         kinds = [(count, 1.0, 0.0), (few, self.info.beat.least_stroke, 0.0), (few, 1.0, FLARED), (few, 0.0, FOLDED)]
         other = graph.math("MULTIPLY_ADD", graph.math("ROUND", settle), few, graph.math("MODULO", loop, few))
         is_other = graph.math("LESS_THAN", graph.math("MINIMUM", stroke, graph.math("SUBTRACT", 1, settle)), 0.5)
         choice = graph.switch("INT", is_other, loop, graph.math("ADD", other, count))
         prototypes = self._prototypes(kinds)
         library = graph.gather("GeometryNodeGeometryToInstance", prototypes)
-        present = graph.math("GREATER_THAN", graph.attribute("flock_state", "INT"), ABSENT)
         far = self._instances(
             graph.store(self.boids, "flock_phase", graph.math("FRACT", phase)),
             library,
             graph.math("MULTIPLY_ADD", self.variant, len(prototypes) // len(self.bodies), choice),
-            Selection=graph.math("GREATER_THAN", present, self.is_exact),
+            Selection=graph.math("GREATER_THAN", self.now.is_present, self.is_exact),
             Rotation=self.rotation,
             Scale=self.size,
         )
@@ -128,19 +123,22 @@ class Player:
         infos = [graph.node("GeometryNodeObjectInfo", {"Object": obj, "As Instance": True}) for obj in objects]
         library = graph.gather("GeometryNodeJoinGeometry", [info.outputs["Geometry"] for info in infos])
         choice = graph.math("MULTIPLY_ADD", self.variant, len(self.loops.rates), graph.attribute("flock_loop", "INT"))
-        size = graph.math("MULTIPLY", self.size, graph.math("GREATER_THAN", self.fields["state"].before, ABSENT))
+        size = graph.math("MULTIPLY", self.size, self.now.is_present)
         return self._instances(self.boids, library, choice, Rotation=self.rotation, Scale=size)
 
     def near_boids(self) -> NodeSocket:
         """One mesh. Its topology must never change, or Cycles drops its blur, so absent boids shrink to nothing."""
-        graph = self.graph
+        graph, clock, now = self.graph, self.clock, self.now
         boids = graph.add("GeometryNodeSeparateGeometry", {"Geometry": self.boids, "Selection": self.is_exact})
-        phase, stroke = scaled_phase(graph, self.now("phase")), scaled_stroke(graph, self.now("stroke"))
-        present = graph.math("GREATER_THAN", self.held("state"), ABSENT)
+        phase = clock.phase(now.straight("phase"), self._beats() if self.info.loops else None)
+        stroke = clock.stroke(now.straight("stroke"), clock.now)
+        # A full shutter reaches halfway to the next frame, where a boid that either frame lacks would be a ghost.
+        sides = (Between(self.frames, when.take, clock.is_retimed).is_present for when in clock.held)
+        present = graph.math("MINIMUM", *sides)
         carried = {
             "flock_phase": (graph.math("FRACT", phase), "FLOAT"),
             "flock_stroke": (stroke, "FLOAT"),
-            "flock_settle": (self.now("settle"), "FLOAT"),
+            "flock_settle": (now.straight("settle"), "FLOAT"),
             "flock_size": (graph.math("MULTIPLY", self.size, present), "FLOAT"),
             "flock_origin": (graph.add("GeometryNodeInputPosition"), "FLOAT_VECTOR"),
             "flock_rotation": (self.rotation, "QUATERNION"),
@@ -150,18 +148,30 @@ class Player:
         bodies = self._instances(boids, graph.gather("GeometryNodeGeometryToInstance", self.bodies), self.variant)
         mesh = graph.add("GeometryNodeRealizeInstances", {"Geometry": bodies})
         phase, stroke, settle, size, origin, rotation = (graph.attribute(n, kind) for n, (_, kind) in carried.items())
-        seconds = graph.math("MULTIPLY_ADD", graph.attribute("flock_random"), 60, self.seconds)
+        seconds = self._sitting_seconds(1, graph.math("MULTIPLY", graph.attribute("flock_random"), 60))
         posed = graph.call(self.asset.pose, mesh, phase, stroke, settle, seconds).outputs[0]
         turned = graph.add("FunctionNodeRotateVector", {0: graph.add("GeometryNodeInputPosition"), 1: rotation})
         placed = graph.add("ShaderNodeVectorMath", {0: turned, 1: size, 2: origin}, operation="MULTIPLY_ADD")
         return graph.add("GeometryNodeSetPosition", {"Geometry": posed, "Position": placed})
 
+    def _beats(self) -> NodeSocket:
+        """Each boid's, in one cycle."""
+        first, last = (Row(self.frames, number)["phase"] for number in (0, self.info.frame_count))
+        return self.graph.math("SUBTRACT", last, first)
+
+    def _loop_phase(self, rate: Value, offset: Value) -> NodeSocket:
+        beats = self.graph.math("MULTIPLY", rate, self.info.seconds) if self.info.loops else None
+        return self.clock.phase(self.graph.math("MULTIPLY_ADD", self.clock.seconds, rate, offset), beats)
+
+    def _sitting_seconds(self, pace: float, offset: Value) -> NodeSocket:
+        return self.clock.sitting_seconds(self.asset.variants[0].sit_seconds, pace, offset)
+
     def _prototypes(self, kinds: list[tuple[int, float, float]]) -> list[NodeSocket]:
         """For each body, so many loops of each stroke and settle."""
         graph = self.graph
         beats = zip(self.loops.rates.tolist(), self.loops.offsets.tolist(), strict=True)
-        phases = [scaled_phase(graph, graph.math("MULTIPLY_ADD", self.seconds, *beat)) for beat in beats]
-        times = [graph.math("MULTIPLY_ADD", self.seconds, 1 + 0.1 * at, 0.7 * at) for at in range(OTHER_LOOPS)]
+        phases = [self._loop_phase(*beat) for beat in beats]
+        times = [self._sitting_seconds(1 + 0.1 * at, 0.7 * at) for at in range(OTHER_LOOPS)]
         return [
             graph.call(self.asset.pose, body, phases[at], stroke, settle, times[at % OTHER_LOOPS]).outputs[0]
             for body in self.bodies

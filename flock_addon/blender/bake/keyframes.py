@@ -5,22 +5,24 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import FCurve, NodeTree, Object
+from bpy.types import NodeTree, Object
 
 from ...flight.wings import ABSENT, FIELDS, Moment
 from ...take import Job
 from .. import versions
-from ..creatures.asset import CreatureAsset, apply_wing_settings, blur_wings, random_of, scaled_phase, scaled_stroke
+from ..creatures.asset import CreatureAsset, blur_wings, random_of
 from ..manifest import MEMBER
 from ..pending import PendingData
+from .clock import Clock
 from .info import BakeInfo
+from .keys import CONSTANT, LINEAR, add_keys, values_on
 
 MODIFIER = "Flock Wings"
 HIDDEN = "flock_hidden"
 WING_INPUTS = {"phase": "Socket_1", "stroke": "Socket_2", "settle": "Socket_3"}
-OFFSET_INPUT = "Socket_4"
-CONSTANT, LINEAR = 0, 1
+OFFSET_INPUT, BEATS_INPUT = "Socket_4", "Socket_5"
 SPEED_KEY_STEP = 4
+EARLY_BIRTH = 0.49  # of a frame
 BYTES_PER_BOID_FRAME = 800
 
 
@@ -29,7 +31,7 @@ def write(info: BakeInfo, moments: Iterable[Moment], pending: PendingData) -> Jo
     rows = []
     for moment in moments:
         rows.append(moment)
-        yield 0.1 * len(rows) / info.frame_count
+        yield 0.1 * len(rows) / info.row_count
     tracks = {name: np.stack([getattr(row, name) for row in rows], 1) for name in FIELDS}
     placeholder, randoms = pending.mesh(info.name), random_of(info.columns)
     boids = {}
@@ -39,21 +41,22 @@ def write(info: BakeInfo, moments: Iterable[Moment], pending: PendingData) -> Jo
         boid.rotation_mode, boid.scale = "QUATERNION", [info.sizes[at]] * 3
         blur_wings(boid)
         curves = versions.animate(boid, pending.action(boid.name))
-        _key_boid(boid, curves, info.frames, Moment(**{name: track[at] for name, track in tracks.items()}))
+        _key_boid(boid, curves, info, Moment(**{name: track[at] for name, track in tracks.items()}))
         yield 0.1 + 0.9 * (at + 1) / len(info.columns)
     return boids
 
 
-def attach_creature(
-    flock: Object, info: BakeInfo, boids: dict[str, Object], asset: CreatureAsset, pending: PendingData
-) -> None:
-    tree = _wings_tree(flock, info, asset, pending)
+def attach_creature(info: BakeInfo, boids: dict[str, Object], asset: CreatureAsset, pending: PendingData) -> NodeTree:
+    """Returns their nodes, whose clock is still to be set."""
+    tree = _wings_tree(info, asset, pending)
     columns = np.array([int(key) for key in boids], int)
     for boid, variant, random in zip(boids.values(), asset.variant_of(columns), random_of(columns), strict=True):
         boid.data = asset.variants[variant].mesh
         modifier = boid.modifiers.get(MODIFIER) or boid.modifiers.new(MODIFIER, "NODES")
         modifier.node_group = tree
         versions.set_input(modifier, OFFSET_INPUT, 60 * float(random))
+        versions.set_input(modifier, BEATS_INPUT, beats_of(boid))
+    return tree
 
 
 def hide(boid: Object, hidden: bool, frame: float) -> None:
@@ -67,56 +70,67 @@ def hide(boid: Object, hidden: bool, frame: float) -> None:
             setattr(boid, curve.data_path, hidden or bool(curve.evaluate(frame)))
 
 
-def add_keys(curves: Any, path: str, index: int, frames: np.ndarray, values: np.ndarray, kind: int = LINEAR) -> None:
-    keys = np.empty((len(frames), 2), np.float32)
-    keys[:, 0], keys[:, 1] = frames, values
-    curve = curves.new(path, index=index)
-    curve.keyframe_points.add(len(keys))
-    curve.keyframe_points.foreach_set("co", keys.ravel())
-    curve.keyframe_points.foreach_set("interpolation", np.full(len(keys), kind, np.int32))
-    # No update(): the keys are in order, and working out handles that straight lines never use takes as long again.
-
-
-def _key_boid(boid: Object, curves: Any, frames: np.ndarray, track: Moment) -> None:
-    alive = track.state != ABSENT
+def _key_boid(boid: Object, curves: Any, info: BakeInfo, track: Moment) -> None:
+    """In a loop every curve has keys on the first row and the last, between which it repeats."""
+    frames, alive = info.frames, track.state != ABSENT
     living = np.flatnonzero(alive)
-    life = slice(living[0], living[-1] + 1) if len(living) else slice(0, 1)
+    life = slice(None) if info.loops else slice(living[0], living[-1] + 1) if len(living) else slice(0, 1)
+    # A boid that is born again must not be seen on its way back.
+    kinds = np.where(alive & np.append(alive[1:], alive[1]), LINEAR, CONSTANT) if info.loops else LINEAR
     for path, values in (("location", track.positions), ("rotation_quaternion", track.rotations)):
         for axis in range(values.shape[1]):
-            add_keys(curves, path, axis, frames[life], values[life, axis])
+            add_keys(curves, path, axis, frames[life], values[life, axis], kinds)
     for name, identifier in WING_INPUTS.items():
         if (values := getattr(track, name)[life]).any():
             add_keys(curves, versions.input_path(MODIFIER, identifier), 0, frames[life], values)
     boid["flock_speed"], boid["flock_state"] = 0.0, 0
-    add_keys(curves, '["flock_speed"]', 0, frames[life][::SPEED_KEY_STEP], track.speed[life][::SPEED_KEY_STEP])
+    rows = _rows(np.arange(len(frames[life])) % SPEED_KEY_STEP == 0, info)
+    add_keys(curves, '["flock_speed"]', 0, frames[life][rows], track.speed[life][rows])
     if len(living) and track.state[life].any():
-        changes = _changes(track.state[life])
-        add_keys(curves, '["flock_state"]', 0, frames[life][changes], track.state[life][changes], CONSTANT)
+        rows = _rows(_changes(track.state[life]), info)
+        add_keys(curves, '["flock_state"]', 0, frames[life][rows], track.state[life][rows], CONSTANT)
     if not alive.all():
-        changes = _changes(alive)
+        rows = _rows(_changes(alive), info)
         for path in ("hide_viewport", "hide_render"):
-            add_keys(curves, path, 0, frames[changes], ~alive[changes], CONSTANT)
+            add_keys(curves, path, 0, frames[rows], ~alive[rows], CONSTANT)
         # Some formats know only scale. It is full before the shutter opens on a birth, or the newborn would blur.
-        early = frames[changes] - 0.49 * alive[changes]
+        early, shown = frames[rows] - EARLY_BIRTH * alive[rows], alive[rows]
+        if info.loops:
+            early, shown = (
+                np.r_[frames[0], early[1:-1], frames[-1] - EARLY_BIRTH, frames[-1]],
+                np.append(shown, shown[-1]),
+            )
         for axis in range(3):
-            add_keys(curves, "scale", axis, early, alive[changes] * boid.scale[axis], CONSTANT)
+            add_keys(curves, "scale", axis, early, shown * boid.scale[axis], CONSTANT)
+    for curve in curves if info.loops else ():
+        curve.modifiers.new("CYCLES")
 
 
 def _changes(values: np.ndarray) -> np.ndarray:
-    return np.flatnonzero(np.concatenate([[True], values[1:] != values[:-1]]))
+    return np.concatenate([[True], values[1:] != values[:-1]])
 
 
-def _wings_tree(flock: Object, info: BakeInfo, asset: CreatureAsset, pending: PendingData) -> NodeTree:
+def _rows(chosen: np.ndarray, info: BakeInfo) -> np.ndarray:
+    chosen[-1] |= info.loops
+    return np.flatnonzero(chosen)
+
+
+def _wings_tree(info: BakeInfo, asset: CreatureAsset, pending: PendingData) -> NodeTree:
     graph = pending.graph(f"{info.name} Wings")
-    geometry, phase, stroke, settle, offset = graph.inputs(
-        Geometry="Geometry", Phase="Float", Stroke="Float", Settle="Float", Offset="Float"
+    geometry, phase, stroke, settle, offset, beats = graph.inputs(
+        Geometry="Geometry", Phase="Float", Stroke="Float", Settle="Float", Offset="Float", Beats="Float"
     )
-    phase, stroke = scaled_phase(graph, phase), scaled_stroke(graph, stroke)
-    seconds = graph.math("ADD", graph.add("GeometryNodeInputSceneTime"), offset)
+    clock = Clock(graph, info, pending)
+    phase, stroke = clock.phase(phase, beats), clock.stroke(stroke, clock.now)
+    seconds = clock.sitting_seconds(asset.variants[0].sit_seconds, 1, offset)
     posed = graph.call(asset.pose, geometry, phase, stroke, settle, seconds).outputs[0]
-    tree = graph.finish(graph.store(posed, "flock_phase", graph.math("FRACT", phase)))
-    apply_wing_settings(tree, flock)
-    return tree
+    return graph.finish(graph.store(posed, "flock_phase", graph.math("FRACT", phase)))
+
+
+def beats_of(boid: Object) -> float:
+    """From its first key to its last: in a loop, the beats of one cycle."""
+    keys = curve.keyframe_points if (curve := _wing_curve(boid, "phase")) else None
+    return keys[-1].co.y - keys[0].co.y if keys else 0.0
 
 
 def read(boid: Object, frames: np.ndarray) -> Moment:
@@ -125,15 +139,31 @@ def read(boid: Object, frames: np.ndarray) -> Moment:
 
     def track(path: str, index: int = 0, unkeyed: float = 0) -> np.ndarray:
         curve = curves.get((path, index))
-        return _values(curve, frames) if curve else np.full(len(frames), unkeyed, np.float32)
+        return values_on(curve, frames) if curve else np.full(len(frames), unkeyed, np.float32)
 
     place, turn = (
         np.stack([track(path, axis, value) for axis, value in enumerate(getattr(boid, path))], 1)
         for path in ("location", "rotation_quaternion")
     )
-    state = np.where(track("hide_render"), ABSENT, track('["flock_state"]')).astype(np.int8)
-    wings = (track(versions.input_path(MODIFIER, identifier)) for identifier in WING_INPUTS.values())
-    return Moment(place, turn, state, track('["flock_speed"]'), *wings)
+    state = np.where(presence(boid, frames), track('["flock_state"]'), ABSENT).astype(np.int8)
+    return Moment(place, turn, state, track('["flock_speed"]'), *read_wings(boid, frames))
+
+
+def presence(boid: Object, frames: np.ndarray) -> np.ndarray:
+    """Whether it is alive on each of those frames."""
+    curve = next((curve for curve in versions.curves_of(boid) if curve.data_path == "hide_render"), None)
+    return values_on(curve, frames) == 0 if curve else np.ones(len(frames), bool)
+
+
+def read_wings(boid: Object, frames: np.ndarray) -> list[np.ndarray]:
+    """Its phase, stroke and settle on those frames."""
+    curves = (_wing_curve(boid, name) for name in WING_INPUTS)
+    return [values_on(curve, frames) if curve else np.zeros(len(frames), np.float32) for curve in curves]
+
+
+def _wing_curve(boid: Object, name: str) -> FCurve | None:
+    paths = versions.input_paths(MODIFIER, WING_INPUTS[name])
+    return next((curve for curve in versions.curves_of(boid) if curve.data_path in paths), None)
 
 
 def size_of(boid: Object) -> float:
@@ -141,16 +171,3 @@ def size_of(boid: Object) -> float:
         key.co.y for curve in versions.curves_of(boid) if curve.data_path == "scale" for key in curve.keyframe_points
     ]
     return max(keys or boid.scale[:]) or 1.0
-
-
-def _values(curve: FCurve, frames: np.ndarray) -> np.ndarray:
-    points = curve.keyframe_points
-    keys, kinds = np.empty((len(points), 2), np.float32), np.empty(len(points), np.int32)
-    points.foreach_get("co", keys.ravel())
-    points.foreach_get("interpolation", kinds)
-    if len(points) and not curve.modifiers and curve.extrapolation == "CONSTANT":
-        if (kinds == LINEAR).all():
-            return np.interp(frames, *keys.T).astype(np.float32)
-        if (kinds == CONSTANT).all():
-            return keys[np.maximum(keys[:, 0].searchsorted(frames, side="right") - 1, 0), 1]
-    return np.array([curve.evaluate(frame) for frame in frames.tolist()], np.float32)

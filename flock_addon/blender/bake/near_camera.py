@@ -1,10 +1,9 @@
 """Which boids come near enough to the camera for their wings to be read."""
 
-from collections.abc import Iterable
-
 import numpy as np
 from bpy.types import Object, Scene
 
+from ...flight.timing import Timing
 from ...flight.wings import ABSENT
 from ...take import Job
 from .. import roles
@@ -18,7 +17,9 @@ VIEW_MARGIN = 1.3  # the camera is looked through only now and then
 LOOKS = 64
 
 
-def near_boids(scene: Scene, info: BakeInfo, chunks: list[Object], span: float, most: int) -> Job[np.ndarray]:
+def near_boids(
+    scene: Scene, info: BakeInfo, chunks: list[Object], timing: Timing, span: float, most: int
+) -> Job[np.ndarray]:
     """The choice holds for the whole shot, so that no boid's wings jump and no shutter sees the choice change."""
     count = len(info.columns)
     widths, near = np.zeros(count, np.float32), np.zeros(count, bool)
@@ -26,23 +27,25 @@ def near_boids(scene: Scene, info: BakeInfo, chunks: list[Object], span: float, 
     cameras = {camera for camera, _, _ in cuts if camera.type == "CAMERA"}
     if not cameras or not most:
         return near
-    rows: Iterable[tuple[np.ndarray, np.ndarray]] = zip(
-        store.read(chunks, count, "positions"), store.read(chunks, count, "state"), strict=True
-    )
+    last = info.frame_start + info.frame_count - 1
+    if timing.is_retimed or info.loops:
+        last = max(last, scene.frame_end)
+    frames = range(info.frame_start, last + 1, (last + 1 - info.frame_start) // LOOKS + 1)
     with PendingData() as pending:
         scratch_scene = new_scratch_scene(scene, cameras, pending)
-        for row, (positions, state) in enumerate(rows):
-            frame = info.frame_start + row
-            camera = next(camera for camera, _, end in cuts if frame < end)
-            if row % (info.frame_count // LOOKS + 1) == 0 and camera in cameras:
-                depsgraph = at_frame(scratch_scene, frame)
-                eye = camera.evaluated_get(depsgraph)
-                lens = eye.calc_matrix_camera(depsgraph, x=scene.render.resolution_x, y=scene.render.resolution_y)
-                view = np.array(lens @ eye.matrix_world.normalized().inverted_safe(), np.float32)
-                x, y, _, depth = view[:, :3] @ positions.T + view[:, 3:]
-                reach = span * lens[0][0] / 2
-                seen = (np.maximum(np.abs(x), np.abs(y)) < VIEW_MARGIN * depth + reach) & (state != ABSENT)
-                widths = np.maximum(widths, seen * reach / np.maximum(depth, 1e-6))
-                yield row / info.frame_count
+        for done, frame in enumerate(frames):
+            if (camera := next(camera for camera, _, end in cuts if frame < end)) not in cameras:
+                continue
+            row = info.row_at(float(timing.take_at(frame)))
+            positions, state = (store.read_frame(chunks, count, field, row) for field in ("positions", "state"))
+            depsgraph = at_frame(scratch_scene, frame)
+            eye = camera.evaluated_get(depsgraph)
+            lens = eye.calc_matrix_camera(depsgraph, x=scene.render.resolution_x, y=scene.render.resolution_y)
+            view = np.array(lens @ eye.matrix_world.normalized().inverted_safe(), np.float32)
+            x, y, _, depth = view[:, :3] @ positions.T + view[:, 3:]
+            reach = span * lens[0][0] / 2
+            seen = (np.maximum(np.abs(x), np.abs(y)) < VIEW_MARGIN * depth + reach) & (state != ABSENT)
+            widths = np.maximum(widths, seen * reach / np.maximum(depth, 1e-6))
+            yield done / len(frames)
     near[np.argsort(-widths, kind="stable")[:most]] = True
     return near & (widths > NEAR_WIDTH)

@@ -4,16 +4,14 @@ One array over 2 GiB crashes Blender, and nodes lose indices above 2²⁴, hence
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
-from bpy.types import NodeSocket, Object
+from bpy.types import Object
 
 from ...flight.wings import Moment
 from ...take import Job
 from ..attributes import read_attribute, write_attribute
-from ..nodes import Graph
 from ..pending import PendingData
 from .info import BakeInfo
 
@@ -34,12 +32,12 @@ LAYOUT: dict[str, tuple[str, str, type, tuple[int, ...]]] = {
 def write(info: BakeInfo, moments: Iterator[Moment], pending: PendingData) -> Job[list[Object]]:
     chunks: list[Object] = []
     count, done = len(info.columns), 0
-    while done < info.frame_count:
+    while done < info.row_count:
         rows = []
         for moment in islice(moments, max(POINTS_PER_CHUNK // count, 1)):
             rows.append(moment)
             done += 1
-            yield done / info.frame_count
+            yield done / info.row_count
         mesh = pending.mesh(f"{info.name[:40]} Frames {len(chunks)}", count * len(rows))
         for field, (name, kind, dtype, _) in LAYOUT.items():
             values: np.ndarray = np.concatenate([getattr(row, field) for row in rows], dtype=dtype)
@@ -65,34 +63,3 @@ def read_moments(chunks: list[Object], count: int, indices: np.ndarray) -> Itera
 def read_frame(chunks: list[Object], count: int, field: str, row: int) -> np.ndarray:
     number, within = divmod(row, len(chunks[0].data.vertices) // count)
     return next(islice(read([chunks[number]], count, field), within, None))
-
-
-@dataclass(frozen=True)
-class Sampled:
-    """One field of every boid, on the frames to either side of now."""
-
-    before: NodeSocket
-    after: NodeSocket
-
-
-def sampling_nodes(
-    graph: Graph, info: BakeInfo, chunks: list[Object], boid: NodeSocket
-) -> tuple[dict[str, Sampled], NodeSocket]:
-    """Every field for the boid with that index, and how far now is from the one frame to the next."""
-    count, last = len(info.columns), info.frame_count - 1
-    frames_per_chunk = len(chunks[0].data.vertices) // count
-    frame = graph.node("GeometryNodeInputSceneTime").outputs["Frame"]
-    now = graph.math("MINIMUM", graph.math("MAXIMUM", graph.math("SUBTRACT", frame, info.frame_start), 0), last)
-    before = graph.math("FLOOR", now)
-    places = []
-    for row in (before, graph.math("MINIMUM", graph.math("ADD", before, 1), last)):
-        number = graph.math("FLOOR", graph.math("DIVIDE", graph.math("ADD", row, 0.5), frames_per_chunk))
-        within = graph.math("MULTIPLY_ADD", number, -frames_per_chunk, row)
-        chunk = graph.geometry_of(graph.pick("OBJECT", number, chunks))
-        places.append((chunk, graph.math("MULTIPLY_ADD", within, count, boid)))
-    fields = {}
-    for field, (name, stored_kind, _, _) in LAYOUT.items():
-        kind = "INT" if stored_kind == "INT8" else stored_kind
-        value = graph.attribute(name, kind)
-        fields[field] = Sampled(*(graph.sample(chunk, kind, value, index) for chunk, index in places))
-    return fields, graph.math("FRACT", now)

@@ -15,7 +15,6 @@ from .material import new_material
 from .poses import FLARE_ANGLE, GLIDE, LOOP, SIT, Variant, set_positions
 
 ROW = "flock_vertex"
-WING_SPEED, GLIDING = "Wing Speed", "Gliding"
 
 
 @dataclass(frozen=True)
@@ -57,20 +56,6 @@ def make_asset(scene: Scene, flock: Object, pending: PendingData) -> CreatureAss
         first += count
     pose = _pose_group(pending.graph(f"{flock.name} Pose"), pending.holder(library), first, variants[0].sit_seconds)
     return CreatureAsset(variants, material, pose)
-
-
-def scaled_phase(graph: Graph, phase: Value) -> NodeSocket:
-    return graph.math("MULTIPLY", phase, graph.named_value(WING_SPEED))
-
-
-def scaled_stroke(graph: Graph, stroke: Value) -> NodeSocket:
-    return graph.mix("FLOAT", graph.named_value(GLIDING), graph.math("MAXIMUM", stroke, 1), stroke)
-
-
-def apply_wing_settings(tree: NodeTree, flock: Object) -> None:
-    for name, value in ((WING_SPEED, flock.flock.look.wing_speed), (GLIDING, flock.flock.look.gliding)):
-        if name in tree.nodes:
-            tree.nodes[name].outputs[0].default_value = value
 
 
 def blur_wings(obj: Object) -> None:

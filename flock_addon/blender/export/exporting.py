@@ -7,29 +7,29 @@ from pathlib import Path
 
 import bpy
 from bpy.types import Context, Scene
-from mathutils import Matrix
 
 from ...errors import FlockError
 from ...files import replacing
 from .. import manifest, roles
-from ..bake import instances
+from ..bake import instances, retiming
 from ..bake.baked import read_bake
 from ..pending import PendingData
 from ..scratch_scene import new_scratch_scene
-from ..units import metres_per_unit
 from .formats import FORMATS, SUBFRAMES, Format, is_in_this_build
 from .plan import Plan
+from .span import span_of
 from .staging import staged
 
 LARGE_FILE_BYTES = 1e9
 
 
-def plan_export(scene: Scene, format: Format, wings: bool) -> Plan:
-    plan = Plan(format, wings, [flock for flock in roles.with_role(scene, "FLOCK") if manifest.bake_of(flock)])
+def plan_export(scene: Scene, format: Format, wings: bool, start_at_zero: bool) -> Plan:
+    flocks = [flock for flock in roles.with_role(scene, "FLOCK") if manifest.bake_of(flock)]
     if not is_in_this_build(format):
         raise FlockError(f"This build of Blender has no {format.label} exporter; the builds from blender.org do")
-    if not plan.flocks:
+    if not flocks:
         raise FlockError("There is no bake to export; press Bake first")
+    plan = Plan(format, wings, flocks, span_of(scene, flocks, start_at_zero and format == FORMATS["GLTF"]))
     if plan.count > format.most_boids:
         advice = "Lower the count" if format == FORMATS["ALEMBIC"] else "Lower the count, or use Alembic"
         raise FlockError(
@@ -50,7 +50,7 @@ def size_warnings(plan: Plan, path: Path) -> list[str]:
         shared = baked.chunks and not plan.is_exact
         bodies = instances.BEATING_LOOPS if shared else len(baked.info.columns)
         samples = SUBFRAMES if plan.has_subframes else 1
-        needed += bodies * baked.info.frame_count * samples * vertices * plan.format.cached_vertex_bytes
+        needed += bodies * len(plan.span.frames) * samples * vertices * plan.format.cached_vertex_bytes
     size = f"The wings take about {needed / 1e9:,.1f} GB in {plan.format.label}"
     if needed > shutil.disk_usage(path.parent).free:
         raise FlockError(f"{size}, more than the disk has free. Turn Wings off, or bake fewer boids or frames")
@@ -59,18 +59,11 @@ def size_warnings(plan: Plan, path: Path) -> list[str]:
 
 def write(context: Context, plan: Plan, path: Path) -> None:
     scene = context.scene
+    for flock in plan.flocks:
+        retiming.refresh(flock)
     with PendingData() as pending:
-        objects = [obj for flock in plan.flocks for obj in staged(scene, flock, plan, pending)]
-        if (metres := metres_per_unit(scene)) != 1:
-            root = pending.add(bpy.data.objects.new("Metres", None))
-            root.matrix_world = Matrix.Scale(metres, 4)
-            for obj in objects:
-                obj.parent = obj.parent or root
-            objects.append(root)
-        scratch_scene = new_scratch_scene(scene, objects, pending)
-        bakes = [flock.flock.bake for flock in plan.flocks]
-        scratch_scene.frame_start = max(min(bake.frame_start for bake in bakes), 0)
-        scratch_scene.frame_end = max(bake.frame_end for bake in bakes)
+        scratch_scene = new_scratch_scene(scene, staged(context, plan, pending), pending)
+        scratch_scene.frame_start, scratch_scene.frame_end = plan.span.file_frames[[0, -1]].tolist()
         scratch_scene.frame_set(scratch_scene.frame_start)
         with replacing(path) as draft, _working_in(context, scratch_scene):
             try:

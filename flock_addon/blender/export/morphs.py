@@ -6,35 +6,30 @@ from bpy.types import Mesh, Object
 from ...flight.wings import FLARED
 from .. import versions
 from ..bake import keyframes
-from ..bake.info import BakeInfo
+from ..bake.keys import add_keys
 from ..bake.loops import Loops
 from ..creatures.poses import FLARE_ANGLE, GLIDE, LOOP, SIT, Variant
 from ..pending import PendingData
-from .formats import SUBFRAMES
+from .cast import Cast
 
 SHAPES = 12  # of a wingbeat
 
 
-def keyed_wings(boid: Object, frames: np.ndarray) -> list[np.ndarray]:
-    """A keyframed boid's phase, stroke and settle on those frames."""
-    curves = {curve.data_path: curve for curve in versions.curves_of(boid)}
-    found = [curves.get(versions.input_path(keyframes.MODIFIER, socket)) for socket in keyframes.WING_INPUTS.values()]
-    return [np.array([curve.evaluate(frame) if curve else 0.0 for frame in frames.tolist()]) for curve in found]
+def looping_mesh(body: Variant, loops: Loops, number: int, cast: Cast, pending: PendingData) -> Mesh:
+    frames, rate = cast.subframes, float(loops.rates[number])
+    phase = loops.offsets[number] + rate * cast.timing.take_at(frames) / cast.info.fps
+    phase *= cast.wing_speed(rate * cast.info.seconds)
+    return _morphing_mesh(body, frames, phase, np.ones_like(phase), np.zeros_like(phase), pending)
 
 
-def looping_mesh(
-    variant: Variant, loops: Loops, number: int, info: BakeInfo, wing_speed: float, pending: PendingData
-) -> Mesh:
-    frames = subframes_of(info)
-    phase = (loops.offsets[number] + loops.rates[number] * frames / info.fps) * wing_speed
-    return morphing_mesh(variant, frames, phase, np.ones_like(phase), np.zeros_like(phase), pending)
+def exact_mesh(body: Variant, boid: Object, cast: Cast, pending: PendingData) -> Mesh:
+    frames = cast.subframes
+    phase, stroke, settle = keyframes.read_wings(boid, cast.timing.take_at(frames))
+    stroke += (np.maximum(stroke, 1) - stroke) * (1 - cast.timing.gliding_at(frames))
+    return _morphing_mesh(body, frames, phase * cast.wing_speed(keyframes.beats_of(boid)), stroke, settle, pending)
 
 
-def subframes_of(info: BakeInfo) -> np.ndarray:
-    return info.frame_start + np.arange((info.frame_count - 1) * SUBFRAMES + 1) / SUBFRAMES
-
-
-def morphing_mesh(
+def _morphing_mesh(
     variant: Variant,
     frames: np.ndarray,
     phase: np.ndarray,
@@ -60,5 +55,5 @@ def morphing_mesh(
         key = holder.shape_key_add(name=name, from_mix=False)
         key.points.foreach_set("co", shape.ravel())
         key.slider_max, key.value = 2, 0
-        keyframes.add_keys(curves, key.path_from_id("value"), 0, frames, weights)
+        add_keys(curves, key.path_from_id("value"), 0, frames, weights)
     return mesh

@@ -1,12 +1,19 @@
 """What an export will hold, and what it will lose."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
 from bpy.types import Object
 
+from .. import manifest
+from ..bake import instances, keyframes
+from ..bake.info import INSTANCER
 from .formats import Format
+from .span import Span
 
 MOST_EXACT_BOIDS = 100
+UNEVEN = 1.01  # the longest axis of a scale over its shortest
 
 
 @dataclass(frozen=True)
@@ -14,6 +21,7 @@ class Plan:
     format: Format
     wings: bool
     flocks: list[Object]
+    span: Span
 
     @property
     def count(self) -> int:
@@ -36,9 +44,19 @@ class Plan:
             losses.append(
                 f"{label} gets wings on whole frames only, so fast beats strobe; lower Wing Speed to avoid it"
             )
-        if any(flock.flock.bake.frame_start < 0 for flock in self.flocks):
-            losses.append("Frames before 0 are left out")
-        return losses
+        return [*losses, *self.span.losses, *(loss for flock in self.flocks for loss in self._lost_edits(flock))]
+
+    def _lost_edits(self, flock: Object) -> Iterator[str]:
+        objects, label = manifest.objects_of(manifest.bake_of(flock)), self.format.label
+        added = {modifier.name for obj in objects.values() for modifier in obj.modifiers if modifier.show_viewport}
+        added -= {instances.MODIFIER, keyframes.MODIFIER}
+        if added and (INSTANCER in objects or not self.format.is_cache):
+            yield f"{label} leaves out the modifier '{min(added)}' on the bake of '{flock.name}'; add it to the model"
+        places = [obj.parent.matrix_world @ obj.matrix_parent_inverse for obj in objects.values() if obj.parent]
+        places = [objects[INSTANCER].matrix_world] if INSTANCER in objects else places
+        scales = np.linalg.svd(np.reshape(places, (-1, 4, 4))[:, :3, :3], compute_uv=False)
+        if (scales[:, 0] > UNEVEN * scales[:, 2]).any():
+            yield f"The bake of '{flock.name}' is scaled unevenly; its boids keep their places, but not their slant"
 
     def _all_keyed(self) -> bool:
         return all(flock.flock.bake.method == "KEYFRAMES" for flock in self.flocks)

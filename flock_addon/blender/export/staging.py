@@ -1,97 +1,108 @@
-"""A baked flock, with its heroes, as objects in the form that a format can carry."""
+"""Baked flocks, with their heroes, as objects in the form that a format can carry."""
+
+from collections.abc import Iterator
+from dataclasses import replace
 
 import bpy
 import numpy as np
-from bpy.types import Object, Scene
+from bpy.types import Context, NodeTree, Object, Scene
 
 from .. import roles, versions
-from ..bake import hiding, instances, keyframes
+from ..bake import clock, hiding, instances, keyframes, retiming, strips
 from ..bake.baked import Baked, read_bake
 from ..bake.copying import keyed_copies
-from ..bake.info import INSTANCER, BakeInfo
+from ..bake.info import INSTANCER
+from ..bake.keys import add_keys
 from ..bake.loops import Loops
-from ..creatures.asset import CreatureAsset, make_asset
+from ..creatures.asset import make_asset
 from ..pending import PendingData
-from .morphs import keyed_wings, looping_mesh, morphing_mesh, subframes_of
+from ..units import metres_per_unit
+from .cast import Cast
+from .flattening import LOCATION, SCALE, flatten, world_transforms
+from .morphs import exact_mesh, looping_mesh
 from .plan import MOST_EXACT_BOIDS, Plan
 
 SHARED_LOOPS = 16
 
 
-def staged(scene: Scene, flock: Object, plan: Plan, pending: PendingData) -> list[Object]:
-    baked, asset = read_bake(flock), make_asset(scene, flock, pending)
-    hidden = hiding.left_out(scene, flock)
-    if baked.chunks and plan.format.is_cache and plan.count > MOST_EXACT_BOIDS:
-        objects = [_instancer(flock, baked, asset, plan.wings, pending)]
-        instances.hide(objects[0], hidden)
-    else:
-        boids = keyed_copies(baked, np.flatnonzero(~hidden), pending)
-        objects = _with_creature(flock, baked.info, boids, asset, plan, plan.is_exact, pending)
-    for hero in roles.heroes_of(scene, flock):
-        if keyframes.MODIFIER in hero.modifiers:
-            boids = {str(baked.first_id + hero.flock.hero.index): pending.copy(hero)}
-            objects += _with_creature(flock, baked.info, boids, asset, plan, True, pending)
+def staged(context: Context, plan: Plan, pending: PendingData) -> list[Object]:
+    casts = [cast for flock in plan.flocks for cast in _casts(context.scene, flock, plan, pending)]
+    objects = [obj for cast in casts for obj in cast.objects.values()]
+    transforms = world_transforms(context, objects, plan.span.frames) if objects else np.zeros((0, 0, 10))
+    for part in (LOCATION, SCALE):
+        transforms[..., part] *= metres_per_unit(context.scene)
+    tracks = dict(zip(objects, transforms, strict=True))
+    for cast in casts:
+        if instancer := cast.objects.get(INSTANCER):
+            flatten(instancer, cast.frames, tracks[instancer], np.ones(len(cast.frames), bool), pending)
+        else:
+            _stage_boids(cast, tracks, plan, pending)
     return objects
 
 
-def _with_creature(
-    flock: Object,
-    info: BakeInfo,
-    boids: dict[str, Object],
-    asset: CreatureAsset,
-    plan: Plan,
-    exact: bool,
-    pending: PendingData,
-) -> list[Object]:
-    keyframes.attach_creature(flock, info, boids, asset, pending)
+def _casts(scene: Scene, flock: Object, plan: Plan, pending: PendingData) -> Iterator[Cast]:
+    baked, asset, played = read_bake(flock), make_asset(scene, flock, pending), retiming.played_timing(flock)
+    cast = Cast(flock, baked.info, asset, plan.span.in_file(played), {}, plan.is_exact)
+    hidden = hiding.left_out(scene, flock)
+    if baked.chunks and plan.format.is_cache and plan.count > MOST_EXACT_BOIDS:
+        yield replace(cast, objects={INSTANCER: _instancer(cast, baked, hidden, plan.wings, pending)})
+    else:
+        boids, keys = keyed_copies(baked, np.flatnonzero(~hidden), pending), strips.time_keys(played)
+        for boid in boids.values() if baked.chunks else ():
+            strips.retime(boid, keys)
+        yield replace(cast, objects=boids)
+    for hero in roles.heroes_of(scene, flock):
+        if keyframes.MODIFIER in hero.modifiers:
+            boids = {str(baked.first_id + hero.flock.hero.index): pending.copy(hero)}
+            timing = plan.span.in_file(retiming.hero_timing(hero, played))
+            yield replace(cast, objects=boids, timing=timing, is_exact=True)
+
+
+def _stage_boids(cast: Cast, tracks: dict[Object, np.ndarray], plan: Plan, pending: PendingData) -> None:
+    _set_clock(keyframes.attach_creature(cast.info, cast.objects, cast.asset, pending), cast)
     if plan.wings and not plan.format.is_cache:
-        _morph(flock, info, boids, asset, exact, pending)
-    for key, boid in boids.items():
-        boid.name = f"{info.name[:40]}_{key.zfill(4)}"
-        if not (plan.wings and plan.format.is_cache):
+        _morph(cast, pending)
+    takes = cast.timing.take_at(cast.frames)
+    for key, boid in cast.objects.items():
+        boid.name = f"{cast.info.name[:40]}_{key.zfill(4)}"
+        wings, present = keyframes.read_wings(boid, takes), keyframes.presence(boid, takes)
+        curves = flatten(boid, cast.frames, tracks[boid], present, pending)
+        if plan.wings and plan.format.is_cache:
+            for identifier, values in zip(keyframes.WING_INPUTS.values(), wings, strict=True):
+                add_keys(curves, versions.input_path(keyframes.MODIFIER, identifier), 0, cast.frames, values)
+        else:
             boid.modifiers.remove(boid.modifiers[keyframes.MODIFIER])
-        _drop_needless_keys(boid, pending)
-    return list(boids.values())
 
 
-def _instancer(flock: Object, baked: Baked, asset: CreatureAsset, wings: bool, pending: PendingData) -> Object:
-    info, speed = baked.info, flock.flock.look.wing_speed
+def _instancer(cast: Cast, baked: Baked, hidden: np.ndarray, wings: bool, pending: PendingData) -> Object:
+    info, asset = cast.info, cast.asset
     instancer, player = instances.new_instancer(info, pending), instances.Player(info, baked.chunks, asset, pending)
-    instancer.name, instancer.matrix_world = f"{info.name}_Boids", baked.objects[INSTANCER].matrix_world
+    instancer.name, instancer.parent = f"{info.name}_Boids", baked.objects[INSTANCER]
     meshes = [
-        looping_mesh(variant, player.loops, number, info, speed, pending) if wings else variant.mesh
+        looping_mesh(variant, player.loops, number, cast, pending) if wings else variant.mesh
         for variant in asset.variants
         for number in range(len(player.loops.rates))
     ]
     bodies = [pending.add(bpy.data.objects.new(mesh.name, mesh)) for mesh in meshes]
-    player.install(instancer, player.boids_as(bodies), np.zeros(len(info.columns), bool))
+    _set_clock(player.install(instancer, player.boids_as(bodies), np.zeros(len(info.columns), bool)), cast)
+    instances.hide(instancer, hidden)
     return instancer
 
 
-def _morph(
-    flock: Object, info: BakeInfo, boids: dict[str, Object], asset: CreatureAsset, exact: bool, pending: PendingData
-) -> None:
-    look, frames, columns = flock.flock.look, subframes_of(info), np.array([int(key) for key in boids], int)
-    loops, shared = Loops.spread(SHARED_LOOPS, info.beat), {}
-    variants, numbers = asset.variant_of(columns), loops.number_of(columns)
-    for boid, variant, loop in zip(boids.values(), variants.tolist(), numbers.tolist(), strict=True):
-        body = asset.variants[variant]
-        if exact:
-            phase, stroke, settle = keyed_wings(boid, frames)
-            stroke += (np.maximum(stroke, 1) - stroke) * (1 - look.gliding)
-            boid.data = morphing_mesh(body, frames, phase * look.wing_speed, stroke, settle, pending)
+def _set_clock(tree: NodeTree, cast: Cast) -> None:
+    clock.set_wing_speed(tree, cast.flock.flock.look.wing_speed)
+    clock.set_timing(tree, cast.timing)
+
+
+def _morph(cast: Cast, pending: PendingData) -> None:
+    columns = np.array([int(key) for key in cast.objects], int)
+    loops, shared = Loops.spread(SHARED_LOOPS, cast.info.beat), {}
+    variants, numbers = cast.asset.variant_of(columns), loops.number_of(columns)
+    for boid, variant, loop in zip(cast.objects.values(), variants.tolist(), numbers.tolist(), strict=True):
+        body = cast.asset.variants[variant]
+        if cast.is_exact:
+            boid.data = exact_mesh(body, boid, cast, pending)
         else:
             if (variant, loop) not in shared:
-                shared[variant, loop] = looping_mesh(body, loops, loop, info, look.wing_speed, pending)
+                shared[variant, loop] = looping_mesh(body, loops, loop, cast, pending)
             boid.data = shared[variant, loop]
-
-
-def _drop_needless_keys(boid: Object, pending: PendingData) -> None:
-    """Exporters skip an object that is hidden when they look, so the absent are hidden by their scale alone."""
-    needless = ("hide_", '["flock_') if boid.modifiers else ("hide_", '["flock_', "modifiers")
-    if versions.curves_of(boid):
-        boid.animation_data.action = action = pending.copy(boid.animation_data.action)
-        for _, curves in versions.curves_by_slot(action):
-            for curve in [curve for curve in curves if curve.data_path.startswith(needless)]:
-                curves.remove(curve)
-    boid.hide_viewport = boid.hide_render = False

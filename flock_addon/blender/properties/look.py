@@ -3,16 +3,16 @@
 from typing import Any
 
 import bpy
-from bpy.props import EnumProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
 from bpy.types import Context, PropertyGroup
 
-from .. import bake
+from ..takes import retiming
 
 AXES = [(sign + axis, f"{mark}{axis}", "") for axis in "XYZ" for sign, mark in (("POS_", "+"), ("NEG_", "-"))]
 
 
-def _update_wing_settings(look: Any, context: Context) -> None:
-    bake.update_wing_settings(look.id_data)
+def _show_in_bake(look: Any, context: Context) -> None:
+    retiming.show(look.id_data)
 
 
 class FlockLook(PropertyGroup):
@@ -73,7 +73,7 @@ class FlockLook(PropertyGroup):
         max=100,
         soft_max=2,
         options=set(),
-        update=_update_wing_settings,
+        update=_show_in_bake,
     )
     gliding: FloatProperty(
         name="Gliding",
@@ -82,8 +82,25 @@ class FlockLook(PropertyGroup):
         min=0,
         max=1,
         subtype="FACTOR",
-        options=set(),
-        update=_update_wing_settings,
+        update=_show_in_bake,
+    )
+    time_scale: FloatProperty(
+        name="Time Scale",
+        description="How fast the bake plays, wings included: 0.5 is slow motion and 0 a freeze. "
+        "Key it for a speed ramp. The take stays the same",
+        default=1,
+        min=0,
+        max=100,
+        soft_max=2,
+        update=_show_in_bake,
+    )
+    time_offset: FloatProperty(
+        name="Time Offset",
+        description="Delays the bake by so many of its frames; below 0, it plays earlier. The take stays the same",
+        min=-1e6,
+        max=1e6,
+        step=100,
+        update=_show_in_bake,
     )
     exact_wings: IntProperty(
         name="Exact Wings",
@@ -107,6 +124,7 @@ class FlockBake(PropertyGroup):
     frame_start: IntProperty(name="Start", description="The first baked frame", options=set())
     frame_end: IntProperty(name="End", description="The last baked frame", options=set())
     fps: FloatProperty(name="Frame Rate", description="The frame rate of the bake", options=set())
+    loop: BoolProperty(name="Loop", description="Whether the bake repeats", options=set())
     first_id: IntProperty(name="First Id", description="The flock_id of its first boid", options=set())
 
 

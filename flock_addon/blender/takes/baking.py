@@ -8,7 +8,7 @@ from bpy.types import Context, Scene
 from ...take import Job, finish, flying
 from .. import bake
 from ..scene.reading import SceneReader
-from . import changes, locking, record, report
+from . import changes, locking, record, report, retiming
 from .progress import stage
 
 
@@ -36,13 +36,13 @@ def baking_scene(context: Context, method: str | None = None) -> Job[BakeResult]
         reports = yield from stage("Checking", report.reporting(shot, flight, lock), 0.75, 0.8)
         yield from stage("Writing", bake.writing(scene, reader.flocks, flight, method, creatures, kept), 0.8, 1)
     goals = [(goal.name, scene.objects[goal.name].flock.order) for goal in shot.goals]
-    digests = changes.scene_digests(scene)
+    digests, moving = changes.scene_digests(scene), retiming.moving_parts(shot)
     for index, flock in enumerate(reader.flocks):
-        taken = record.Record(kept_until=lock, goals=goals, digests=digests, report=reports[index])
+        taken = record.Record(kept_until=lock, goals=goals, digests=digests, report=reports[index], moving=moving)
         record.write(flock, taken, simulation.passed_by(index))
     locking.store_checkpoints(reader.flocks, simulation)
     scene.flock.use_lock = lock is not None  # a lock with no bake must not hold this one unasked
-    warnings = (*reader.warnings, *flight.warnings, *report.lens_warnings(shot, flight))
+    warnings = (*reader.warnings, *flight.warnings, *report.lens_warnings(shot, flight), *retiming.warnings(scene))
     scene.flock.warnings.clear()
     for warning in warnings:
         scene.flock.warnings.add().text = warning

@@ -1,17 +1,19 @@
 """Single boids: finding them on a frame, hiding them, and making heroes of them."""
 
+import math
+
 import numpy as np
 from bpy.types import Object, Scene
+from mathutils import Matrix
 
 from ...errors import FlockError
 from ...flight.wings import ABSENT
 from ...take import finish
 from .. import bake, manifest, roles, versions
-from ..bake import hiding, keyframes, store
+from ..bake import clock, edits, hiding, keyframes, retiming, store
 from ..bake.baked import Baked, read_bake
 from ..bake.copying import keyed_copies
 from ..bake.info import INSTANCER
-from ..bake.installing import FORMAT_VERSION
 from ..creatures.asset import make_asset
 from ..manifest import MEMBER
 from ..pending import PendingData
@@ -25,8 +27,10 @@ def visible_boids(scene: Scene, flock: Object) -> tuple[np.ndarray, np.ndarray]:
         places = [boid.matrix_world.translation[:] for boid in boids.values()]
         return np.array(list(boids), int), np.reshape(places, (-1, 3))
     info, instancer = baked.info, baked.objects[INSTANCER]
-    row = min(max(scene.frame_current - info.frame_start, 0), info.frame_count - 1)
+    take = float(retiming.played_timing(flock).take_at(scene.frame_current_final))
+    row, next_row = info.row_at(take // 1), info.row_at(take // 1 + 1)
     local, state = (store.read_frame(baked.chunks, len(info.columns), name, row) for name in ("positions", "state"))
+    local = local + take % 1 * (store.read_frame(baked.chunks, len(info.columns), "positions", next_row) - local)
     indices = np.flatnonzero((state != ABSENT) & ~hiding.left_out(scene, flock) & instancer.visible_get())
     matrix = np.array(instancer.matrix_world)
     return indices, local[indices] @ matrix[:3, :3].T + matrix[:3, 3]
@@ -55,7 +59,10 @@ def promote(scene: Scene, flock: Object, index: int) -> Object:
         if not (copies := keyed_copies(baked, np.array([index]), pending)):
             raise FlockError(f"Boid {index} of '{flock.name}' has been deleted; bake again")
         ((key, hero),) = copies.items()
-        keyframes.attach_creature(flock, baked.info, copies, make_asset(scene, flock, pending), pending)
+        wings = keyframes.attach_creature(baked.info, copies, make_asset(scene, flock, pending), pending)
+        clock.set_wing_speed(wings, flock.flock.look.wing_speed)
+        if baked.chunks:
+            _take_over_placement(hero, baked.objects[INSTANCER])
         _make_editable(hero, f"{flock.name[:40]} Hero {index}", pending)
         keyframes.hide(hero, False, scene.frame_float)
         hero.flock.hero.flock, hero.flock.hero.index = flock, index
@@ -64,6 +71,7 @@ def promote(scene: Scene, flock: Object, index: int) -> Object:
     manifest.remove({}, [part for part in parts if part != hero])  # the variants that it does not use
     if not baked.chunks:
         _hand_on_followers(scene, baked.objects[key], hero)
+    retiming.apply(flock)
     hiding.apply(scene, flock, baked)
     return hero
 
@@ -74,10 +82,19 @@ def _bake_with(scene: Scene, flock: Object, index: int) -> Baked:
         raise FlockError(f"The bake of '{flock.name}' is linked from another file; change it there")
     if not 0 <= index < stored.count:
         raise FlockError(f"'{flock.name}' has no boid {index}; its boids are numbered 0 to {stored.count - 1}")
-    if baked.chunks and stored.version < FORMAT_VERSION:  # its nodes cannot leave a boid out
+    if baked.chunks and stored.version < 2:  # its nodes cannot leave a boid out
         finish(bake.updating_look(scene, [flock]))
-    stored.version, stored.first_id = FORMAT_VERSION, baked.first_id
+    stored.version, stored.first_id = max(stored.version, 2), baked.first_id
     return baked
+
+
+def _take_over_placement(hero: Object, instancer: Object) -> None:
+    """It stays the instancer's child only where nothing else would hold it in the same place."""
+    if instancer.animation_data or instancer.constraints:
+        return
+    if instancer.parent or instancer.matrix_basis == Matrix():
+        edits.copy_parent(instancer, hero)
+        hero.matrix_parent_inverse = instancer.matrix_parent_inverse @ instancer.matrix_basis
 
 
 def _make_editable(hero: Object, name: str, pending: PendingData) -> None:
@@ -114,6 +131,7 @@ def life_of(hero: Object) -> dict[str, int]:
         k.co for curve in versions.curves_of(hero) if curve.data_path == "hide_render" for k in curve.keyframe_points
     ]
     frames: dict[str, int] = {}
-    for key in keys[1:]:
-        frames.setdefault("frame_end" if key.y else "frame_start", round(key.x))
-    return frames
+    for key in (key for before, key in zip(keys, keys[1:], strict=False) if key.y != before.y):
+        frames.setdefault("frame_end" if key.y else "frame_start", math.ceil(key.x))
+    # In a loop, its life may run over the seam.
+    return frames if frames.get("frame_start", -math.inf) < frames.get("frame_end", math.inf) else {}

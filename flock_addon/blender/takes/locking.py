@@ -17,6 +17,7 @@ from ...solver.spawn import sizes_of
 from ...take import finish
 from .. import manifest, roles
 from ..bake.locked import LockedFrames, absent_frames, read_locked_frames
+from ..bake.retiming import played_timing
 from ..scene.reading import SceneReader
 from ..units import metres_per_unit
 from . import record
@@ -26,6 +27,22 @@ def lock_of(scene: Scene) -> int | None:
     """With no bake there is nothing to keep."""
     is_locked = scene.flock.use_lock and any(map(manifest.bake_of, roles.with_role(scene, "FLOCK")))
     return scene.flock.lock_frame if is_locked else None
+
+
+def frame_to_lock(scene: Scene, frame: int) -> int:
+    """The frame of the take that must be locked to keep all that the timeline shows up to this one."""
+    flocks = [flock for flock in roles.with_role(scene, "FLOCK") if manifest.bake_of(flock)]
+    if not flocks:
+        raise FlockError("There is no bake to lock; press Bake first")
+    bakes, timings = [flock.flock.bake for flock in flocks], list(map(played_timing, flocks))
+    first, last = max(own.frame_start for own in bakes), min(own.frame_end for own in bakes)
+    if any(timing.is_retimed for timing in timings):
+        frames = np.arange(min(first, frame), frame + 1)
+        # The curve between two frames depends on the one after them too.
+        return min(max(math.ceil(max(timing.take_at(frames).max() for timing in timings)) + 1, first), last)
+    if not first <= frame <= last:
+        raise FlockError(f"Frame {frame} is not in the bake, which runs from {first} to {last}")
+    return frame
 
 
 def simulation_of(scene: Scene, shot: Shot, kept: dict[Object, LockedFrames] | None = None) -> Simulation:
@@ -103,6 +120,11 @@ def _trouble(scene: Scene, flock: Object, settings: Flock, shot: Shot, lock: int
         return f"the first frame is now {shot.frame_start}. Put it back to {baked.frame_start}"
     if not baked.frame_start <= lock <= baked.frame_end:
         return f"'{flock.name}' is baked from frame {baked.frame_start} to {baked.frame_end}. Lock one of those"
+    # A loop fits whole wingbeats into its length, on the locked frames too.
+    if shot.loop != baked.loop:
+        return f"Loop is now {'on' if shot.loop else 'off'}. Put it back"
+    if shot.loop and shot.frame_end != baked.frame_end:
+        return f"the loop now ends on frame {shot.frame_end}. Put it back to {baked.frame_end}"
     if lock > shot.frame_end:
         return f"the last frame is now {shot.frame_end}. Make it {lock} or later"
     return ""

@@ -22,6 +22,7 @@ class Record:
     goals: list[tuple[str, int]] = field(default_factory=list)  # the name and order of each in the shot
     digests: dict[str, str] = field(default_factory=dict)  # a digest of each kind of thing in the scene
     report: list[str] = field(default_factory=list)
+    moving: list[str] = field(default_factory=list)  # the obstacles and perches that moved
 
 
 def write(flock: Object, record: Record, passed: np.ndarray) -> None:

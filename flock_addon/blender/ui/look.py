@@ -12,6 +12,7 @@ from ...take import finish
 from .. import bake, manifest, roles
 from ..export import exporting
 from ..export.formats import FORMATS
+from ..takes import retiming
 from .layout import SidebarPanel, paragraph, properties
 from .reporting import ReportingOperator
 
@@ -35,6 +36,8 @@ class FLOCK_OT_update_look(InObjectMode, Operator):
         if not flocks:
             raise FlockError("There is no bake to update; press Bake first")
         finish(bake.updating_look(context.scene, flocks))
+        for flock in flocks:
+            retiming.show_warnings(flock)
 
 
 class FLOCK_OT_export(InObjectMode, Operator):
@@ -52,6 +55,9 @@ class FLOCK_OT_export(InObjectMode, Operator):
     )
     wings: BoolProperty(
         name="Wings", description="Export the wingbeats. Without them boids glide, and the file is small", default=True
+    )
+    start_at_zero: BoolProperty(
+        name="Start at Zero", description="A glTF clip starts at 0 s, and not at its first frame's time", default=True
     )
 
     def invoke(self, context: Context, event: Event) -> set[Any]:
@@ -71,9 +77,9 @@ class FLOCK_OT_export(InObjectMode, Operator):
 
     def draw(self, context: Context) -> None:
         self.layout.use_property_split, self.layout.use_property_decorate = True, False
-        properties(self.layout, self, "format", "wings")
+        properties(self.layout, self, "format", "wings", *(["start_at_zero"] if self.format == "GLTF" else []))
         try:
-            notes = exporting.plan_export(context.scene, FORMATS[self.format], self.wings).losses()
+            notes = exporting.plan_export(context.scene, FORMATS[self.format], self.wings, self.start_at_zero).losses()
         except FlockError as error:
             notes = [str(error)]
         for note in notes:
@@ -85,7 +91,7 @@ class FLOCK_OT_export(InObjectMode, Operator):
         if not name or path.suffix.lower() not in FORMATS[name].suffixes:
             known = FORMATS[name].suffixes if name else SUFFIXES
             raise FlockError(f"cannot write {self.filepath!r}: its extension must be one of {', '.join(known)}")
-        plan = exporting.plan_export(context.scene, FORMATS[name], self.wings)
+        plan = exporting.plan_export(context.scene, FORMATS[name], self.wings, self.start_at_zero)
         for warning in plan.losses() + exporting.size_warnings(plan, path):
             self.report({"WARNING"}, warning)
         exporting.write(context, plan, path)
@@ -106,10 +112,12 @@ class FLOCK_PT_creature(SidebarPanel, Panel):
             header.label(text="Clips")
             if body:
                 properties(body, look, "flap_clip", "glide_clip", "sit_clip")
+        layout.use_property_decorate = True
         properties(layout, look, "wing_speed", "gliding")
         if manifest.bake_of(flock):
             if flock.flock.bake.method == "INSTANCES":
                 properties(layout, look, "exact_wings")
+            layout.use_property_decorate = False
             layout.operator("flock.update_look", icon="FILE_REFRESH")
 
 

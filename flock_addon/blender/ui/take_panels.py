@@ -8,7 +8,7 @@ from .. import bake, manifest, roles
 from ..takes import record, watch
 from ..takes.heroes import encounter_of
 from ..takes.progress import Progress
-from .layout import SidebarPanel, paragraph
+from .layout import SidebarPanel, paragraph, properties
 
 
 class FLOCK_PT_take(SidebarPanel, Panel):
@@ -67,6 +67,15 @@ def _hero_buttons(layout: UILayout, hero: Object) -> None:
     row.operator("flock.heed_hero", text="Avoid Hero", depress=now == "evade").action = "AVOID"
 
 
+class FLOCK_PT_retime(SidebarPanel, Panel):
+    bl_label, bl_parent_id = "Retime", "FLOCK_PT_bake"
+    bl_options: set[Any] = {"DEFAULT_CLOSED"}
+
+    def fill(self, layout: UILayout, context: Context) -> None:
+        layout.use_property_decorate = True
+        properties(layout, roles.active_flock(context).flock.look, "time_scale", "time_offset")
+
+
 class FLOCK_PT_lens(SidebarPanel, Panel):
     bl_label, bl_parent_id = "Keep Off the Lens", "FLOCK_PT_obstacles"
     bl_options: set[Any] = {"DEFAULT_CLOSED"}
@@ -79,4 +88,4 @@ class FLOCK_PT_lens(SidebarPanel, Panel):
         layout.prop(context.scene.flock, "lens_clearance")
 
 
-CLASSES = [FLOCK_PT_take, FLOCK_PT_lens]
+CLASSES = [FLOCK_PT_take, FLOCK_PT_retime, FLOCK_PT_lens]

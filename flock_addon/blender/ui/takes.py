@@ -9,9 +9,9 @@ from bpy.types import Context, Event, Object, Operator
 from ...errors import FlockError
 from ...shot.direction import Encounter
 from ...shot.settings import Group
-from .. import manifest, roles
+from .. import roles
 from ..scene.role_table import DIRECTIONS
-from ..takes import heroes, locking
+from ..takes import heroes, locking, retiming
 from ..units import metres_per_unit
 from .building import SetUpOperator, builder
 from .picking import BoidOperator, named_flock
@@ -46,13 +46,7 @@ class FLOCK_OT_lock(SetUpOperator, Operator):
     def run(self, context: Context) -> None:
         scene = context.scene
         frame = self.frame if self.properties.is_property_set("frame") else scene.frame_current
-        bakes = [flock.flock.bake for flock in roles.with_role(scene, "FLOCK") if manifest.bake_of(flock)]
-        if not bakes:
-            raise FlockError("There is no bake to lock; press Bake first")
-        first, last = max(own.frame_start for own in bakes), min(own.frame_end for own in bakes)
-        if not first <= frame <= last:
-            raise FlockError(f"Frame {frame} is not in the bake, which runs from {first} to {last}")
-        scene.flock.use_lock, scene.flock.lock_frame = True, frame
+        scene.flock.lock_frame, scene.flock.use_lock = locking.frame_to_lock(scene, frame), True
         locking.store_state(context)
 
 
@@ -115,6 +109,7 @@ class FLOCK_OT_heed_hero(SetUpOperator, Operator):
         obj = builder(context).direction(DIRECTIONS["ENCOUNTER"], Group(Encounter).read(data, ""))
         obj.parent, obj.empty_display_size = hero, flock.flock.settings.radius
         obj.flock.flocks.add().flock = flock
+        retiming.show(flock)
 
 
 CLASSES = [

@@ -1,0 +1,41 @@
+"""F-curves as arrays."""
+
+from typing import Any
+
+import numpy as np
+from bpy.types import FCurve
+
+CONSTANT, LINEAR, BEZIER = 0, 1, 2
+
+
+def add_keys(curves: Any, path: str, index: int, frames: np.ndarray, values: np.ndarray, kind: Any = LINEAR) -> None:
+    set_keys(curves.new(path, index=index), frames, values, kind)
+
+
+def set_keys(curve: FCurve, frames: np.ndarray, values: np.ndarray, kind: Any = LINEAR) -> None:
+    """On an empty curve. The kind of interpolation is one for all keys, or one for each."""
+    keys = np.empty((len(frames), 2), np.float32)
+    keys[:, 0], keys[:, 1] = frames, values
+    curve.keyframe_points.add(len(keys))
+    curve.keyframe_points.foreach_set("co", keys.ravel())
+    curve.keyframe_points.foreach_set("interpolation", np.full(len(keys), kind, np.int32))
+    # No update(): the keys are in order, and working out handles that straight lines never use takes as long again.
+
+
+def read_keys(curve: FCurve) -> tuple[np.ndarray, np.ndarray]:
+    """Each key's frame and value, and its kind of interpolation."""
+    points = curve.keyframe_points
+    keys, kinds = np.empty((len(points), 2), np.float32), np.empty(len(points), np.int32)
+    points.foreach_get("co", keys.ravel())
+    points.foreach_get("interpolation", kinds)
+    return keys, kinds
+
+
+def values_on(curve: FCurve, frames: np.ndarray) -> np.ndarray:
+    keys, kinds = read_keys(curve)
+    if len(keys) and not curve.modifiers and curve.extrapolation == "CONSTANT":
+        if (kinds == LINEAR).all():
+            return np.interp(frames, *keys.T).astype(np.float32)
+        if (kinds == CONSTANT).all():
+            return keys[np.maximum(keys[:, 0].searchsorted(frames, side="right") - 1, 0), 1]
+    return np.array([curve.evaluate(frame) for frame in frames.tolist()], np.float32)

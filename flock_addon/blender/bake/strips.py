@@ -1,0 +1,106 @@
+"""Retiming a keyed boid: an NLA strip plays its action at the take's time. The keys stay on the take's frames."""
+
+import numpy as np
+from bpy.types import FCurve, NlaStrip, NlaTrack, Object
+
+from ...flight.timing import LINGER, Timing
+from .. import versions
+from .keys import BEZIER, CONSTANT, LINEAR, read_keys, set_keys
+
+TRACK = "Flock Time"
+LAST_FRAME = 1_048_574  # of Blender's timeline
+FAR = 1024  # frames to the outermost keys, whose slope single precision would spoil if they were near
+FREE = 0  # a handle type
+
+
+def time_keys(timing: Timing) -> tuple[np.ndarray, np.ndarray] | None:
+    """The frames where the pace changes, and the take's frame on each; None if it is not retimed."""
+    if not timing.is_retimed:
+        return None
+    bends = timing.frames[1:-1][np.abs(np.diff(timing.take, 2)) > 1e-9]
+    frames = np.unique([timing.frames[0] - FAR, timing.frames[1], *bends, timing.frames[-1] + FAR])
+    return frames, timing.take_at(frames)
+
+
+def retime(boid: Object, keys: tuple[np.ndarray, np.ndarray] | None) -> None:
+    """With no keys, it plays its action as any object does."""
+    animation = boid.animation_data
+    if not animation or not animation.action:
+        return
+    track: NlaTrack | None = animation.nla_tracks.get(TRACK)
+    if (was_retimed := bool(track)) != bool(keys):
+        _shape_curves(boid, is_retimed=bool(keys))
+        # The action stays the active one, so that its keys can be seen and edited.
+        animation.action_influence = 0 if keys else 1
+    if track and not (keys and [strip.action for strip in track.strips] == [animation.action]):
+        animation.nla_tracks.remove(track)
+        track = None
+    if keys:
+        curve = (track.strips[0] if track else _new_strip(boid)).fcurves.find("strip_time")
+        curve.keyframe_points.clear()
+        set_keys(curve, *keys)
+        curve.extrapolation = "LINEAR"
+    if keys or was_retimed:
+        boid.update_tag(refresh={"OBJECT", "TIME"})
+
+
+def _new_strip(boid: Object) -> NlaStrip:
+    animation = boid.animation_data
+    track = animation.nla_tracks.new()
+    track.name = TRACK
+    strip = track.strips.new(TRACK, -LAST_FRAME, animation.action)
+    if versions.HAS_SLOTS:
+        strip.action_slot = animation.action_slot
+    strip.use_sync_length, strip.frame_end, strip.use_animated_time = False, LAST_FRAME, True
+    return strip
+
+
+def _shape_curves(boid: Object, is_retimed: bool) -> None:
+    for curve in versions.curves_of(boid):
+        if curve.data_path in ("location", "rotation_quaternion") and len(curve.keyframe_points) > 1:
+            (_round_corners if is_retimed else _straighten)(curve, boid)
+        elif curve.data_path in ("hide_viewport", "hide_render"):
+            _move_deaths(curve, is_retimed)
+
+
+def _round_corners(curve: FCurve, boid: Object) -> None:
+    """Straight keys become a Catmull-Rom spline. Keys that the artist has shaped stay as they are."""
+    points = curve.keyframe_points
+    keys, kinds = read_keys(curve)
+    straight = kinds == LINEAR
+    gaps, rises = np.diff(keys.astype(float), axis=0).T
+    slopes = np.where(kinds[:-1] == CONSTANT, np.nan, rises / np.maximum(gaps, 1e-6))
+    ends = slopes[[-1, 0]] * _sign_over_seam(curve, boid) if curve.modifiers else [np.nan, np.nan]
+    into, out = np.append(ends[0], slopes), np.append(slopes, ends[1])
+    into, out = np.where(np.isnan(into), out, into), np.where(np.isnan(out), into, out)
+    tangents = np.stack([np.ones(len(keys)), np.nan_to_num(into + out) / 2], axis=1) / 3
+    for side, reach in (("left", -np.append(gaps[0], gaps)), ("right", np.append(gaps, gaps[-1]))):
+        handles, types = np.empty_like(keys), np.empty_like(kinds)
+        points.foreach_get(f"handle_{side}", handles.ravel())
+        points.foreach_get(f"handle_{side}_type", types)
+        own = straight | (kinds == CONSTANT)
+        handles[own], types[own] = (keys + reach[:, None] * tangents)[own], FREE
+        points.foreach_set(f"handle_{side}_type", types)
+        points.foreach_set(f"handle_{side}", handles.ravel())
+    points.foreach_set("interpolation", np.where(straight, BEZIER, kinds).astype(np.int32))
+
+
+def _sign_over_seam(curve: FCurve, boid: Object) -> float:
+    """A loop may end on the negative of the quaternion that it began with."""
+    if curve.data_path != "rotation_quaternion":
+        return 1
+    parts = [own.keyframe_points for own in versions.curves_of(boid) if own.data_path == curve.data_path]
+    return 1 if sum(points[0].co.y * points[-1].co.y for points in parts) >= 0 else -1
+
+
+def _straighten(curve: FCurve, _: Object) -> None:
+    points, (_keys, kinds) = curve.keyframe_points, read_keys(curve)
+    types = np.empty_like(kinds)
+    points.foreach_get("handle_right_type", types)
+    points.foreach_set("interpolation", np.where((kinds == BEZIER) & (types == FREE), LINEAR, kinds).astype(np.int32))
+
+
+def _move_deaths(curve: FCurve, is_retimed: bool) -> None:
+    for before, key in zip(curve.keyframe_points, curve.keyframe_points[1:], strict=False):
+        if key.co.y and not before.co.y:
+            key.co.x = np.ceil(key.co.x) - (1 - LINGER) * is_retimed

@@ -1,0 +1,74 @@
+"""Keeps each bake in step with its flock's timing, whose keys Blender changes without a word, and warns of clashes."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import bpy
+from bpy.app.handlers import persistent
+from bpy.types import Object, Scene
+
+from ...shot import lens
+from ...shot.keyed import Keyed
+from ...shot.model import Shot
+from .. import manifest, roles
+from ..bake import retiming, timing
+from ..handlers import Handlers
+from . import record
+from .progress import Progress
+
+PREFIX = "Timing of "
+
+
+def moving_parts(shot: Shot) -> list[str]:
+    """The names of the obstacles and perches that move."""
+    parts = [part for part in (*shot.obstacles, *shot.perches) if not part.name.endswith(lens.SUFFIX)]
+    return list(dict.fromkeys(part.name for part in parts if any(isinstance(v, Keyed) for v in vars(part).values())))
+
+
+def warnings(scene: Scene) -> list[str]:
+    flocks = (flock for flock in roles.with_role(scene, "FLOCK") if manifest.bake_of(flock))
+    return [f"{PREFIX}'{flock.name}': {trouble}" for flock in flocks for trouble in _troubles(flock)]
+
+
+def _troubles(flock: Object) -> Iterator[str]:
+    for name in timing.unfollowed(flock):
+        label = flock.flock.look.bl_rna.properties[name].name
+        yield f"{label} has a driver or an NLA strip, and is not used; key it instead"
+    if not retiming.can_retime(flock) and retiming.needs_clock(flock):
+        yield "its bake is from an older version; press Update Look"
+    if not retiming.played_timing(flock).is_retimed:
+        return
+    if (taken := record.read(flock)) and taken.moving:
+        others = f" and {len(taken.moving) - 1} more move" if len(taken.moving) > 1 else " moves"
+        yield f"'{taken.moving[0]}'{others} at the scene's pace, so boids may pass through. Retime the set to match"
+    for hero in filter(retiming.steers, retiming.heroes_of(flock)):
+        yield f"the hero '{hero.name}' steers boids, so it is not retimed"
+
+
+def show(flock: Object) -> None:
+    """After a change to the flock's timing or wing settings, or to its heroes."""
+    retiming.apply(flock)
+    show_warnings(flock)
+
+
+def show_warnings(flock: Object) -> None:
+    """Under the Bake button, after those of the last bake."""
+    for scene in (scene for scene in flock.users_scene if not scene.library):
+        notes = scene.flock.warnings
+        texts = [note.text for note in notes if not note.text.startswith(PREFIX)] + warnings(scene)
+        if texts != [note.text for note in notes]:
+            notes.clear()
+            for text in texts:
+                notes.add().text = text
+
+
+@persistent
+def refresh(*_: Any) -> None:
+    owners = (manifest.owner_of(own) for own in bpy.data.collections if own.get(manifest.MANIFEST))
+    for flock in () if Progress.stage else filter(None, owners):
+        if retiming.refresh(flock):
+            show_warnings(flock)
+
+
+HANDLERS = Handlers(depsgraph_update_post=refresh, frame_change_pre=refresh, save_pre=refresh)
+register, unregister = HANDLERS.add, HANDLERS.remove
