@@ -9,6 +9,8 @@ Inputs = dict[str | int, Value]
 
 
 class Graph:
+    """Blender goes through the whole tree on every edit, so several small groups are built faster than one large."""
+
     def __init__(self, tree: Any) -> None:
         self.tree = tree
 
@@ -83,8 +85,13 @@ class Graph:
         return list(self.node("NodeGroupInput").outputs)[: len(kinds)]
 
     def finish(self, geometry: NodeSocket) -> NodeTree:
-        self.tree.interface.new_socket("Geometry", in_out="OUTPUT", socket_type="NodeSocketGeometry")
-        self.node("NodeGroupOutput", {0: geometry})
+        return self.outputs(Geometry=("Geometry", geometry))
+
+    def outputs(self, **results: tuple[str, NodeSocket]) -> NodeTree:
+        """Each with its kind."""
+        for name, (kind, _) in results.items():
+            self.tree.interface.new_socket(name, in_out="OUTPUT", socket_type=f"NodeSocket{kind}")
+        self.node("NodeGroupOutput", {at: socket for at, (_, socket) in enumerate(results.values())})
         self.arrange()
         return self.tree
 

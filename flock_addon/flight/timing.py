@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+ROUNDING = 0.51  # not a half, where nodes in single precision and numpy would part ways
 LINGER = 0.01  # of a frame. Retimed boids go this soon after their last frame, or slow motion would show them hang
 
 
@@ -43,4 +44,4 @@ class Timing:
 
 def closing_speed(wing_speed: float, beats: float) -> float:
     """The nearest wing speed at which a loop's beats come to a whole number."""
-    return max(np.floor(beats * wing_speed + 0.5), np.sign(wing_speed)) / beats if beats else wing_speed
+    return max(np.floor(beats * wing_speed + ROUNDING), np.sign(wing_speed)) / beats if beats else wing_speed

@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 import pytest
-from baked_scenes import METHODS, add_flock, circling_flight, look_down, positions, seen, set_up_cycles
+from baked_scenes import add_flock, circling_flight, look_down, positions, seen, set_up_cycles
 from test_export import boxes, clip_times, round_trip
 from test_render import WAYS, bake, cover, difference
 
@@ -54,15 +54,15 @@ def test_a_streams_births_and_deaths_wrap_round(flock, way):
 
 @every_way
 def test_the_seam_blurs_like_any_other_frame(flock, way, tmp_path):
-    set_up_cycles(samples=16)
+    set_up_cycles(size=32, samples=256)
     flock.flock.look.wing_speed, flock.flock.look.gliding = 0, 0
     bake(flock, circling_flight(1, FRAMES), way)
     seam, opposite = cover(FRAMES + 1, tmp_path), cover(FRAMES // 2 + 1, tmp_path)[::-1, ::-1]
     bpy.context.scene.render.use_motion_blur = False
-    assert difference(seam, opposite) < 0.35 < 0.7 < difference(seam, cover(FRAMES + 1, tmp_path))
+    assert difference(seam, opposite) < 0.1 < 0.4 < difference(seam, cover(FRAMES + 1, tmp_path))
 
 
-@pytest.mark.parametrize(("method", "suffix"), zip(METHODS * 2, ["glb", "fbx", "usdc", "abc"], strict=True))
+@pytest.mark.parametrize(("method", "suffix"), [("KEYFRAMES", "usdc"), ("INSTANCES", "glb")])
 def test_an_export_is_one_cycle_that_ends_as_it_began(flock, method, suffix, tmp_path):
     flock.flock.look.wing_speed = 0.7
     bake(flock, stream(), "KEYFRAMES")

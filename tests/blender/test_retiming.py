@@ -55,13 +55,14 @@ def test_a_keyed_ramp_to_a_freeze_plays_without_the_add_on(method, tmp_path):
 def test_a_tenth_of_the_speed_has_no_corners(method):
     look = add_flock().flock.look
     write(circling_flight(1, 12), method)
+    wings = seen(3.3)[0].shape
     look.time_scale = 0.1
     boids = [seen(frame)[0] for frame in range(21, 52)]
     steps = np.diff([boid.position for boid in boids], axis=0)
     turns = np.degrees(np.diff(np.unwrap(np.arctan2(steps[:, 1], steps[:, 0]))))
     # The take turns 30° a frame; straight lines would turn all of it at once.
     assert turns.min() > 1.5 and turns.max() < 4.5
-    assert np.abs(np.diff([boid.shape for boid in boids], axis=0)).max() < 0.04
+    np.testing.assert_allclose(boids[3].shape, wings, atol=1e-4)
 
 
 @both
@@ -99,7 +100,10 @@ def test_a_hero_and_a_lock_keep_what_the_timeline_shows(method):
     assert np.abs(positions(38) - late).max() > 0.01
 
 
-@pytest.mark.parametrize(("method", "suffix", "count"), [("KEYFRAMES", "glb", 2), ("KEYFRAMES", "abc", 2), ("INSTANCES", "fbx", 2), ("INSTANCES", "abc", 101)])  # fmt: skip
+@pytest.mark.parametrize(
+    ("method", "suffix", "count"),
+    [("KEYFRAMES", "glb", 2), ("KEYFRAMES", "abc", 2), ("INSTANCES", "fbx", 2), ("INSTANCES", "abc", 101)],
+)
 def test_exports_are_retimed(method, suffix, count, tmp_path):
     look = add_flock(frames=8).flock.look
     look_down((0, 0, 3), 4)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import NodeSocket, NodeTree
 
-from ...flight.timing import Timing
+from ...flight.timing import ROUNDING, Timing
 from ..attributes import write_attribute
 from ..nodes import Graph, Value
 from ..pending import PendingData
@@ -29,8 +29,7 @@ class Clock:
         self.graph, self.info = graph, info
         holder = pending.holder(pending.mesh(f"{info.name[:40]} Timing"))
         self._table = graph.node("GeometryNodeObjectInfo", {"Object": holder}, name=TABLE).outputs["Geometry"]
-        self._point, self._slope = graph.add("GeometryNodeInputPosition"), graph.attribute(SLOPE, "FLOAT_VECTOR")
-        self._first = self._parts(self._sample(self._point, 0))[2]
+        self._lookup = _lookup_group(pending.graph(f"{info.name} Clock"))
         self._frame = graph.node("GeometryNodeInputSceneTime").outputs["Frame"]
         self.now = self._at(self._frame)
         self.seconds = graph.math("DIVIDE", self.now.take, info.fps)
@@ -46,40 +45,47 @@ class Clock:
     def is_retimed(self) -> NodeSocket:
         return self.graph.named_value(RETIMED)
 
-    def phase(self, stored: Value, beats: Value) -> NodeSocket:
-        """At the flock's Wing Speed. In a loop, at the nearest speed that turns so many `beats` into a whole number."""
-        graph = self.graph
-        speed = graph.named_value(WING_SPEED)
-        if self.info.loops:
-            whole = graph.math("ROUND", graph.math("MULTIPLY", beats, speed))
-            speed = graph.math("DIVIDE", graph.math("MAXIMUM", whole, graph.math("SIGN", speed)), beats)
-        return graph.math("MULTIPLY", stored, speed)
-
     def stroke(self, stored: Value, when: Reading) -> NodeSocket:
         return self.graph.mix("FLOAT", when.gliding, self.graph.math("MAXIMUM", stored, 1), stored)
 
-    def sitting_seconds(self, clip_seconds: float, pace: float, offset: Value) -> NodeSocket:
-        """The time in the sitting clip, which in a loop plays a whole number of times."""
-        if self.info.loops:
-            clips = self.info.seconds / clip_seconds
-            pace = max(round(pace * clips), 1) / clips
-        return self.graph.math("MULTIPLY_ADD", self.seconds, pace, offset)
-
     def _at(self, frame: NodeSocket) -> Reading:
-        graph = self.graph
-        index = graph.math("FLOOR", graph.math("SUBTRACT", frame, self._first))
-        point, slope = self._sample(self._point, index), self._sample(self._slope, index)
-        since = graph.math("SUBTRACT", frame, self._parts(point)[2])
-        now = graph.add("ShaderNodeVectorMath", {0: slope, 1: since, 2: point}, operation="MULTIPLY_ADD")
-        return Reading(*self._parts(now)[:2])
+        return Reading(*self.graph.call(self._lookup, self._table, frame).outputs)
 
-    def _sample(self, value: NodeSocket, index: Value) -> NodeSocket:
-        sampled = self.graph.sample(self._table, "FLOAT_VECTOR", value, index)
+
+def _lookup_group(graph: Graph) -> NodeTree:
+    table, frame = graph.inputs(Table="Geometry", Frame="Float")
+    point, slope = graph.add("GeometryNodeInputPosition"), graph.attribute(SLOPE, "FLOAT_VECTOR")
+
+    def sample(value: NodeSocket, index: Value) -> NodeSocket:
+        sampled = graph.sample(table, "FLOAT_VECTOR", value, index)
         sampled.node.clamp = True
         return sampled
 
-    def _parts(self, vector: NodeSocket) -> list[NodeSocket]:
-        return list(self.graph.node("ShaderNodeSeparateXYZ", {0: vector}).outputs)
+    def parts(vector: NodeSocket) -> list[NodeSocket]:
+        return list(graph.node("ShaderNodeSeparateXYZ", {0: vector}).outputs)
+
+    index = graph.math("FLOOR", graph.math("SUBTRACT", frame, parts(sample(point, 0))[2]))
+    point, slope = sample(point, index), sample(slope, index)
+    since = graph.math("SUBTRACT", frame, parts(point)[2])
+    take, gliding, _ = parts(
+        graph.add("ShaderNodeVectorMath", {0: slope, 1: since, 2: point}, operation="MULTIPLY_ADD")
+    )
+    return graph.outputs(Take=("Float", take), Gliding=("Float", gliding))
+
+
+def at_wing_speed(graph: Graph, info: BakeInfo, phase: Value, beats: Value) -> NodeSocket:
+    """In a loop, at the nearest speed that turns so many `beats` into a whole number."""
+    speed = graph.named_value(WING_SPEED)
+    if info.loops:
+        whole = graph.math("FLOOR", graph.math("MULTIPLY_ADD", beats, speed, ROUNDING))
+        speed = graph.math("DIVIDE", graph.math("MAXIMUM", whole, graph.math("SIGN", speed)), beats)
+    return graph.math("MULTIPLY", phase, speed)
+
+
+def sitting_pace(info: BakeInfo, clip_seconds: float, pace: float = 1) -> float:
+    """In a loop, the sitting clip plays a whole number of times."""
+    clips = info.seconds / clip_seconds
+    return max(round(pace * clips), 1) / clips if info.loops else pace
 
 
 def has_clock(tree: NodeTree) -> bool:

@@ -8,9 +8,9 @@ from ...flight.wings import FLARED, FOLDED
 from ..attributes import read_attribute, write_attribute
 from ..creatures.asset import CreatureAsset, blur_wings, random_of
 from ..manifest import MEMBER
-from ..nodes import Value
+from ..nodes import Graph, Value
 from ..pending import PendingData
-from .clock import Clock
+from .clock import Clock, at_wing_speed, sitting_pace
 from .info import INSTANCER, BakeInfo
 from .loops import Loops
 from .sampling import Between, Frames, Row
@@ -61,9 +61,9 @@ class Player:
         self.graph = graph = pending.graph(f"{info.name} Player")
         self.loops = Loops.spread(max(BEATING_LOOPS // len(asset.variants), 6), info.beat)
         (boids,) = graph.inputs(Geometry="Geometry")
-        self.clock, self.frames = Clock(graph, info, pending), Frames(graph, info, chunks)
+        self.clock, self.frames = Clock(graph, info, pending), Frames(graph, info, chunks, pending)
         self.now = now = Between(self.frames, self.clock.now.take, self.clock.is_retimed)
-        self.bodies = [graph.geometry_of(pending.holder(variant.mesh)) for variant in asset.variants]
+        self.bodies = [pending.holder(variant.mesh) for variant in asset.variants]
         self.rotation = now.curved("rotations", "ROTATION")
         self.size, self.variant = graph.attribute("flock_size"), graph.attribute("flock_variant", "INT")
         self.is_exact = graph.attribute("flock_exact", "BOOLEAN")
@@ -92,7 +92,8 @@ class Player:
     def far_boids(self) -> NodeSocket:
         graph, count = self.graph, len(self.loops.offsets)
         loop = graph.attribute("flock_loop", "INT")
-        phase = self._loop_phase(graph.attribute("flock_loop_rate"), graph.math("DIVIDE", loop, count))
+        beating, offset = self._beating_group(), graph.math("DIVIDE", loop, count)
+        phase = graph.call(beating, self.clock.seconds, graph.attribute("flock_loop_rate"), offset).outputs[0]
         # A boid keeps one loop while the shutter is open, or it would lose its blur.
         when = self.clock.held[0]
         held = Row(self.frames, graph.math("ROUND", self.frames.row_at(when.take)))
@@ -105,17 +106,17 @@ class Player:
         other = graph.math("MULTIPLY_ADD", graph.math("ROUND", settle), few, graph.math("MODULO", loop, few))
         is_other = graph.math("LESS_THAN", graph.math("MINIMUM", stroke, graph.math("SUBTRACT", 1, settle)), 0.5)
         choice = graph.switch("INT", is_other, loop, graph.math("ADD", other, count))
-        prototypes = self._prototypes(kinds)
-        library = graph.gather("GeometryNodeGeometryToInstance", prototypes)
+        library = graph.call(self._loops_group(kinds, beating), self.clock.seconds).outputs[0]
+        each = count + 3 * few
         far = self._instances(
             graph.store(self.boids, "flock_phase", graph.math("FRACT", phase)),
             library,
-            graph.math("MULTIPLY_ADD", self.variant, len(prototypes) // len(self.bodies), choice),
+            graph.math("MULTIPLY_ADD", self.variant, each, choice),
             Selection=graph.math("GREATER_THAN", self.now.is_present, self.is_exact),
             Rotation=self.rotation,
             Scale=self.size,
         )
-        return self._with_keepers(far, library, len(prototypes))
+        return self._with_keepers(far, library, each * len(self.bodies))
 
     def boids_as(self, objects: list[Object]) -> NodeSocket:
         """Instances of an object for each variant and loop, the same ones on every frame, as exporters need."""
@@ -130,7 +131,7 @@ class Player:
         """One mesh. Its topology must never change, or Cycles drops its blur, so absent boids shrink to nothing."""
         graph, clock, now = self.graph, self.clock, self.now
         boids = graph.add("GeometryNodeSeparateGeometry", {"Geometry": self.boids, "Selection": self.is_exact})
-        phase = clock.phase(now.straight("phase"), self._beats() if self.info.loops else None)
+        phase = at_wing_speed(graph, self.info, now.straight("phase"), self._beats() if self.info.loops else None)
         stroke = clock.stroke(now.straight("stroke"), clock.now)
         # A full shutter reaches halfway to the next frame, where a boid that either frame lacks would be a ghost.
         sides = (Between(self.frames, when.take, clock.is_retimed).is_present for when in clock.held)
@@ -145,10 +146,12 @@ class Player:
         }
         for name, (value, kind) in carried.items():
             boids = graph.store(boids, name, value, kind)
-        bodies = self._instances(boids, graph.gather("GeometryNodeGeometryToInstance", self.bodies), self.variant)
-        mesh = graph.add("GeometryNodeRealizeInstances", {"Geometry": bodies})
+        library = graph.gather("GeometryNodeGeometryToInstance", list(map(graph.geometry_of, self.bodies)))
+        mesh = graph.add("GeometryNodeRealizeInstances", {"Geometry": self._instances(boids, library, self.variant)})
         phase, stroke, settle, size, origin, rotation = (graph.attribute(n, kind) for n, (_, kind) in carried.items())
-        seconds = self._sitting_seconds(1, graph.math("MULTIPLY", graph.attribute("flock_random"), 60))
+        seconds = self._sitting_seconds(
+            graph, clock.seconds, 1, graph.math("MULTIPLY", graph.attribute("flock_random"), 60)
+        )
         posed = graph.call(self.asset.pose, mesh, phase, stroke, settle, seconds).outputs[0]
         turned = graph.add("FunctionNodeRotateVector", {0: graph.add("GeometryNodeInputPosition"), 1: rotation})
         placed = graph.add("ShaderNodeVectorMath", {0: turned, 1: size, 2: origin}, operation="MULTIPLY_ADD")
@@ -159,25 +162,34 @@ class Player:
         first, last = (Row(self.frames, number)["phase"] for number in (0, self.info.frame_count))
         return self.graph.math("SUBTRACT", last, first)
 
-    def _loop_phase(self, rate: Value, offset: Value) -> NodeSocket:
-        beats = self.graph.math("MULTIPLY", rate, self.info.seconds) if self.info.loops else None
-        return self.clock.phase(self.graph.math("MULTIPLY_ADD", self.clock.seconds, rate, offset), beats)
+    def _sitting_seconds(self, graph: Graph, seconds: NodeSocket, pace: float, offset: Value) -> NodeSocket:
+        pace = sitting_pace(self.info, self.asset.variants[0].sit_seconds, pace)
+        return graph.math("MULTIPLY_ADD", seconds, pace, offset)
 
-    def _sitting_seconds(self, pace: float, offset: Value) -> NodeSocket:
-        return self.clock.sitting_seconds(self.asset.variants[0].sit_seconds, pace, offset)
+    def _beating_group(self) -> NodeTree:
+        """The phase of a shared wingbeat."""
+        graph = self.pending.graph(f"{self.info.name} Beat")
+        seconds, rate, offset = graph.inputs(Seconds="Float", Rate="Float", Offset="Float")
+        phase, beats = (
+            graph.math("MULTIPLY_ADD", seconds, rate, offset),
+            graph.math("MULTIPLY", rate, self.info.seconds),
+        )
+        return graph.outputs(Phase=("Float", at_wing_speed(graph, self.info, phase, beats)))
 
-    def _prototypes(self, kinds: list[tuple[int, float, float]]) -> list[NodeSocket]:
-        """For each body, so many loops of each stroke and settle."""
-        graph = self.graph
+    def _loops_group(self, kinds: list[tuple[int, float, float]], beating: NodeTree) -> NodeTree:
+        """Instances of each body, in so many loops of each stroke and settle."""
+        graph = self.pending.graph(f"{self.info.name} Loops")
+        (seconds,) = graph.inputs(Seconds="Float")
         beats = zip(self.loops.rates.tolist(), self.loops.offsets.tolist(), strict=True)
-        phases = [self._loop_phase(*beat) for beat in beats]
-        times = [self._sitting_seconds(1 + 0.1 * at, 0.7 * at) for at in range(OTHER_LOOPS)]
-        return [
+        phases = [graph.call(beating, seconds, *beat).outputs[0] for beat in beats]
+        times = [self._sitting_seconds(graph, seconds, 1 + 0.1 * at, 0.7 * at) for at in range(OTHER_LOOPS)]
+        prototypes = [
             graph.call(self.asset.pose, body, phases[at], stroke, settle, times[at % OTHER_LOOPS]).outputs[0]
-            for body in self.bodies
+            for body in map(graph.geometry_of, self.bodies)
             for count, stroke, settle in kinds
             for at in range(count)
         ]
+        return graph.finish(graph.gather("GeometryNodeGeometryToInstance", prototypes))
 
     def _instances(self, points: Value, library: Value, choice: Value, **more: Value) -> NodeSocket:
         inputs = {"Points": points, "Instance": library, "Pick Instance": True, "Instance Index": choice, **more}

@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import NodeTree, Object
+from bpy.types import FCurve, NodeTree, Object
 
 from ...flight.wings import ABSENT, FIELDS, Moment
 from ...take import Job
@@ -13,7 +13,7 @@ from .. import versions
 from ..creatures.asset import CreatureAsset, blur_wings, random_of
 from ..manifest import MEMBER
 from ..pending import PendingData
-from .clock import Clock
+from .clock import Clock, at_wing_speed, sitting_pace
 from .info import BakeInfo
 from .keys import CONSTANT, LINEAR, add_keys, values_on
 
@@ -121,8 +121,8 @@ def _wings_tree(info: BakeInfo, asset: CreatureAsset, pending: PendingData) -> N
         Geometry="Geometry", Phase="Float", Stroke="Float", Settle="Float", Offset="Float", Beats="Float"
     )
     clock = Clock(graph, info, pending)
-    phase, stroke = clock.phase(phase, beats), clock.stroke(stroke, clock.now)
-    seconds = clock.sitting_seconds(asset.variants[0].sit_seconds, 1, offset)
+    phase, stroke = at_wing_speed(graph, info, phase, beats), clock.stroke(stroke, clock.now)
+    seconds = graph.math("MULTIPLY_ADD", clock.seconds, sitting_pace(info, asset.variants[0].sit_seconds), offset)
     posed = graph.call(asset.pose, geometry, phase, stroke, settle, seconds).outputs[0]
     return graph.finish(graph.store(posed, "flock_phase", graph.math("FRACT", phase)))
 

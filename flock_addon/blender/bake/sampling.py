@@ -2,21 +2,24 @@
 
 from functools import cached_property
 
-from bpy.types import NodeSocket, Object
+from bpy.types import NodeSocket, NodeTree, Object
 
 from ...flight.timing import LINGER
 from ...flight.wings import ABSENT
 from ..nodes import Graph, Value
+from ..pending import PendingData
 from .info import BakeInfo
 from .store import LAYOUT
+
+SOCKETS = {"FLOAT_VECTOR": "Vector", "QUATERNION": "Rotation", "INT": "Int", "FLOAT": "Float"}
 
 
 class Frames:
     """The chunks of a bake, for points that have a flock_index."""
 
-    def __init__(self, graph: Graph, info: BakeInfo, chunks: list[Object]) -> None:
-        self.graph, self.info, self.chunks = graph, info, chunks
-        self.boid = graph.attribute("flock_index", "INT")
+    def __init__(self, graph: Graph, info: BakeInfo, chunks: list[Object], pending: PendingData) -> None:
+        self.graph, self.info = graph, info
+        self.row_group = _row_group(pending.graph(f"{info.name} Frame"), len(info.columns), chunks)
 
     def in_range(self, row: Value) -> NodeSocket:
         if self.info.loops:
@@ -27,33 +30,31 @@ class Frames:
         return self.in_range(self.graph.math("SUBTRACT", take, self.info.frame_start))
 
 
+def _row_group(graph: Graph, count: int, chunks: list[Object]) -> NodeTree:
+    (number,) = graph.inputs(Row="Float")
+    per_chunk = len(chunks[0].data.vertices) // count
+    which = graph.math("FLOOR", graph.math("DIVIDE", graph.math("ADD", number, 0.5), per_chunk))
+    chunk, within = (
+        graph.geometry_of(graph.pick("OBJECT", which, chunks)),
+        graph.math("MULTIPLY_ADD", which, -per_chunk, number),
+    )
+    index = graph.math("MULTIPLY_ADD", within, count, graph.attribute("flock_index", "INT"))
+    fields = {}
+    for field, (name, stored, _, _) in LAYOUT.items():
+        kind = "INT" if stored == "INT8" else stored
+        fields[field] = SOCKETS[kind], graph.sample(chunk, kind, graph.attribute(name, kind), index)
+    return graph.outputs(**fields, alive=("Float", graph.math("GREATER_THAN", fields["state"][1], ABSENT)))
+
+
 class Row:
     """One stored frame of every boid."""
 
     def __init__(self, frames: Frames, number: Value) -> None:
-        self.graph = graph = frames.graph
-        count, self._fields = len(frames.info.columns), dict[str, NodeSocket]()
-        if len(frames.chunks) == 1:
-            chunk: Value = frames.chunks[0]
-        else:
-            per_chunk = len(frames.chunks[0].data.vertices) // count
-            which = graph.math("FLOOR", graph.math("DIVIDE", graph.math("ADD", number, 0.5), per_chunk))
-            chunk, number = (
-                graph.pick("OBJECT", which, frames.chunks),
-                graph.math("MULTIPLY_ADD", which, -per_chunk, number),
-            )
-        self._chunk, self._index = graph.geometry_of(chunk), graph.math("MULTIPLY_ADD", number, count, frames.boid)
+        self._fields = frames.graph.call(frames.row_group, number).outputs
+        self.is_alive = self["alive"]
 
     def __getitem__(self, field: str) -> NodeSocket:
-        if field not in self._fields:
-            name, kind, _, _ = LAYOUT[field]
-            kind = "INT" if kind == "INT8" else kind
-            self._fields[field] = self.graph.sample(self._chunk, kind, self.graph.attribute(name, kind), self._index)
         return self._fields[field]
-
-    @cached_property
-    def is_alive(self) -> NodeSocket:
-        return self.graph.math("GREATER_THAN", self["state"], ABSENT)
 
 
 class Between:

@@ -54,7 +54,7 @@ class Plan:
             yield f"{label} leaves out the modifier '{min(added)}' on the bake of '{flock.name}'; add it to the model"
         places = [obj.parent.matrix_world @ obj.matrix_parent_inverse for obj in objects.values() if obj.parent]
         places = [objects[INSTANCER].matrix_world] if INSTANCER in objects else places
-        scales = np.linalg.svd(np.reshape(places, (-1, 4, 4))[:, :3, :3], compute_uv=False)
+        scales = np.linalg.svd(np.array(places, float).reshape(-1, 4, 4)[:, :3, :3], compute_uv=False)
         if (scales[:, 0] > UNEVEN * scales[:, 2]).any():
             yield f"The bake of '{flock.name}' is scaled unevenly; its boids keep their places, but not their slant"
 
