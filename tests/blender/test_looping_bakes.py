@@ -54,12 +54,17 @@ def test_a_streams_births_and_deaths_wrap_round(flock, way):
 
 @every_way
 def test_the_seam_blurs_like_any_other_frame(flock, way, tmp_path):
-    set_up_cycles(size=32, samples=256)
-    flock.flock.look.wing_speed, flock.flock.look.gliding = 0, 0
-    bake(flock, circling_flight(1, FRAMES), way)
-    seam, opposite = cover(FRAMES + 1, tmp_path), cover(FRAMES // 2 + 1, tmp_path)[::-1, ::-1]
+    set_up_cycles(samples=8)
+    flock.flock.look.wing_speed, flight = 0, circling_flight(1, FRAMES)
+    bake(flock, flight, way)
+    seam = cover(FRAMES + 1, tmp_path)
+    for array in (flight.positions, flight.rotations):
+        array[:] = np.roll(array, 5, axis=0)
+    flight.rotations[:5] *= -1
+    bake(flock, flight, way)
+    assert difference(seam, cover(6, tmp_path)) < 0.03
     bpy.context.scene.render.use_motion_blur = False
-    assert difference(seam, opposite) < 0.1 < 0.4 < difference(seam, cover(FRAMES + 1, tmp_path))
+    assert difference(seam, cover(6, tmp_path)) > 0.4
 
 
 @pytest.mark.parametrize(("method", "suffix"), [("KEYFRAMES", "usdc"), ("INSTANCES", "glb")])

@@ -310,7 +310,7 @@ def test_the_export_options_say_what_the_file_will_lose(flock):
         with in_the_sidebar() as context:
             return drawn(draw, context)
 
-    assert options("GLTF") == ["Format", "Wings", "There is no bake to export; press Bake first"]
+    assert options("GLTF") == ["Format", "Wings", "Start at Zero", "There is no bake to export; press Bake first"]
     bpy.ops.flock.bake()
-    assert options("GLTF") == ["Format", "Wings"]
+    assert options("GLTF") == ["Format", "Wings", "Start at Zero"]
     assert options("USD")[2].startswith("USD gets wings on whole frames only")

@@ -9,6 +9,7 @@ import numpy as np
 from bpy.types import Context
 from gpu_extras.batch import batch_for_shader
 
+from ..takes.retiming import take_frame
 from ..units import metres_per_unit
 from . import figures, guides
 from .figures import Figure
@@ -24,7 +25,7 @@ def draw_flock(context: Context, scheduler: PreviewScheduler) -> None:
     gpu.state.blend_set("ALPHA")
     gpu.state.depth_test_set("LESS_EQUAL")
     try:
-        for frame in figures.frames_to_show(cache, context.scene.frame_current):
+        for frame in figures.frames_to_show(cache, take_frame(context)):
             gpu.state.depth_mask_set(cache.snapshots[frame].take is cache.take)
             _draw(context, figures.birds(cache, frame, pixel), metres)
         gpu.state.depth_mask_set(False)
@@ -37,7 +38,7 @@ def draw_flock(context: Context, scheduler: PreviewScheduler) -> None:
 
 
 def _see_through(context: Context, scheduler: PreviewScheduler, metres: float) -> Iterator[Figure]:
-    options, cache, frame = context.window_manager.flock_preview, scheduler.cache, context.scene.frame_current
+    options, cache, frame = context.window_manager.flock_preview, scheduler.cache, take_frame(context)
     shown = figures.frames_to_show(cache, frame)
     if options.show_paths:
         yield from figures.paths(cache, frame)

@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 from bpy.app.handlers import persistent
-from bpy.types import Object, Scene
+from bpy.types import Context, Object, Scene
 
 from ...shot import lens
 from ...shot.keyed import Keyed
@@ -13,6 +13,7 @@ from ...shot.model import Shot
 from .. import manifest, roles
 from ..bake import retiming, timing
 from ..handlers import Handlers
+from ..scene.timeline import frame_range
 from . import record
 from .progress import Progress
 
@@ -23,6 +24,12 @@ def moving_parts(shot: Shot) -> list[str]:
     """The names of the obstacles and perches that move."""
     parts = [part for part in (*shot.obstacles, *shot.perches) if not part.name.endswith(lens.SUFFIX)]
     return list(dict.fromkeys(part.name for part in parts if any(isinstance(v, Keyed) for v in vars(part).values())))
+
+
+def take_frame(context: Context) -> int:
+    """The frame of the take that the active flock shows now."""
+    flock, now = roles.active_flock(context), context.scene.frame_current_final
+    return round(float(timing.timing_of(flock, frame_range(context.scene)[0]).take_at(now)) if flock else now)
 
 
 def warnings(scene: Scene) -> list[str]:
