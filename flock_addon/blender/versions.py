@@ -64,6 +64,14 @@ def set_input(modifier: Modifier, identifier: str, value: float) -> None:
         modifier[identifier] = value
 
 
+def inputs_of(modifier: Modifier) -> list[Any]:
+    """The values of a node modifier's inputs."""
+    if not HAS_TYPED_INPUTS:
+        return list(modifier.values())
+    inputs = getattr(modifier.properties, "inputs", None)
+    return [getattr(getattr(inputs, name), "value", None) for name in inputs.bl_rna.properties.keys()] if inputs else []  # noqa: SIM118
+
+
 def new_node_material(name: str) -> Material:
     material = bpy.data.materials.new(name)
     if bpy.app.version < (5, 0):

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import FlockError
-from .keyed import Keyed
+from .keyed import Keyed, LazyShapes
 from .polygons import Polygons
 
 MAX_COORDINATE = 1_000_000
@@ -194,6 +194,10 @@ class Keyable(Kind):
     inner: Kind
 
     def read(self, value: Any, key: str) -> Keyed:
+        if isinstance(value, Keyed) and isinstance(value.values, LazyShapes):
+            for at, frame in () if value.values.reach <= MAX_COORDINATE else enumerate(value.frames):
+                self.inner.read(value.values[at], f"{key}[{frame:g}]")
+            return value
         if not isinstance(value, dict):
             return Keyed.constant(np.asarray(self.inner.read(value, key)))
         keys = {_frame(frame, key): self.inner.read(item, f"{key}[{frame!r}]") for frame, item in value.items()}

@@ -63,8 +63,9 @@ def test_a_surface_can_be_read_from_a_text_or_a_filled_curve():
     text.data.body, disc.data.dimensions, disc.data.fill_mode = "I", "2D", "BOTH"
 
     def area(obj, metres):
-        evaluated = obj.evaluated_get(bpy.context.evaluated_depsgraph_get())
-        shape = module("blender.scene.geometry").SURFACE.read(evaluated, metres)
+        depsgraph = bpy.context.evaluated_depsgraph_get()
+        evaluated = module("blender.scene.shapes").Evaluated(obj.evaluated_get(depsgraph), depsgraph, metres)
+        shape = module("blender.scene.geometry").SURFACE.read(evaluated)
         a, b, c = shape["vertices"][shape["faces"]].transpose(1, 0, 2)
         return np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 2
 

@@ -7,6 +7,7 @@ import bpy
 from bpy.types import Context
 
 from ...take import Job
+from ..as_rendered import as_rendered, differences
 from ..scene.obstacle_cache import ObstacleCache
 from ..scene.proxy import proxy_scene, stands_still
 from ..scene.reading import SceneReader
@@ -26,6 +27,11 @@ def read(obstacles: ObstacleCache, past: LockCache, is_rough: bool) -> Job[Readi
         reader.end_on(reader.outline.frame_start + MOST_FRAMES - 1)
         reader.warnings.append(f"The preview stops after {MOST_FRAMES:,} frames")
     shot = yield from reader.reading(bpy.context, _stepping_a_proxy, obstacles, is_rough)
+    reader.warnings += [
+        f"The preview sees '{own.obj.name}' move only as far as its simulation is cached; play or bake that first"
+        for own in reader.simulations
+        if not own.is_baked
+    ]
     shot = cut_short(shot, reader.outline.frame_end)
     is_exact, lock = not (is_rough and reader.is_animated), past.mark(bpy.context.scene, shot)
     return Reading(shot, is_exact, tuple(reader.warnings), lock, partial(past.simulation, lock))
@@ -34,11 +40,12 @@ def read(obstacles: ObstacleCache, past: LockCache, is_rough: bool) -> Job[Readi
 def _stepping_a_proxy(context: Context, sampler: Sampler) -> Job[None]:
     """Between slices, nothing of it is in the file."""
     original, objects, paused = context.scene, sampler.objects, time.perf_counter()
-    if all(stands_still(obj, context.view_layer) for obj in objects):
+    shaping = sampler.shaping
+    if all(stands_still(obj, context.view_layer) for obj in objects) and not differences(original, shaping):
         sampler.surfaces.begin(context.evaluated_depsgraph_get(), 0)  # the reader has sampled the rest already
         return
     while True:
-        with proxy_scene(original, objects) as (scene, depsgraph):
+        with as_rendered(original, shaping), proxy_scene(original, objects) as (scene, depsgraph):
             if not sampler.frames:
                 sampler.begin(depsgraph, animated_in(scene))
             # In a heavy file, setting up and clearing away would otherwise take nearly all the time.

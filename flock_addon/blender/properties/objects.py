@@ -21,6 +21,7 @@ from ..roles import emitters_of, has_role
 from ..scene.role import Direction
 from ..scene.role_table import DIRECTIONS, ROLES
 from ..scene.timeline import frame_range
+from ..stretching import playhead
 from ..units import metres_per_unit
 from .look import FlockBake, FlockLook
 
@@ -58,7 +59,7 @@ def _show_shape(settings: PropertyGroup, _: Context) -> None:
 def _arrive_in_good_time(settings: PropertyGroup, context: Context) -> None:
     """On the current frame, unless that is the first."""
     if not settings.is_property_set("arrive_frame"):
-        (first, last), now = frame_range(context.scene), context.scene.frame_current
+        (first, last), now = frame_range(context.scene), playhead(context.scene)
         settings.arrive_frame = now if first < now <= last else (first + 3 * last) // 4
 
 

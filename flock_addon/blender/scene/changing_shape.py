@@ -1,46 +1,60 @@
 """A shape whose vertices a shot can key, sampled through time."""
 
+import math
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 
 import numpy as np
-from bpy.types import Object
 
-from .shapes import Data, stretch_of
+from ...memory import require_memory
+from .shapes import Data, Evaluated
 from .timeline import keyed
 
 NOISE = 2e-6  # of its size: what float32 adds to a shape that only turns
+COPIES = 3  # of each shape, by the time that it is in a shot
 
 
 class ChangingShape:
-    def __init__(self, read: Callable[[Object, float], Data], metres: float) -> None:
-        self._read, self._metres = read, metres
-        self.begin(deforms=False)
+    def __init__(
+        self, read: Callable[[Evaluated], Data], main_frame: float, span: tuple[float, float] = (-math.inf, math.inf)
+    ) -> None:
+        """It keeps the faces that it has on the main frame, and is read only in that span of frames."""
+        self._read, self._main_frame, self._span = read, main_frame, span
+        self.begin(deforms=False, frames=[])
 
-    def begin(self, deforms: bool) -> None:
-        self._deforms, self._stretch = deforms, np.zeros((3, 3))
+    def begin(self, deforms: bool, frames: list[float]) -> None:
+        self._deforms, self._stretch, self._frames, self._sampled = deforms, np.zeros((3, 3)), frames or [0.0], 0
+        first, last = bisect_right(self._frames, self._span[0]) - 1, bisect_left(self._frames, self._span[1]) + 1
+        self._rows = range(len(self._frames))[max(first, 0) : last]
         self._shapes: list[Data] = []
 
     @property
     def changes_topology(self) -> bool:
         return len({len(shape["vertices"]) for shape in self._shapes}) > 1
 
-    def sample(self, obj: Object) -> None:
-        stretch, last = stretch_of(obj, self._metres), self._shapes[-1] if self._shapes else None
-        if last and not self._deforms and _alike(stretch, self._stretch):
+    def sample(self, shown: Evaluated) -> None:
+        self._sampled += 1
+        if self._sampled - 1 not in self._rows:
+            return
+        stretch, last = shown.stretch, self._shapes[-1] if self._shapes else None
+        if last and not self._deforms and alike(stretch, self._stretch):
             self._shapes.append(last)
             return
-        shape, self._stretch = self._read(obj, self._metres), stretch
-        if last and np.array_equal(shape.get("faces"), last.get("faces")) and "faces" in shape:
+        shape, self._stretch = self._read(shown), stretch
+        if last and np.array_equal(shape["faces"], last["faces"]):
             shape["faces"] = last["faces"]  # one copy will do
-        self._shapes.append(last if last and _alike(shape["vertices"], last["vertices"]) else shape)
+        self._shapes.append(last if last and alike(shape["vertices"], last["vertices"]) else shape)
+        if last is self._shapes[0] and self._shapes[-1] is not last:
+            vertices, frames = shape["vertices"], self._rows.stop - self._sampled
+            subject = f"The {len(vertices):,} vertices of '{shown.obj.name}' on {frames:,} frames"
+            require_memory(vertices.nbytes * frames * COPIES, subject, "Give its role to a lighter mesh")
 
-    def data(self, frames: list[float], main_frame: float | None) -> Data:
-        """With the faces that it has on the main frame, or else on the last."""
-        main = self._shapes[-1 if main_frame is None else np.abs(np.array(frames) - main_frame).argmin()]
+    def data(self) -> Data:
+        frames = [self._frames[row] for row in self._rows]
+        main = self._shapes[min(bisect_left(frames, self._main_frame), len(frames) - 1)]
         fit = [at for at, shape in enumerate(self._shapes) if len(shape["vertices"]) == len(main["vertices"])]
-        vertices = keyed([frames[at] for at in fit], [self._shapes[at]["vertices"] for at in fit])
-        return {"faces": [], "edges": []} | main | {"vertices": vertices}
+        return main | {"vertices": keyed([frames[at] for at in fit], [self._shapes[at]["vertices"] for at in fit])}
 
 
-def _alike(a: np.ndarray, b: np.ndarray) -> bool:
+def alike(a: np.ndarray, b: np.ndarray) -> bool:
     return a.shape == b.shape and np.abs(a - b).max(initial=0) <= NOISE * np.abs(a).max(initial=0)

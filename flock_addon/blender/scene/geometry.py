@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import ID, Mesh, Object
+from bpy.types import ID, Mesh
 
 from ...shot.polygons import Polygons
 from . import shapes
@@ -17,7 +17,7 @@ class Geometry:
     """The float is metres to a Blender unit."""
 
     object_types: tuple[str, ...]  # of the selected objects that Add Direction takes
-    read: Callable[[Object, float], shapes.Data]  # from the evaluated object, as in a shot file
+    read: Callable[[shapes.Evaluated], shapes.Data]  # as in a shot file
     build: Callable[[Any, str, float], ID | None]  # from the item and a name; None for an empty
     deforms: bool = False  # whether the shot keys its vertices
 
@@ -48,7 +48,7 @@ def _offsets_curve(pattern: Any, name: str, metres: float) -> ID | None:
     return _new_curve(name, metres, points) if pattern.shape == "offsets" else None
 
 
-NO_GEOMETRY = Geometry((), lambda obj, metres: {}, lambda item, name, metres: None)
+NO_GEOMETRY = Geometry((), lambda shown: {}, lambda item, name, metres: None)
 LINE = Geometry(("CURVE",), shapes.line, lambda item, name, metres: _new_curve(name, metres, item.points, item.radii))
 OFFSETS = Geometry(("CURVE",), shapes.offsets, _offsets_curve)
 WIRES = Geometry(

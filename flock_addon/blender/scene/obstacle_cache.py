@@ -6,6 +6,7 @@ from typing import Any
 from bpy.types import Action, Depsgraph, Object
 
 from ...shot.model import Shot
+from ..sources import with_sources
 from .surfaces import ObstacleMeshes, Surfaces
 
 
@@ -28,7 +29,7 @@ class ObstacleCache:
         key = (metres, timing, [obj.session_uid for obj in obstacles])
         # Blender tells of no changes to what is hidden.
         if key != self.key or not all(obj.visible_get() for obj in obstacles):
-            self.key, self.members, self.meshes = key, {obj.session_uid for obj in obstacles}, {}
+            self.key, self.members, self.meshes = key, {obj.session_uid for obj in with_sources(obstacles)}, {}
         return is_rough in self.meshes
 
     def store(self, obstacles: list[Object], surfaces: Surfaces, is_rough: bool) -> None:

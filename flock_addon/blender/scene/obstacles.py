@@ -1,33 +1,128 @@
 """What boids must fly round: the artist's obstacles, and the clearance of the lens."""
 
+from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
-from bpy.types import Collection, Object, Scene
+from bpy.types import Collection, LayerCollection, Object, Scene
 
 from ...shot import lens
 from ...shot.model import Shot
 from .. import manifest, roles
+from ..as_rendered import unrendered_in
+from ..sources import contents_of, instanced_by
 from ..units import metres_per_unit, tidy
 
+Marked = Object | Collection
+Counted = Callable[[Object], bool]  # whether an object that an obstacle shows, as itself or as an instance, is solid
 
-def obstacles_in(scene: Scene) -> dict[Object, Object | Collection]:
+
+def obstacles_in(scene: Scene) -> dict[Object, Marked]:
     """Each with what made it one. An object's own choice comes before its parent's or collection's."""
-    found: dict[Object, Object | Collection] = {}
-    for collection in roles.obstacle_collections(scene):
+    found, marks = _marked_in(scene), Instanced()
+    hosts = [host for host in _instancers(scene) if host not in found and marks.marked_in(host)]
+    rendered = _rendered(scene) if hosts else set()
+    for host in hosts:
+        if host in rendered:
+            inside = set(marks.marked_in(host).values())
+            is_alike = len({tuple(link.flock for link in own.flock.flocks) for own in inside}) == 1
+            found[host] = min(inside, key=lambda own: own.name) if is_alike else host
+    return {obj: found[obj] for obj in roles.in_order(list(found))}
+
+
+def counted_in(scene: Scene, obstacles: list[Object]) -> dict[Object, Counted]:
+    """Of a marked object all that renders is solid; of any other, only its instances of what is marked."""
+    marked, instanced = _marked_in(scene), Instanced()
+
+    def counted(obj: Object) -> Counted:
+        if obj not in marked:
+            return instanced.marked_in(obj).__contains__
+        hidden = instanced.unrendered_in(obj)
+        return lambda shown: shown not in hidden
+
+    return {obj: counted(obj) for obj in obstacles}
+
+
+def _marked_in(scene: Scene) -> dict[Object, Marked]:
+    scenes = _with_backgrounds(scene)
+    collections = [collection for own in scenes for collection in roles.obstacle_collections(own)]
+    found = _marks([obj for own in scenes for obj in own.objects], collections, lambda: _rendered(scene))
+    return {obj: marked for obj, marked in found.items() if not manifest.is_baked(obj)}
+
+
+def _marks(
+    objects: list[Object], collections: list[Collection], rendered: Callable[[], set[Object]]
+) -> dict[Object, Marked]:
+    found: dict[Object, Marked] = {}
+    for collection in collections:
         found |= dict.fromkeys(collection.all_objects, collection)
-    backdrop = scene.background_set
-    for obj in (*scene.objects, *(backdrop.objects if backdrop else ())):
+    for obj in objects:
         marked = obj
         while marked and not marked.flock.is_obstacle:
             marked = marked.parent
         if marked:
             found[obj] = marked
-    # What cuts a doorway would plug it.
-    booleans = [modifier for obj in found for modifier in obj.modifiers if modifier.type == "BOOLEAN"]
-    cutters = {b.object for b in booleans} | {obj for b in booleans if b.collection for obj in b.collection.all_objects}
-    kept = roles.in_order([obj for obj in found if not manifest.is_baked(obj) and obj not in cutters])
-    return {obj: found[obj] for obj in kept}
+    # What cuts a doorway would plug it. But an operand that is marked itself, or plainly part of the set, is solid.
+    operands = [(obj, own) for obj in found for own in _operands_of(obj) if not own.flock.is_obstacle]
+    shown = rendered() if operands else set()
+    cutters = {own for obj, own in operands if own.parent == obj or own not in shown or _is_out_of_the_way(own)}
+    return {obj: marked for obj, marked in found.items() if obj not in cutters}
+
+
+def _operands_of(obj: Object) -> list[Object]:
+    booleans = [own for own in obj.modifiers if own.type == "BOOLEAN"]
+    members = [member for own in booleans if own.collection for member in own.collection.all_objects]
+    return members + [own.object for own in booleans if own.object]
+
+
+def _is_out_of_the_way(obj: Object) -> bool:
+    return obj.display_type in ("WIRE", "BOUNDS") or not obj.visible_camera
+
+
+def _rendered(scene: Scene) -> set[Object]:
+    def within(layer: LayerCollection) -> set[Object]:
+        if layer.exclude or layer.collection.hide_render:
+            return set()
+        return {obj for obj in layer.collection.objects if not obj.hide_render}.union(*map(within, layer.children))
+
+    return {
+        obj for own in _with_backgrounds(scene) for layer in own.view_layers for obj in within(layer.layer_collection)
+    }
+
+
+def _with_backgrounds(scene: Scene) -> list[Scene]:
+    return [scene, *(_with_backgrounds(scene.background_set) if scene.background_set else ())]
+
+
+def _instancers(scene: Scene) -> list[Object]:
+    objects = (obj for own in _with_backgrounds(scene) for obj in own.objects)
+    return [obj for obj in objects if (obj.is_instancer or obj.modifiers) and not manifest.is_baked(obj)]
+
+
+class Instanced:
+    """What objects instance, at any depth. Each collection is looked into once."""
+
+    def __init__(self) -> None:
+        self._marks, self._unrendered = cache(self._marks_of), cache(self._unrendered_of)
+
+    def marked_in(self, host: Object) -> dict[Object, Marked]:
+        return self._marks(tuple(instanced_by(host)))
+
+    def unrendered_in(self, host: Object) -> set[Object]:
+        return self._unrendered(tuple(instanced_by(host)))
+
+    def _marks_of(self, blocks: tuple[Marked, ...]) -> dict[Object, Marked]:
+        objects, collections = contents_of(blocks)
+        found = _marks(objects, [own for own in collections if own.flock.is_obstacle], set)
+        for obj, marked in list(found.items()):
+            found = dict.fromkeys(contents_of(instanced_by(obj))[0], marked) | found
+        hidden = self._unrendered(blocks)
+        return {obj: marked for obj, marked in found.items() if obj not in hidden}
+
+    def _unrendered_of(self, blocks: tuple[Marked, ...]) -> set[Object]:
+        nested = [block for obj in contents_of(blocks)[0] for block in instanced_by(obj)]
+        return {obj for own in {*blocks, *nested} if isinstance(own, Collection) for obj in unrendered_in(own)}
 
 
 def lens_obstacles(scene: Scene, frames: list[float], places: dict[Object, Any], shot: Shot) -> list[dict[str, Any]]:

@@ -7,7 +7,9 @@ import bpy
 from bpy.types import Depsgraph, Object, Scene, ViewLayer
 
 from .. import roles, versions
-from .timeline import go_to, temporarily
+from ..as_rendered import temporarily
+from ..sources import with_sources
+from .timeline import set_playhead
 
 
 def stands_still(obj: Object, layer: ViewLayer) -> bool:
@@ -45,19 +47,15 @@ def proxy_scene(scene: Scene, objects: list[Object]) -> Iterator[tuple[Scene, De
         stack.callback(bpy.data.scenes.remove, copy)
         _match(copy, scene)
         instanced = [child for obj in objects if obj.instance_type in ("VERTS", "FACES") for child in obj.children]
-        if scene.rigidbody_world and any(map(_is_rigid, objects)):
+        if scene.rigidbody_world and any(obj.rigid_body for obj in with_sources(objects)):
             # Their cache belongs to the scene, so all of it must come along.
             copy.background_set = scene
             objects, instanced = [obj for obj in objects if not obj.visible_get()], []
         for obj in {*objects, *instanced}:
             copy.collection.objects.link(obj)
-        go_to(copy, scene.frame_float)
-        stack.callback(go_to, copy, scene.frame_float)  # for the sake of other add-ons' frame handlers
+        set_playhead(copy, scene.frame_float)
+        stack.callback(set_playhead, copy, scene.frame_float)  # for the sake of other add-ons' frame handlers
         yield copy, copy.view_layers[0].depsgraph
-
-
-def _is_rigid(obj: Object | None) -> bool:
-    return obj is not None and (obj.rigid_body is not None or _is_rigid(obj.parent))
 
 
 def _match(copy: Scene, scene: Scene) -> None:

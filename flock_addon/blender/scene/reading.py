@@ -1,5 +1,6 @@
 """The scene as a shot, for the bake, the shot file and the preview alike."""
 
+import math
 import re
 from collections.abc import Callable
 from dataclasses import replace
@@ -14,18 +15,22 @@ from ...shot.file import parse_shot
 from ...shot.model import Shot
 from ...take import Job
 from .. import roles
+from ..as_rendered import viewport_warnings
 from ..declared import read_values
+from ..sources import contents_of, with_sources
 from ..units import metres_per_unit, tidy
 from . import shapes
 from .camera_view import CameraView
 from .changing_shape import ChangingShape
 from .obstacle_cache import ObstacleCache
-from .obstacles import lens_obstacles, obstacles_in
+from .obstacles import counted_in, lens_obstacles, obstacles_in
 from .role import Direction
 from .role_table import DIRECTIONS
 from .sampling import Sampler, Stepping, Watched, stepping_the_scene
+from .simulations import Simulated, simulations_in
 from .surfaces import Surfaces
 from .timeline import frame_range, keyed
+from .unfollowed import spline_warnings, visibility_warnings
 
 Data = dict[str, Any]
 
@@ -39,7 +44,8 @@ class SceneReader:
         self.warnings: list[str] = []
         self.watched: list[Watched] = []
         self.views: list[CameraView] = []
-        self.is_animated = False  # known after a reading
+        self.is_animated = False  # known after a reading, as is the next
+        self.simulations: list[Simulated] = []
         self.flocks = roles.with_role(scene, "FLOCK")
         if not self.flocks:
             raise FlockError("The scene has no flock; press Add Flock")
@@ -49,7 +55,7 @@ class SceneReader:
         for emitter in roles.with_role(scene, "EMITTER"):
             if emitter.flock.emitter.flock not in self.flocks:
                 self.warnings.append(f"Emitter '{emitter.name}' belongs to no flock, and was left out")
-        self.data = {
+        self.data: Data = {
             "fps": float(tidy(scene.render.fps / scene.render.fps_base)),
             **read_values(scene.flock, self.metres, keyable=False),
             **dict(zip(("frame_start", "frame_end"), frame_range(scene), strict=True)),
@@ -71,8 +77,9 @@ class SceneReader:
         for watched in self.watched:
             watched.sample(depsgraph)
         self._write_samples([0])
-        # A formation may have no area on the current frame.
-        self.outline = _parsed(self.data | {"formations": []})
+        # A formation or an emitter may have no faces on the current frame.
+        flocks = [own | {"emitters": [e | {"shape": "box"} for e in own["emitters"]]} for own in self.data["flocks"]]
+        self.outline = _parsed(self.data | {"formations": [], "flocks": flocks})
 
     def end_on(self, frame: int) -> None:
         """Reads no animation after that frame."""
@@ -89,9 +96,10 @@ class SceneReader:
         acted_on, cache = self._obstacles(), cache or ObstacleCache()
         obstacles = list(acted_on)
         is_cached = cache.holds(obstacles, self.outline, self.metres, is_rough)
-        surfaces = Surfaces([] if is_cached else obstacles, self.metres)
+        surfaces = Surfaces({} if is_cached else counted_in(self.scene, obstacles), self.metres)
         needs_whole_frames = bool(self.views) or (is_cached and cache.is_animated)
-        sampler = Sampler(self.outline, self.watched, surfaces, needs_whole_frames, is_rough)
+        self.simulations = simulations_in(self.scene, with_sources([*obstacles, *(own.obj for own in self.watched)]))
+        sampler = Sampler(self.outline, self.watched, surfaces, self.simulations, needs_whole_frames, is_rough)
         yield from stepping(context, sampler)
         if not is_cached:
             cache.store(obstacles, surfaces, is_rough)
@@ -99,27 +107,36 @@ class SceneReader:
         self.data["obstacles"] = []
         for obj, found in zip(obstacles, cache.meshes[is_rough], strict=True):
             self.data["obstacles"] += [mesh | {"name": obj.name, "flocks": acted_on[obj]} for mesh in found.meshes]
-            if found.changes_topology:
-                self.warnings.append(f"'{obj.name}' gains or loses vertices; boids know only those that it starts with")
-            if not found.meshes and obj.flock.is_obstacle and not obj.children:
+            self.warnings += [f"'{obj.name}' {fault}" for fault in found.faults]
+            if not found.meshes and not found.faults and obj.flock.is_obstacle and not obj.children:
                 self.warnings.append(f"Obstacle '{obj.name}' has no faces, so boids fly through it")
         frames = sampler.frames or [0.0]
         self._write_samples(frames)
-        self.warnings += [
-            f"'{own.obj.name}' gains or loses vertices; boids know only those that it has when it is formed"
-            for own in self.watched
-            if own.changing_shape and own.changing_shape.changes_topology
-        ]
+        self._warn_of_shapes(obstacles)
         places = {own.obj: [sample["location"] for sample in own.samples] for own in self.cameras}
         self.data["obstacles"] += lens_obstacles(self.scene, frames, places, self.outline) if places else []
         return _parsed(self.data)
+
+    def _warn_of_shapes(self, obstacles: list[Object]) -> None:
+        for own in self.watched:
+            if own.changing_shape and own.changing_shape.changes_topology:
+                when = "at the first birth" if own.obj.flock.role == "EMITTER" else "when it is formed"
+                self.warnings.append(
+                    f"'{own.obj.name}' gains or loses vertices; boids know only those that it has {when}"
+                )
+            if own.loses_its_shape:
+                self.warnings.append(f"'{own.obj.name}' changes shape or scale; boids know only the one it starts with")
+        shaped = [own.obj for own in self.watched if own.read_shape or own.changing_shape]
+        self.warnings += viewport_warnings(self.scene, with_sources([*obstacles, *shaped]))
+        self.warnings += visibility_warnings(contents_of(obstacles)[0])
+        self.warnings += spline_warnings([own.obj for own in self.watched if own.read_shape])
 
     def _write_samples(self, frames: list[float]) -> None:
         for watched in self.watched:
             for name in watched.samples[0]:
                 watched.data[name] = keyed(frames, [sample[name] for sample in watched.samples])
             if watched.changing_shape:
-                watched.data.update(watched.changing_shape.data(frames, watched.data.get("frame_start")))
+                watched.data.update(watched.changing_shape.data())
         for view in self.views:
             view.write(frames)
 
@@ -139,7 +156,7 @@ class SceneReader:
             return keyable | placement(evaluated)
 
         data = read_values(getattr(obj.flock, group), self.metres, keyable=False)
-        self.watched.append(Watched(obj, data, read))
+        self.watched.append(Watched(obj, data, read, metres=self.metres))
         return data
 
     def _pose(self, obj: Object) -> Data:
@@ -150,15 +167,16 @@ class SceneReader:
         half = np.abs(obj.matrix_world.to_scale()[:]) * (obj.empty_display_size if obj.type == "EMPTY" else 1)
         return self._pose(obj) | {"size": tidy(2 * half * self.metres, 6)}
 
-    def _shaped(self, obj: Object, group: str, shape: Callable[[Object, float], Data]) -> Data:
+    def _shaped(self, obj: Object, group: str, shape: Callable[[shapes.Evaluated], Data]) -> Data:
         data = self._part(obj, group, self._pose)
-        self.watched[-1].read_shape = lambda evaluated: shape(evaluated, self.metres)
+        self.watched[-1].read_shape = shape
         return data
 
     def _direction(self, row: Direction, obj: Object) -> Data:
         if row.geometry.deforms:
             data = self._part(obj, row.group_name, self._pose)
-            self.watched[-1].changing_shape = ChangingShape(row.geometry.read, self.metres)
+            formed = math.inf if data.get("frame_start") is None else data["frame_start"]
+            self.watched[-1].changing_shape = ChangingShape(row.geometry.read, formed)
         else:
             data = self._shaped(obj, row.group_name, row.geometry.read)
         if row.flock_link and (other := getattr(row.settings_of(obj), row.flock_link)):
@@ -185,9 +203,14 @@ class SceneReader:
 
     def _emitter(self, obj: Object) -> Data:
         emitter, is_mesh = obj.flock.emitter, obj.type == "MESH"
-        data = self._shaped(obj, "emitter", shapes.surface) if is_mesh else self._part(obj, "emitter", self._box)
+        data = self._part(obj, "emitter", self._pose if is_mesh else self._box)
         for name in {"BURST": ["frame_start"], "STREAM": ["frame_start", "frame_end"]}.get(emitter.timing, []):
             data[name] = getattr(emitter, name)
+        if is_mesh:
+            first = frame_range(self.scene)[0]
+            start = data.get("frame_start", first)
+            births = start if start > first else -math.inf, max(data.get("frame_end", start), start)  # and any pre-roll
+            self.watched[-1].changing_shape = ChangingShape(shapes.surface, start, births)
         if obj.matrix_world.is_negative:  # a mirrored object's rotation has all three axes reversed
             data["direction"] = [-part for part in data["direction"]]
         return _updated(data, name=obj.name, shape="mesh" if is_mesh else emitter.shape)

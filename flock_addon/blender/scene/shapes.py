@@ -1,25 +1,38 @@
 """The shapes of emitters, paths, networks and perches, on the object's own axes and at its scale."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
-from bpy.types import Object, Spline
+from bpy.types import Depsgraph, Object, Spline
 from mathutils.geometry import interpolate_bezier
 
 from ...errors import FlockError
+from ...memory import require_memory
 from ..units import tidy
-from .surfaces import facing_out, mesh_of, mesh_triangles, mesh_vertices, placed
+from .meshes import facing_out, mesh_of, mesh_triangles, mesh_vertices, placed
 
 Data = dict[str, Any]
 BEZIER_STEPS = 16
+BYTES_PER_TRIANGLE = 400
 MESHABLE = ("CURVE", "SURFACE", "FONT")
 
 
-def stretch_of(obj: Object, metres: float) -> np.ndarray:
-    """Its world matrix, less the rotation and location."""
-    rotation = np.array(obj.matrix_world.decompose()[1].to_matrix(), float)
-    return rotation.T @ np.array(obj.matrix_world, float)[:3, :3] * metres
+class Evaluated(NamedTuple):
+    obj: Object
+    depsgraph: Depsgraph
+    metres: float  # to a Blender unit
+
+    @property
+    def stretch(self) -> np.ndarray:
+        """Its world matrix, less the rotation and location."""
+        return self.relative(self.obj.matrix_world)[:, :3]
+
+    def relative(self, matrix: Any) -> np.ndarray:
+        """The top three rows of a world matrix, from its location and on its axes."""
+        location, rotation, _ = self.obj.matrix_world.decompose()
+        shifted = np.array(matrix, float)[:3] - np.outer(location[:], [0, 0, 0, 1])
+        return np.array(rotation.to_matrix(), float).T @ shifted * self.metres
 
 
 def _evaluated_mesh(obj: Object) -> Any:
@@ -30,14 +43,40 @@ def _evaluated_mesh(obj: Object) -> Any:
     return mesh
 
 
-def surface(obj: Object, metres: float) -> Data:
-    stretch, mesh = stretch_of(obj, metres), _evaluated_mesh(obj)
-    vertices = tidy(placed(mesh_vertices(mesh), stretch))
-    return {"vertices": vertices, "faces": facing_out(mesh_triangles(mesh), stretch)}
+def surface(shown: Evaluated) -> Data:
+    """With its instances."""
+    parts = _instances(shown)
+    if shown.obj.type == "MESH" or not parts:  # a curve's own faces are among its instances
+        mesh = _evaluated_mesh(shown.obj)
+        parts.insert(0, (mesh_vertices(mesh), mesh_triangles(mesh), shown.relative(shown.obj.matrix_world)))
+    total = sum(len(triangles) for _, triangles, _ in parts)
+    subject = f"The {total:,} triangles of '{shown.obj.name}'"
+    require_memory(total * BYTES_PER_TRIANGLE, subject, "Give its role to a lighter mesh")
+    starts = np.cumsum([0, *(len(vertices) for vertices, _, _ in parts)]).tolist()
+    return {
+        "vertices": tidy(np.concatenate([placed(vertices, matrix) + matrix[:, 3] for vertices, _, matrix in parts])),
+        "faces": np.concatenate(
+            [facing_out(own, matrix) + at for (_, own, matrix), at in zip(parts, starts, strict=False)]
+        ),
+    }
 
 
-def wires(obj: Object, metres: float, loose_only: bool = False) -> Data:
+def _instances(shown: Evaluated) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """Each one's vertices, triangles and matrix."""
+    owner, meshes, found = shown.obj.original, {}, []
+    if owner.is_instancer or any(modifier.type == "NODES" for modifier in owner.modifiers):
+        for instance in shown.depsgraph.object_instances:
+            if instance.parent and instance.parent.original == owner and instance.object.type == "MESH":
+                mesh = instance.object.data
+                if (pointer := mesh.as_pointer()) not in meshes:
+                    meshes[pointer] = mesh_vertices(mesh), mesh_triangles(mesh)
+                found.append((*meshes[pointer], shown.relative(instance.matrix_world)))
+    return found
+
+
+def wires(shown: Evaluated, loose_only: bool = False) -> Data:
     """The edges of a mesh, or all the splines of a curve."""
+    obj = shown.obj
     if obj.original.type == "CURVE":
         lines = [_spline_points(spline)[:, :3] for spline in obj.original.data.splines]
         vertices = np.concatenate([np.zeros((0, 3)), *lines])
@@ -47,42 +86,42 @@ def wires(obj: Object, metres: float, loose_only: bool = False) -> Data:
         mesh = _evaluated_mesh(obj)
         vertices = mesh_vertices(mesh)
         edges = np.array([list(edge.key) for edge in mesh.edges if edge.is_loose or not loose_only], int)
-    return {"vertices": tidy(placed(vertices, stretch_of(obj, metres))), "edges": edges}
+    return {"vertices": tidy(placed(vertices, shown.stretch)), "edges": edges}
 
 
-def perch(obj: Object, metres: float) -> Data:
-    if obj.original.type == "CURVE" or obj.flock.perch.on_edges:
-        return wires(obj, metres)
-    return wires(obj, metres, loose_only=True) | surface(obj, metres)
+def perch(shown: Evaluated) -> Data:
+    if shown.obj.original.type == "CURVE" or shown.obj.flock.perch.on_edges:
+        return wires(shown)
+    return wires(shown, loose_only=True) | surface(shown)
 
 
-def filled(obj: Object, metres: float) -> Data:
+def filled(shown: Evaluated) -> Data:
     """Its faces, or its edges if it has none."""
-    shape = surface(obj, metres)
+    shape = surface(shown)
     if len(shape["faces"]):
-        return shape
-    mesh = _evaluated_mesh(obj)
+        return shape | {"edges": []}
+    mesh = _evaluated_mesh(shown.obj)
     edges = np.empty((len(mesh.edges), 2), np.int32)
     mesh.edges.foreach_get("vertices", edges.ravel())
-    return {"vertices": shape["vertices"], "edges": edges}
+    return shape | {"edges": edges}
 
 
-def line(obj: Object, metres: float) -> Data:
-    curve = obj.original
+def line(shown: Evaluated) -> Data:
+    obj, curve = shown.obj, shown.obj.original
     if curve.type != "CURVE" or len(curve.data.splines) != 1:
         raise FlockError(f"'{obj.name}' must be a curve with one spline; separate any others into curves of their own")
     points, scale = _spline_points(curve.data.splines[0]), np.abs(obj.matrix_world.to_scale()[:]).mean()
     return {
-        "points": tidy(placed(points[:, :3], stretch_of(obj, metres))),
+        "points": tidy(placed(points[:, :3], shown.stretch)),
         "radii": tidy(points[:, 3] * scale, 6).tolist(),
     }
 
 
-def offsets(obj: Object, metres: float) -> Data:
+def offsets(shown: Evaluated) -> Data:
     """From the curve's first point, with its X axis as ahead."""
-    if obj.flock.pattern.shape != "offsets":
+    if shown.obj.flock.pattern.shape != "offsets":
         return {}
-    points = line(obj, metres)["points"]
+    points = line(shown)["points"]
     return {"offsets": tidy(points[1:] - points[0])}
 
 

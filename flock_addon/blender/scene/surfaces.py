@@ -1,146 +1,143 @@
 """Objects as evaluated, instances and all, as the shot's triangle meshes."""
 
-from collections import defaultdict
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from bpy.types import Depsgraph, Object
-from mathutils import Matrix
 
-from ..units import tidy
-from .timeline import Animated, keyed
+from ...solver.collision.footprint import Load, require_memory_for
+from .meshes import mesh_of, mesh_triangles, mesh_vertices, triangle_count
+from .obstacles import Counted
+from .pieces import Piece, Shape, moving_mesh, still_mesh
+from .spool import Spool, require_disk
+from .timeline import Animated
 
-
-def mesh_of(obj: Object) -> Any:
-    """An evaluated object's mesh. In Edit Mode its own data is a shell."""
-    return obj.to_mesh() if obj.original.mode == "EDIT" and obj.original.type == "MESH" else obj.data
-
-
-def mesh_vertices(mesh: Any) -> np.ndarray:
-    vertices = np.empty(3 * len(mesh.vertices), np.float32)
-    mesh.vertices.foreach_get("co", vertices)
-    return vertices.reshape(-1, 3)
-
-
-def mesh_triangles(mesh: Any) -> np.ndarray:
-    corners = np.empty(3 * len(mesh.loop_triangles), np.int32)
-    mesh.loop_triangles.foreach_get("vertices", corners)
-    return corners.reshape(-1, 3)
-
-
-def placed(vertices: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-    return (vertices[:, None, :] * matrix[:3, :3]).sum(axis=2)
-
-
-def facing_out(triangles: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-    """A mirrored object's faces still face the way that they are drawn."""
-    return triangles[:, ::-1] if np.isfinite(matrix).all() and np.linalg.det(matrix[:3, :3]) < 0 else triangles
-
-
-@dataclass
-class Piece:
-    """One mesh, or one instance of a mesh, through time."""
-
-    triangles: np.ndarray
-    is_animated: bool
-    deforms: bool
-    frames: list[float] = field(default_factory=list)
-    matrices: list[np.ndarray] = field(default_factory=list)
-    shapes: list[np.ndarray] = field(default_factory=list)
-
-    @property
-    def changes(self) -> bool:
-        return any(
-            not np.array_equal(item, series[0]) for series in (self.matrices, self.shapes) for item in series[1:]
-        )
+BYTES_PER_TRIANGLE, BYTES_PER_PIECE, BYTES_PER_KEY = 60, 1000, 900  # to read, besides what the solver takes
+MANY_PIECES = 50_000
+FACELESS = ("CURVES", "POINTCLOUD", "VOLUME")
+# Warnings, after the obstacle's name.
+UNSTEADY = "gains or loses vertices; boids know only those that it starts with"
+TOO_FAST = "moves too fast between frames to be followed; make a still proxy round it the obstacle instead"
+HAS_NO_SURFACE = "has hair, points or a volume, which boids fly through"
 
 
 @dataclass(frozen=True)
 class ObstacleMeshes:
     meshes: list[dict[str, Any]]
-    changes_topology: bool
+    faults: tuple[str, ...]
 
 
 class Surfaces:
-    def __init__(self, owners: list[Object], metres: float) -> None:
-        self.owners, self.metres, self.animated = set(owners), metres, Animated(set(), set())
+    def __init__(self, owners: dict[Object, Counted], metres: float) -> None:
+        self.owners, self.metres, self.animated = owners, metres, Animated(set(), set())
         self.pieces: dict[Object, dict[Any, Piece]] = defaultdict(dict)
-        self.unsteady: set[Object] = set()
+        self._faults: dict[Object, dict[str, None]] = defaultdict(dict)
+        self._spool = Spool()
 
     @property
     def is_animated(self) -> bool:
         pieces = (piece for own in self.pieces.values() for piece in own.values())
-        return bool(self.owners & self.animated.in_shape) or any(piece.is_animated for piece in pieces)
+        return not self.animated.in_shape.isdisjoint(self.owners) or any(piece.may_move for piece in pieces)
 
     def begin(self, depsgraph: Depsgraph, frame: float) -> None:
         self.pieces.clear()
-        self._visit(depsgraph, frame, first=True)
+        self._faults.clear()
+        meshes: dict[int, tuple[np.ndarray, Shape]] = {}
+        for number, (owner, key, instance) in enumerate(self._shown(depsgraph), 1):
+            shown = instance.object
+            if (pointer := shown.data.as_pointer()) not in meshes:
+                mesh = mesh_of(shown)
+                require_memory_for([Load(f"'{owner.name}'", triangle_count(mesh))])
+                meshes[pointer] = mesh_triangles(mesh), Shape(mesh_vertices(mesh))
+            (triangles, shape), source = meshes[pointer], {owner, shown.original}
+            may_move, may_deform = bool(source & self.animated.at_all), bool(source & self.animated.in_shape)
+            self.pieces[owner][key] = piece = Piece(triangles, shape, shape, self._spool, may_move, may_deform)
+            piece.add(frame, self._matrix(instance), shape)
+            if number % MANY_PIECES == 0:
+                self._require_room(0)
+        self._require_room(0)
 
-    def sample(self, depsgraph: Depsgraph, frame: float) -> None:
-        if self.is_animated:
-            self._visit(depsgraph, frame, first=False)
+    def sample(self, depsgraph: Depsgraph, frame: float, frames_left: int) -> None:
+        if not self.is_animated:
+            return
+        shapes: dict[tuple[int, Shape], Shape] = {}
+        seen: Counter[Object] = Counter()
+        is_heavier = False
+        for owner, piece, instance in self._known(depsgraph):
+            seen[owner] += 1
+            if piece.may_move:
+                before, key = (piece.moves, piece.deforms), (instance.object.data.as_pointer(), piece.latest)
+                if piece.may_deform and key not in shapes:
+                    shapes[key] = self._next_shape(mesh_vertices(mesh_of(instance.object)), piece.latest)
+                piece.add(frame, self._matrix(instance), shapes[key] if piece.may_deform else piece.latest)
+                is_heavier |= before != (piece.moves, piece.deforms)
+        for owner, pieces in self.pieces.items():
+            if seen[owner] < len(pieces):
+                self._faults[owner][UNSTEADY] = None
+        if is_heavier:
+            self._require_room(frames_left)
 
-    def _visit(self, depsgraph: Depsgraph, frame: float, first: bool) -> None:
-        meshes: dict[int, tuple[np.ndarray, np.ndarray]] = {}
-        for instance in depsgraph.object_instances if self.owners else ():
-            # Curves and text show up here as instances of the meshes that they evaluate to.
-            owner, shown = (instance.parent or instance.object).original, instance.object
-            if owner not in self.owners or shown.type != "MESH" or not instance.show_self:
-                continue
-            key, source = (*instance.persistent_id, shown.original), {owner, shown.original}
-            piece, mesh = self.pieces[owner].get(key), mesh_of(shown)
-            if first:
-                if shown.data.as_pointer() not in meshes:
-                    meshes[shown.data.as_pointer()] = mesh_vertices(mesh), mesh_triangles(mesh)
-                vertices, triangles = meshes[shown.data.as_pointer()]
-                if not len(triangles):
-                    continue
-                piece = Piece(triangles, bool(source & self.animated.at_all), bool(source & self.animated.in_shape))
-                self.pieces[owner][key] = piece
-            elif piece is None or len(mesh.vertices) != len(piece.shapes[0]):
-                if len(mesh.polygons):
-                    self.unsteady.add(owner)
-                continue
-            elif not piece.is_animated:
-                continue
-            else:
-                vertices = mesh_vertices(mesh) if piece.deforms else piece.shapes[0]
-                vertices = piece.shapes[-1] if np.array_equal(vertices, piece.shapes[-1]) else vertices
-            piece.frames.append(frame)
-            piece.matrices.append(np.array(instance.matrix_world, float) * self.metres)
-            piece.shapes.append(vertices)
+    def probe(self, depsgraph: Depsgraph, frame: float, tolerance: float) -> None:
+        """Between two samples. A blade that turns once a frame is the same on both."""
+        for owner, piece, instance in self._known(depsgraph):
+            if piece.may_move and TOO_FAST not in self._faults[owner]:
+                vertices = mesh_vertices(mesh_of(instance.object)) if piece.may_deform else piece.first.vertices
+                if piece.detour(frame, self._matrix(instance), vertices) > tolerance:
+                    self._faults[owner][TOO_FAST] = None
 
     def meshes_of(self, owner: Object) -> ObstacleMeshes:
         """All that stands still as one mesh, and a mesh for each piece that moves."""
-        pieces = list(self.pieces[owner].values())
-        moves = [piece.changes for piece in pieces]
-        meshes = [_moving(piece) for piece, moving in zip(pieces, moves, strict=True) if moving]
-        still = [piece for piece, moving in zip(pieces, moves, strict=True) if not moving]
-        return ObstacleMeshes(([_still(still)] if still else []) + meshes, owner in self.unsteady)
+        pieces = self.pieces[owner].values()
+        still, meshes = [own for own in pieces if not own.moves], [moving_mesh(own) for own in pieces if own.moves]
+        return ObstacleMeshes(([still_mesh(still)] if still else []) + meshes, tuple(self._faults[owner]))
 
+    def _shown(self, depsgraph: Depsgraph) -> Iterator[tuple[Object, Any, Any]]:
+        """Each mesh with its owner, and a key that it has on every frame."""
+        keys = set()
+        for instance in depsgraph.object_instances if self.owners else ():
+            # Curves and text show up here as instances of the meshes that they evaluate to.
+            owner, shown = (instance.parent or instance.object).original, instance.object
+            if owner not in self.owners or not instance.show_self or not self.owners[owner](shown.original):
+                continue
+            if shown.type in FACELESS and len(getattr(shown.data, "points", [0])):
+                if owner.type not in ("CURVE", "FONT"):
+                    self._faults[owner][HAS_NO_SURFACE] = None
+            elif shown.type == "MESH" and len(mesh_of(shown).polygons):
+                key = (*instance.persistent_id, shown.original.session_uid, owner.session_uid)
+                if key not in keys:  # an object may be in a background scene too
+                    keys.add(key)
+                    yield owner, key, instance
 
-def _still(pieces: list[Piece]) -> dict[str, Any]:
-    origin, vertices, faces, count = pieces[0].matrices[0][:3, 3], [], [], 0
-    for piece in pieces:
-        matrix = piece.matrices[0]
-        vertices.append(placed(piece.shapes[0], matrix) + (matrix[:3, 3] - origin))
-        faces.append(facing_out(piece.triangles, matrix) + count)
-        count += len(vertices[-1])
-    return {"location": tidy(origin), "vertices": tidy(np.concatenate(vertices)), "faces": np.concatenate(faces)}
+    def _known(self, depsgraph: Depsgraph) -> Iterator[tuple[Object, Piece, Any]]:
+        for owner, key, instance in self._shown(depsgraph):
+            piece, mesh = self.pieces[owner].get(key), mesh_of(instance.object)
+            if piece and (len(mesh.vertices), triangle_count(mesh)) == (
+                len(piece.first.vertices),
+                len(piece.triangles),
+            ):
+                yield owner, piece, instance
+            else:
+                self._faults[owner][UNSTEADY] = None
 
+    def _matrix(self, instance: Any) -> np.ndarray:
+        return np.array(instance.matrix_world, float) * self.metres
 
-def _moving(piece: Piece) -> dict[str, Any]:
-    matrices, frames = np.array(piece.matrices), piece.frames
-    mesh = {
-        "location": keyed(frames, list(tidy(matrices[:, :3, 3]))),
-        "faces": facing_out(piece.triangles, matrices[0]),
-    }
-    first = matrices[0, :3, :3]
-    if all(shape is piece.shapes[0] for shape in piece.shapes) and np.isfinite(matrices).all() and np.linalg.det(first):
-        turns = matrices[:, :3, :3] @ np.linalg.inv(first)
-        if np.allclose(turns @ turns.transpose(0, 2, 1), np.eye(3), atol=1e-4):
-            rotations = [np.round(Matrix(turn.tolist()).to_quaternion()[:], 7) for turn in turns]
-            return mesh | {"rotation": keyed(frames, rotations), "vertices": tidy(placed(piece.shapes[0], first))}
-    shapes = [tidy(placed(shape, matrix)) for shape, matrix in zip(piece.shapes, matrices, strict=True)]
-    return mesh | {"vertices": keyed(frames, shapes)}
+    def _next_shape(self, vertices: np.ndarray, latest: Shape) -> Shape:
+        return latest if np.array_equal(vertices, latest.vertices) else Shape(vertices, self._spool.add(vertices))
+
+    def _require_room(self, frames_left: int) -> None:
+        """As if all that has begun to move will go on."""
+        loads, deforming = [], {}
+        for owner, pieces in self.pieces.items():
+            for piece in pieces.values():
+                count = len(piece.triangles)
+                more = BYTES_PER_PIECE + count * BYTES_PER_TRIANGLE + piece.moves * frames_left * BYTES_PER_KEY
+                loads.append(Load(f"'{owner.name}'", count, piece.moves, piece.deforms, more))
+                if piece.deforms:
+                    deforming[piece.latest] = len(piece.latest.vertices), owner.name
+        require_memory_for(loads)
+        if deforming:
+            require_disk(max(deforming.values())[1], sum(count for count, _ in deforming.values()), frames_left)

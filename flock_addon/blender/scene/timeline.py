@@ -14,6 +14,8 @@ from ...shot.model import Shot
 from ...solver.clock import STEPS_PER_SECOND, Clock
 from ...solver.collision.colliders import FORESEEN_STEPS, SPELL_STEPS
 from .. import manifest, versions
+from ..as_rendered import temporarily
+from ..stretching import stretched, unstretched
 
 
 @dataclass(frozen=True)
@@ -26,11 +28,17 @@ class Animated:
 
 def frame_range(scene: Scene) -> tuple[int, int]:
     """The first and last frames to bake."""
-    frames = scene.flock if scene.flock.use_range else scene
-    return frames.frame_start, frames.frame_end
+    if scene.flock.use_range:
+        return scene.flock.frame_start, scene.flock.frame_end
+    return math.ceil(stretched(scene, scene.frame_start)), math.ceil(stretched(scene, scene.frame_end))
 
 
 def go_to(scene: Scene, frame: float) -> None:
+    """Shows this frame of the animation."""
+    set_playhead(scene, unstretched(scene, frame))
+
+
+def set_playhead(scene: Scene, frame: float) -> None:
     scene.frame_set(math.floor(frame), subframe=frame % 1)
 
 
@@ -52,7 +60,7 @@ def animated_in(scene: Scene) -> Animated:
 
     bpy.app.handlers.frame_change_post.append(note)
     try:
-        go_to(scene, scene.frame_float)
+        set_playhead(scene, scene.frame_float)
     finally:
         bpy.app.handlers.frame_change_post.remove(note)
     return found
@@ -74,18 +82,12 @@ def keyed(frames: list[float], values: list[Any]) -> Any:
     changes = [not np.array_equal(before, after) for before, after in zip(values, values[1:], strict=False)]
     if not any(changes):
         return values[0]
-    needed = np.array([False, *changes]) | np.array([*changes, False])
-    return {frames[at]: values[at] for at in np.flatnonzero(needed)}
+    return {frames[at]: values[at] for at in needed_keys(changes)}
 
 
-@contextmanager
-def temporarily(owner: Any, name: str, value: Any) -> Iterator[None]:
-    before = getattr(owner, name)
-    setattr(owner, name, value)
-    try:
-        yield
-    finally:
-        setattr(owner, name, before)
+def needed_keys(changes: Any) -> np.ndarray:
+    """From whether each sample differs from the next."""
+    return np.flatnonzero(np.array([False, *changes]) | np.array([*changes, False]))
 
 
 @contextmanager
@@ -97,7 +99,7 @@ def evaluable(context: Context, objects: list[Object]) -> Iterator[None]:
         blinking = {obj: c for obj in objects for c in versions.curves_of(obj) if c.data_path == "hide_viewport"}
         for curve in blinking.values():
             stack.enter_context(temporarily(curve, "mute", True))
-        if hidden := [obj for obj in objects if scene in obj.users_scene and not obj.visible_get(view_layer=layer)]:
+        if hidden := [obj for obj in objects if not obj.visible_get(view_layer=layer)]:
             stand = bpy.data.collections.new("Flock reading")
             stack.callback(bpy.data.collections.remove, stand)
             for obj in hidden:
@@ -116,7 +118,7 @@ def evaluable(context: Context, objects: list[Object]) -> Iterator[None]:
 def restoring_frame(scene: Scene) -> Iterator[None]:
     """Comes back to the current frame, and spares each step the cost of playing the old bake."""
     with ExitStack() as stack:
-        stack.callback(go_to, scene, scene.frame_float)
+        stack.callback(set_playhead, scene, scene.frame_float)
         for collection in scene.collection.children_recursive:
             if collection.objects and not collection.children and all(map(manifest.is_baked, collection.objects)):
                 stack.enter_context(temporarily(collection, "hide_viewport", True))

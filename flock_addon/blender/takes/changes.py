@@ -9,6 +9,7 @@ from ..scene.camera_view import aspect_of, cameras_of
 from ..scene.obstacles import obstacles_in
 from ..scene.role import Role
 from ..scene.role_table import ROLES
+from ..scene.timeline import frame_range
 from ..units import metres_per_unit
 from . import record
 from .digests import Digests, digest
@@ -37,10 +38,9 @@ def changes(scene: Scene, unedited: Known | None = None) -> list[str]:
 def scene_digests(scene: Scene, unedited: Known | None = None) -> dict[str, str]:
     """A digest of each kind of thing that the flight depends on, leaving out the kinds that the scene lacks."""
     own, settings = Parts(scene, {} if unedited is None else unedited), scene.flock
-    frames = settings if settings.use_range else scene
     found: dict[str, Any] = {
         "the seed": [settings.seed],
-        "the frame range": [frames.frame_start, frames.frame_end],
+        "the frame range": list(frame_range(scene)),
         "the loop": [True] * settings.loop,
         "the frame rate": [round(scene.render.fps / scene.render.fps_base, 4)],
         "the unit scale": [metres_per_unit(scene)],

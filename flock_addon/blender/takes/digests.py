@@ -54,6 +54,7 @@ class Digests:
             inverse = [row[:] for row in block.matrix_parent_inverse] if block.parent else None
             shape = self.of(block.data) if block.data and block.type not in ("CAMERA", "LIGHT") else None
             content: Any = self.values(block, OBJECT), inverse, shape
+            content += _render_differences(block)
         elif isinstance(block, Mesh):
             arrays = [
                 _array(block.attributes[name].data, *how) for name, how in MESH.items() if name in block.attributes
@@ -161,6 +162,15 @@ class Digests:
             with suppress(ValueError):  # a custom property that is gone
                 value = self._loose(block.path_resolve(path))
         return block and self.of(block), target.transform_type, value
+
+
+def _render_differences(obj: Object) -> tuple[Any, ...]:
+    """Nothing if it renders as the viewport shows it, which is all that the first release stored."""
+    members = obj.instance_collection.all_objects if obj.instance_collection else ()
+    switches = [own.show_render == own.show_viewport for own in obj.modifiers]
+    hidden = [own.hide_render for own in members if own.type in ("MESH", "CURVE", "SURFACE", "FONT", "META")]
+    marks = [own.flock.is_obstacle and not obj.flock.is_obstacle for own in members]
+    return () if all(switches) and not any(hidden + marks) else (switches, hidden, marks)
 
 
 def _strips(block: Any) -> list[Any]:

@@ -5,6 +5,7 @@ from typing import Any
 from bpy.types import Context, Object, Panel, UILayout
 
 from .. import bake, manifest, roles
+from ..stretching import playhead
 from ..takes import record, watch
 from ..takes.heroes import encounter_of
 from ..takes.progress import Progress
@@ -35,7 +36,7 @@ class FLOCK_PT_take(SidebarPanel, Panel):
             row.prop(scene.flock, "lock_frame", text="Locked Up To")
             row.operator("flock.lock", text="", icon="TIME")
         else:
-            row.operator("flock.lock", text=f"Lock Up to Frame {scene.frame_current}", icon="UNLOCKED")
+            row.operator("flock.lock", text=f"Lock Up to Frame {playhead(scene)}", icon="UNLOCKED")
         row = layout.row(align=True)
         row.operator("flock.hide_boid", icon="HIDE_ON")
         row.operator("flock.make_hero", icon="SOLO_ON")

@@ -11,6 +11,7 @@ from ...shot.direction import Encounter
 from ...shot.settings import Group
 from .. import roles
 from ..scene.role_table import DIRECTIONS
+from ..stretching import playhead
 from ..takes import heroes, locking, retiming
 from ..units import metres_per_unit
 from .building import SetUpOperator, builder
@@ -45,7 +46,7 @@ class FLOCK_OT_lock(SetUpOperator, Operator):
 
     def run(self, context: Context) -> None:
         scene = context.scene
-        frame = self.frame if self.properties.is_property_set("frame") else scene.frame_current
+        frame = self.frame if self.properties.is_property_set("frame") else playhead(scene)
         scene.flock.lock_frame, scene.flock.use_lock = locking.frame_to_lock(scene, frame), True
         locking.store_state(context)
 

@@ -18,6 +18,7 @@ class Load(NamedTuple):
     triangles: int
     moves: bool = False
     deforms: bool = False
+    more_bytes: int = 0  # to read it from a scene
 
 
 def load_of(at: int, obstacle: Obstacle) -> Load:
@@ -26,15 +27,14 @@ def load_of(at: int, obstacle: Obstacle) -> Load:
     return Load(obstacle.label(f"obstacles[{at}]"), triangles, moves, obstacle.vertices.is_animated)
 
 
-def require_memory_for(loads: Iterable[Load], bytes_to_read: int = 0) -> None:
-    """`bytes_to_read` is for each triangle of obstacles that are not in a shot yet."""
+def require_memory_for(loads: Iterable[Load]) -> None:
     loads = list(loads)
     still = sum(load.triangles for load in loads if not load.moves)
     held, building = _bvh_bytes(still)
     shares: Counter[str] = Counter()
     for load in loads:
         own, own_building = _bvh_bytes(load.triangles)
-        shares[load.label] += load.triangles * bytes_to_read
+        shares[load.label] += load.more_bytes
         if load.moves:
             shares[load.label] += BODY_BYTES + own * (1 + POSES_KEPT * load.deforms)
             building = max(building, own_building)

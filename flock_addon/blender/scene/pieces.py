@@ -1,0 +1,109 @@
+"""One mesh, or one instance of a mesh, through time, and its form in a shot."""
+
+import hashlib
+from bisect import bisect
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from mathutils import Matrix
+
+from ...shot.keyed import Keyed, LazyShapes
+from ..units import tidy
+from .meshes import facing_out, placed
+from .spool import Spool
+from .timeline import keyed, needed_keys
+
+PROBED_VERTICES = 64
+LONGEST_DETOUR = 1.25  # of the straight way between two samples; a third of a turn makes less
+
+
+@dataclass(eq=False)
+class Shape:
+    """A mesh's vertices. Only its first and its latest shape are held in memory."""
+
+    vertices: np.ndarray
+    place: int | None = None  # in the spool
+
+
+@dataclass(eq=False)
+class Piece:
+    triangles: np.ndarray
+    first: Shape
+    latest: Shape
+    spool: Spool
+    may_move: bool
+    may_deform: bool
+    moves: bool = False
+    frames: list[float] = field(default_factory=list)
+    matrices: list[np.ndarray] = field(default_factory=list)
+    places: list[int | None] = field(default_factory=list)
+    reach: Any = 0.0  # the largest coordinate of its later shapes
+
+    @property
+    def deforms(self) -> bool:
+        return self.latest is not self.first
+
+    def add(self, frame: float, matrix: np.ndarray, shape: Shape) -> None:
+        if self.matrices:
+            is_same = np.array_equal(matrix, self.matrices[-1])
+            matrix, self.moves = self.matrices[-1] if is_same else matrix, self.moves or not is_same
+        if shape is not self.latest:
+            self.latest, self.moves, self.reach = shape, True, np.maximum(self.reach, np.abs(shape.vertices).max())
+        self.frames.append(frame)
+        self.matrices.append(matrix)
+        self.places.append(shape.place)
+
+    def vertices_at(self, row: int) -> np.ndarray:
+        place = self.places[row]
+        return self.first.vertices if place is None else self.spool.read(place, len(self.first.vertices))
+
+    def detour(self, frame: float, matrix: np.ndarray, vertices: np.ndarray) -> float:
+        """The metres by which this pose lies off the way between the samples on either side of it."""
+        if not 0 < (row := bisect(self.frames, frame)) < len(self.frames):
+            return 0.0
+        poses = [(self.matrices[at], self.vertices_at(at)) for at in (row - 1, row)] + [(matrix, vertices)]
+        stride = len(vertices) // PROBED_VERTICES + 1
+        before, after, between = (placed(shape[::stride], own) + own[:3, 3] for own, shape in poses)
+        there, on, straight = np.linalg.norm([between - before, after - between, after - before], axis=2)
+        return float((there + on - LONGEST_DETOUR * straight).max() / 2)
+
+
+def still_mesh(pieces: list[Piece]) -> dict[str, Any]:
+    origin, vertices, faces, count = pieces[0].matrices[0][:3, 3], [], [], 0
+    for piece in pieces:
+        matrix = piece.matrices[0]
+        vertices.append(placed(piece.first.vertices, matrix) + (matrix[:3, 3] - origin))
+        faces.append(facing_out(piece.triangles, matrix) + count)
+        count += len(vertices[-1])
+    return {"location": tidy(origin), "vertices": tidy(np.concatenate(vertices)), "faces": np.concatenate(faces)}
+
+
+def moving_mesh(piece: Piece) -> dict[str, Any]:
+    matrices, frames = np.array(piece.matrices), piece.frames
+    mesh = {
+        "location": keyed(frames, list(tidy(matrices[:, :3, 3]))),
+        "faces": facing_out(piece.triangles, matrices[0]),
+    }
+    first = matrices[0, :3, :3]
+    if not piece.deforms and np.isfinite(matrices).all() and np.linalg.det(first):
+        turns = matrices[:, :3, :3] @ np.linalg.inv(first)
+        if np.allclose(turns @ turns.transpose(0, 2, 1), np.eye(3), atol=1e-4):
+            rotations = [np.round(Matrix(turn.tolist()).to_quaternion()[:], 7) for turn in turns]
+            return mesh | {"rotation": keyed(frames, rotations), "vertices": tidy(placed(piece.first.vertices, first))}
+    return mesh | {"vertices": _changing_vertices(piece, matrices[:, :3, :3])}
+
+
+def _changing_vertices(piece: Piece, stretches: np.ndarray) -> Any:
+    def shape(row: int) -> np.ndarray:
+        return tidy(placed(piece.vertices_at(row), stretches[row]))
+
+    places, first = np.array([-1 if own is None else own for own in piece.places], np.int64), piece.first.vertices
+    rows = needed_keys((places[1:] != places[:-1]) | (stretches[1:] != stretches[:-1]).any(axis=(1, 2)))
+    if not len(rows):
+        return shape(0)
+    reach = 3 * np.abs(stretches).max() * np.maximum(piece.reach, np.abs(first).max())
+    content = (first.tobytes(), stretches[rows].tobytes(), places[rows].tobytes(), piece.spool.digest.digest())
+    digest = hashlib.sha256(b"".join(content)).hexdigest()
+    shapes: Any = LazyShapes((len(rows), len(first), 3), lambda at: shape(rows[at]), float(reach), digest)
+    return Keyed(np.array(piece.frames)[rows], shapes)

@@ -1,0 +1,111 @@
+"""What an object's place and shape come from: parents, rigs, targets, node inputs, and what it instances."""
+
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import Any
+
+import bpy
+from bpy.types import ID, Collection, NodeTree, Object
+
+from . import manifest, versions
+
+Link = tuple[Any, str]  # a pointer, as its owner and its name
+
+
+def with_sources(objects: Iterable[Object]) -> list[Object]:
+    """The objects, and then all that they depend on, however indirectly."""
+    found: dict[Any, None] = dict.fromkeys(objects)
+    blocks = list(found)
+    for block in blocks:
+        fresh = dict.fromkeys(own for own in _sources_of(block) if own is not None and own not in found)
+        found |= fresh
+        blocks += fresh
+    return [block for block in blocks if isinstance(block, Object)]
+
+
+def _sources_of(block: ID) -> list[Any]:
+    if isinstance(block, Collection):
+        return list(block.all_objects)
+    if isinstance(block, NodeTree):
+        return _named_in(block)
+    if not isinstance(block, Object) or manifest.is_baked(block):
+        return []
+    return [block.parent, *instanced_by(block), *(getattr(*link) for link in links_of(block)), *_node_inputs(block)]
+
+
+def links_of(obj: Object) -> list[Link]:
+    """The pointers in its modifiers, constraints and drivers."""
+    constraints = [own for owner in (obj, *(obj.pose.bones if obj.pose else ())) for own in owner.constraints]
+    owners: list[Any] = [
+        *obj.modifiers,
+        *constraints,
+        *(target for own in constraints for target in getattr(own, "targets", ())),
+    ]
+    owners += [obj.data] if obj.type in ("CURVE", "FONT") else []
+    drivers = [curve for own in animated_parts(obj) if own.animation_data for curve in own.animation_data.drivers]
+    targets = [(target, "id") for curve in drivers for own in curve.driver.variables for target in own.targets]
+    return [(owner, name) for owner in owners for name in _pointer_names(owner.__class__)] + targets
+
+
+def animated_parts(obj: Object) -> list[Any]:
+    """It, its data and its shape keys, each of which has its own keys and drivers."""
+    parts = (obj, obj.data, getattr(obj.data, "shape_keys", None))
+    return [part for part in parts if hasattr(part, "animation_data")]
+
+
+@cache
+def _pointer_names(kind: Any) -> list[str]:
+    pointers = (own for own in kind.bl_rna.properties if own.type == "POINTER" and not own.is_readonly)
+    return [own.identifier for own in pointers if own.fixed_type.identifier in ("Object", "Collection", "NodeTree")]
+
+
+def instanced_by(obj: Object) -> list[Object | Collection]:
+    """What it may show as instances."""
+    found: list[Any] = [obj.instance_collection] if obj.instance_type == "COLLECTION" else []
+    found += obj.children if obj.instance_type in ("VERTS", "FACES") else []
+    for settings in (system.settings for system in obj.particle_systems):
+        kinds = {"OBJECT": settings.instance_object, "COLLECTION": settings.instance_collection}
+        found.append(kinds.get(settings.render_type))
+    if any(map(_makes_instances, nodes_of(obj))):
+        found += [*_node_inputs(obj), *(block for tree in _trees_of(obj) for block in _named_in(tree))]
+    return [block for block in found if isinstance(block, Object | Collection)]
+
+
+def contents_of(blocks: Iterable[Object | Collection]) -> tuple[list[Object], list[Collection]]:
+    """These, and all that they hold or instance at any depth."""
+    found = list(dict.fromkeys(blocks))
+    known = set(found)
+    for block in found:
+        inside = instanced_by(block) if isinstance(block, Object) else [*block.objects, *block.children]
+        found += [own for own in dict.fromkeys(inside) if own not in known]
+        known.update(inside)
+    return [own for own in found if isinstance(own, Object)], [own for own in found if isinstance(own, Collection)]
+
+
+def _makes_instances(node: Any) -> bool:
+    if node.bl_idname == "GeometryNodeObjectInfo":
+        return node.inputs[1].default_value or node.inputs[1].is_linked
+    return node.bl_idname == "GeometryNodeCollectionInfo"
+
+
+def nodes_of(obj: Object) -> Iterator[Any]:
+    """The working nodes of its modifiers, those in groups too."""
+    return (node for tree in _trees_of(obj) for node in tree.nodes if not node.mute)
+
+
+def _trees_of(obj: Object) -> list[NodeTree]:
+    trees = [own.node_group for own in obj.modifiers if own.type == "NODES" and own.node_group]
+    for tree in trees:
+        trees += [own for own in {getattr(node, "node_tree", None) for node in tree.nodes} if own and own not in trees]
+    return trees
+
+
+def _named_in(tree: NodeTree) -> list[Any]:
+    sockets = (socket for node in tree.nodes for socket in node.inputs if socket.type in ("OBJECT", "COLLECTION"))
+    named = [getattr(node, name, None) for node in tree.nodes for name in ("node_tree", "object", "collection")]
+    return named + [socket.default_value for socket in sockets if not socket.is_linked]
+
+
+def _node_inputs(obj: Object) -> list[ID]:
+    values = (value for own in obj.modifiers if own.type == "NODES" for value in versions.inputs_of(own))
+    return [value for value in values if isinstance(value, bpy.types.ID)]
