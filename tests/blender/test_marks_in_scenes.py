@@ -18,7 +18,7 @@ from tests.sets import emitter, flock, quad, shot
 SQUARE = quad((0, 0, 5), (8, 0, 5), (8, 0, 13), (0, 0, 13))
 MARKED = shot(
     flock(emitter(4), speed={"3": 6, "9": 12}, spacing={"1": 3, "5": 4}, restlessness={"1": 0, "9": 2}),
-    frames=12,
+    frames=24,
     loop=True,
     goals=[{"location": [9, 0, 5], "arrive_frame": 7}],
     paths=[{"points": [[0, 0, 5], [9, 0, 5]], "arrive_frame": 8}],
