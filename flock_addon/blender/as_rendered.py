@@ -59,9 +59,9 @@ def unrendered_in(collection: Collection) -> set[Object]:
     return {obj for obj in collection.all_objects if shown and obj not in shown and not obj.flock.is_obstacle}
 
 
-def viewport_warnings(scene: Scene, objects: list[Object]) -> list[str]:
+def viewport_warnings(scene: Scene, objects: list[Object], is_simplified: bool = True) -> list[str]:
     """Of what cannot be read as it renders."""
-    found, cap = [], scene.render.simplify_subdivision if scene.render.use_simplify else 99
+    found, cap = [], scene.render.simplify_subdivision if is_simplified and scene.render.use_simplify else 99
     for obj in (obj for obj in objects if obj.modifiers and not _is_proxy(obj)):
         if any(node.bl_idname == "GeometryNodeIsViewport" and node.outputs[0].is_linked for node in nodes_of(obj)):
             found.append(f"'{obj.name}' has an Is Viewport node, and was read as the viewport shows it")

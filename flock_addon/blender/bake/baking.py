@@ -91,8 +91,8 @@ def writing(
         hiding.apply(scene, draft.flock, read_bake(draft.flock))
 
 
-def updating_look(scene: Scene, flocks: list[Object]) -> Job[None]:
-    """Gives baked flocks their present model, and exact wings near the present camera. The flight stays."""
+def updating_look(scene: Scene, flocks: list[Object]) -> Job[list[str]]:
+    """Gives baked flocks their present model, and exact wings near the present camera. Returns the models' warnings."""
     bakes = [read_bake(flock) for flock in flocks]
     with pending_creatures(scene, flocks) as creatures:
         for flock, baked, creature in zip(flocks, bakes, creatures, strict=True):
@@ -103,6 +103,7 @@ def updating_look(scene: Scene, flocks: list[Object]) -> Job[None]:
             flock.flock.bake.version, flock.flock.bake.first_id = FORMAT_VERSION, baked.first_id
             retiming.apply(flock)
             hiding.apply(scene, flock, baked)
+    return [warning for own in creatures for warning in own.asset.warnings]
 
 
 def clear(scene: Scene) -> None:

@@ -27,6 +27,10 @@ class CreatureAsset:
     def vertex_count(self) -> int:
         return max(variant.poses.shape[1] for variant in self.variants)
 
+    @property
+    def warnings(self) -> list[str]:
+        return [warning for variant in self.variants for warning in variant.warnings]
+
     def variant_of(self, columns: np.ndarray) -> np.ndarray:
         return (luck(columns, 5) * len(self.variants)).astype(np.int32)
 

@@ -1,19 +1,23 @@
-"""A throwaway copy of the artist's model, to be posed and measured."""
+"""A throwaway copy of the artist's model and of all that moves it, to be posed and measured."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
-import bmesh
 import bpy
 import numpy as np
-from bpy.types import Action, Mesh, Object, Scene
+from bpy.types import ID, Action, Collection, Object, Scene
 
 from ...errors import FlockError
 from .. import versions
+from ..as_rendered import unrendered_in
 from ..pending import PendingData
 from ..scratch_scene import at_frame, new_scratch_scene
+from ..sources import links_of, with_sources
 from . import clips
+from .joining import Part
 from .poses import positions_of
+from .rest_pose import rest_pose
 
 
 def with_rigs(objects: list[Object]) -> list[Object]:
@@ -25,98 +29,117 @@ def with_rigs(objects: list[Object]) -> list[Object]:
     return found
 
 
+def _carrier_of(drawn: list[Object]) -> Object | None:
+    """The object whose placement takes the whole model along, if there is one."""
+    shared = set.intersection(*({own for own in with_rigs([obj]) if not own.parent} for obj in drawn))
+    return max(shared, key=lambda obj: (obj.type == "ARMATURE", obj.name), default=None)
+
+
 class ModelCopy:
     def __init__(self, scene: Scene, drawn: list[Object], name: str, pending: PendingData) -> None:
-        self.name, self.originals = name, with_rigs(drawn)
+        self.name, self.originals, self.carrier = name, with_sources(drawn), _carrier_of(drawn)
         self.copies = {obj: pending.copy(obj) for obj in self.originals}
         self.drawn = {self.copies[obj] for obj in drawn}
-        for copy in self.copies.values():
+        self.players: dict[ID, Any] = {}  # each with its copy
+        copy_of = cache(pending.copy)  # objects may share their data
+        for obj, copy in self.copies.items():
             copy.hide_viewport = False
-            if getattr(copy.data, "shape_keys", None):
-                copy.data = pending.copy(copy.data)
-            for modifier in copy.modifiers:
-                modifier.show_viewport = modifier.show_render
-        twins = clips.players_of(list(self.copies.values()))
-        self.players = dict(zip(clips.players_of(self.originals), twins, strict=True))
-        for copy in self.copies.values():
-            self._relink(copy)
+            if len(players := clips.players_of([obj])) > 1:
+                copy.data = copy_of(obj.data)
+            self.players |= zip(players, clips.players_of([copy]), strict=True)
         self.scratch_scene = new_scratch_scene(scene, self.copies.values(), pending)
+        for copy in self.copies.values():
+            self._relink(copy, pending)
+        self._rest = {player: rest_pose(player, copy) for player, copy in self.players.items()}
+        self._stand: np.ndarray | None = None
 
-    def play(self, clip: Action | None) -> None:
-        """Parts that the clip does not fit keep their own action, but nothing carries the whole model about."""
-        for original, copy in self.players.items():
-            if clip and (slots := clips.fitting_slots(original, clip)):
-                versions.play(copy, clip, slots[0])
-                animation = copy.animation_data
-                animation.use_nla, animation.action_influence, animation.action_blend_type = False, 1, "REPLACE"
-            elif copy.animation_data and isinstance(copy, Object) and not copy.parent:
-                copy.animation_data.action, copy.animation_data.use_nla = None, False
+    def play_as_shown(self, frame: float) -> None:
+        """With the actions that it has in the scene. Call it before any clip is played."""
+        self._stop_carrying()
+        self._hold(frame)
 
-    def shapes(self, frames: np.ndarray) -> np.ndarray:
-        """The vertices in world space on each frame."""
-        shapes = []
-        for frame in frames.tolist():
-            parts = [positions_of(mesh) @ matrix[:3, :3].T + matrix[:3, 3] for _, mesh, matrix in self._parts(frame)]
-            shapes.append(np.concatenate([np.empty((0, 3)), *parts]))
-        if len({len(shape) for shape in shapes}) > 1:
+    def play(self, clip: Action, cast: dict[ID, Action | None]) -> None:
+        """From the rest pose, with the action that each player is given."""
+        for player, copy in self.players.items():
+            action = cast[player]
+            if action or player.animation_data:
+                animation = copy.animation_data_create()
+                animation.action, animation.use_nla = None, False
+                animation.action_influence, animation.action_blend_type = 1, "REPLACE"
+            if action:
+                versions.play(copy, action, [*clips.fitting_slots(player, action), None][0])
+            for restore in self._rest[player]:
+                restore()
+            copy.update_tag()
+        if self.carrier and cast[self.carrier] != clip:
+            self._stop_carrying()
+        self._hold(clip.frame_range[0])
+
+    def shapes(self, frames: Any, most_vertices: int | None = None) -> np.ndarray:
+        """The vertices on each frame, in world space, as if the model stayed where it stands."""
+        shapes, counts = [], set()
+        for frame in np.asarray(frames, float).tolist():
+            parts = [positions_of(mesh) @ matrix[:3, :3].T + matrix[:3, 3] for _, mesh, matrix in self.parts(frame)]
+            shape, back = np.concatenate([np.empty((0, 3)), *parts]), self._back_to_stand()
+            counts.add(len(shape))
+            shape = shape[:: len(shape) // most_vertices + 1] if most_vertices else shape
+            shapes.append(shape @ back[:3, :3].T + back[:3, 3])
+        if len(counts) > 1:
             raise FlockError(f"The model {self.name!r} changes its number of vertices as it moves; apply that modifier")
         return np.array(shapes)
 
-    def join_into(self, joined: Mesh, frame: float, pending: PendingData) -> None:
-        """All parts as one mesh, with their materials and UVs, and with vertices in the order of `shapes`."""
-        whole, uv_map, colours = bmesh.new(), "", ""
-        materials: list[Any] = []
-        for obj, mesh, matrix in self._parts(frame):
-            own = [slot.material for slot in obj.material_slots] or list(mesh.materials) or [None]
-            own = [material and material.original for material in own]
-            materials += [material for material in dict.fromkeys(own) if material not in materials]
-            part = pending.add(bpy.data.meshes.new_from_object(obj))
-            if np.linalg.det(matrix[:3, :3]) < 0:
-                part.flip_normals()
-            # The parts' UV maps may be named differently, and a material that names none uses the one for rendering.
-            shown = next((layer for layer in part.uv_layers if layer.active_render), None)
-            uv_map, colours = (
-                uv_map or (shown.name if shown else ""),
-                colours or mesh.color_attributes.default_color_name,
-            )
-            if shown and uv_map not in part.uv_layers:
-                part.uv_layers.active = shown
-                part.uv_layers.new(name=uv_map)
-            indices = np.empty(len(part.polygons), np.int32)
-            part.polygons.foreach_get("material_index", indices)
-            slots = np.array([materials.index(material) for material in own], np.int32)
-            part.polygons.foreach_set("material_index", slots.take(indices, mode="clip"))
-            whole.from_mesh(part)
-        whole.to_mesh(joined)
-        whole.free()
-        for material in materials:
-            joined.materials.append(material)
-        if uv_map:
-            layer = joined.uv_layers[uv_map]
-            joined.uv_layers.active, layer.active_render = layer, True
-        if colours:
-            joined.color_attributes.active_color_name = joined.color_attributes.default_color_name = colours
-
-    def _parts(self, frame: float) -> Iterator[tuple[Object, Mesh, np.ndarray]]:
+    def parts(self, frame: float) -> Iterator[Part]:
         for instance in at_frame(self.scratch_scene, frame).object_instances:
-            obj = instance.object
-            if obj.type == "MESH" and (instance.parent or obj).original in self.drawn and len(obj.data.polygons):
+            obj, is_drawn = instance.object, (instance.parent or instance.object).original in self.drawn
+            if obj.type == "MESH" and is_drawn and instance.show_self and len(obj.data.polygons):
                 yield obj, obj.data, np.array(instance.matrix_world, float)
 
-    def _relink(self, copy: Object) -> None:
+    def _stop_carrying(self) -> None:
+        """Keys that only place the model could also hide it, or scale it to nothing."""
+        copy = self.copies.get(self.carrier)
+        if copy and copy.animation_data and all(map(clips.only_places, clips.owned(copy))):
+            copy.animation_data.action, copy.animation_data.use_nla = None, False
+
+    def _hold(self, frame: float) -> None:
+        at_frame(self.scratch_scene, frame)
+        self._stand = self._placement()
+
+    def _back_to_stand(self) -> np.ndarray:
+        now = self._placement()
+        return np.eye(4) if now is None or self._stand is None else self._stand @ np.linalg.inv(now)
+
+    def _placement(self) -> np.ndarray | None:
+        """The carrier's matrix without its squash and stretch, which may be the wingbeat."""
+        if not self.carrier:
+            return None
+        matrix = self.copies[self.carrier].evaluated_get(self.scratch_scene.view_layers[0].depsgraph).matrix_world
+        location, rotation, scale = matrix.decompose()
+        placement = np.eye(4)
+        placement[:3, :3] = np.array(rotation.to_matrix(), float) * (np.median(np.abs(scale[:])) or 1)
+        placement[:3, 3] = location[:]
+        return placement
+
+    def _relink(self, copy: Object, pending: PendingData) -> None:
         """Points the copy at the other copies."""
         if copy.parent:
             inverse = copy.matrix_parent_inverse.copy()
             kind, bone = copy.parent_type, copy.parent_bone
             copy.parent = self.copies[copy.parent]
             copy.parent_type, copy.parent_bone, copy.matrix_parent_inverse = kind, bone, inverse
-        bones = copy.pose.bones if copy.pose else ()
-        constraints = [constraint for owner in (copy, *bones) for constraint in owner.constraints]
-        drivers = [d for p in clips.players_of([copy]) if p.animation_data for d in p.animation_data.drivers]
-        targets = [target for curve in drivers for variable in curve.driver.variables for target in variable.targets]
-        pointers: list[tuple[Any, str]] = [(target, "id") for target in targets]
-        pointers += [(modifier, name) for modifier in copy.modifiers for name in ("object", "mirror_object", "target")]
-        pointers += [(constraint, name) for constraint in constraints for name in ("target", "pole_target")]
-        for owner, name in pointers:
-            if twin := self.players.get(getattr(owner, name, None)):
+        if copy.instance_type == "COLLECTION" and copy.instance_collection:
+            copy.instance_collection = self._collection_like(copy.instance_collection, pending)
+        for owner, name in links_of(copy):
+            target = getattr(owner, name)
+            if isinstance(target, Scene) and owner.data_path.startswith("frame_current"):
+                owner.id = self.scratch_scene
+            elif twin := self.players.get(target):
                 setattr(owner, name, twin)
+
+    def _collection_like(self, collection: Collection, pending: PendingData) -> Collection:
+        copy, hidden = pending.add(bpy.data.collections.new(collection.name)), unrendered_in(collection)
+        copy.instance_offset = collection.instance_offset
+        shapes = {bone.custom_shape for obj in collection.all_objects if obj.pose for bone in obj.pose.bones}
+        for obj in collection.all_objects:
+            if obj not in hidden and obj not in shapes:
+                copy.objects.link(self.copies[obj])
+        return copy

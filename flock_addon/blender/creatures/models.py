@@ -1,5 +1,7 @@
 """The artist's own model as a creature."""
 
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import bpy
@@ -7,14 +9,23 @@ import numpy as np
 from bpy.types import Action, Object, Scene
 
 from ...errors import FlockError
+from ...shot.bodies import BODIES
+from ..as_rendered import as_rendered, viewport_warnings
 from ..manifest import is_baked
+from ..meshes import mesh_triangles
 from ..pending import PendingData
-from . import clips, fitting
+from ..simulations import simulations_in
+from ..sources import with_sources
+from ..stretching import playhead, stretched
+from . import clips, fitting, rhythm
+from .joining import join_into
 from .model_copy import ModelCopy, with_rigs
 from .poses import GLIDE, LOOP, MAX_VERTICES, Variant, set_positions
+from .torso import Torso
 
 DRAWN_TYPES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
-RHYTHM_SAMPLES = 48
+RHYTHM_VERTICES = 1000
+MOST_TRIED_CLIPS = 4
 MAX_VARIANTS = 32
 
 
@@ -22,7 +33,7 @@ def build(scene: Scene, flock: Object, pending: PendingData) -> list[Variant]:
     look, groups = flock.flock.look, _groups(flock)
     if not np.linalg.det(fitting.facing(look.forward_axis, look.up_axis)):
         raise FlockError(f"{flock.name!r}: the model's Forward and Up are on the same axis")
-    players = clips.players_of(with_rigs([obj for group in groups.values() for obj in group]))
+    players = clips.players_of(with_sources([obj for group in groups.values() for obj in group]))
     for clip in (look.flap_clip, look.glide_clip, look.sit_clip):
         if clip and not clips.fits(players, clip):
             raise FlockError(f"{flock.name!r}: the clip {clip.name!r} moves no part of the model")
@@ -31,7 +42,8 @@ def build(scene: Scene, flock: Object, pending: PendingData) -> list[Variant]:
         with PendingData() as scratch:
             model = ModelCopy(scene, group, name, scratch)
             room = MAX_VERTICES - sum(variant.poses.shape[1] for variant in variants)
-            variants.append(_variant(scene, flock, model, room, pending, scratch))
+            with as_rendered(scene, list(model.copies.values())):
+                variants.append(_variant(scene, flock, model, room, pending, scratch))
     return variants
 
 
@@ -77,38 +89,77 @@ def _variant(
 ) -> Variant:
     look, settings, players = flock.flock.look, flock.flock.settings, list(model.players)
     turn, name = fitting.facing(look.forward_axis, look.up_axis), f"{flock.name!r}: its model {model.name!r}"
+    picked, glide_clip, sit_clip = (
+        clip if clip and clips.fits(players, clip) else clips.named_for(players, words)
+        for clip, words in (
+            (look.flap_clip, ()),
+            (look.glide_clip, clips.GLIDE_WORDS),
+            (look.sit_clip, clips.SIT_WORDS),
+        )
+    )
 
-    def chosen(clip: Action | None, words: tuple[str, ...]) -> Action | None:
-        return clip if clip and clips.fits(players, clip) else clips.named_for(players, words)
+    def shapes(clip: Action, words: tuple[str, ...], shares: Any) -> np.ndarray:
+        model.play(clip, clips.cast(players, clip, words, [flap_clip, glide_clip, sit_clip]))
+        return model.shapes(np.interp(shares, [0, 1], clip.frame_range[:])) @ turn
 
-    def shapes(clip: Action | None, shares: Any) -> np.ndarray:
-        model.play(clip)
-        start, end = clip.frame_range[:] if clip else (scene.frame_current,) * 2
-        return model.shapes(start + (end - start) * np.asarray(shares)) @ turn
-
-    roots = [obj for obj in model.originals if not obj.parent]
-    flap_clip = chosen(look.flap_clip, clips.FLAP_WORDS) or clips.playing(players, roots)
-    flap = shapes(flap_clip, [0])
-    if not flap.size:
+    model.play_as_shown(playhead(scene))
+    if not (count := model.shapes([playhead(scene)]).shape[1]):
         raise FlockError(f"{name} has no faces")
-    if flap.shape[1] > room:
-        raise FlockError(f"{name} is too dense: all variants together may have {MAX_VERTICES:,} vertices")
+    if count > room:
+        raise FlockError(
+            f"{name} is too dense: it renders with {count:,} vertices, and all variants together may have "
+            f"{MAX_VERTICES:,}"
+        )
+    flap_clip, beat = _wingbeat(scene, model, picked, [glide_clip, sit_clip])
+    start, end = beat or ((flap_clip.frame_range[0] if flap_clip else playhead(scene),) * 2)
     mesh = pending.mesh(f"{flock.name} {model.name}")
-    model.join_into(mesh, flap_clip.frame_range[0] if flap_clip else scene.frame_current, scratch)
-    if flap_clip:
-        beats = fitting.beats_in(shapes(flap_clip, np.arange(RHYTHM_SAMPLES) / RHYTHM_SAMPLES))
-        flap = fitting.looped(shapes(flap_clip, np.linspace(0, 1 / beats, LOOP + 1)))
-    else:
-        flap = flap.repeat(LOOP, axis=0)
-    glide_clip, sit_clip = chosen(look.glide_clip, clips.GLIDE_WORDS), chosen(look.sit_clip, clips.SIT_WORDS)
-    glide = shapes(glide_clip, [0.5])[0] if glide_clip else None
-    sit = fitting.looped(shapes(sit_clip, np.linspace(0, 1, LOOP + 1))) if sit_clip else None
+    join_into(mesh, model.parts(start), scratch)
+    flap = model.shapes(np.linspace(start, end, LOOP + 1) if beat else [start]) @ turn
+    glide = shapes(glide_clip, clips.GLIDE_WORDS, [0.5])[0] if glide_clip else None
+    sit = shapes(sit_clip, clips.SIT_WORDS, np.linspace(0, 1, LOOP + 1)) if sit_clip else None
     span_axis = 1 if settings.species == "fish" else 0
     if {shape.shape[-2] for shape in (flap, glide, sit) if shape is not None} != {len(mesh.vertices)}:
         raise FlockError(f"{name} changes its number of vertices from clip to clip")
-    if not np.isfinite(flap).all() or np.ptp(flap[..., span_axis]) <= 1e-6 * np.ptp(flap, axis=1).max():
+    sizes = np.ptp(flap, axis=1)
+    if not np.isfinite(flap).all() or sizes[:, span_axis].max() <= 1e-6 * sizes.max():
         raise FlockError(f"{name} has no width; check its scale, and Forward and Up")
-    poses = fitting.fitted(flap, glide, sit, settings.radius, span_axis)
+    flap, torso = np.broadcast_to(flap, (LOOP + 1, *flap.shape[1:])), Torso(flap, mesh_triangles(mesh))
+    poses = fitting.fitted(flap, glide, sit, torso, settings.radius, span_axis)
     set_positions(mesh, poses[GLIDE])
     frames = sit_clip.frame_range[1] - sit_clip.frame_range[0] if sit_clip else 1
-    return Variant(mesh, poses, max(frames, 1) * scene.render.fps_base / scene.render.fps)
+    warnings = [f"{name} {fault}" for fault in _faults(scene, flock, model, flap_clip, poses)]
+    warnings += viewport_warnings(scene, model.originals, is_simplified=False)
+    return Variant(mesh, poses, max(frames, 1) * scene.render.fps_base / scene.render.fps, tuple(warnings))
+
+
+def _wingbeat(
+    scene: Scene, model: ModelCopy, picked: Action | None, others: list[Action | None]
+) -> tuple[Action | None, rhythm.Span | None]:
+    """Its clip and the frames of one beat, as far as it has them. Leaves the model playing it."""
+    players, shapes = list(model.players), partial(model.shapes, most_vertices=RHYTHM_VERTICES)
+
+    def beat_in(clip: Action) -> rhythm.Span | None:
+        model.play(clip, clips.cast(players, clip, clips.FLAP_WORDS, others))
+        return rhythm.beat_in_clip(shapes, *clip.frame_range)
+
+    tried = [picked] if picked else clips.candidates(players, model.carrier)[:MOST_TRIED_CLIPS]
+    if not tried:
+        return None, rhythm.beat_from(shapes, stretched(scene, scene.frame_start))
+    for clip in tried:
+        if beat := beat_in(clip):
+            return clip, beat
+    return tried[0], beat_in(tried[0]) if len(tried) > 1 else None
+
+
+def _faults(scene: Scene, flock: Object, model: ModelCopy, clip: Action | None, poses: np.ndarray) -> Iterator[str]:
+    settings = flock.flock.settings
+    if rhythm.motion(poses[:LOOP]) <= rhythm.STILL and flock.flock.look.wing_speed:
+        yield "does not move. Give it a Flap clip, or set Wing Speed to 0"
+    for own in simulations_in(scene, model.originals):
+        yield f"is moved by a simulation on {own.obj.name!r}, which Flock cannot play; bake that to shape keys"
+    if BODIES[settings.body].on_ground or (clip and clips.is_named(clip, clips.WALK_WORDS)):
+        height, feet = np.ptp(poses[:LOOP, :, 2]), -poses[:LOOP, :, 2].min()
+        yield (
+            f"walks, but is fitted like a flyer: as wide as the wingspan, so {height:.2f} m tall, and centred on the "
+            f"boid, with its feet {feet:.2f} m below. The ground is {settings.radius:.2f} m below a walker"
+        )

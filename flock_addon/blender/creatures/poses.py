@@ -19,6 +19,7 @@ class Variant:
     mesh: Mesh  # in its gliding pose
     poses: np.ndarray  # POSES × V × 3; the nose is −Y and the back +Z
     sit_seconds: float
+    warnings: tuple[str, ...] = ()
 
 
 def set_positions(mesh: Mesh, positions: np.ndarray) -> None:

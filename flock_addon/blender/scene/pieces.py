@@ -9,8 +9,8 @@ import numpy as np
 from mathutils import Matrix
 
 from ...shot.keyed import Keyed, LazyShapes
+from ..meshes import facing_out, placed
 from ..units import tidy
-from .meshes import facing_out, placed
 from .spool import Spool
 from .timeline import keyed, needed_keys
 

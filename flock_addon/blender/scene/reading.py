@@ -17,6 +17,7 @@ from ...take import Job
 from .. import roles
 from ..as_rendered import viewport_warnings
 from ..declared import read_values
+from ..simulations import Simulated, simulations_in
 from ..sources import contents_of, with_sources
 from ..units import metres_per_unit, tidy
 from . import shapes
@@ -27,7 +28,6 @@ from .obstacles import counted_in, lens_obstacles, obstacles_in
 from .role import Direction
 from .role_table import DIRECTIONS
 from .sampling import Sampler, Stepping, Watched, stepping_the_scene
-from .simulations import Simulated, simulations_in
 from .surfaces import Surfaces
 from .timeline import frame_range, keyed
 from .unfollowed import spline_warnings, visibility_warnings

@@ -13,10 +13,10 @@ from ...shot.model import Shot
 from ...solver.collision.colliders import safe_distance
 from ...take import Job
 from ..as_rendered import as_rendered
+from ..simulations import Simulated, run_up
 from ..sources import with_sources
 from .changing_shape import ChangingShape
 from .shapes import Evaluated
-from .simulations import Simulated, run_up
 from .surfaces import Surfaces
 from .timeline import Animated, evaluable, find_animated, go_to, restoring_frame, sample_frames
 

@@ -9,8 +9,8 @@ from mathutils.geometry import interpolate_bezier
 
 from ...errors import FlockError
 from ...memory import require_memory
+from ..meshes import facing_out, mesh_of, mesh_triangles, mesh_vertices, placed
 from ..units import tidy
-from .meshes import facing_out, mesh_of, mesh_triangles, mesh_vertices, placed
 
 Data = dict[str, Any]
 BEZIER_STEPS = 16

@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Depsgraph, Object
 
 from ...solver.collision.footprint import Load, require_memory_for
-from .meshes import mesh_of, mesh_triangles, mesh_vertices, triangle_count
+from ..meshes import mesh_of, mesh_triangles, mesh_vertices, triangle_count
 from .obstacles import Counted
 from .pieces import Piece, Shape, moving_mesh, still_mesh
 from .spool import Spool, require_disk

@@ -43,6 +43,7 @@ def baking_scene(context: Context, method: str | None = None) -> Job[BakeResult]
     locking.store_checkpoints(reader.flocks, simulation)
     scene.flock.use_lock = lock is not None  # a lock with no bake must not hold this one unasked
     warnings = (*reader.warnings, *flight.warnings, *report.lens_warnings(shot, flight), *retiming.warnings(scene))
+    warnings += tuple(warning for own in creatures for warning in own.asset.warnings)
     scene.flock.warnings.clear()
     for warning in warnings:
         scene.flock.warnings.add().text = warning

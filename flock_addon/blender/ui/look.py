@@ -35,7 +35,8 @@ class FLOCK_OT_update_look(InObjectMode, Operator):
         flocks = [flock for flock in roles.with_role(context.scene, "FLOCK") if manifest.bake_of(flock)]
         if not flocks:
             raise FlockError("There is no bake to update; press Bake first")
-        finish(bake.updating_look(context.scene, flocks))
+        for warning in finish(bake.updating_look(context.scene, flocks)):
+            self.report({"WARNING"}, warning)
         for flock in flocks:
             retiming.show_warnings(flock)
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from bpy.types import Object, Scene
 
-from ..sources import nodes_of
+from .sources import nodes_of
 
 
 class Simulated(NamedTuple):
