@@ -10,10 +10,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from .behaviours.homing import HomeTrail, Homing
+from ..memory import require_memory
+from .behaviours.home_trail import BYTES_PER_BOID_STEP, HomeTrail
+from .behaviours.homing import Homing
 from .clock import STEPS_PER_SECOND
 from .model import Model
-from .state import State
+from .modes import FLUTTERING
+from .state import FlockState, State
 
 HOMING_STEPS = 9 * STEPS_PER_SECOND
 SHORTEST_HOMING = 3 * STEPS_PER_SECOND
@@ -28,22 +31,34 @@ class Loop:
         self.homings = [own for own in behaviours if isinstance(own, Homing)]
         busy = [times for own in behaviours for times in own.busy_times()]
         first, self.swap_step = _quiet_steps(self.first_step, math.floor(model.frame_times[-1]) - 1, busy)
-        closed = self.swap_step - EXACT_STEPS
-        self.trails = [HomeTrail.blank(first, closed, self.swap_step, own.flock.count) for own in model.flocks]
+        boids, steps = model.shot.boid_count, self.swap_step - first + 1
+        require_memory(boids * steps * BYTES_PER_BOID_STEP, f"The looped trails of {boids:,} boids", "Lower the count")
+        self.trails = self._blank_trails(first)
         self.start: State | None = None  # of the second pass
         self.swap: State | None = None
+        self._has_run_in = False
 
-    def record(self, state: State) -> None:
-        """Each step of the first pass."""
-        for trail, own in zip(self.trails, state.flocks, strict=True):
+    def _blank_trails(self, first: int) -> list[HomeTrail]:
+        closed = self.swap_step - EXACT_STEPS
+        return [HomeTrail.blank(first, closed, self.swap_step, own.flock.count) for own in self.model.flocks]
+
+    def recorded(self, state: State) -> State:
+        """Each step of the first pass. A flock that is still filling up or landing gets one more."""
+        for trail, own, flock in zip(self.trails, state.flocks, self.model.flocks, strict=True):
             if trail.first <= state.step <= trail.last:
-                trail.record(own.boids, state.step)
+                trail.record(own.boids, state.step, flock.flock.speed)
         if state.step == self.swap_step:
             self.swap = state
-        if state.step == self.last_step:
-            flocks = tuple(replace(own, boids=own.boids.put_back(self.model.period)) for own in state.flocks)
-            self.start = State(self.first_step, self.model.shot.frame_start, flocks)
-            self.home_on(self.trails)
+        if state.step < self.last_step:
+            return state
+        flocks = tuple(replace(own, boids=own.boids.put_back(self.model.period)) for own in state.flocks)
+        start = State(self.first_step, self.model.shot.frame_start, flocks)
+        if not self._has_run_in and any(map(_is_unsettled, self.trails, flocks)):
+            self._has_run_in, self.trails = True, self._blank_trails(self.trails[0].first)
+            return self.recorded(start)
+        self.start = start
+        self.home_on(self.trails)
+        return state
 
     def home_on(self, trails: list[HomeTrail]) -> None:
         for homing, trail in zip(self.homings, trails, strict=True):
@@ -55,6 +70,13 @@ class Loop:
             return state
         pairs = zip(self.swap.flocks, state.flocks, strict=True)
         return replace(state, flocks=tuple(replace(first, shown=own.shown) for first, own in pairs))
+
+
+def _is_unsettled(trail: HomeTrail, state: FlockState) -> bool:
+    """Whether some came late who will still be there when their turn comes again."""
+    boids = state.boids
+    is_full = len(boids) == len(state.births) and (trail.since > trail.first).any()
+    return is_full or (trail.stays[boids.ids] & trail.has_landed[boids.ids] != (boids.mode == FLUTTERING)).any()
 
 
 def _quiet_steps(first: int, last: int, busy: list[tuple[float, float]]) -> tuple[int, int]:

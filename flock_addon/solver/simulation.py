@@ -64,14 +64,12 @@ class Simulation:
 
     def _flying_first_pass(self, loop: Loop) -> Iterator[None]:
         first = Simulation(self.shot, self)
-        for frame in first._flying(lambda state: state) if not loop.start else ():
-            if not frame:
-                loop.record(first.state)
-                self._first_pass = 2 * first.progress
-                yield None
         while not loop.start:
-            first.state = first._advanced()
-            loop.record(first.state)
+            for _ in first._flying(loop.recorded):
+                self._first_pass = max(self._first_pass, 2 * first.progress)
+                yield None
+            while not loop.start and first.state.frame > self.shot.frame_end:
+                first.state = loop.recorded(first._advanced())
 
     def _advanced(self) -> State:
         state = self.state

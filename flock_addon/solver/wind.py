@@ -31,6 +31,10 @@ class Drift(Attributes):
 DRIFT = Slot("drift", Drift)
 
 
+def ground_velocity(boids: Boids) -> np.ndarray:
+    return boids.velocity + boids[DRIFT].velocity if DRIFT in boids else boids.velocity
+
+
 class Air:
     def __init__(self, shot: Shot, flock: Flock, clock: Clock) -> None:
         self.flock = flock

@@ -15,7 +15,7 @@ from ..steering import NOWHERE, Proposal
 from .behaviour import Setup, World
 from .marks import TOLERANCE, too_late
 from .places import Places
-from .rendezvous import EXACT_SECONDS, Plan, Reference, Rendezvous, steps_to_reach
+from .rendezvous import Plan, Reference, Rendezvous, steps_to_reach
 from .triggered import Triggered
 
 GATHERING_SECONDS = 4.5  # besides the flight to the shape and across it
@@ -50,7 +50,7 @@ class Forming(Triggered[FormationState]):
         self.destinations = [Destination(f"formation {formation.label(key)}", self.places.centre, self.flock.gap)]
 
     def busy_times(self) -> list[tuple[float, float]]:
-        return [(self.formed - EXACT_SECONDS / STEP, self.closes)] if self.closes < np.inf else []
+        return [(self.formed, self.closes)] if self.closes < np.inf else []
 
     def enrol(self, newborn: Boids, own: FormationState, living: Boids, step: int) -> Boids:
         return newborn

@@ -1,6 +1,5 @@
-"""Closing a loop: each boid flies back onto its own trail from the time before."""
+"""Closing a loop: each boid flies back to its own trail from the time before, and once there it keeps to it."""
 
-import math
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -9,63 +8,34 @@ import numpy as np
 from ...flight.arrays import Activity
 from ...spatial.quaternions import normalised
 from ...spatial.vectors import length, ramp, smoothstep, unit
-from ..clock import STEP
+from ..clock import STEP, STEPS_PER_SECOND
 from ..modes import FLUTTERING
-from ..state import Boids
+from ..state import Boids, attribute
 from ..steering import Proposal
+from ..wind import ground_velocity
 from .behaviour import Behaviour, Bid, Setup, World
-from .rendezvous import Plan, Rendezvous
+from .home_trail import HomeTrail
+from .rendezvous import Plan, Reference, Rendezvous
 
-CLOSING_STEPS = 20  # over which the last error, mostly a few centimetres, is taken out
-LARGEST_ERROR = 0.15  # seconds of flight
-LAST_STEPS = 4  # before it is closed, on which a boid that will not make it is hidden
+MERGING_STEPS, LEAST_MERGING = 36, 14  # over which the last of the distance to the trail fades
+NEAR_SECONDS, EASY_PULL = 0.1, 0.5  # to merge: seconds of flight from its trail, and cruise speeds a second
+LAST_CHANCE = 4  # times those
+SPARE_STEPS = 3 * STEPS_PER_SECOND  # by which it may be due early
+LAST_STEPS = 4  # before the loop is closed, on which a boid that has not made it is hidden
 EASING_STEPS = 8
 
 
-@dataclass
-class HomeTrail:
-    """One flock's way from step `first` to the last. Boids must be exactly on it from step `closed`."""
-
-    first: int
-    closed: int
-    positions: np.ndarray  # step × 3 × id
-    rotations: np.ndarray  # for the last steps only
-    is_there: np.ndarray  # by id: on the last step
-    has_landed: np.ndarray
-    is_own: bool = True  # False if it is made up, to lead into locked frames
-
-    @classmethod
-    def blank(cls, first: int, closed: int, last: int, count: int) -> "HomeTrail":
-        positions = np.zeros((last - first + 1, 3, count), np.float32)
-        rotations = np.zeros((min(last - closed + CLOSING_STEPS + 1, len(positions)), 4, count), np.float32)
-        return cls(first, closed, positions, rotations, np.zeros(count, bool), np.zeros(count, bool))
-
-    @property
-    def last(self) -> int:
-        return self.first + len(self.positions) - 1
-
-    def record(self, boids: Boids, step: int) -> None:
-        """Before its birth, a boid's trail is a straight line."""
-        row, new = step - self.first, ~self.is_there[boids.ids]
-        seconds = np.arange(-row, 0)[:, None, None] * STEP
-        self.positions[:row, :, boids.ids[new]] = boids.position[:, new] + boids.velocity[:, new] * seconds
-        self.positions[row][:, boids.ids] = boids.position
-        if (row := step - self.last - 1) >= -len(self.rotations):
-            self.rotations[row][:, boids.ids] = boids.rotation
-        self.is_there[:] = False
-        self.is_there[boids.ids], self.has_landed[boids.ids] = True, boids.mode == FLUTTERING
-
-    def at(self, time: float, ids: np.ndarray) -> np.ndarray:
-        row = min(max(math.floor(time) - self.first, 0), len(self.positions) - 2)
-        before, after = (self.positions[at].take(ids, axis=1).astype(float) for at in (row, row + 1))
-        return before + (after - before) * (time - self.first - row)
-
-    def velocity(self, step: int, ids: np.ndarray) -> np.ndarray:
-        return (self.at(step + 1, ids) - self.at(step - 1, ids)) / (2 * STEP)
+@dataclass(slots=True)
+class HomingState(Plan):
+    is_on_trail: np.ndarray = attribute(bool)
+    merging: np.ndarray = attribute(np.float64, 2, is_time=True)  # from when, and until when
+    offset: np.ndarray = attribute(np.float32, 3)  # from the trail, as it began to merge
+    lag: np.ndarray = attribute(np.float32, 3)
+    twist: np.ndarray = attribute(np.float32, 4)
 
 
-class Homing(Behaviour[Plan]):
-    priority, state, activity = 9, Plan, Activity.CRUISING
+class Homing(Behaviour[HomingState]):
+    priority, state, activity = 9, HomingState, Activity.CRUISING
 
     def __init__(self, setup: Setup) -> None:
         super().__init__("homing", setup)
@@ -76,62 +46,97 @@ class Homing(Behaviour[Plan]):
     def build(cls, setup: Setup) -> list[Self]:
         return [cls(setup)] if setup.shot.loop else []
 
-    def _trail_on(self, step: int) -> HomeTrail | None:
-        return self.trail if self.trail and self.trail.first <= step <= self.trail.last else None
+    def _trail_from(self, step: int) -> HomeTrail | None:
+        return self.trail if self.trail and self.trail.first <= step < self.trail.last else None
 
-    def enrol(self, newborn: Boids, own: Plan, living: Boids, step: int) -> Boids:
+    def enrol(self, newborn: Boids, own: HomingState, living: Boids, step: int) -> Boids:
         """Born where it was the time before."""
-        if not (trail := self._trail_on(step)):
+        if not (trail := self._trail_from(step - 1)) or step < trail.flown_from:
             return newborn
-        place, own.degree[:] = trail.at(step, newborn.ids), 1
-        is_same = trail.is_there[newborn.ids] & (trail.is_own | (step > trail.closed - CLOSING_STEPS))
-        return replace(newborn, position=np.where(is_same, place, newborn.position))
+        own.is_on_trail, own.merging[:] = trail.holds(newborn.ids, step), [[step - 1], [step]]
+        return self._on_trail(newborn, own, trail, step)
 
-    def bid(self, boids: Boids, own: Plan, world: World) -> Bid:
+    def bid(self, boids: Boids, own: HomingState, world: World) -> Bid:
+        """One that is on its trail is left to the other behaviours, so that it still arrives at their goals."""
         step, wanted = world.step, np.zeros(len(boids), bool)
-        if trail := self._trail_on(step):
-            wanted = (trail.is_there & ~trail.has_landed)[boids.ids] & (boids.mode != FLUTTERING)
-            if len(new := np.flatnonzero(wanted & ~own.engaged)):
-                due = trail.closed - CLOSING_STEPS
-                self.rendezvous.plan(self.flock, boids, own, new, lambda t, who: trail.at(t, boids.ids[who]), step, due)
+        if trail := self._trail_from(step):
+            can_fly = trail.holds(boids.ids, step) & (trail.until[boids.ids] > step) & ~trail.has_landed[boids.ids]
+            can_fly &= boids.mode != FLUTTERING
+            own.is_on_trail &= can_fly
+            if step >= trail.flown_from:
+                self._merge(boids, own, trail, np.flatnonzero(can_fly & ~own.is_on_trail), step)
+            wanted = can_fly & trail.stays[boids.ids] & ~own.is_on_trail
+            self._plan(boids, own, trail, wanted, step)
+        else:
+            own.is_on_trail[:] = False
         own.engaged, own.degree = wanted, ramp(own.degree + np.float32(1 / EASING_STEPS)) * wanted
         who = np.flatnonzero(wanted)
         return Bid(who, smoothstep(own.degree[who]))
 
-    def propose(self, boids: Boids, own: Plan, who: np.ndarray, world: World) -> Proposal:
-        trail = self.trail
-        assert trail
-        return self.rendezvous.follow(self.flock, boids, own, who, lambda t, at: trail.at(t, boids.ids[at]), world.step)
+    def _plan(self, boids: Boids, own: HomingState, trail: HomeTrail, wanted: np.ndarray, step: int) -> None:
+        """For those who set out, and for those who missed their first chance."""
+        latest = trail.closed - LEAST_MERGING
+        missed = (own.times[1] == step) & (latest - step > 1.5 * STEPS_PER_SECOND)
+        if len(new := np.flatnonzero(wanted & (~own.engaged | missed))):
+            due = trail.calmest(latest - min(SPARE_STEPS, (latest - step) // 4), latest)
+            self.rendezvous.plan(self.flock, boids, own, new, _track(trail, boids), step, due)
+
+    def _merge(self, boids: Boids, own: HomingState, trail: HomeTrail, who: np.ndarray, step: int) -> None:
+        steps, ids = min(MERGING_STEPS, trail.closed - step), boids.ids[who]
+        if steps < 1:
+            return
+        offset = boids.position[:, who] - trail.at(step, ids)
+        lag, seconds = ground_velocity(boids)[:, who] - trail.velocity(step, ids), steps * STEP
+        pull = np.maximum(*(length(6 * offset / seconds**2 + share * lag / seconds) for share in (2, 4)))
+        unease = np.maximum(length(offset) / NEAR_SECONDS, pull / EASY_PULL) / self.flock.speed
+        near = unease < 1 + (LAST_CHANCE - 1) * ramp(np.array((MERGING_STEPS - steps) / LEAST_MERGING))
+        who, rotation = who[near], boids.rotation[:, who[near]]
+        own.is_on_trail[who], own.merging[:, who] = True, [[step], [step + steps]]
+        own.offset[:, who], own.lag[:, who] = offset[:, near], lag[:, near]
+        own.twist[:, who] = rotation - trail.rotation(step, ids[near], rotation)
+
+    def propose(self, boids: Boids, own: HomingState, who: np.ndarray, world: World) -> Proposal:
+        assert self.trail
+        return self.rendezvous.follow(self.flock, boids, own, who, _track(self.trail, boids), world.step)
 
     def carry(self, boids: Boids, step: int) -> Boids:
-        if not (trail := self._trail_on(step)) or step <= trail.last - len(trail.rotations) + 1:
+        if not (trail := self._trail_from(step - 1)):
             return boids
-        before, now = (smoothstep(np.array((at - trail.closed) / CLOSING_STEPS + 1)) for at in (step - 1, step))
-        error, rotation = trail.at(step, boids.ids) - boids.position, trail.rotations[step - trail.last - 1]
-        is_near = trail.is_there[boids.ids] & (length(error) <= self._largest_error(float(before)))
-        share = is_near * np.float32((now - before) / (1 - before) if before < 1 else 1)
-        rotation = rotation.take(boids.ids, axis=1)
-        rotation *= np.copysign(1, (rotation * boids.rotation).sum(axis=0))
-        velocity = (boids.velocity + (trail.velocity(step, boids.ids) - boids.velocity) * share).astype(np.float32)
-        boids = replace(
-            boids,
-            position=boids.position + error * share,
-            velocity=velocity,
-            heading=np.where(length(velocity) > 0.02 * self.flock.speed, unit(velocity), boids.heading),
-            rotation=normalised(boids.rotation + (rotation - boids.rotation) * share),
-        )
-        return self._without_strays(boids, trail, ~is_near) if step == trail.closed - LAST_STEPS else boids
+        boids = self._on_trail(boids, own := boids[self.slot], trail, step)
+        if step != trail.closed - LAST_STEPS:
+            return boids
+        is_seated = length(boids.position - trail.at(step, boids.ids)) < self.flock.radius
+        return self._without_strays(boids, trail, ~own.is_on_trail & ~is_seated)
 
-    def _largest_error(self, share_closed: float) -> float:
-        return max(LARGEST_ERROR * self.flock.speed * (1 - share_closed), 0.05 * self.flock.speed)
+    def _on_trail(self, boids: Boids, own: HomingState, trail: HomeTrail, step: int) -> Boids:
+        """A cubic takes out what is left of the offset, so that neither place nor velocity jumps."""
+        if not len(who := np.flatnonzero(own.is_on_trail)):
+            return boids
+        (began, ends), ids = own.merging[:, who], boids.ids[who]
+        done, seconds = ramp((step - began) / (ends - began)), (ends - began) * STEP
+        left, offset, lag = 1 - done, own.offset[:, who], own.lag[:, who]
+        position, velocity = boids.position.copy(), boids.velocity.copy()
+        heading, rotation = boids.heading.copy(), boids.rotation.copy()
+        position[:, who] = trail.at(step, ids) + (offset * (1 + 2 * done) + lag * (seconds * done)) * left**2
+        wanted = trail.velocity(step, ids) + (lag * (1 - 3 * done) - offset * (6 * done / seconds)) * left
+        velocity[:, who] += wanted - ground_velocity(boids)[:, who]
+        moving = who[length(velocity[:, who]) > 0.02 * self.flock.speed]
+        heading[:, moving] = unit(velocity[:, moving])
+        twist = own.twist[:, who] * smoothstep(left)
+        rotation[:, who] = normalised(trail.rotation(step, ids, rotation[:, who] - twist) + twist)
+        return replace(boids, position=position, velocity=velocity, heading=heading, rotation=rotation)
 
     def _without_strays(self, boids: Boids, trail: HomeTrail, strays: np.ndarray) -> Boids:
         """They come back where the loop needs them. One of a stream that was about to vanish anyway is no news."""
-        lost, extra = strays & trail.is_there[boids.ids], strays & ~trail.is_there[boids.ids]
-        if count := int(lost.sum() + extra.sum() * (extra.mean() > 0.15)):
+        lost, extra = strays & trail.stays[boids.ids], strays & ~trail.stays[boids.ids]
+        if count := int(lost.sum() + extra.sum() * (extra.sum() > 0.15 * len(boids))):
             name, frame = self.flock.label(self.setup.index), round(self.setup.clock.frame(trail.closed))
             self.setup.warnings[
                 f"{count} boids of flock {name} cannot get back in time to close the loop, and jump near frame {frame}."
-                " Make the loop longer, or keep the flock in a smaller space"
+                " Make the loop longer, or the flock's flight shorter"
             ] = None
         return replace(boids, leaving=boids.leaving | strays)
+
+
+def _track(trail: HomeTrail, boids: Boids) -> Reference:
+    return lambda time, who: trail.at(time, boids.ids[who])

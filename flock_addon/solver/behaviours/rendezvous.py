@@ -19,6 +19,7 @@ from ..navigation.destination import Destination
 from ..rules.seeking import HOVER_SECONDS
 from ..state import Boids, attribute
 from ..steering import Proposal
+from ..wind import ground_velocity
 from .behaviour import Setup
 from .triggered import Engagement
 
@@ -77,7 +78,7 @@ class Rendezvous:
         drift = (track(step + 1, who) - track(step - 1, who)) / (2 * STEP)
         curve = np.zeros((3, POINTS, len(who)), np.float32)
         curve[:, 0] = boids.position[:, who] - here
-        curve[:, 1] = curve[:, 0] + (boids.velocity[:, who] - drift) * (seconds / DEGREE)
+        curve[:, 1] = curve[:, 0] + (ground_velocity(boids)[:, who] - drift) * (seconds / DEGREE)
         curve[:, 2:] = _combined(SMOOTHEST.T, curve[:, :2])
         if length(curve).max() > 0.1 * flock.speed * seconds:
             times = np.linspace(step, due, SAMPLES + 1)
@@ -135,7 +136,7 @@ class Rendezvous:
         """The acceleration that keeps each to its plan."""
         before, here, after = (self._planned(own, who, track, time) for time in (step - 1, step, step + 1))
         rate = LOOSE_RATE + (EXACT_RATE - LOOSE_RATE) * _precision(own, who, step)
-        lag = (after - before) / (2 * STEP) - boids.velocity[:, who]
+        lag = (after - before) / (2 * STEP) - ground_velocity(boids)[:, who]
         pull = (after - 2 * here + before) / STEP**2 + offsets_to(here, boids, who) * rate**2 + lag * (1.8 * rate)
         return pull.astype(np.float32)
 

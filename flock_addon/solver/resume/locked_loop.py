@@ -8,7 +8,8 @@ from ...flight.arrays import Activity
 from ...flight.wings import ABSENT
 from ...spatial.quaternions import matrix_of, normalised
 from ...spatial.vectors import length, smoothstep
-from ..behaviours.homing import HomeTrail
+from ..behaviours.home_trail import HomeTrail
+from ..behaviours.homing import MERGING_STEPS
 from ..clock import STEP
 from ..loop import Loop
 from .trail import Past
@@ -22,7 +23,9 @@ def trail_into(past: Past, index: int, loop: Loop) -> HomeTrail:
     model, flown, times = loop.model, loop.trails[index], loop.model.frame_times
     seam, speed, last = times[0] + model.period, model.flocks[index].flock.speed, loop.last_step
     trail = HomeTrail.blank(min(flown.first, last - 2), math.floor(times[-1]) - 1, last, len(past.size))
-    trail.is_own, trail.is_there, trail.has_landed = False, past.state[0] != ABSENT, past.state[0] == Activity.PERCHED
+    is_there, trail.has_landed = past.state[0] != ABSENT, past.state[0] == Activity.PERCHED
+    trail.since[is_there] = np.where(flown.since <= flown.last, flown.since, trail.first)[is_there]
+    trail.until[is_there], trail.flown_from = last, trail.closed - MERGING_STEPS
 
     rows = np.minimum([0, 1, 2], len(past.state) - 1)
     goes_on, fps = (past.state[rows] != ABSENT).all(axis=0) & (rows[2] == 2), model.clock.fps
@@ -34,13 +37,13 @@ def trail_into(past: Past, index: int, loop: Loop) -> HomeTrail:
     seconds = (np.arange(trail.first, last + 1)[:, None, None] - seam) * STEP
     fade = FADING_SECONDS * np.expm1(seconds / FADING_SECONDS)
     trail.positions[:] = place + velocity * seconds + pull * (FADING_SECONDS * (fade - seconds))
-    turns = turn + (next_turn - turn) * (fps * goes_on) * fade[-len(trail.rotations) :]
+    turns = turn + (next_turn - turn) * (fps * goes_on) * fade
     trail.rotations[:] = normalised(turns.transpose(1, 0, 2) + 1e-9).transpose(1, 0, 2)
 
     if flown.last >= trail.closed and flown.first == trail.first:
         ids, end = np.arange(len(past.size)), flown.last
         gap, lag = trail.at(end, ids) - flown.at(end, ids), trail.velocity(end, ids) - flown.velocity(end, ids)
-        near = flown.is_there & (length(gap) < NEAR_SECONDS * speed) & (length(lag) < NEAR_SECONDS * speed)
+        near = flown.stays & (length(gap) < NEAR_SECONDS * speed) & (length(lag) < NEAR_SECONDS * speed)
         before = (np.arange(trail.first, end + 1)[:, None, None] - end) * STEP
         shifted = flown.positions + gap * smoothstep(1 + before / 2)
         own = trail.positions[: len(shifted)]
