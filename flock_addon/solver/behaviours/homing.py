@@ -7,7 +7,7 @@ import numpy as np
 
 from ...flight.arrays import Activity
 from ...spatial.quaternions import normalised
-from ...spatial.vectors import length, ramp, smoothstep, unit
+from ...spatial.vectors import GRAVITY, length, ramp, smoothstep, unit
 from ..clock import STEP, STEPS_PER_SECOND
 from ..modes import FLUTTERING
 from ..state import Boids, attribute
@@ -19,7 +19,8 @@ from .rendezvous import Plan, Reference, Rendezvous
 
 MERGING_STEPS, LEAST_MERGING = 36, 14  # over which the last of the distance to the trail fades
 NEAR_SECONDS, EASY_PULL = 0.1, 0.5  # to merge: seconds of flight from its trail, and cruise speeds a second
-LAST_CHANCE = 4  # times those
+OFF_PLAN_SECONDS = 0.2
+HARDEST_PULLS = (LEAST_MERGING, MERGING_STEPS, 2 * MERGING_STEPS), (2, 1, 0.4)  # by steps left, of its usual hardest
 SPARE_STEPS = 3 * STEPS_PER_SECOND  # by which it may be due early
 LAST_STEPS = 4  # before the loop is closed, on which a boid that has not made it is hidden
 EASING_STEPS = 8
@@ -88,8 +89,15 @@ class Homing(Behaviour[HomingState]):
         offset = boids.position[:, who] - trail.at(step, ids)
         lag, seconds = ground_velocity(boids)[:, who] - trail.velocity(step, ids), steps * STEP
         pull = np.maximum(*(length(6 * offset / seconds**2 + share * lag / seconds) for share in (2, 4)))
-        unease = np.maximum(length(offset) / NEAR_SECONDS, pull / EASY_PULL) / self.flock.speed
-        near = unease < 1 + (LAST_CHANCE - 1) * ramp(np.array((MERGING_STEPS - steps) / LEAST_MERGING))
+        near = (length(offset) < NEAR_SECONDS * self.flock.speed) & (pull < EASY_PULL * self.flock.speed)
+        if trail.closed - step <= 2 * MERGING_STEPS:
+            # A hard pull is better than a jump, for one that is off its plan or out of time.
+            is_behind = np.full(len(who), steps <= LEAST_MERGING)
+            if len(at := np.flatnonzero(own.engaged[who])):
+                error = self.rendezvous.error(boids, own, who[at], _track(trail, boids), step)
+                is_behind[at] |= error > OFF_PLAN_SECONDS * self.flock.speed
+            hardest = self.flock.acceleration * GRAVITY * np.interp(trail.closed - step, *HARDEST_PULLS)
+            near |= is_behind & trail.stays[ids] & (pull < hardest)
         who, rotation = who[near], boids.rotation[:, who[near]]
         own.is_on_trail[who], own.merging[:, who] = True, [[step], [step + steps]]
         own.offset[:, who], own.lag[:, who] = offset[:, near], lag[:, near]

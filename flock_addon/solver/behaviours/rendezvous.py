@@ -123,14 +123,16 @@ class Rendezvous:
     def follow(self, flock: Flock, boids: Boids, own: Plan, who: np.ndarray, track: Reference, step: int) -> Proposal:
         """Each boid by itself, and with a new plan for one that something has put off its last."""
         if step % REPLAN_STEPS == 0 and len(early := who[own.times[1, who] - step > 0.6 * EXACT_SECONDS / STEP]):
-            error = offsets_to(self._planned(own, early, track, step), boids, early)
-            if len(off := early[length(error) > OFF_PLAN_SECONDS * flock.speed]):
+            if len(off := early[self.error(boids, own, early, track, step) > OFF_PLAN_SECONDS * flock.speed]):
                 self.plan(flock, boids, own, off, track, step, float(own.times[1, off].max()))
         proposal, precision = (
             self.steering(boids, who, self.pull(boids, own, who, track, step)),
             _precision(own, who, step),
         )
         return replace(proposal, sociability=0.5 * (1 - precision), precision=0.5 + 0.5 * precision)
+
+    def error(self, boids: Boids, own: Plan, who: np.ndarray, track: Reference, step: int) -> np.ndarray:
+        return length(offsets_to(self._planned(own, who, track, step), boids, who))
 
     def pull(self, boids: Boids, own: Plan, who: np.ndarray, track: Reference, step: int) -> np.ndarray:
         """The acceleration that keeps each to its plan."""
