@@ -8,10 +8,11 @@ from bpy.app.handlers import persistent
 from bpy.types import Object
 
 from .handlers import Handlers
+from .manifest import is_local
 
 
 def _flocks() -> list[Object]:
-    return [obj for obj in bpy.data.objects if obj.flock.role == "FLOCK" and not obj.library]
+    return [obj for obj in bpy.data.objects if obj.flock.role == "FLOCK" and is_local(obj)]
 
 
 @persistent

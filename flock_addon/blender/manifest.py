@@ -24,8 +24,13 @@ def set_parts(collection: Collection, kind: str, blocks: list[Any]) -> None:
     collection[MANIFEST][kind] = blocks
 
 
+def entries(collection: Collection) -> Any:
+    """An override's own may point at the library's objects or at their overrides, so the library's are read."""
+    return library_block(collection).get(MANIFEST) or collection[MANIFEST]  # the library may be missing
+
+
 def parts_of(collection: Collection, kind: str) -> list[Any]:
-    return [block for block in collection[MANIFEST][kind] if block]
+    return [block for block in entries(collection)[kind] if block]
 
 
 def set_hidden(collection: Collection, indices: Iterable[int]) -> None:
@@ -34,20 +39,49 @@ def set_hidden(collection: Collection, indices: Iterable[int]) -> None:
 
 def hidden_in(collection: Collection | None) -> list[int]:
     """The boids that the artist has hidden, by their index within the flock."""
-    return list(collection[MANIFEST].get("hidden", ())) if collection else []
+    return list(entries(collection).get("hidden", ())) if collection else []
 
 
 def objects_of(collection: Collection) -> dict[str, Object]:
-    return {key: obj for key, obj in collection[MANIFEST]["objects"].items() if obj}
+    overrides = {library_block(obj): obj for obj in collection.all_objects} if collection.override_library else {}
+    return {key: overrides.get(obj, obj) for key, obj in entries(collection)["objects"].items() if obj}
+
+
+def live_objects_of(collection: Collection) -> dict[str, Object]:
+    """Without the deleted, which linger because the manifest names them."""
+    live = {*collection.all_objects, *(obj for scene in bpy.data.scenes for obj in scene.objects)}
+    return {key: obj for key, obj in objects_of(collection).items() if obj in live}
 
 
 def owner_of(collection: Collection) -> Object | None:
-    return collection[MANIFEST].get("owner")
+    return entries(collection).get("owner")
 
 
 def bake_of(flock: Object) -> Collection | None:
+    if flock.override_library:
+        own = (c for c in bpy.data.collections if c.get(MANIFEST) and not c.override_library and owner_of(c) == flock)
+        return next((c for c in own if c.flock.bake.collection == c), None) or library_bake(flock)
     collection = flock.flock.bake.collection
     return collection if collection and collection.get(MANIFEST) and owner_of(collection) == flock else None
+
+
+def library_bake(flock: Object) -> Collection | None:
+    """The bake that came with an overridden flock. A duplicate of the override has none."""
+    collection, linked = flock.flock.bake.collection, library_block(flock)
+    if not flock.override_library or not collection or is_local(collection) or not collection.get(MANIFEST):
+        return None
+    twins = (obj for obj in bpy.data.objects if obj.override_library and library_block(obj) == linked)
+    first = next(obj for obj in twins if obj.flock.bake.collection == collection)
+    return collection if first == flock and owner_of(collection) == linked else None
+
+
+def stored(flock: Object) -> Any:
+    """The FlockBake that describes its bake.
+
+    An override keeps only values that differ from the library's, so there it is on the bake's collection.
+    """
+    collection = flock.override_library and bake_of(flock)
+    return (collection if collection and collection != library_bake(flock) else flock).flock.bake
 
 
 def is_local(block: ID) -> bool:
@@ -55,13 +89,18 @@ def is_local(block: ID) -> bool:
     return not block.library and not block.override_library
 
 
+def library_block(block: Any) -> Any:
+    """What an override overrides; any other block itself."""
+    return block.override_library.reference if block.override_library else block
+
+
 def bakes_in(scene: Scene) -> list[Collection]:
-    """Those that the scene lists, whose flock may be gone, and those that came with an appended flock."""
+    """This file's own: those that the scene lists, whose flock may be gone, and those that came with a flock."""
     listed = list(scene.get(SCENE_BAKES, ()))
     return [
         collection
         for collection in bpy.data.collections
-        if collection.get(MANIFEST) and not collection.library and _belongs(collection, scene, collection in listed)
+        if collection.get(MANIFEST) and is_local(collection) and _belongs(collection, scene, collection in listed)
     ]
 
 
@@ -76,27 +115,21 @@ def is_baked(obj: Object) -> bool:
     key = obj.get(MEMBER)
     if key is None:
         return False
-    manifests = (collection[MANIFEST] for collection in bpy.data.collections if collection.get(MANIFEST))
-    return key == "" or any(manifest["objects"].get(key) == obj for manifest in manifests)
+    manifests = (entries(collection) for collection in bpy.data.collections if collection.get(MANIFEST))
+    return key == "" or any(manifest["objects"].get(key) == library_block(obj) for manifest in manifests)
 
 
-def remove(objects: dict[Object, Object | None], parts: Iterable[Any]) -> None:
-    """Removes the objects, and the parts that nothing else uses. What followed an object follows its successor."""
-    doomed, spare = set(objects), set(parts)
+def remove(doomed: set[Object], parts: Iterable[Any]) -> None:
+    """Removes the objects, and the local parts that nothing else uses. The objects' children stay where they are."""
+    spare = set(filter(is_local, parts))
     if not doomed | spare:
         return
     users = bpy.data.user_map(subset=list(doomed | spare))
-    for obj, successor in objects.items():
-        followers = [user for user in users[obj] - doomed if not _only_lists(user, obj)]
-        if followers and successor:
-            for collection in obj.users_collection:
-                collection.objects.unlink(obj)
-            obj.user_remap(successor)
-        elif followers:
-            for child in obj.children:
-                place = child.matrix_world.copy()
-                child.parent = None
-                child.matrix_world = place
+    for obj in doomed:
+        for child in (user for user in users[obj] - doomed if isinstance(user, Object) and user.parent == obj):
+            place = child.matrix_world.copy()
+            child.parent = None
+            child.matrix_world = place
     spare = {block for block in spare if not block.use_fake_user}
     users = {block: {user for user in users[block] if not _only_lists(user, block)} for block in spare}
     while needed := {block for block in spare if any(u not in doomed and u not in spare for u in users[block])}:

@@ -11,6 +11,12 @@ from .nodes import Graph
 Block = TypeVar("Block")
 
 
+def local_copy(block: Any) -> Any:
+    """Blender's copy of an override is another override, in which little can be changed."""
+    copy = block.copy()
+    return copy.make_local() if copy.override_library else copy
+
+
 class PendingData:
     """Data made for a bake and not yet part of any scene. Unless it is handed over, leaving the block removes it."""
 
@@ -32,7 +38,7 @@ class PendingData:
         return block
 
     def copy(self, block: Any) -> Any:
-        return self.add(block.copy())
+        return self.add(local_copy(block))
 
     def mesh(self, name: str, vertices: int = 0) -> Mesh:
         mesh = self.add(bpy.data.meshes.new(name))

@@ -2,7 +2,8 @@
 
 import bpy
 
-from . import appending
+from . import appending, upkeep
+from .overridable import allow_overrides, overridable
 from .properties import look, objects, preview, scene
 from .takes import retiming, watch
 from .ui import baking, building, direction, menus, panels, presets, preview_panels, shot_files, take_panels, takes
@@ -12,7 +13,7 @@ from .ui import look as look_ui
 MODULES = [
     look, objects, preview, scene,
     building, baking, shot_files, presets, panels, direction, look_ui, menus, takes, take_panels, preview_panels,
-    watch, retiming, appending,
+    watch, retiming, appending, upkeep,
 ]  # fmt: skip
 OWNERS = {
     bpy.types.Object: objects.FlockObject,
@@ -22,13 +23,15 @@ OWNERS = {
 
 
 def register() -> None:
+    for group in (*look.CLASSES, *objects.CLASSES, *scene.CLASSES):
+        allow_overrides(group)
     for module in MODULES:
         for cls in getattr(module, "CLASSES", ()):
             bpy.utils.register_class(cls)
         if hasattr(module, "register"):
             module.register()
     for owner, group in OWNERS.items():
-        owner.flock = bpy.props.PointerProperty(type=group)
+        owner.flock = overridable(bpy.props.PointerProperty, type=group)
 
 
 def unregister() -> None:

@@ -17,6 +17,21 @@ def with_role(scene: Scene, role: str) -> list[Object]:
     return in_order([obj for obj in scene.objects if obj.flock.role == role])
 
 
+def flown_flocks(scene: Scene) -> list[Object]:
+    """A linked flock cannot take a bake, and keeps the one that its own file gave it."""
+    return [flock for flock in with_role(scene, "FLOCK") if not flock.library]
+
+
+def is_of_linked_flock(obj: Object) -> bool:
+    """Whether it is one, feeds one, or came with one and reacts to it."""
+    settings = obj.flock
+    if settings.role == "ENCOUNTER":
+        flock = obj.library and settings.encounter.other_flock
+    else:
+        flock = {"FLOCK": obj, "EMITTER": settings.emitter.flock}.get(settings.role)
+    return bool(flock and flock.library)
+
+
 def has_role(role: str) -> Callable[[PropertyGroup, Object], bool]:
     """A poll for pointer properties."""
     return lambda _, obj: obj.flock.role == role and bool(obj.users_scene)
@@ -66,6 +81,8 @@ def put_last(scene: Scene, objects: list[Object]) -> None:
     last = max((obj.flock.order for obj in scene.objects), default=0)
     for order, obj in enumerate(objects, last + 1):
         obj.flock.version, obj.flock.order = SETTINGS_VERSION, obj.flock.order or order
+        if obj.override_library:
+            obj.override_library.is_system_override = False  # or the panel would show it greyed out
     scene.flock.version = SETTINGS_VERSION
 
 

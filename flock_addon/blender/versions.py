@@ -6,7 +6,8 @@ import bpy
 from bpy.types import ID, Action, FCurve, Material, Modifier
 
 HAS_SLOTS = bpy.app.version >= (4, 4)
-HAS_TYPED_INPUTS = bpy.app.version >= (5, 2)
+TYPED_INPUTS = (5, 2)
+HAS_TYPED_INPUTS = bpy.app.version >= TYPED_INPUTS
 
 
 def animate(owner: ID, action: Action) -> Any:
@@ -55,6 +56,11 @@ def input_path(modifier: str, identifier: str) -> str:
 def input_paths(modifier: str, identifier: str) -> tuple[str, str]:
     """Before 5.2, and since. An older Blender opens a newer file, but leaves its paths as they are."""
     return f'modifiers["{modifier}"]["{identifier}"]', f'modifiers["{modifier}"].properties.inputs.{identifier}.value'
+
+
+def file_has_newer_input_paths() -> bool:
+    saved_by: Any = bpy.data.version
+    return not HAS_TYPED_INPUTS and saved_by[:] >= TYPED_INPUTS
 
 
 def set_input(modifier: Modifier, identifier: str, value: float) -> None:

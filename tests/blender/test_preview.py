@@ -261,3 +261,12 @@ def test_guides_have_the_sizes_that_the_solver_uses(scale):
     np.testing.assert_allclose(np.ptp(volume, axis=0), shot.volumes[0].size.values[0], rtol=1e-4)
     start = shot.paths[0].points[0] + shot.paths[0].location.values[0]
     np.testing.assert_allclose(np.linalg.norm(path[:25] - start, axis=1), shot.paths[0].radius.values[0], rtol=1e-3)
+
+
+def test_opening_a_file_skips_no_other_add_ons_handler():
+    add_flock(frames=4)
+    bpy.context.window_manager.flock_preview.enabled = True
+    calls = []
+    bpy.app.handlers.load_pre.append(lambda *_: calls.append("ran"))
+    bpy.ops.wm.read_homefile(use_empty=True)
+    assert calls == ["ran"]

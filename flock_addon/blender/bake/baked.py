@@ -10,7 +10,7 @@ from ...flight.wings import wingbeat_of
 from .. import manifest
 from . import instances
 from .info import INSTANCER, BakeInfo
-from .installing import require_known_format
+from .installing import require_known_format, require_library
 
 
 @dataclass(frozen=True)
@@ -22,12 +22,26 @@ class Baked:
     first_id: int
 
 
+def read_own_bake(flock: Object) -> Baked:
+    """In order to change it."""
+    baked = read_bake(flock)
+    if flock.library:
+        raise FlockError(f"The bake of '{flock.name}' is linked from another file; change it there")
+    if not manifest.is_local(baked.collection):
+        raise FlockError(
+            f"The bake of '{flock.name}' is the library's. Bake it here first; a lock on its last frame keeps the take"
+        )
+    return baked
+
+
 def read_bake(flock: Object) -> Baked:
-    collection, bake = manifest.bake_of(flock), flock.flock.bake
+    collection, bake = manifest.bake_of(flock), manifest.stored(flock)
     if not collection:
         raise FlockError(f"{flock.name!r} has no bake; press Bake first")
     require_known_format(flock)
-    objects = {key: obj for key, obj in manifest.objects_of(collection).items() if obj.users_collection}
+    if not manifest.is_local(collection):
+        require_library(flock)
+    objects = manifest.live_objects_of(collection)
     chunks = [part for part in manifest.parts_of(collection, "flight") if isinstance(part, Object)]
     frame_count = bake.frame_end - bake.frame_start + 1
     if INSTANCER in objects:

@@ -13,17 +13,24 @@ from ...flight.arrays import Flight
 from ...flight.wings import ABSENT, Moment, moments, wingbeat_of
 from ...shot.model import Shot
 from ...take import Job, require_memory, within
-from .. import manifest
+from .. import manifest, roles
 from ..creatures.asset import CreatureAsset, make_asset
 from ..pending import PendingData
 from ..units import metres_per_unit
 from . import hiding, instances, keyframes, retiming, store
-from .baked import read_bake
+from .baked import read_bake, read_own_bake
 from .info import INSTANCER, BakeInfo
-from .installing import FORMAT_VERSION, Draft, record_look, replace_bakes, require_known_format
+from .installing import (
+    FORMAT_VERSION,
+    Draft,
+    record_look,
+    replace_bakes,
+    require_known_format,
+    require_library,
+    require_replaceable,
+)
 from .locked import LockedFrames
 from .near_camera import near_boids
-from .timing import timing_of
 
 MOST_KEYED_BOIDS = 500  # beyond this, playback falls under about twelve frames a second
 MOST_KEYED_BOID_FRAMES = 500_000
@@ -38,10 +45,12 @@ class PendingCreature(NamedTuple):
 @contextmanager
 def pending_creatures(scene: Scene, flocks: list[Object]) -> Iterator[list[PendingCreature]]:
     """Each flock's creature. They are made first, so that a bad model costs no flying and changes nothing."""
+    require_replaceable(scene)
     with ExitStack() as unused:
         creatures = []
         for flock in flocks:
             require_known_format(flock)
+            require_library(flock)
             pending = unused.enter_context(PendingData())
             creatures.append(PendingCreature(make_asset(scene, flock, pending), pending))
         yield creatures
@@ -74,8 +83,8 @@ def writing(
     method: str,
     creatures: list[PendingCreature] | None = None,
     kept: dict[Object, LockedFrames] | None = None,
-) -> Job[None]:
-    """Builds the new bakes aside, and only then puts them in the place of the scene's old ones."""
+) -> Job[list[str]]:
+    """Builds the new bakes aside, and only then puts them in the place of the scene's old ones. Returns warnings."""
     with ExitStack() as unfinished:
         creatures = creatures or unfinished.enter_context(pending_creatures(scene, flocks))
         drafts = []
@@ -85,22 +94,23 @@ def writing(
                 drafting = _drafting(scene, flock, flight, columns, method, creature, own, pending)
                 start, end = ((columns[[0, -1]] + [0, 1]) / len(flight.flock)).tolist()
                 drafts.append((yield from within(drafting, start, end)))
-        replace_bakes(scene, drafts, method)
+        warnings = replace_bakes(scene, drafts, method)
     for draft in drafts:
         retiming.apply(draft.flock)
         hiding.apply(scene, draft.flock, read_bake(draft.flock))
+    return warnings
 
 
 def updating_look(scene: Scene, flocks: list[Object]) -> Job[list[str]]:
     """Gives baked flocks their present model, and exact wings near the present camera. Returns the models' warnings."""
-    bakes = [read_bake(flock) for flock in flocks]
+    bakes = [read_own_bake(flock) for flock in flocks]
     with pending_creatures(scene, flocks) as creatures:
         for flock, baked, creature in zip(flocks, bakes, creatures, strict=True):
             yield from _attaching_creature(scene, flock, baked.info, baked.objects, baked.chunks, creature, None)
             old = manifest.parts_of(baked.collection, "look")
             record_look(flock, baked.collection, *creature)
-            manifest.remove({}, old)
-            flock.flock.bake.version, flock.flock.bake.first_id = FORMAT_VERSION, baked.first_id
+            manifest.remove(set(), old)
+            manifest.stored(flock).version, manifest.stored(flock).first_id = FORMAT_VERSION, baked.first_id
             retiming.apply(flock)
             hiding.apply(scene, flock, baked)
     return [warning for own in creatures for warning in own.asset.warnings]
@@ -111,7 +121,8 @@ def clear(scene: Scene) -> None:
 
 
 def has_bake(scene: Scene) -> bool:
-    return bool(manifest.bakes_in(scene))
+    """Of this file's own, or a library's."""
+    return bool(manifest.bakes_in(scene)) or any(map(manifest.bake_of, roles.with_role(scene, "FLOCK")))
 
 
 def _drafting(
@@ -154,9 +165,7 @@ def _attaching_creature(
         keyframes.attach_creature(info, objects, asset, pending)
         return
     most = min(flock.flock.look.exact_wings, 5 * MOST_POSED_VERTICES // asset.vertex_count)
-    exact = yield from near_boids(
-        scene, info, chunks, timing_of(flock, info.frame_start), 2 * flock.flock.settings.radius, most
-    )
+    exact = yield from near_boids(scene, flock, info, chunks, most)
     if kept and kept.exact is not None:
         # To swap a boid's own wings for a loop, or back, would change the locked frames.
         newcomers = exact & (kept.frames.state == ABSENT).all(axis=0)

@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from bpy.types import NodeSocket, NodeTree
+from bpy.types import ID, NodeSocket, NodeTree
 
 from ...flight.timing import ROUNDING, Timing
 from ..attributes import write_attribute
@@ -91,6 +91,16 @@ def sitting_pace(info: BakeInfo, clip_seconds: float, pace: float = 1) -> float:
 def has_clock(tree: NodeTree) -> bool:
     """Bakes before format 3 have none."""
     return TABLE in tree.nodes
+
+
+def copy_table(tree: NodeTree) -> list[ID]:
+    """Gives a copied tree a table of its own, and returns what that took."""
+    if not has_clock(tree):
+        return []
+    socket = tree.nodes[TABLE].inputs["Object"]
+    holder = socket.default_value = socket.default_value.copy()
+    holder.data = holder.data.copy()
+    return [holder, holder.data]
 
 
 def set_wing_speed(tree: NodeTree, speed: float) -> None:

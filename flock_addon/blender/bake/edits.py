@@ -1,6 +1,162 @@
-"""What the artist has done to a bake's objects, which a new bake keeps."""
+"""What the artist has done to a bake's objects, which a new bake keeps.
 
-from bpy.types import Object
+The objects themselves stay, and only their flight and creature are exchanged. So every setting is kept, and whatever
+points at them still does. A boid that the last bake lacks starts as a copy of its most typical one.
+"""
+
+from collections import Counter
+from functools import cached_property
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Collection, NodeTree, Object
+from mathutils import Matrix
+
+from .. import manifest
+from ..pending import local_copy
+from . import refilling
+from .info import INSTANCER
+
+COMPARED = (
+    "parent", "parent_bone", "pass_index", "is_holdout", "is_shadow_catcher", "lightgroup", "visible_camera",
+    "visible_diffuse", "visible_glossy", "visible_transmission", "visible_volume_scatter", "visible_shadow",
+)  # fmt: skip
+DELTAS = {
+    "delta_location": (0, 0, 0),
+    "delta_rotation_euler": (0, 0, 0),
+    "delta_rotation_quaternion": (1, 0, 0, 0),
+    "delta_scale": (1, 1, 1),
+}
+
+
+class Succession:
+    """From the objects of a flock's last bake to those of its next."""
+
+    def __init__(self, flock: Object) -> None:
+        self.flock, self.last = flock, manifest.bake_of(flock)
+        self.warnings: list[str] = []
+        self.released: set[Object] = set()  # those that have become the artist's
+        self.renamed: set[Object] = set()  # those that the artist has named
+        self.objects = manifest.live_objects_of(self.last) if self.last else {}
+        looks = manifest.parts_of(self.last, "look") if self.last else []
+        self._trees = {part for part in looks if isinstance(part, NodeTree)}
+        stored = manifest.stored(flock)
+        ids = [int(key) for key in self.objects if key != INSTANCER]
+        self._first_id = stored.first_id if stored.is_property_set("first_id") else min(ids, default=0)
+
+    def hand_over(self, drafted: dict[str, Object], first_id: int, home: Collection) -> dict[str, Object]:
+        """The objects that now hold the drafted flight, each in its collections."""
+        if not self.objects:
+            for obj in drafted.values():
+                home.objects.link(obj)
+            return drafted
+        keys = {key: key if key == INSTANCER else str(int(key) - first_id + self._first_id) for key in drafted}
+        before = {key: self.objects.get(old_key) for key, old_key in keys.items()}
+        heirs = {
+            key: old if old and manifest.is_local(old) else self._copy(old or self._typical, home)
+            for key, old in before.items()
+        }
+        if INSTANCER in self.objects and INSTANCER not in drafted:
+            self._to_keyframes(list(heirs.values()), home)
+        elif INSTANCER in drafted and INSTANCER not in self.objects:
+            self._to_instances(heirs[INSTANCER])
+        for key, heir in heirs.items():
+            if before[key] == heir and heir.get(manifest.MEMBER, "").zfill(4) not in heir.name:
+                self.renamed.add(heir)
+            refilling.refill(heir, drafted[key], self._trees, is_new=not before[key])
+        hand_on_followers({old: heirs[key] for key, old in before.items() if old and old != heirs[key]})
+        return heirs
+
+    @cached_property
+    def _memberships(self) -> dict[Object, list[tuple[Collection, str]]]:
+        """Each object's collections, with its state in those that link lights."""
+        found: dict[Object, list[tuple[Collection, str]]] = {obj: [] for obj in self.objects.values()}
+        for collection in (*bpy.data.collections, *(scene.collection for scene in bpy.data.scenes)):
+            for obj, entry in zip(collection.objects, collection.collection_objects, strict=True):
+                if obj in found:
+                    found[obj].append((collection, entry.light_linking.link_state))
+        return found
+
+    @cached_property
+    def _edits(self) -> dict[Object, str]:
+        return {obj: repr((_edits_of(obj), self._memberships[obj])) for obj in self.objects.values()}
+
+    @cached_property
+    def _typical(self) -> Object:
+        ((commonest, _),) = Counter(self._edits.values()).most_common(1)
+        return next(obj for obj, edits in self._edits.items() if edits == commonest)
+
+    def _copy(self, source: Object, home: Collection) -> Object:
+        copy = local_copy(source)
+        places = {own if manifest.is_local(own) else home: state for own, state in self._memberships[source]}
+        for collection, state in places.items():
+            collection.objects.link(copy)
+            if state != "INCLUDE":
+                collection.collection_objects[-1].light_linking.link_state = state  # type: ignore[assignment]
+        return copy
+
+    def _to_keyframes(self, boids: list[Object], home: Collection) -> None:
+        """A boid's own transform is its flight. So an instancer that was moved stays, emptied, as their parent."""
+        instancer, carrier = self.objects[INSTANCER], None
+        if is_placed(instancer):
+            carrier = instancer if manifest.is_local(instancer) else self._copy(instancer, home)
+            carrier.modifiers.clear()
+            del carrier[manifest.MEMBER]
+            carrier.name = f"{self.flock.name[:40]} Placement"
+            carrier.data = bpy.data.meshes.new(carrier.name)
+            self.released.add(carrier)
+        for boid in boids if carrier else ():
+            _reset(boid, DELTAS)
+            boid.constraints.clear()
+            boid.parent, boid.parent_type, boid.matrix_parent_inverse = carrier, "OBJECT", Matrix()
+
+    def _to_instances(self, instancer: Object) -> None:
+        typical, of_one_boid = self._typical, {k: v for k, v in DELTAS.items() if k != "delta_location"}
+        lost = [obj for obj, edits in self._edits.items() if edits != self._edits[typical]]
+        constraints = [own for own in instancer.constraints if own.type != "CHILD_OF"]
+        if constraints or any(getattr(typical, name)[:] != rest for name, rest in of_one_boid.items()):
+            lost.append(typical)
+        for constraint in constraints:
+            instancer.constraints.remove(constraint)
+        _reset(instancer, of_one_boid)
+        if lost:
+            self.warnings.append(
+                f"An instance bake cannot keep edits to single boids, such as '{lost[0].name}'. "
+                "Undo, and bake to keyframes or make it a hero"
+            )
+
+
+def _edits_of(boid: Object) -> Any:
+    return (
+        [getattr(boid, name) for name in COMPARED],
+        [getattr(boid, name)[:] for name in (*DELTAS, "color")],
+        [row[:] for row in boid.matrix_parent_inverse] if boid.parent else None,
+        [modifier.name for modifier in boid.modifiers],
+        [(own.type, getattr(own, "target", None)) for own in boid.constraints],
+        [slot.material for slot in boid.material_slots if slot.link == "OBJECT"],
+        [(curve.data_path, curve.array_index) for curve in refilling.artists_curves(boid)],
+        refilling.switched_off(boid),
+    )
+
+
+def _reset(obj: Object, values: dict[str, Any]) -> None:
+    for name, value in values.items():
+        setattr(obj, name, value)
+
+
+def is_placed(instancer: Object) -> bool:
+    """Whether anything but its parent may move it."""
+    animation = instancer.animation_data
+    is_animated = animation and (animation.action or animation.drivers or animation.nla_tracks)
+    return bool(is_animated or instancer.constraints) or instancer.matrix_basis != Matrix()
+
+
+def is_moved(key: str, obj: Object) -> bool:
+    """Whether it now shows its boids elsewhere than they flew."""
+    carried = obj.parent.matrix_world @ obj.matrix_parent_inverse if obj.parent else Matrix()
+    own = obj.matrix_basis if key == INSTANCER else Matrix.Translation(obj.delta_location[:])
+    return not np.allclose(np.array(carried @ own), np.eye(4), atol=1e-4)
 
 
 def copy_parent(source: Object, target: Object) -> None:
@@ -9,3 +165,14 @@ def copy_parent(source: Object, target: Object) -> None:
     if source.parent:
         target.parent_type, target.parent_bone = source.parent_type, source.parent_bone
         target.parent_vertices, target.matrix_parent_inverse = source.parent_vertices, inverse
+
+
+def hand_on_followers(successors: dict[Object, Object]) -> None:
+    """Children of the objects, and constraints aimed at them, go to their successors."""
+    for obj in filter(manifest.is_local, bpy.data.objects) if successors else ():
+        if obj.parent in successors:
+            inverse, obj.parent = obj.matrix_parent_inverse.copy(), successors[obj.parent]
+            obj.matrix_parent_inverse = inverse
+        for constraint in obj.constraints:
+            if getattr(constraint, "target", None) in successors:
+                constraint.target = successors[constraint.target]

@@ -15,7 +15,7 @@ from .info import INSTANCER
 def left_out(scene: Scene, flock: Object) -> np.ndarray:
     """A flag for each boid of the flock's bake."""
     heroes = [hero.flock.hero.index for hero in roles.heroes_of(scene, flock)]
-    return np.isin(np.arange(flock.flock.bake.count), [*manifest.hidden_in(manifest.bake_of(flock)), *heroes])
+    return np.isin(np.arange(manifest.stored(flock).count), [*manifest.hidden_in(manifest.bake_of(flock)), *heroes])
 
 
 def apply(scene: Scene, flock: Object, baked: Baked) -> None:

@@ -10,9 +10,10 @@ from ...errors import FlockError
 from .. import manifest
 from ..creatures.asset import CreatureAsset
 from ..creatures.material import is_as_made
-from ..manifest import bake_of
 from ..pending import PendingData
-from .info import BakeInfo
+from . import homes
+from .edits import Succession
+from .info import INSTANCER, BakeInfo
 
 FORMAT_VERSION = 3
 
@@ -30,80 +31,104 @@ class Draft:
     hidden: list[int]
 
 
-def replace_bakes(scene: Scene, drafts: list[Draft], method: str) -> None:
-    old = manifest.bakes_in(scene)
-    for collection in old:
-        if owner := manifest.owner_of(collection):
-            require_known_format(owner)
+def require_replaceable(scene: Scene) -> None:
+    """Everything that could stop `replace_bakes`, which cannot be undone half way."""
+    if not manifest.is_local(scene):
+        raise FlockError(f"Scene '{scene.name}' is from another file; bake it there, or link its collections instead")
+    for owner in filter(None, map(manifest.owner_of, manifest.bakes_in(scene))):
+        require_known_format(owner)
+
+
+def replace_bakes(scene: Scene, drafts: list[Draft], method: str) -> list[str]:
+    """Returns warnings of the artist's edits that could not be kept."""
+    require_replaceable(scene)
+    old, successions = manifest.bakes_in(scene), [Succession(draft.flock) for draft in drafts]
+    objects = {obj for collection in old for obj in manifest.objects_of(collection).values()}
     # A flock keeps its collection, and with it the artist's view layer settings and whatever they put there.
-    homes = [bake_of(draft.flock) for draft in drafts]
-    successors = {home: draft.objects for home, draft in zip(homes, drafts, strict=True)}
-    objects: dict[Object, Object | None] = {}
-    parts: list[Any] = []
-    for collection in old:
-        objects |= {
-            obj: successors.get(collection, {}).get(key) for key, obj in manifest.objects_of(collection).items()
-        }
-        parts += _release(collection, keep_material=collection in homes)
-    scene[manifest.SCENE_BAKES] = [_install(scene, *pair, method) for pair in zip(drafts, homes, strict=True)]
-    if not drafts:
+    kept = [succession.last for succession in successions]
+    parts = [part for collection in old for part in _release(collection, is_kept=collection in kept)]
+    bakes = [_install(scene, *pair, method) for pair in zip(drafts, successions, strict=True)]
+    scene[manifest.SCENE_BAKES] = bakes
+    if not bakes:
         del scene[manifest.SCENE_BAKES]
+    for bake, succession in zip(bakes, successions, strict=True):
+        objects -= {*manifest.objects_of(bake).values(), *succession.released}
     manifest.remove(objects, [part for part in parts if part not in objects])
-    left = [c for c in old if c not in homes and not c.objects and not c.children]
-    bpy.data.batch_remove(left)
-    for draft in drafts:
-        for key, obj in draft.objects.items():
-            obj.name = draft.info.name_of(key)
-            if obj.animation_data:
-                obj.animation_data.action.name = obj.name
+    bpy.data.batch_remove([c for c in old if c not in kept and not c.objects and not c.children])
+    for draft, bake, succession in zip(drafts, bakes, successions, strict=True):
+        _name_objects(draft.info, manifest.objects_of(bake), succession.renamed)
+    return [warning for succession in successions for warning in succession.warnings]
 
 
 def require_known_format(flock: Object) -> None:
-    if flock.flock.bake.version > FORMAT_VERSION:
+    if manifest.stored(flock).version > FORMAT_VERSION:
         raise FlockError(f"{flock.name!r} was baked by a newer version of Flock; update the add-on to change its bake")
 
 
-def _release(collection: Collection, keep_material: bool) -> list[Any]:
+def require_library(flock: Object) -> None:
+    if (linked := manifest.library_block(flock)).is_missing:
+        raise FlockError(f"{flock.name!r} is missing from its library {linked.library.name}; relocate the library")
+
+
+def _release(collection: Collection, is_kept: bool) -> list[Any]:
     """Makes the collection an ordinary one, and returns the data that may now be unused."""
     parts = manifest.parts_of(collection, "flight") + manifest.parts_of(collection, "look")
     if owner := manifest.owner_of(collection):
-        owner.flock.property_unset("bake")
+        (collection if owner.override_library else owner).flock.property_unset("bake")
         material = owner.flock.look.material
-        if material and not keep_material and is_as_made(material):
+        if material and not is_kept and not material.library and is_as_made(material):
             owner.flock.look.material = None
             parts.append(material)
         if not owner.users_collection:  # deleted, and lingering only because the manifest names it
             parts.append(owner)
+        elif not is_kept:
+            homes.show_library_bake(owner, True)
     parts += [material for material in manifest.parts_of(collection, "materials") if is_as_made(material)]
     del collection[manifest.MANIFEST]
+    if not is_kept:
+        collection.pop(homes.PUT_IN, None)
     return parts
 
 
-def _install(scene: Scene, draft: Draft, collection: Collection | None, method: str) -> Collection:
-    flock, info = draft.flock, draft.info
-    collection = collection or bpy.data.collections.new(f"{flock.name} Bake")
-    for obj in draft.objects.values():
-        collection.objects.link(obj)
+def _install(scene: Scene, draft: Draft, succession: Succession, method: str) -> Collection:
+    flock, info, collection = draft.flock, draft.info, succession.last
+    if not collection or not manifest.is_local(collection):
+        collection = bpy.data.collections.new(f"{flock.name} Bake")
+    objects = succession.hand_over(draft.objects, int(info.columns[0]), collection)
     if collection not in scene.collection.children_recursive:
-        scene.collection.children.link(collection)
-    members = set(draft.objects.values())
+        homes.put(scene, flock, collection)
+    homes.show_library_bake(flock, False)
     # The placeholder mesh has no user by now. It stays behind, to be removed with the draft.
-    flight_parts = draft.flight_parts.hand_over()
-    draft.flight_parts.blocks += [part for part in flight_parts if not part.users]
-    flight_parts = [part for part in flight_parts if part.users and part not in members]
-    manifest.record(collection, flock, draft.objects, flight=flight_parts)
+    drafted, flight_parts = set(draft.objects.values()), draft.flight_parts.hand_over()
+    draft.flight_parts.blocks += [part for part in flight_parts if not part.users and part not in drafted]
+    flight_parts = [part for part in flight_parts if part.users and part not in drafted]
+    bpy.data.batch_remove(drafted - set(objects.values()))
+    manifest.record(collection, flock, objects, flight=flight_parts)
     manifest.set_hidden(collection, draft.hidden)
     record_look(flock, collection, draft.asset, draft.look_parts)
-    bake = flock.flock.bake
+    bake = (collection if flock.override_library else flock).flock.bake
     bake.version, bake.collection, bake.method, bake.count = FORMAT_VERSION, collection, method, len(info.columns)
     bake.frame_start, bake.frame_end = info.frame_start, info.frame_start + info.frame_count - 1
     bake.fps, bake.species = info.fps, flock.flock.settings.species
     bake.first_id, bake.loop = int(info.columns[0]), info.loops
+    homes.follow_flock(flock, collection)
     return collection
+
+
+def _name_objects(info: BakeInfo, objects: dict[str, Object], renamed: set[Object]) -> None:
+    """In two rounds, since one may need the name that another still has."""
+    misnamed = {key: obj for key, obj in objects.items() if obj not in renamed and obj.name != info.name_of(key)}
+    for key, obj in misnamed.items():
+        obj.name = info.name_of(key) + "~"
+    for key, obj in misnamed.items():
+        obj.name = info.name_of(key)
+    for key, obj in objects.items():
+        if key != INSTANCER:
+            obj.animation_data.action.name = obj.name
 
 
 def record_look(flock: Object, collection: Collection, asset: CreatureAsset, pending: PendingData) -> None:
     manifest.set_parts(collection, "look", [part for part in pending.hand_over() if part != asset.material])
-    if asset.material:
+    if asset.material and asset.material != flock.flock.look.material:
         flock.flock.look.material = asset.material
     manifest.set_parts(collection, "materials", [flock.flock.look.material] if flock.flock.look.material else [])

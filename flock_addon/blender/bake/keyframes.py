@@ -18,7 +18,8 @@ from .info import BakeInfo
 from .keys import CONSTANT, LINEAR, add_keys, values_on
 
 MODIFIER = "Flock Wings"
-HIDDEN = "flock_hidden"
+HIDDEN, MADE_SIZE = "flock_hidden", "flock_made_size"
+VISIBILITY = ("hide_viewport", "hide_render")
 WING_INPUTS = {"phase": "Socket_1", "stroke": "Socket_2", "settle": "Socket_3"}
 OFFSET_INPUT, BEATS_INPUT = "Socket_4", "Socket_5"
 SPEED_KEY_STEP = 4
@@ -39,6 +40,7 @@ def write(info: BakeInfo, moments: Iterable[Moment], pending: PendingData) -> Jo
         boid = boids[str(column)] = pending.add(bpy.data.objects.new(info.name_of(str(column)) + "~", placeholder))
         boid[MEMBER], boid["flock_id"], boid["flock_random"] = str(column), column, float(randoms[at])
         boid.rotation_mode, boid.scale = "QUATERNION", [info.sizes[at]] * 3
+        boid[MADE_SIZE] = boid.scale.x
         blur_wings(boid)
         curves = versions.animate(boid, pending.action(boid.name))
         _key_boid(boid, curves, info, Moment(**{name: track[at] for name, track in tracks.items()}))
@@ -50,13 +52,30 @@ def attach_creature(info: BakeInfo, boids: dict[str, Object], asset: CreatureAss
     """Returns their nodes, whose clock is still to be set."""
     tree = _wings_tree(info, asset, pending)
     columns = np.array([int(key) for key in boids], int)
-    for boid, variant, random in zip(boids.values(), asset.variant_of(columns), random_of(columns), strict=True):
+    for boid, variant in zip(boids.values(), asset.variant_of(columns), strict=True):
         boid.data = asset.variants[variant].mesh
         modifier = boid.modifiers.get(MODIFIER) or boid.modifiers.new(MODIFIER, "NODES")
         modifier.node_group = tree
-        versions.set_input(modifier, OFFSET_INPUT, 60 * float(random))
-        versions.set_input(modifier, BEATS_INPUT, beats_of(boid))
+        set_constants(boid)
     return tree
+
+
+def set_constants(boid: Object) -> None:
+    """The inputs of its wings that have no keys."""
+    versions.set_input(boid.modifiers[MODIFIER], OFFSET_INPUT, 60 * boid.get("flock_random", 0.0))
+    versions.set_input(boid.modifiers[MODIFIER], BEATS_INPUT, beats_of(boid))
+
+
+def reconnect_wings(boid: Object) -> None:
+    """Of a boid or a hero that a newer Blender saved, whose keys this one cannot follow."""
+    if MODIFIER not in boid.modifiers:
+        return
+    for name, identifier in WING_INPUTS.items():
+        if (curve := _wing_curve(boid, name)) and not curve.id_data.library:
+            curve.data_path, curve.is_valid = versions.input_path(MODIFIER, identifier), True
+    if (modifier := boid.modifiers[MODIFIER]).node_group:
+        modifier.node_group = modifier.node_group  # makes its inputs
+        set_constants(boid)
 
 
 def hide(boid: Object, hidden: bool, frame: float) -> None:
@@ -65,7 +84,7 @@ def hide(boid: Object, hidden: bool, frame: float) -> None:
         return
     boid[HIDDEN] = boid.hide_viewport = boid.hide_render = hidden
     for curve in versions.curves_of(boid):
-        if curve.data_path in ("hide_viewport", "hide_render"):
+        if curve.data_path in VISIBILITY:
             curve.mute = hidden
             setattr(boid, curve.data_path, hidden or bool(curve.evaluate(frame)))
 
@@ -91,7 +110,7 @@ def _key_boid(boid: Object, curves: Any, info: BakeInfo, track: Moment) -> None:
         add_keys(curves, '["flock_state"]', 0, frames[life][rows], track.state[life][rows], CONSTANT)
     if not alive.all():
         rows = _rows(_changes(alive), info)
-        for path in ("hide_viewport", "hide_render"):
+        for path in VISIBILITY:
             add_keys(curves, path, 0, frames[rows], ~alive[rows], CONSTANT)
         # Some formats know only scale. It is full before the shutter opens on a birth, or the newborn would blur.
         early, shown = frames[rows] - EARLY_BIRTH * alive[rows], alive[rows]

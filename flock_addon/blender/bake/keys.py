@@ -6,6 +6,7 @@ import numpy as np
 from bpy.types import FCurve
 
 CONSTANT, LINEAR, BEZIER = 0, 1, 2
+KEY_FIELDS = ("co", "interpolation", "easing", "handle_left_type", "handle_right_type", "handle_left", "handle_right")
 
 
 def add_keys(curves: Any, path: str, index: int, frames: np.ndarray, values: np.ndarray, kind: Any = LINEAR) -> None:
@@ -20,6 +21,20 @@ def set_keys(curve: FCurve, frames: np.ndarray, values: np.ndarray, kind: Any = 
     curve.keyframe_points.foreach_set("co", keys.ravel())
     curve.keyframe_points.foreach_set("interpolation", np.full(len(keys), kind, np.int32))
     # No update(): the keys are in order, and working out handles that straight lines never use takes as long again.
+
+
+def copy_curve(curve: FCurve, curves: Any) -> None:
+    copy = curves.new(curve.data_path, index=curve.array_index)
+    copy.extrapolation, copy.mute = curve.extrapolation, curve.mute
+    copy.keyframe_points.add(len(curve.keyframe_points))
+    for key, new in zip(curve.keyframe_points, copy.keyframe_points, strict=True):
+        for name in KEY_FIELDS:
+            setattr(new, name, getattr(key, name))
+    for modifier in curve.modifiers:
+        new = copy.modifiers.new(modifier.type)
+        for name, field in modifier.bl_rna.properties.items():
+            if not field.is_readonly:
+                setattr(new, name, getattr(modifier, name))
 
 
 def read_keys(curve: FCurve) -> tuple[np.ndarray, np.ndarray]:

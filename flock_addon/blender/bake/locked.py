@@ -7,6 +7,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...flight.wings import ABSENT, FIELDS, Moment
+from .. import manifest
 from ..attributes import read_attribute
 from . import keyframes, store
 from .baked import Baked, read_bake
@@ -25,7 +26,7 @@ class LockedFrames:
 def read_locked_frames(flock: Object, lock: int) -> LockedFrames:
     baked = read_bake(flock)
     rows = lock - baked.info.frame_start + 1
-    return _from_instances(baked, rows) if baked.chunks else _from_keys(baked, flock.flock.bake.count, rows)
+    return _from_instances(baked, rows) if baked.chunks else _from_keys(baked, manifest.stored(flock).count, rows)
 
 
 def absent_frames(count: int, rows: int) -> Moment:

@@ -5,7 +5,7 @@ from bpy.types import NodesModifier, NodeTree, Object
 from ...flight.timing import Timing
 from .. import manifest, roles
 from ..manifest import MANIFEST
-from . import clock, keyframes, strips, timing
+from . import clock, keyframes, strips, timing, unsharing
 
 FINGERPRINT = "timing"
 
@@ -16,23 +16,24 @@ def refresh(flock: Object) -> bool:
     if not collection or not manifest.is_local(collection):
         return False
     stored = collection[MANIFEST].get(FINGERPRINT)
-    if stored == timing.fingerprint(flock, flock.flock.bake.frame_start) or not (stored or needs_clock(flock)):
+    if stored == timing.fingerprint(flock, manifest.stored(flock).frame_start) or not (stored or needs_clock(flock)):
         return False
     apply(flock)
     return True
 
 
 def apply(flock: Object) -> None:
-    collection, start = manifest.bake_of(flock), flock.flock.bake.frame_start
+    collection, start = manifest.bake_of(flock), manifest.stored(flock).frame_start
     if not collection or not manifest.is_local(collection):
         return
     collection[MANIFEST][FINGERPRINT] = timing.fingerprint(flock, start)
     played = played_timing(flock)
+    unsharing.unshare_bake(collection)
     for tree in _trees(flock):
         clock.set_wing_speed(tree, flock.flock.look.wing_speed)
         clock.set_timing(tree, played)
     keys = strips.time_keys(played)
-    if flock.flock.bake.method == "KEYFRAMES":
+    if manifest.stored(flock).method == "KEYFRAMES":
         for boid in manifest.objects_of(collection).values():
             strips.retime(boid, keys)
     for hero in heroes_of(flock):
@@ -40,8 +41,9 @@ def apply(flock: Object) -> None:
 
 
 def played_timing(flock: Object) -> Timing:
-    """The timing that the flock's bake shows."""
-    wanted = timing.timing_of(flock, flock.flock.bake.frame_start)
+    """The timing that the flock's bake shows. A library's bake has the library's."""
+    owner = manifest.owner_of(manifest.bake_of(flock))
+    wanted = timing.timing_of(owner, manifest.stored(flock).frame_start)
     return wanted if can_retime(flock) else wanted.unretimed()
 
 
@@ -55,13 +57,13 @@ def can_retime(flock: Object) -> bool:
 
 def needs_clock(flock: Object) -> bool:
     """Whether it asks for more than a bake before format 3 can play."""
-    wanted = timing.timing_of(flock, flock.flock.bake.frame_start)
+    wanted = timing.timing_of(flock, manifest.stored(flock).frame_start)
     return wanted.is_retimed or wanted.gliding.min() < wanted.gliding.max()
 
 
 def heroes_of(flock: Object) -> list[Object]:
     heroes = {hero for scene in flock.users_scene for hero in roles.heroes_of(scene, flock)}
-    return roles.in_order([hero for hero in heroes if not hero.library])
+    return roles.in_order([hero for hero in heroes if manifest.is_local(hero)])
 
 
 def steers(hero: Object) -> bool:
@@ -78,4 +80,5 @@ def _retime_hero(hero: Object, played: Timing) -> None:
     strips.retime(hero, strips.time_keys(played))
     wings: NodesModifier | None = hero.modifiers.get(keyframes.MODIFIER)
     if wings and wings.node_group and clock.has_clock(wings.node_group):
+        unsharing.unshare_wings(wings)
         clock.set_timing(wings.node_group, played)

@@ -44,6 +44,14 @@ def retime(boid: Object, keys: tuple[np.ndarray, np.ndarray] | None) -> None:
         boid.update_tag(refresh={"OBJECT", "TIME"})
 
 
+def remove(boid: Object) -> None:
+    """For a boid that is about to get another action. Its present one is left as it is."""
+    animation = boid.animation_data
+    if TRACK in animation.nla_tracks:
+        animation.nla_tracks.remove(animation.nla_tracks[TRACK])
+        animation.action_influence = 1
+
+
 def _new_strip(boid: Object) -> NlaStrip:
     animation = boid.animation_data
     track = animation.nla_tracks.new()

@@ -25,7 +25,7 @@ class Plan:
 
     @property
     def count(self) -> int:
-        return sum(flock.flock.bake.count for flock in self.flocks)
+        return sum(manifest.stored(flock).count for flock in self.flocks)
 
     @property
     def is_exact(self) -> bool:
@@ -59,4 +59,4 @@ class Plan:
             yield f"The bake of '{flock.name}' is scaled unevenly; its boids keep their places, but not their slant"
 
     def _all_keyed(self) -> bool:
-        return all(flock.flock.bake.method == "KEYFRAMES" for flock in self.flocks)
+        return all(manifest.stored(flock).method == "KEYFRAMES" for flock in self.flocks)

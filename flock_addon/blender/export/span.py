@@ -8,6 +8,7 @@ from bpy.types import Object, Scene
 
 from ...errors import FlockError
 from ...flight.timing import Timing
+from .. import manifest
 from ..bake.retiming import played_timing
 
 CLOSE = 0.02  # of a frame
@@ -33,8 +34,8 @@ def span_of(scene: Scene, flocks: list[Object], start_at_zero: bool) -> Span:
     pace, losses = scene.render.frame_map_old / scene.render.frame_map_new, []
     ranges = np.array([_range_of(scene, flock, pace) for flock in flocks])
     first, last = round(ranges[:, 0].min()), round(ranges[:, 1].max())
-    for flock in (flock for flock in flocks if flock.flock.bake.loop):
-        length = flock.flock.bake.frame_end - flock.flock.bake.frame_start + 1
+    for flock in (flock for flock in flocks if manifest.stored(flock).loop):
+        length = manifest.stored(flock).frame_end - manifest.stored(flock).frame_start + 1
         played = float(np.diff(played_timing(flock).take_at(np.array([first, last]) * pace))[0])
         if abs(math.remainder(played, length)) > CLOSE:
             losses.append(f"At its Time Scale, the loop of '{flock.name}' does not close on frame {last}")
@@ -48,7 +49,7 @@ def span_of(scene: Scene, flocks: list[Object], start_at_zero: bool) -> Span:
 
 def _range_of(scene: Scene, flock: Object, pace: float) -> tuple[float, float]:
     """A loop ends on its first frame again, so that it lasts exactly one cycle."""
-    bake, played = flock.flock.bake, played_timing(flock)
+    bake, played = manifest.stored(flock), played_timing(flock)
     if bake.loop:
         closing = float(played.take_at(bake.frame_start)) + bake.frame_end - bake.frame_start + 1
         if (last := played.frame_reaching(closing, bake.frame_start)) is not None:

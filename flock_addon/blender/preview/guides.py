@@ -26,8 +26,9 @@ BOX = np.array([[(x * wide, y * wide, z) for x, y in _SQUARE] for wide, z in ((0
 
 def guides(scene: Scene, shot: Shot, metres: float) -> Iterator[Figure]:
     """Placed by the objects as they are now, so that they keep up with a drag and with keys."""
+    named = {obj.name_full: obj for obj in scene.objects if obj.flock.role != "NONE"}
     for item in (*shot.goals, *shot.volumes, *shot.paths):
-        obj: Object | None = scene.objects.get(item.name)
+        obj = named.get(item.name)
         if not obj or not obj.visible_get():
             continue
         scale = np.abs(obj.matrix_world.to_scale()[:]) * metres

@@ -5,6 +5,7 @@ from typing import Any
 
 import bpy
 from bpy.app import timers
+from bpy.app.handlers import persistent
 from bpy.types import Context, Depsgraph, Scene, SpaceView3D
 
 from ..handlers import Handlers
@@ -48,6 +49,7 @@ def start(context: Context) -> None:
     wake()
 
 
+@persistent
 def stop(*_: Any) -> None:
     global current
     if not current:
@@ -131,5 +133,6 @@ HANDLERS = Handlers(
     frame_change_post=_frame_changed,
     undo_post=_undone,
     redo_post=_undone,
-    load_pre=stop,
 )
+# Always there: a handler that removed itself would make Blender skip the next add-on's.
+ON_LOAD = Handlers(load_pre=stop)

@@ -30,16 +30,21 @@ class LockCache:
         self._edits += 1
 
     def mark(self, scene: Scene, shot: Shot) -> Hashable:
-        """It changes when what is locked does. Each bake makes its objects anew."""
+        """It changes when what is locked does. Each bake makes its meshes anew."""
         if (lock := locking.lock_of(scene)) is None:
             self._key, self._pasts = None, ()
             return None
         locking.require_lock_to_hold(scene, shot)
         bakes = filter(None, map(manifest.bake_of, roles.with_role(scene, "FLOCK")))
-        objects = [obj for collection in bakes for obj in collection.objects]
+        objects = [obj for collection in bakes for obj in manifest.live_objects_of(collection).values()]
         actions = (obj.animation_data.action for obj in objects if obj.animation_data)
         self._actions = frozenset(action.session_uid for action in actions if action)
-        return lock, metres_per_unit(scene), self._edits, hash(frozenset(obj.session_uid for obj in objects))
+        return (
+            lock,
+            metres_per_unit(scene),
+            self._edits,
+            hash(frozenset(obj.data.session_uid for obj in objects if obj.data)),
+        )
 
     def simulation(self, mark: Hashable, shot: Shot) -> Simulation:
         if mark is None:

@@ -140,6 +140,7 @@ class FlockBelonging(PropertyGroup):
 
 
 class FlockCollection(PropertyGroup):
+    bake: PointerProperty(type=FlockBake)
     is_obstacle: BoolProperty(name="Obstacle", description="Boids fly round all that is in it", options=set())
     flocks: CollectionProperty(type=FlockLink, description="The flocks that it acts on; none means all")
 

@@ -76,8 +76,10 @@ CLASSES = [FlockPreview]
 
 def register() -> None:
     bpy.types.WindowManager.flock_preview = bpy.props.PointerProperty(type=FlockPreview)
+    live.ON_LOAD.add()
 
 
 def unregister() -> None:
     live.stop()
+    live.ON_LOAD.remove()
     del bpy.types.WindowManager.flock_preview

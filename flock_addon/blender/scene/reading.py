@@ -20,7 +20,7 @@ from ..declared import read_values
 from ..simulations import Simulated, simulations_in
 from ..sources import contents_of, with_sources
 from ..units import metres_per_unit, tidy
-from . import shapes
+from . import linked, shapes
 from .camera_view import CameraView
 from .changing_shape import ChangingShape
 from .obstacle_cache import ObstacleCache
@@ -46,14 +46,15 @@ class SceneReader:
         self.views: list[CameraView] = []
         self.is_animated = False  # known after a reading, as is the next
         self.simulations: list[Simulated] = []
-        self.flocks = roles.with_role(scene, "FLOCK")
+        self.flocks, skipped = roles.flown_flocks(scene), linked.skipped_flocks(scene)
         if not self.flocks:
-            raise FlockError("The scene has no flock; press Add Flock")
+            raise FlockError(skipped[0] if skipped else "The scene has no flock; press Add Flock")
+        self.warnings += skipped + linked.missing_libraries()
         for owner in (scene, *scene.objects):
             if owner.flock.version > roles.SETTINGS_VERSION:
                 raise FlockError(f"'{owner.name}' was set up with a newer version of Flock; update the extension")
         for emitter in roles.with_role(scene, "EMITTER"):
-            if emitter.flock.emitter.flock not in self.flocks:
+            if emitter.flock.emitter.flock not in self.flocks and not roles.is_of_linked_flock(emitter):
                 self.warnings.append(f"Emitter '{emitter.name}' belongs to no flock, and was left out")
         self.data: Data = {
             "fps": float(tidy(scene.render.fps / scene.render.fps_base)),
@@ -142,8 +143,8 @@ class SceneReader:
 
     def _all(self, role: str, read: Callable[[Object], Data]) -> list[Data]:
         objects = roles.winds(self.scene) if role == "WIND" else roles.with_role(self.scene, role)
-        chosen = ((obj, self._flocks_of(obj)) for obj in objects)
-        return [_updated(read(obj), name=obj.name, flocks=flocks) for obj, flocks in chosen if flocks is not None]
+        chosen = ((obj, self._flocks_of(obj)) for obj in objects if not roles.is_of_linked_flock(obj))
+        return [_updated(read(obj), name=obj.name_full, flocks=flocks) for obj, flocks in chosen if flocks is not None]
 
     def _flocks_of(self, owner: Object | Collection) -> list[str] | None:
         """None when all the flocks that it was meant for are gone."""
@@ -181,7 +182,8 @@ class SceneReader:
             data = self._shaped(obj, row.group_name, row.geometry.read)
         if row.flock_link and (other := getattr(row.settings_of(obj), row.flock_link)):
             if other not in self.flocks:
-                raise FlockError(f"'{obj.name}' reacts to flock '{other.name}', which was deleted; choose another")
+                why = "is linked and not flown here" if other.library else "was deleted"
+                raise FlockError(f"'{obj.name}' reacts to flock '{other.name}', which {why}; choose another")
             data[row.flock_link] = other.name
         return data
 
@@ -224,7 +226,7 @@ class SceneReader:
         if data["on_arrival"] == "next" and following:
             if following not in roles.with_role(self.scene, "GOAL"):
                 raise FlockError(f"Goal '{obj.name}' leads to '{following.name}', which was deleted; choose another")
-            data["next"] = following.name
+            data["next"] = following.name_full
         return data
 
     def _volume(self, obj: Object) -> Data:

@@ -3,10 +3,12 @@
 import time
 from dataclasses import dataclass
 
-from bpy.types import Context, Scene
+from bpy.types import Context, Object, Scene
 
+from ...shot.model import Shot
 from ...take import Job, finish, flying
-from .. import bake
+from .. import bake, manifest
+from ..bake import edits
 from ..scene.reading import SceneReader
 from . import changes, locking, record, report, retiming
 from .progress import stage
@@ -34,26 +36,44 @@ def baking_scene(context: Context, method: str | None = None) -> Job[BakeResult]
         flight = yield from stage("Flying", flying(shot, simulation), 0.1, 0.75)
         lock = locking.lock_of(scene)
         reports = yield from stage("Checking", report.reporting(shot, flight, lock), 0.75, 0.8)
-        yield from stage("Writing", bake.writing(scene, reader.flocks, flight, method, creatures, kept), 0.8, 1)
-    goals = [(goal.name, scene.objects[goal.name].flock.order) for goal in shot.goals]
+        goals = [(goal.name, goal.flock.order) for goal in locking.goals_of(scene, shot)]
+        lost = yield from stage("Writing", bake.writing(scene, reader.flocks, flight, method, creatures, kept), 0.8, 1)
     digests, moving = changes.scene_digests(scene), retiming.moving_parts(shot)
     for index, flock in enumerate(reader.flocks):
         taken = record.Record(kept_until=lock, goals=goals, digests=digests, report=reports[index], moving=moving)
         record.write(flock, taken, simulation.passed_by(index))
     locking.store_checkpoints(reader.flocks, simulation)
-    scene.flock.use_lock = lock is not None  # a lock with no bake must not hold this one unasked
-    warnings = (*reader.warnings, *flight.warnings, *report.lens_warnings(shot, flight), *retiming.warnings(scene))
-    warnings += tuple(warning for own in creatures for warning in own.asset.warnings)
+    scene.flock.use_lock &= lock is not None  # a lock with no bake must not hold this one unasked
+    warnings = (
+        *reader.warnings,
+        *flight.warnings,
+        *report.lens_warnings(shot, flight),
+        *lost,
+        *_moved(reader.flocks, shot),
+        *retiming.warnings(scene),
+        *(warning for own in creatures for warning in own.asset.warnings),
+    )
     scene.flock.warnings.clear()
     for warning in warnings:
         scene.flock.warnings.add().text = warning
     done = f"Baked {shot.boid_count:,} boids over {shot.frame_count:,} frames in {time.perf_counter() - began:.1f} s"
-    notes += [] if lock is None else [f"Kept the frames up to {lock}"]
+    if holder := locking.locking_scene(scene):
+        notes.append(f"Kept the frames up to {lock}" + f", which scene '{holder.name}' has locked" * (holder != scene))
     return BakeResult(". ".join([done, *notes]), warnings)
+
+
+def _moved(flocks: list[Object], shot: Shot) -> list[str]:
+    bakes = {flock: manifest.bake_of(flock) for flock in flocks if shot.obstacles or shot.perches}
+    return [
+        f"The bake of '{flock.name}' stays where you moved it, so its boids no longer fit the obstacles and perches"
+        for flock, collection in bakes.items()
+        if collection and any(edits.is_moved(*pair) for pair in manifest.objects_of(collection).items())
+    ]
 
 
 def clear_scene(scene: Scene) -> None:
     """Removes the bake with its warnings and its lock."""
+    locking.require_no_other_lock(scene)
     bake.clear(scene)
     scene.flock.warnings.clear()
     scene.flock.use_lock = False

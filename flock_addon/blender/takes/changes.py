@@ -22,7 +22,7 @@ Known = dict[int, str]  # obstacles' digests by session_uid, for one who watches
 
 def changes(scene: Scene, unedited: Known | None = None) -> list[str]:
     """What differs from when the scene's flocks were baked, in the artist's words."""
-    flocks = roles.with_role(scene, "FLOCK")
+    flocks = roles.flown_flocks(scene)
     records = [own for flock in flocks if (own := record.read(flock))]
     is_orphaned = any(manifest.owner_of(own) not in flocks for own in manifest.bakes_in(scene))
     found = ["flocks"] if is_orphaned else []
@@ -64,7 +64,8 @@ class Parts:
         self.digests, self.unedited = Digests(), unedited
         self.by_role: dict[str, list[Object]] = {}
         for obj in roles.in_order([obj for obj in scene.objects if obj.flock.role != "NONE"]):
-            self.by_role.setdefault(obj.flock.role, []).append(obj)
+            if not roles.is_of_linked_flock(obj):
+                self.by_role.setdefault(obj.flock.role, []).append(obj)
         self._places = {obj: at for objects in self.by_role.values() for at, obj in enumerate(objects)}
 
     def flock(self, obj: Object) -> Any:

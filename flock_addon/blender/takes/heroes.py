@@ -10,8 +10,8 @@ from ...errors import FlockError
 from ...flight.wings import ABSENT
 from ...take import finish
 from .. import bake, manifest, roles, versions
-from ..bake import clock, edits, hiding, keyframes, retiming, store
-from ..bake.baked import Baked, read_bake
+from ..bake import clock, edits, hiding, homes, keyframes, retiming, store
+from ..bake.baked import Baked, read_bake, read_own_bake
 from ..bake.copying import keyed_copies
 from ..bake.info import INSTANCER
 from ..creatures.asset import make_asset
@@ -66,20 +66,18 @@ def promote(scene: Scene, flock: Object, index: int) -> Object:
         _make_editable(hero, f"{flock.name[:40]} Hero {index}", pending)
         keyframes.hide(hero, False, scene.frame_float)
         hero.flock.hero.flock, hero.flock.hero.index = flock, index
-        scene.collection.objects.link(hero)
+        homes.home_of(scene, flock).objects.link(hero)
         parts = pending.hand_over()
-    manifest.remove({}, [part for part in parts if part != hero])  # the variants that it does not use
+    manifest.remove(set(), [part for part in parts if part != hero])  # the variants that it does not use
     if not baked.chunks:
-        _hand_on_followers(scene, baked.objects[key], hero)
+        edits.hand_on_followers({baked.objects[key]: hero})
     retiming.apply(flock)
     hiding.apply(scene, flock, baked)
     return hero
 
 
 def _bake_with(scene: Scene, flock: Object, index: int) -> Baked:
-    baked, stored = read_bake(flock), flock.flock.bake
-    if baked.collection.library:
-        raise FlockError(f"The bake of '{flock.name}' is linked from another file; change it there")
+    baked, stored = read_own_bake(flock), manifest.stored(flock)
     if not 0 <= index < stored.count:
         raise FlockError(f"'{flock.name}' has no boid {index}; its boids are numbered 0 to {stored.count - 1}")
     if baked.chunks and stored.version < 2:  # its nodes cannot leave a boid out
@@ -105,16 +103,6 @@ def _make_editable(hero: Object, name: str, pending: PendingData) -> None:
         action.name = hero.name
     for curve in versions.curves_of(hero):
         curve.update()  # gives the keys the handles that a bake goes without
-
-
-def _hand_on_followers(scene: Scene, boid: Object, hero: Object) -> None:
-    for obj in scene.objects:
-        if obj.parent == boid:
-            inverse, obj.parent = obj.matrix_parent_inverse.copy(), hero
-            obj.matrix_parent_inverse = inverse
-        for constraint in obj.constraints:
-            if getattr(constraint, "target", None) == boid:
-                constraint.target = hero
 
 
 def encounter_of(hero: Object) -> Object | None:

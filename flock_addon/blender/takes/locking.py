@@ -3,6 +3,7 @@
 import math
 from contextlib import suppress
 
+import bpy
 import numpy as np
 from bpy.types import Context, Object, Scene
 
@@ -24,17 +25,33 @@ from . import record
 
 
 def lock_of(scene: Scene) -> int | None:
-    """With no bake there is nothing to keep."""
-    is_locked = scene.flock.use_lock and any(map(manifest.bake_of, roles.with_role(scene, "FLOCK")))
-    return scene.flock.lock_frame if is_locked else None
+    return holder.flock.lock_frame if (holder := locking_scene(scene)) else None
+
+
+def locking_scene(scene: Scene) -> Scene | None:
+    """Of the scenes that share a bake with this one, the one whose lock keeps most. With no bake there is none."""
+    sharing = {other for flock in _baked_flocks(scene) for other in flock.users_scene}
+    locking = [other for other in (scene, *bpy.data.scenes) if other in sharing and other.flock.use_lock]
+    return max(locking, key=lambda other: other.flock.lock_frame, default=None)
+
+
+def require_no_other_lock(scene: Scene) -> None:
+    for flock in _baked_flocks(scene):
+        for other in flock.users_scene:
+            if other != scene and other.flock.use_lock:
+                raise FlockError(f"The bake of '{flock.name}' is locked in scene '{other.name}'; unlock it there first")
+
+
+def _baked_flocks(scene: Scene) -> list[Object]:
+    return [flock for flock in roles.flown_flocks(scene) if manifest.bake_of(flock)]
 
 
 def frame_to_lock(scene: Scene, frame: int) -> int:
     """The frame of the take that must be locked to keep all that the timeline shows up to this one."""
-    flocks = [flock for flock in roles.with_role(scene, "FLOCK") if manifest.bake_of(flock)]
+    flocks = _baked_flocks(scene)
     if not flocks:
         raise FlockError("There is no bake to lock; press Bake first")
-    bakes, timings = [flock.flock.bake for flock in flocks], list(map(played_timing, flocks))
+    bakes, timings = [manifest.stored(flock) for flock in flocks], list(map(played_timing, flocks))
     first, last = max(own.frame_start for own in bakes), min(own.frame_end for own in bakes)
     if any(timing.is_retimed for timing in timings):
         frames = np.arange(min(first, frame), frame + 1)
@@ -53,8 +70,8 @@ def simulation_of(scene: Scene, shot: Shot, kept: dict[Object, LockedFrames] | N
     if (lock := lock_of(scene)) is None:
         return Simulation(shot)
     kept, pasts = kept or read_locked(scene, shot), []
-    goals = [scene.objects[goal.name] for goal in shot.goals]
-    for index, (flock, settings) in enumerate(zip(roles.with_role(scene, "FLOCK"), shot.flocks, strict=True)):
+    goals = goals_of(scene, shot)
+    for index, (flock, settings) in enumerate(zip(roles.flown_flocks(scene), shot.flocks, strict=True)):
         if own := kept.get(flock):
             frames, metres = own.frames, metres_per_unit(scene)
             positions = frames.positions if metres == 1 else frames.positions * metres
@@ -76,6 +93,11 @@ def simulation_of(scene: Scene, shot: Shot, kept: dict[Object, LockedFrames] | N
     return Resumed(shot, pasts)
 
 
+def goals_of(scene: Scene, shot: Shot) -> list[Object]:
+    named = {goal.name_full: goal for goal in roles.with_role(scene, "GOAL")}
+    return [named[goal.name] for goal in shot.goals]
+
+
 def store_state(context: Context) -> None:
     """Flies the shot up to the lock and keeps its state, unless it no longer flies the bake's frames."""
     with suppress(FlockError):  # Bake will say what is wrong with the scene
@@ -94,21 +116,20 @@ def read_locked(scene: Scene, shot: Shot) -> dict[Object, LockedFrames]:
     if (lock := lock_of(scene)) is None:
         return {}
     require_lock_to_hold(scene, shot)
-    return {
-        flock: read_locked_frames(flock, lock) for flock in roles.with_role(scene, "FLOCK") if manifest.bake_of(flock)
-    }
+    return {flock: read_locked_frames(flock, lock) for flock in _baked_flocks(scene)}
 
 
 def require_lock_to_hold(scene: Scene, shot: Shot) -> None:
     if (lock := lock_of(scene)) is None:
         return
-    for flock, settings in zip(roles.with_role(scene, "FLOCK"), shot.flocks, strict=True):
+    for flock, settings in zip(roles.flown_flocks(scene), shot.flocks, strict=True):
         if trouble := _trouble(scene, flock, settings, shot, lock):
-            raise FlockError(f"The lock on frame {lock} cannot hold: {trouble}, or turn the lock off")
+            where = "" if (holder := locking_scene(scene)) == scene else f" in scene '{holder.name}'"
+            raise FlockError(f"The lock on frame {lock}{where} cannot hold: {trouble}, or turn the lock off")
 
 
 def _trouble(scene: Scene, flock: Object, settings: Flock, shot: Shot, lock: int) -> str:
-    baked, count = flock.flock.bake, sum(_counts(scene, flock))
+    baked, count = manifest.stored(flock), sum(_counts(scene, flock))
     if not manifest.bake_of(flock):
         first = min(emitter.birth_frames(shot.frame_start)[0] for emitter in settings.emitters)
         return f"'{flock.name}' is not in the bake. Have it born after that frame" if count and first <= lock else ""

@@ -34,18 +34,18 @@ def write(flock: Object, record: Record, passed: np.ndarray) -> None:
 def read(flock: Object) -> Record | None:
     """None without a bake, and for one that an older or a newer Flock made."""
     collection = manifest.bake_of(flock)
-    stored = json.loads(collection[MANIFEST].get(RECORD, "{}")) if collection else {}
+    stored = json.loads(manifest.entries(collection).get(RECORD, "{}")) if collection else {}
     names = {key: name for name, key in STORED_NAMES.items()}
     return Record(**{names.get(k, k): v for k, v in stored.items()}) if stored.get("version") == VERSION else None
 
 
 def write_checkpoints(flock: Object, checkpoints: list[Checkpoint]) -> None:
-    if checkpoints and (collection := manifest.bake_of(flock)) and not collection.library:
+    if checkpoints and (collection := manifest.bake_of(flock)) and manifest.is_local(collection):
         collection[MANIFEST][CHECKPOINTS] = {str(own.frame): own.to_bytes() for own in checkpoints}
 
 
 def read_checkpoints(flock: Object) -> tuple[Checkpoint, ...]:
-    stored = manifest.bake_of(flock)[MANIFEST].get(CHECKPOINTS, {})
+    stored = manifest.entries(manifest.bake_of(flock)).get(CHECKPOINTS, {})
     return tuple(filter(None, map(Checkpoint.from_bytes, stored.values())))
 
 
@@ -56,6 +56,6 @@ def passed_goals(flock: Object, goals: list[Object]) -> np.ndarray | None:
     now, then = [(goal.name, goal.flock.order) for goal in goals], [(name, order) for name, order in record.goals]
     renamed = {order: at for at, (name, order) in enumerate(now) if (name, order) not in then}
     places = np.array([now.index(goal) if goal in now else renamed.get(goal[1], -1) for goal in then], np.int32)
-    passed = np.frombuffer(manifest.bake_of(flock)[MANIFEST][PASSED], "<i4").reshape(-1, 3).copy()
+    passed = np.frombuffer(manifest.entries(manifest.bake_of(flock))[PASSED], "<i4").reshape(-1, 3).copy()
     passed[:, 2] = places[passed[:, 2]]
     return passed[passed[:, 2] >= 0]

@@ -38,6 +38,11 @@ def warnings(scene: Scene) -> list[str]:
 
 
 def _troubles(flock: Object) -> Iterator[str]:
+    if not manifest.is_local(bake := manifest.bake_of(flock)):
+        start = manifest.stored(flock).frame_start
+        if timing.fingerprint(flock, start) != timing.fingerprint(manifest.owner_of(bake), start):
+            yield "its bake is the library's, and keeps the library's timing; bake it here"
+        return
     for name in timing.unfollowed(flock):
         label = flock.flock.look.bl_rna.properties[name].name
         yield f"{label} has a driver or an NLA strip, and is not used; key it instead"
@@ -60,7 +65,7 @@ def show(flock: Object) -> None:
 
 def show_warnings(flock: Object) -> None:
     """Under the Bake button, after those of the last bake."""
-    for scene in (scene for scene in flock.users_scene if not scene.library):
+    for scene in (scene for scene in flock.users_scene if manifest.is_local(scene)):
         notes = scene.flock.warnings
         texts = [note.text for note in notes if not note.text.startswith(PREFIX)] + warnings(scene)
         if texts != [note.text for note in notes]:
@@ -71,7 +76,9 @@ def show_warnings(flock: Object) -> None:
 
 @persistent
 def refresh(*_: Any) -> None:
-    owners = (manifest.owner_of(own) for own in bpy.data.collections if own.get(manifest.MANIFEST))
+    owners = (
+        manifest.owner_of(own) for own in bpy.data.collections if own.get(manifest.MANIFEST) and manifest.is_local(own)
+    )
     for flock in () if Progress.stage else filter(None, owners):
         if retiming.refresh(flock):
             show_warnings(flock)

@@ -1,5 +1,6 @@
 """Operators that set a shot up."""
 
+from itertools import zip_longest
 from typing import Any
 
 import bpy
@@ -47,7 +48,9 @@ def editable_selection(context: Context) -> list[Object]:
     objects = [obj for obj in context.selected_objects if not manifest.is_baked(obj)]
     for obj in objects:
         if obj.library:
-            raise FlockError(f"'{obj.name}' is linked from another file; put it in a collection and use that")
+            raise FlockError(
+                f"'{obj.name}' is linked from another file; make a library override, or put it in a collection"
+            )
     return objects
 
 
@@ -235,9 +238,12 @@ class FLOCK_OT_toggle_flock(SetUpOperator, Operator):
         chosen ^= {context.scene.objects[self.flock]}
         if not chosen:
             raise FlockError(f"'{self.owner}' must act on at least one flock")
-        links.clear()
-        for flock in roles.in_order(list(chosen)) if len(chosen) < len(flocks) else ():
-            links.add().flock = flock
+        # An override cannot lose the library's links, only point them elsewhere.
+        if not links.id_data.override_library:
+            links.clear()
+        wanted = roles.in_order(list(chosen)) if len(chosen) < len(flocks) or links else []
+        for link, flock in zip_longest(list(links), wanted):
+            (link or links.add()).flock = flock
 
 
 CLASSES = [

@@ -32,9 +32,12 @@ class FLOCK_OT_update_look(InObjectMode, Operator):
     bl_idname, bl_label, bl_options = "flock.update_look", "Update Look", {"UNDO"}
 
     def run(self, context: Context) -> None:
-        flocks = [flock for flock in roles.with_role(context.scene, "FLOCK") if manifest.bake_of(flock)]
-        if not flocks:
+        baked = [flock for flock in roles.with_role(context.scene, "FLOCK") if manifest.bake_of(flock)]
+        if not baked:
             raise FlockError("There is no bake to update; press Bake first")
+        flocks = [flock for flock in baked if manifest.is_local(manifest.bake_of(flock))] or baked
+        for flock in (flock for flock in baked if flock not in flocks):
+            self.report({"WARNING"}, f"The bake of '{flock.name}' is from another file, and keeps its look")
         for warning in finish(bake.updating_look(context.scene, flocks)):
             self.report({"WARNING"}, warning)
         for flock in flocks:
@@ -116,7 +119,7 @@ class FLOCK_PT_creature(SidebarPanel, Panel):
         layout.use_property_decorate = True
         properties(layout, look, "wing_speed", "gliding")
         if manifest.bake_of(flock):
-            if flock.flock.bake.method == "INSTANCES":
+            if manifest.stored(flock).method == "INSTANCES":
                 properties(layout, look, "exact_wings")
             layout.use_property_decorate = False
             layout.operator("flock.update_look", icon="FILE_REFRESH")

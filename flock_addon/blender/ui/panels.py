@@ -4,7 +4,7 @@ from typing import Any
 
 from bpy.types import Context, Panel, UILayout
 
-from .. import bake, roles
+from .. import bake, manifest, roles
 from ..takes.progress import Progress
 from .layout import FLOCK_UL_objects, SidebarPanel, flock_choice, object_list, optional_frames, paragraph, properties
 from .presets import FLOCK_PT_species_presets
@@ -132,7 +132,7 @@ class FLOCK_PT_bake(SidebarPanel, Panel):
             row.progress(factor=Progress.share, text=f"{Progress.stage}… Esc cancels")
             return
         row.operator("flock.bake", icon="PLAY")
-        if bake.has_bake(context.scene):
+        if manifest.bakes_in(context.scene):
             row.operator("flock.clear_bake", text="", icon="TRASH")
         for warning in context.scene.flock.warnings:
             paragraph(layout.box(), context, warning.text, "ERROR")

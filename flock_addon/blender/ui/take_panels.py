@@ -8,6 +8,7 @@ from .. import bake, manifest, roles
 from ..stretching import playhead
 from ..takes import record, watch
 from ..takes.heroes import encounter_of
+from ..takes.locking import locking_scene
 from ..takes.progress import Progress
 from .layout import SidebarPanel, paragraph, properties
 
@@ -37,6 +38,8 @@ class FLOCK_PT_take(SidebarPanel, Panel):
             row.operator("flock.lock", text="", icon="TIME")
         else:
             row.operator("flock.lock", text=f"Lock Up to Frame {playhead(scene)}", icon="UNLOCKED")
+        if (holder := locking_scene(scene)) and holder != scene:
+            layout.label(text=f"Locked up to {holder.flock.lock_frame} in {holder.name}", icon="LOCKED")
         row = layout.row(align=True)
         row.operator("flock.hide_boid", icon="HIDE_ON")
         row.operator("flock.make_hero", icon="SOLO_ON")

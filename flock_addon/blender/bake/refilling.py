@@ -1,0 +1,110 @@
+"""Giving an object of an earlier bake the flight and creature of a drafted one, and changing nothing else on it."""
+
+import bpy
+from bpy.types import FCurve, NodeTree, Object
+
+from .. import versions
+from ..manifest import MEMBER
+from . import instances, keyframes, strips
+from .info import INSTANCER
+from .keyframes import HIDDEN, MADE_SIZE, VISIBILITY
+from .keys import copy_curve
+
+PROPERTIES = (MEMBER, HIDDEN, MADE_SIZE, "flock_id", "flock_random", "flock_speed", "flock_state")
+FLIGHT_PATHS = ("location", "rotation_quaternion", '["flock_', f'modifiers["{keyframes.MODIFIER}"]')
+LIFE_PATHS = (*VISIBILITY, "scale")
+PLACEMENT_PATHS = ("location", "rotation_", "scale", "delta_", "constraints")
+
+
+def refill(obj: Object, drafted: Object, old_trees: set[NodeTree], is_new: bool) -> None:
+    was_boid, is_boid = (own.get(MEMBER) != INSTANCER for own in (obj, drafted))
+    if was_boid or is_boid:
+        _exchange_flight(obj, drafted, keeps_scale=was_boid and is_boid and not is_new)
+    obj.data = drafted.data
+    _exchange_modifier(obj, drafted, old_trees)
+    obj.update_tag(refresh={"OBJECT", "DATA", "TIME"})
+
+
+def artists_curves(obj: Object) -> list[FCurve]:
+    """Of an instancer, only those that would mean the same on a boid."""
+    if obj.get(MEMBER) == INSTANCER:
+        return [curve for curve in versions.curves_of(obj) if not curve.data_path.startswith(PLACEMENT_PATHS)]
+    baked = FLIGHT_PATHS + LIFE_PATHS * _has_life_keys(obj)
+    return [curve for curve in versions.curves_of(obj) if not curve.data_path.startswith(baked)]
+
+
+def switched_off(obj: Object) -> list[str]:
+    """Which of its visibilities the artist has turned off, as against its keys or Hide Boid."""
+    keyed = {curve.data_path for curve in versions.curves_of(obj) if not curve.mute}
+    return [path for path in VISIBILITY if getattr(obj, path) and path not in keyed and not obj.get(HIDDEN)]
+
+
+def _has_life_keys(boid: Object) -> bool:
+    return {curve.data_path for curve in versions.curves_of(boid)} >= set(LIFE_PATHS)
+
+
+def _exchange_flight(obj: Object, drafted: Object, keeps_scale: bool) -> None:
+    curves, off = artists_curves(obj), switched_off(obj)
+    scale, size = obj.scale[:], obj.get(MADE_SIZE, max(obj.scale[:]))
+    keeps_scale = keeps_scale and size and not any(curve.data_path == "scale" for curve in versions.curves_of(obj))
+    if obj.animation_data:
+        strips.remove(obj)
+        obj.animation_data.action = None
+        if obj.get(MEMBER) == INSTANCER:
+            _drop_placement_animation(obj)
+    for name in PROPERTIES:
+        obj.pop(name, None)
+        if drafted.get(name) is not None:
+            obj[name] = drafted[name]
+    obj.rotation_mode = drafted.rotation_mode
+    obj.location, obj.rotation_quaternion, obj.rotation_euler = (0, 0, 0), (1, 0, 0, 0), (0, 0, 0)
+    obj.scale = drafted.scale
+    if keeps_scale:
+        _keep_scale(obj, drafted, scale, size)
+    if drafted.animation_data:
+        versions.play(obj, drafted.animation_data.action, versions.slot_of(drafted.animation_data))
+        ((_, new_curves),) = versions.curves_by_slot(drafted.animation_data.action)
+    elif curves:
+        new_curves = versions.animate(obj, bpy.data.actions.new(obj.name))
+    for path in VISIBILITY:
+        setattr(obj, path, path in off)
+    for curve in versions.curves_of(obj) if off else ():
+        curve.mute = curve.data_path in off
+    for curve in curves:
+        if not new_curves.find(curve.data_path, index=curve.array_index):
+            copy_curve(curve, new_curves)
+
+
+def _keep_scale(boid: Object, drafted: Object, scale: tuple[float, ...], size: float) -> None:
+    """What the artist scaled it by. Under a lock, the drafted size has that in it already."""
+    is_locked = max(scale) == drafted.scale.x
+    factors = [part / (max(scale) if is_locked else size) for part in scale]
+    if _has_life_keys(drafted):
+        boid.delta_scale = [delta * factor for delta, factor in zip(boid.delta_scale[:], factors, strict=True)]
+    elif is_locked:
+        boid.scale, boid[MADE_SIZE] = scale, size
+    else:
+        boid.scale = [drafted.scale.x * factor for factor in factors]
+
+
+def _drop_placement_animation(obj: Object) -> None:
+    animation = obj.animation_data
+    for track in list(animation.nla_tracks):
+        animation.nla_tracks.remove(track)
+    for driver in [own for own in animation.drivers if own.data_path.startswith(PLACEMENT_PATHS)]:
+        animation.drivers.remove(driver)
+
+
+def _exchange_modifier(obj: Object, drafted: Object, old_trees: set[NodeTree]) -> None:
+    names = (keyframes.MODIFIER, instances.MODIFIER)
+    old = [own for own in obj.modifiers if own.name in names or getattr(own, "node_group", None) in old_trees]
+    place, shown = (obj.modifiers.find(old[0].name), old[0].show_viewport) if old else (0, True)
+    for modifier in old:
+        obj.modifiers.remove(modifier)
+    (made,) = drafted.modifiers
+    modifier = obj.modifiers.new(made.name, "NODES")
+    modifier.node_group, modifier.show_viewport = made.node_group, shown
+    if made.name == keyframes.MODIFIER:
+        keyframes.set_constants(obj)
+    if len(obj.modifiers) > 1:
+        obj.modifiers.move(obj.modifiers.find(modifier.name), place)

@@ -1,0 +1,34 @@
+"""A copy of a scene or a collection has its own boids, but shares their nodes, in which the timing is set."""
+
+import bpy
+from bpy.types import Collection, NodesModifier, NodeTree
+
+from .. import manifest
+from . import clock
+
+
+def unshare_bake(collection: Collection) -> None:
+    parts = manifest.parts_of(collection, "look")
+    others = (own for own in bpy.data.collections if own != collection and own.get(manifest.MANIFEST))
+    theirs = {part for own in others for part in manifest.parts_of(own, "look")}
+    trees = [part for part in parts if isinstance(part, NodeTree)]
+    if theirs.isdisjoint(trees):
+        return
+    copies = {tree: tree.copy() for tree in trees}
+    for copy in copies.values():
+        parts += [copy, *clock.copy_table(copy)]
+        for node in copy.nodes:
+            if node.type == "GROUP":
+                node.node_tree = copies.get(node.node_tree, node.node_tree)
+    for obj in manifest.objects_of(collection).values():
+        for modifier in obj.modifiers:
+            if modifier.type == "NODES":
+                modifier.node_group = copies.get(modifier.node_group, modifier.node_group)
+    manifest.set_parts(collection, "look", [part for part in parts if part not in copies])
+
+
+def unshare_wings(wings: NodesModifier) -> None:
+    """Of a hero."""
+    if wings.node_group.users > 1:
+        wings.node_group = wings.node_group.copy()
+        clock.copy_table(wings.node_group)

@@ -1,0 +1,42 @@
+"""Properties that a library override may change. Blender saves no other change to one, and says nothing."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from bpy import props
+from bpy.types import ID, PropertyGroup
+
+
+def allow_overrides(group: type) -> None:
+    """For every property of a group, before it is registered."""
+    for name, declared in group.__annotations__.items():
+        if "get" not in declared.keywords:
+            group.__annotations__[name] = overridable(declared.function, **declared.keywords)
+
+
+def overridable(kind: Any, **keywords: Any) -> Any:
+    flags = {"LIBRARY_OVERRIDABLE", "USE_INSERTION"} if kind is props.CollectionProperty else {"LIBRARY_OVERRIDABLE"}
+    return kind(**keywords | {"override": flags})
+
+
+def match_groups(blocks: Iterable[ID]) -> None:
+    """A group exists only once it has been read, and Blender 5 forgets the changes in one that the library lacks."""
+    for block in blocks:
+        override = block.override_library
+        is_ours = override and not block.library and hasattr(type(block), "flock")
+        if is_ours and _made_in_both(block, override.reference, "flock"):
+            override.operations_update()
+
+
+def _made_in_both(ours: Any, theirs: Any, name: str) -> bool:
+    """Returns whether either lacked something."""
+    present = [own.is_property_set(name, ghost=False) for own in (ours, theirs)]
+    if not any(present):
+        return False
+    ours, theirs = getattr(ours, name), getattr(theirs, name)
+    groups = [
+        inner
+        for inner, declared in type(ours).__annotations__.items()
+        if declared.function is props.PointerProperty and issubclass(declared.keywords["type"], PropertyGroup)
+    ]
+    return sum(_made_in_both(ours, theirs, inner) for inner in groups) > 0 or not all(present)

@@ -1,0 +1,53 @@
+"""What opening or saving a file must put right in its bakes and overrides."""
+
+from collections.abc import Iterator
+
+import bpy
+from bpy.app.handlers import persistent
+from bpy.types import Collection, Depsgraph, Object, Scene
+
+from . import manifest, versions
+from .bake import homes, keyframes
+from .handlers import Handlers
+from .overridable import match_groups
+
+
+def _local_bakes() -> Iterator[tuple[Object, Collection]]:
+    for collection in filter(manifest.is_local, bpy.data.collections):
+        flock = collection.get(manifest.MANIFEST) and manifest.owner_of(collection)
+        if flock and manifest.bake_of(flock) == collection:
+            yield flock, collection
+
+
+def _match_all_groups() -> None:
+    if bpy.data.libraries:
+        match_groups((*bpy.data.objects, *bpy.data.collections, *bpy.data.scenes))
+
+
+@persistent
+def _edited(_: Scene, depsgraph: Depsgraph) -> None:
+    """An autosave, or reloading a library, comes without notice."""
+    if bpy.data.libraries:
+        match_groups([update.id.original for update in depsgraph.updates])
+
+
+@persistent
+def _opened(*_: object) -> None:
+    _match_all_groups()
+    for flock, _collection in _local_bakes():
+        homes.show_library_bake(flock, False)  # the library may have been baked since
+    if versions.file_has_newer_input_paths():
+        for obj in filter(manifest.is_local, bpy.data.objects):
+            keyframes.reconnect_wings(obj)
+
+
+@persistent
+def _saving(*_: object) -> None:
+    _match_all_groups()
+    for flock, collection in _local_bakes():
+        homes.follow_flock(flock, collection)
+        homes.show_library_bake(flock, False)  # there may be a new view layer
+
+
+HANDLERS = Handlers(load_post=_opened, save_pre=_saving, depsgraph_update_post=_edited)
+register, unregister = HANDLERS.add, HANDLERS.remove
