@@ -28,11 +28,16 @@ windows := .venvs/windows/$(python-windows)
 # Lets uv find the Pythons that pyenv holds, where there is a pyenv.
 export PYENV_VERSION ?= $(shell pyenv versions --bare 2>/dev/null | grep -E '^3\.1[13]\.' | paste -sd: -)
 
-.PHONY: test test-versions test-windows lint zip demo bench field examples video gallery docs
+.PHONY: test test-seeds test-versions test-windows lint zip demo bench field examples video gallery docs
 .PRECIOUS: .venvs/%/ready
 
 test: $(ready)
 	$(MAKE) -j2 --output-sync solver-tests-$(BLENDER) blender-tests-$(BLENDER)
+
+test-seeds: $(ready)
+	for seed in 1 2 3 4 5 6 7 8 9 10; do \
+		FLOCK_SEED=$$seed $(python) -m pytest -q -p no:cacheprovider tests/solver || exit; \
+	done
 
 test-versions: .venvs/numpy/ready .venvs/4.2/ready .venvs/4.5/ready
 	$(MAKE) -j2 --output-sync solver-tests-numpy blender-tests-4.2 blender-tests-4.5

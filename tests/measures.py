@@ -69,6 +69,21 @@ def arrived(flight, goal):
     return ((distance < goal.get("radius", 2) + 0.5) & flight.alive).any(axis=0).mean()
 
 
+def median_arrival(flight, goal):
+    """The frame on which half are inside the goal, or have vanished into it."""
+    distance = norm(flight.positions - keyed_at(goal["location"], frames_of(flight))[:, None])
+    there = (distance <= goal["radius"]) & flight.alive
+    there[1:] |= (distance[:-1] <= goal["radius"] + 1.5) & flight.alive[:-1] & ~flight.alive[1:]
+    return np.median(np.where(there.any(axis=0), frames_of(flight)[there.argmax(axis=0)], np.inf))
+
+
+def seam_pull(flight):
+    """The hardest pull, in g, where a loop's last frame leads into its first."""
+    rows = [-2, -1, 0, 1]
+    points = flight.positions[rows][:, flight.alive[rows].all(axis=0)].astype(float)
+    return norm(np.diff(points, 2, axis=0)).max() * flight.fps**2 / G
+
+
 def largest_group(points, reach=4):
     linked, label = gaps(points) < reach, np.arange(len(points))
     while not np.array_equal(merged := np.minimum(label, np.where(linked, label, len(label)).min(axis=1)), label):
@@ -111,12 +126,12 @@ def structure(flight):
     return dict(zip(("polarisation", "spacing", "together"), np.median(rows, axis=0), strict=True))
 
 
-def assert_flies_like_an_animal(flight, speed, radius):
-    found = motion(flight, speed, radius)
+def assert_flies_like_an_animal(flight, cruise, radius, **other_bounds):
+    found = motion(flight, cruise, radius)
     bounds = {
         "speed": (0.85, 1.15), "slowest": (0.5, 1), "g_p99": (0, 4.5), "g_most": (0, 10), "turn_p99": (0, 20),
         "turn_most": (0, 90), "wobble_p99": (0, 10), "nose_p99": (0, 20), "banking": (0.6, 1), "crowded": (0, 0.005),
-    }  # fmt: skip
+    } | other_bounds  # fmt: skip
     missed = {name: found[name] for name, (low, high) in bounds.items() if not low <= found[name] <= high}
     assert not missed, missed
     assert flight.alive.any(axis=0).all()

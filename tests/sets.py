@@ -1,6 +1,7 @@
 """Small shots and sets, in the shot file's form."""
 
 import json
+import os
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +11,11 @@ from flock_addon import parse_shot, simulate
 SHOTS = Path(__file__).parent / "shots"
 BOX_FACES = [[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]]
 ALONE = {"separation": 0, "alignment": 0, "cohesion": 0, "wander": 0}
+SEED = int(os.environ.get("FLOCK_SEED", "1"))  # `make test-seeds` tries ten
 
 
 def stored(name):
-    return json.loads((SHOTS / f"{name}.json").read_text())
+    return json.loads((SHOTS / f"{name}.json").read_text()) | {"seed": SEED}
 
 
 def emitter(count=40, location=(0, 0, 5), **more):
@@ -25,7 +27,7 @@ def flock(*emitters, **more):
 
 
 def shot(*flocks, frames=72, **more):
-    return {"frame_end": frames, "flocks": list(flocks) or [flock()]} | more
+    return {"seed": SEED, "frame_end": frames, "flocks": list(flocks) or [flock()]} | more
 
 
 def fly(data, **options):

@@ -211,6 +211,11 @@ class Flock(Section):
         return max(self.speed**2 / (self.acceleration * 9.81), self.speed / math.radians(self.turn_rate))
 
     @property
+    def circle_seconds(self) -> float:
+        """To fly right round that turn."""
+        return 2 * math.pi * self.turning_radius / self.speed
+
+    @property
     def plural(self) -> str:
         return SPECIES[self.species].plural
 

@@ -18,6 +18,7 @@ HORIZONS = (4, 8)  # seconds ahead, at which a boid makes sure that it can still
 KEEPING_UP = 0.35  # of its speed: as much as a boid counts on, to follow a pan or to reach the next shot
 SAFE = np.array([0.93, 0.85, 0.9])  # of the picture's width, height and depth: a flock overshoots where it turns
 CORE = np.array([0.5, 0.5, 0.6])  # the part that a species' own turns make for
+CORNER_CUT = 0.7  # of its half width or half depth
 SWAY = 0.3  # of the half width, by which that part lies to the left and right by turns, so that the picture is used
 CROSSING = 0.45  # of its speed, at which a flock is expected to cross the picture
 SIDES = np.array([-1, 1])
@@ -54,6 +55,11 @@ class Camera:
         middle = np.array([*(shift * width), -1])[:, None] * depth
         distances = -dot(normals, middle)
         distances[4:] = float(far - near) / 2 * share[2]
+        # The far corners are sharp, and would funnel a flock out through their tips. So they are cut off.
+        cutting, reach = unit(normals[:, :2] + normals[:, 4:5]), depth + distances[4]
+        corners = np.array([edges[0], [shift[1] * width] * 2, [-1, -1]]) * reach
+        cut = dot(cutting, corners - middle) - CORNER_CUT * min(distances[0], distances[4])
+        normals, distances = np.concatenate([normals, cutting], axis=1), np.concatenate([distances, cut])
         return Frustum(pose.turned(normals), pose.to_world(middle), distances[:, None])
 
     def _cuts(self, frame_steps: float) -> list[float]:
@@ -85,7 +91,7 @@ class Picture:
 
     @property
     def room(self) -> float:
-        return float(np.median(self._at(self.step).distances[::2]))
+        return float(np.median(self._at(self.step).distances[:6:2]))
 
     def core(self) -> Self:
         crossing = 1.2 * float(self.camera.frustum(0).distances[0, 0]) / (CROSSING * self.speed) * STEPS_PER_SECOND

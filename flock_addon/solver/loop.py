@@ -18,7 +18,7 @@ from .model import Model
 from .modes import FLUTTERING
 from .state import FlockState, State
 
-HOMING_STEPS = 9 * STEPS_PER_SECOND
+HOMING_SECONDS, HOMING_CIRCLES = 9, 4  # whichever is longer
 SHORTEST_HOMING = 3 * STEPS_PER_SECOND
 EXACT_STEPS = 2  # on the trail before the swap
 
@@ -30,7 +30,9 @@ class Loop:
         behaviours = [own for flock in model.flocks for own in flock.director.behaviours]
         self.homings = [own for own in behaviours if isinstance(own, Homing)]
         busy = [times for own in behaviours for times in own.busy_times()]
-        first, self.swap_step = _quiet_steps(self.first_step, math.floor(model.frame_times[-1]) - 1, busy)
+        seconds = max([HOMING_SECONDS, *(HOMING_CIRCLES * own.flock.circle_seconds for own in model.flocks)])
+        last = math.floor(model.frame_times[-1]) - 1
+        first, self.swap_step = _quiet_steps(self.first_step, last, round(seconds * STEPS_PER_SECOND), busy)
         boids, steps = model.shot.boid_count, self.swap_step - first + 1
         require_memory(boids * steps * BYTES_PER_BOID_STEP, f"The looped trails of {boids:,} boids", "Lower the count")
         self.trails = self._blank_trails(first)
@@ -76,15 +78,16 @@ def _is_unsettled(trail: HomeTrail, state: FlockState) -> bool:
     """Whether some came late who will still be there when their turn comes again."""
     boids = state.boids
     is_full = len(boids) == len(state.births) and (trail.since > trail.first).any()
-    return is_full or (trail.stays[boids.ids] & trail.has_landed[boids.ids] != (boids.mode == FLUTTERING)).any()
+    has_changed = trail.stays[boids.ids] & trail.has_landed[boids.ids] != (boids.mode == FLUTTERING)
+    return bool(is_full or has_changed.any())
 
 
-def _quiet_steps(first: int, last: int, busy: list[tuple[float, float]]) -> tuple[int, int]:
+def _quiet_steps(first: int, last: int, wanted: int, busy: list[tuple[float, float]]) -> tuple[int, int]:
     """The latest stretch in which nothing else is asked of the flocks, or else the longest."""
     steps = np.arange(first, last + 1)
     is_busy = np.any([steps == first, *((start < steps) & (steps < end) for start, end in busy)], axis=0)
-    quiet = np.minimum(steps - np.maximum.accumulate(np.where(is_busy, steps, first)), HOMING_STEPS)
+    quiet = np.minimum(steps - np.maximum.accumulate(np.where(is_busy, steps, first)), wanted)
     if quiet.max() < SHORTEST_HOMING:
-        return max(first, last - HOMING_STEPS), last
+        return max(first, last - wanted), last
     end = len(steps) - 1 - int(quiet[::-1].argmax())
     return first + end - int(quiet[end]), first + end

@@ -48,7 +48,7 @@ def test_they_pour_through_the_set_to_the_goal(name):
 
 
 def test_the_street_swarm_keeps_its_width_and_splits_round_the_pillars():
-    _, flight, _ = flown("street", seed=2, frame_end=130)
+    _, flight, _ = flown("street", frame_end=130)
     x, y, z = flight.positions[flight.alive].T
     at_birth = y[x < 1].std()
     assert all(y[np.abs(x - mark) < 1].std() > 0.8 * at_birth for mark in (8, 14, 20, 26))

@@ -51,7 +51,7 @@ def test_it_is_no_pancake_flying_laps(murmuration):
 
 
 def test_the_first_turn_starts_at_an_edge_and_sweeps_through():
-    flight = fly(shot(starlings(1500), frames=200, seed=2))
+    flight = fly(shot(starlings(1500), frames=200))
     x, y, _ = np.moveaxis(velocities(flight), -1, 0)
     has_turned = np.abs(np.degrees(np.arctan2(y, x))) > 30
     assert has_turned.any(axis=0).all()

@@ -13,8 +13,8 @@ from flock_addon.solver.resume.locked import Resumed
 from flock_addon.solver.resume.trail import Past
 from flock_addon.solver.simulation import Simulation
 from flock_addon.take import finish, flying
-from tests.measures import G, crossings, degrees_between, gaps, norm
-from tests.sets import box, emitter, flock, quad, same_take, shot
+from tests.measures import G, crossings, degrees_between, gaps, median_arrival, norm, seam_pull
+from tests.sets import SEED, box, emitter, flock, quad, same_take, shot, wall
 
 CHAIN = [
     {"location": [12, 0, 5], "on_arrival": "next"},
@@ -38,7 +38,7 @@ def take(data, earlier=None, lock=None, recorded=True):
 
 def retake(data, lock, recorded=True, first=None, **changes):
     first = first or take(data)
-    second = take(data | {"seed": 7} | changes, first, lock, recorded)[0]
+    second = take(data | {"seed": SEED + 6} | changes, first, lock, recorded)[0]
     assert np.array_equal(first[0].positions[:lock][second.alive[:lock]], second.positions[:lock][second.alive[:lock]])
     assert np.array_equal(first[0].alive[:lock], second.alive[:lock]) and np.array_equal(first[0].size, second.size)
     assert_no_jump(first[0], second, lock)
@@ -71,8 +71,8 @@ def test_a_stream_carries_on_at_any_frame_rate(fps, share, preroll):
 
 def test_the_same_lock_gives_the_same_take_again():
     data = shot(frames=40, fps=30, goals=CHAIN)
-    second = take(data | {"seed": 2}, take(data), 22)
-    assert same_take(second[0], take(data | {"seed": 2}, second, 22)[0])
+    second = take(data | {"seed": SEED + 1}, take(data), 22)
+    assert same_take(second[0], take(data | {"seed": SEED + 1}, second, 22)[0])
 
 
 @pytest.mark.parametrize("end", [12, 60])
@@ -138,3 +138,30 @@ def test_a_stoop_carries_on_through_a_lock():
     passing = int(norm(first[0].positions[:, :-1] - first[0].positions[:, -1:]).min(axis=1).argmin())
     second = take(data, first, passing - 24)[0]
     assert norm(second.positions[:, :-1] - second.positions[:, -1:])[passing - 24 : passing + 12].min() < 6
+
+
+@pytest.mark.parametrize("loop", [False, True])
+def test_a_lock_with_nothing_changed_gives_the_same_take(loop):
+    data = shot(
+        flock(species="starling", roam=40), frames=110, fps=30, obstacles=[box((9, -2, 0), (10, 2, 9))], loop=loop
+    )
+    first = take(data)
+    assert same_take(first[0], take(data, first, 47)[0])
+
+
+def test_a_mark_is_still_made_after_a_lock():
+    goal = {"location": [50, 0, 5], "radius": 3, "arrive_frame": 170}
+    _, second = retake(shot(frames=210, goals=[goal]), 50, goals=[goal | {"arrive_frame": 185}])
+    assert abs(median_arrival(second, goal) - 185) <= 2
+
+
+def test_a_changed_loop_ends_where_its_locked_frames_begin():
+    data = shot(flock(emitter(20, size=[6, 6, 3]), species="pigeon", roam=40), frames=240, loop=True)
+    _, second = retake(data, 40)
+    assert second.alive.all() and seam_pull(second) < 5
+
+
+def test_a_shape_is_still_formed_after_a_lock():
+    shape = wall((20, -4), (20, 4), 10, 4, frame_start=150, frame_end=160, depth=4)
+    _, second = retake(shot(frames=160, formations=[shape]), 110)
+    assert (np.abs(second.positions[154] - [20, 0, 7]) < [4, 4.5, 3.5]).all(axis=1).mean() >= 0.95

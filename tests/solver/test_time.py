@@ -5,7 +5,7 @@ import pytest
 
 from flock_addon import parse_shot
 from flock_addon.solver.simulation import Simulation
-from tests.sets import box, emitter, flock, fly, ground, same_take, shot
+from tests.sets import SEED, box, emitter, flock, fly, ground, same_take, shot
 
 
 def busy(fps=24, seconds=5):
@@ -24,7 +24,7 @@ def busy(fps=24, seconds=5):
 
 def test_a_take_repeats_and_a_seed_changes_it():
     assert same_take(fly(busy()), fly(busy()))
-    assert not same_take(fly(busy()), fly(busy() | {"seed": 2}))
+    assert not same_take(fly(busy()), fly(busy() | {"seed": SEED + 1}))
 
 
 def test_a_longer_shot_begins_the_same():

@@ -41,7 +41,7 @@ def interception(offset: np.ndarray, drift: np.ndarray, speed: np.ndarray) -> np
 class Watching(Engagement):
     subject: np.ndarray = attribute(np.int32, first=-1)  # its id
     place: np.ndarray = attribute(np.float64, 3)
-    drift: np.ndarray = attribute(np.float64, 3)
+    drift: np.ndarray = attribute(np.float32, 3)
 
 
 Own = TypeVar("Own", bound=Watching)
@@ -102,11 +102,8 @@ class Encountering(Triggered[Own]):
             ]
             index = np.where(found < len(ids), found, index)
         sees = index >= 0
-        own.subject = np.where(sees, ids[index], -1)
-        own.place, own.drift = (
-            np.where(sees, places[:, index], own.place),
-            np.where(sees, drifts[:, index], 0),
-        )
+        own.subject[:], own.drift[:] = np.where(sees, ids[index], -1), drifts[:, index] * sees
+        own.place = np.where(sees, places[:, index], own.place)
         return sees
 
     def offsets(self, boids: Boids, own: Own, who: np.ndarray) -> np.ndarray:

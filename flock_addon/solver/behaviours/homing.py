@@ -79,7 +79,8 @@ class Homing(Behaviour[HomingState]):
         latest = trail.closed - LEAST_MERGING
         missed = (own.times[1] == step) & (latest - step > 1.5 * STEPS_PER_SECOND)
         if len(new := np.flatnonzero(wanted & (~own.engaged | missed))):
-            due = trail.calmest(latest - min(SPARE_STEPS, (latest - step) // 4), latest)
+            spare = max(latest - step - round(2 * self.flock.circle_seconds * STEPS_PER_SECOND), 0)
+            due = trail.calmest(latest - min(SPARE_STEPS, (latest - step) // 4, spare), latest)
             self.rendezvous.plan(self.flock, boids, own, new, _track(trail, boids), step, due)
 
     def _merge(self, boids: Boids, own: HomingState, trail: HomeTrail, who: np.ndarray, step: int) -> None:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...shot.flocks import Flock
-from ...spatial.vectors import GRAVITY, UP, across, angle_between, dot, length, ramp, unit
+from ...spatial.vectors import UP, across, angle_between, dot, length, ramp, unit
 from ..clock import STEP
 from ..locomotion.forward import CLIMB_SLOWING, CRUISE_TIME
 from ..modes import CAN_STOP, CAN_STRAFE, offsets_to
@@ -101,7 +101,7 @@ class Rendezvous:
         curve[:, 2:] += bends
         places = course + _combined(PLACES, curve)
         velocity = np.diff(places, axis=1) * (SAMPLES / seconds)
-        strain = length(np.diff(velocity, axis=1)) * (SAMPLES / seconds / (flock.acceleration * GRAVITY))
+        strain = length(np.diff(velocity, axis=1)) * (SAMPLES / seconds * flock.turning_radius / flock.speed**2)
         labour = length(velocity - _liked(flock, velocity, base)) / flock.speed
         cost = (strain**2).mean(axis=0) + 20 * (labour**2).mean(axis=0)
         cost += self._hazards(flock, places, np.tile(emitter, tries), times)
@@ -123,12 +123,11 @@ class Rendezvous:
     def follow(self, flock: Flock, boids: Boids, own: Plan, who: np.ndarray, track: Reference, step: int) -> Proposal:
         """Each boid by itself, and with a new plan for one that something has put off its last."""
         if step % REPLAN_STEPS == 0 and len(early := who[own.times[1, who] - step > 0.6 * EXACT_SECONDS / STEP]):
-            if len(off := early[self.error(boids, own, early, track, step) > OFF_PLAN_SECONDS * flock.speed]):
+            off = early[self.error(boids, own, early, track, step) > OFF_PLAN_SECONDS * flock.speed]
+            if len(off):
                 self.plan(flock, boids, own, off, track, step, float(own.times[1, off].max()))
-        proposal, precision = (
-            self.steering(boids, who, self.pull(boids, own, who, track, step)),
-            _precision(own, who, step),
-        )
+        proposal = self.steering(boids, who, self.pull(boids, own, who, track, step))
+        precision = _precision(own, who, step)
         return replace(proposal, sociability=0.5 * (1 - precision), precision=0.5 + 0.5 * precision)
 
     def error(self, boids: Boids, own: Plan, who: np.ndarray, track: Reference, step: int) -> np.ndarray:

@@ -27,6 +27,7 @@ FORESIGHT = 4.0  # seconds ahead that a boid looks for the edge of its space
 PLANNED = 3.0  # seconds of a new course that it checks
 COURSES = 6  # that it weighs before it turns
 SAMENESS = 0.5  # seconds of flight out of bounds that it will risk so as not to turn the same way twice
+WHIM = 0.01  # and by which it likes each course less than the one before, so that a faint weight breaks no tie
 STRAYING = 0.6  # of a led flock's tolerance, past which it looks for a turn back
 MAVERICKS = 0.06  # the share who have a mind of their own
 TIP_SHARE = 0.019  # of a flock: so many stand at its tips, and share the odds of beginning
@@ -179,9 +180,8 @@ class Waves(Trait):
         pitch = np.radians(self.dive) * np.sin(climb * np.pi / 2)
         wheel = np.copysign(np.radians(self.wheel) * (1 + 0.3 * wheel), turn)
         stride = course(yaw + wheel * PLANNED / 2, pitch * 0.35) * (speed * PLANNED + known.body_distance[each] / 2)
-        fault = self._faults(boids, each, stride, survey) + (wheel * np.tile(last[WHEEL], COURSES) > 0) * (
-            SAMENESS * speed
-        )
+        seconds = (wheel * np.tile(last[WHEEL], COURSES) > 0) * SAMENESS + np.arange(COURSES).repeat(len(who)) * WHIM
+        fault = self._faults(boids, each, stride, survey) + seconds * speed
         best = fault.reshape(COURSES, -1).argmin(axis=0) * len(who) + np.arange(len(who))
         inward = dot(course(yaw, pitch) - heading, unit(known.body_offset[:, each]))
         now = np.full(len(each), survey.step)
