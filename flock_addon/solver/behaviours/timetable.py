@@ -5,19 +5,21 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...spatial.vectors import length, ramp
+from ...spatial.vectors import across, length, ramp
 from ..navigation.destination import Destination
 from ..state import Boids
 from .behaviour import Setup
 from .itinerary import FREE, Itinerary, Stop
 from .marks import Leg, Mark, birthplace, median_birth
 
-OFF_CENTRE = 0.15  # of its radius, by which a goal is further off for a boid that does not fly at its middle
+USUAL_MISS, WIDEST_MISS = 0.5, 0.75  # of a goal's radius, by which a boid's line passes its middle
+SETTLED_SECONDS = 0.8  # from a goal, within which a boid keeps to its present line
 
 
 class Timetable:
     def __init__(self, itinerary: Itinerary, places: list[Destination], setup: Setup) -> None:
         self.stops, self.places, self.marks = itinerary.stops, places, dict[int, Mark]()
+        self.speed = setup.flock.speed
         self.chains = [itinerary.onward_from(index) for index in range(len(self.stops))]
         starts = {
             own: min(itinerary.starts, key=lambda at: length(self.stops[at].centre(0) - birthplace([own]))[0])
@@ -40,14 +42,19 @@ class Timetable:
         first, step = self.stops[chain[0]], int(departure)
         return Leg(departure, start, first.meeting_place(step), lambda: float(self._metres(chain, start, step)[0]))
 
-    def _metres(self, chain: list[int], points: np.ndarray, step: int) -> np.ndarray:
+    def _metres(self, chain: list[int], points: np.ndarray, step: int, heading: np.ndarray | None = None) -> np.ndarray:
         """Through these stops, to the edge of the last. A boid turns for the next as soon as it touches one."""
         metres = self.places[chain[0]].distance(points, step) - self.stops[chain[0]].radius_at(step)
         for here, there in pairwise(chain):
             onward = self.places[there].distance(self.places[here].centre(step), step)
             metres = metres + onward - self.stops[there].radius_at(step) + 0.5 * self.stops[here].radius_at(step)
-        radius = self.stops[chain[-1]].radius_at(step)
-        return metres + OFF_CENTRE * radius * ramp(metres / radius)
+        stop = self.stops[chain[-1]]
+        radius, miss = stop.radius_at(step), np.full(len(metres), USUAL_MISS)
+        if heading is not None:
+            seen = np.minimum(length(across(stop.meeting_place(step) - points, heading)) / radius, WIDEST_MISS)
+            miss += (seen - miss) * ramp(2 - metres / (SETTLED_SECONDS * self.speed))
+        # A ball is further off for one who does not fly at its middle.
+        return np.sqrt((np.maximum(metres, 0) + radius) ** 2 - (miss * radius) ** 2) - radius * np.sqrt(1 - miss**2)
 
     def _pending(self, index: int, noticed: np.ndarray, last_mark: np.ndarray) -> np.ndarray:
         """One that heeds no goal yet may still come."""
@@ -67,7 +74,8 @@ class Timetable:
                 if index in self.marks and (is_next := last_mark[who[at]] < self.stops[index].due).any():
                     own, at = at[is_next], at[~is_next]
                     next_mark[own] = index
-                    metres[own] = self._metres(chain[: place + 1], boids.position[:, who[own]], step)
+                    position, heading = boids.position[:, who[own]], boids.heading[:, who[own]]
+                    metres[own] = self._metres(chain[: place + 1], position, step, heading)
         for index, mark in self.marks.items():
             if len(at := np.flatnonzero(next_mark == index)):
                 yield mark, at, metres[at], mark.missing(boids, self._pending(index, noticed, last_mark), step)
