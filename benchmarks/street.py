@@ -3,13 +3,10 @@
 import importlib
 import time
 from collections.abc import Iterator
-from pathlib import Path
 
 from scripts.clean_profile import MODULE, install_in_clean_profile
 
-from .timing import Row
-
-SHOT = Path(__file__).parent.parent / "tests" / "shots" / "street.json"
+from .timing import SHOTS, Row
 
 
 def run() -> Iterator[Row]:
@@ -19,7 +16,7 @@ def run() -> Iterator[Row]:
     prepared = importlib.import_module(f"{MODULE}.solver.collision.bodies").still_sets
     for method in ("AUTO", "KEYFRAMES"):
         bpy.ops.wm.read_homefile(use_empty=True)
-        bpy.ops.flock.import_shot(filepath=str(SHOT))
+        bpy.ops.flock.import_shot(filepath=str(SHOTS / "street.json"))
         prepared.items.clear()
         for take in ("first take", "next take"):
             began = time.perf_counter()

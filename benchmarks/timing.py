@@ -1,11 +1,13 @@
 """The shots that are timed, and how."""
 
 import time
+from pathlib import Path
 from typing import Any
 
 from flock_addon import parse_shot
 from flock_addon.take import finish, flying
 
+SHOTS = Path(__file__).parent.parent / "tests" / "shots"
 CUBIC_METRES_PER_BOID = 2
 Row = tuple[str, str, str]
 
