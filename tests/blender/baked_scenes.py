@@ -52,6 +52,19 @@ def write(flight, method):
     module("take").finish(writing(flight, method))
 
 
+def baked():
+    objects = bpy.context.scene.objects
+    return sorted((obj for obj in objects if obj.get("flock_member")), key=lambda obj: obj["flock_member"])
+
+
+def parent_to_empty(objects):
+    empty = bpy.data.objects.new("Crane", None)
+    bpy.context.scene.collection.objects.link(empty)
+    for obj in objects:
+        obj.parent = empty
+    return empty
+
+
 def data_names():
     return {kind: sorted(block.name for block in getattr(bpy.data, kind)) for kind in KINDS}
 

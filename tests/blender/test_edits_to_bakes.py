@@ -6,9 +6,11 @@ import pytest
 from baked_scenes import (
     METHODS,
     add_flock,
+    baked,
     data_names,
     level_flight,
     look_down,
+    parent_to_empty,
     positions,
     render,
     seen,
@@ -24,19 +26,6 @@ from tests.released import RELEASE
 
 both = pytest.mark.parametrize("method", METHODS)
 every_change = pytest.mark.parametrize(("old", "new"), [(old, new) for old in METHODS for new in METHODS])
-
-
-def baked():
-    objects = bpy.context.scene.objects
-    return sorted((obj for obj in objects if obj.get("flock_member")), key=lambda obj: obj["flock_member"])
-
-
-def parent_to_empty(objects):
-    empty = bpy.data.objects.new("Crane", None)
-    bpy.context.scene.collection.objects.link(empty)
-    for obj in objects:
-        obj.parent = empty
-    return empty
 
 
 @both

@@ -1,10 +1,23 @@
 import json
+import shutil
 import struct
 
 import bpy
 import numpy as np
 import pytest
-from baked_scenes import METHODS, add_flock, data_names, level_flight, positions, seen, write
+from baked_scenes import (
+    METHODS,
+    add_flock,
+    baked,
+    data_names,
+    level_flight,
+    module,
+    parent_to_empty,
+    positions,
+    seen,
+    write,
+)
+from scenes import key
 
 IMPORTERS = {
     "glb": lambda path: bpy.ops.import_scene.gltf(filepath=path),
@@ -119,3 +132,56 @@ def test_refusals_come_before_writing(count, name, message, tmp_path):
     with pytest.raises(RuntimeError, match=message):
         bpy.ops.flock.export(filepath=str(tmp_path / name))
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("suffix", IMPORTERS)
+@pytest.mark.parametrize(
+    ("method", "count", "metres"), [("KEYFRAMES", 2, 1), ("INSTANCES", 2, 0.01), ("INSTANCES", 101, 0.01)]
+)
+def test_a_bake_under_a_keyed_parent_is_where_the_viewport_shows_it(method, count, metres, suffix, tmp_path):
+    bpy.context.scene.unit_settings.scale_length = metres
+    add_flock()
+    write(level_flight(count, 3), method)
+    crane = parent_to_empty(baked())
+    key(crane, "location", {1: (0, 0, 0), 3: (20 / metres, 0, 5 / metres)})
+    key(crane, "rotation_euler", {1: (0, 0, 0), 3: (0, 0, 0.5)})
+    expected = positions(3) * metres
+    round_trip(tmp_path, suffix, wings=False)
+    np.testing.assert_allclose(positions(3), expected, atol=1e-3)
+
+
+def test_a_gltf_clip_starts_at_zero_unless_told_not_to(tmp_path):
+    add_flock()
+    write(level_flight(2, 7, frame_start=1001), "KEYFRAMES")
+    bpy.ops.flock.export(filepath=str(path := tmp_path / "a.glb"))
+    assert clip_times(path) == pytest.approx((0, 6 / 24))
+    assert clip_times(round_trip(tmp_path, "glb")) == pytest.approx((1001 / 24, 1007 / 24))
+
+
+@pytest.mark.parametrize(
+    ("method", "name"),
+    [("INSTANCES", "a.usda"), ("INSTANCES", "a.usdc"), ("KEYFRAMES", "a.usdc"), ("KEYFRAMES", "a.abc")],
+)
+def test_a_caches_size_is_known_before_it_is_written(method, name, tmp_path, monkeypatch):
+    add_flock()
+    flight = level_flight(101, 4)
+    write(flight, method)
+    bpy.ops.flock.export(filepath=str(path := tmp_path / name))
+    size, usage = path.stat().st_size, shutil.disk_usage(tmp_path)
+    path.unlink()
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=0.75 * size))
+    with pytest.raises(RuntimeError, match="101 boids × 4 frames need .* of disk"):
+        bpy.ops.flock.export(filepath=str(path))
+    formats = module("blender.export.formats").FORMATS
+    plan = module("blender.export.exporting").plan_export(
+        bpy.context.scene, formats["USD" if "usd" in name else "ALEMBIC"], True, False
+    )
+    assert module("blender.export.size").file_bytes(plan, path) < 1.25 * size and not path.exists()
+
+
+def test_usd_that_memory_cannot_hold_is_refused(tmp_path, monkeypatch):
+    add_flock(species="starling")
+    write(level_flight(2000, 100), "INSTANCES")
+    monkeypatch.setattr(module("memory"), "free_memory", lambda: 3.7e9)
+    with pytest.raises(RuntimeError, match="2,000 boids × 100 frames need .* GB of memory.* use Alembic"):
+        bpy.ops.flock.export(filepath=str(tmp_path / "a.usdc"))

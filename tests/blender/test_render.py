@@ -85,6 +85,20 @@ def test_births_and_deaths_neither_show_early_nor_streak(way, tmp_path):
         assert image[expected == 0].sum() < 0.02 * expected.sum()
 
 
+@pytest.mark.parametrize("way", WAYS)
+def test_a_full_shutter_shows_no_ghost_beside_a_life(way, tmp_path):
+    flock = add_flock()
+    look_down((0, -1, 5), 2)
+    set_up_cycles(size=32)
+    bpy.context.scene.render.motion_blur_shutter = 1
+    flight = level_flight(1)
+    flight.alive[:2] = flight.alive[5:] = False
+    flight.positions[5:] = flight.positions[4]
+    bake(flock, flight, way)
+    alive = cover(4, tmp_path).sum()
+    assert alive > 3 and cover(2, tmp_path).sum() == cover(6, tmp_path).sum() == 0
+
+
 def test_a_far_bird_that_starts_to_glide_disturbs_nobody(tmp_path):
     flock = add_flock(species="pigeon")
     look_down((2, -1.5, 5), 6)

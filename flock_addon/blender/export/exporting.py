@@ -5,22 +5,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import bpy
 from bpy.types import Context, Scene
 
 from ...errors import FlockError
 from ...files import replacing
 from .. import manifest, roles
-from ..bake import instances, retiming
-from ..bake.baked import read_bake
+from ..bake import retiming
 from ..pending import PendingData
 from ..scratch_scene import new_scratch_scene
-from .formats import FORMATS, SUBFRAMES, Format, is_in_this_build
+from .formats import FORMATS, Format, is_in_this_build
 from .plan import Plan
 from .span import span_of
 from .staging import staged
-
-LARGE_FILE_BYTES = 1e9
 
 
 def plan_export(scene: Scene, format: Format, wings: bool, start_at_zero: bool) -> Plan:
@@ -36,25 +32,6 @@ def plan_export(scene: Scene, format: Format, wings: bool, start_at_zero: bool) 
             f"{plan.count:,} boids are too many for {format.label}, which takes {format.most_boids:,}. {advice}"
         )
     return plan
-
-
-def size_warnings(plan: Plan, path: Path) -> list[str]:
-    """Refuses a cache that the disk cannot hold."""
-    if not path.parent.is_dir():
-        raise FlockError(f"cannot write {path}: there is no such folder")
-    needed = 0
-    for flock in plan.flocks if plan.format.is_cache and plan.wings else ():
-        baked = read_bake(flock)
-        meshes = [part for part in manifest.parts_of(baked.collection, "look") if isinstance(part, bpy.types.Mesh)]
-        vertices = max((len(mesh.vertices) for mesh in meshes if mesh.polygons), default=0)
-        shared = baked.chunks and not plan.is_exact
-        bodies = instances.BEATING_LOOPS if shared else len(baked.info.columns)
-        samples = SUBFRAMES if plan.has_subframes else 1
-        needed += bodies * len(plan.span.frames) * samples * vertices * plan.format.cached_vertex_bytes
-    size = f"The wings take about {needed / 1e9:,.1f} GB in {plan.format.label}"
-    if needed > shutil.disk_usage(path.parent).free:
-        raise FlockError(f"{size}, more than the disk has free. Turn Wings off, or bake fewer boids or frames")
-    return [size] if needed > LARGE_FILE_BYTES else []
 
 
 def write(context: Context, plan: Plan, path: Path) -> None:

@@ -4,7 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import bpy
-from bpy.types import Scene
+from bpy.types import Mesh, Scene
+
+from ..pending import PendingData
+from . import colours
 
 SUBFRAMES = 4
 
@@ -19,7 +22,7 @@ def _gltf(path: str, scene: Scene, between_frames: bool) -> None:
         export_nla_strips_merged_animation_name="Flight",
         export_force_sampling=False,
         export_negative_frame="CROP",
-        export_morph_normal=False,
+        export_morph_normal=True,
         export_vertex_color="ACTIVE",
     )
 
@@ -66,11 +69,8 @@ class Format:
     write: Callable[[str, Scene, bool], None]
     most_boids: int
     subframes_up_to: int  # the most boids whose wings are written between frames too
-    cached_vertex_bytes: int = 0  # on every frame; a format that is no cache stores shapes and their weights
-
-    @property
-    def is_cache(self) -> bool:
-        return self.cached_vertex_bytes > 0
+    is_cache: bool = False  # it stores vertices on every frame, and not shapes and their weights
+    recolour: Callable[[Mesh, PendingData], None] | None = None
 
 
 def is_in_this_build(format: Format) -> bool:
@@ -79,8 +79,10 @@ def is_in_this_build(format: Format) -> bool:
 
 
 FORMATS = {
-    "GLTF": Format("glTF", "For game engines and the web", (".glb",), _gltf, 5000, 5000),
+    "GLTF": Format("glTF", "For game engines and the web", (".glb",), _gltf, 5000, 5000, False, colours.for_gltf),
     "FBX": Format("FBX", "For game engines and other 3D programs", (".fbx",), _fbx, 2000, 100),
-    "ALEMBIC": Format("Alembic", "A geometry cache, for film pipelines", (".abc",), _alembic, 100_000, 100, 13),
-    "USD": Format("USD", "A scene, for film pipelines", (".usdc", ".usd", ".usda"), _usd, 20_000, 0, 52),
+    "ALEMBIC": Format("Alembic", "A geometry cache, for film pipelines", (".abc",), _alembic, 100_000, 100, True),
+    "USD": Format(
+        "USD", "A scene, for film pipelines", (".usdc", ".usd", ".usda"), _usd, 20_000, 0, True, colours.for_usd
+    ),
 }

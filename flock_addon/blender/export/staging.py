@@ -42,6 +42,8 @@ def staged(context: Context, plan: Plan, pending: PendingData) -> list[Object]:
 
 def _casts(scene: Scene, flock: Object, plan: Plan, pending: PendingData) -> Iterator[Cast]:
     baked, asset, played = read_bake(flock), make_asset(scene, flock, pending), retiming.played_timing(flock)
+    for variant in asset.variants if plan.format.recolour else ():
+        plan.format.recolour(variant.mesh, pending)
     cast = Cast(flock, baked.info, asset, plan.span.in_file(played), {}, plan.is_exact)
     hidden = hiding.left_out(scene, flock)
     if baked.chunks and plan.format.is_cache and plan.count > MOST_EXACT_BOIDS:

@@ -12,6 +12,7 @@ from ...take import finish
 from .. import bake, manifest, roles
 from ..export import exporting
 from ..export.formats import FORMATS
+from ..export.size import size_warnings
 from ..takes import retiming
 from .layout import SidebarPanel, paragraph, properties
 from .reporting import ReportingOperator
@@ -96,7 +97,7 @@ class FLOCK_OT_export(InObjectMode, Operator):
             known = FORMATS[name].suffixes if name else SUFFIXES
             raise FlockError(f"cannot write {self.filepath!r}: its extension must be one of {', '.join(known)}")
         plan = exporting.plan_export(context.scene, FORMATS[name], self.wings, self.start_at_zero)
-        for warning in plan.losses() + exporting.size_warnings(plan, path):
+        for warning in plan.losses() + size_warnings(plan, path):
             self.report({"WARNING"}, warning)
         exporting.write(context, plan, path)
         self.report({"INFO"}, f"Exported {plan.count:,} boids to {path.name}")
