@@ -5,7 +5,7 @@ import bpy
 from . import appending, upkeep
 from .overridable import allow_overrides, overridable
 from .properties import look, objects, preview, scene
-from .takes import retiming, watch
+from .takes import other_blenders, retiming, watch
 from .ui import baking, building, direction, menus, panels, presets, preview_panels, shot_files, take_panels, takes
 from .ui import look as look_ui
 
@@ -13,7 +13,7 @@ from .ui import look as look_ui
 MODULES = [
     look, objects, preview, scene,
     building, baking, shot_files, presets, panels, direction, look_ui, menus, takes, take_panels, preview_panels,
-    watch, retiming, appending, upkeep,
+    watch, retiming, other_blenders, appending, upkeep,
 ]  # fmt: skip
 OWNERS = {
     bpy.types.Object: objects.FlockObject,

@@ -58,6 +58,11 @@ def input_paths(modifier: str, identifier: str) -> tuple[str, str]:
     return f'modifiers["{modifier}"]["{identifier}"]', f'modifiers["{modifier}"].properties.inputs.{identifier}.value'
 
 
+def file_is_from_another_version() -> bool:
+    saved_by: Any = bpy.data.version
+    return bool(saved_by[:2] != bpy.app.version[:2])
+
+
 def file_has_newer_input_paths() -> bool:
     saved_by: Any = bpy.data.version
     return not HAS_TYPED_INPUTS and saved_by[:] >= TYPED_INPUTS

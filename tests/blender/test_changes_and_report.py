@@ -127,3 +127,14 @@ def test_obstacles_that_the_panel_remembers_are_read_again_when_edited(staged):
             setattr(owner, name, getattr(owner, name) + change)
             bpy.context.view_layer.update()
             assert module("blender.takes.changes").changes(scene, watch.Watch.unedited) == ["obstacles"] * (change > 0)
+
+
+def test_another_blenders_defaults_are_no_change_and_hide_none(staged, tmp_path, monkeypatch):
+    bpy.context.scene.flock.seed += 1
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "take.blend"))
+    monkeypatch.setattr(module("blender.takes.digests"), "OBJECT", (*module("blender.takes.digests").OBJECT, "type"))
+    monkeypatch.setattr(module("blender.versions"), "file_is_from_another_version", lambda: True)
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "take.blend"))
+    assert changes() == ["the seed"]
+    bpy.data.objects["Goal"].location.z += 1
+    assert "goals" in changes()

@@ -61,11 +61,9 @@ def test_the_settings_are_whole(method, tmp_path):
 
 
 def test_the_take_is_out_of_date_only_after_a_change(method):
-    # After 4.2, Blender gives a curve's use_deform_bounds another default, which reads as an edit.
-    needless = {"paths"} if bpy.app.version >= (4, 3) else set()
-    assert set(changes()) - needless == set()
+    assert changes() == []
     bpy.data.objects["Gate"].location.x += 1
-    assert set(changes()) - needless == {"goals"}
+    assert changes() == ["goals"]
 
 
 def test_a_bake_under_the_lock_keeps_the_locked_frames_and_the_hero(method):

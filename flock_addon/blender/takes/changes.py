@@ -35,9 +35,9 @@ def changes(scene: Scene, unedited: Known | None = None) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def scene_digests(scene: Scene, unedited: Known | None = None) -> dict[str, str]:
+def scene_digests(scene: Scene, unedited: Known | None = None, digests: Digests | None = None) -> dict[str, str]:
     """A digest of each kind of thing that the flight depends on, leaving out the kinds that the scene lacks."""
-    own, settings = Parts(scene, {} if unedited is None else unedited), scene.flock
+    own, settings = Parts(scene, {} if unedited is None else unedited, digests or Digests()), scene.flock
     found: dict[str, Any] = {
         "the seed": [settings.seed],
         "the frame range": list(frame_range(scene)),
@@ -60,8 +60,8 @@ def scene_digests(scene: Scene, unedited: Known | None = None) -> dict[str, str]
 class Parts:
     """Objects that name one another do so by their place among their kind, as in a shot."""
 
-    def __init__(self, scene: Scene, unedited: Known) -> None:
-        self.digests, self.unedited = Digests(), unedited
+    def __init__(self, scene: Scene, unedited: Known, digests: Digests) -> None:
+        self.digests, self.unedited = digests, unedited
         self.by_role: dict[str, list[Object]] = {}
         for obj in roles.in_order([obj for obj in scene.objects if obj.flock.role != "NONE"]):
             if not roles.is_of_linked_flock(obj):

@@ -36,7 +36,8 @@ def digest(value: Any) -> str:
 class Digests:
     """Each block is read once, with all that it depends on."""
 
-    def __init__(self) -> None:
+    def __init__(self, defaults: dict[str, Any] | None = None) -> None:
+        self._defaults = defaults or {}  # of another Blender
         self._known: dict[ID, str] = {}
         self._keyed: dict[ID, set[tuple[str, int]]] = {}
         self._names: dict[type, list[str]] = {}
@@ -84,6 +85,8 @@ class Digests:
                 value = value and (self.of(value) if isinstance(value, ID) else self._inner(value, depth))
             elif about.type == "COLLECTION":
                 value = [self.of(item) if isinstance(item, ID) else self._inner(item, depth) for item in value]
+            elif name in self._defaults:
+                value = None if value == self._defaults[name] else value
             else:
                 value = _plain(about, value, keyed, _path(struct, name) if keyed else "")
             if value is not None and value != []:

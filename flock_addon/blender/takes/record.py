@@ -27,8 +27,13 @@ class Record:
 
 def write(flock: Object, record: Record, passed: np.ndarray) -> None:
     if collection := manifest.bake_of(flock):
-        collection[MANIFEST][RECORD] = json.dumps({STORED_NAMES.get(k, k): v for k, v in asdict(record).items()})
+        store(flock, record)
         collection[MANIFEST][PASSED] = passed.astype("<i4").tobytes()
+
+
+def store(flock: Object, record: Record) -> None:
+    stored = {STORED_NAMES.get(name, name): value for name, value in asdict(record).items()}
+    manifest.bake_of(flock)[MANIFEST][RECORD] = json.dumps(stored)
 
 
 def read(flock: Object) -> Record | None:
