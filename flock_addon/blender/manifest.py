@@ -58,11 +58,16 @@ def owner_of(collection: Collection) -> Object | None:
 
 
 def bake_of(flock: Object) -> Collection | None:
-    if flock.override_library:
-        own = (c for c in bpy.data.collections if c.get(MANIFEST) and not c.override_library and owner_of(c) == flock)
-        return next((c for c in own if c.flock.bake.collection == c), None) or library_bake(flock)
+    if collection := _bake_of_override(flock) or library_bake(flock):
+        return collection
     collection = flock.flock.bake.collection
     return collection if collection and collection.get(MANIFEST) and owner_of(collection) == flock else None
+
+
+def _bake_of_override(flock: Object) -> Collection | None:
+    """The flock may have been made local since."""
+    own = (c for c in bpy.data.collections if c.get(MANIFEST) and not c.override_library and owner_of(c) == flock)
+    return next((c for c in own if c.flock.bake.collection == c), None)
 
 
 def library_bake(flock: Object) -> Collection | None:
@@ -80,8 +85,7 @@ def stored(flock: Object) -> Any:
 
     An override keeps only values that differ from the library's, so there it is on the bake's collection.
     """
-    collection = flock.override_library and bake_of(flock)
-    return (collection if collection and collection != library_bake(flock) else flock).flock.bake
+    return (_bake_of_override(flock) or flock).flock.bake
 
 
 def is_local(block: ID) -> bool:

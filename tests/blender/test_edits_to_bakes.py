@@ -88,7 +88,8 @@ def test_a_holdout_still_renders_as_one(method, tmp_path):
     write(level_flight(1), method)
     assert render(5, tmp_path)[..., 3].sum() > 5
     baked()[0].is_holdout = True
-    write(level_flight(1), method)
+    write(level_flight(2), method)
+    bpy.ops.flock.make_hero(index=0)
     assert render(5, tmp_path)[..., 3].sum() == 0
 
 

@@ -185,3 +185,11 @@ def test_usd_that_memory_cannot_hold_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(module("memory"), "free_memory", lambda: 3.7e9)
     with pytest.raises(RuntimeError, match="2,000 boids × 100 frames need .* GB of memory.* use Alembic"):
         bpy.ops.flock.export(filepath=str(tmp_path / "a.usdc"))
+
+
+def test_a_boid_that_the_artist_has_disabled_is_left_out(tmp_path):
+    add_flock()
+    write(flight := level_flight(3, 2), "KEYFRAMES")
+    baked()[0].hide_viewport = baked()[0].hide_render = baked()[1].hide_viewport = True
+    round_trip(tmp_path, "abc")
+    np.testing.assert_allclose(positions(2), flight.positions[1, 1:], atol=1e-3)

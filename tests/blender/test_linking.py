@@ -232,3 +232,24 @@ def test_a_bake_that_could_not_be_stored_is_refused_before_it_flies(monkeypatch)
     with pytest.raises(RuntimeError, match="newer version"):
         bpy.ops.flock.bake()
     assert len(positions(2)) == 3
+
+
+def test_an_override_that_is_made_local_keeps_its_bake(tmp_path):
+    baked_library(path := tmp_path / "birds.blend", "KEYFRAMES")
+    override(path)
+    bpy.ops.flock.bake()
+    locked = drawn_on(3)
+    local("Bats").make_local()
+    bpy.ops.flock.lock(frame=3)
+    bpy.ops.flock.new_take()
+    bpy.ops.flock.bake()
+    np.testing.assert_array_equal(drawn_on(3), locked)
+
+
+def test_an_export_names_the_instanced_flock_that_it_leaves_out(tmp_path, capfd):
+    baked_library(path := tmp_path / "birds.blend", "KEYFRAMES")
+    bpy.ops.wm.link(directory=f"{path}/Collection/", filename="Birds", instance_collections=True)
+    add_flock(1, FRAMES)
+    bpy.ops.flock.bake()
+    bpy.ops.flock.export(filepath=str(tmp_path / "a.abc"))
+    assert "'Birds' instances is not exported" in "".join(capfd.readouterr())

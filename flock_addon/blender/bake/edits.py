@@ -18,8 +18,8 @@ from ..pending import local_copy
 from . import refilling
 from .info import INSTANCER
 
-COMPARED = (
-    "parent", "parent_bone", "pass_index", "is_holdout", "is_shadow_catcher", "lightgroup", "visible_camera",
+RENDER_SETTINGS = (
+    "pass_index", "is_holdout", "is_shadow_catcher", "lightgroup", "visible_camera",
     "visible_diffuse", "visible_glossy", "visible_transmission", "visible_volume_scatter", "visible_shadow",
 )  # fmt: skip
 DELTAS = {
@@ -129,7 +129,7 @@ class Succession:
 
 def _edits_of(boid: Object) -> Any:
     return (
-        [getattr(boid, name) for name in COMPARED],
+        [getattr(boid, name) for name in ("parent", "parent_bone", *RENDER_SETTINGS)],
         [getattr(boid, name)[:] for name in (*DELTAS, "color")],
         [row[:] for row in boid.matrix_parent_inverse] if boid.parent else None,
         [modifier.name for modifier in boid.modifiers],
@@ -165,6 +165,10 @@ def copy_parent(source: Object, target: Object) -> None:
     if source.parent:
         target.parent_type, target.parent_bone = source.parent_type, source.parent_bone
         target.parent_vertices, target.matrix_parent_inverse = source.parent_vertices, inverse
+
+
+def copy_render_settings(source: Object, target: Object) -> None:
+    _reset(target, {name: getattr(source, name) for name in RENDER_SETTINGS})
 
 
 def hand_on_followers(successors: dict[Object, Object]) -> None:

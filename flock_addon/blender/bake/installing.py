@@ -73,8 +73,10 @@ def require_library(flock: Object) -> None:
 def _release(collection: Collection, is_kept: bool) -> list[Any]:
     """Makes the collection an ordinary one, and returns the data that may now be unused."""
     parts = manifest.parts_of(collection, "flight") + manifest.parts_of(collection, "look")
+    collection.flock.property_unset("bake")
     if owner := manifest.owner_of(collection):
-        (collection if owner.override_library else owner).flock.property_unset("bake")
+        if manifest.is_local(owner):
+            owner.flock.property_unset("bake")
         material = owner.flock.look.material
         if material and not is_kept and not material.library and is_as_made(material):
             owner.flock.look.material = None

@@ -22,6 +22,7 @@ class Plan:
     wings: bool
     flocks: list[Object]
     span: Span
+    left_out: list[str]  # a note on each flock that shows, and cannot be exported
 
     @property
     def count(self) -> int:
@@ -37,7 +38,7 @@ class Plan:
 
     def losses(self) -> list[str]:
         """What the file will not carry."""
-        label, losses = self.format.label, []
+        label, losses = self.format.label, [*self.left_out]
         if self.wings and not self.is_exact and not (self.format.is_cache and self._all_keyed()):
             losses.append(f"Over {MOST_EXACT_BOIDS} boids share looping wingbeats in {label}: none glides or folds")
         if self.wings and not self.has_subframes:

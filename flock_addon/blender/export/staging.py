@@ -14,6 +14,7 @@ from ..bake.copying import keyed_copies
 from ..bake.info import INSTANCER
 from ..bake.keys import add_keys
 from ..bake.loops import Loops
+from ..bake.refilling import switched_off
 from ..creatures.asset import make_asset
 from ..pending import PendingData
 from ..units import metres_per_unit
@@ -52,12 +53,18 @@ def _casts(scene: Scene, flock: Object, plan: Plan, pending: PendingData) -> Ite
         boids, keys = keyed_copies(baked, np.flatnonzero(~hidden), pending), strips.time_keys(played)
         for boid in boids.values() if baked.chunks else ():
             strips.retime(boid, keys)
-        yield replace(cast, objects=boids)
+        enabled = {key: boid for key, boid in boids.items() if not _is_disabled(boid)}
+        yield replace(cast, objects=enabled or boids)  # if all are off, it is only to work faster
     for hero in roles.heroes_of(scene, flock):
-        if keyframes.MODIFIER in hero.modifiers:
+        if keyframes.MODIFIER in hero.modifiers and not _is_disabled(hero):
             boids = {str(baked.first_id + hero.flock.hero.index): pending.copy(hero)}
             timing = plan.span.in_file(retiming.hero_timing(hero, played))
             yield replace(cast, objects=boids, timing=timing, is_exact=True)
+
+
+def _is_disabled(boid: Object) -> bool:
+    """By the artist, in both viewports and renders."""
+    return len(switched_off(boid)) == len(keyframes.VISIBILITY)
 
 
 def _stage_boids(cast: Cast, tracks: dict[Object, np.ndarray], plan: Plan, pending: PendingData) -> None:

@@ -69,7 +69,9 @@ def promote(scene: Scene, flock: Object, index: int) -> Object:
         homes.home_of(scene, flock).objects.link(hero)
         parts = pending.hand_over()
     manifest.remove(set(), [part for part in parts if part != hero])  # the variants that it does not use
-    if not baked.chunks:
+    if baked.chunks:
+        edits.copy_render_settings(baked.objects[INSTANCER], hero)
+    else:
         edits.hand_on_followers({baked.objects[key]: hero})
     retiming.apply(flock)
     hiding.apply(scene, flock, baked)
