@@ -253,3 +253,14 @@ def test_an_export_names_the_instanced_flock_that_it_leaves_out(tmp_path, capfd)
     bpy.ops.flock.bake()
     bpy.ops.flock.export(filepath=str(tmp_path / "a.abc"))
     assert "'Birds' instances is not exported" in "".join(capfd.readouterr())
+
+
+def test_a_linked_scene_is_not_added_to_or_baked(tmp_path):
+    baked_library(path := tmp_path / "birds.blend", "KEYFRAMES")
+    with bpy.data.libraries.load(str(path), link=True) as (_, wanted):
+        wanted.scenes = ["Scene"]
+    bpy.context.window.scene = wanted.scenes[0]
+    for operator in (bpy.ops.flock.add, bpy.ops.flock.bake, bpy.ops.flock.clear_bake):
+        with pytest.raises(RuntimeError, match="is (linked )?from"):
+            operator()
+    assert len(positions(2)) == 2

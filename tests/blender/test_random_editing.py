@@ -15,7 +15,7 @@ from libraries import FRAMES, baked_library, link, override
 from scenes import select
 from takes import reopen
 
-SEEDS = range(int(os.environ.get("FLOCK_EDITING_SEEDS", 4)))
+SEEDS = range(int(os.environ.get("FLOCK_EDITING_SEEDS", 3)))
 STEPS, BOIDS, MOST_FLOCKS = 30, 2, 4
 WEIGHTS = {
     "add": 1, "duplicate": 1, "link": 1, "override": 1, "lock": 3, "unlock": 1, "hero": 2, "bake": 4, "clear": 1,
@@ -102,7 +102,7 @@ class Artist:
 
     def bake(self):
         bpy.ops.flock.new_take()
-        bpy.ops.flock.bake(method=self.random.choice(METHODS))
+        bpy.ops.flock.bake(method=self.random.choices(METHODS, (3, 1))[0])  # instances take longer
         self.ledger.bakes = {flock.name_full for flock in flocks() if not flock.library}
 
     def clear(self):

@@ -99,6 +99,19 @@ def test_a_full_shutter_shows_no_ghost_beside_a_life(way, tmp_path):
     assert alive > 3 and cover(2, tmp_path).sum() == cover(6, tmp_path).sum() == 0
 
 
+def test_a_slowed_keyed_boid_is_whole_on_its_last_frame_and_then_gone(tmp_path):
+    flock = add_flock()
+    look_down((0, -1, 5), 2)
+    set_up_cycles(size=32)
+    bpy.context.scene.render.motion_blur_shutter = 1
+    flight = level_flight(1)
+    flight.alive[5:], flight.positions[5:] = False, flight.positions[4]
+    write(flight, "KEYFRAMES")
+    flock.flock.look.time_scale = 0.5
+    before, last, after = (cover(frame, tmp_path).sum() for frame in (8, 9, 10))
+    assert last == pytest.approx(before, rel=0.5) and after == 0
+
+
 def test_a_far_bird_that_starts_to_glide_disturbs_nobody(tmp_path):
     flock = add_flock(species="pigeon")
     look_down((2, -1.5, 5), 6)

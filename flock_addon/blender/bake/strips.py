@@ -1,7 +1,7 @@
 """Retiming a keyed boid: an NLA strip plays its action at the take's time. The keys stay on the take's frames."""
 
 import numpy as np
-from bpy.types import FCurve, NlaStrip, NlaTrack, Object
+from bpy.types import FCurve, Keyframe, NlaStrip, NlaTrack, Object
 
 from ...flight.timing import LINGER, Timing
 from .. import versions
@@ -10,6 +10,7 @@ from .keys import BEZIER, CONSTANT, LINEAR, read_keys, set_keys
 TRACK = "Flock Time"
 LAST_FRAME = 1_048_574  # of Blender's timeline
 FAR = 1024  # frames to the outermost keys, whose slope single precision would spoil if they were near
+SHUT = 0.75  # of a frame after each, when no centred shutter is open
 FREE = 0  # a handle type
 
 
@@ -40,6 +41,7 @@ def retime(boid: Object, keys: tuple[np.ndarray, np.ndarray] | None) -> None:
         curve.keyframe_points.clear()
         set_keys(curve, *keys)
         curve.extrapolation = "LINEAR"
+        _die_between_shutters(boid, *keys)
     if keys or was_retimed:
         boid.update_tag(refresh={"OBJECT", "TIME"})
 
@@ -109,6 +111,20 @@ def _straighten(curve: FCurve, _: Object) -> None:
 
 
 def _move_deaths(curve: FCurve, is_retimed: bool) -> None:
-    for before, key in zip(curve.keyframe_points, curve.keyframe_points[1:], strict=False):
-        if key.co.y and not before.co.y:
-            key.co.x = np.ceil(key.co.x) - (1 - LINGER) * is_retimed
+    for key in _deaths(curve):
+        key.co.x = np.ceil(key.co.x) - (1 - LINGER) * is_retimed
+
+
+def _die_between_shutters(boid: Object, frames: np.ndarray, takes: np.ndarray) -> None:
+    """Cycles draws garbage for a deforming object that goes while the shutter is open."""
+    curve = next((curve for curve in versions.curves_of(boid) if curve.data_path == "hide_render"), None)
+    for key in _deaths(curve) if curve else ():
+        last = np.ceil(key.co.x) - 1
+        shown = np.floor(np.interp(last + LINGER, takes, frames))
+        goes = np.interp(shown + SHUT, frames, takes) if (np.diff(takes) >= 0).all() else last
+        key.co.x = np.clip(goes, last + LINGER, last + 1)
+
+
+def _deaths(curve: FCurve) -> list[Keyframe]:
+    pairs = zip(curve.keyframe_points, curve.keyframe_points[1:], strict=False)
+    return [key for before, key in pairs if key.co.y and not before.co.y]

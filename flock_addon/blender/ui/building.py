@@ -36,6 +36,8 @@ def builder(context: Context) -> SceneBuilder:
     collection = context.collection
     if collection.library or collection.override_library or any(map(manifest.is_baked, collection.objects[:1])):
         collection = context.scene.collection
+    if not manifest.is_local(context.scene):
+        raise FlockError(f"Scene '{context.scene.name}' is from another file; add to it there")
     return SceneBuilder(context.scene, collection)
 
 
