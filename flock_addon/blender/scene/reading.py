@@ -128,6 +128,11 @@ class SceneReader:
             if own.loses_its_shape:
                 self.warnings.append(f"'{own.obj.name}' changes shape or scale; boids know only the one it starts with")
         shaped = [own.obj for own in self.watched if own.read_shape or own.changing_shape]
+        self.warnings += [
+            f"'{obj.name}' is both a formation and an obstacle, so boids keep off the shape that they should fill"
+            for obj in obstacles
+            if obj.flock.role == "FORMATION"
+        ]
         self.warnings += viewport_warnings(self.scene, with_sources([*obstacles, *shaped]))
         self.warnings += visibility_warnings(contents_of(obstacles)[0])
         self.warnings += spline_warnings([own.obj for own in self.watched if own.read_shape])

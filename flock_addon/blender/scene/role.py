@@ -51,6 +51,7 @@ class Direction(Role):
     properties: dict[str, Any] = field(default_factory=dict)  # Blender properties besides the declared ones
     flock_link: str = ""  # the one of those that points at a flock, which the shot names
     follows_active: bool = False  # an added one is a child of the active object
+    offers_hiding: bool = False  # its panel can hide the object from renders, since boids stand in for it
     main_settings: Callable[[Object], list[str]] | None = None  # atop its panel; by default all that are its own
     adopt: Callable[[Object], None] | None = None  # fits the settings to an artist's object that takes the role
     set_frames: Callable[[Scene, list[Object]], None] | None = None  # gives new ones frames within the bake's range

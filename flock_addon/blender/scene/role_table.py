@@ -122,6 +122,7 @@ ROLES = (
             ),
         ),
         set_frames=_form_in_turn,
+        offers_hiding=True,
     ),
     Direction(
         "STRIKE", "Strike", "A hunter dives through its prey here", "TRACKER",

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from bpy.types import Context, Object, Scene
 
+from ...analysis.marks import missed_marks
 from ...shot.model import Shot
 from ...take import Job, finish, flying
 from .. import bake, manifest
@@ -47,6 +48,7 @@ def baking_scene(context: Context, method: str | None = None) -> Job[BakeResult]
     warnings = (
         *reader.warnings,
         *flight.warnings,
+        *missed_marks(shot, flight, lock),
         *report.lens_warnings(shot, flight),
         *lost,
         *_moved(reader.flocks, shot),

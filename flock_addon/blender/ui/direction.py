@@ -99,6 +99,8 @@ class FLOCK_PT_direction(SidebarPanel, Panel):
         properties(layout, settings, *main)
         optional_frames(layout, settings)
         _weight(layout, settings)
+        if row.offers_hiding:
+            layout.prop(obj, "hide_render", text="Hide in Renders", toggle=0)
         flock_choice(layout, context, obj)
         if triggers := [name for name in TRIGGERS if name in settings.declared and name not in main]:
             header, body = layout.panel("flock_triggers", default_closed=True)
