@@ -5,11 +5,13 @@ import numpy as np
 import pytest
 from bpy_extras.object_utils import world_to_camera_view
 from mathutils import Vector
+from mathutils.bvhtree import BVHTree
 
 from examples import stage
 from examples.stage import camera
 from examples.video import render_video
 from tests.blender.scenes import add_flock, add_goal, warnings
+from tests.measures import norm
 
 
 def built(name, count, frames):
@@ -44,6 +46,28 @@ def test_the_pigeons_sit_until_the_ball_comes_and_then_rise_in_view():
     pigeons = built("square", 300, 130)
     assert camera.boids_on(pigeons, 30)[:, 2].max() < 0.5 and np.median(camera.boids_on(pigeons, 130)[:, 2]) > 4
     assert min(share_in_view(pigeons, frame) for frame in (30, 130)) > 0.6
+
+
+def test_the_starlings_spell_the_title_as_the_camera_sees_it():
+    starlings = built("title", 40, 110)
+    (text,) = (obj for obj in bpy.data.objects if obj.flock.role == "FORMATION")
+    frame = (text.flock.formation.frame_start + text.flock.formation.frame_end) // 2
+    boids, eye = camera.boids_on(starlings, frame), np.array(bpy.context.scene.camera.location)
+    mesh = text.evaluated_get(bpy.context.evaluated_depsgraph_get()).to_mesh()
+    corners = [text.matrix_world @ own.co for own in mesh.vertices]
+    letters = BVHTree.FromPolygons(corners, [own.vertices for own in mesh.polygons])
+    on_page = eye + (boids - eye) * (text.location.y - eye[1]) / (boids[:, 1:2] - eye[1])
+    assert np.percentile([letters.find_nearest(place)[3] for place in on_page], 90) < 0.5
+    assert np.ptp(on_page[:, 0]) > 0.9 * text.dimensions.x
+    assert text.hide_render and share_in_view(starlings, frame) == 1
+
+
+def test_the_pigeons_fly_through_the_seam_of_their_loop_in_view():
+    pigeons = built("belfry", 5, 144)
+    before, last, first, second = (camera.boids_on(pigeons, frame) for frame in (143, 144, 1, 2))
+    strides = np.diff([before, last, first, second], axis=0)
+    assert norm(strides).min() > 0.3 and norm(np.diff(strides, axis=0)).max() < 0.1
+    assert min(share_in_view(pigeons, frame) for frame in (1, 48, 96)) == 1
 
 
 def test_a_camera_follows_a_flock_that_passes_behind_it_and_films_it(tmp_path):
