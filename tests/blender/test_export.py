@@ -145,9 +145,10 @@ def test_a_bake_under_a_keyed_parent_is_where_the_viewport_shows_it(method, coun
     crane = parent_to_empty(baked())
     key(crane, "location", {1: (0, 0, 0), 3: (20 / metres, 0, 5 / metres)})
     key(crane, "rotation_euler", {1: (0, 0, 0), 3: (0, 0, 0.5)})
-    expected = positions(3) * metres
+    expected = {frame: positions(frame) * metres for frame in (3, 1)}
     round_trip(tmp_path, suffix, wings=False)
-    np.testing.assert_allclose(positions(3), expected, atol=1e-3)
+    for frame, places in expected.items():
+        np.testing.assert_allclose(positions(frame), places, atol=1e-3)
 
 
 def test_a_gltf_clip_starts_at_zero_unless_told_not_to(tmp_path):
