@@ -138,7 +138,7 @@ FORMED = ["Formed", "[use_frame_start]", "[Formed]", "Dissolve", "[use_frame_end
         ("PREY", "HIDE_OFF", [*ENCOUNTER, "Catch Radius", *ENCOUNTER_END]),
         ("THREAT", "HIDE_OFF", [*ENCOUNTER, "Alarm", *ENCOUNTER_END]),
         ("PERCH", "IMPORT", ["Start Perched", "Hang", "On Edges", *PERCH_FRAMES, "Weight", *TRIGGERS]),
-        ("FORMATION", "OUTLINER_OB_FONT", ["Depth", *FORMED, "Weight", *TRIGGERS]),
+        ("FORMATION", "OUTLINER_OB_FONT", ["Depth", *FORMED, "Weight", "Hide in Renders", *TRIGGERS]),
         ("STRIKE", "TRACKER", ["Strike Frame", "Weight", *TRIGGERS]),
     ],
 )
