@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from flock_addon import FlockError, load_flight, save_flight
+from flock_addon.files import replacing
 from tests.sets import emitter, flock, fly, same_take, shot
 
 ROOT = Path(__file__).parent.parent
@@ -65,6 +66,14 @@ def test_a_folder_that_denies_writing_is_reported_at_once(tmp_path, monkeypatch)
     monkeypatch.setattr(os, "mkdir", deny)
     with pytest.raises(FlockError, match="cannot write .*Access is denied"):
         save_flight(flight, tmp_path / "flight.npz")
+
+
+def test_a_file_is_drafted_in_a_folder_with_the_usual_rights(tmp_path):
+    """On Windows a file keeps the rights of the folder that it was made in."""
+    (usual := tmp_path / "usual").mkdir()
+    with replacing(tmp_path / "flock.abc") as draft:
+        draft.touch()
+        assert draft.parent.parent == tmp_path.resolve() and draft.parent.stat().st_mode == usual.stat().st_mode
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no openpty")

@@ -43,7 +43,11 @@ def emitters_of(scene: Scene, flock: Object | None) -> list[Object]:
 
 def winds(scene: Scene) -> list[Object]:
     """Blender's own force fields need no marking."""
-    return in_order([obj for obj in scene.objects if obj.field and obj.field.type in ("WIND", "VORTEX", "TURBULENCE")])
+    return in_order(list(filter(is_wind, scene.objects)))
+
+
+def is_wind(obj: Object) -> bool:
+    return bool(obj.field) and obj.field.type in ("WIND", "VORTEX", "TURBULENCE")
 
 
 def obstacle_collections(scene: Scene) -> list[Collection]:

@@ -264,3 +264,64 @@ def test_a_linked_scene_is_not_added_to_or_baked(tmp_path):
         with pytest.raises(RuntimeError, match="is (linked )?from"):
             operator()
     assert len(positions(2)) == 2
+
+
+def test_no_button_changes_a_linked_object_or_its_local_namesake(tmp_path):
+    work_in("Set"), add_flock(1, FRAMES), add_goal((9, 0, 0))
+    bpy.ops.mesh.primitive_cube_add(location=(20, 0, 0))
+    make_obstacles(bpy.context.object)
+    theirs = {obj.name: obj for obj in link(save_library(tmp_path / "set.blend"), "Set").objects}
+    with pytest.raises(RuntimeError, match="'Bats' is linked"):
+        bpy.ops.flock.add_emitter()
+    add_flock(1, FRAMES), add_goal((0, 9, 0))
+    before = exported(tmp_path)
+    for change in (
+        lambda: bpy.ops.flock.remove(name=theirs["Goal"].name_full),
+        lambda: bpy.ops.flock.remove(name="Cube", as_obstacle=True),
+        lambda: bpy.ops.flock.toggle_flock(owner="Cube", flock="Bats"),
+    ):
+        with pytest.raises(RuntimeError, match="'(Goal|Cube)' is linked"):
+            change()
+    assert exported(tmp_path) == before
+    bpy.ops.flock.remove(name="Goal")
+    assert [goal["location"] for goal in exported(tmp_path)["goals"]] == [[9, 0, 0]]
+
+
+def test_an_overridden_goal_that_is_removed_stays_removed(tmp_path):
+    work_in("Set"), add_goal((9, 0, 0))
+    override(save_library(tmp_path / "set.blend"), "Set"), add_flock(1, FRAMES)
+    bpy.ops.flock.remove(name="Goal")
+    reopen(tmp_path)
+    assert exported(tmp_path)["goals"] == []
+
+
+@pytest.mark.parametrize("as_instance", [False, True])
+def test_a_goal_that_shows_without_being_in_the_scene_is_named(as_instance, tmp_path):
+    work_in("Set"), add_goal((9, 0, 0))
+    path = save_library(tmp_path / "set.blend")
+    if as_instance:
+        bpy.ops.wm.link(directory=f"{path}/Collection/", filename="Set", instance_collections=True)
+    else:
+        bpy.context.scene.background_set = bpy.data.scenes.new("Set")
+        bpy.context.scene.background_set.collection.children.link(load(path, "Set"))
+    add_flock(1, FRAMES)
+    bpy.ops.flock.bake()
+    (warning,) = warnings()
+    assert "ignore 'Goal'" in warning and "'Set'" in warning
+
+
+def test_an_override_follows_its_library_to_a_new_emitter(tmp_path):
+    baked_library(path := tmp_path / "birds.blend", "KEYFRAMES")
+    override(path)
+    local("Bats").flock.settings.speed = 3
+    bpy.ops.flock.bake()
+    reopen(tmp_path)
+    bpy.ops.wm.open_mainfile(filepath=str(path))
+    bpy.ops.flock.add_emitter()
+    bpy.context.object.flock.emitter.count = 3
+    bpy.ops.flock.bake()
+    bpy.ops.wm.save_mainfile()
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "take.blend"))
+    assert len(positions(2)) == 2 and local("Bats").flock.settings.speed == 3
+    bpy.ops.flock.bake()
+    assert len(positions(2)) == 5

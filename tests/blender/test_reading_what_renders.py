@@ -184,6 +184,18 @@ def test_a_mesh_emitter_gives_birth_from_its_shape_and_instances_on_that_frame(t
     np.testing.assert_allclose(exported_flight(tmp_path).positions[9, :, 2], 20.3, atol=1e-3)
 
 
+def test_an_alembic_cache_is_followed_and_named_once_it_is_gone(tmp_path):
+    add_flock(count=3, frames=6)
+    key(wall := cube(), "location", {1: (9, 0, 0), 5: (9, 0, 4)})
+    bpy.ops.wm.alembic_export(filepath=str(path := tmp_path / "wall.abc"), selected=True, as_background_job=False)
+    bpy.data.objects.remove(wall)
+    bpy.ops.wm.alembic_import(filepath=str(path), as_background_job=False, set_frame_range=False)
+    make_obstacles(bpy.data.objects["Cube"])
+    assert bounds(tmp_path, 5) == [[8, -1, 3], [10, 1, 5]] and reader_warnings() == []
+    bpy.data.cache_files[0].filepath = str(tmp_path / "gone.abc")
+    assert reader_warnings() == ["The cache gone.abc of 'Cube' is missing, so boids do not see it move"]
+
+
 def blink(obj):
     key(obj, "hide_render", {1: False, 3: True})
 
@@ -219,8 +231,26 @@ def bend_as_a_path(obj):
     bpy.context.object.modifiers.new("Hook", "HOOK").object = obj
 
 
+def grow_hair(obj):
+    obj.modifiers.new("Fur", "PARTICLE_SYSTEM").particle_system.settings.type = "HAIR"
+
+
+def displace_in_the_shader(obj):
+    obj.active_material = material = module("blender.versions").new_node_material("Rock")
+    material.displacement_method, tree = "BOTH", material.node_tree
+    tree.links.new(tree.nodes.new("ShaderNodeDisplacement").outputs[0], tree.nodes["Material Output"].inputs[2])
+
+
+def lose_a_cache(obj):
+    obj.modifiers.new("Cache", "MESH_CACHE").filepath = "//gone.mdd"
+
+
 @pytest.mark.parametrize(
-    "spoil", [blink, switch, ask_the_viewport, make_points, simplify, grow_as_a_perch, bend_as_a_path]
+    "spoil",
+    [
+        *(blink, switch, ask_the_viewport, make_points, simplify, grow_as_a_perch, bend_as_a_path),
+        *(grow_hair, displace_in_the_shader, lose_a_cache),
+    ],
 )
 def test_what_cannot_be_followed_is_named(spoil):
     add_flock(count=3, frames=4)

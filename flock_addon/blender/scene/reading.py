@@ -30,7 +30,7 @@ from .role_table import DIRECTIONS
 from .sampling import Sampler, Stepping, Watched, stepping_the_scene
 from .surfaces import Surfaces
 from .timeline import frame_range, keyed
-from .unfollowed import spline_warnings, visibility_warnings
+from .unfollowed import cache_warnings, spline_warnings, surface_warnings, visibility_warnings
 
 Data = dict[str, Any]
 
@@ -49,7 +49,7 @@ class SceneReader:
         self.flocks, skipped = roles.flown_flocks(scene), linked.skipped_flocks(scene)
         if not self.flocks:
             raise FlockError(skipped[0] if skipped else "The scene has no flock; press Add Flock")
-        self.warnings += skipped + linked.missing_libraries()
+        self.warnings += skipped + linked.parts_outside(scene) + linked.missing_libraries()
         for owner in (scene, *scene.objects):
             if owner.flock.version > roles.SETTINGS_VERSION:
                 raise FlockError(f"'{owner.name}' was set up with a newer version of Flock; update the extension")
@@ -134,7 +134,9 @@ class SceneReader:
             if obj.flock.role == "FORMATION"
         ]
         self.warnings += viewport_warnings(self.scene, with_sources([*obstacles, *shaped]))
-        self.warnings += visibility_warnings(contents_of(obstacles)[0])
+        self.warnings += cache_warnings(with_sources([*obstacles, *(own.obj for own in self.watched)]))
+        shown = contents_of(obstacles)[0]
+        self.warnings += visibility_warnings(shown) + surface_warnings(shown)
         self.warnings += spline_warnings([own.obj for own in self.watched if own.read_shape])
 
     def _write_samples(self, frames: list[float]) -> None:

@@ -1,6 +1,10 @@
 """Warnings of what a shot cannot hold, as far as the objects' settings tell."""
 
-from bpy.types import Object
+import os
+from pathlib import Path
+
+import bpy
+from bpy.types import Material, Object
 
 from .. import versions
 
@@ -17,6 +21,42 @@ def visibility_warnings(objects: list[Object]) -> list[str]:
             found.append(f"'{obj.name}' is hidden on some frames only; boids take it to be the same throughout")
         if any(path.endswith((".show_render", ".show_viewport")) for path in paths):
             found.append(f"A modifier of '{obj.name}' is switched on some frames; boids may not see it as it renders")
+    return found
+
+
+def surface_warnings(objects: list[Object]) -> list[str]:
+    """For what only the render adds to obstacles. One that is disabled in renders is a proxy, and has nothing added."""
+    found = []
+    wearers: dict[Material, Object] = {}
+    for obj in (obj for obj in objects if not obj.hide_render):
+        wearers |= {slot.material: obj for slot in obj.material_slots if slot.material}
+        particles = (own.particle_system for own in obj.modifiers if own.type == "PARTICLE_SYSTEM" and own.show_render)
+        if any(own.settings.type == "HAIR" and own.settings.render_type == "PATH" for own in particles):
+            found.append(f"'{obj.name}' has hair, which boids fly through")
+    return found + [
+        f"The material '{material.name}' displaces '{obj.name}', and boids know only the surface without that"
+        for material, obj in wearers.items()
+        if _displaces(material)
+    ]
+
+
+def _displaces(material: Material) -> bool:
+    if material.displacement_method == "BUMP" or not material.node_tree:
+        return False
+    outputs = (material.node_tree.get_output_node(target) for target in ("CYCLES", "EEVEE"))
+    return any(output and output.inputs["Displacement"].is_linked for output in outputs)
+
+
+def cache_warnings(objects: list[Object]) -> list[str]:
+    """Without its file an object stands still, and Blender says so only on the modifier."""
+    found = []
+    for obj in objects:
+        readers = [own for own in obj.modifiers if own.show_render] + [own for own in obj.constraints if own.enabled]
+        files = [(own.filepath, obj.library) for own in readers if own.type == "MESH_CACHE"]
+        files += [(own.filepath, own.library) for reader in readers if (own := getattr(reader, "cache_file", None))]
+        paths = {Path(bpy.path.abspath(path, library=library)) for path, library in files if path}
+        missing = sorted(path.name for path in paths if not os.path.exists(path))
+        found += [f"The cache {name} of '{obj.name}' is missing, so boids do not see it move" for name in missing]
     return found
 
 

@@ -56,6 +56,21 @@ def editable_selection(context: Context) -> list[Object]:
     return objects
 
 
+def editable(obj: Object) -> Object:
+    if obj.library:
+        raise FlockError(f"'{obj.name}' is linked from another file; make a library override to change it here")
+    return obj
+
+
+def _named(context: Context, name: str) -> Object:
+    """By its full name, since a linked object may have the name of a local one."""
+    objects = context.scene.objects
+    obj: Object = next((own for own in objects if own.name_full == name), None) or objects.get(name)
+    if obj is None:
+        raise FlockError(f"The scene has no object named '{name}'")
+    return obj
+
+
 def the_flock(context: Context) -> Object:
     flock = roles.active_flock(context)
     if flock is None:
@@ -124,7 +139,7 @@ class FLOCK_OT_add_emitter(SetUpOperator, Operator):
     )
 
     def run(self, context: Context) -> None:
-        flock = the_flock(context)
+        flock = editable(the_flock(context))
         if self.shape != "mesh":
             obj = builder(context).emitter(at_cursor(context, Emitter, shape=self.shape), flock)
             # Standing on the cursor, which is often on the ground.
@@ -214,15 +229,15 @@ class FLOCK_OT_remove(SetUpOperator, Operator):
     as_obstacle: BoolProperty(options={"SKIP_SAVE"})
 
     def run(self, context: Context) -> None:
-        obj: Object = context.scene.objects.get(self.name)
-        if obj is None:
-            raise FlockError(f"The scene has no object named '{self.name}'")
+        obj = editable(_named(context, self.name))
         if self.as_obstacle:
             obj.flock.is_obstacle = False
             return
-        for part in (*(roles.emitters_of(context.scene, obj) if obj.flock.role == "FLOCK" else ()), obj):
+        emitters = roles.emitters_of(context.scene, obj) if obj.flock.role == "FLOCK" else []
+        for part in (*(own for own in emitters if not own.library), obj):
             part.flock.role = "NONE"
-            if part.type == "EMPTY" and not part.children and not part.instance_collection:
+            # A deleted override would come back from its library.
+            if part.type == "EMPTY" and manifest.is_local(part) and not (part.children or part.instance_collection):
                 bpy.data.objects.remove(part)
 
 
@@ -235,9 +250,9 @@ class FLOCK_OT_toggle_flock(SetUpOperator, Operator):
     flock: StringProperty()
 
     def run(self, context: Context) -> None:
-        links, flocks = context.scene.objects[self.owner].flock.flocks, roles.with_role(context.scene, "FLOCK")
+        links, flocks = editable(_named(context, self.owner)).flock.flocks, roles.with_role(context.scene, "FLOCK")
         chosen = {link.flock for link in links if link.flock in flocks} if links else set(flocks)
-        chosen ^= {context.scene.objects[self.flock]}
+        chosen ^= {_named(context, self.flock)}
         if not chosen:
             raise FlockError(f"'{self.owner}' must act on at least one flock")
         # An override cannot lose the library's links, only point them elsewhere.

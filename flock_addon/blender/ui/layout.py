@@ -80,7 +80,7 @@ def object_list(layout: UILayout, context: Context, kind: str, add: str, label: 
     remove = buttons.row(align=True)
     remove.enabled = shown is not None and (kind == "OBSTACLE" or shown.flock.role != "NONE")
     button = remove.operator("flock.remove", text="", icon="REMOVE")
-    button.name, button.as_obstacle = shown.name if shown else "", kind == "OBSTACLE"
+    button.name, button.as_obstacle = shown.name_full if shown else "", kind == "OBSTACLE"
     return shown
 
 
@@ -110,7 +110,7 @@ def flock_choice(layout: UILayout, context: Context, obj: Object) -> None:
     for flock in flocks:
         chosen = not links or any(link.flock == flock for link in links)
         button = column.operator("flock.toggle_flock", text=flock.name, depress=chosen, translate=False)
-        button.owner, button.flock = obj.name, flock.name
+        button.owner, button.flock = obj.name_full, flock.name_full
 
 
 def paragraph(layout: UILayout, context: Context, text: str, icon: str) -> None:

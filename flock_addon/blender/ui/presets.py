@@ -16,7 +16,7 @@ from ...shot.flocks import Flock
 from ...shot.settings import Group
 from ..declared import property_value, read_values
 from ..units import metres_per_unit
-from .building import the_flock
+from .building import editable, the_flock
 from .reporting import ReportingOperator
 
 PRESET_VERSION = 1
@@ -97,9 +97,7 @@ class FLOCK_OT_apply_preset(ReportingOperator, Operator):
     filepath: StringProperty(name="File", description="The preset", subtype="FILE_PATH", options={"SKIP_SAVE"})
 
     def run(self, context: Context) -> None:
-        flock = the_flock(context)
-        if flock.library:
-            raise FlockError(f"'{flock.name}' is linked from another file, so its settings cannot be changed here")
+        flock = editable(the_flock(context))
         apply_preset(load_preset(Path(self.filepath)), flock, metres_per_unit(context.scene))
 
 
