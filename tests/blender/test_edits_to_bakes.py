@@ -21,6 +21,8 @@ from baked_scenes import (
 from libraries import drawn_on
 from scenes import key, make_obstacles, warnings
 from takes import lock
+from test_export import gltf_of
+from test_models import boids, dart
 
 from tests.released import RELEASE
 
@@ -67,6 +69,7 @@ def test_render_settings_collections_and_modifiers_are_kept(old, new):
     for obj in baked():
         obj.is_holdout, obj.visible_shadow, obj.pass_index, obj.hide_render, obj["note"] = True, False, 7, True, "mine"
         obj.modifiers.new("Thick", "SOLIDIFY")
+        obj.modifiers[0].show_render = False
         obj.users_collection[0].objects.unlink(obj)
         lit.objects.link(obj), layer.objects.link(obj)
         lit.collection_objects[-1].light_linking.link_state = "EXCLUDE"
@@ -78,7 +81,7 @@ def test_render_settings_collections_and_modifiers_are_kept(old, new):
     for obj in baked():
         assert (obj.is_holdout, obj.visible_shadow, obj.pass_index, obj.hide_render) == (True, False, 7, True)
         assert [modifier.type for modifier in obj.modifiers] == ["NODES", "SOLIDIFY"] and obj["note"] == "mine"
-        assert set(obj.users_collection) == {lit, layer}
+        assert set(obj.users_collection) == {lit, layer} and not obj.modifiers[0].show_render
     assert [entry.light_linking.link_state for entry in lit.collection_objects] == ["EXCLUDE"] * len(baked())
 
 
@@ -178,3 +181,42 @@ def test_wings_that_blender_5_2_keyed_beat_in_every_version():
     bpy.ops.flock.bake()
     assert_beating()
     np.testing.assert_allclose(drawn_on(1, 2.5, 4), locked, atol=1e-4)
+
+
+@pytest.mark.parametrize("is_bare_model", [False, True])
+def test_a_material_picked_on_a_boid_is_kept_and_exported(is_bare_model, tmp_path):
+    look = add_flock(2, 3).flock.look
+    if is_bare_model:
+        look.source, look.object = "OBJECT", dart()
+        look.object.data.materials.clear()
+    bpy.ops.flock.bake()
+    baked()[0].active_material = bpy.data.materials.new("Gold")
+    for change in (bpy.ops.flock.bake, bpy.ops.flock.update_look, lambda: bpy.ops.flock.bake(method="INSTANCES")):
+        change()
+        assert [boid.materials for boid in boids(2)] == [["Gold"]] * 2
+    bpy.ops.flock.export(filepath=str(tmp_path / "a.glb"))
+    assert [own["name"] for own in gltf_of(tmp_path / "a.glb")["materials"]] == ["Gold"]
+    if is_bare_model:
+        assert not look.object.data.materials
+        look.object.data.materials.append(bpy.data.materials.new("Silver"))
+    else:
+        look.material = bpy.data.materials.new("Silver")
+    bpy.ops.flock.update_look()
+    assert [boid.materials for boid in boids(2)] == [["Silver"]] * 2
+
+
+def test_a_flight_pushed_down_to_a_strip_refuses_the_lock_and_does_not_mix_with_the_next():
+    add_flock(2, 8)
+    bpy.ops.flock.bake()
+    flown, animation = positions(5), baked()[0].animation_data
+    animation.nla_tracks.new().strips.new("Later", 3, animation.action)
+    animation.action, animation.action_blend_type = None, "ADD"
+    delayed = positions(5)
+    lock(6)
+    with pytest.raises(RuntimeError, match="'Bats 0000' plays its flight from an NLA strip"):
+        bpy.ops.flock.bake()
+    np.testing.assert_array_equal(positions(5), delayed)
+    bpy.context.scene.flock.use_lock = False
+    bpy.ops.flock.bake()
+    np.testing.assert_allclose(positions(5), flown, atol=1e-6)
+    assert animation.nla_tracks[0].strips["Later"].action

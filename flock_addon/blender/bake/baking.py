@@ -17,7 +17,7 @@ from .. import manifest, roles
 from ..creatures.asset import CreatureAsset, make_asset
 from ..pending import PendingData
 from ..units import metres_per_unit
-from . import hiding, instances, keyframes, retiming, store
+from . import hiding, instances, keyframes, materials, retiming, store
 from .baked import read_bake, read_own_bake
 from .info import INSTANCER, BakeInfo
 from .installing import (
@@ -52,7 +52,8 @@ def pending_creatures(scene: Scene, flocks: list[Object]) -> Iterator[list[Pendi
             require_known_format(flock)
             require_library(flock)
             pending = unused.enter_context(PendingData())
-            creatures.append(PendingCreature(make_asset(scene, flock, pending), pending))
+            materials.keep_swapped(flock, asset := make_asset(scene, flock, pending))
+            creatures.append(PendingCreature(asset, pending))
         yield creatures
 
 

@@ -6,10 +6,11 @@ from itertools import islice
 import numpy as np
 from bpy.types import Object
 
+from ...errors import FlockError
 from ...flight.wings import ABSENT, FIELDS, Moment
 from .. import manifest
 from ..attributes import read_attribute
-from . import keyframes, store
+from . import keyframes, store, strips
 from .baked import Baked, read_bake
 from .info import INSTANCER
 
@@ -53,6 +54,11 @@ def _from_keys(baked: Baked, count: int, rows: int) -> LockedFrames:
     """A boid that the artist has deleted was never there."""
     frames, sizes, seen_later = absent_frames(count, rows), np.ones(count, np.float32), np.zeros(count, bool)
     for key, boid in baked.objects.items():
+        if strips.pushed_down(boid):
+            raise FlockError(
+                f"The lock cannot hold: '{boid.name}' plays its flight from an NLA strip. "
+                "Make that its active action again and remove the strip, or turn the lock off"
+            )
         at, whole = int(key) - baked.first_id, keyframes.read(boid, baked.info.frames)
         for name in FIELDS:
             getattr(frames, name)[:, at] = getattr(whole, name)[:rows]

@@ -98,12 +98,13 @@ def _drop_placement_animation(obj: Object) -> None:
 def _exchange_modifier(obj: Object, drafted: Object, old_trees: set[NodeTree]) -> None:
     names = (keyframes.MODIFIER, instances.MODIFIER)
     old = [own for own in obj.modifiers if own.name in names or getattr(own, "node_group", None) in old_trees]
-    place, shown = (obj.modifiers.find(old[0].name), old[0].show_viewport) if old else (0, True)
+    place = obj.modifiers.find(old[0].name) if old else 0
+    shown = (old[0].show_viewport, old[0].show_render) if old else (True, True)
     for modifier in old:
         obj.modifiers.remove(modifier)
     (made,) = drafted.modifiers
     modifier = obj.modifiers.new(made.name, "NODES")
-    modifier.node_group, modifier.show_viewport = made.node_group, shown
+    modifier.node_group, (modifier.show_viewport, modifier.show_render) = made.node_group, shown
     if made.name == keyframes.MODIFIER:
         keyframes.set_constants(obj)
     if len(obj.modifiers) > 1:

@@ -46,9 +46,22 @@ def retime(boid: Object, keys: tuple[np.ndarray, np.ndarray] | None) -> None:
         boid.update_tag(refresh={"OBJECT", "TIME"})
 
 
+def pushed_down(boid: Object) -> list[NlaStrip]:
+    """The artist's own strips that play a baked flight."""
+    tracks = boid.animation_data.nla_tracks if boid.animation_data else ()
+    playing = (strip for own in tracks if own.name != TRACK and not own.mute for strip in own.strips if not strip.mute)
+    return [
+        strip
+        for strip in playing
+        if strip.action and any(curves.find('["flock_speed"]') for _, curves in versions.curves_by_slot(strip.action))
+    ]
+
+
 def remove(boid: Object) -> None:
     """For a boid that is about to get another action. Its present one is left as it is."""
     animation = boid.animation_data
+    for strip in pushed_down(boid):  # or the old flight would mix with the new
+        strip.mute, animation.action_blend_type, animation.action_influence = True, "REPLACE", 1
     if TRACK in animation.nla_tracks:
         animation.nla_tracks.remove(animation.nla_tracks[TRACK])
         animation.action_influence = 1

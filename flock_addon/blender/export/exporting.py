@@ -14,6 +14,7 @@ from ..bake import retiming
 from ..pending import PendingData
 from ..scratch_scene import new_scratch_scene
 from .formats import FORMATS, Format, is_in_this_build
+from .left_out import disabled_flocks, duplicates, instanced_flocks
 from .plan import Plan
 from .span import span_of
 from .staging import staged
@@ -23,9 +24,13 @@ def plan_export(scene: Scene, format: Format, wings: bool, start_at_zero: bool) 
     flocks = [flock for flock in roles.with_role(scene, "FLOCK") if manifest.bake_of(flock)]
     if not is_in_this_build(format):
         raise FlockError(f"This build of Blender has no {format.label} exporter; the builds from blender.org do")
-    left_out = _instanced_flocks(scene)
+    left_out = instanced_flocks(scene)
     if not flocks:
         raise FlockError(left_out[0] if left_out else "There is no bake to export; press Bake first")
+    left_out += duplicates(scene, flocks)
+    for flock in disabled_flocks(scene, flocks):
+        flocks.remove(flock)
+        left_out.append(f"The bake of '{flock.name}' is disabled or excluded, and is not exported")
     plan = Plan(format, wings, flocks, span_of(scene, flocks, start_at_zero and format == FORMATS["GLTF"]), left_out)
     if plan.count > format.most_boids:
         advice = "Lower the count" if format == FORMATS["ALEMBIC"] else "Lower the count, or use Alembic"
@@ -33,14 +38,6 @@ def plan_export(scene: Scene, format: Format, wings: bool, start_at_zero: bool) 
             f"{plan.count:,} boids are too many for {format.label}, which takes {format.most_boids:,}. {advice}"
         )
     return plan
-
-
-def _instanced_flocks(scene: Scene) -> list[str]:
-    return [
-        f"The flock that '{holder.name}' instances is not exported; put its collection itself in the scene"
-        for holder in scene.objects
-        if holder.instance_collection and any(map(manifest.is_baked, holder.instance_collection.all_objects))
-    ]
 
 
 def write(context: Context, plan: Plan, path: Path) -> None:

@@ -22,7 +22,7 @@ class Plan:
     wings: bool
     flocks: list[Object]
     span: Span
-    left_out: list[str]  # a note on each flock that shows, and cannot be exported
+    left_out: list[str]  # notes on the boids that are not exported
 
     @property
     def count(self) -> int:

@@ -8,18 +8,18 @@ import numpy as np
 from bpy.types import Context, NodeTree, Object, Scene
 
 from .. import roles, versions
-from ..bake import clock, hiding, instances, keyframes, retiming, strips
+from ..bake import clock, hiding, instances, keyframes, materials, retiming, strips
 from ..bake.baked import Baked, read_bake
 from ..bake.copying import keyed_copies
 from ..bake.info import INSTANCER
 from ..bake.keys import add_keys
 from ..bake.loops import Loops
-from ..bake.refilling import switched_off
 from ..creatures.asset import make_asset
 from ..pending import PendingData
 from ..units import metres_per_unit
 from .cast import Cast
 from .flattening import LOCATION, SCALE, flatten, world_transforms
+from .left_out import is_disabled
 from .morphs import exact_mesh, looping_mesh
 from .plan import MOST_EXACT_BOIDS, Plan
 
@@ -43,6 +43,7 @@ def staged(context: Context, plan: Plan, pending: PendingData) -> list[Object]:
 
 def _casts(scene: Scene, flock: Object, plan: Plan, pending: PendingData) -> Iterator[Cast]:
     baked, asset, played = read_bake(flock), make_asset(scene, flock, pending), retiming.played_timing(flock)
+    materials.keep_swapped(flock, asset, is_noted=False)
     for variant in asset.variants if plan.format.recolour else ():
         plan.format.recolour(variant.mesh, pending)
     cast = Cast(flock, baked.info, asset, plan.span.in_file(played), {}, plan.is_exact)
@@ -53,18 +54,13 @@ def _casts(scene: Scene, flock: Object, plan: Plan, pending: PendingData) -> Ite
         boids, keys = keyed_copies(baked, np.flatnonzero(~hidden), pending), strips.time_keys(played)
         for boid in boids.values() if baked.chunks else ():
             strips.retime(boid, keys)
-        enabled = {key: boid for key, boid in boids.items() if not _is_disabled(boid)}
+        enabled = {key: boid for key, boid in boids.items() if not is_disabled(boid)}
         yield replace(cast, objects=enabled or boids)  # if all are off, it is only to work faster
     for hero in roles.heroes_of(scene, flock):
-        if keyframes.MODIFIER in hero.modifiers and not _is_disabled(hero):
+        if keyframes.MODIFIER in hero.modifiers and not is_disabled(hero):
             boids = {str(baked.first_id + hero.flock.hero.index): pending.copy(hero)}
             timing = plan.span.in_file(retiming.hero_timing(hero, played))
             yield replace(cast, objects=boids, timing=timing, is_exact=True)
-
-
-def _is_disabled(boid: Object) -> bool:
-    """By the artist, in both viewports and renders."""
-    return len(switched_off(boid)) == len(keyframes.VISIBILITY)
 
 
 def _stage_boids(cast: Cast, tracks: dict[Object, np.ndarray], plan: Plan, pending: PendingData) -> None:
