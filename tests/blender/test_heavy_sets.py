@@ -64,6 +64,17 @@ def test_what_cannot_fit_is_refused_unspent_and_the_bake_stays(monkeypatch, make
     np.testing.assert_array_equal(positions(2), before)
 
 
+def test_a_forest_as_the_model_is_refused_unspent():
+    look = add_flock(count=3, frames=3)[0].flock.look
+    look.source, look.object = "OBJECT", forest()
+
+    def bake():
+        with pytest.raises(RuntimeError, match="'Grid' is too dense: it renders with 51,423,241 vertices"):
+            bpy.ops.flock.bake()
+
+    assert peak_of(bake) < 3e7
+
+
 def read():
     return module("take").finish(module("blender.scene.reading").SceneReader(bpy.context).reading(bpy.context))
 

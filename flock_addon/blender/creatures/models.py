@@ -103,7 +103,7 @@ def _variant(
         return model.shapes(np.interp(shares, [0, 1], clip.frame_range[:])) @ turn
 
     model.play_as_shown(playhead(scene))
-    if not (count := model.shapes([playhead(scene)]).shape[1]):
+    if not (count := sum(len(mesh.vertices) for _, mesh, _ in model.parts(playhead(scene)))):
         raise FlockError(f"{name} has no faces")
     if count > room:
         raise FlockError(
