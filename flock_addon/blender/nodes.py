@@ -102,7 +102,9 @@ class Graph:
             feeders.setdefault(link.to_node.name, []).append(link.from_node.name)
         columns: dict[str, int] = {}
         heights: dict[int, int] = {}
+        places: list[int] = []
         for node in self.tree.nodes:
             column = columns[node.name] = 1 + max((columns.get(n, 0) for n in feeders.get(node.name, [])), default=0)
             heights[column] = heights.get(column, 0) + 1
-            node.location = (300 * column, -240 * heights[column])
+            places += (300 * column, -240 * heights[column])
+        self.tree.nodes.foreach_set("location", places)  # in bulk, which is no edit

@@ -83,11 +83,12 @@ def test_keys_survive_import(tmp_path):
 
 @pytest.mark.parametrize(("fps", "base", "frame"), [(60, 1, 301), (24, 1.001, 121)])
 def test_five_seconds_are_the_same_at_another_frame_rate(addon, fps, base, frame):
-    add_flock(frames=301)
+    add_flock(frames=122)
     add_goal((9, 0, 3), on_arrival="circle")
     bpy.ops.flock.bake(method="KEYFRAMES")
     at_five, just_after = boids_on(addon, 121), boids_on(addon, 122)
-    bpy.context.scene.render.fps, bpy.context.scene.render.fps_base = fps, base
+    scene = bpy.context.scene
+    scene.render.fps, scene.render.fps_base, scene.frame_end = fps, base, frame
     bpy.ops.flock.bake(method="KEYFRAMES")
     late = ((frame - 1) * base / fps - 5) * 24
     assert norm(boids_on(addon, frame) - (at_five + (just_after - at_five) * late)).max() < (0.005 if late else 0.001)

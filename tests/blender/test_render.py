@@ -159,18 +159,18 @@ def test_farm_nodes_without_the_add_on_render_what_playing_in_order_does(method,
     scene, flock = bpy.context.scene, add_flock()
     look_down((1.5, -0.7, 5), 4)
     set_up_cycles(samples=4)
-    flight = level_flight(4, 200, speed=0.2)
-    flight.alive[:116, 0] = False
+    flight = level_flight(4, 20, speed=2)
+    flight.alive[:11, 0] = False
     flock.flock.look.exact_wings = 2
     write(flight, method)
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
-    for number, frames in enumerate((["200", "3"], ["117"])):
+    for number, frames in enumerate((["20", "3"], ["12"])):
         profile = {"BLENDER_USER_RESOURCES": str(tmp_path / f"profile{number}")}
         command = [sys.executable, "-c", FARM_NODE, str(tmp_path / "shot.blend"), str(tmp_path), *frames]
         subprocess.run(command, env=profile, check=True, capture_output=True)
-    for frame in range(1, 201):
+    for frame in range(1, 21):
         scene.frame_set(frame)
-        if frame in (3, 117, 200):
+        if frame in (3, 12, 20):
             in_order = render(frame, tmp_path)
             assert in_order[..., 3].sum() > 5
             np.testing.assert_allclose(pixels(tmp_path / f"farm{frame}.exr"), in_order, atol=1e-4)

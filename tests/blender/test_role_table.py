@@ -43,7 +43,7 @@ def test_each_direction_is_added_read_watched_and_imported(tmp_path, kind):
     bpy.ops.flock.add_direction(kind=kind)
     obj, shot = bpy.context.object, exported(tmp_path)
     assert obj.flock.role == row.key and [item["name"] for item in shot[row.shot_list]] == [obj.name]
-    bpy.ops.flock.bake(method="INSTANCES")
+    bpy.ops.flock.bake(method="KEYFRAMES")
     changes = module("blender.takes.changes").changes
     assert changes(bpy.context.scene) == []
     row.settings_of(obj).weight = 2

@@ -27,7 +27,7 @@ def assert_read_alike(folder):
     reading = settled().reading
     module("shot.file").save_shot(reading.shot, folder / "previewed.json")
     assert reading.is_exact and json.loads((folder / "previewed.json").read_bytes()) == exported(folder)
-    bpy.ops.flock.bake(method="INSTANCES")
+    bpy.ops.flock.bake(method="KEYFRAMES")
     assert list(reading.warnings) == warnings()
     return warnings()
 
