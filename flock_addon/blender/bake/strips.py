@@ -43,6 +43,7 @@ def retime(boid: Object, keys: tuple[np.ndarray, np.ndarray] | None) -> None:
         curve.extrapolation = "LINEAR"
         _die_between_shutters(boid, *keys)
     if keys or was_retimed:
+        animation.action.update_tag()  # or Blender 4.2 goes on playing the keys as they were
         boid.update_tag(refresh={"OBJECT", "TIME"})
 
 
