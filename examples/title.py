@@ -8,7 +8,7 @@ from . import murmuration, stage
 from .stage import camera
 
 WORD = "FLOCK"
-FORMED, DISSOLVES = 0.6, 0.75  # shares of the shot
+FORMED, DISSOLVES = 0.72, 0.82  # shares of the shot
 PREROLL = 6  # seconds, for the flock to find its shape
 
 
@@ -25,7 +25,7 @@ def add_title(frames: int) -> None:
     formation.depth = 6  # a deep word is blurred by perspective
 
 
-def build(count: int = 9000, frames: int = 360) -> None:
+def build(count: int = 9000, frames: int = 504) -> None:
     scene = stage.start_empty(frames, samples=8, denoise=False)
     scene.render.use_motion_blur, scene.view_settings.gamma = False, 0.35
     camera.fixed((0, 0, 2), (0, 170, 2), 52).data.shift_y = 0.2

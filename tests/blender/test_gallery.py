@@ -49,7 +49,7 @@ def test_the_pigeons_sit_until_the_ball_comes_and_then_rise_in_view():
 
 
 def test_the_starlings_spell_the_title_as_the_camera_sees_it():
-    starlings = built("title", 40, 110)
+    starlings = built("title", 40, 92)
     (text,) = (obj for obj in bpy.data.objects if obj.flock.role == "FORMATION")
     frame = (text.flock.formation.frame_start + text.flock.formation.frame_end) // 2
     boids, eye = camera.boids_on(starlings, frame), np.array(bpy.context.scene.camera.location)

@@ -111,8 +111,10 @@ class FLOCK_PT_volumes(SidebarPanel, Panel):
     def fill(self, layout: UILayout, context: Context) -> None:
         if obj := object_list(layout, context, "VOLUME", "flock.add_volume", "Add Volume"):
             volume = obj.flock.volume
-            picture = ["camera", "near", "far", "margin", *(["own_aspect"] if volume.own_aspect else [])]
-            properties(layout, volume, "shape", *(picture if volume.shape == "camera" else []))
+            layout.prop(volume, "shape")
+            if volume.shape == "camera":
+                layout.prop(volume, "camera", placeholder="Scene's")
+                properties(layout, volume, "near", "far", "margin", *(["own_aspect"] if volume.own_aspect else []))
             flock_choice(layout, context, obj)
         if not any(obj.flock.volume.shape == "camera" for obj in roles.with_role(context.scene, "VOLUME")):
             layout.operator("flock.stay_in_frame", icon="VIEW_CAMERA")
