@@ -47,6 +47,8 @@ def _property(name: str, setting: Setting, update: Callable[..., None] | None) -
     default: Any = SPECIES["bat"].settings[name] if setting.default is BY_SPECIES else setting.default
     if default is REQUIRED:
         return None
+    if setting.formerly is not None:
+        default = setting.formerly  # whatever is added now has its value set
     common: dict[str, Any] = {
         "name": setting.label,
         "description": setting.help,

@@ -144,8 +144,12 @@ class Flock(Section):
         "The gap that boids like between wing tip and obstacle, in wingspans",
     )  # fmt: skip
     find_routes: bool = setting(
-        Switch(), True, "Find Routes", "Find the way to goals round walls, out of dead ends and through openings"
+        Switch(), True, "Find Routes", "Find the way round walls, out of dead ends and through openings"
     )
+    avoids_flocks: bool = setting(
+        Switch(), True, "Avoid Other Flocks", "Keep clear of the boids of other flocks; the smaller animal gives way",
+        formerly=False,
+    )  # fmt: skip
     weights: Weights = setting(Group(Weights), {}, "Weights", "By rule: 1 is the species' own strength and 0 is off")
     emitters: tuple[Emitter, ...] = setting(ListOf(Group(Emitter)), REQUIRED, "Emitters", "Where boids are born")
     # The settings of its mood are plain numbers, as they are at first. Any keys that they have are here.

@@ -17,10 +17,11 @@ class Setting:
     default: Any  # plain data, None for "not given", REQUIRED or BY_SPECIES
     label: str
     help: str
+    formerly: Any = None  # what it is in a .blend file from before there was such a setting, if not its default
 
 
-def setting(kind: Kind, default: Any, label: str, help: str) -> Any:
-    return field(metadata={"setting": Setting(kind, default, label, help)})
+def setting(kind: Kind, default: Any, label: str, help: str, formerly: Any = None) -> Any:
+    return field(metadata={"setting": Setting(kind, default, label, help, formerly)})
 
 
 def settings_of(section: Any) -> dict[str, Setting]:

@@ -16,6 +16,7 @@ from .bounds import Bounds, space_over_time
 from .clock import STEP, Clock, Track, period_of
 from .collision.avoidance import AVOIDANCE, ObstacleAvoidance
 from .collision.ground import FOOTING, ground_and_colliders
+from .giving_way import GIVING_WAY, GivingWay
 from .perception import PERCEPTION, seeing_nobody
 from .rng import Rng
 from .rules import by_priority
@@ -43,7 +44,9 @@ class FlockModel:
         self.director = Director(Setup(shot, index, flock, clock, self.spawners, self.colliders, self.bounds, warnings))
         self.goals = next((own for own in self.director.behaviours if isinstance(own, Goals)), None)
         self.rules = _rules_of(self.traits)
+        self.giving_way = GivingWay(shot, index)
         used: dict[Slot, object] = {AVOIDANCE: self.colliders, FOOTING: self.ground, DRIFT: self.air.winds}
+        used[GIVING_WAY] = self.giving_way.others
         self._slots = [slot for slot, is_used in used.items() if is_used] + [trait.slot for trait in self.traits]
         self._warn_of_buried_emitters()
         self._warn_of_a_small_range()

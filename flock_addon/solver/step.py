@@ -10,6 +10,7 @@ from .behaviours.behaviour import World
 from .collision.avoidance import AVOIDANCE, AVOIDANCE_STEPS
 from .collision.colliders import Proximity
 from .collision.sweep import SweepResult
+from .giving_way import GIVING_WAY
 from .locomotion import Moved, move
 from .model import FlockModel, Model
 from .perception import LOOK_STEPS, Neighbours, look_around
@@ -77,6 +78,8 @@ class FlockSolver:
         weights = {name: float(track.at(step)) for name, track in model.weights.items()}
         if step % LOOK_STEPS == 0:
             boids = look_around(boids, points, self.flock, model.rng, step, weights["leader"])
+        if model.giving_way.others:
+            boids = boids.having(GIVING_WAY, model.giving_way.update(boids, world.flocks))
         boids, target = model.director.steer(boids, world)
         boids, proximity = self._sensed(boids, target, weights["obstacle"], step)
         survey = Surroundings(step, points, model.origin, model.rng, weights, model.bounds(step), proximity, target)

@@ -102,7 +102,7 @@ class FLOCK_PT_avoidance(SidebarPanel, Panel):
     bl_label, bl_parent_id, bl_options = "Avoidance", "FLOCK_PT_obstacles", CLOSED
 
     def fill(self, layout: UILayout, context: Context) -> None:
-        properties(layout, roles.active_flock(context).flock.settings, "clearance", "find_routes")
+        properties(layout, roles.active_flock(context).flock.settings, "clearance", "find_routes", "avoids_flocks")
 
 
 class FLOCK_PT_volumes(SidebarPanel, Panel):

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...spatial.vectors import TINY, capped, dot, length
 from ..view import View, WeightedRule
-from .flocking import alignment, cohesion, dodging, following, separation
+from .flocking import alignment, cohesion, dodging, following, giving_way, separation
 from .roaming import levelling, wander
 from .seeking import seeking, settling
 from .surfaces import avoidance, without_pull_into_surfaces
@@ -18,7 +18,7 @@ def by_priority(species_rules: list[WeightedRule]) -> list[list[WeightedRule]]:
     """The most pressing first. Seeking comes last of all, after the boid's own wishes."""
     return [
         [("obstacle", avoidance)],
-        [("separation", dodging), ("volume", containment)],
+        [("separation", dodging), (None, giving_way), ("volume", containment)],
         [
             ("separation", separation),
             ("alignment", alignment),

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...spatial.vectors import GRAVITY, TINY, UP, across, dot, length
+from ..giving_way import GIVING_WAY
 from ..view import View
 
 DODGE_SECONDS = 0.6  # how far ahead a collision is foreseen
@@ -28,6 +29,10 @@ def dodging(view: View) -> np.ndarray:
     seconds += 0.15
     pull = np.maximum(gap - distance, 0) / (seconds * seconds * np.maximum(distance, TINY))
     return (miss * pull).sum(axis=1) * -2.6
+
+
+def giving_way(view: View) -> np.ndarray | None:
+    return view.boids[GIVING_WAY].pull if GIVING_WAY in view.boids else None
 
 
 def alignment(view: View) -> np.ndarray:
