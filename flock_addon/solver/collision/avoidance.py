@@ -11,6 +11,7 @@ from ...shot.flocks import Flock
 from ...spatial.vectors import GRAVITY, TINY, UP, across, cross, dot, length, level_left, ramp, unit
 from ..clock import STEP
 from ..modes import ON_GROUND
+from ..perception import PERCEPTION
 from ..state import Attributes, Boids, Slot, attribute
 from ..steering import SteeringTarget
 from .bodies import Body
@@ -31,6 +32,8 @@ BRUSH, COLLISION = 1.8, 3.0  # the danger of passing with no clearance left, and
 HASTE = 5.0  # per second: how quickly an escape is turned onto
 FADE = 0.08  # seconds
 FAN_BLOCK = 512
+ROOMY, CRAMPED = 1.2, 3.5  # the mean cost of all the gentle arcs
+CAUTION_SECONDS = 0.2, 2.0  # to rise, and to fade
 
 
 @dataclass(slots=True)
@@ -38,9 +41,15 @@ class Avoidance(Attributes):
     escape: np.ndarray = attribute(np.float32, 3)  # the direction that clears what is ahead; zero when all is clear
     alarm: np.ndarray = attribute(np.float32)  # how pressing that is, from 0 to 1
     care: np.ndarray = attribute(np.float32)  # how far it slows, for a tight opening or a dead end, from 0 to 1
+    caution: np.ndarray = attribute(np.float32)  # how cramped its way has been of late, from 0 to 1
 
 
 AVOIDANCE = Slot("avoidance", Avoidance)
+
+
+def clearance_of(flock: Flock, own: Avoidance) -> np.ndarray:
+    """How far each keeps its centre from a surface. One that has slowed needs less."""
+    return safe_distance(flock) - own.caution * (0.4 * flock.clearance * flock.span)
 
 
 class Course(NamedTuple):
@@ -113,16 +122,15 @@ class ObstacleAvoidance:
         wanted = unit(ways) * commitment
         # Past its gate the route will turn, so what stands still there is no concern yet.
         # Bound for a tight opening, a boid also accepts less clearance and holds its line.
-        routed = narrows > 0
+        last, routed = boids[AVOIDANCE], narrows > 0
+        safe = clearance_of(flock, last)
         tight = routed & (narrows < TIGHT * self.safe_distance) & (to_gate < self.seconds[-1] * flock.speed)
-        trusted = np.maximum(to_gate / speed, np.where(tight, 0.25, 0.55) * self.seconds[-1])
+        trusted = np.maximum(to_gate / speed, np.where(tight, 0.25, 0.55 - 0.3 * last.caution) * self.seconds[-1])
         probing = Probing(
             position=boids.position.astype(np.float32),
             axes=np.array([heading, left, cross(heading, left)]),
             speed=speed,
-            safe_distance=np.where(
-                tight, np.clip(0.5 * narrows, 2 * flock.radius, self.safe_distance), self.safe_distance
-            ).astype(np.float32),
+            safe_distance=np.where(tight, np.clip(0.5 * narrows, 2 * flock.radius, safe), safe).astype(np.float32),
             horizon=np.minimum(horizon / speed, np.where(routed, trusted, np.inf)),
             steepest=np.float32(self.steepest) * ~ON_GROUND.take(boids.mode),
         )
@@ -136,17 +144,18 @@ class ObstacleAvoidance:
         cost[tight] *= 0.5
 
         # Sticking to the last choice stops a boid dithering before a pillar.
-        liking = 0.5 * heading + 0.7 * boids[AVOIDANCE].escape + wanted
+        liking = 0.5 * heading + 0.7 * last.escape + wanted
         liking = unit(liking + 0.03 * (left * boids.lane[0] + UP * boids.lane[1]))
         score = cost - STICKINESS + _distaste(unit(wanted + heading * (1.001 - commitment)), liking)
-        pressure = cost.copy()
+        pressure, cramp = cost.copy(), np.zeros_like(cost)
         worried = np.flatnonzero(cost > CALM)
         for fan in (self.gentle, self.hard):
             for part in blocks(len(worried), FAN_BLOCK):
                 who = worried[part]
-                best, total, first_cost = self._best_arcs(colliders, probing.picked(who), fan, liking[:, who], step)
+                best, total, costs = self._best_arcs(colliders, probing.picked(who), fan, liking[:, who], step)
                 if fan is self.gentle:
-                    pressure[who] = np.maximum(first_cost, 0.5 * cost[who])
+                    pressure[who] = np.maximum(costs[0], 0.5 * cost[who])
+                    cramp[who] = ramp((costs.mean(axis=0) - ROOMY) / (CRAMPED - ROOMY))
                 better = total < score[who]
                 escape[:, who[better]], score[who[better]] = best[:, better], total[better]
             worried, probing = (
@@ -157,25 +166,28 @@ class ObstacleAvoidance:
         for body in colliders.bodies:
             if body.moves:  # slowing down in front of it is the worst thing to do
                 local = body.to_local(boids.position, step)
-                cornered[body.within(local, local, float(self.seconds[-1, 0]) * 2 * flock.speed, step)] = 0
+                near = body.within(local, local, float(self.seconds[-1, 0]) * 2 * flock.speed, step)
+                cornered[near] = cramp[near] = 0
         threading = tight * (2.5 * length(unit(ways) - heading) + np.maximum(1.2 - narrows / self.safe_distance, 0))
+        escape = unit(escape + last.escape * last.caution)  # steadier, since it has slowed and has time
         return Avoidance(
             escape=escape * ((cost > CALM) | tight),
             alarm=np.maximum(ramp(pressure / FULL_ALARM), 0.6 * tight.astype(np.float32)),
-            care=ramp(np.maximum(threading, cornered)),
+            care=ramp(np.maximum(threading, cornered)) * (1 - 0.7 * last.caution),
+            caution=_caution(boids, cramp),
         )
 
     def _best_arcs(
         self, colliders: Colliders, probing: Probing, fan: Fan, liking: np.ndarray, step: int
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The escape onto each boid's best arc, that arc's score, and the cost of the fan's first arc."""
+        """The escape onto each boid's best arc, that arc's score, and the cost of every arc."""
         axes = probing.axes
         offsets = ((axes * probing.speed)[:, :, None, None] * fan.points[:, None, :, :, None]).sum(axis=0)
         cost = self._costs(colliders, probing, offsets, step)
         direction = (axes[:, :, None] * fan.directions[:, None, :, None]).sum(axis=0)
         too_steep = np.maximum(np.abs(direction[2]) - probing.steepest, 0)
         total = cost + _distaste(direction, liking[:, None]) + 20 * too_steep
-        return (axes * fan.escapes[:, None, total.argmin(axis=0)]).sum(axis=0), total.min(axis=0), cost[0]
+        return (axes * fan.escapes[:, None, total.argmin(axis=0)]).sum(axis=0), total.min(axis=0), cost
 
     def _course(self, heading: np.ndarray, ways: np.ndarray, tight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The arc that each would fly at unit speed if only its goal mattered, and the escape that holds it to that."""
@@ -242,6 +254,14 @@ class ObstacleAvoidance:
         gap = distance[lines:]
         gap[legs] = np.minimum(gap[legs], between.reshape(2, -1).min(axis=0))
         gaps[:, near] = np.minimum(gaps[:, near], gap.reshape(len(gaps), -1) / wariness[near])
+
+
+def _caution(boids: Boids, cramp: np.ndarray) -> np.ndarray:
+    """It lasts, so that a flock goes slowly all along a street, and neighbours share it, so that they slow as one."""
+    caution = boids[AVOIDANCE].caution
+    caution = (caution + caution.take(boids[PERCEPTION].neighbours).mean(axis=0)) / 2
+    rise, fade = (np.float32(AVOIDANCE_STEPS * STEP / seconds) for seconds in CAUTION_SECONDS)
+    return caution + (cramp - caution) * np.where(cramp > caution, rise, fade)
 
 
 def _distaste(direction: np.ndarray, liking: np.ndarray) -> np.ndarray:

@@ -59,7 +59,9 @@ class Colliders:
     def __init__(self, obstacles: list[tuple[str, Obstacle]], flock: Flock, clock: Clock) -> None:
         self.flock, self.skin = flock, max(0.025, 0.25 * flock.radius)
         self.flinch_steps = min(flock.speed / (flock.acceleration * GRAVITY) + REACTION, 1) / STEP
-        self._sizes = (max(2 * flock.span, flock.speed * STEP, 0.15), 2 * safe_distance(flock) + 4 * flock.speed * STEP)
+        # Streets are built to one scale, so a large animal needs a finer field, for its size, than a small one.
+        cell = max(min(2 * flock.span, 0.5), 0.6 * flock.span, 0.75 * flock.speed * STEP, 0.15)
+        self._sizes = (cell, 2 * safe_distance(flock) + 4 * flock.speed * STEP)
         self._obstacles, self._clock = obstacles, clock
         self._still_until = [clock.time(obstacle.still_until) for _, obstacle in obstacles]
         self._movers: dict[int, RigidBody] = {}

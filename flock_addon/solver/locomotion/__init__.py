@@ -20,4 +20,4 @@ EFFORT_BLEND = 1 - math.exp(-STEP / 0.05)
 
 def move(view: View, wish: np.ndarray) -> Moved:
     effort = view.boids.effort + (wish - view.boids.effort) * EFFORT_BLEND
-    return Moved(*view.per_mode(lambda mode: MOVES[mode](view, effort)))
+    return Moved(*view.per_mode(lambda mode: MOVES[mode](view, effort, wish)))

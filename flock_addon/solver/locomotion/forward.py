@@ -4,37 +4,43 @@ import math
 
 import numpy as np
 
-from ...spatial.vectors import GRAVITY, UP, capped, dot, unit
+from ...spatial.vectors import GRAVITY, UP, across, capped, dot, ramp, unit
 from ..clock import STEP
 from ..collision.ground import FOOTING
 from ..view import View
 from .body import Moved, advanced, oriented
 
 CRUISE_TIME = 0.35  # seconds to regain cruise speed
+CAUTIOUS_SLOWING = 0.4
 FLARE_SPEED = 0.2  # of cruise
 IDLE_SPEED = 0.05  # of cruise: a swimmer never quite stops
 PITCH_TIME = 0.2  # to ease onto the climb limit
 CLIMB_SLOWING = 0.15  # the share of cruise lost in a vertical climb, and gained in a dive
 
 
-def fly(view: View, effort: np.ndarray) -> Moved:
+def fly(view: View, effort: np.ndarray, wish: np.ndarray) -> Moved:
     flock, lowest = view.flock, np.full(1, view.flock.lowest_speed, np.float32)
     if view.proximity is not None:
         # Only to save itself from a wall does a flyer flare below its lowest speed.
         lowest = np.where(view.proximity.flinch.any(axis=0), np.minimum(lowest, FLARE_SPEED), lowest)
     pace = view.pace - CLIMB_SLOWING * view.heading[2]
+    if view.avoidance:
+        # A turn's radius goes with the square of the speed, so in a cramped place an unwieldy bird slows down.
+        easing = 1 - view.avoidance.caution * float(CAUTIOUS_SLOWING * ramp((flock.circle_seconds - 0.75) / 1.9))
+        pace, lowest = pace * easing, lowest * easing
     velocity, heading, turn = _advance(view, effort, pace, lowest)
+    turn = turn + across(wish - effort, heading)  # it leans as soon as it means to turn
     lift = turn * (np.sqrt(np.maximum(1 - heading[2] * heading[2], 0)) * (flock.banking / GRAVITY))
     lift[2] = 1
     return _moved(view, velocity, heading, effort, lift)
 
 
-def swim(view: View, effort: np.ndarray) -> Moved:
+def swim(view: View, effort: np.ndarray, wish: np.ndarray) -> Moved:
     velocity, heading, _ = _advance(view, effort, view.pace, IDLE_SPEED)
     return _moved(view, velocity, heading, effort, UP)
 
 
-def walk(view: View, effort: np.ndarray) -> Moved:
+def walk(view: View, effort: np.ndarray, wish: np.ndarray) -> Moved:
     """On the level; the ground then sets its height."""
     effort = effort * (1 - UP)
     lowest = view.flock.lowest_speed * np.minimum(view.pace, 1)

@@ -12,7 +12,7 @@ FACING_SECONDS = 0.8  # to face the way that it is going
 LARGEST_TILT = 0.7
 
 
-def hover(view: View, effort: np.ndarray) -> Moved:
+def hover(view: View, effort: np.ndarray, wish: np.ndarray) -> Moved:
     """Tilts into its effort, like a helicopter, and comes round to face its travel at leisure."""
     facing = cross(level_left(-matrix_of(view.boids.rotation)[:, 1]), UP)
     facing = unit(facing + view.boids.velocity * (1 - UP) * (STEP / (FACING_SECONDS * view.flock.speed)))
@@ -21,7 +21,7 @@ def hover(view: View, effort: np.ndarray) -> Moved:
     return _slid(view, effort, nose, lift, 1)
 
 
-def flutter(view: View, effort: np.ndarray) -> Moved:
+def flutter(view: View, effort: np.ndarray, wish: np.ndarray) -> Moved:
     assert view.target
     return _slid(view, effort, view.target.nose, view.target.back, 0.25)
 

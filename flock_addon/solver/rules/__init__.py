@@ -40,8 +40,8 @@ def decide(view: View, priorities: list[list[WeightedRule]], weights: dict[str, 
         weighted = [wish if weight == 1 else wish * weight for wish, weight in wishes if wish is not None]
         if not weighted:
             continue
-        if rules is priorities[-1] and view.target and view.target.precision.any():
-            weighted[:-1] = [sum(weighted[:-1]) * (1 - HUSHING * view.target.precision)]
+        if rules is priorities[-1] and len(weighted) > 1:
+            weighted = _hushed(view, weighted)
         wish = sum(weighted[1:], weighted[0])
         if total is None:
             total = capped(wish, view.most_pull)
@@ -52,3 +52,14 @@ def decide(view: View, priorities: list[list[WeightedRule]], weights: dict[str, 
         opposed = np.minimum(dot(wish, total), 0) / (np.maximum(spent, VETO_SHARE * view.most_pull) * spent + TINY)
         total = total + capped(wish - total * opposed, np.maximum(view.most_pull - spent, 0))
     return settling(view, np.zeros_like(view.heading) if total is None else total)
+
+
+def _hushed(view: View, wishes: list[np.ndarray]) -> list[np.ndarray]:
+    """A boid gives up its own wishes on an exact track. In a cramped place it only keeps from drifting sideways."""
+    *own, seeking = wishes
+    if view.target and view.target.precision.any():
+        own = [sum(own[1:], own[0]) * (1 - HUSHING * view.target.precision)]
+    if view.avoidance and view.avoidance.caution.any():
+        wish = sum(own[1:], own[0])
+        own = [wish - view.left * (dot(wish, view.left) * view.avoidance.caution)]
+    return [*own, seeking]

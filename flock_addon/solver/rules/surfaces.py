@@ -3,8 +3,7 @@
 import numpy as np
 
 from ...spatial.vectors import GRAVITY, across, capped, dot, ramp, unit
-from ..collision.avoidance import HASTE
-from ..collision.colliders import safe_distance
+from ..collision.avoidance import HASTE, clearance_of
 from ..view import View
 
 
@@ -13,7 +12,8 @@ def avoidance(view: View) -> np.ndarray | None:
     if view.proximity is None or view.avoidance is None:
         return None
     near, flock = view.proximity, view.flock
-    depth = ramp((safe_distance(flock) - near.distance) / (safe_distance(flock) - flock.radius))
+    safe = clearance_of(flock, view.avoidance)
+    depth = ramp((safe - near.distance) / (safe - flock.radius))
     cushion = depth * np.maximum(2 * GRAVITY * depth + 10 * near.closing, 0)
     wish = (
         capped(view.turn_towards(view.avoidance.escape) * (view.speed * HASTE), 0.9 * view.most_pull)
@@ -30,6 +30,6 @@ def without_pull_into_surfaces(view: View, wish: np.ndarray) -> np.ndarray:
     """A lesser wish gives way to an urgent escape, and may lead less towards a surface the sooner it would meet it."""
     if view.proximity is None or view.avoidance is None:
         return wish
-    near, wish = view.proximity, wish * (1 - 0.8 * view.avoidance.alarm)
-    allowed = np.maximum(30 * (near.distance - 0.7 * safe_distance(view.flock)) - 12 * near.closing, 0)
+    near, wish = view.proximity, wish * (1 - (0.8 - 0.7 * view.avoidance.caution) * view.avoidance.alarm)
+    allowed = np.maximum(30 * (near.distance - 0.7 * clearance_of(view.flock, view.avoidance)) - 12 * near.closing, 0)
     return wish + near.normal * np.maximum(-dot(wish, near.normal) - allowed, 0)
