@@ -12,6 +12,10 @@ class Polygons:
     corners: np.ndarray
     sizes: np.ndarray
 
+    @classmethod
+    def of(cls, rows: np.ndarray) -> "Polygons":
+        return cls(rows.ravel(), np.full(len(rows), rows.shape[1]))
+
     def tolist(self) -> list[list[int]]:
         corners, ends = self.corners.tolist(), np.cumsum(self.sizes).tolist()
         return [corners[start:end] for start, end in zip([0, *ends], ends, strict=False)]

@@ -16,6 +16,7 @@ from .bounds import Bounds, space_over_time
 from .clock import STEP, Clock, Track, period_of
 from .collision.avoidance import AVOIDANCE, ObstacleAvoidance
 from .collision.ground import FOOTING, ground_and_colliders
+from .collision.whiskers import Whiskers
 from .giving_way import GIVING_WAY, GivingWay
 from .perception import PERCEPTION, seeing_nobody
 from .rng import Rng
@@ -40,8 +41,11 @@ class FlockModel:
         volumes = [volume for volume in shot.volumes if volume.acts_on(flock.name)]
         self.volumes = [space_over_time(volume, flock, clock) for volume in volumes]
         self.ground, self.colliders = ground_and_colliders(shot.obstacles, flock, clock)
-        self.avoidance, self.air, self.traits = ObstacleAvoidance(flock), Air(shot, flock, clock), traits_of(flock)
-        self.director = Director(Setup(shot, index, flock, clock, self.spawners, self.colliders, self.bounds, warnings))
+        self.avoidance = Whiskers(flock, self.ground) if self.ground else ObstacleAvoidance(flock)
+        self.air, self.traits = Air(shot, flock, clock), traits_of(flock)
+        self.director = Director(
+            Setup(shot, index, flock, clock, self.spawners, self.colliders, self.ground, self.bounds, warnings)
+        )
         self.goals = next((own for own in self.director.behaviours if isinstance(own, Goals)), None)
         self.rules = _rules_of(self.traits)
         self.giving_way = GivingWay(shot, index)

@@ -104,7 +104,7 @@ class FlockSolver:
             return boids, None
         avoidance, proximity = boids[AVOIDANCE], None
         if weight:
-            proximity = self.colliders.proximity(boids.position, boids.velocity, avoidance.alarm, step)
+            proximity = self.model.avoidance.proximity(self.colliders, boids, step)
             if step % AVOIDANCE_STEPS == 0:
                 course = self.model.director.course(boids, step)
                 avoidance = self.model.avoidance.look(self.colliders, boids, target, course, step)

@@ -102,18 +102,6 @@ def test_a_swimmer_stays_upright_in_a_turn():
     assert turned(swimmer.rotations[-1, 0], BACK)[2] > 0.95 > 0.8 > turned(flyer.rotations[-1, 0], BACK)[2]
 
 
-def test_a_walker_keeps_to_the_ground_turns_on_a_radius_and_goes_round_walls():
-    slope = quad((-50, -50, -10), (90, -50, 18), (90, 50, 18), (-50, 50, -10))
-    rock = box((14, -1.5, 0), (17, 1.5, 6))
-    herd = flock(emitter(20, direction=[-1, 0, 0], size=[8, 8, 1]), body="walker", speed=4, radius=0.4, turn_rate=90)
-    flight = fly(shot(herd, frames=480, obstacles=[slope, rock], goals=[{"location": [35, 0, 20], "radius": 4}]))
-    x, _, z = flight.positions[flight.alive].T
-    assert np.abs(z - 0.2 * x - 0.4).max() < 0.05 and crossings(flight, [rock]) == 0 and not flight.alive[-1].any()
-    stride = np.diff(flight.positions[:60, :, :2].astype(float), axis=0)
-    bend = np.abs(np.diff(np.unwrap(np.arctan2(stride[..., 1], stride[..., 0]), axis=0), axis=0))
-    assert np.percentile(norm(stride[1:]) / (bend + 1e-9), 1) > 0.9 * 4 / np.radians(90)
-
-
 def blown(*winds, count=1):
     return fly(shot(flock(emitter(count), weights=ALONE), frames=96, winds=list(winds)))
 

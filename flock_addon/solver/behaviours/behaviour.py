@@ -12,6 +12,7 @@ from ...shot.model import Shot
 from ..bounds import Bounds
 from ..clock import Clock
 from ..collision.colliders import Colliders
+from ..collision.ground import Ground
 from ..navigation.destination import Destination
 from ..rng import Rng
 from ..spawn import Spawner
@@ -29,6 +30,7 @@ class Setup:
     clock: Clock
     spawners: list[Spawner]
     colliders: Colliders | None
+    ground: Ground | None  # for walkers
     bounds: Callable[[int], Bounds | None]  # on a step
     warnings: dict[str, None]
 

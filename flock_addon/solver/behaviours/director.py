@@ -39,7 +39,7 @@ class Director:
         self._activities = np.array([*(own.activity for own in self.behaviours), 0], np.uint8)  # NOBODY comes last
         self.navigator = None
         if setup.colliders and self.destinations:
-            self.navigator = Navigator(setup.colliders, self.destinations, setup.spawners, setup.warnings)
+            self.navigator = Navigator(setup.colliders, setup.ground, self.destinations, setup.spawners, setup.warnings)
 
     def in_mood(self, flock: Flock) -> "Director":
         director = copy(self)

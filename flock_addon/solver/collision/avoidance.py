@@ -10,12 +10,11 @@ from ...parallel import blocks
 from ...shot.flocks import Flock
 from ...spatial.vectors import GRAVITY, TINY, UP, across, cross, dot, length, level_left, ramp, unit
 from ..clock import STEP
-from ..modes import ON_GROUND
 from ..perception import PERCEPTION
 from ..state import Attributes, Boids, Slot, attribute
 from ..steering import SteeringTarget
 from .bodies import Body
-from .colliders import FAR, TIGHT, Colliders, safe_distance
+from .colliders import FAR, TIGHT, Colliders, Proximity, safe_distance
 
 AVOIDANCE_STEPS = 2
 PROBES = np.array([0, 0.09, 0.18, 0.33, 0.5, 0.75, 1])  # shares of the time looked ahead
@@ -75,7 +74,6 @@ class Probing(NamedTuple):
     speed: np.ndarray
     safe_distance: np.ndarray
     horizon: np.ndarray  # seconds beyond which still obstacles do not count
-    steepest: np.ndarray  # the sine of the steepest arc that it can take
 
     def picked(self, which: np.ndarray | slice) -> "Probing":
         return Probing(*(np.ascontiguousarray(array[..., which]) for array in self))
@@ -112,6 +110,9 @@ class ObstacleAvoidance:
         )
         return Fan(points, directions, escapes)
 
+    def proximity(self, colliders: Colliders, boids: Boids, step: int) -> Proximity:
+        return colliders.proximity(boids.position, boids.velocity, boids[AVOIDANCE].alarm, step)
+
     def look(
         self, colliders: Colliders, boids: Boids, target: SteeringTarget | None, way_ahead: Course, step: int
     ) -> Avoidance:
@@ -132,7 +133,6 @@ class ObstacleAvoidance:
             speed=speed,
             safe_distance=np.where(tight, np.clip(0.5 * narrows, 2 * flock.radius, safe), safe).astype(np.float32),
             horizon=np.minimum(horizon / speed, np.where(routed, trusted, np.inf)),
-            steepest=np.float32(self.steepest) * ~ON_GROUND.take(boids.mode),
         )
         cost, escape = np.empty_like(speed), np.empty_like(heading)
         for part in blocks(len(boids), 16 * FAN_BLOCK):
@@ -185,7 +185,7 @@ class ObstacleAvoidance:
         offsets = ((axes * probing.speed)[:, :, None, None] * fan.points[:, None, :, :, None]).sum(axis=0)
         cost = self._costs(colliders, probing, offsets, step)
         direction = (axes[:, :, None] * fan.directions[:, None, :, None]).sum(axis=0)
-        too_steep = np.maximum(np.abs(direction[2]) - probing.steepest, 0)
+        too_steep = np.maximum(np.abs(direction[2]) - self.steepest, 0)
         total = cost + _distaste(direction, liking[:, None]) + 20 * too_steep
         return (axes * fan.escapes[:, None, total.argmin(axis=0)]).sum(axis=0), total.min(axis=0), cost
 

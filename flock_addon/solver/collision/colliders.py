@@ -23,7 +23,7 @@ REACTION = 0.06  # seconds
 
 def safe_distance(flock: Flock) -> float:
     """How far a boid likes its centre to be from a surface."""
-    return flock.radius + flock.clearance * flock.span
+    return flock.radius + flock.clearance * flock.span * (0.3 if flock.abilities.on_ground else 1)
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,9 @@ from ..clock import STEP
 from ..modes import MODES
 from ..view import View
 from .body import Moved
-from .forward import fly, swim, walk
+from .forward import fly, swim
 from .hovering import flutter, hover
+from .walking import walk
 
 __all__ = ["Moved", "move"]
 

@@ -1,4 +1,4 @@
-"""Bodies that go where their nose points: the flyer, the swimmer and the walker."""
+"""Bodies that go where their nose points: the flyer and the swimmer."""
 
 import math
 
@@ -6,7 +6,6 @@ import numpy as np
 
 from ...spatial.vectors import GRAVITY, UP, across, capped, dot, ramp, unit
 from ..clock import STEP
-from ..collision.ground import FOOTING
 from ..view import View
 from .body import Moved, advanced, oriented
 
@@ -40,25 +39,17 @@ def swim(view: View, effort: np.ndarray, wish: np.ndarray) -> Moved:
     return _moved(view, velocity, heading, effort, UP)
 
 
-def walk(view: View, effort: np.ndarray, wish: np.ndarray) -> Moved:
-    """On the level; the ground then sets its height."""
-    effort = effort * (1 - UP)
-    lowest = view.flock.lowest_speed * np.minimum(view.pace, 1)
-    velocity, heading, _ = _advance(view, effort, view.pace, lowest, view.flock.turning_radius)
-    nose = heading + UP * view.boids[FOOTING].slope
-    rotation, roll = oriented(view.boids, unit(nose), UP, 1.2 * view.flock.turn_rate)
-    return Moved(advanced(view.boids, velocity), velocity, heading, effort, rotation, roll)
-
-
 def _moved(view: View, velocity: np.ndarray, heading: np.ndarray, effort: np.ndarray, lift: np.ndarray) -> Moved:
     rotation, roll = oriented(view.boids, heading, lift, 1.2 * view.flock.turn_rate)
     return Moved(advanced(view.boids, velocity), velocity, heading, effort, rotation, roll)
 
 
 def _advance(
-    view: View, effort: np.ndarray, pace: np.ndarray | np.floating, lowest: np.ndarray | np.floating | float,
-    tightest_turn: float = 0,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:  # fmt: skip
+    view: View,
+    effort: np.ndarray,
+    pace: np.ndarray | np.floating,
+    lowest: np.ndarray | np.floating | float,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The new velocity and heading, and the acceleration that turned it."""
     boids, flock, heading, speed = view.boids, view.flock, view.heading, view.speed
     thrust = dot(effort, heading)
@@ -73,8 +64,6 @@ def _advance(
     thrust = np.minimum(np.maximum(thrust, -view.most_pull), view.most_pull)
     spare = np.sqrt(np.maximum(view.most_pull**2 - thrust * thrust, 0))
     new_speed = speed + thrust * STEP
-    if tightest_turn:
-        spare = np.minimum(spare, speed * np.minimum(speed, new_speed) / tightest_turn)
     turn = capped(turn, np.minimum(speed * math.radians(flock.turn_rate), spare))
     new_heading = unit(heading * np.maximum(np.maximum(speed, new_speed), 1e-4) + turn * STEP)
     return new_heading * new_speed, new_heading, turn

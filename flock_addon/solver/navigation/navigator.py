@@ -1,16 +1,17 @@
 """Keeping each boid on the route to its destination, whichever behaviour chose that."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from ..collision.colliders import Colliders
-from ..modes import ON_GROUND
+from ..collision.ground import Ground
 from ..spawn import Spawner
 from ..state import Attributes, Boids, Slot, attribute
 from ..steering import NOWHERE
 from .destination import Destination
-from .planning import Planner
+from .planning import AirPlanner, GroundPlanner
 
 GUIDE_STEPS = 4
 
@@ -28,11 +29,17 @@ GUIDANCE = Slot("guidance", Guidance)
 
 class Navigator:
     def __init__(
-        self, colliders: Colliders, destinations: list[Destination], spawners: list[Spawner], warnings: dict[str, None]
+        self,
+        colliders: Colliders,
+        ground: Ground | None,
+        destinations: list[Destination],
+        spawners: list[Spawner],
+        warnings: dict[str, None],
     ) -> None:
         self.colliders, spawners = colliders, [spawner for spawner in spawners if spawner.emitter.count]
+        self.is_on_ground, kind = bool(ground), partial(GroundPlanner, ground) if ground else AirPlanner
         is_on = spawners and colliders.flock.find_routes
-        self.planners = [Planner(place, colliders, spawners, warnings) for place in destinations] if is_on else []
+        self.planners = [kind(place, colliders, spawners, warnings) for place in destinations] if is_on else []
 
     def guide(self, boids: Boids, destination: np.ndarray, step: int) -> Guidance:
         last = boids[GUIDANCE]
@@ -40,11 +47,11 @@ class Navigator:
         own = Guidance(destination, last.gate, last.narrows * is_same, last.in_sight & is_same)
         if step % GUIDE_STEPS or not self.planners:
             return own
-        own.gate, flies = own.gate.copy(), ~ON_GROUND.take(boids.mode)
-        for index in np.unique(destination[flies & (destination != NOWHERE)]).tolist():
-            planner, who = self.planners[index], np.flatnonzero(flies & (destination == index))
+        own.gate = own.gate.copy()
+        for index in np.unique(destination[destination != NOWHERE]).tolist():
+            planner, who = self.planners[index], np.flatnonzero(destination == index)
             own.in_sight[who] = True
-            if not planner.destination.is_always_routed:
+            if not (planner.destination.is_always_routed or self.is_on_ground):
                 who = who[(own.narrows[who] > 0) | self._is_hidden(planner.destination, boids, who, step)]
             if len(who) and (route := planner.route(step)):
                 arrays = (array.take(who, axis=1) for array in (boids.position, boids.velocity, boids.lane))

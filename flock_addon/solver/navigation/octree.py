@@ -6,7 +6,8 @@ from ...memory import require_memory
 from ...parallel import run_all
 from ...spatial.bvh import BVH
 from ...spatial.cells import Cells, Lattice
-from ...spatial.vectors import TINY, dot, length, ramp, spread_ranges
+from ...spatial.vectors import TINY, dot, length, ramp
+from .graph import Graph
 
 DEPTH = 20  # levels that a Morton code holds
 FINEST = 0.75  # wingspans; used only where no way is found with twice that
@@ -19,7 +20,7 @@ _AROUND = np.indices((3, 3, 3)).reshape(3, -1) - 1
 NEIGHBOURHOOD = _AROUND[:, np.isin(np.abs(_AROUND).sum(axis=0), (1, 2))]
 
 
-class NavOctree:
+class NavOctree(Graph):
     def __init__(self, lattice: Lattice, top_level: int, cells: Cells, span: float) -> None:
         advice = "Turn off Find Routes (find_routes), or use fewer obstacles between the emitters and the goals"
         require_memory(len(cells) * BYTES_PER_CELL, f"The routes' {len(cells):,} cells", advice)
@@ -36,11 +37,7 @@ class NavOctree:
         local = (self.centres - self.centres.mean(axis=1, keepdims=True)).astype(np.float32)
         gap = length(local.take(a, axis=1) - local.take(b, axis=1))
         linked = ball[a] + ball[b] >= gap
-        a, b, gap = a[linked], b[linked], gap[linked]
-        order = np.sort((np.concatenate([a, b]).astype(np.int64) << 32) | np.arange(2 * len(a))) & (2**32 - 1)
-        self.links, self.link_lengths = np.concatenate([b, a])[order], np.concatenate([gap, gap])[order]
-        self.link_counts = np.bincount(a, minlength=len(cells)) + np.bincount(b, minlength=len(cells))
-        self.link_starts = np.cumsum(self.link_counts) - self.link_counts
+        super().__init__(len(cells), a[linked], b[linked], gap[linked])
 
     @classmethod
     def around(cls, bvh: BVH, ends: np.ndarray, span: float) -> "NavOctree":
@@ -128,31 +125,6 @@ class NavOctree:
             points = (points + away * np.copysign(0.7 * self.sides[cell], height))[:, again]
             waiting = waiting[again]
         return found
-
-    def shortest_ways(
-        self, seeds: np.ndarray, head_start: np.ndarray, toll: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Dijkstra's search, a wave of cubes at a time: each cube's cost to a seed, and the next cube on its way."""
-        cost, onward = np.full(len(toll), np.inf, np.float32), np.arange(len(toll), dtype=np.int32)
-        cost[seeds] = head_start
-        is_open, wave = np.zeros(len(toll), bool), seeds
-        is_open[seeds] = True
-        while len(wave):
-            # The cheaper part of the front is nearly final; any that improve later are simply opened again.
-            due = cost[wave] <= np.partition(cost[wave], len(wave) // 3)[len(wave) // 3]
-            active, counts = wave[due], self.link_counts[wave[due]]
-            is_open[active] = False
-            link, origin = spread_ranges(self.link_starts[active], counts), np.repeat(active, counts)
-            target = self.links[link]
-            offer = cost[origin] + self.link_lengths[link] * (toll[origin] + toll[target]) / 2
-            better = np.flatnonzero(offer < cost[target])
-            better = better[np.lexsort((offer[better], target[better]))]
-            better = better[np.diff(target[better], prepend=-1) > 0]
-            target = target[better]
-            cost[target], onward[target] = offer[better], origin[better]
-            wave = np.concatenate([wave[~due], target[~is_open[target]]])
-            is_open[target] = True
-        return cost, onward
 
 
 def _distance_from(goal: np.ndarray, start: np.ndarray, points: np.ndarray, span: float) -> np.ndarray:

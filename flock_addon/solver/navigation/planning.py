@@ -1,7 +1,9 @@
 """The route to one destination at any step. It follows from the shot alone, so a state need not hold it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Self
+from functools import partial
+from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 
@@ -9,12 +11,17 @@ from ...spatial.vectors import length
 from ..clock import STEPS_PER_SECOND
 from ..collision.bodies import Body, Recent
 from ..collision.colliders import Colliders, Landmarks, safe_distance
+from ..collision.ground import Ground
 from ..spawn import Spawner
 from .destination import Destination
+from .ground_map import GroundMap
+from .ground_routes import GroundRoute
 from .octree import FOCUS, NavOctree
 from .routes import Journey, Route, find_route
 
 REPLAN_STEPS = STEPS_PER_SECOND
+DETOURS = 0.6, 2.5  # how far round the ends the ground is mapped, in lengths of the journey: at first, and then
+Way = TypeVar("Way", Route, GroundRoute)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +35,7 @@ class Plan:
     base: Self | None = None  # an earlier plan, whose octree still serves
 
 
-class Planner:
+class Planner(Generic[Way]):
     def __init__(
         self, destination: Destination, colliders: Colliders, spawners: list[Spawner], warnings: dict[str, None]
     ) -> None:
@@ -41,7 +48,7 @@ class Planner:
     def _roundabout(self, points: np.ndarray, step: int) -> np.ndarray | float:
         return route.roundabout(points) if (route := self.route(step)) else 0.0
 
-    def route(self, step: int) -> Route | None:
+    def route(self, step: int) -> Way | None:
         """None with nothing to find a way round."""
         while len(self._plans) <= (at := max(step // REPLAN_STEPS - self._first, 0)):
             self._plans.append(self._next_plan((self._first + len(self._plans)) * REPLAN_STEPS))
@@ -60,32 +67,28 @@ class Planner:
                 return replace(plan, landmarks=last.landmarks, base=base)
         return replace(plan, last_goal=last.goal)
 
-    def _route(self, plan: Plan) -> Route | None:
+    def _route(self, plan: Plan) -> Way | None:
         return self._routes.get(plan, lambda: self._found(plan))
 
-    def _found(self, plan: Plan) -> Route | None:
-        step, goal, span, starts = plan.step, plan.goal, self.flock.span, self._starts(plan.step)
-        radius = self.destination.radius_at(step)
-        ceiling = max(float(goal[2, 0]) + min(radius, 4 * span), *(float(own[2].max()) for own in starts.values()))
-        journey = Journey(tuple(goal.flat), radius, ceiling, safe_distance(self.flock), self._half_width(step))
-        if plan.base:
-            # A destination on the move may only be passing through a wall, which is not worth a closer look.
-            base = self._route(plan.base)
-            return base and Route(base.space, journey)
-        if not (body := self.colliders.frozen(plan.landmarks, step)):
-            return None
-        middles = [own.mean(axis=1, keepdims=True) for own in starts.values()]
-        ends = np.concatenate([goal, *middles, *([] if plan.last_goal is None else [plan.last_goal])], axis=1)
-        route = body.mesh.routes.get(
-            (ends.tobytes(), span, journey, *(points.tobytes() for points in starts.values())),
-            lambda: find_route(NavOctree.around(body.mesh.bvh, ends, span), list(starts.values()), journey),
-        )
-        for label, points in () if self._has_checked else starts.items():
-            if not route.reaches(points) and (blocker := self._blocker(body, goal, points[:, :1], step)):
+    def _found(self, plan: Plan) -> Way | None:
+        raise NotImplementedError
+
+    def _warn_if_stranded(self, route: Way, step: int, cause: Callable[[np.ndarray], str | None]) -> None:
+        for label, points in () if self._has_checked else self._starts(step).items():
+            if not route.reaches(points) and (reason := cause(points[:, :1])):
                 name = self.destination.label[0].upper() + self.destination.label[1:]
-                self.warnings[f"{name} cannot be reached from {label}: obstacle {blocker} is in the way"] = None
+                self.warnings[f"{name} cannot be reached from {label}: {reason}"] = None
         self._has_checked = True
-        return route
+
+    def _ends(self, plan: Plan) -> np.ndarray:
+        middles: list[np.ndarray] = [own.mean(axis=1, keepdims=True) for own in self._starts(plan.step).values()]
+        return np.concatenate([plan.goal, *middles, *([] if plan.last_goal is None else [plan.last_goal])], axis=1)
+
+    def _journey(self, plan: Plan) -> Journey:
+        radius = self.destination.radius_at(plan.step)
+        top = float(plan.goal[2, 0]) + min(radius, 4 * self.flock.span)
+        ceiling = max([top, *(float(own[2].max()) for own in self._starts(plan.step).values())])
+        return Journey(tuple(plan.goal.flat), radius, ceiling, safe_distance(self.flock), self._half_width(plan.step))
 
     def _starts(self, step: int) -> dict[str, np.ndarray]:
         if not self.destination.from_emitters:
@@ -96,10 +99,53 @@ class Planner:
         widest = max(float(np.median(spawner.half_size(step))) for spawner in self.spawners)
         return min(max(widest, 2 * safe_distance(self.flock)), 8 * safe_distance(self.flock))
 
-    def _blocker(self, body: Body, goal: np.ndarray, start: np.ndarray, step: int) -> str | None:
+
+class AirPlanner(Planner[Route]):
+    def _found(self, plan: Plan) -> Route | None:
+        journey, span, starts = self._journey(plan), self.flock.span, list(self._starts(plan.step).values())
+        if plan.base:
+            # A destination on the move may only be passing through a wall, which is not worth a closer look.
+            base = self._route(plan.base)
+            return base and Route(base.space, journey)
+        if not (body := self.colliders.frozen(plan.landmarks, plan.step)):
+            return None
+        ends = self._ends(plan)
+        route = body.mesh.routes.get(
+            (ends.tobytes(), span, journey, *(points.tobytes() for points in starts)),
+            lambda: find_route(NavOctree.around(body.mesh.bvh, ends, span), starts, journey),
+        )
+        self._warn_if_stranded(route, plan.step, partial(self._blocker, body, plan))
+        return route
+
+    def _blocker(self, body: Body, plan: Plan, start: np.ndarray) -> str | None:
         """What encloses one end and not the other, or else the first thing on the straight line."""
-        round_goal, round_start = (self.colliders.enclosure(point, step) for point in (goal, start))
+        round_goal, round_start = (self.colliders.enclosure(point, plan.step) for point in (plan.goal, start))
         if round_goal != round_start:
-            return round_goal or round_start
-        triangle = int(body.mesh.bvh.first_crossing(goal, start).triangle[0])
-        return body.label(triangle) if triangle >= 0 else None
+            return f"obstacle {round_goal or round_start} is in the way"
+        triangle = int(body.mesh.bvh.first_crossing(plan.goal, start).triangle[0])
+        return f"obstacle {body.label(triangle)} is in the way" if triangle >= 0 else None
+
+
+class GroundPlanner(Planner[GroundRoute]):
+    def __init__(self, ground: Ground, *rest: Any) -> None:
+        super().__init__(*rest)
+        self.ground = ground
+
+    def _starts(self, step: int) -> dict[str, np.ndarray]:
+        return {label: self.ground.placed(points, step) for label, points in super()._starts(step).items()}
+
+    def _found(self, plan: Plan) -> GroundRoute | None:
+        journey, step = self._journey(plan), plan.step
+        if plan.base:
+            base = self._route(plan.base)
+            return base and GroundRoute(base.map, journey)
+        if not (walls := self.colliders.frozen(plan.landmarks, step)):
+            return None
+        starts = list(self._starts(step).values())
+        for detour in DETOURS:
+            ground_map = GroundMap(self.ground, walls, np.concatenate(starts, axis=1), self._ends(plan), detour, step)
+            route = GroundRoute(ground_map, journey)
+            if all(map(route.reaches, starts)) or ground_map.is_closed:
+                break
+        self._warn_if_stranded(route, step, lambda _: "walls, cliffs or steep slopes are in the way")
+        return route

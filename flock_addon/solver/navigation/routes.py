@@ -7,6 +7,7 @@ import numpy as np
 
 from ...spatial.vectors import across, cross, dot, length, level_left, ramp, unit
 from ..collision.colliders import TIGHT
+from .graph import roundabouts
 from .octree import NavOctree
 from .openings import Openings
 
@@ -65,14 +66,7 @@ class Route:
 
     @cached_property
     def _roundabouts(self) -> np.ndarray:
-        """Measured in strides of eight cubes, since the way from cube to cube zigzags."""
-        centres, onward = self.space.centres, self.onward
-        for _ in range(3):
-            onward = onward[onward]
-        metres = length(centres - centres.take(onward, axis=1))
-        while (onward[onward] != onward).any():
-            metres, onward = metres + metres[onward], onward[onward]
-        return np.maximum(metres - length(centres - centres.take(onward, axis=1)), 0)
+        return roundabouts(self.space.centres, self.onward)
 
     def aims(
         self, position: np.ndarray, velocity: np.ndarray, lane: np.ndarray

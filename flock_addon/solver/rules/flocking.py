@@ -8,18 +8,22 @@ from ..view import View
 
 DODGE_SECONDS = 0.6  # how far ahead a collision is foreseen
 DODGE_GAP = 1.7  # wingspans at which a pass is too close
+# Walkers can stop, so they put up with far more of a crowd.
+WALKING_GAP, JOSTLING = 1.2, 0.5
 
 
 def separation(view: View) -> np.ndarray:
     near = view.neighbours
     intrusion = np.maximum(1 - near.distance * (1 / (1.25 * view.flock.spacing * view.flock.span)), 0)
     intrusion *= intrusion
-    return (near.direction * intrusion).sum(axis=1) * (-3 * view.instincts.separation_pull * GRAVITY)
+    pull = view.instincts.separation_pull * (JOSTLING if view.flock.abilities.on_ground else 1)
+    return (near.direction * intrusion).sum(axis=1) * (-3 * pull * GRAVITY)
 
 
 def dodging(view: View) -> np.ndarray:
     """Opens up the closest approach to anybody who is about to be too near."""
-    near, gap = view.neighbours, min(DODGE_GAP, view.flock.spacing) * view.flock.span
+    near, flock = view.neighbours, view.flock
+    gap = min(WALKING_GAP if flock.abilities.on_ground else DODGE_GAP, flock.spacing) * flock.span
     closing = near.relative_velocity
     seconds = np.minimum(np.maximum(-dot(near.offset, closing) / (dot(closing, closing) + TINY), 0), DODGE_SECONDS)
     # The small lift breaks the tie when two meet exactly head on.

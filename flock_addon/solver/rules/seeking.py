@@ -28,7 +28,7 @@ def _sliding(view: View) -> np.ndarray:
 def _turning(view: View) -> np.ndarray:
     if view.target is None:
         return np.zeros_like(view.heading)
-    turn = view.turn_towards(view.target.direction) * view.speed
+    turn = view.turn_towards(view.target.direction) * view.turning_speed
     # An escape is chosen with the target in mind, and stands in for it.
     return turn * ~view.avoidance.escape.any(axis=0) if view.avoidance else turn
 

@@ -16,7 +16,7 @@ def avoidance(view: View) -> np.ndarray | None:
     depth = ramp((safe - near.distance) / (safe - flock.radius))
     cushion = depth * np.maximum(2 * GRAVITY * depth + 10 * near.closing, 0)
     wish = (
-        capped(view.turn_towards(view.avoidance.escape) * (view.speed * HASTE), 0.9 * view.most_pull)
+        capped(view.turn_towards(view.avoidance.escape) * (view.turning_speed * HASTE), 0.9 * view.most_pull)
         + near.normal * cushion
     )
     if not near.flinch.any():
