@@ -6,7 +6,7 @@ G = 9.81
 
 
 def norm(vectors):
-    return np.linalg.norm(vectors, axis=-1)
+    return np.sqrt(np.einsum("...k,...k", vectors, vectors))
 
 
 def direction(vectors):
@@ -20,7 +20,9 @@ def turned(quaternions, vectors):
 
 def gaps(points):
     """All pairwise distances, infinite from a point to itself."""
-    return norm(points[:, None] - points) + np.diag(np.full(len(points), np.inf))
+    apart = np.sqrt(sum((axis[:, None] - axis) ** 2 for axis in points.T))
+    np.fill_diagonal(apart, np.inf)
+    return apart
 
 
 def degrees_between(first, second):

@@ -141,6 +141,7 @@ class Spawner:
         travel = (self.centre(step + 1) - centre) * stretch
         trail = travel - unit(pose.turned(self.emitter.direction[:, None])) * (flock.speed * STEP * stretch)
         overflow = self._overflow(math.ceil(len(ids) * (width / (width + length(trail)[0]))), step, least)
+        counted = 1 - UP * flock.abilities.on_ground
         for attempt in count():
             gap = max(least, 0.55 * flock.spacing * flock.span) if attempt < ROOMY_TRIES and not overflow else least
             spill = overflow * 1.05 ** max(attempt - 3, 0) + least * (1.3 ** max(attempt - INSIDE_TRIES, 0) - 1)
@@ -150,6 +151,8 @@ class Spawner:
             within = pose.to_world(self._draw(own, step, attempt, 0)[0]) if spill else tried
             if length(travel)[0] > width:  # its trail grows wider, and stays even along the way
                 tried = within + across(tried - within, unit(travel))
+            if flock.abilities.on_ground:  # a crowd must not spill under the ground
+                tried[2] = within[2] = np.maximum(within[2], -np.inf if self.emitter.shape == "mesh" else centre[2])
             fits = np.ones(len(waiting), bool)
             if colliders:
                 fits = colliders.has_room(tried, within, None if self.emitter.shape == "mesh" else centre, step)
@@ -158,7 +161,7 @@ class Spawner:
             position[:, waiting] = tried
             if attempt == MOST_TRIES:
                 break
-            fits &= apart(tried - centre, living - centre, gap)
+            fits &= apart((tried - centre) * counted, (living - centre) * counted, gap)
             living, waiting = np.concatenate([living, tried[:, fits]], axis=1), waiting[~fits]
             if not len(waiting):
                 break
@@ -180,7 +183,9 @@ class Spawner:
         """The least half width that the emitter needs on each axis to hold so many at once; 0 if they fit."""
         needed = (number - 1) * ROOM_PER_BOID * gap**3
         widths = np.concatenate([[0], gap * 1.1 ** np.arange(-8, 100)])
-        if self.emitter.shape == "mesh":
+        if self.flock.abilities.on_ground:
+            room = (2 * np.maximum(self.half_size(step)[:2], widths) + gap).prod(axis=0) * (1.4 * gap)
+        elif self.emitter.shape == "mesh":
             room = (np.sqrt(self._mesh.at(step).areas[-1]) + widths + gap) ** 2 * (2 * widths + gap)
         else:
             room = (2 * np.maximum(self.half_size(step), widths) + gap).prod(axis=0)

@@ -7,6 +7,8 @@ from flock_addon.flight.arrays import Activity
 from tests import measures
 from tests.sets import box, emitter, flock, fly, ground, quad, shot, stored
 
+PILLARS = (5, 3), (-4, 4), (0, -5)
+
 
 def assert_seamless(flight):
     both = flight.alive[-1] & flight.alive[0]
@@ -68,3 +70,13 @@ def test_a_landing_and_a_take_off_loop():
 def test_a_set_that_does_not_loop_is_named():
     door = box((9, -1, 0), (10, 1, 3), name="Door", location={"1": [0, 0, 0], "24": [0, 5, 0]})
     assert "'Door'" in fly(shot(flock(emitter(2)), frames=24, loop=True, obstacles=[door])).warnings[0]
+
+
+@pytest.mark.parametrize(("species", "scale"), [("bat", 1), ("fish", 0.4)])
+def test_nobody_is_held_up_by_a_pillar_and_then_jumps(species, scale):
+    pillars = [
+        box(np.array([x - 0.5, y - 0.5, 0]) * scale, np.array([x + 0.5, y + 0.5, 30]) * scale) for x, y in PILLARS
+    ]
+    flight = fly(shot(flock(emitter(40), species=species, roam=10 * scale), frames=200, loop=True, obstacles=pillars))
+    assert_seamless(flight)
+    assert measures.motion(flight, 1, 0)["g_most"] < 10 and not measures.crossings(flight, pillars)

@@ -105,7 +105,9 @@ class Goals(Behaviour[GoalState]):
     def _stopping(self, stop: Stop, boids: Boids, who: np.ndarray, offset: np.ndarray, step: int) -> Proposal:
         flock, weight = self.flock, float(self.weight.at(step))
         keeping_up = length(stop.drift(step)) / flock.speed
-        pace = ramp((length(offset) - 0.8 * stop.radius_at(step)) / (0.6 * flock.speed) + keeping_up)
+        # With a frame to make, the first must not stop in the way of the rest.
+        depth = 0.8 if stop.arrive_frame is None else 0.2
+        pace = ramp((length(offset) - depth * stop.radius_at(step)) / (0.6 * flock.speed) + keeping_up)
         # At a moderate weight it must still come to a full stop.
         return Proposal(
             unit(offset) / flock.instincts.goal_time, 1 + (pace - 1) * float(faded(weight) / min(weight, 1))

@@ -1,7 +1,7 @@
 """Closing a loop: each boid flies back to its own trail from the time before, and once there it keeps to it."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -24,6 +24,7 @@ HARDEST_PULLS = (LEAST_MERGING, MERGING_STEPS, 2 * MERGING_STEPS), (2, 1, 0.4)  
 SPARE_STEPS = 3 * STEPS_PER_SECOND  # by which it may be due early
 LAST_STEPS = 4  # before the loop is closed, on which a boid that has not made it is hidden
 EASING_STEPS = 8
+TRUSTED_SECONDS = 0.2
 
 
 @dataclass(slots=True)
@@ -63,7 +64,7 @@ class Homing(Behaviour[HomingState]):
         if trail := self._trail_from(step):
             can_fly = trail.holds(boids.ids, step) & (trail.until[boids.ids] > step) & ~trail.has_landed[boids.ids]
             can_fly &= boids.mode != FLUTTERING
-            own.is_on_trail &= can_fly
+            own.is_on_trail &= can_fly & ~self._is_held_up(boids, own, trail, step)
             if step >= trail.flown_from:
                 self._merge(boids, own, trail, np.flatnonzero(can_fly & ~own.is_on_trail), step)
             wanted = can_fly & trail.stays[boids.ids] & ~own.is_on_trail
@@ -73,6 +74,13 @@ class Homing(Behaviour[HomingState]):
         own.engaged, own.degree = wanted, ramp(own.degree + np.float32(1 / EASING_STEPS)) * wanted
         who = np.flatnonzero(wanted)
         return Bid(who, smoothstep(own.degree[who]))
+
+    def _is_held_up(self, boids: Boids, own: HomingState, trail: HomeTrail, step: int) -> np.ndarray:
+        """An obstacle has stopped it, and its trail has gone on."""
+        began, ends = own.merging
+        done = ramp((step - began) / np.maximum(ends - began, 1))
+        place = trail.at(step, boids.ids) + _faded(own.offset, own.lag, done, (ends - began) * STEP)
+        return length(place - boids.position) > 0.4 * self.flock.speed * STEP
 
     def _plan(self, boids: Boids, own: HomingState, trail: HomeTrail, wanted: np.ndarray, step: int) -> None:
         """For those who set out, and for those who missed their first chance."""
@@ -99,6 +107,12 @@ class Homing(Behaviour[HomingState]):
                 is_behind[at] |= error > OFF_PLAN_SECONDS * self.flock.speed
             hardest = self.flock.acceleration * GRAVITY * np.interp(trail.closed - step, *HARDEST_PULLS)
             near |= is_behind & trail.stays[ids] & (pull < hardest)
+        if self.setup.colliders and near.any():
+            times = np.linspace(0, steps, 9)
+            fading = (_faded(offset[:, near], lag[:, near], time / steps, seconds) for time in times)
+            places = [trail.at(step + time, ids[near]) + left for time, left in zip(times, fading, strict=True)]
+            starts, ends = np.concatenate(places[:-1], axis=1), np.concatenate(places[1:], axis=1)
+            near[near] = self.setup.colliders.is_clear(starts, ends, step).reshape(8, -1).all(axis=0)
         who, rotation = who[near], boids.rotation[:, who[near]]
         own.is_on_trail[who], own.merging[:, who] = True, [[step], [step + steps]]
         own.offset[:, who], own.lag[:, who] = offset[:, near], lag[:, near]
@@ -107,6 +121,13 @@ class Homing(Behaviour[HomingState]):
     def propose(self, boids: Boids, own: HomingState, who: np.ndarray, world: World) -> Proposal:
         assert self.trail
         return self.rendezvous.follow(self.flock, boids, own, who, _track(self.trail, boids), world.step)
+
+    def distance_left(self, boids: Boids, distances: np.ndarray, step: int) -> None:
+        """One whose plan is clear need not shy from what lies straight ahead."""
+        own = boids[self.slot]
+        if self.trail and len(who := np.flatnonzero(own.engaged)):
+            is_clear = self.rendezvous.is_clear_ahead(boids, own, who, _track(self.trail, boids), step)
+            distances[who[is_clear]] = TRUSTED_SECONDS * self.flock.speed
 
     def carry(self, boids: Boids, step: int) -> Boids:
         if not (trail := self._trail_from(step - 1)):
@@ -126,7 +147,7 @@ class Homing(Behaviour[HomingState]):
         left, offset, lag = 1 - done, own.offset[:, who], own.lag[:, who]
         position, velocity = boids.position.copy(), boids.velocity.copy()
         heading, rotation = boids.heading.copy(), boids.rotation.copy()
-        position[:, who] = trail.at(step, ids) + (offset * (1 + 2 * done) + lag * (seconds * done)) * left**2
+        position[:, who] = trail.at(step, ids) + _faded(offset, lag, done, seconds)
         wanted = trail.velocity(step, ids) + (lag * (1 - 3 * done) - offset * (6 * done / seconds)) * left
         velocity[:, who] += wanted - ground_velocity(boids)[:, who]
         moving = who[length(velocity[:, who]) > 0.02 * self.flock.speed]
@@ -145,6 +166,10 @@ class Homing(Behaviour[HomingState]):
                 " Make the loop longer, or the flock's flight shorter"
             ] = None
         return replace(boids, leaving=boids.leaving | strays)
+
+
+def _faded(offset: np.ndarray, lag: np.ndarray, done: Any, seconds: Any) -> np.ndarray:
+    return (offset * (1 + 2 * done) + lag * (seconds * done)) * (1 - done) ** 2
 
 
 def _track(trail: HomeTrail, boids: Boids) -> Reference:

@@ -11,8 +11,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...shot.flocks import Flock
-from ...spatial.vectors import UP, across, angle_between, dot, length, ramp, unit
+from ...spatial.vectors import UP, across, angle_between, dot, length, level_left, ramp, unit
 from ..clock import STEP
+from ..collision.colliders import safe_distance
 from ..locomotion.forward import CLIMB_SLOWING, CRUISE_TIME
 from ..modes import CAN_STOP, CAN_STRAFE, offsets_to
 from ..navigation.destination import Destination
@@ -53,6 +54,10 @@ FITTING = np.linalg.solve(SLOPES[2:] @ SLOPES[2:].T + STIFFNESS * BENDS[2:] @ BE
 _TURNS = np.arange(8)[:, None] * (np.pi / 4) + np.array([0, -1, 1])[:, None, None] * np.linspace(-1.4, 1.4, POINTS - 2)
 _BULGES = np.array([np.cos(_TURNS), np.sin(_TURNS), 0 * _TURNS]).reshape(3, -1, POINTS - 2)
 DETOURS = np.pad(_BULGES, [(0, 0), (1, 0), (0, 0)])
+CLOSE_SAMPLES = 48
+# Left and up, in clearances: the shifts that are tried to get round an obstacle.
+SWERVES = np.array([(0, 0), *((size * x, size * z) for size in (1, 2, 4, 8) for x, z in ((1, 0), (-1, 0), (0, 1)))])
+SWERVES = SWERVES.T[..., None]
 
 
 @dataclass(slots=True)
@@ -87,6 +92,8 @@ class Rendezvous:
             at = np.unique(np.linspace(0, len(who) - 1, SCOUTS).astype(int))
             detour = self._detour(flock, curve[..., at], course[..., at], boids.emitter[who[at]], times)
             curve[:, 2:] += _bent(flock, curve, velocities, seconds, detour[..., None], ROUNDS)
+        if self.colliders:
+            curve = self._cleared(flock, curve, lambda time: track(time, who), step, due)
         own.curve[..., who], own.times[:, who] = curve, [[step], [due]]
 
     def _detour(
@@ -108,6 +115,48 @@ class Rendezvous:
         each = bends.reshape(3, -1, tries, scouts)
         discord = length(each - each.mean(axis=3, keepdims=True)).mean(axis=(0, 2)) / (flock.speed * seconds)
         return each[:, :, (cost.reshape(tries, scouts).mean(axis=1) + discord).argmin()].mean(axis=2)
+
+    def _cleared(
+        self, flock: Flock, curve: np.ndarray, track: Callable[[float], np.ndarray], step: int, due: float
+    ) -> np.ndarray:
+        """Each curve that meets an obstacle is bent round it, as little as will do."""
+        shares = np.linspace(0, 1, CLOSE_SAMPLES + 1)
+        basis, course = _basis(shares), np.stack([track(step + (due - step) * share) for share in shares], axis=1)
+        who = np.arange(curve.shape[2])
+        for _ in range(2):
+            places = course[..., who] + _combined(basis, curve[..., who])
+            danger = self._danger(flock, places, step)
+            is_met = danger.sum(axis=0) > 1
+            who, places, leg = who[is_met], places[..., is_met], danger[:, is_met].argmax(axis=0)
+            if not len(who):
+                break
+            # The free control point that has most say at the worst place moves aside or up.
+            column = np.arange(len(who))
+            point, left = 2 + basis[2:, leg].argmax(axis=0), level_left(np.diff(places, axis=1)[:, leg, column])
+            shifts = (left[:, None] * SWERVES[0] + UP[:, None] * SWERVES[1]) * (3 * safe_distance(flock))
+            tried = places[:, :, None] + shifts[:, None] * basis[point].T[:, None]
+            cost = self._danger(flock, tried.reshape(3, len(shares), -1), step).sum(axis=0).reshape(-1, len(who))
+            cost += 10 * (length(shifts) / (flock.speed * (due - step) * STEP)) ** 2 + 0.05 * np.hypot(*SWERVES)
+            curve[:, point, who] += shifts[:, cost.argmin(axis=0), column] * (1 - UP * flock.abilities.on_ground)
+        return curve
+
+    def _danger(self, flock: Flock, places: np.ndarray, step: int) -> np.ndarray:
+        """Leg × boid: about 1 for brushing a still obstacle, and more for flying through it."""
+        danger = np.zeros(places[0, 1:].size)
+        if self.colliders and (still := self.colliders.still):
+            starts, ends = places[:, :-1].reshape(3, -1), places[:, 1:].reshape(3, -1)
+            room = np.abs(still.signed(ends, step)[1])
+            danger = ramp(1.25 - room / safe_distance(flock)) ** 2
+            near = np.flatnonzero(still.free_radius(ends) < length(ends - starts))
+            danger[near] += 5 * (still.bvh(step).first_crossing(starts[:, near], ends[:, near]).triangle >= 0)
+        return danger.reshape(places[0, 1:].shape)
+
+    def is_clear_ahead(self, boids: Boids, own: Plan, who: np.ndarray, track: Reference, step: int) -> np.ndarray:
+        """Whether its plan for the next second meets nothing, as seen from where it is."""
+        assert self.colliders
+        places = [boids.position[:, who], *(self._planned(own, who, track, step + ahead) for ahead in (8, 16, 24))]
+        starts, ends = np.concatenate(places[:-1], axis=1), np.concatenate(places[1:], axis=1)
+        return self.colliders.is_clear(starts, ends, step).reshape(3, -1).all(axis=0)
 
     def _hazards(self, flock: Flock, places: np.ndarray, emitter: np.ndarray, times: np.ndarray) -> np.ndarray:
         cost = np.zeros(places.shape[2])

@@ -12,6 +12,7 @@ from ...spatial.vectors import GRAVITY, UP, cross, dot, length, unit
 from ..clock import STEP, Clock, PoseTrack
 from ..modes import ON_GROUND
 from ..state import Attributes, Boids, Slot, attribute
+from .bodies import Body
 from .cliffs import HIGHEST_STEP, fenced, floor_heights
 from .colliders import FAR, Colliders
 from .footprint import load_of, require_memory_for
@@ -34,14 +35,18 @@ class Ground:
     def __init__(self, floors: Colliders | None, flock: Flock) -> None:
         self.floors, self.height = floors, flock.radius
 
+    @property
+    def bodies(self) -> list[Body]:
+        return self.floors.bodies if self.floors else []
+
     def _heights(self, start: np.ndarray, time: int) -> np.ndarray:
         """Of a walker standing on the first ground under each start; NaN where there is none."""
-        return floor_heights(self.floors.bodies if self.floors else [], start, time) + self.height
+        return floor_heights(self.bodies, start, time) + self.height
 
     def stride(self, start: np.ndarray, offset: np.ndarray, time: int) -> tuple[np.ndarray, np.ndarray]:
         """Where a level offset takes a walker, up or down with the ground, and whether a drop or low roof stops it."""
         end, rise, is_stopped = start + offset, np.zeros(start.shape[1]), np.zeros(start.shape[1], bool)
-        for body in self.floors.bodies if self.floors else ():
+        for body in self.bodies:
             bvh = body.bvh(time)
             met = bvh.first_crossing(body.to_local(start, time), body.to_local(end, time))
             at = np.flatnonzero(met.triangle >= 0)
@@ -60,7 +65,7 @@ class Ground:
 
     def placed(self, position: np.ndarray, time: int) -> np.ndarray:
         """Newborns stand on the ground below, or else on that above. With none, they keep their height."""
-        below, above = self._heights(position, time), self._heights(position + UP * (FAR / 2000), time)
+        below, above = self._heights(position + UP * 1e-3, time), self._heights(position + UP * (FAR / 2000), time)
         return np.array(
             [*position[:2], np.where(np.isnan(below), np.where(np.isnan(above), position[2], above), below)]
         )

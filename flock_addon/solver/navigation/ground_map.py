@@ -9,7 +9,7 @@ from ..collision.bodies import Body
 from ..collision.ground import Ground
 from .graph import Graph
 
-MOST_COLUMNS = 120_000
+MOST_COLUMNS = 80_000
 LAYERS = 4
 LEAST_MARGIN = 50  # radii
 SIDES = np.array([[1, 0, -1, 0], [0, 1, 0, -1], [0, 0, 0, 0]])

@@ -142,8 +142,13 @@ class GroundPlanner(Planner[GroundRoute]):
         if not (walls := self.colliders.frozen(plan.landmarks, step)):
             return None
         starts = list(self._starts(step).values())
+        origins, ends = np.concatenate(starts, axis=1), self._ends(plan)
+        floors = tuple(object() if body.moves else body.mesh for body in self.ground.bodies)  # a mover never matches
         for detour in DETOURS:
-            ground_map = GroundMap(self.ground, walls, np.concatenate(starts, axis=1), self._ends(plan), detour, step)
+            ground_map = walls.mesh.routes.get(
+                (origins.tobytes(), ends.tobytes(), self.flock.radius, detour, floors),
+                partial(GroundMap, self.ground, walls, origins, ends, detour, step),
+            )
             route = GroundRoute(ground_map, journey)
             if all(map(route.reaches, starts)) or ground_map.is_closed:
                 break
