@@ -34,8 +34,8 @@ class View:
         self.modes = np.flatnonzero(np.bincount(boids.mode)).tolist()
         self.most_pull = flock.acceleration * GRAVITY
         self.speed = np.maximum(length(boids.velocity), TINY)
-        # What a turn is reckoned by. A walker that has had to stop must still want to turn.
-        self.turning_speed = boids.cruise if flock.abilities.on_ground else self.speed
+        # What a turn is reckoned by. One that has had to stop must still want to turn.
+        self.turning_speed = boids.cruise if flock.abilities.on_ground else np.maximum(self.speed, 0.4 * boids.cruise)
         self.heading = boids.heading
         self.left = level_left(self.heading)
         self.up = cross(self.heading, self.left)

@@ -156,7 +156,7 @@ class Rendezvous:
         assert self.colliders
         places = [boids.position[:, who], *(self._planned(own, who, track, step + ahead) for ahead in (8, 16, 24))]
         starts, ends = np.concatenate(places[:-1], axis=1), np.concatenate(places[1:], axis=1)
-        return self.colliders.is_clear(starts, ends, step).reshape(3, -1).all(axis=0)
+        return np.logical_and.reduce(self.colliders.is_clear(starts, ends, step).reshape(3, -1))
 
     def _hazards(self, flock: Flock, places: np.ndarray, emitter: np.ndarray, times: np.ndarray) -> np.ndarray:
         cost = np.zeros(places.shape[2])

@@ -169,7 +169,9 @@ class ObstacleAvoidance:
                 near = body.within(local, local, float(self.seconds[-1, 0]) * 2 * flock.speed, step)
                 cornered[near] = cramp[near] = 0
         threading = tight * (2.5 * length(unit(ways) - heading) + np.maximum(1.2 - narrows / self.safe_distance, 0))
-        escape = unit(escape + last.escape * last.caution)  # steadier, since it has slowed and has time
+        # Steadier, since it has slowed and has time. But halfway between two ways round is the obstacle.
+        agrees = dot(escape, left) * dot(last.escape, left) > -0.01
+        escape = unit(escape + last.escape * (last.caution * agrees))
         return Avoidance(
             escape=escape * ((cost > CALM) | tight),
             alarm=np.maximum(ramp(pressure / FULL_ALARM), 0.6 * tight.astype(np.float32)),
@@ -213,7 +215,7 @@ class ObstacleAvoidance:
         radius = self.flock.radius
         brush, hit = (
             ramp((probing.safe_distance - gaps) / (probing.safe_distance - radius)) ** 2,
-            ramp(2 - gaps / radius),
+            np.maximum(1.6 - 0.8 * gaps / radius, 0),
         )
         for leg in range(1, len(hit)):
             np.maximum(hit[leg], hit[leg - 1], out=hit[leg])

@@ -160,7 +160,7 @@ class Colliders:
         normal = normals(bvh.triangles[:, crossing.triangle])
         depth = dot(start - end, normal)
         closing = np.abs(depth) / (self.flinch_steps * STEP)
-        room = np.abs(depth) * np.minimum(crossing.share, 1) - closing * REACTION - self.flock.radius
+        room = np.abs(depth) * np.minimum(crossing.share, 1) - closing * REACTION - 1.8 * self.flock.radius
         needed = closing**2 / (2 * np.maximum(room, 0.2 * self.flock.radius))
         braking = normal * np.sign(depth) * needed * ramp(4 * needed / most_pull - 2)
         return np.where(crossing.triangle >= 0, braking, self._sidesteps(bvh, start, end, height))

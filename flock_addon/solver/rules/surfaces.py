@@ -30,6 +30,6 @@ def without_pull_into_surfaces(view: View, wish: np.ndarray) -> np.ndarray:
     """A lesser wish gives way to an urgent escape, and may lead less towards a surface the sooner it would meet it."""
     if view.proximity is None or view.avoidance is None:
         return wish
-    near, wish = view.proximity, wish * (1 - (0.8 - 0.55 * view.avoidance.caution) * view.avoidance.alarm)
+    near, wish = view.proximity, wish * (1 - (0.8 - 0.65 * view.avoidance.caution) * view.avoidance.alarm)
     allowed = np.maximum(30 * (near.distance - 0.7 * clearance_of(view.flock, view.avoidance)) - 12 * near.closing, 0)
     return wish + near.normal * np.maximum(-dot(wish, near.normal) - allowed, 0)
