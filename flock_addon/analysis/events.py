@@ -70,7 +70,7 @@ def near_misses(shot: Shot, flight: Flight) -> list[NearMisses]:
             is_crowded = nearest(points, 1, flock.span, flock.span)[0] != np.arange(len(flying))
             is_grazing = _grazing(colliders, points, times[row])
             last_second = flight.state[max(row - round(flight.fps), 0) : row + 1, flying[is_grazing]]
-            is_grazing[is_grazing] = ~np.isin(last_second, (Activity.LANDING, Activity.PERCHED)).any(axis=0)
+            is_grazing[is_grazing] = ~(last_second >= Activity.LANDING).any(axis=0)
             crowded[flying[is_crowded]] = grazed[flying[is_grazing]] = True
             if (count := int((is_crowded | is_grazing).sum())) > most:
                 most, worst_frame = count, row + flight.frame_start

@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from ..flight.arrays import Activity, Flight
+from ..flight.arrays import Flight, has_landed
 from ..shot.flocks import Flock
 from ..shot.model import Shot
 from ..spatial.vectors import GRAVITY, dot, length
@@ -45,7 +45,7 @@ def sampled_rows(flight: Flight, columns: np.ndarray, boid_frames: int) -> np.nd
 
 
 def on_the_move(flight: Flight, columns: np.ndarray, row: int) -> np.ndarray:
-    return columns[flight.alive[row, columns] & (flight.state[row, columns] != Activity.PERCHED)]
+    return columns[flight.alive[row, columns] & ~has_landed(flight.state[row, columns])]
 
 
 def places(flight: Flight, columns: np.ndarray, row: int) -> np.ndarray:

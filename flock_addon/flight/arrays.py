@@ -18,6 +18,13 @@ class Activity(IntEnum):
     FLEEING = 3
     LANDING = 4
     PERCHED = 5
+    WALKING = 6
+    PECKING = 7
+    HOPPING = 8
+
+
+def has_landed(state: np.ndarray) -> np.ndarray:
+    return (state >= Activity.PERCHED.value) & (state <= Activity.HOPPING.value)
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from itertools import islice
 
 import numpy as np
 
-from .arrays import Activity, Flight
+from .arrays import Activity, Flight, has_landed
 
 GRAVITY = 9.81
 HARD_CLIMB = 0.3  # the slope, or the same gain in speed, that takes all of a boid's strength
@@ -131,7 +131,7 @@ def _moments(
         blend = np.maximum(new, response, dtype=np.float32)
         demand = demand + (slope - demand) * blend
 
-        landing, perched = state == Activity.LANDING.value, state == Activity.PERCHED.value
+        landing, perched = state == Activity.LANDING.value, has_landed(state)
         work = np.maximum(np.clip(demand / HARD_CLIMB, 0, 1), landing)
         resting = np.sin((rest_offset + rest_rate * (frame * step)) * (2 * np.pi)) * (1.3 * beat.rests)
         beating = np.maximum(np.clip(2.5 * (demand / beat.glide_slope + 1 + resting), beat.least_stroke, 1), landing)

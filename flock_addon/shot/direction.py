@@ -7,13 +7,14 @@ import numpy as np
 
 from ..errors import FlockError
 from .keyed import Keyed
-from .kinds import MAX_COORDINATE, Choice, Edges, Faces, Keyable, ListOf, Moves, Number, Points, Switch, Text
-from .placed import FRAME, WEIGHT, Influence, check_faces
+from .kinds import MAX_COORDINATE, Choice, Edges, Faces, Keyable, ListOf, Moves, Number, Points, Switch, Text, Vector
+from .placed import FRAME, WEIGHT, Deforming, Influence, check_faces
 from .polygons import Polygons
 from .settings import REQUIRED, setting
 
 LENGTH = Number(0.001, MAX_COORDINATE, "m")
 REACH = Keyable(Number(0, MAX_COORDINATE, "m"))
+LEAST_SPACING = 0.2
 PATH_ENDS = {
     "vanish": "Boids fly it once and disappear",
     "fly_on": "Boids fly it once and are then free",
@@ -68,8 +69,12 @@ def check_edges(edges: np.ndarray, count: int, prefix: str) -> None:
 
 
 @dataclass(frozen=True, eq=False)
-class Path(Timed):
-    points: np.ndarray = setting(Points(), REQUIRED, "Points", "Its control points, in order")
+class Path(Timed, Deforming):
+    shape_setting = "points"
+
+    points: np.ndarray = setting(
+        Keyable(Points()), REQUIRED, "Points", "Its control points, in order; keying them deforms it"
+    )
     radius: Keyed = setting(Keyable(LENGTH), 2, "Radius", "Half the width of the ribbon that the flock fills")
     radii: tuple[float, ...] = setting(ListOf(Number(0, 1000)), [], "Radii", "For each point, a factor on the radius")
     smooth: bool = setting(Switch(), False, "Smooth", "Join the points by arcs instead of straight lines")
@@ -121,16 +126,33 @@ class Encounter(Timed):
     reach: Keyed = setting(REACH, 15, "Reach", "Boids notice it this near, and lose it a little further. 0 is no limit")
     catch_radius: float = setting(LENGTH, 0.5, "Catch Radius", "A chaser this near has caught it, and lets go")
     prey_vanishes: bool = setting(Switch(), False, "Prey Vanishes", "A boid that is caught disappears")
+    body: np.ndarray = setting(
+        Vector("m", low=0), [0, 0, 0], "Body Size",
+        "The full size on each axis of a threat's oval body, which no boid enters. All zeros is a point",
+    )  # fmt: skip
     alarm: float = setting(
         Number(0, 0.99), 0.8, "Alarm", "The share of its fright that a boid passes to its neighbours"
     )
 
 
 @dataclass(frozen=True, eq=False)
-class Perch(Behaviour):
-    vertices: np.ndarray = setting(Points(), REQUIRED, "Vertices", "Its points")
+class Perch(Behaviour, Deforming):
+    vertices: np.ndarray = setting(Keyable(Points()), REQUIRED, "Vertices", "Its points; keying them deforms it")
     faces: Polygons = setting(Faces(), [], "Faces", "Polygons; boids land on those that are near enough to level")
     edges: np.ndarray = setting(Edges(), [], "Edges", "Wires, ridges and branches, as pairs of vertex indices")
+    density: tuple[float, ...] = setting(
+        ListOf(Number(0, 1)), [], "Density", "For each vertex, how much boids like to sit there; at 0 they never do"
+    )
+    spacing: float = setting(
+        Number(0, 100, usual=5), 0, "Spacing",
+        "Wingspans from one seat to the next. 0 is 1.15, or down to 0.5 on wires and branches that are short of seats",
+    )  # fmt: skip
+    restlessness: float = setting(
+        Number(0, 5, usual=2), 0, "Restlessness", "How much landed boids walk, peck, shuffle and fly off. 0 sits still"
+    )
+    stay: float = setting(
+        Number(0, 1e6, "s", usual=60), 0, "Time to Stay", "About how long each sits before it leaves. 0 is no limit"
+    )
     land_frame: int | None = setting(FRAME, None, "Land", "Boids start to come down on this frame")
     arrive_frame: int | None = setting(FRAME, None, "Landed By", "The flock has landed by this frame")
     leave_frame: int | None = setting(FRAME, None, "Leave", "A wave of take-offs starts on this frame")
@@ -147,6 +169,10 @@ class Perch(Behaviour):
         check_edges(self.edges, len(self.vertices), prefix)
         if not len(self.faces.sizes) and not len(self.edges):
             raise FlockError(f"{prefix}faces: a perch needs a face or an edge")
+        if self.density and len(self.density) != len(self.vertices):
+            raise FlockError(f"{prefix}density: there are {len(self.density)} for {len(self.vertices)} vertices")
+        if 0 < self.spacing < LEAST_SPACING:
+            raise FlockError(f"{prefix}spacing: must be 0 for automatic, or at least {LEAST_SPACING}")
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from .bodies import BODIES, Body
 from .instincts import Instincts
 from .keyed import Keyed
 from .kinds import Choice, Faces, Keyable, ListOf, Number, Points, Switch, Text, Vector
-from .placed import FRAME, SHAPES, WEIGHT, Placed, check_faces
+from .placed import FRAME, SHAPES, WEIGHT, Deforming, Placed, check_faces
 from .polygons import Polygons
 from .settings import BY_SPECIES, REQUIRED, Group, Section, setting
 from .species import SPECIES
@@ -40,7 +40,7 @@ class Weights(Section):
 
 
 @dataclass(frozen=True, eq=False)
-class Emitter(Placed):
+class Emitter(Placed, Deforming):
     shape: str = setting(
         Choice(SHAPES | {"mesh": "The surface of a mesh"}), "box", "Shape", "Where in the emitter boids are born"
     )
@@ -58,16 +58,6 @@ class Emitter(Placed):
     )
     frame_start: int | None = setting(FRAME, None, "Start", "The frame of the first birth; by default the shot's first")
     frame_end: int | None = setting(FRAME, None, "End", "The frame of the last birth; by default all come at once")
-    # Its vertices are plain points, as they are at first. Any keys that they have are here.
-    vertex_keys: Keyed | None = None
-
-    def __post_init__(self) -> None:
-        if isinstance(keyed := self.vertices, Keyed):
-            object.__setattr__(self, "vertices", keyed.values[0])
-            object.__setattr__(self, "vertex_keys", keyed if keyed.is_animated else None)
-
-    def stored(self, name: str) -> Any:
-        return (self.vertex_keys or Keyed.constant(self.vertices)) if name == "vertices" else getattr(self, name)
 
     def check(self, prefix: str) -> None:
         check_faces(self.faces, len(self.vertices), prefix)

@@ -1,7 +1,7 @@
 """The settings of what an artist places: goals, volumes and obstacles."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -43,6 +43,23 @@ class Placed(Section):
     def label(self, key: str) -> str:
         """What a message calls it: its name, or else its key in the file."""
         return f"'{self.name}'" if self.name else key
+
+
+@dataclass(frozen=True, eq=False)
+class Deforming(Section):
+    """One of its settings is points that may be keyed. That holds plain points, as they are at first."""
+
+    shape_setting: ClassVar[str] = "vertices"
+    shape_keys: Keyed | None = field(default=None, kw_only=True)
+
+    def __post_init__(self) -> None:
+        if isinstance(keyed := getattr(self, self.shape_setting), Keyed):
+            object.__setattr__(self, self.shape_setting, keyed.values[0])
+            object.__setattr__(self, "shape_keys", keyed if keyed.is_animated else None)
+
+    def stored(self, name: str) -> Any:
+        value = getattr(self, name)
+        return (self.shape_keys or Keyed.constant(value)) if name == self.shape_setting else value
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,11 +8,12 @@ from ..parallel import blocks, run_all
 from ..spatial.vectors import across, length, unit
 from .behaviours.behaviour import World
 from .collision.avoidance import AVOIDANCE, AVOIDANCE_STEPS
-from .collision.colliders import Proximity
+from .collision.colliders import Colliders, Proximity
 from .collision.sweep import SweepResult
 from .giving_way import GIVING_WAY
 from .locomotion import Moved, move
 from .model import FlockModel, Model
+from .modes import FLUTTERING
 from .perception import LOOK_STEPS, Neighbours, look_around
 from .rules import decide
 from .spawn import cruise_of
@@ -23,6 +24,7 @@ from .view import View
 
 STEP_BLOCK = 8192
 SORT_STEPS = 24
+PERCHING_SKIN = 0.1  # radii
 
 
 def advance(model: Model, states: tuple[FlockState, ...], step: int) -> tuple[FlockState, ...]:
@@ -92,9 +94,17 @@ class FlockSolver:
             after = model.ground.walked(boids, after, step + 1)
         after = model.director.carry(after, step + 1)
         if self.colliders:
-            swept = self.colliders.sweep(boids.position, after.position, step, step + 1, self.colliders.skin)
-            after = self.stopped(after, np.arange(len(after)), swept)
+            after = self._swept(self.colliders, boids, after, step)
         return model.director.arrive(boids, after, step + 1)
+
+    def _swept(self, colliders: Colliders, before: Boids, after: Boids, step: int) -> Boids:
+        """At a perch, a boid may come nearer to a surface than in flight."""
+        flutters = after.mode == FLUTTERING
+        for chosen, skin in ((~flutters, colliders.skin), (flutters, PERCHING_SKIN * self.flock.radius)):
+            if len(who := np.flatnonzero(chosen)):
+                start, end = before.position.take(who, axis=1), after.position.take(who, axis=1)
+                after = self.stopped(after, who, colliders.sweep(start, end, step, step + 1, skin))
+        return after
 
     def _sensed(
         self, boids: Boids, target: SteeringTarget | None, weight: float, step: int

@@ -47,8 +47,9 @@ def crossing_shares(triangles: np.ndarray, starts: np.ndarray, strides: np.ndarr
 
 
 def barycentric(triangles: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """How much of each edge leads from the corner to a point on the triangle."""
+    """How much of each edge leads from the corner to a point on the triangle, which may be only a line."""
     first, second, offset = triangles[3:6], triangles[6:], points - triangles[:3]
     normal = cross(first, second)
     normal = normal / (dot(normal, normal) + DEGENERATE)
-    return ramp(dot(cross(offset, second), normal)), ramp(dot(cross(first, offset), normal))
+    along = dot(offset, first) / (dot(first, first) + DEGENERATE) * ~normal.any(axis=0)
+    return ramp(dot(cross(offset, second), normal) + along), ramp(dot(cross(first, offset), normal))

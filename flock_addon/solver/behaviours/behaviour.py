@@ -95,7 +95,7 @@ class Behaviour(Generic[Part]):
     def propose(self, boids: Boids, own: Part, who: np.ndarray, world: World) -> Proposal:
         raise NotImplementedError
 
-    def follow_up(self, boids: Boids, own: Part, target: SteeringTarget, step: int) -> Boids:
+    def follow_up(self, boids: Boids, own: Part, target: SteeringTarget, world: World) -> Boids:
         """After arbitration, and before boids move."""
         return boids
 

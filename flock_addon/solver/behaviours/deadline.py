@@ -20,7 +20,9 @@ TURNING_SECONDS = 1.5
 
 
 class Deadline:
-    def __init__(self, perch: Perch, place: Destination, spots: Spots, setup: Setup) -> None:
+    def __init__(self, perch: Perch, place: Destination, spots: Spots, queue: float, setup: Setup) -> None:
+        """The last boid waits `queue` seconds for its turn."""
+        self.queue = queue
         assert perch.arrive_frame is not None
         self.place, self.spots, self.speed, self.has_start = (
             place,
@@ -37,7 +39,7 @@ class Deadline:
         self.mark = Mark(place.label, perch.arrive_frame, leg, setup.spawners, setup, share, is_deadline=True)
 
     def _furthest(self, points: np.ndarray, step: int) -> np.ndarray:
-        return self.place.distance(points, step) + self.spots.extent + SETTLING_SECONDS * self.speed
+        return self.place.distance(points, step) + self.spots.extent + (SETTLING_SECONDS + self.queue) * self.speed
 
     def is_near(self, boids: Boids, engaged: np.ndarray, step: int) -> bool:
         """With no frame to start down on, the flock flies as it likes for as long as it can."""

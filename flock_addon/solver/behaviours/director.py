@@ -73,7 +73,7 @@ class Director:
                 offers = [self._routed(offer, boids, boids[GUIDANCE]) for offer in offers]
         target = _blended(offers, len(boids))
         for behaviour in self.behaviours:
-            boids = behaviour.follow_up(boids, boids[behaviour.slot], target, world.step)
+            boids = behaviour.follow_up(boids, boids[behaviour.slot], target, world)
         return boids, target
 
     def _offers(self, boids: Boids, world: World) -> tuple[list[Offer], np.ndarray]:

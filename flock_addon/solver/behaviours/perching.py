@@ -1,47 +1,40 @@
 """Landing, sitting and taking off."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
 
-from ...flight.arrays import Activity
+from ...flight.arrays import Activity, has_landed
 from ...shot.direction import Perch
+from ...spatial.bvh import BVH
 from ...spatial.quaternions import matrix_of, multiply, upright
-from ...spatial.vectors import GRAVITY, UP, across, cross, dot, length, level_left, ramp, unit
+from ...spatial.vectors import UP, cross, dot, length, level_left, ramp, unit
 from ..clock import STEP, STEPS_PER_SECOND
 from ..collision.colliders import safe_distance
 from ..modes import FLUTTERING, usual_mode
 from ..navigation.destination import Destination
-from ..state import Boids, Slot, attribute
+from ..navigation.navigator import GUIDE_STEPS
+from ..state import Boids, Slot
 from ..steering import NOWHERE, VERDICT, Proposal, SteeringTarget, heeds
+from .alighting import Seats, flutter
 from .behaviour import Bid, Setup, World
 from .circling import ring
 from .deadline import Deadline
+from .funnel import Funnel
+from .idling import SETTLING_STEPS, Idling
 from .manoeuvres import approach
+from .perch_shape import PerchShape
+from .perch_state import AIRBORNE, FLARING, LAUNCHING, NO_SPOT, OWN_SPOT, SITTING, PerchState
 from .reseating import reseat
 from .spots import Spots
-from .triggered import Engagement, Triggered
+from .triggered import Triggered
 
-AIRBORNE, FLARING, SITTING, LAUNCHING = range(4)
-NO_SPOT, OWN_SPOT = -1, -2  # the second is a seat kept from a locked frame
 WAVE_SPEED = 15  # m/s at which taking off spreads over a perch
-LAUNCH_STEPS = 12
-CLOSING_RATE = 2.2  # per second, of the distance left at the end of a flare
+LAUNCH_STEPS, LONGEST_LAUNCH = 12, 72
+PATIENCE = 7 * STEPS_PER_SECOND  # after which a boid that cannot get to its spot picks another
 HEAD_DOWN = np.array([[0.5**0.5], [0.5**0.5], [0], [0]], np.float32)
-
-
-@dataclass(slots=True)
-class PerchState(Engagement):
-    spot: np.ndarray = attribute(np.int32, first=NO_SPOT)
-    phase: np.ndarray = attribute(np.uint8)
-    since: np.ndarray = attribute(np.int32, is_time=True)  # the step on which that began
-    has_found: np.ndarray = attribute(bool)  # the perch, so that it needs no route there
-    pacing: np.ndarray = attribute(np.float32, 2)
-    # On the perch's own axes.
-    seat: np.ndarray = attribute(np.float64, 3)
-    normal: np.ndarray = attribute(np.float64, 3)
-    facing: np.ndarray = attribute(np.float64, 3)
 
 
 class Perching(Triggered[PerchState]):
@@ -52,20 +45,26 @@ class Perching(Triggered[PerchState]):
         """The first that is listed fills first."""
         items = [] if setup.flock.abilities.on_ground else setup.items("perches")
         slots = [Slot(key, PerchState) for _, key in items]
-        return [cls(perch, key, setup, slots) for perch, key in items][::-1]
+        perches = [cls(perch, key, setup, slots) for perch, key in items]
+        _warn_of_too_few_seats(perches, setup)
+        return perches[::-1]
 
     def __init__(self, perch: Perch, key: str, setup: Setup, perches: list[Slot[PerchState]]) -> None:
         super().__init__(perch, key, setup)
-        self.colliders, self.spots = setup.colliders, Spots(perch, self.pose.at(0), setup)
+        self.index, self.colliders, self.shape = setup.index, setup.colliders, PerchShape(perch, setup.clock)
+        spots = self.spots = Spots(self.shape, setup)
         self.other_perches = [slot for slot in perches if slot != self.slot]
-        if len(self.spots):
-            entrance, label = self.spots.entrance(2 * safe_distance(self.flock)), f"perch {perch.label(key)}"
-            self.destinations = [Destination(label, lambda at: self.pose.at(at).to_world(entrance), self.flock.gap)]
-        elif self.flock.count:
-            setup.warnings[f"Perch {perch.label(key)} has no level face or edge with room for a boid"] = None
+        self.funnel = Funnel(self.shape, spots, self.flock, self.colliders, self.rng) if spots.is_thicket else None
+        self.idling = Idling(self.shape, spots, setup, self.rng) if perch.restlessness else None
         self.deadline = None
-        if perch.arrive_frame is not None and len(self.spots):
-            self.deadline = Deadline(perch, self.destinations[0], self.spots, setup)
+        if len(spots):
+            entrance, label = spots.entrance(self.shape.side, 2 * safe_distance(self.flock)), perch.label(key)
+            self.destinations = [
+                Destination(f"perch {label}", lambda at: self.pose.at(at).to_world(entrance), self.flock.gap)
+            ]
+            if perch.arrive_frame is not None:
+                queue = self.funnel.seconds + 2 if self.funnel else 0
+                self.deadline = Deadline(perch, self.destinations[0], spots, queue, setup)
 
     def busy_times(self) -> list[tuple[float, float]]:
         return [(self.opens, self.closes + 3 * STEPS_PER_SECOND)] if self.closes < np.inf else []
@@ -73,11 +72,12 @@ class Perching(Triggered[PerchState]):
     def enrol(self, newborn: Boids, own: PerchState, living: Boids, step: int) -> Boids:
         if not (self.settings.start_perched and step < self.closes):
             return newborn
-        who = self._claim(own, np.flatnonzero(newborn.activity != Activity.PERCHED), living[self.slot], [living])
+        who, free = np.flatnonzero(~has_landed(newborn.activity)), self._free(living[self.slot], [living])
+        self._take(own, who := who[: len(free)], free[: len(who)], step - 4 * SETTLING_STEPS)
         own.engaged[who], own.degree[who], own.phase[who], newborn.mode[who] = True, 1, SITTING, FLUTTERING
         turn = np.pi * self.rng.signed(newborn.ids[who], "facing")[0]
-        facing = np.array([np.cos(turn), np.sin(turn), 0 * turn])
-        self._face(own, who, facing, step)
+        self._face(own, who, np.array([np.cos(turn), np.sin(turn), 0 * turn]), step)
+        facing = self._seats_of(own, who, step).facing
         rotation = upright(facing.astype(np.float32))
         newborn.rotation[:, who] = multiply(rotation, HEAD_DOWN + 0 * rotation) if self.settings.hang else rotation
         newborn.activity[who], newborn.heading[:, who] = Activity.PERCHED, facing
@@ -88,38 +88,64 @@ class Perching(Triggered[PerchState]):
         own.spot[:], own.phase[:], own.engaged[:], own.degree[:], own.waited[:] = NO_SPOT, AIRBORNE, False, 0, 0
         if self.settings.chance == 1 and self.opens <= time < self.closes:
             own.waited[:] = (time - np.maximum(boids.born, self.opens)) * STEP
-        who, seats, normals = reseat(self.settings, self.spots, self.pose.at(time), boids, world.flocks)
-        own.engaged[who], own.degree[who], own.waited[who] = True, 1, 0
-        own.spot[who], own.seat[:, who], own.normal[:, who] = OWN_SPOT, seats, normals
-        own.phase[who] = np.where(boids.activity[who] == Activity.PERCHED, SITTING, FLARING)
-        self._face(own, who, cross(matrix_of(boids.rotation[:, who])[:, 0], UP), world.step)
+        who, seats, elements = reseat(self.shape, self.spots, boids, world.flocks, time)
+        own.engaged[who], own.degree[who], own.waited[who], own.since[who] = True, 1, 0, world.step
+        own.spot[who], own.seat[:, who], own.element[who], own.gate[:, who] = OWN_SPOT, seats, elements, 0
+        own.phase[who], own.bow[who], own.bounce[who] = (
+            np.where(has_landed(boids.activity[who]), SITTING, FLARING),
+            0,
+            0,
+        )
+        if len(self.spots) and self.spots.gates.any() and len(sitting := who[own.phase[who] == SITTING]):
+            nearest = BVH(np.array([self.spots.points] * 3)).closest(own.seat[:, sitting], 1e9).triangle
+            own.gate[:, sitting] = self.spots.gates[:, nearest]
+        self._face(own, who, cross(matrix_of(boids.rotation[:, who])[:, 0], UP), world.step, may_turn=False)
         boids.activity[who], boids.mode[who] = Activity.CRUISING, FLUTTERING
 
-    def _claim(self, own: PerchState, who: np.ndarray, living: PerchState, flocks: list[Boids]) -> np.ndarray:
-        """Gives free spots to as many as there is room for, and returns them."""
-        if not len(who):
-            return who
+    def _free(self, own: PerchState, flocks: list[Boids]) -> np.ndarray:
         sharers = [boids[self.slot] for boids in flocks if self.slot in boids]
         is_free = self.spots.clear_of(np.concatenate([s.seat[:, s.spot == OWN_SPOT] for s in sharers], axis=1))
-        is_free[living.spot[living.spot >= 0]] = False
-        free = np.flatnonzero(is_free)[: len(who)]
-        who = who[: len(free)]
-        own.spot[who], own.seat[:, who], own.normal[:, who] = (
-            free,
-            self.spots.points[:, free],
-            self.spots.normals[:, free],
-        )
-        return who
+        is_free[own.spot[own.spot >= 0]] = False
+        return np.flatnonzero(is_free)
 
-    def _face(self, own: PerchState, who: np.ndarray, heading: np.ndarray, step: int) -> None:
-        pose = self.pose.at(step)
-        own.facing[:, who] = pose.to_local(pose.origin + cross(level_left(heading), UP))
+    def _take(self, own: PerchState, who: np.ndarray, spots: np.ndarray, step: int) -> None:
+        own.spot[who], own.element[who], own.since[who] = spots, self.spots.elements[spots], step
+        own.seat[:, who], own.gate[:, who] = self.spots.points[:, spots], self.spots.gates[:, spots]
+
+    def _choose_spots(self, boids: Boids, own: PerchState, world: World) -> None:
+        step, is_up = world.step, own.engaged & (own.phase == AIRBORNE) & ~self._bound_elsewhere(boids)
+        seeking = np.flatnonzero(is_up & (own.spot == NO_SPOT))
+        is_far = (
+            length(boids.position - self.pose.at(step).to_world(self.spots.centre))
+            > 2 * self.spots.extent + 4 * self.spots.flare
+        )
+        own.since[is_up & (is_far | ~own.has_found)] = step
+        stuck = np.flatnonzero(is_up & (own.spot != NO_SPOT) & (step - own.since > PATIENCE))
+        if not len(who := np.concatenate([seeking, stuck])):
+            return
+        free = self._free(own, world.flocks)
+        if self.funnel:
+            own.spot[stuck] = NO_SPOT
+            self._take(own, *self.funnel.peeling(boids, seeking[own.has_found[seeking]], free, step), step)
+        else:
+            free = np.roll(free, -step * bool(len(stuck)))  # so that a bad spot is not passed on to the next
+            self._take(own, who := who[: len(free)], free[: len(who)], step)
+
+    def _face(self, own: PerchState, who: np.ndarray, heading: np.ndarray, step: int, may_turn: bool = True) -> None:
+        """On a wire or a branch, across it."""
+        if not len(who):
+            return
+        pose, crosswise = self.pose.at(step), self.shape.crosswise(own.seat[:, who], self.flock.span)
+        facing = pose.to_local(pose.origin + cross(level_left(heading), UP))
+        turns = crosswise.any(axis=0) & may_turn
+        own.facing[:, who] = np.where(turns, crosswise * np.copysign(1, dot(crosswise, facing)), facing)
+        own.crosswise[:, who] = crosswise
 
     def is_open(self, step: int) -> bool:
         return True  # the frames differ from boid to boid, so `triggers` sees to them
 
     def triggers(self, boids: Boids, own: PerchState, world: World) -> np.ndarray:
-        step, spots, sitting = world.step, self.spots, own.phase == SITTING
+        step, spots, sitting = world.step, self.spots, np.flatnonzero(own.phase == SITTING)
         reach = float(self.reach.at(step)) or np.inf
         near = length(boids.position - self.pose.at(step).to_world(spots.centre)) <= reach + spots.extent
         wanted = (own.engaged | near) & (self.opens <= step < self.closes)
@@ -127,8 +153,13 @@ class Perching(Triggered[PerchState]):
             wanted &= self.deadline.is_near(boids, own.engaged, step)
         wave = length(own.seat[:, sitting] - (spots.points[:, :1] if len(spots) else spots.centre))
         wanted[sitting] = step < self.closes + wave * (STEPS_PER_SECOND / WAVE_SPEED)
+        if self.idling and step >= self.opens and not (self.deadline and step <= self.deadline.mark.time):
+            leavers, back = self.idling.leaving(boids, sitting, step)
+            own.away_until[leavers] = back
+        if stay := self.settings.stay * STEPS_PER_SECOND:
+            own.away_until[sitting[step - own.since[sitting] > stay * (0.6 + 0.8 * boids.mood[0, sitting])]] = np.inf
         is_free = ~boids[VERDICT].is_interrupted & ~(self._bound_elsewhere(boids) & (own.spot == NO_SPOT))
-        return wanted & is_free & heeds(boids, float(self.weight.at(step)))
+        return wanted & is_free & (step >= own.away_until) & heeds(boids, float(self.weight.at(step)))
 
     def _bound_elsewhere(self, boids: Boids) -> np.ndarray:
         return np.any([np.zeros(len(boids), bool), *(boids[o].spot != NO_SPOT for o in self.other_perches)], axis=0)
@@ -143,103 +174,131 @@ class Perching(Triggered[PerchState]):
         return super().delays(boids, own) * np.where(own.engaged, 0.1, 1)
 
     def propose(self, boids: Boids, own: PerchState, who: np.ndarray, world: World) -> Proposal:
-        flock, spots, pose = self.flock, self.spots, self.pose.at(world.step)
-        seeking = own.engaged & (own.spot == NO_SPOT) & (own.phase == AIRBORNE) & ~self._bound_elsewhere(boids)
-        self._claim(own, np.flatnonzero(seeking), own, world.flocks)
-        side, position = UP * (-1 if self.settings.hang else 1), boids.position[:, who]
+        flock, spots, step, up = self.flock, self.spots, world.step, self.shape.up
+        self._choose_spots(boids, own, world)
+        position, is_up = boids.position[:, who], own.phase[who] == AIRBORNE
         radius = min(max(spots.extent, 3 * flock.turning_radius), 10 * flock.turning_radius)
-        overhead = pose.to_world(spots.centre) + side * (0.4 * radius + spots.flare)
+        overhead = self.pose.at(step).to_world(spots.centre) + up * (0.4 * radius + spots.flare)
+        if self.funnel:
+            radius, overhead = self.funnel.radius, self.destinations[0].centre(step)
         way = ring(flock, overhead - position, boids.lane[:, who], np.zeros((3, 1)), radius)
-        pace, has_spot = np.ones(len(who)), own.spot[who] != NO_SPOT
-        if len(placed := np.flatnonzero(has_spot)):
-            spot, normal, drift = self._seats_of(own, who[placed], world.step)
-            offset = spot + normal * (0.55 * spots.flare) - position[:, placed]
-            way[:, placed] = approach(flock, boids, who[placed], offset, 0.4 * spots.flare, drift=drift)
-            pace[placed] = 0.7 + 0.3 * ramp(length(offset) / spots.flare - 2) + length(drift) / flock.speed
+        pace, has_spot, aims = np.ones(len(who)), own.spot[who] != NO_SPOT, overhead + 0 * position
+        if len(placed := np.flatnonzero(has_spot & is_up)):
+            seats = self._seats_of(own, who[placed], step)
+            aims[:, placed] = seats.place + np.where(seats.gate.any(axis=0), seats.gate, up * (0.55 * spots.flare))
+            offset = (aims - position)[:, placed]
+            way[:, placed] = approach(flock, boids, who[placed], offset, 0.4 * spots.flare, drift=seats.drift)
+            pace[placed] = 0.7 + 0.3 * ramp(length(offset) / spots.flare - 2) + length(seats.drift) / flock.speed
         # One who leaves has no more use for the way here, and must not be turned back by it.
         stays = own.engaged[who]
-        own.degree[who[~stays & (own.phase[who] != AIRBORNE)]] = 0
-        own.has_found[who] = stays & (
-            own.has_found[who] | (own.phase[who] != AIRBORNE) | self.sees_destination(boids, who)
-        )
+        own.degree[who[~stays & ~is_up]] = 0
+        own.has_found[who] = stays & (own.has_found[who] | ~is_up | self.sees_destination(boids, who))
+        if self.colliders and step % GUIDE_STEPS == 0 and not self.funnel:
+            # A glimpse through a window is not enough.
+            at = np.flatnonzero(is_up & has_spot & own.has_found[who])
+            own.has_found[who[at]] = self.colliders.is_clear(position[:, at], aims[:, at], step)
         destination = np.where(stays & ~own.has_found[who] & bool(self.destinations), 0, NOWHERE)
         veer: np.ndarray | float = 0.0
         if self.deadline and len(at := np.flatnonzero(stays & has_spot & (own.phase[who] != SITTING))):
-            seats, is_up = self._seats_of(own, who[at], world.step)[0], own.phase != SITTING
-            timing = self.deadline.timing(flock, boids, who[at], seats, is_up, own.pacing, world.step)
+            places, is_pending = self._seats_of(own, who[at], step).place, own.phase != SITTING
+            timing = self.deadline.timing(flock, boids, who[at], places, is_pending, own.pacing, step)
             haste, veer, _ = timing.among(at, len(who))
             pace *= haste
         sociability = np.where(has_spot, 0.15, 1)
         return Proposal(way * stays, pace, destination, commitment=stays, sociability=sociability, veer=veer)
 
-    def _seats_of(self, own: PerchState, who: np.ndarray, step: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Where they are, their normals, and their velocities."""
-        pose, local = self.pose.at(step), own.seat[:, who]
-        place = pose.to_world(local)
-        return place, pose.turned(own.normal[:, who]), (self.pose.at(step + 1).to_world(local) - place) / STEP
+    def distance_left(self, boids: Boids, distances: np.ndarray, step: int) -> None:
+        """Branches beyond its gate are no concern."""
+        own = boids[self.slot]
+        if len(who := np.flatnonzero((own.spot != NO_SPOT) & (own.phase == AIRBORNE) & own.gate.any(axis=0))):
+            seats = self._seats_of(own, who, step)
+            offset = seats.place + seats.gate - boids.position[:, who]
+            on_course = dot(unit(offset), boids.heading[:, who]) > 0.8
+            distances[who[on_course]] = length(offset)[on_course]
 
-    def follow_up(self, boids: Boids, own: PerchState, target: SteeringTarget, step: int) -> Boids:
-        phase, engaged = own.phase, own.engaged
+    def _seats_of(self, own: PerchState, who: np.ndarray, step: int) -> Seats:
+        pose, seats, elements = self.pose.at(step), own.seat[:, who], own.element[who]
+        feet, later = (self.shape.feet(seats, elements, time) for time in (step, step + 1))
+        facing = cross(level_left(pose.turned(own.facing[:, who])), UP)
+        place = feet + self.shape.up * self.spots.height
+        return Seats(place, (later - feet) / STEP, pose.turned(own.gate[:, who]), facing)
+
+    def follow_up(self, boids: Boids, own: PerchState, target: SteeringTarget, world: World) -> Boids:
+        step, phase, engaged = world.step, own.phase, own.engaged
         launching = ~engaged & ((phase == FLARING) | (phase == SITTING))
-        phase[launching], own.since[launching] = LAUNCHING, step
-        has_launched = (phase == LAUNCHING) & (step - own.since >= LAUNCH_STEPS)
-        phase[has_launched] = AIRBORNE
-        boids = replace(boids, mode=np.where(has_launched, np.uint8(usual_mode(self.flock)), boids.mode))
+        phase[launching], own.since[launching], own.bow[launching], own.bounce[launching] = LAUNCHING, step, 0, 0
         own.spot[~engaged & (phase == AIRBORNE)] = NO_SPOT
         if not len(who := np.flatnonzero(own.spot != NO_SPOT)):
             return boids
-        spot, normal, drift = self._seats_of(own, who, step)
-        offset = spot - boids.position[:, who]
-        distance = length(offset)
-        flares = (phase[who] == AIRBORNE) & (distance < 1.5 * self.spots.flare) & (dot(offset, normal) < 0)
-        flares &= self.has_won(boids, who)
-        if self.colliders and flares.any():
-            flares[flares] = self.colliders.is_clear(boids.position[:, who[flares]], spot[:, flares], step)
+        seats = self._seats_of(own, who, step)
+        offset, spent = seats.place - boids.position[:, who], step - own.since[who]
+        is_out = (length(offset) >= length(seats.gate)) | (spent >= LONGEST_LAUNCH)
+        has_launched = who[(phase[who] == LAUNCHING) & (spent >= LAUNCH_STEPS) & is_out]
+        boids = replace(boids, mode=boids.mode.copy())
+        phase[has_launched], boids.mode[has_launched] = AIRBORNE, usual_mode(self.flock)
+        flares = self._flares(boids, own, who, seats, step)
         phase[who[flares]], own.since[who[flares]], boids.mode[who[flares]] = FLARING, step, FLUTTERING
-        self._face(own, who[flares], offset[:, flares], step)
-        touching = who[(phase[who] == FLARING) & (distance < 0.05 * self.flock.radius)]
+        self._face(own, who[flares], np.where(seats.gate.any(axis=0), -seats.gate, offset)[:, flares], step)
+        touching = who[(phase[who] == FLARING) & (length(offset) < 0.05 * self.flock.radius)]
         if self.deadline:
             self.deadline.note_landings(boids, phase != SITTING, len(touching), step)
-        phase[touching] = SITTING
-        boids.activity[phase == FLARING], boids.activity[phase == SITTING] = Activity.LANDING, Activity.PERCHED
-        near = phase[who] != AIRBORNE
-        self._flutter(boids, own, target, who[near], offset[:, near], normal[:, near], drift[:, near], step)
+        phase[touching], own.since[touching] = SITTING, step
+        # One that is held up on its way in backs out, and tries for another seat.
+        own.away_until[(phase == FLARING) & (step - own.since > PATIENCE)] = step + 2 * STEPS_PER_SECOND
+        is_landing = (phase[who] == FLARING) & (length(offset) < 1.6 * self.spots.flare)
+        boids.activity[who[is_landing]], boids.activity[phase == SITTING] = Activity.LANDING, Activity.PERCHED
+        if self.idling and not self.settings.hang and len(sitting := np.flatnonzero(phase == SITTING)):
+            others = (
+                other[self.slot] for at, other in enumerate(world.flocks) if at != self.index and self.slot in other
+            )
+            taken = np.concatenate([part.seat[:, part.spot != NO_SPOT] for part in (own, *others)], axis=1)
+            self.idling.pass_time(boids, own, sitting, taken, step)
+        near = who[phase[who] != AIRBORNE]
+        seats, is_leaving = self._seats_of(own, near, step), phase[near] == LAUNCHING
+        flutter(self.flock, boids, target, near, seats, is_leaving, self.shape.up, self.spots.flare)
         return boids
 
-    def _flutter(
-        self, boids: Boids, own: PerchState, target: SteeringTarget, who: np.ndarray,
-        offset: np.ndarray, normal: np.ndarray, drift: np.ndarray, step: int,
-    ) -> None:  # fmt: skip
-        flock, phase = self.flock, own.phase[who]
-        facing = self.pose.at(step).turned(own.facing[:, who])
-        # It comes down from above, over the heads of those who sit.
-        aside = across(offset, normal)
-        aim = offset + normal * np.minimum(1.2 * length(aside), 2.5 * flock.span)
-        distance = length(offset)
-        braking = np.sqrt(0.45 * flock.acceleration * GRAVITY * distance)
-        arriving = unit(aim) * np.minimum(np.minimum(braking, CLOSING_RATE * distance + 0.1), 0.8 * flock.speed)
-        onward = facing + (across(unit(target.direction[:, who]), normal) - facing) * target.commitment[who]
-        leaping = unit(0.8 * normal + onward) * flock.speed * max(flock.lowest_speed, 0.6)
-        launching = phase == LAUNCHING
-        target.velocity[:, who] = drift + np.where(launching, leaping, arriving)
-        target.sociability[who] = np.where(
-            launching, ramp(distance / flock.span - 0.5), ramp(distance / flock.span / 2 - 0.6)
+    def _flares(self, boids: Boids, own: PerchState, who: np.ndarray, seats: Seats, step: int) -> np.ndarray:
+        """Who is near enough to its seat, or to the gate to that, and has a clear line there."""
+        position, mouth = boids.position[:, who], seats.place + seats.gate
+        offset, is_gated = mouth - position, seats.gate.any(axis=0)
+        flares = (own.phase[who] == AIRBORNE) & own.engaged[who] & self.has_won(boids, who)
+        flares &= length(offset) < np.where(is_gated, 2, 1.5) * self.spots.flare
+        flares &= np.where(
+            is_gated,
+            dot(offset, seats.gate) < 0.3 * length(offset) * length(seats.gate),
+            dot(offset, self.shape.up) < 0,
         )
-
-        # It rears up as it slows, and levels as it touches; one that hangs tips on over, to end head down.
-        slowing = ramp(1 - distance / (1.5 * self.spots.flare))
-        pitch = 0.9 * slowing * ramp(distance / flock.span)
-        if self.settings.hang:
-            pitch = pitch - np.pi / 2 * ramp(1.3 - distance / (2 * flock.span))
-        target.nose[:, who] = np.where(launching, unit(leaping), facing * np.cos(pitch) + UP * np.sin(pitch))
-        target.back[:, who] = np.where(launching, UP, UP * np.cos(pitch) - facing * np.sin(pitch))
+        if self.colliders and flares.any():
+            flares[flares] = self.colliders.is_clear(position[:, flares], mouth[:, flares], step)
+        return flares
 
     def carry(self, boids: Boids, step: int) -> Boids:
-        """Those who sit go exactly with their perch."""
+        """Those who sit go exactly with their perch, and stay upright."""
         own = boids[self.slot]
         if not len(who := np.flatnonzero(own.phase == SITTING)):
             return boids
         position, velocity, effort = boids.position.copy(), boids.velocity.copy(), boids.effort.copy()
-        position[:, who], _, velocity[:, who] = self._seats_of(own, who, step)
-        effort[:, who] = 0
-        return replace(boids, position=position, velocity=velocity, effort=effort)
+        seats, rotation = self._seats_of(own, who, step), boids.rotation
+        position[:, who], velocity[:, who], effort[:, who] = seats.place, seats.drift, 0
+        if self.idling and not self.settings.hang:
+            # It tips about its feet.
+            cos, sin, is_settled = np.cos(own.bow[who]), np.sin(own.bow[who]), step - own.since[who] >= SETTLING_STEPS
+            position[:, who] += (seats.facing * sin + UP * (cos - 1)) * self.spots.height + UP * own.bounce[who]
+            rotation, posed = rotation.copy(), upright(seats.facing * cos - UP * sin)
+            posed *= np.copysign(1, (posed * rotation[:, who]).sum(axis=0))
+            rotation[:, who[is_settled]] = posed[:, is_settled]
+        return replace(boids, position=position, velocity=velocity, effort=effort, rotation=rotation)
+
+
+def _warn_of_too_few_seats(perches: Sequence[Perching], setup: Setup) -> None:
+    flock, seats = setup.flock, sum(len(own.spots) for own in perches)
+    labels = [own.settings.label(own.key) for own in perches]
+    for own, label in zip(perches, labels, strict=True):
+        if flock.count and not own.spots.total:
+            setup.warnings[f"Perch {label} has no level face or edge with room for a boid"] = None
+    if 0 < seats < flock.count and not any(own.settings.stay for own in perches):
+        setup.warnings[
+            f"Flock {flock.label(setup.index)} has {flock.count:,} boids but only {seats:,} seats on perch"
+            f" {' and '.join(labels)}; the rest keep flying. Make the perch larger, or lower its Spacing"
+        ] = None

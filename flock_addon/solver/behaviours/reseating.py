@@ -2,38 +2,41 @@
 
 import numpy as np
 
-from ...flight.arrays import Activity
-from ...shot.direction import Perch
+from ...flight.arrays import Activity, has_landed
 from ...spatial.neighbours import apart
 from ...spatial.vectors import length
-from ..clock import Pose
 from ..state import Boids
-from .spots import Spots, nearest_seats
+from .perch_shape import PerchShape
+from .spots import Spots
 
 LANDING_SECONDS = 0.45  # a boid in its flare is about this far, at its speed, from its spot
 
 
 def reseat(
-    perch: Perch, spots: Spots, pose: Pose, boids: Boids, flocks: list[Boids]
+    shape: PerchShape, spots: Spots, boids: Boids, flocks: list[Boids], time: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Those who belong to this perch, and their seats and normals on its own axes."""
-    sitting, landing = (np.flatnonzero(boids.activity == state) for state in (Activity.PERCHED, Activity.LANDING))
-    who = np.concatenate([sitting, landing])
-    is_landing = np.arange(len(who)) >= len(sitting)
-    aims = pose.to_local(boids.position[:, who] + boids.velocity[:, who] * (LANDING_SECONDS * is_landing))
-    taken = [pose.to_local(flock.position[:, flock.activity == Activity.PERCHED]) for flock in flocks]
-    taken_seats = np.concatenate(taken, axis=1)
-    if not len(who) or not (nearest := nearest_seats(perch, pose, aims)):
-        return who[:0], aims[:, :0], aims[:, :0]
-    seats, normals = np.where(is_landing, nearest[0] + nearest[1] * spots.height, aims), nearest[1]
-    belongs = length(nearest[0] - aims) < np.where(is_landing, 1.5 * spots.flare, 2 * spots.height + spots.gap / 4)
+    """Those who belong to this perch, their seats and their elements."""
+    sitting, landing = np.flatnonzero(has_landed(boids.activity)), np.flatnonzero(boids.activity == Activity.LANDING)
+    who, pose, lift = np.concatenate([sitting, landing]), shape.pose.at(time), shape.up * spots.height
+    if not len(who) or not shape.bvh:
+        return who[:0], np.zeros((3, 0)), who[:0]
+    is_landing, bvh = np.arange(len(who)) >= len(sitting), shape.bvh_at(time)
+    aims = pose.to_local(boids.position[:, who] - lift + boids.velocity[:, who] * (LANDING_SECONDS * is_landing))
+    nearest = bvh.closest(aims, 1e9)
+    seats = np.where(is_landing, nearest.point, aims) - shape.shift(nearest.point, nearest.triangle, time, bvh)
+    elements = nearest.triangle
+    belongs = nearest.distance < np.where(is_landing, 1.5 * spots.flare, spots.height + spots.gap / 4)
+
+    taken = np.concatenate([pose.to_local(own.position[:, has_landed(own.activity)] - lift) for own in flocks], axis=1)
+    under = bvh.closest(taken, 1e9)
+    taken -= shape.shift(under.point, under.triangle, time, bvh)
     crowded = np.zeros(len(who), bool)
     if len(landers := np.flatnonzero(belongs & is_landing)):
-        crowded[landers] = ~apart(seats[:, landers], taken_seats, 0.99 * spots.gap)
-    free = spots.clear_of(np.concatenate([taken_seats, seats[:, belongs & is_landing & ~crowded]], axis=1))
+        crowded[landers] = ~apart(seats[:, landers], taken, 0.99 * spots.gap)
+    free = spots.clear_of(np.concatenate([taken, seats[:, belongs & is_landing & ~crowded]], axis=1))
     for at in np.flatnonzero(crowded):
         belongs[at] = free.any()
         if belongs[at]:
             spot = np.where(free, length(spots.points - seats[:, at, None]), np.inf).argmin()
-            seats[:, at], normals[:, at], free[spot] = spots.points[:, spot], spots.normals[:, spot], False
-    return who[belongs], seats[:, belongs], normals[:, belongs]
+            seats[:, at], elements[at], free[spot] = spots.points[:, spot], spots.elements[spot], False
+    return who[belongs], seats[:, belongs], elements[belongs]

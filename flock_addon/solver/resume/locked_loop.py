@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ...flight.arrays import Activity
+from ...flight.arrays import has_landed
 from ...flight.wings import ABSENT
 from ...spatial.quaternions import matrix_of, normalised
 from ...spatial.vectors import length, smoothstep
@@ -23,7 +23,7 @@ def trail_into(past: Past, index: int, loop: Loop) -> HomeTrail:
     model, flown, times = loop.model, loop.trails[index], loop.model.frame_times
     seam, speed, last = times[0] + model.period, model.flocks[index].flock.speed, loop.last_step
     trail = HomeTrail.blank(min(flown.first, last - 2), math.floor(times[-1]) - 1, last, len(past.size))
-    is_there, trail.has_landed = past.state[0] != ABSENT, past.state[0] == Activity.PERCHED
+    is_there, trail.has_landed = past.state[0] != ABSENT, has_landed(past.state[0])
     trail.since[is_there] = np.where(flown.since <= flown.last, flown.since, trail.first)[is_there]
     trail.until[is_there], trail.flown_from = last, trail.closed - MERGING_STEPS
 

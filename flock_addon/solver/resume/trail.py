@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...flight.arrays import Activity
+from ...flight.arrays import has_landed
 from ...flight.wings import ABSENT
 from ...shot.flocks import Flock
 from ...spatial.quaternions import matrix_of, normalised
@@ -66,7 +66,7 @@ class Trail:
         rows, seconds, state = np.maximum([row, row - gap, row - 2 * gap], first), gap / fps, past.state[row, ids]
         place, before, earlier = past.positions[rows, ids].transpose(0, 2, 1).astype(float, order="C")
         turn, last_turn = past.rotations[rows[:2], ids].transpose(0, 2, 1)
-        nose, flies = -matrix_of(turn)[:, 1], state != Activity.PERCHED
+        nose, flies = -matrix_of(turn)[:, 1], ~has_landed(state)
 
         pull = (place - 2 * before + earlier) * ((row - first >= 2) * flies / seconds**2)
         pull, chord = capped(pull, flock.acceleration * GRAVITY), (place - before) / seconds
