@@ -16,6 +16,7 @@ from .bounds import Bounds, space_over_time
 from .clock import STEP, Clock, Track, period_of
 from .collision.avoidance import AVOIDANCE, ObstacleAvoidance
 from .collision.ground import FOOTING, ground_and_colliders
+from .collision.threat_bodies import threat_bodies
 from .collision.whiskers import Whiskers
 from .giving_way import GIVING_WAY, GivingWay
 from .perception import PERCEPTION, seeing_nobody
@@ -40,7 +41,7 @@ class FlockModel:
         self.weights = {name: Track(getattr(flock.weights, name), clock) for name in settings_of(flock.weights)}
         volumes = [volume for volume in shot.volumes if volume.acts_on(flock.name)]
         self.volumes = [space_over_time(volume, flock, clock) for volume in volumes]
-        self.ground, self.colliders = ground_and_colliders(shot.obstacles, flock, clock)
+        self.ground, self.colliders = ground_and_colliders((*shot.obstacles, *threat_bodies(shot)), flock, clock)
         self.avoidance = Whiskers(flock, self.ground) if self.ground else ObstacleAvoidance(flock)
         self.air, self.traits = Air(shot, flock, clock), traits_of(flock)
         self.director = Director(

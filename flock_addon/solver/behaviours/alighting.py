@@ -53,7 +53,7 @@ def flutter(
         aim = np.where(is_gated, inward + up * np.minimum(0.3 * distance, 0.2 * span), aim)
         speed = np.where(is_gated, np.minimum(speed, threading), speed)
         leaping = np.where(is_gated, unit(outward + up * 0.2 * span) * (0.6 * flock.speed), leaping)
-        care = np.where(is_gated & (out < run) & (aside < 2 * span), 0.15, 1)
+        care = np.where(is_gated & (out < run) & (aside < 2 * span), 0.6, 1)
     target.velocity[:, who] = seats.drift + np.where(launching, leaping, unit(aim) * speed)
     spans = distance / flock.span
     target.sociability[who] = care * np.where(launching, ramp(spans - 0.5), ramp(spans / 2 - 0.6))

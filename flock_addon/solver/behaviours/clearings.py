@@ -12,7 +12,7 @@ SLOPES = np.radians(np.repeat([8, 24, 45], 12))
 _TURNS = np.arange(len(SLOPES)) * (np.pi / 6) + 20 * SLOPES
 WAYS = np.array([np.cos(_TURNS) * np.cos(SLOPES), np.sin(_TURNS) * np.cos(SLOPES), np.sin(SLOPES)])
 HEADROOM = 0.6  # wingspans
-SHELTERED = 0.12  # the share of its ways that are blocked
+THICKET_SHARE = 0.3  # of the seats, that are sheltered
 LONGEST_RUN = 3  # flares
 PROBES = 16
 
@@ -56,7 +56,9 @@ class Clearings:
         flock, up, longest = self.flock, self.shape.up, LONGEST_RUN * self.flare
         starts, gates = self.pose.to_world(seats) + up * (0.2 * flock.span), np.zeros_like(seats)
         free = self._free_shares(starts[:, None], self.ways[..., None] * longest)
-        who = np.flatnonzero((free < 0.5).mean(axis=0) > SHELTERED)
+        is_sheltered = (free < 0.7).any(axis=0)
+        # In a tree, even a seat at the tip of a branch must be come to from outside.
+        who = np.flatnonzero(is_sheltered | (is_sheltered.mean() > THICKET_SHARE))
         starts, score, left = starts[:, who], 3 * free[:, who], level_left(self.ways)
         # More lines, round the first, tell a gap that a bird fits from a chink.
         for aside in (left, -left, cross(self.ways, left) * up[2], -cross(self.ways, left) * up[2]):
@@ -66,6 +68,12 @@ class Clearings:
         score += (
             0.2 * (self.ways[..., None] * outward[:, None]).sum(axis=0) / longest - 0.2 * np.abs(SLOPES - 0.4)[:, None]
         )
+        # Nor should a bird brush past those who sit.
+        marks = np.arange(1.5, 8, 1.2)[:, None, None] * flock.span
+        passed = (starts[:, None, None] + self.ways[:, None, :, None] * marks).reshape(3, -1)
+        if len(who):
+            brushes = BVH(np.array([starts] * 3)).closest(passed, 1.1 * flock.span).triangle >= 0
+            score -= 0.3 * brushes.reshape(len(marks), *score.shape).sum(axis=0)
         best = score.argmax(axis=0)
         way, runs = self.ways[:, best], np.linspace(0, 0.9, PROBES + 1)[1:, None] * (free[best, who] * longest)
         safe = safe_distance(flock)

@@ -1,4 +1,4 @@
-"""Following, chasing and fleeing an animated object or another flock."""
+"""Watching, following and chasing an animated object or another flock."""
 
 import math
 from dataclasses import dataclass, replace
@@ -9,11 +9,11 @@ import numpy as np
 from ...flight.arrays import Activity
 from ...shot.direction import Encounter
 from ...spatial.neighbours import Sight, nearest_in_view
-from ...spatial.vectors import TINY, across, dot, length, nearest_approach, unit
-from ..clock import STEP, STEPS_PER_SECOND
+from ...spatial.vectors import across, dot, length, nearest_approach, unit
+from ..clock import STEP, STEPS_PER_SECOND, PoseTrack
 from ..modes import offsets_to
 from ..navigation.destination import Destination
-from ..perception import LOOK_STEPS, PERCEPTION
+from ..perception import LOOK_STEPS
 from ..state import Boids, attribute
 from ..steering import NOWHERE, Proposal
 from .behaviour import Setup, World
@@ -23,8 +23,6 @@ from .triggered import Engagement, Triggered
 UNLIMITED = 1e5  # metres
 LOSING = 1.3  # of the reach, at which what was noticed is lost again
 REST_SECONDS = 3  # after a catch
-FRIGHT_SECONDS = 1.2  # for a fright to fade to a third
-LEAST_FRIGHT = 0.25
 LONGEST_FORECAST = 3.0  # seconds
 
 
@@ -68,11 +66,15 @@ class Encountering(Triggered[Own]):
         self.other = other if encounter.other_flock is None else names.index(encounter.other_flock)
         self.other_count = 1 if self.other is None else setup.shot.flocks[self.other].count
         self.cosine = math.cos(math.radians(self.flock.view_angle / 2))
-        # Only an object has a place that is known beforehand, to find a route to.
-        self.destination = 0 if self.other is None and self.keeps_subject else NOWHERE
-        if self.destination != NOWHERE:
-            label = f"encounter {encounter.label(key)}"
-            self.destinations = [Destination(label, lambda time: self.pose.at(time).origin, self.flock.gap)]
+        self.destination = 0 if self.keeps_subject else NOWHERE
+        if self.keeps_subject:
+            self.destinations = [self._place(f"encounter {encounter.label(key)}", setup)]
+
+    def _place(self, label: str, setup: Setup) -> Destination:
+        if self.other is None:
+            return Destination(label, lambda time: self.pose.at(time).origin, self.flock.gap)
+        home = PoseTrack(setup.shot.flocks[self.other].emitters[0], setup.clock).at(0).origin
+        return Destination(label, lambda time: home, self.flock.gap, quarry=lambda boids: boids[self.slot].place)
 
     def enrol(self, newborn: Boids, own: Own, living: Boids, step: int) -> Boids:
         return newborn
@@ -158,36 +160,3 @@ class Chasing(Encountering[ChaseState]):
             offset = interception(offset, drift, np.maximum(length(boids.velocity[:, who]), flock.speed))
         way = approach(flock, boids, who, offset, self.settings.catch_radius)
         return Proposal(way * 1.5 * (own.subject[who] >= 0), flock.top_speed, self.destination, sociability=0.1)
-
-
-@dataclass(slots=True)
-class FrightState(Watching):
-    fright: np.ndarray = attribute(np.float32)
-
-
-class Fleeing(Encountering[FrightState]):
-    priority, state, actions = 7, FrightState, ("flee", "evade")
-    activity, interrupts = Activity.FLEEING, True
-
-    def triggers(self, boids: Boids, own: FrightState, world: World) -> np.ndarray:
-        """Those who see it are frightened, and those who flee frighten their neighbours, a little less each time."""
-        sees, neighbours = super().triggers(boids, own, world), boids[PERCEPTION].neighbours
-        fright = np.where(sees, np.float32(1), own.fright * math.exp(-STEP / FRIGHT_SECONDS))
-        if own.engaged.any():
-            shown = (fright * own.engaged * self.settings.alarm)[neighbours]
-            loudest = neighbours[shown.argmax(axis=0), np.arange(len(boids))]
-            warned = np.flatnonzero(shown.max(axis=0) > fright)
-            own.place[:, warned], fright[warned] = own.place[:, loudest[warned]], shown.max(axis=0)[warned]
-        own.fright = fright
-        return fright > LEAST_FRIGHT
-
-    def propose(self, boids: Boids, own: FrightState, who: np.ndarray, world: World) -> Proposal:
-        flock, away, fright = self.flock, -self.offsets(boids, own, who), own.fright[who]
-        if self.settings.action == "evade":
-            # Off its track rather than along it, for what cannot be outflown can be sidestepped.
-            drift = own.drift[:, who]
-            seconds = np.clip(dot(away, drift) / (dot(drift, drift) + TINY), 0, LONGEST_FORECAST)
-            away = unit(away - drift * seconds + 0.01 * in_lane(unit(drift), boids.lane[:, who])) + 0.3 * unit(away)
-        return Proposal(
-            unit(away) * (2 * fright / flock.instincts.goal_time), 1 + (flock.top_speed - 1) * fright, sociability=0.6
-        )

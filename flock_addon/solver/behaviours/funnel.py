@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...shot.flocks import Flock
-from ...spatial.vectors import length
+from ...spatial.vectors import dot, length
 from ..clock import STEP
 from ..collision.colliders import Colliders, safe_distance
 from ..rng import Rng
@@ -11,7 +11,7 @@ from ..state import Boids
 from .perch_shape import PerchShape
 from .spots import Spots
 
-SECONDS, HURRIED_SECONDS = 10.0, 3.0  # for all to peel off; the second with a frame to have landed by
+SECONDS, HURRIED_SECONDS = 13.0, 3.0  # for all to peel off; the second with a frame to have landed by
 LEAST_RATE = 4  # birds a second
 AHEAD_SECONDS = 0.9
 DEPTH_LIKING = 0.8  # the deepest seats fill first, so that nobody must pass those who sit
@@ -23,8 +23,13 @@ class Funnel:
         self.shape, self.spots, self.colliders, self.rng = shape, spots, colliders, rng
         self.seconds = SECONDS if shape.perch.arrive_frame is None else HURRIED_SECONDS
         self.rate = max(flock.count / self.seconds, LEAST_RATE) * STEP
+        self._top = float(dot(spots.points - spots.centre, shape.side).max())
         self.radius = min(1.5 * (spots.extent + 2 * safe_distance(flock)), 10 * flock.turning_radius)
         self.radius = max(self.radius, 3 * flock.turning_radius)
+
+    def middle(self, step: int) -> np.ndarray:
+        """Of the wheel: on the tree's axis, at its top."""
+        return self.shape.pose.at(step).to_world(self.spots.centre) + self.shape.up * self._top
 
     def peeling(self, boids: Boids, who: np.ndarray, free: np.ndarray, step: int) -> tuple[np.ndarray, np.ndarray]:
         """Those of `who` whose turn it is, and a `free` spot for each."""

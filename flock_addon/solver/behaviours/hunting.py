@@ -73,7 +73,7 @@ class Stooping(Encountering[StoopState]):
         way = np.choose(phase, [climb * 0.9, unit(meeting) * 3, heading]) / flock.instincts.goal_time
         # At speed it could not turn tightly enough, so it comes round first.
         haste = np.choose(phase, [0.05, ramp(4 * aim - 2.8), 1])
-        return Proposal(way, 1 + (flock.top_speed - 1) * haste, sociability=0.1)
+        return Proposal(way, 1 + (flock.top_speed - 1) * haste, self.destination, sociability=0.1)
 
     def resume(self, boids: Boids, own: StoopState, world: World, time: float) -> None:
         """One that is coming down on the flock goes on for whoever is most nearly on its line."""

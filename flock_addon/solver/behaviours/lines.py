@@ -7,6 +7,7 @@ from ...spatial.vectors import dot, length, unit
 from ..clock import STEP
 
 MOST_SAMPLES = 100_000
+ARC_STEPS = 12  # of a smoothed line, from one point to the next
 
 
 def lead_of(flock: Flock) -> float:
@@ -21,6 +22,7 @@ class Line:
         points = np.concatenate([points, points[:, :1]], axis=1) if closed else points
         along = np.concatenate([[0], np.cumsum(length(np.diff(points[:3])))])
         self.length, self.closed = float(along[-1]), closed
+        self.given = along  # how far along each of the points is
         self.marks = np.linspace(0, self.length, int(np.clip(self.length / spacing, 8, MOST_SAMPLES)) + 1)
         self.samples = np.array([np.interp(self.marks, along, row) for row in points])
         self.tangents = unit(np.gradient(self.samples[:3], axis=1))
@@ -49,7 +51,7 @@ def chase(
     return way, np.clip(shortfall, 0, 4 * flock.speed * STEP)
 
 
-def smoothed(points: np.ndarray, closed: bool, steps: int = 12) -> np.ndarray:
+def smoothed(points: np.ndarray, closed: bool) -> np.ndarray:
     """A curve through the points, with tangents in step with each side so that uneven points make no loops."""
     padded = (
         np.pad(points, ((0, 0), (1, 2)), "wrap")
@@ -59,7 +61,8 @@ def smoothed(points: np.ndarray, closed: bool, steps: int = 12) -> np.ndarray:
     chords = np.diff(padded)
     sizes = length(chords[:3]) + 1e-9
     slopes = (chords[:, :-1] / sizes[:-1] + chords[:, 1:] / sizes[1:]) / 2
-    start, end, size, t = padded[:, 1:-2, None], padded[:, 2:-1, None], sizes[1:-1, None], np.arange(steps) / steps
+    start, end, size = padded[:, 1:-2, None], padded[:, 2:-1, None], sizes[1:-1, None]
+    t = np.arange(ARC_STEPS) / ARC_STEPS
     out, into = slopes[:, :-1, None] * size * 1.15, slopes[:, 1:, None] * size * 1.15
     curve = start + (end - start) * t * t * (3 - 2 * t) + out * t * (1 - t) ** 2 - into * t * t * (1 - t)
     return np.concatenate([curve.reshape(len(points), -1), padded[:, -2:-1]], axis=1)

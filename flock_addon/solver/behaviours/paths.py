@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from ..state import Boids, attribute
 from ..steering import NOWHERE, Proposal
 from .behaviour import Setup, World
 from .form import column_share, loosened, place_in_flock, slack
-from .lines import Line, chase, lead_of, smoothed
+from .lines import ARC_STEPS, Line, chase, lead_of, smoothed
 from .marks import Leg, Mark, Timing, birthplace, median_birth
 from .triggered import Engagement, Triggered
 
@@ -43,14 +44,24 @@ class PathFollowing(Triggered[PathState]):
         self.radius, self.lead, closed = Track(path.radius, setup.clock), lead_of(self.flock), path.on_arrival == "loop"
         points = np.array([*path.points.T, path.radii or np.ones(len(path.points))])
         self.line = Line(smoothed(points, closed) if path.smooth else points, self.lead / 8, closed)
+        self._knots = self.line.given[:: ARC_STEPS if path.smooth else 1][: len(path.points) + closed]
+        self.points = Track(path.stored("points"), setup.clock)
         self.rows = np.concatenate([self.line.samples, _lefts(self.line.tangents)])
         self.samples = BVH(np.array([self.line.samples[:3]] * 3))
         self.first_time = setup.clock.time(setup.shot.frame_start)
-        start = self.line.at(np.full(1, min(self.lead, self.line.length)))[0][:3]
-        self.destinations = [
-            Destination(f"path {path.label(key)}", lambda time: self.pose.at(time).to_world(start), self.flock.gap)
-        ]
+        start = np.full(1, min(self.lead, self.line.length))
+        self.destinations = [Destination(f"path {path.label(key)}", partial(self._places, start), self.flock.gap)]
         self.mark = self._mark(path.arrive_frame, setup) if path.arrive_frame is not None and self.flock.count else None
+
+    def _places(self, distance: np.ndarray, time: float) -> np.ndarray:
+        """So far along it, in the world. Distances are those of its first shape, however it has deformed."""
+        path, places = self.settings, self.line.at(distance)[0][:3]
+        if path.shape_keys:
+            shifts = (self.points.at(time) - path.points).T
+            shifts = np.concatenate([shifts, shifts[:, :1]], axis=1) if self.line.closed else shifts
+            within = distance % self.line.length if self.line.closed else distance
+            places += np.array([np.interp(within, self._knots, row) for row in shifts])
+        return self.pose.at(time).to_world(places)
 
     def _mark(self, frame: int, setup: Setup) -> Mark:
         start, departure = birthplace(setup.spawners), max(median_birth(setup.spawners), self.opens)
@@ -59,17 +70,22 @@ class PathFollowing(Triggered[PathState]):
         leg = Leg(departure, start, start, lambda: float(entrance.distance(start, step)[0]) + self.line.length, radius)
         return Mark(entrance.label, frame, leg, setup.spawners, setup)
 
+    def _nearest(self, points: np.ndarray, step: int, reach: float = 1e9) -> np.ndarray:
+        """Among the line's samples; −1 if none is within reach."""
+        if self.settings.shape_keys:
+            return BVH(np.array([self._places(self.line.marks, step)] * 3)).closest(points, reach).triangle
+        return self.samples.closest(self.pose.at(step).to_local(points), reach).triangle
+
     def triggers(self, boids: Boids, own: PathState, world: World) -> np.ndarray:
         wanted, reach = ~own.done, float(self.reach.at(world.step))
         if reach and len(free := np.flatnonzero(wanted & ~own.engaged)):
-            local = self.pose.at(world.step).to_local(boids.position[:, free])
-            wanted[free] = self.samples.closest(local, reach).triangle >= 0
+            wanted[free] = self._nearest(boids.position[:, free], world.step, reach) >= 0
         return wanted
 
     def begin(self, boids: Boids, own: PathState, who: np.ndarray, step: int) -> None:
         """A path flown once is taken from its start; an endless one, or one come across, is joined where nearest."""
         if self.settings.on_arrival in ("loop", "patrol") or self.reach.at(step):
-            nearest = self.samples.closest(self.pose.at(step).to_local(boids.position[:, who]), 1e9).triangle
+            nearest = self._nearest(boids.position[:, who], step)
             own.carrot[who], own.has_found[who] = self.line.marks[nearest], True
         own.finish[who] = self.line.length + own.carrot[who] * self.line.closed
         own.carrot[who] += self.lead * own.sense[who]
@@ -88,7 +104,7 @@ class PathFollowing(Triggered[PathState]):
             aside += (place_in_flock(boids, who, ahead) - aside) * freedom
         looseness = np.maximum(room, freedom)
         lead = np.maximum(self.lead, WIDE_LEAD * radius * looseness)
-        offset = offsets_to(pose.to_world(values[:3]) + aside, boids, who)
+        offset = offsets_to(self._places(own.carrot[who], world.step) + aside, boids, who)
         way, advance = chase(offset, ahead, flock, lead)
         way += (
             unit(offset) * np.maximum(2 * flock.speed / lead * ~(room > 0), 1 / flock.instincts.goal_time) - way
@@ -144,11 +160,11 @@ class PathFollowing(Triggered[PathState]):
     def _find_the_lost(self, boids: Boids, own: PathState, step: int) -> None:
         """A locked flight outruns its carrot if the path has since been edited, or was joined in a pre-roll."""
         pose = self.pose.at(step)
-        offset = pose.to_world(self.line.at(own.carrot)[0][:3]) - boids.position
+        offset = self._places(own.carrot, step) - boids.position
         is_behind = (dot(offset, boids.heading) < 0) & (length(offset) > 2 * self.lead + float(self.radius.at(step)))
         has_turned = (step - boids.born > TURNING_STEPS) | (boids.born < self.first_time)
         if len(lost := np.flatnonzero(own.engaged & is_behind & has_turned)):
-            nearest = self.samples.closest(pose.to_local(boids.position[:, lost]), 1e9).triangle
+            nearest = self._nearest(boids.position[:, lost], step)
             along = dot(pose.turned(self.line.tangents[:, nearest]), boids.heading[:, lost])
             sense = np.sign(along) if self.settings.on_arrival == "patrol" else np.ones(len(lost))
             found = along * sense > 0.5

@@ -180,7 +180,7 @@ class Perching(Triggered[PerchState]):
         radius = min(max(spots.extent, 3 * flock.turning_radius), 10 * flock.turning_radius)
         overhead = self.pose.at(step).to_world(spots.centre) + up * (0.4 * radius + spots.flare)
         if self.funnel:
-            radius, overhead = self.funnel.radius, self.destinations[0].centre(step)
+            radius, overhead = self.funnel.radius, self.funnel.middle(step)
         way = ring(flock, overhead - position, boids.lane[:, who], np.zeros((3, 1)), radius)
         pace, has_spot, aims = np.ones(len(who)), own.spot[who] != NO_SPOT, overhead + 0 * position
         if len(placed := np.flatnonzero(has_spot & is_up)):

@@ -12,7 +12,7 @@ from ...spatial.vectors import GRAVITY, length, unit
 from ..collision.colliders import safe_distance
 from ..rng import Rng
 from .behaviour import Setup
-from .clearings import Clearings
+from .clearings import THICKET_SHARE, Clearings
 from .perch_shape import PerchShape
 
 SPACINGS = 1.15, 0.85, 0.65, 0.5  # wingspans: the usual, and what birds put up with on a crowded wire or branch
@@ -21,7 +21,6 @@ TRIES_PER_SEAT, MOST_TRIES = 30, 400_000
 ROUNDS = 30
 LEVEL_LIKING = 4  # the power of a face's levelness, which keeps birds to the top of a branch
 SAMPLE = 64
-THICKET_SHARE = 0.3  # of the seats that are sheltered
 
 
 def flare_of(flock: Flock) -> float:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ...spatial.vectors import length
+from ..state import Boids
 
 
 @dataclass(eq=False)
@@ -18,6 +19,8 @@ class Destination:
     after: list["Destination"] = field(default_factory=list)
     # A goal has a route even in plain sight, which keeps a stream wide between walls. The rest have one when hidden.
     is_always_routed: bool = False
+    # For one that is another flock's boid: where each asker's is now. `centre` is then only where that flock starts.
+    quarry: Callable[[Boids], np.ndarray] | None = None
     # From points on a step: by how much the route is longer than a straight line. Its planner supplies this.
     roundabout: Callable[[np.ndarray, int], np.ndarray | float] = lambda points, step: 0.0
 

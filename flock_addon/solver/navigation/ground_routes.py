@@ -27,6 +27,9 @@ class GroundRoute:
         toll += SQUEEZE_TOLL * ramp(1 - room / journey.safe_distance) ** 2
         self.cost, self.onward = ground_map.shortest_ways(seeds, distance[seeds], toll.astype(np.float32))
 
+    def rerouted(self, journey: Journey) -> "GroundRoute":
+        return GroundRoute(self.map, journey)
+
     def reaches(self, points: np.ndarray) -> bool:
         spot = self.map.spot_for(points)
         return bool(np.isfinite(self.cost[spot[spot != NONE]]).any())

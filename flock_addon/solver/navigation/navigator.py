@@ -5,15 +5,17 @@ from functools import partial
 
 import numpy as np
 
-from ..collision.colliders import Colliders
+from ...spatial.vectors import length
+from ..collision.colliders import Colliders, safe_distance
 from ..collision.ground import Ground
 from ..spawn import Spawner
 from ..state import Attributes, Boids, Slot, attribute
 from ..steering import NOWHERE
 from .destination import Destination
-from .planning import AirPlanner, GroundPlanner
+from .planning import REPLAN_STEPS, AirPlanner, GroundPlanner
 
 GUIDE_STEPS = 4
+UNSEEN = 1e12
 
 
 @dataclass(slots=True)
@@ -22,6 +24,7 @@ class Guidance(Attributes):
     gate: np.ndarray = attribute(np.float64, 3)  # the point on its route that it aims at
     narrows: np.ndarray = attribute(np.float32)  # the least room on the way there; 0 when it can fly straight
     in_sight: np.ndarray = attribute(bool)  # it has looked, and needs no route
+    quarry: np.ndarray = attribute(np.float64, 3, first=UNSEEN)  # where its route to another flock's boid ends
 
 
 GUIDANCE = Slot("guidance", Guidance)
@@ -44,24 +47,44 @@ class Navigator:
     def guide(self, boids: Boids, destination: np.ndarray, step: int) -> Guidance:
         last = boids[GUIDANCE]
         is_same = last.destination == destination
-        own = Guidance(destination, last.gate, last.narrows * is_same, last.in_sight & is_same)
+        own = Guidance(destination, last.gate, last.narrows * is_same, last.in_sight & is_same, last.quarry)
         if step % GUIDE_STEPS or not self.planners:
             return own
-        own.gate = own.gate.copy()
+        own.gate, own.quarry = own.gate.copy(), own.quarry.copy()
         for index in np.unique(destination[destination != NOWHERE]).tolist():
             planner, who = self.planners[index], np.flatnonzero(destination == index)
+            place = planner.destination
             own.in_sight[who] = True
-            if not (planner.destination.is_always_routed or self.is_on_ground):
-                who = who[(own.narrows[who] > 0) | self._is_hidden(planner.destination, boids, who, step)]
-            if len(who) and (route := planner.route(step)):
+            ends = place.quarry(boids)[:, who] if place.quarry else place.centre(step).repeat(len(who), axis=1)
+            if not (place.is_always_routed or self.is_on_ground):
+                is_hidden = (own.narrows[who] > 0) | ~self.colliders.is_clear(boids.position[:, who], ends, step)
+                who, ends = who[is_hidden], ends[:, is_hidden]
+            if not len(who):
+                continue
+            if place.quarry:
+                route = planner.route_to(self._quarry(boids, own, who, ends, step), step)
+            else:
+                route = planner.route(step)
+            if route:
                 arrays = (array.take(who, axis=1) for array in (boids.position, boids.velocity, boids.lane))
                 known, gate, narrows = route.aims(*arrays)
                 own.gate[:, who[known]], own.narrows[who[known]] = gate[:, known], narrows[known]
                 own.in_sight[who] = known & (narrows == 0)
-            else:
-                own.narrows[who] = 0
+            if not route or place.quarry:
+                own.narrows[who] *= bool(route) & self._is_far(boids.position[:, who], ends, step)
         return own
 
-    def _is_hidden(self, destination: Destination, boids: Boids, who: np.ndarray, step: int) -> np.ndarray:
-        centres = destination.centre(step).repeat(len(who), axis=1)
-        return ~self.colliders.is_clear(boids.position.take(who, axis=1), centres, step)
+    def _quarry(self, boids: Boids, own: Guidance, who: np.ndarray, ends: np.ndarray, step: int) -> np.ndarray:
+        """A route is costly, so all share one, to the middlemost of their quarries, until that has gone some way."""
+        middle = ends[:, length(ends - ends.mean(axis=1, keepdims=True)).argmin(), None]
+        shared = own.quarry[:, who[length(own.quarry[:, who] - middle).argmin()], None]
+        leeway = max(0.25 * length(boids.position[:, who] - middle).min(), 4 * safe_distance(self.colliders.flock))
+        if length(shared - middle)[0] > leeway and (step % REPLAN_STEPS == 0 or shared[0, 0] == UNSEEN):
+            shared = middle
+        own.quarry[:, who] = shared
+        return shared[:, 0]
+
+    def _is_far(self, position: np.ndarray, ends: np.ndarray, step: int) -> np.ndarray:
+        """Whether the route still serves better than the quarry itself."""
+        flock = self.colliders.flock
+        return (length(ends - position) > 8 * safe_distance(flock)) | ~self.colliders.is_clear(position, ends, step)

@@ -42,7 +42,7 @@ class Planner(Generic[Way]):
         self.destination, self.colliders, self.spawners, self.warnings = destination, colliders, spawners, warnings
         self.flock, self._first = colliders.flock, min(spawner.first_step for spawner in spawners) // REPLAN_STEPS
         self._plans: list[Plan] = []
-        self._routes, self._has_checked = Recent(3), False
+        self._routes, self._chases, self._has_checked = Recent(3), Recent(3), bool(destination.quarry)
         destination.roundabout = self._roundabout
 
     def _roundabout(self, points: np.ndarray, step: int) -> np.ndarray | float:
@@ -53,6 +53,14 @@ class Planner(Generic[Way]):
         while len(self._plans) <= (at := max(step // REPLAN_STEPS - self._first, 0)):
             self._plans.append(self._next_plan((self._first + len(self._plans)) * REPLAN_STEPS))
         return self._route(self._plans[at])
+
+    def route_to(self, place: np.ndarray, step: int) -> Way | None:
+        """To another place, through the same space."""
+        if not (base := self.route(step)):
+            return None
+        ceiling = max(base.journey.ceiling, float(place[2]))
+        journey = replace(base.journey, goal=tuple(place.tolist()), ceiling=ceiling)
+        return self._chases.get((base, journey), lambda: base.rerouted(journey))
 
     def _next_plan(self, step: int) -> Plan:
         plan = Plan(step, self.destination.centre(step), self.colliders.landmarks(step))
@@ -106,7 +114,7 @@ class AirPlanner(Planner[Route]):
         if plan.base:
             # A destination on the move may only be passing through a wall, which is not worth a closer look.
             base = self._route(plan.base)
-            return base and Route(base.space, journey)
+            return base and base.rerouted(journey)
         if not (body := self.colliders.frozen(plan.landmarks, plan.step)):
             return None
         ends = self._ends(plan)
@@ -138,7 +146,7 @@ class GroundPlanner(Planner[GroundRoute]):
         journey, step = self._journey(plan), plan.step
         if plan.base:
             base = self._route(plan.base)
-            return base and GroundRoute(base.map, journey)
+            return base and base.rerouted(journey)
         if not (walls := self.colliders.frozen(plan.landmarks, step)):
             return None
         starts = list(self._starts(step).values())

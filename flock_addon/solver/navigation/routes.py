@@ -55,6 +55,9 @@ class Route:
         self._holes = Openings(space, safe_distance)
         self._stand_offs = np.full(len(self.cost), UNKNOWN, np.float32)
 
+    def rerouted(self, journey: Journey) -> "Route":
+        return Route(self.space, journey)
+
     def reaches(self, points: np.ndarray) -> bool:
         cell = self.space.cell_for(points)
         return bool(np.isfinite(self.cost[cell[cell >= 0]]).any())
