@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from flock_addon.flight.arrays import has_landed
 from tests import measures
 from tests.sets import fly, stored
 
@@ -54,3 +55,25 @@ def test_the_street_swarm_keeps_its_width_and_splits_round_the_pillars():
     assert all(y[np.abs(x - mark) < 1].std() > 0.8 * at_birth for mark in (8, 14, 20, 26))
     assert z[np.abs(x - 20) < 1].std() > 0.7 * z[x < 1].std()
     assert (np.histogram(y[np.abs(x - 20) < 0.2], [-6, -3.6, -1.2, 1.2, 3.6, 6])[0] > 20).all()
+
+
+@pytest.mark.long
+def test_pigeons_slow_down_for_the_street():
+    data, flight, body = flown("pigeon_street")
+    measures.assert_flies_like_an_animal(flight, *body, speed=(0.5, 0.95), slowest=(0.2, 1))
+    assert not measures.crossings(flight, data["obstacles"]) and measures.arrived(flight, data["goals"][0]) >= 0.98
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(("name", "share"), [("attic", 0.98), ("tree_roost", 0.95)])
+def test_they_find_their_way_in_to_roost(name, share):
+    data, flight, body = flown(name)
+    found = measures.motion(flight, *body)
+    assert has_landed(flight.state[-1]).mean() >= share and found["g_most"] < 10 and found["crowded"] < 0.005
+    assert not measures.crossings(flight, data["obstacles"])
+
+
+@pytest.mark.long
+def test_a_herd_walks_out_of_a_dead_end():
+    data, flight, body = flown("herd")
+    assert measures.motion(flight, *body)["crowded"] < 0.02 and not flight.alive[-1].any()

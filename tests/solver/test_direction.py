@@ -200,3 +200,11 @@ def test_a_path_through_a_pillar_goes_round_it():
     pillar, path = box((18, -2, -20), (22, 2, 30)), {"points": [[0, 0, 5], [45, 0, 5]]}
     flight = fly(shot(frames=260, paths=[path], obstacles=[pillar]))
     assert crossings(flight, [pillar]) == 0 and not flight.alive[-1].any()
+
+
+@pytest.mark.parametrize("smooth", [False, True])
+def test_a_path_that_deforms_is_followed_where_it_is_now(smooth):
+    points = {1: [[0, 0, 5], [25, 0, 5], [50, 0, 5]], 24: [[0, 0, 5], [25, 10, 5], [50, 0, 5]]}
+    flight = fly(shot(flock(emitter(10)), frames=200, paths=[{"points": points, "smooth": smooth}]))
+    x, y, _ = flight.positions[flight.alive].T
+    assert abs(y[np.abs(x - 25) < 1].mean() - 10) < 1.5 and not flight.alive[-1].any()

@@ -239,7 +239,8 @@ class Perching(Triggered[PerchState]):
         flares = self._flares(boids, own, who, seats, step)
         phase[who[flares]], own.since[who[flares]], boids.mode[who[flares]] = FLARING, step, FLUTTERING
         self._face(own, who[flares], np.where(seats.gate.any(axis=0), -seats.gate, offset)[:, flares], step)
-        touching = who[(phase[who] == FLARING) & (length(offset) < 0.05 * self.flock.radius)]
+        grasp = 0.05 * self.flock.radius + np.minimum(length(seats.drift), 1) * STEP  # more for a seat that moves
+        touching = who[(phase[who] == FLARING) & (length(offset) < grasp)]
         if self.deadline:
             self.deadline.note_landings(boids, phase != SITTING, len(touching), step)
         phase[touching], own.since[touching] = SITTING, step
