@@ -17,7 +17,7 @@ BODIES = {
     ),
     "swimmer": Body("Stays upright, weighs nothing, and can idle", can_stop=True),
     "walker": Body(
-        "Keeps to the ground, and turns no tighter than its turn rate allows at cruise speed",
+        "Keeps to the ground, waits for those ahead, and turns on the spot only when it has stopped",
         on_ground=True,
         can_stop=True,
     ),

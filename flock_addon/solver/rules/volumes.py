@@ -21,6 +21,7 @@ def containment(view: View) -> np.ndarray | None:
     if not overshoot.any():
         return None
     turn = view.turn_towards(inward)
-    depth = overshoot * (1.2 / (flock.speed * seconds))
+    # One that is told to fly on out takes more turning.
+    depth = overshoot * ((1.8 - 0.6 * view.freedom) / (flock.speed * seconds))
     pull = np.minimum(depth / np.maximum(1 - depth, 0.05) * (4 * flock.speed / seconds), hardest)
     return turn * (pull * bounds.hold(view.target) / np.maximum(length(turn), 0.7))
