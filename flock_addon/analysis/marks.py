@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..flight.arrays import Activity, Flight
+from ..flight.arrays import Activity, Flight, has_landed
 from ..shot.direction import Path, Perch, Strike
 from ..shot.model import Shot
 from ..shot.placed import Goal, Influence
@@ -61,7 +61,7 @@ class _Moment:
     def is_met(self) -> bool:
         item, place = self.item, self.pose.origin
         if isinstance(item, Perch):
-            return self._is_anyone(Activity.PERCHED)
+            return bool(has_landed(self.flight.state[self.rows][self.present]).any())
         if isinstance(item, Path):
             if item.on_arrival == "loop":  # a lap ends wherever it began
                 return self._is_anyone(Activity.PATROLLING)

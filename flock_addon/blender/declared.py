@@ -64,7 +64,8 @@ def _property(name: str, setting: Setting, update: Callable[..., None] | None) -
     if isinstance(kind, Moves):
         return props.StringProperty(default=default, **common)
     if isinstance(kind, Vector):
-        return props.FloatVectorProperty(size=kind.length, default=default, subtype="XYZ", **common)
+        common |= {"subtype": "XYZ_LENGTH" if kind.unit == "m" else "XYZ"} | ({"min": 0} if kind.low >= 0 else {})
+        return props.FloatVectorProperty(size=kind.length, default=default, **common)
     if not isinstance(kind, Number):
         return None
     if kind.whole:

@@ -35,3 +35,24 @@ def facing_out(triangles: np.ndarray, matrix: np.ndarray) -> np.ndarray:
 def triangle_count(mesh: Any) -> int:
     """Without making them."""
     return len(mesh.loops) - 2 * len(mesh.polygons)
+
+
+def mesh_edges(mesh: Any, loose_only: bool = False) -> np.ndarray:
+    """Each with its lower vertex first."""
+    edges, is_kept = np.empty((len(mesh.edges), 2), np.int32), np.ones(len(mesh.edges), bool)
+    mesh.edges.foreach_get("vertices", edges.ravel())
+    if loose_only:
+        used = np.empty(len(mesh.loops), np.int32)
+        mesh.loops.foreach_get("edge_index", used)
+        is_kept[used] = False
+    return np.sort(edges[is_kept], axis=1)
+
+
+def group_weights(obj: Object, mesh: Any, name: str) -> np.ndarray:
+    """Of each vertex of a mesh of that object. Geometry nodes may have turned the group into an attribute."""
+    weights, attribute = np.zeros(len(mesh.vertices), np.float32), mesh.attributes.get(name)
+    if attribute and (attribute.domain, attribute.data_type) == ("POINT", "FLOAT") and len(attribute.data):
+        attribute.data.foreach_get("value", weights)
+    elif (index := obj.vertex_groups.find(name)) >= 0:
+        weights[:] = [sum(own.weight for own in vertex.groups if own.group == index) for vertex in mesh.vertices]
+    return weights

@@ -6,13 +6,25 @@ from . import appending, upkeep
 from .overridable import allow_overrides, overridable
 from .properties import look, objects, preview, scene
 from .takes import other_blenders, retiming, watch
-from .ui import baking, building, direction, menus, panels, presets, preview_panels, shot_files, take_panels, takes
+from .ui import (
+    baking,
+    building,
+    direction,
+    menus,
+    panels,
+    presets,
+    preview_panels,
+    seats,
+    shot_files,
+    take_panels,
+    takes,
+)
 from .ui import look as look_ui
 
 # Each may have CLASSES, and `register` with `unregister`. A panel comes after its parent.
 MODULES = [
     look, objects, preview, scene,
-    building, baking, shot_files, presets, panels, direction, look_ui, menus, takes, take_panels, preview_panels,
+    building, baking, shot_files, presets, panels, seats, direction, look_ui, menus, takes, take_panels, preview_panels,
     watch, retiming, other_blenders, appending, upkeep,
 ]  # fmt: skip
 OWNERS = {

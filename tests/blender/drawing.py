@@ -97,6 +97,11 @@ class Layout:
         self.real.prop(getattr(owner, "_real", owner), name, **options)
         self._add(label, **options, owner=owner, name=name)
 
+    def prop_search(self, owner, name, data, items, **options):
+        assert data.bl_rna.properties[items].type == "COLLECTION"
+        self.real.prop_search(owner, name, data, items, **options)
+        self._add(owner.bl_rna.properties[name].name, **options, owner=owner, name=name)
+
     def operator(self, name, **options):
         label = operator_named(name).get_rna_type().name
         arguments = self.real.operator(name, **options)

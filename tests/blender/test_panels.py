@@ -124,6 +124,8 @@ def test_options_show_or_wake_with_their_switches(flock):
 
 ENCOUNTER, ENCOUNTER_END = ["Action", "Other Flock", "Reach"], [*FRAMES, "Weight", "Triggers", *TRIGGERS[2:]]
 ARRIVE, LANDED = ([label, "[use_arrive_frame]", f"[{label}]"] for label in ("Arrive Frame", "Landed By"))
+PERCH = ["Count Seats", "Restlessness", "Start Perched", "Hang", "On Edges"]
+SEATS = ["Seats", "Spacing", "Time to Stay", "Vertex Group"]
 PERCH_FRAMES = ["Land", "[use_land_frame]", "[Land]", *LANDED, "Leave", "[use_leave_frame]", "[Leave]"]
 FORMED = ["Formed", "[use_frame_start]", "[Formed]", "Dissolve", "[use_frame_end]", "[Dissolve]"]
 
@@ -136,8 +138,8 @@ FORMED = ["Formed", "[use_frame_start]", "[Formed]", "Dissolve", "[use_frame_end
         ("NETWORK", "MOD_WIREFRAME", ["Radius", *FRAMES, "Weight", *TRIGGERS]),
         ("LEADER", "HIDE_OFF", [*ENCOUNTER, *ENCOUNTER_END]),
         ("PREY", "HIDE_OFF", [*ENCOUNTER, "Catch Radius", *ENCOUNTER_END]),
-        ("THREAT", "HIDE_OFF", [*ENCOUNTER, "Alarm", *ENCOUNTER_END]),
-        ("PERCH", "IMPORT", ["Start Perched", "Hang", "On Edges", *PERCH_FRAMES, "Weight", *TRIGGERS]),
+        ("THREAT", "HIDE_OFF", [*ENCOUNTER, "Alarm", "Body Size", *ENCOUNTER_END]),
+        ("PERCH", "IMPORT", [*PERCH, *PERCH_FRAMES, "Weight", *SEATS, *TRIGGERS]),
         ("FORMATION", "OUTLINER_OB_FONT", ["Depth", *FORMED, "Weight", "Hide in Renders", *TRIGGERS]),
         ("STRIKE", "TRACKER", ["Strike Frame", "Weight", *TRIGGERS]),
     ],

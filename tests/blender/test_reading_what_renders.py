@@ -219,16 +219,16 @@ def simplify(obj):
     bpy.context.scene.render.use_simplify, bpy.context.scene.render.simplify_subdivision = True, 0
 
 
-def grow_as_a_perch(obj):
-    bpy.ops.flock.add_direction(kind="PERCH")
+def grow_as_waypoints(obj):
+    bpy.ops.flock.add_direction(kind="NETWORK")
     key(obj, "scale", {1: (1, 1, 1), 9: (3, 3, 3)})
 
 
-def bend_as_a_path(obj):
+def repeat_as_a_path(obj):
     obj.name = "Other"
     bpy.ops.flock.add_direction(kind="PATH")
     bpy.context.object.name = "Cube"
-    bpy.context.object.modifiers.new("Hook", "HOOK").object = obj
+    bpy.context.object.modifiers.new("Array", "ARRAY")
 
 
 def grow_hair(obj):
@@ -248,7 +248,7 @@ def lose_a_cache(obj):
 @pytest.mark.parametrize(
     "spoil",
     [
-        *(blink, switch, ask_the_viewport, make_points, simplify, grow_as_a_perch, bend_as_a_path),
+        *(blink, switch, ask_the_viewport, make_points, simplify, grow_as_waypoints, repeat_as_a_path),
         *(grow_hair, displace_in_the_shader, lose_a_cache),
     ],
 )

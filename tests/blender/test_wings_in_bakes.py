@@ -40,14 +40,16 @@ def test_sinking_pigeons_glide_unless_told_not_to(method):
 @both
 def test_landing_birds_flare_and_perched_ones_fold_their_wings_and_stand(method):
     radius = add_flock(species="pigeon").flock.settings.radius
-    flight, activity = level_flight(3, speed=0), module("flight.arrays").Activity
-    flight.state[:, 1], flight.state[:, 2] = activity.LANDING, activity.PERCHED
+    flight, activity = level_flight(6, speed=0), module("flight.arrays").Activity
+    flight.state[:, 1:] = activity.LANDING, activity.PERCHED, activity.WALKING, activity.PECKING, activity.HOPPING
     write(flight, method)
-    flying, landing, perched = (boid.shape for boid in seen(6))
+    flying, landing, *landed = (boid.shape for boid in seen(6))
     nose = flying[:, 1].argmin()
     assert landing[nose, 2] > flying[nose, 2] + 0.2 * radius
-    assert np.ptp(perched[:, 0]) < 0.35 * radius
-    assert perched[:, 2].min() == pytest.approx(-0.35 * radius, rel=0.05)
+    assert len(landed) == 4
+    for perched in landed:
+        assert np.ptp(perched[:, 0]) < 0.35 * radius
+        assert perched[:, 2].min() == pytest.approx(-0.35 * radius, rel=0.05)
 
 
 def test_boids_near_the_camera_get_the_wings_of_a_keyframe_bake():

@@ -1,4 +1,4 @@
-"""Overlays: goal radii, volumes, path widths and a view cone, in metres."""
+"""Overlays: goal radii, volumes, path widths, threats' bodies and a view cone, in metres."""
 
 from collections.abc import Iterator
 
@@ -6,15 +6,18 @@ import numpy as np
 from bpy.types import Object, Scene
 from mathutils import Quaternion
 
-from ...shot.direction import Path
+from ...shot.direction import Encounter, Path
 from ...shot.model import Shot
+from ...solver.clock import STEPS_PER_SECOND, Clock, Track
 from ...spatial.vectors import cross, length, level_left, unit
 from ..scene.camera_view import aspect_of, view_of
+from ..stretching import playhead
 from .cache import Snapshot
 from .figures import Figure, axes_of
 
 Colour = tuple[float, float, float]
 GOAL, VOLUME, PATH, SIGHT = (0.4, 1.0, 0.55), (0.55, 0.6, 1.0), (1.0, 0.55, 0.9), (1.0, 0.9, 0.4)
+THREAT = (1.0, 0.35, 0.3)
 ROUND = np.linspace(0, 2 * np.pi, 49)
 _LATITUDES = np.linspace(0, np.pi, 25)[:, None]
 BALL = np.stack(
@@ -27,13 +30,17 @@ BOX = np.array([[(x * wide, y * wide, z) for x, y in _SQUARE] for wide, z in ((0
 def guides(scene: Scene, shot: Shot, metres: float) -> Iterator[Figure]:
     """Placed by the objects as they are now, so that they keep up with a drag and with keys."""
     named = {obj.name_full: obj for obj in scene.objects if obj.flock.role != "NONE"}
-    for item in (*shot.goals, *shot.volumes, *shot.paths):
+    for item in (*shot.goals, *shot.volumes, *shot.paths, *shot.encounters):
         obj = named.get(item.name)
         if not obj or not obj.visible_get():
             continue
         scale = np.abs(obj.matrix_world.to_scale()[:]) * metres
         if isinstance(item, Path):
-            yield from _tube(_placed(item.points, obj, metres), item, obj.flock.path.radius * metres)
+            points = Track(item.stored("points"), Clock(0, STEPS_PER_SECOND)).at(playhead(scene))
+            yield from _tube(_placed(points, obj, metres), item, obj.flock.path.radius * metres)
+        elif isinstance(item, Encounter):
+            if item.body.any() and item.action in ("flee", "evade") and not item.other_flock:
+                yield from _ball(_placed(BALL * item.body / 2, obj, metres), THREAT, 0.04)
         elif item in shot.goals:
             centre = np.array(obj.matrix_world.translation) * metres
             yield from _ball(centre + BALL * obj.flock.goal.radius * scale.max(), GOAL, 0.04)

@@ -135,8 +135,11 @@ class SceneBuilder:
         obj = self._placed(item, name, row.key, row.geometry.build(item, name, self.metres))
         obj.empty_display_size = 1 / self.metres
         self._fill(row.settings_of(obj), item)
-        if row.geometry.deforms:
-            self._deform(obj, item.vertices)
+        if row.geometry.finish:
+            row.geometry.finish(obj, item)
+        if row.geometry.keyed:
+            self._deform(obj, item.stored(row.geometry.keyed))
+        if row.offers_hiding:
             obj.hide_render, obj.display_type = True, "WIRE"
         if row.flock_link:
             setattr(row.settings_of(obj), row.flock_link, dict(self.flocks).get(getattr(item, row.flock_link)))

@@ -16,9 +16,18 @@ COPIES = 3  # of each shape, by the time that it is in a shot
 
 class ChangingShape:
     def __init__(
-        self, read: Callable[[Evaluated], Data], main_frame: float, span: tuple[float, float] = (-math.inf, math.inf)
+        self,
+        read: Callable[[Evaluated], Data],
+        main_frame: float,
+        span: tuple[float, float] = (-math.inf, math.inf),
+        key: str = "vertices",
+        read_once: Callable[[Evaluated, Data], Data] | None = None,
     ) -> None:
-        """It keeps the faces that it has on the main frame, and is read only in that span of frames."""
+        """It keeps the faces that it has on the main frame, and is read only in that span of frames.
+
+        The key names its points. `read_once` adds to its first shape what is too slow to read on every frame.
+        """
+        self._key, self._read_once = key, read_once
         self._read, self._main_frame, self._span = read, main_frame, span
         self.begin(deforms=False, frames=[])
 
@@ -30,7 +39,7 @@ class ChangingShape:
 
     @property
     def changes_topology(self) -> bool:
-        return len({len(shape["vertices"]) for shape in self._shapes}) > 1
+        return len({len(shape[self._key]) for shape in self._shapes}) > 1
 
     def sample(self, shown: Evaluated) -> None:
         self._sampled += 1
@@ -41,19 +50,22 @@ class ChangingShape:
             self._shapes.append(last)
             return
         shape, self._stretch = self._read(shown), stretch
-        if last and np.array_equal(shape["faces"], last["faces"]):
-            shape["faces"] = last["faces"]  # one copy will do
-        self._shapes.append(last if last and alike(shape["vertices"], last["vertices"]) else shape)
+        if not last and self._read_once:
+            shape |= self._read_once(shown, shape)
+        for name in shape.keys() - {self._key} if last else ():
+            if np.array_equal(shape[name], last.get(name, ())):
+                shape[name] = last.get(name, shape[name])  # one copy will do
+        self._shapes.append(last if last and alike(shape[self._key], last[self._key]) else shape)
         if last is self._shapes[0] and self._shapes[-1] is not last:
-            vertices, frames = shape["vertices"], self._rows.stop - self._sampled
+            vertices, frames = shape[self._key], self._rows.stop - self._sampled
             subject = f"The {len(vertices):,} vertices of '{shown.obj.name}' on {frames:,} frames"
             require_memory(vertices.nbytes * frames * COPIES, subject, "Give its role to a lighter mesh")
 
     def data(self) -> Data:
         frames = [self._frames[row] for row in self._rows]
         main = self._shapes[min(bisect_left(frames, self._main_frame), len(frames) - 1)]
-        fit = [at for at, shape in enumerate(self._shapes) if len(shape["vertices"]) == len(main["vertices"])]
-        return main | {"vertices": keyed([frames[at] for at in fit], [self._shapes[at]["vertices"] for at in fit])}
+        fit = [at for at, shape in enumerate(self._shapes) if len(shape[self._key]) == len(main[self._key])]
+        return main | {self._key: keyed([frames[at] for at in fit], [self._shapes[at][self._key] for at in fit])}
 
 
 def alike(a: np.ndarray, b: np.ndarray) -> bool:

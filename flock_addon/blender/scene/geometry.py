@@ -6,10 +6,10 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import ID, Mesh
+from bpy.types import ID, Mesh, Object
 
 from ...shot.polygons import Polygons
-from . import shapes
+from . import perches, shapes
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,9 @@ class Geometry:
     object_types: tuple[str, ...]  # of the selected objects that Add Direction takes
     read: Callable[[shapes.Evaluated], shapes.Data]  # as in a shot file
     build: Callable[[Any, str, float], ID | None]  # from the item and a name; None for an empty
-    deforms: bool = False  # whether the shot keys its vertices
+    keyed: str = ""  # the setting that holds its points, if the shot can key them
+    read_once: Callable[[shapes.Evaluated, shapes.Data], shapes.Data] | None = None  # more, given its first shape
+    finish: Callable[[Object, Any], None] | None = None  # gives a built object what its data cannot hold
 
 
 def new_mesh(
@@ -49,7 +51,12 @@ def _offsets_curve(pattern: Any, name: str, metres: float) -> ID | None:
 
 
 NO_GEOMETRY = Geometry((), lambda shown: {}, lambda item, name, metres: None)
-LINE = Geometry(("CURVE",), shapes.line, lambda item, name, metres: _new_curve(name, metres, item.points, item.radii))
+LINE = Geometry(
+    ("CURVE",),
+    shapes.line,
+    lambda item, name, metres: _new_curve(name, metres, item.points, item.radii),
+    keyed="points",
+)
 OFFSETS = Geometry(("CURVE",), shapes.offsets, _offsets_curve)
 WIRES = Geometry(
     ("MESH",), shapes.wires, lambda item, name, metres: new_mesh(name, metres, item.vertices, edges=item.edges)
@@ -61,12 +68,15 @@ SURFACE = Geometry(
 )
 SURFACE_AND_WIRES = Geometry(
     ("MESH", "CURVE"),
-    shapes.perch,
+    perches.shape,
     lambda item, name, metres: new_mesh(name, metres, item.vertices, item.faces, item.edges),
+    keyed="vertices",
+    read_once=perches.density,
+    finish=lambda obj, item: perches.give_density(obj, item.density),
 )
 FILLED = Geometry(
     ("MESH", "CURVE", "FONT", "SURFACE"),
     shapes.filled,
     lambda item, name, metres: new_mesh(name, metres, item.vertices.values[0], item.faces, item.edges),
-    deforms=True,
+    keyed="vertices",
 )

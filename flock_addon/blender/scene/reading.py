@@ -33,6 +33,7 @@ from .timeline import frame_range, keyed
 from .unfollowed import cache_warnings, spline_warnings, surface_warnings, visibility_warnings
 
 Data = dict[str, Any]
+KNOWN_WHEN = {"EMITTER": "at the first birth", "FORMATION": "when it is formed"}
 
 
 class SceneReader:
@@ -121,7 +122,7 @@ class SceneReader:
     def _warn_of_shapes(self, obstacles: list[Object]) -> None:
         for own in self.watched:
             if own.changing_shape and own.changing_shape.changes_topology:
-                when = "at the first birth" if own.obj.flock.role == "EMITTER" else "when it is formed"
+                when = KNOWN_WHEN.get(own.obj.flock.role, "at the start")
                 self.warnings.append(
                     f"'{own.obj.name}' gains or loses vertices; boids know only those that it has {when}"
                 )
@@ -137,7 +138,7 @@ class SceneReader:
         self.warnings += cache_warnings(with_sources([*obstacles, *(own.obj for own in self.watched)]))
         shown = contents_of(obstacles)[0]
         self.warnings += visibility_warnings(shown) + surface_warnings(shown)
-        self.warnings += spline_warnings([own.obj for own in self.watched if own.read_shape])
+        self.warnings += spline_warnings([obj for obj in shaped if obj.flock.role in ("PATH", "PATTERN")])
 
     def _write_samples(self, frames: list[float]) -> None:
         for watched in self.watched:
@@ -181,10 +182,13 @@ class SceneReader:
         return data
 
     def _direction(self, row: Direction, obj: Object) -> Data:
-        if row.geometry.deforms:
+        if (geometry := row.geometry).keyed:
             data = self._part(obj, row.group_name, self._pose)
             formed = math.inf if data.get("frame_start") is None else data["frame_start"]
-            self.watched[-1].changing_shape = ChangingShape(row.geometry.read, formed)
+            main_frame = formed if row.key == "FORMATION" else -math.inf
+            self.watched[-1].changing_shape = ChangingShape(
+                geometry.read, main_frame, key=geometry.keyed, read_once=geometry.read_once
+            )
         else:
             data = self._shaped(obj, row.group_name, row.geometry.read)
         if row.flock_link and (other := getattr(row.settings_of(obj), row.flock_link)):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from bpy.types import Object, Scene
+from bpy.types import Context, Object, Scene
 
 from ...shot.placed import Influence
 from .geometry import NO_GEOMETRY, Geometry
@@ -38,6 +38,7 @@ class MenuEntry:
     about: str
     new: dict[str, Any] | None = None  # the added one's settings, as in a shot file; None if it needs a selection
     needs: str = "a mesh"  # in "Select …", where it does
+    fit: Callable[[Context, Object], None] | None = None  # fits an added one to the object that it follows
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +54,7 @@ class Direction(Role):
     follows_active: bool = False  # an added one is a child of the active object
     offers_hiding: bool = False  # its panel can hide the object from renders, since boids stand in for it
     main_settings: Callable[[Object], list[str]] | None = None  # atop its panel; by default all that are its own
+    folded: tuple[str, tuple[str, ...]] | None = None  # the title and settings of a closed section of its panel
     adopt: Callable[[Object], None] | None = None  # fits the settings to an artist's object that takes the role
     set_frames: Callable[[Scene, list[Object]], None] | None = None  # gives new ones frames within the bake's range
     default_name: Callable[[Any], str] | None = None  # for an unnamed item of a shot; by default its menu entry's

@@ -1,11 +1,12 @@
 """The parts that an object can play. A new kind of direction is one `Direction` at the end of `ROLES`."""
 
-from bpy.props import BoolProperty, PointerProperty
+from bpy.props import BoolProperty, PointerProperty, StringProperty
 from bpy.types import Object, Scene
 
 from ...shot.direction import Encounter, Formation, Network, Path, Pattern, Perch, Strike
 from ..roles import has_role, with_role
 from . import geometry
+from .extent import fit_body
 from .role import Direction, MenuEntry, Role
 from .timeline import frame_range
 
@@ -26,8 +27,21 @@ def _pattern_settings(obj: Object) -> list[str]:
 def _encounter_settings(obj: Object) -> list[str]:
     settings = obj.flock.encounter
     chasing = ["catch_radius", *(["prey_vanishes"] if settings.other_flock else [])]
-    own = {"follow": [], "seek": chasing, "pursue": chasing}.get(settings.action, ["alarm"])
+    fleeing = ["alarm", *([] if settings.other_flock else ["body"])]
+    own = {"follow": [], "seek": chasing, "pursue": chasing}.get(settings.action, fleeing)
     return ["action", "other_flock", "reach", *own]
+
+
+def _make_lively(obj: Object) -> None:
+    """Shot files and older scenes keep the declared defaults. One that was a perch before keeps its own."""
+    settings = obj.flock.perch
+    for name, value in {"restlessness": 1, **({"spacing": CURVE_SPACING} if obj.type == "CURVE" else {})}.items():
+        if not settings.is_property_set(name):
+            setattr(settings, name, value)
+
+
+def _perch_settings(obj: Object) -> list[str]:
+    return ["restlessness", "start_perched", "hang", *(["on_edges"] if obj.type == "MESH" else [])]
 
 
 def _form_in_turn(scene: Scene, objects: list[Object]) -> None:
@@ -47,6 +61,7 @@ def _strike_midway(scene: Scene, objects: list[Object]) -> None:
         obj.flock.strike.arrive_frame = sum(frame_range(scene)) // 2
 
 
+CURVE_SPACING = 0.6  # wingspans: shoulder to shoulder
 NEW_PATH = {"points": [[0, 0, 3], [12, 6, 5], [24, -6, 5], [36, 0, 3]], "smooth": True}
 
 # Files store a role's place in this list.
@@ -86,7 +101,10 @@ ROLES = (
         menu=(
             MenuEntry("LEADER", "Leader", "Follow the active object or flock", {"action": "follow", "reach": 0}),
             MenuEntry("PREY", "Prey", "Chase the active object or flock when it comes near", {"action": "pursue"}),
-            MenuEntry("THREAT", "Threat", "Flee the active object or flock when it comes near", {"action": "evade"}),
+            MenuEntry(
+                "THREAT", "Threat", "Flee the active object or flock when it comes near", {"action": "evade"},
+                fit=fit_body,
+            ),
         ),
         properties={
             "other_flock": PointerProperty(
@@ -109,8 +127,14 @@ ROLES = (
             "on_edges": BoolProperty(
                 name="On Edges", description="Land along the mesh's edges, not on its faces", options=set()
             ),
+            "vertex_group": StringProperty(
+                name="Vertex Group", description="Boids sit where its weight is high, and never where it is 0",
+                options=set(), update=lambda settings, _: settings.id_data.update_tag(),
+            ),
         },
-        main_settings=lambda obj: ["start_perched", "hang", *(["on_edges"] if obj.type == "MESH" else [])],
+        main_settings=_perch_settings,
+        folded=("Seats", ("spacing", "stay", "vertex_group")),
+        adopt=_make_lively,
     ),
     Direction(
         "FORMATION", "Formation", "Boids gather into its shape", "OUTLINER_OB_FONT",

@@ -24,7 +24,7 @@ Data = dict[str, Any]
 ROUGH_SAMPLES = 24
 PROBES = 24  # moments between samples, at which obstacles are checked to have moved evenly
 PROBE_SHARE = 0.382  # of the way to the next sample; no small number of turns in between hides from it
-POINTS = ("vertices", "points", "offsets")
+POINTS = ("vertices", "offsets")
 SHAPE_CHECKS = 16  # every so many samples, a shape that a shot cannot key is checked to be the same
 
 

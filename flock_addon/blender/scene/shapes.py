@@ -2,18 +2,16 @@
 
 from typing import Any, NamedTuple
 
-import bpy
 import numpy as np
-from bpy.types import Depsgraph, Object, Spline
-from mathutils.geometry import interpolate_bezier
+from bpy.types import Depsgraph, Object
 
 from ...errors import FlockError
 from ...memory import require_memory
-from ..meshes import facing_out, mesh_of, mesh_triangles, mesh_vertices, placed
+from ..meshes import facing_out, mesh_edges, mesh_of, mesh_triangles, mesh_vertices, placed
 from ..units import tidy
+from .splines import is_reshaped, line_of, spline_points
 
 Data = dict[str, Any]
-BEZIER_STEPS = 16
 BYTES_PER_TRIANGLE = 400
 MESHABLE = ("CURVE", "SURFACE", "FONT")
 
@@ -35,7 +33,7 @@ class Evaluated(NamedTuple):
         return np.array(rotation.to_matrix(), float).T @ shifted * self.metres
 
 
-def _evaluated_mesh(obj: Object) -> Any:
+def evaluated_mesh(obj: Object) -> Any:
     """Of a mesh, or of the faces that a curve or a text is drawn with."""
     mesh = mesh_of(obj) if obj.type == "MESH" else obj.to_mesh() if obj.type in MESHABLE else None
     if mesh is None:
@@ -47,7 +45,7 @@ def surface(shown: Evaluated) -> Data:
     """With its instances."""
     parts = _instances(shown)
     if shown.obj.type == "MESH" or not parts:  # a curve's own faces are among its instances
-        mesh = _evaluated_mesh(shown.obj)
+        mesh = evaluated_mesh(shown.obj)
         parts.insert(0, (mesh_vertices(mesh), mesh_triangles(mesh), shown.relative(shown.obj.matrix_world)))
     total = sum(len(triangles) for _, triangles, _ in parts)
     subject = f"The {total:,} triangles of '{shown.obj.name}'"
@@ -77,22 +75,16 @@ def _instances(shown: Evaluated) -> list[tuple[np.ndarray, np.ndarray, np.ndarra
 def wires(shown: Evaluated, loose_only: bool = False) -> Data:
     """The edges of a mesh, or all the splines of a curve."""
     obj = shown.obj
-    if obj.original.type == "CURVE":
-        lines = [_spline_points(spline)[:, :3] for spline in obj.original.data.splines]
+    if obj.original.type == "CURVE" and not is_reshaped(obj.original):
+        lines = [spline_points(spline)[:, :3] for spline in obj.original.data.splines]
         vertices = np.concatenate([np.zeros((0, 3)), *lines])
         starts = np.delete(np.arange(len(vertices)), np.cumsum([len(line) for line in lines], dtype=int) - 1)
         edges = np.array([starts, starts + 1]).T
     else:
-        mesh = _evaluated_mesh(obj)
+        mesh = evaluated_mesh(obj)
         vertices = mesh_vertices(mesh)
-        edges = np.array([list(edge.key) for edge in mesh.edges if edge.is_loose or not loose_only], int)
+        edges = mesh_edges(mesh, loose_only)
     return {"vertices": tidy(placed(vertices, shown.stretch)), "edges": edges}
-
-
-def perch(shown: Evaluated) -> Data:
-    if shown.obj.original.type == "CURVE" or shown.obj.flock.perch.on_edges:
-        return wires(shown)
-    return wires(shown, loose_only=True) | surface(shown)
 
 
 def filled(shown: Evaluated) -> Data:
@@ -100,7 +92,7 @@ def filled(shown: Evaluated) -> Data:
     shape = surface(shown)
     if len(shape["faces"]):
         return shape | {"edges": []}
-    mesh = _evaluated_mesh(shown.obj)
+    mesh = evaluated_mesh(shown.obj)
     edges = np.empty((len(mesh.edges), 2), np.int32)
     mesh.edges.foreach_get("vertices", edges.ravel())
     return shape | {"edges": edges}
@@ -110,7 +102,7 @@ def line(shown: Evaluated) -> Data:
     obj, curve = shown.obj, shown.obj.original
     if curve.type != "CURVE" or len(curve.data.splines) != 1:
         raise FlockError(f"'{obj.name}' must be a curve with one spline; separate any others into curves of their own")
-    points, scale = _spline_points(curve.data.splines[0]), np.abs(obj.matrix_world.to_scale()[:]).mean()
+    points, scale = line_of(obj, shown.depsgraph), np.abs(obj.matrix_world.to_scale()[:]).mean()
     return {
         "points": tidy(placed(points[:, :3], shown.stretch)),
         "radii": tidy(points[:, 3] * scale, 6).tolist(),
@@ -123,36 +115,3 @@ def offsets(shown: Evaluated) -> Data:
         return {}
     points = line(shown)["points"]
     return {"offsets": tidy(points[1:] - points[0])}
-
-
-def _spline_points(spline: Spline) -> np.ndarray:
-    """Rows of x, y, z and radius. A cyclic spline ends where it began."""
-    knots = list(spline.bezier_points if spline.type == "BEZIER" else spline.points)
-    knots += knots[:1] if spline.use_cyclic_u else []
-    places = [knot.co[:3] for knot in knots]
-    if spline.type == "BEZIER":
-        places = places[:1]
-        for start, end in zip(knots, knots[1:], strict=False):
-            arc = interpolate_bezier(start.co, start.handle_right, end.handle_left, end.co, BEZIER_STEPS + 1)
-            places += [point[:] for point in arc[1:]]
-    elif spline.type == "NURBS":
-        places = _nurbs_places(spline)
-        places += places[:1] if spline.use_cyclic_u else []
-    radii = np.interp(np.linspace(0, 1, len(places)), np.linspace(0, 1, len(knots)), [knot.radius for knot in knots])
-    return np.column_stack([np.reshape(places, (-1, 3)), radii])
-
-
-def _nurbs_places(spline: Spline) -> list[Any]:
-    """Blender works them out, on a bare curve. A copy of the whole curve would miss what Edit Mode has changed."""
-    bare: Any = bpy.data.curves.new("Bare curve", "CURVE")
-    bare.dimensions, copy = "3D", bare.splines.new("NURBS")
-    copy.points.add(len(spline.points) - 1)
-    copy.points.foreach_set("co", [part for point in spline.points for part in point.co])
-    for name in ("use_cyclic_u", "use_endpoint_u", "use_bezier_u", "order_u", "resolution_u"):
-        setattr(copy, name, getattr(spline, name))
-    holder = bpy.data.objects.new("Bare curve", bare)
-    try:
-        mesh = holder.to_mesh()
-        return mesh_vertices(mesh).tolist() if mesh else []
-    finally:
-        bpy.data.batch_remove([holder, bare])

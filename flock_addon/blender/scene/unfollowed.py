@@ -7,8 +7,7 @@ import bpy
 from bpy.types import Material, Object
 
 from .. import versions
-
-KEEP_THE_LINE = ("NODES", "SOLIDIFY", "BEVEL", "SUBSURF", "REMESH", "WELD", "TRIANGULATE", "COLLISION")
+from .splines import has_unfollowed_modifiers
 
 
 def visibility_warnings(objects: list[Object]) -> list[str]:
@@ -63,8 +62,7 @@ def cache_warnings(objects: list[Object]) -> list[str]:
 def spline_warnings(objects: list[Object]) -> list[str]:
     """For curves that are read as lines."""
     return [
-        f"Boids follow the splines of '{obj.name}' without its modifiers and shape keys"
+        f"Boids follow the splines of '{obj.name}' without some of its modifiers; use a bare curve that they only bend"
         for obj in objects
-        if obj.type == "CURVE"
-        and (obj.data.shape_keys or any(own.show_render and own.type not in KEEP_THE_LINE for own in obj.modifiers))
+        if obj.type == "CURVE" and has_unfollowed_modifiers(obj)
     ]

@@ -5,6 +5,7 @@ from typing import Any
 from bpy.types import Collection, Object, Scene
 
 from .. import manifest, roles
+from ..meshes import group_weights
 from ..scene.camera_view import aspect_of, cameras_of
 from ..scene.obstacles import obstacles_in
 from ..scene.role import Role
@@ -82,6 +83,8 @@ class Parts:
         values = self.digests.values(group, [name for name in names if name not in links])
         size = obj.empty_display_size if kind in ("emitter", "volume") else 0
         places = [self._places.get(getattr(group, name)) for name in links]
+        if kind == "perch" and group.vertex_group and obj.type == "MESH":
+            values.append(("weights", digest(group_weights(obj, obj.data, group.vertex_group).tobytes())))
         return self.digests.of(obj), values, size, places, self.acts_on(obj)
 
     def view(self, volume: Object, scene: Scene) -> Any:

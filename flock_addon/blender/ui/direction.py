@@ -1,5 +1,6 @@
 """The Direction panel, folded away for those who need none of it, and the operator that adds to it."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from bpy.props import EnumProperty
@@ -11,6 +12,7 @@ from ..scene.role import Direction, MenuEntry
 from ..scene.role_table import DIRECTIONS
 from .building import SetUpOperator, at_cursor, builder, editable_selection, the_flock
 from .layout import SidebarPanel, flock_choice, object_list, optional_frames, properties
+from .seats import draw_seats
 
 ENTRIES = {entry.key: (row, entry) for row in DIRECTIONS.values() for entry in row.menu}
 KINDS = [(entry.key, entry.label, entry.about) for _, entry in ENTRIES.values()]
@@ -57,6 +59,8 @@ def _add_object(context: Context, row: Direction, entry: MenuEntry) -> Object:
         obj.parent, obj.location = subject, (0, 0, 0)
         if row.flock_link and subject.flock.role == "FLOCK":
             setattr(row.settings_of(obj), row.flock_link, subject)
+        elif entry.fit:
+            entry.fit(context, obj)
     return obj
 
 
@@ -82,6 +86,15 @@ def _weight(layout: UILayout, settings: Any) -> None:
         keyable.prop(settings, "weight")
 
 
+def _fold(layout: UILayout, obj: Object, settings: Any, title: str, names: Sequence[str]) -> None:
+    header, body = layout.panel(f"flock_{title.lower()}", default_closed=True)
+    header.label(text=title)
+    if body:
+        properties(body, settings, *(name for name in names if name != "vertex_group"))
+        if "vertex_group" in names and obj.type == "MESH":
+            body.prop_search(settings, "vertex_group", obj, "vertex_groups")
+
+
 class FLOCK_PT_direction(SidebarPanel, Panel):
     bl_label, bl_order = "Direction", 58
     bl_options: set[Any] = {"DEFAULT_CLOSED"}
@@ -96,17 +109,18 @@ class FLOCK_PT_direction(SidebarPanel, Panel):
             flock_choice(layout, context, obj)
             return
         settings, main = row.settings_of(obj), _main_settings(row, obj)
+        if row.key == "PERCH":
+            draw_seats(layout, context, obj)
         properties(layout, settings, *main)
         optional_frames(layout, settings)
         _weight(layout, settings)
         if row.offers_hiding:
             layout.prop(obj, "hide_render", text="Hide in Renders", toggle=0)
         flock_choice(layout, context, obj)
+        if row.folded:
+            _fold(layout, obj, settings, *row.folded)
         if triggers := [name for name in TRIGGERS if name in settings.declared and name not in main]:
-            header, body = layout.panel("flock_triggers", default_closed=True)
-            header.label(text="Triggers")
-            if body:
-                properties(body, settings, *triggers)
+            _fold(layout, obj, settings, "Triggers", triggers)
 
 
 CLASSES = [FLOCK_OT_add_direction, FLOCK_PT_direction]

@@ -1,0 +1,53 @@
+"""The seats on a perch as the viewport shows it, found as the solver finds them but without other obstacles."""
+
+from typing import Any, NamedTuple
+
+from bpy.types import Context, Object, Scene
+
+from ...shot.direction import Perch
+from ...shot.flocks import Flock
+from ...shot.settings import Group
+from ...solver.behaviours.clearings import Clearings
+from ...solver.behaviours.perch_shape import PerchShape
+from ...solver.behaviours.spots import find_seats, flare_of
+from ...solver.clock import Clock
+from ...solver.rng import Rng
+from .. import roles
+from ..declared import read_values
+from ..units import metres_per_unit
+from . import perches
+from .shapes import Evaluated
+
+SPARE = 1.3  # the solver stops looking at this many seats to a boid
+
+
+class Seats(NamedTuple):
+    number: int
+    has_more: bool
+
+
+def sitters_on(scene: Scene, perch: Object) -> dict[Object, int]:
+    """The flocks that may land on it, with their counts."""
+    chosen = [link.flock for link in perch.flock.flocks]
+    flocks = (own for own in roles.flown_flocks(scene) if own in chosen or not chosen)
+    counts = {own: sum(obj.flock.emitter.count for obj in roles.emitters_of(scene, own)) for own in flocks}
+    return {own: count for own, count in counts.items() if count and own.flock.settings.body != "walker"}
+
+
+def _values(group: Any, metres: float) -> dict[str, Any]:
+    return read_values(group, metres, keyable=False) | read_values(group, metres, keyable=True)
+
+
+def count_seats(context: Context, obj: Object) -> Seats:
+    """Some flock must be able to land on it."""
+    scene, depsgraph, metres = context.scene, context.evaluated_depsgraph_get(), metres_per_unit(context.scene)
+    sitters, shown = sitters_on(scene, obj), Evaluated(obj.evaluated_get(depsgraph), depsgraph, metres)
+    flocks = [Group(Flock).read(_values(own.flock.settings, metres) | {"emitters": [{}]}, "") for own in sitters]
+    data = perches.shape(shown) | {"rotation": shown.obj.matrix_world.decompose()[1][:]}
+    perch = Group(Perch).read(_values(obj.flock.perch, metres) | data | perches.density(shown, data), "")
+    shape, largest, birds = PerchShape(perch, Clock(0, 1)), max(flocks, key=lambda own: own.span), sum(sitters.values())
+    _, elements, _ = find_seats(
+        shape, Clearings(shape, None, largest, flare_of(largest)), birds, Rng(scene.flock.seed, -1)
+    )
+    # Every seat on a wire is found, but those on faces only until there are enough.
+    return Seats(len(elements), len(elements) > SPARE * birds and bool(shape.areas.any()))

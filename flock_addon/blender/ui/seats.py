@@ -1,0 +1,155 @@
+"""A perch's seats in the panel. Drawing only reads the count; a timer makes it once edits pause, or else a button."""
+
+import time
+from typing import Any
+
+import bpy
+from bpy.app.handlers import persistent
+from bpy.types import Context, Depsgraph, Object, Operator, Scene, UILayout
+
+from ...errors import FlockError
+from .. import roles
+from ..handlers import Handlers
+from ..meshes import triangle_count
+from ..scene.seats import Seats, count_seats, sitters_on
+from ..takes.progress import Progress
+from .layout import paragraph
+from .reporting import ReportingOperator
+
+QUIET_SECONDS = 0.4
+# What is counted unasked takes a few tenths of a second at most.
+MOST_TRIANGLES, TRIANGLES_PER_BOID = 20_000, 15
+
+
+class Counts:
+    """By the perch's session_uid."""
+
+    known: dict[int, tuple[Any, Seats | str]] = {}  # what it was counted for, and the seats or why there are none
+    heavy: set[int] = set()
+    edited = 0.0
+
+
+def _purpose(scene: Scene, perch: Object) -> Any:
+    """What its seats depend on, apart from itself."""
+    sizes = [(own.flock.settings.radius, count) for own, count in sitters_on(scene, perch).items()]
+    settings = perch.flock.perch
+    own = settings.spacing, settings.hang, settings.on_edges, settings.vertex_group
+    return sizes, own, scene.flock.seed, scene.unit_settings.scale_length
+
+
+def _known(scene: Scene, perch: Object) -> Seats | str | None:
+    purpose, seats = Counts.known.get(perch.session_uid, (None, None))
+    return seats if purpose == _purpose(scene, perch) else None
+
+
+def _uncounted(scene: Scene) -> list[Object]:
+    return [own for own in roles.with_role(scene, "PERCH") if sitters_on(scene, own) and _known(scene, own) is None]
+
+
+def _count(context: Context, perch: Object) -> None:
+    try:
+        seats: Seats | str = count_seats(context, perch)
+    except FlockError as error:
+        seats = str(error)
+    Counts.known[perch.session_uid] = _purpose(context.scene, perch), seats
+    for area in (area for window in context.window_manager.windows for area in window.screen.areas):
+        if area.type == "VIEW_3D":
+            area.tag_redraw()
+
+
+def _is_light(context: Context, perch: Object) -> bool:
+    triangles = TRIANGLES_PER_BOID * sum(sitters_on(context.scene, perch).values())
+    depsgraph = context.evaluated_depsgraph_get()
+    if perch.type == "MESH":
+        triangles += triangle_count(perch.evaluated_get(depsgraph).data)
+    if perch.type != "MESH" or perch.is_instancer or perch.modifiers:
+        for own in depsgraph.object_instances:
+            if own.parent and own.parent.original == perch and own.object.type == "MESH":
+                triangles += triangle_count(own.object.data)
+            if triangles > MOST_TRIANGLES:
+                break
+    return triangles <= MOST_TRIANGLES
+
+
+def count_next() -> float | None:
+    """One perch at a time."""
+    context = bpy.context
+    if Progress.stage or time.perf_counter() - Counts.edited < QUIET_SECONDS:
+        return QUIET_SECONDS
+    for perch in _uncounted(context.scene):
+        if _is_light(context, perch):
+            _count(context, perch)
+            return QUIET_SECONDS
+        Counts.heavy.add(perch.session_uid)
+    return None
+
+
+def draw_seats(layout: UILayout, context: Context, perch: Object) -> None:
+    scene = context.scene
+    if not (sitters := sitters_on(scene, perch)):
+        return
+    is_due = any(own.session_uid not in Counts.heavy for own in _uncounted(scene))
+    if is_due and not bpy.app.timers.is_registered(count_next):
+        bpy.app.timers.register(count_next, first_interval=QUIET_SECONDS)
+    if (seats := _known(scene, perch)) is None:
+        layout.operator("flock.count_seats")
+    elif isinstance(seats, str):
+        paragraph(layout.box(), context, seats, "ERROR")
+    else:
+        text = f"{'Over ' * seats.has_more}{seats.number:,} seat{'s' * (seats.number != 1)}"
+        layout.label(text=text, icon="INFO", translate=False)
+        if shortage := _shortage(scene, seats, sitters):
+            paragraph(layout.box(), context, shortage, "ERROR")
+
+
+def _shortage(scene: Scene, seats: Seats, sitters: dict[Object, int]) -> str:
+    """The flocks may have other perches too, or take turns."""
+    if not seats.number:
+        return "It has no level face or edge with room for a boid"
+    perches = [own for own in roles.with_role(scene, "PERCH") if sitters.keys() & sitters_on(scene, own).keys()]
+    counts = [own.number for perch in perches if isinstance(own := _known(scene, perch), Seats)]
+    boids = sum(sitters.values())
+    if len(counts) < len(perches) or sum(counts) >= boids or any(own.flock.perch.stay for own in perches):
+        return ""
+    together = f", with {sum(counts):,} on all their perches" * (len(perches) > 1)
+    return f"Too few for {boids:,} boids{together}. Make the perch larger, or lower its Spacing"
+
+
+class FLOCK_OT_count_seats(ReportingOperator, Operator):
+    """Count the seats on the perches. It may take some seconds for a heavy mesh or a large flock"""
+
+    bl_idname, bl_label, bl_options = "flock.count_seats", "Count Seats", {"INTERNAL"}
+
+    def run(self, context: Context) -> None:
+        context.view_layer.update()
+        for perch in _uncounted(context.scene):
+            _count(context, perch)
+
+
+@persistent
+def _note_edit(_: Scene, depsgraph: Depsgraph) -> None:
+    Counts.edited = time.perf_counter()
+    for update in depsgraph.updates if Counts.known or Counts.heavy else ():
+        if update.is_updated_geometry or update.is_updated_transform:
+            Counts.known.pop(update.id.original.session_uid, None)
+            Counts.heavy.discard(update.id.original.session_uid)
+
+
+@persistent
+def _forget(*_: Any) -> None:
+    Counts.known, Counts.heavy = {}, set()
+
+
+CLASSES = [FLOCK_OT_count_seats]
+HANDLERS = Handlers(depsgraph_update_post=_note_edit, undo_post=_forget, redo_post=_forget, load_post=_forget)
+
+
+def register() -> None:
+    _forget()
+    HANDLERS.add()
+
+
+def unregister() -> None:
+    HANDLERS.remove()
+    if bpy.app.timers.is_registered(count_next):
+        bpy.app.timers.unregister(count_next)
