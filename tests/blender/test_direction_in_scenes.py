@@ -74,6 +74,7 @@ def test_they_settle_on_a_curve_in_both_bakes(method):
     add_flock(frames=220)
     bpy.ops.curve.primitive_bezier_circle_add(location=(9, 0, 0), radius=4)
     bpy.ops.flock.add_direction(kind="PERCH")
+    bpy.context.object.flock.perch.restlessness = 0  # or one may have flown off again
     bpy.ops.flock.bake(method=method)
     bpy.context.scene.frame_set(220)
     instances = bpy.context.evaluated_depsgraph_get().object_instances
