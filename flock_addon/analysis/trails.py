@@ -1,5 +1,7 @@
 """Some boids' trails among the shot's obstacles and goals, from above and from the side. Needs matplotlib."""
 
+from dataclasses import replace
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
@@ -7,7 +9,10 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.patches import Circle
 
 from ..flight.arrays import Flight
+from ..shot.keyed import Keyed
 from ..shot.model import Shot
+from ..shot.placed import Obstacle
+from ..shot.polygons import Polygons
 from ..solver.clock import Clock, PoseTrack, Track
 from ..spatial.vectors import cross, unit
 
@@ -58,10 +63,20 @@ def _draw_flock(axes: Axes, trails: np.ndarray, dots: np.ndarray, colour: tuple[
     axes.scatter(dots[:, 0], dots[:, 1], s=size, color=dark, linewidths=0, zorder=3, rasterized=True)
 
 
+def _drawn(obstacle: Obstacle) -> Obstacle:
+    """Of a forest, a few triangles of each tree."""
+    if obstacle.instances is None:
+        return obstacle
+    vertices, instances = obstacle.vertices.values[0], _spread(obstacle.instances, MOST_TRIANGLES)
+    points = vertices[_spread(obstacle.faces.triangles(vertices), MOST_TRIANGLES // len(instances))].reshape(-1, 3)
+    faces = Polygons.of(np.arange(len(points)).reshape(-1, 3))
+    return replace(obstacle, vertices=Keyed.constant(points), faces=faces, instances=instances).flattened()
+
+
 def _draw_set(axes: Axes, view: list[int], shot: Shot, frame: int) -> None:
     clock = Clock(shot.first_birth_frame, shot.fps)
     time, pieces = clock.time(frame), [np.zeros((0, 3, 3))]
-    for obstacle in shot.obstacles:
+    for obstacle in map(_drawn, shot.obstacles):
         vertices = PoseTrack(obstacle, clock).at(time).to_world(Track(obstacle.vertices, clock).at(time).T).T
         pieces.append(vertices[obstacle.faces.triangles(obstacle.vertices.values[0])])
     triangles = _spread(np.concatenate(pieces), MOST_TRIANGLES)

@@ -137,6 +137,24 @@ class Points(Kind):
         return "a list of points in m"
 
 
+class Matrices(Kind):
+    def read(self, value: Any, key: str) -> np.ndarray:
+        if not isinstance(value, SEQUENCES) or not len(value):
+            raise refuse(key, self.describe(), value)
+        is_array = isinstance(value, np.ndarray) and value.dtype.kind in "fi" and value.shape[1:] == (3, 4)
+        if is_array and (np.abs(value) <= MAX_COORDINATE).all():
+            return np.asarray(value, float)
+        return np.array([self._read_one(matrix, f"{key}[{at}]") for at, matrix in enumerate(value)])
+
+    def _read_one(self, value: Any, key: str) -> list[np.ndarray]:
+        if not isinstance(value, SEQUENCES) or len(value) != 3:
+            raise refuse(key, "3 rows of 4 numbers", value)
+        return [Vector(length=4).read(row, f"{key}[{at}]") for at, row in enumerate(value)]
+
+    def describe(self) -> str:
+        return "a list of one or more matrices, each 3 rows of 4 numbers"
+
+
 class Faces(Kind):
     def read(self, value: Any, key: str) -> Polygons:
         if isinstance(value, np.ndarray) and value.dtype.kind == "i" and value.ndim == 2 and value.shape[1] > 2:

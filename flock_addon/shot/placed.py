@@ -1,13 +1,26 @@
 """The settings of what an artist places: goals, volumes and obstacles."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 import numpy as np
 
 from ..errors import FlockError
 from .keyed import Keyed
-from .kinds import MAX_COORDINATE, MAX_FRAME, Choice, Faces, Keyable, ListOf, Number, Points, Rotation, Text, Vector
+from .kinds import (
+    MAX_COORDINATE,
+    MAX_FRAME,
+    Choice,
+    Faces,
+    Keyable,
+    ListOf,
+    Matrices,
+    Number,
+    Points,
+    Rotation,
+    Text,
+    Vector,
+)
 from .polygons import Polygons
 from .settings import REQUIRED, Section, setting
 
@@ -114,9 +127,48 @@ class Volume(Influence):
 class Obstacle(Influence):
     vertices: Keyed = setting(Keyable(Points()), REQUIRED, "Vertices", "Its points; keying them deforms it")
     faces: Polygons = setting(Faces(), REQUIRED, "Faces", "Its polygons, solid from both sides")
+    instances: np.ndarray | None = setting(
+        Matrices(), None, "Instances", "The mesh stands once for each matrix, before the rotation and location apply"
+    )
 
     def check(self, prefix: str) -> None:
         check_faces(self.faces, self.vertices.values.shape[1], prefix)
+        if self.instances is None:
+            return
+        if self.vertices.is_animated:
+            raise FlockError(
+                f"{prefix}instances: a mesh with keyed vertices cannot have them; list each as an obstacle"
+            )
+        size = np.abs(self.vertices.values[0]).max(axis=0, initial=0)
+        reach = (np.abs(self.instances) * [*size, 1]).sum(axis=2).max(axis=1)
+        if reach.max() > MAX_COORDINATE:
+            raise FlockError(f"{prefix}instances[{reach.argmax()}]: it puts the mesh beyond {MAX_COORDINATE:,} m")
+
+    @property
+    def copies(self) -> int:
+        return 1 if self.instances is None else len(self.instances)
+
+    @property
+    def triangle_count(self) -> int:
+        """Of one copy."""
+        return len(self.faces.corners) - 2 * len(self.faces.sizes)
+
+    def flattened(self) -> "Obstacle":
+        """With real copies for its instances."""
+        if self.instances is None:
+            return self
+        vertices, matrices = self.vertices.values[0], self.instances[:, None]
+        placed = sum(matrices[..., axis] * vertices[:, axis, None] for axis in range(3)) + matrices[..., 3]
+        triangles = self.faces.triangles(vertices).astype(np.int64)
+        # A mirrored copy's faces still face the way that they are drawn.
+        faces = np.where(np.linalg.det(matrices[..., :3])[..., None] < 0, triangles[:, ::-1], triangles)
+        faces += np.arange(len(faces), dtype=np.int64)[:, None, None] * len(vertices)
+        return replace(
+            self,
+            vertices=Keyed.constant(placed.reshape(-1, 3)),
+            faces=Polygons.of(faces.reshape(-1, 3)),
+            instances=None,
+        )
 
     @property
     def still_until(self) -> float:

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .bvh import BVH
-from .triangles import normals
+from .instanced import Tree
 from .vectors import length
 
 OCTANTS = np.indices((2, 2, 2)).reshape(3, 1, 8)
@@ -35,7 +34,7 @@ class Cells:
 
 @dataclass(frozen=True)
 class Lattice:
-    bvh: BVH
+    bvh: Tree
     origin: np.ndarray
     unit: float
 
@@ -46,12 +45,7 @@ class Lattice:
         return self.origin + corner * self.unit + self.sides(level) / 2
 
     def measured(self, corner: np.ndarray, level: np.ndarray, limit: np.ndarray | float) -> Cells:
-        centres = self.centres(corner, level)
-        closest = self.bvh.closest(centres, limit)
-        away = (centres - closest.point) / np.maximum(closest.distance, 1e-9)
-        touching = np.flatnonzero(closest.distance < 1e-6)
-        away[:, touching] = normals(self.bvh.triangles[:, closest.triangle[touching]])
-        return Cells(corner, level, closest.distance, away)
+        return Cells(corner, level, *self.bvh.room(self.centres(corner, level), limit))
 
     def halved(self, cells: Cells) -> Cells:
         level = np.repeat(cells.level - 1, 8)
@@ -59,7 +53,8 @@ class Lattice:
         # The parent's nearest point is no nearer than the child's own, and prunes the search.
         nearest = np.repeat(self.centres(cells.corner, cells.level) - cells.away * cells.room, 8, axis=1)
         # The search prunes in float32. Were it to miss that point, empty space would seem full and split without end.
-        return self.measured(corner, level, length(self.centres(corner, level) - nearest) * (1 + 1e-6) + 1e-4)
+        limit = length(self.centres(corner, level) - nearest) * (1 + 1e-6) + 1e-4
+        return self.measured(corner, level, limit + np.repeat(cells.room, 8) * self.bvh.roughness)
 
     def refined(self, cells: Cells, wants_split: Callable[[Cells], np.ndarray], most: float = np.inf) -> Cells:
         """Stops short of the finest cubes rather than make more than `most`."""

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from tests.blender.baked_scenes import data_names, module, positions
-from tests.blender.scenes import add_flock, make_obstacles
+from tests.blender.scenes import add_flock, key, make_obstacles
 from tests.blender.test_reading_what_renders import add_nodes
 from tests.blender.test_sets import cube
 from tests.solver.test_memory import peak_of
@@ -27,6 +27,11 @@ def forest():
     return host
 
 
+def drifting_forest():
+    key(host := forest(), "location", {1: (0, 0, -30), 3: (1, 0, -30)})
+    return host
+
+
 def sea(side=300):
     obj = grid(side)
     obj.modifiers.new("Wave", "WAVE").time_offset = -9
@@ -42,7 +47,7 @@ def smoothed():
 @pytest.mark.parametrize(
     ("make", "message"),
     [
-        (forest, "100,820,000 triangles need .* GB of memory.* The heaviest is 'Grid'"),
+        (drifting_forest, "100,820,000 triangles need .* GB of memory.* The heaviest is 'Grid'"),
         (sea, "The heaviest is 'Grid', which deforms; make a lighter proxy"),
         (smoothed, "faces that 'Grid' renders with need"),
     ],
@@ -98,7 +103,7 @@ def test_running_out_all_the_same_is_a_message_and_the_bake_stays(monkeypatch):
     before = positions(2)
     make_obstacles(wall := cube((9, 0, 0)))
     names = data_names()
-    monkeypatch.setattr(module("spatial.bvh"), "_median_order", lambda _: np.empty(2**58, np.uint8))
+    monkeypatch.setattr(module("spatial.bvh"), "median_order", lambda _: np.empty(2**58, np.uint8))
     with pytest.raises(RuntimeError, match="^Error: Memory ran out"):
         bpy.ops.flock.bake()
     assert data_names() == names

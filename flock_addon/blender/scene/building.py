@@ -23,6 +23,7 @@ from .camera_view import render_aspect
 from .geometry import SURFACE, new_mesh
 from .role import Direction
 from .role_table import DIRECTIONS
+from .scattering import scatter
 from .timeline import frame_range
 
 UNTURNED = Keyed.constant(np.array([1.0, 0, 0, 0]))
@@ -123,7 +124,12 @@ class SceneBuilder:
 
     def obstacle(self, obstacle: Obstacle) -> Object:
         name, shapes = obstacle.name or "Obstacle", obstacle.vertices
-        obj = self._placed(obstacle, name, "NONE", new_mesh(name, self.metres, shapes.values[0], obstacle.faces))
+        mesh = new_mesh(name, self.metres, shapes.values[0], obstacle.faces)
+        if obstacle.instances is None:
+            obj = self._placed(obstacle, name, "NONE", mesh)
+        else:
+            obj = self._placed(obstacle, name, "NONE", new_mesh(name, self.metres, obstacle.instances[..., 3]))
+            scatter(obj, self._object(f"{name} Mesh", "NONE", mesh), obstacle.instances[..., :3])
         obj.flock.is_obstacle = True
         if name.endswith(lens.SUFFIX):
             obj.hide_render, obj.display_type = True, "WIRE"

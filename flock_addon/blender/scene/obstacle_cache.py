@@ -33,5 +33,5 @@ class ObstacleCache:
         return is_rough in self.meshes
 
     def store(self, obstacles: list[Object], surfaces: Surfaces, is_rough: bool) -> None:
-        self.is_animated, meshes = surfaces.is_animated, [surfaces.meshes_of(obj) for obj in obstacles]
+        self.is_animated, meshes = surfaces.is_animated, surfaces.meshes_of(obstacles)
         self.meshes |= dict.fromkeys([is_rough] if self.is_animated else [True, False], meshes)

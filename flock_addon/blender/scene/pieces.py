@@ -54,6 +54,11 @@ class Piece:
         self.matrices.append(matrix)
         self.places.append(shape.place)
 
+    def stay(self, frames: list[float]) -> None:
+        self.frames += frames
+        self.matrices += self.matrices[-1:] * len(frames)
+        self.places += self.places[-1:] * len(frames)
+
     def vertices_at(self, row: int) -> np.ndarray:
         place = self.places[row]
         return self.first.vertices if place is None else self.spool.read(place, len(self.first.vertices))
@@ -77,6 +82,27 @@ def still_mesh(pieces: list[Piece]) -> dict[str, Any]:
         faces.append(facing_out(piece.triangles, matrix) + count)
         count += len(vertices[-1])
     return {"location": tidy(origin), "vertices": tidy(np.concatenate(vertices)), "faces": np.concatenate(faces)}
+
+
+def shared_mesh(piece: Piece, metres: float) -> dict[str, Any]:
+    return {"vertices": tidy(piece.first.vertices.astype(float) * metres), "faces": piece.triangles}
+
+
+def instances_of(pieces: list[Piece], metres: float) -> np.ndarray:
+    return tidy(np.array([piece.matrices[0][:3] for piece in pieces]) / [metres, metres, metres, 1])
+
+
+def gathered(obstacles: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Makes one obstacle of all that show the same shared mesh to the same flocks."""
+    groups: dict[Any, list[dict[str, Any]]] = {}
+    for at, own in enumerate(obstacles):
+        groups.setdefault((id(own["vertices"]), *own["flocks"]) if "instances" in own else at, []).append(own)
+
+    def joined(group: list[dict[str, Any]]) -> dict[str, Any]:
+        instances = np.concatenate([own["instances"] for own in group])
+        return group[0] | {"name": f"{group[0]['name']} and its copies", "instances": instances}
+
+    return [joined(group) if len(group) > 1 else group[0] for group in groups.values()]
 
 
 def moving_mesh(piece: Piece) -> dict[str, Any]:

@@ -25,6 +25,7 @@ from .camera_view import CameraView
 from .changing_shape import ChangingShape
 from .obstacle_cache import ObstacleCache
 from .obstacles import counted_in, lens_obstacles, obstacles_in
+from .pieces import gathered
 from .role import Direction
 from .role_table import DIRECTIONS
 from .sampling import Sampler, Stepping, Watched, stepping_the_scene
@@ -112,6 +113,7 @@ class SceneReader:
             self.warnings += [f"'{obj.name}' {fault}" for fault in found.faults]
             if not found.meshes and not found.faults and obj.flock.is_obstacle and not obj.children:
                 self.warnings.append(f"Obstacle '{obj.name}' has no faces, so boids fly through it")
+        self.data["obstacles"] = gathered(self.data["obstacles"])
         frames = sampler.frames or [0.0]
         self._write_samples(frames)
         self._warn_of_shapes(obstacles)

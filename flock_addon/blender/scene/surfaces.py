@@ -1,17 +1,20 @@
 """Objects as evaluated, instances and all, as the shot's triangle meshes."""
 
+import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from bpy.types import Depsgraph, Object
 
-from ...solver.collision.footprint import Load, require_memory_for
+from ...solver.collision.footprint import Load, require_memory_for, worth_sharing
 from ..meshes import mesh_of, mesh_triangles, mesh_vertices, triangle_count
 from .obstacles import Counted
-from .pieces import Piece, Shape, moving_mesh, still_mesh
+from .pieces import Piece, Shape, instances_of, moving_mesh, shared_mesh, still_mesh
+from .resting import Resting
 from .spool import Spool, require_disk
 from .timeline import Animated
 
@@ -36,6 +39,8 @@ class Surfaces:
         self.pieces: dict[Object, dict[Any, Piece]] = defaultdict(dict)
         self._faults: dict[Object, dict[str, None]] = defaultdict(dict)
         self._spool = Spool()
+        self._resting: Resting
+        self._sampled: list[float] = []  # since the first frame
 
     @property
     def is_animated(self) -> bool:
@@ -46,12 +51,15 @@ class Surfaces:
         self.pieces.clear()
         self._faults.clear()
         meshes: dict[int, tuple[np.ndarray, Shape]] = {}
-        for number, (owner, key, instance) in enumerate(self._shown(depsgraph), 1):
+        by_content: dict[bytes, tuple[np.ndarray, Shape]] = {}  # linked duplicates with modifiers each have a mesh
+        for number, (owner, key, instance) in enumerate(self._shown(depsgraph, self.owners), 1):
             shown = instance.object
             if (pointer := shown.data.as_pointer()) not in meshes:
                 mesh = mesh_of(shown)
                 require_memory_for([Load(f"'{owner.name}'", triangle_count(mesh))])
-                meshes[pointer] = mesh_triangles(mesh), Shape(mesh_vertices(mesh))
+                triangles, vertices = mesh_triangles(mesh), mesh_vertices(mesh)
+                content = hashlib.sha256(triangles.data).digest() + hashlib.sha256(vertices.data).digest()
+                meshes[pointer] = by_content.setdefault(content, (triangles, Shape(vertices)))
             (triangles, shape), source = meshes[pointer], {owner, shown.original}
             may_move, may_deform = bool(source & self.animated.at_all), bool(source & self.animated.in_shape)
             self.pieces[owner][key] = piece = Piece(triangles, shape, shape, self._spool, may_move, may_deform)
@@ -59,6 +67,10 @@ class Surfaces:
             if number % MANY_PIECES == 0:
                 self._require_room(0)
         self._require_room(0)
+        shared, self._sampled = self._shared(), []
+        heavy = {owner for owner, own in self.pieces.items() if any(piece.first in shared for piece in own.values())}
+        animated = {owner for owner in heavy if any(piece.may_move for piece in self.pieces[owner].values())}
+        self._resting = Resting(depsgraph, heavy - animated, animated)
 
     def sample(self, depsgraph: Depsgraph, frame: float, frames_left: int) -> None:
         if not self.is_animated:
@@ -74,8 +86,9 @@ class Surfaces:
                     shapes[key] = self._next_shape(mesh_vertices(mesh_of(instance.object)), piece.latest)
                 piece.add(frame, self._matrix(instance), shapes[key] if piece.may_deform else piece.latest)
                 is_heavier |= before != (piece.moves, piece.deforms)
+        self._sampled.append(frame)
         for owner, pieces in self.pieces.items():
-            if seen[owner] < len(pieces):
+            if seen[owner] < len(pieces) and owner not in self._resting.owners:
                 self._faults[owner][UNSTEADY] = None
         if is_heavier:
             self._require_room(frames_left)
@@ -88,19 +101,37 @@ class Surfaces:
                 if piece.detour(frame, self._matrix(instance), vertices) > tolerance:
                     self._faults[owner][TOO_FAST] = None
 
-    def meshes_of(self, owner: Object) -> ObstacleMeshes:
-        """All that stands still as one mesh, and a mesh for each piece that moves."""
-        pieces = self.pieces[owner].values()
-        still, meshes = [own for own in pieces if not own.moves], [moving_mesh(own) for own in pieces if own.moves]
-        return ObstacleMeshes(([still_mesh(still)] if still else []) + meshes, tuple(self._faults[owner]))
+    def meshes_of(self, owners: list[Object]) -> list[ObstacleMeshes]:
+        """For each: a mesh for all that stands still, one for each shared mesh, and one for each moving piece."""
+        shared, found = {shape: shared_mesh(own[0], self.metres) for shape, own in self._shared().items()}, []
+        for owner in owners:
+            pieces, copies = self.pieces[owner].values(), defaultdict(list)
+            for piece in (own for own in pieces if not own.moves):
+                copies[piece.first if piece.first in shared else None].append(piece)
+            meshes = [
+                shared[shape] | {"instances": instances_of(own, self.metres)} if shape else still_mesh(own)
+                for shape, own in copies.items()
+            ]
+            meshes += [moving_mesh(own) for own in pieces if own.moves]
+            found.append(ObstacleMeshes(meshes, tuple(self._faults[owner])))
+        return found
 
-    def _shown(self, depsgraph: Depsgraph) -> Iterator[tuple[Object, Any, Any]]:
+    def _shared(self) -> dict[Shape, list[Piece]]:
+        """The meshes that stand still in so many places that the shot holds them once."""
+        copies = defaultdict(list)
+        for piece in (piece for own in self.pieces.values() for piece in own.values() if not piece.moves):
+            copies[piece.first].append(piece)
+        return dict(
+            compress(copies.items(), worth_sharing((len(own[0].triangles), len(own)) for own in copies.values()))
+        )
+
+    def _shown(self, depsgraph: Depsgraph, owners: Collection[Object]) -> Iterator[tuple[Object, Any, Any]]:
         """Each mesh with its owner, and a key that it has on every frame."""
         keys = set()
-        for instance in depsgraph.object_instances if self.owners else ():
+        for instance in depsgraph.object_instances if owners else ():
             # Curves and text show up here as instances of the meshes that they evaluate to.
             owner, shown = (instance.parent or instance.object).original, instance.object
-            if owner not in self.owners or not instance.show_self or not self.owners[owner](shown.original):
+            if owner not in owners or not instance.show_self or not self.owners[owner](shown.original):
                 continue
             if shown.type in FACELESS and len(getattr(shown.data, "points", [0])):
                 if owner.type not in ("CURVE", "FONT"):
@@ -112,7 +143,10 @@ class Surfaces:
                     yield owner, key, instance
 
     def _known(self, depsgraph: Depsgraph) -> Iterator[tuple[Object, Piece, Any]]:
-        for owner, key, instance in self._shown(depsgraph):
+        for owner in self._resting.woken(depsgraph):
+            for own in self.pieces[owner].values():
+                own.stay(self._sampled)
+        for owner, key, instance in self._shown(depsgraph, self.owners.keys() - self._resting.owners):
             piece, mesh = self.pieces[owner].get(key), mesh_of(instance.object)
             if piece and (len(mesh.vertices), triangle_count(mesh)) == (
                 len(piece.first.vertices),
@@ -130,12 +164,13 @@ class Surfaces:
 
     def _require_room(self, frames_left: int) -> None:
         """As if all that has begun to move will go on."""
-        loads, deforming = [], {}
+        loads, deforming, shared = [], {}, self._shared()
         for owner, pieces in self.pieces.items():
             for piece in pieces.values():
-                count = len(piece.triangles)
+                copies = None if piece.moves else shared.get(piece.first)
+                count = len(piece.triangles) * (not copies or piece is copies[0])
                 more = BYTES_PER_PIECE + count * BYTES_PER_TRIANGLE + piece.moves * frames_left * BYTES_PER_KEY
-                loads.append(Load(f"'{owner.name}'", count, piece.moves, piece.deforms, more))
+                loads.append(Load(f"'{owner.name}'", count, piece.moves, piece.deforms, more, int(bool(copies))))
                 if piece.deforms:
                     deforming[piece.latest] = len(piece.latest.vertices), owner.name
         require_memory_for(loads)

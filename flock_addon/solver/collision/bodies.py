@@ -2,15 +2,17 @@
 
 import hashlib
 from collections import OrderedDict
-from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from collections.abc import Callable, Hashable, Sequence
+from itertools import chain
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from ...shot.placed import Obstacle
 from ...spatial.bvh import BVH
 from ...spatial.cells import OCTANTS
-from ...spatial.sdf import DistanceField
+from ...spatial.instanced import InstancedBVH, Instances, Tree
+from ...spatial.sdf import DistanceField, SparseField
 from ...spatial.triangles import barycentric
 from ...spatial.vectors import TINY, length
 from ..clock import Clock, Pose, PoseTrack, Track
@@ -39,11 +41,13 @@ class Recent:
 class PreparedMesh:
     """What is costly to work out from a mesh, and depends on nothing else in a take."""
 
-    def __init__(self, corners: np.ndarray) -> None:
-        self.bvh, self.sdfs, self.routes = BVH(corners), Recent(4), Recent(8)
+    def __init__(self, corners: np.ndarray, shared: Sequence[Instances] = ()) -> None:
+        self.bvh: Tree = InstancedBVH(corners, shared) if shared else BVH(corners)
+        self.sdfs, self.routes = Recent(4), Recent(8)
 
     def sdf(self, cell: float, reach: float) -> DistanceField:
-        return self.sdfs.get((cell, reach), lambda: DistanceField(self.bvh, cell, reach))
+        kind = SparseField if isinstance(self.bvh, InstancedBVH) else DistanceField
+        return self.sdfs.get((cell, reach), lambda: kind(self.bvh, cell, reach))
 
 
 still_sets = Recent(3)
@@ -60,7 +64,7 @@ class Body:
     def label(self, triangle: int) -> str:
         raise NotImplementedError
 
-    def bvh(self, time: float) -> BVH:
+    def bvh(self, time: float) -> Tree:
         return self.mesh.bvh
 
     def to_local(self, points: np.ndarray, time: float) -> np.ndarray:
@@ -102,14 +106,22 @@ class StillBody(Body):
     """Obstacles as they stand at one time."""
 
     def __init__(self, obstacles: list[Labelled], clock: Clock, time: float, cell: float, reach: float) -> None:
-        pieces = []
+        obstacles = sorted(obstacles, key=lambda own: own[1].instances is not None)  # as the tree numbers triangles
+        pieces, shared = [np.zeros((3, 3, 0))], []
         for _, obstacle in obstacles:
-            placed = PoseTrack(obstacle, clock).at(time).to_world(Track(obstacle.vertices, clock).at(time).T)
-            pieces.append(placed[:, obstacle.faces.triangles(obstacle.vertices.values[0]).T].transpose(1, 0, 2))
+            pose, vertices = PoseTrack(obstacle, clock).at(time), Track(obstacle.vertices, clock).at(time).T
+            faces = obstacle.faces.triangles(obstacle.vertices.values[0]).T
+            if obstacle.instances is None:
+                pieces.append(pose.to_world(vertices)[:, faces].transpose(1, 0, 2))
+            else:
+                matrices = pose.turned(obstacle.instances.transpose(1, 0, 2)).transpose(1, 0, 2).copy()
+                matrices[:, :, 3] += pose.origin.T
+                shared.append(Instances(np.ascontiguousarray(vertices[:, faces].transpose(1, 0, 2)), matrices))
         corners = np.ascontiguousarray(np.concatenate(pieces, axis=2))
-        key = hashlib.sha256(corners.data).digest()
-        super().__init__(still_sets.get(key, lambda: PreparedMesh(corners)), cell, reach)
-        self.labels, self.ends = [label for label, _ in obstacles], np.cumsum([piece.shape[2] for piece in pieces])
+        key = tuple(hashlib.sha256(array.data).digest() for array in (corners, *chain(*shared)))
+        super().__init__(still_sets.get(key, lambda: PreparedMesh(corners, shared)), cell, reach)
+        self.labels = [label for label, _ in obstacles]
+        self.ends = np.cumsum([own.triangle_count * own.copies for _, own in obstacles], dtype=np.int64)
 
     def label(self, triangle: int) -> str:
         return self.labels[self.ends.searchsorted(triangle, side="right")]
@@ -122,7 +134,13 @@ class RigidBody(Body):
         self.name, obstacle = labelled
         self.poses, self._poses = PoseTrack(obstacle, clock), Recent(64)
         self.faces = obstacle.faces.triangles(obstacle.vertices.values[0])
-        super().__init__(PreparedMesh(self.corners(obstacle.vertices.values[0])), cell, reach)
+        corners, matrices = self.corners(obstacle.vertices.values[0]), obstacle.instances
+        mesh = (
+            PreparedMesh(corners)
+            if matrices is None
+            else PreparedMesh(corners[..., :0], [Instances(corners, matrices)])
+        )
+        super().__init__(mesh, cell, reach)
 
     def corners(self, vertices: np.ndarray) -> np.ndarray:
         return np.ascontiguousarray(vertices[self.faces].transpose(1, 2, 0))
@@ -161,7 +179,8 @@ class DeformingBody(RigidBody):
         self.vertices, self.reach, self._bvhs = Track(labelled[1].vertices, clock), reach, Recent(POSES_KEPT)
 
     def bvh(self, time: float) -> BVH:
-        return self._bvhs.get(time, lambda: BVH(self.corners(self.vertices.at(time)), self.mesh.bvh.order))
+        order = cast(BVH, self.mesh.bvh).order  # what deforms has no instances
+        return self._bvhs.get(time, lambda: BVH(self.corners(self.vertices.at(time)), order))
 
     def carried(self, points: np.ndarray, start: float, end: float, reach: float) -> np.ndarray:
         local, before, after = self.to_local(points, start), self.bvh(start), self.bvh(end)

@@ -30,7 +30,9 @@ def floor_heights(floors: list[Body], start: np.ndarray, time: int) -> np.ndarra
 
 
 def fenced(wall: Obstacle, floor: Obstacle, floors: Colliders, clock: Clock) -> Obstacle:
-    """The walls of an obstacle, with the fences that its floor needs at first. One that deforms gets none."""
+    """The walls of an obstacle, with the fences that its floor needs at first. What deforms or is shared gets none."""
+    if floor.instances is not None:
+        return wall
     if floor.vertices.is_animated or not len(floor.faces.sizes) or not floor.acts_on(floors.flock.name):
         return wall
     pose, vertices, radius = PoseTrack(floor, clock).at(0), floor.vertices.values[0], floors.flock.radius

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...shot.flocks import Flock
 from ...shot.placed import Obstacle
-from ...spatial.bvh import BVH
+from ...spatial.instanced import Tree
 from ...spatial.triangles import normals
 from ...spatial.vectors import GRAVITY, TINY, UP, dot, length, ramp, unit
 from ..clock import STEP, STEPS_PER_SECOND, Clock
@@ -165,7 +165,7 @@ class Colliders:
         braking = normal * np.sign(depth) * needed * ramp(4 * needed / most_pull - 2)
         return np.where(crossing.triangle >= 0, braking, self._sidesteps(bvh, start, end, height))
 
-    def _sidesteps(self, bvh: BVH, start: np.ndarray, end: np.ndarray, height: np.ndarray) -> np.ndarray:
+    def _sidesteps(self, bvh: Tree, start: np.ndarray, end: np.ndarray, height: np.ndarray) -> np.ndarray:
         """One who would clear an edge by less than a wing shies from it, since any nudge would put it on the face."""
         share = ramp(height / (length(end - start) + TINY))
         passing = start + (end - start) * share

@@ -11,6 +11,9 @@ from ...spatial.bvh import BRANCHES
 
 POSES_KEPT = 32  # bvhs of a deforming body
 BODY_BYTES = 50_000  # a moving body's own tables
+INSTANCE_BYTES = 900
+# Real copies are quicker to search, so they are made until they add so many triangles: to a set, and of one mesh.
+FEW_COPIED, FEW_COPIED_OF_ONE = 1_000_000, 1000
 
 
 class Load(NamedTuple):
@@ -19,23 +22,35 @@ class Load(NamedTuple):
     moves: bool = False
     deforms: bool = False
     more_bytes: int = 0  # to read it from a scene
+    instances: int = 0  # that share these triangles
 
 
-def load_of(at: int, obstacle: Obstacle) -> Load:
-    triangles = len(obstacle.faces.corners) - 2 * len(obstacle.faces.sizes)
-    moves = math.isfinite(obstacle.still_until)
-    return Load(obstacle.label(f"obstacles[{at}]"), triangles, moves, obstacle.vertices.is_animated)
+def worth_sharing(meshes: Iterable[tuple[int, int]]) -> list[bool]:
+    """For each mesh of a set, from its triangles and its copies."""
+    copied = [triangles * (copies - 1) for triangles, copies in meshes]
+    is_heavy = sum(copied) > FEW_COPIED
+    return [is_heavy and own > FEW_COPIED_OF_ONE for own in copied]
+
+
+def load_of(at: int, obstacle: Obstacle, is_shared: bool) -> Load:
+    label, moves = obstacle.label(f"obstacles[{at}]"), math.isfinite(obstacle.still_until)
+    if is_shared:
+        return Load(label, obstacle.triangle_count, moves, instances=obstacle.copies)
+    return Load(label, obstacle.triangle_count * obstacle.copies, moves, obstacle.vertices.is_animated)
 
 
 def require_memory_for(loads: Iterable[Load]) -> None:
     loads = list(loads)
-    still = sum(load.triangles for load in loads if not load.moves)
+    still = sum(load.triangles for load in loads if not (load.moves or load.instances))
     held, building = _bvh_bytes(still)
     shares: Counter[str] = Counter()
     for load in loads:
         own, own_building = _bvh_bytes(load.triangles)
-        shares[load.label] += load.more_bytes
-        if load.moves:
+        shares[load.label] += load.more_bytes + load.instances * INSTANCE_BYTES
+        if load.instances:
+            shares[load.label] += 2 * own  # the meshes' trees are copied into one
+            building = max(building, own_building)
+        elif load.moves:
             shares[load.label] += BODY_BYTES + own * (1 + POSES_KEPT * load.deforms)
             building = max(building, own_building)
         elif still:
@@ -43,9 +58,11 @@ def require_memory_for(loads: Iterable[Load]) -> None:
     if loads:
         label = max(shares, key=shares.__getitem__)
         deforms = any(load.deforms for load in loads if load.label == label)
+        instances = sum(load.instances for load in loads)
         require_memory(
             shares.total() + building,
-            f"The obstacles' {sum(load.triangles for load in loads):,} triangles",
+            f"The obstacles' {sum(load.triangles for load in loads):,} triangles"
+            + f" and {instances:,} instances" * bool(instances),
             f"The heaviest is {label}{', which deforms' * deforms}; make a lighter proxy the obstacle instead",
         )
 

@@ -8,14 +8,14 @@ from ...shot.flocks import Flock
 from ...shot.placed import Obstacle
 from ...shot.polygons import Polygons
 from ...spatial.triangles import normals
-from ...spatial.vectors import GRAVITY, UP, cross, dot, length, unit
+from ...spatial.vectors import GRAVITY, UP, cross, dot, length, transformed, unit
 from ..clock import STEP, Clock, PoseTrack
 from ..modes import ON_GROUND
 from ..state import Attributes, Boids, Slot, attribute
 from .bodies import Body
 from .cliffs import HIGHEST_STEP, fenced, floor_heights
 from .colliders import FAR, Colliders
-from .footprint import load_of, require_memory_for
+from .copies import obstacles_for
 
 STEEPEST = 0.64  # the cosine of 50°
 MOST_RISE = 1.3  # for each metre ahead, a little more than the steepest ground
@@ -89,7 +89,7 @@ class Ground:
 def ground_and_colliders(
     obstacles: tuple[Obstacle, ...], flock: Flock, clock: Clock
 ) -> tuple[Ground | None, Colliders | None]:
-    require_memory_for(load_of(at, obstacle) for at, obstacle in enumerate(obstacles) if obstacle.acts_on(flock.name))
+    obstacles = obstacles_for(obstacles, flock, clock)
     if not flock.abilities.on_ground:
         return None, Colliders.of(obstacles, flock, clock)
     parts = [_floor_and_wall(obstacle, clock) for obstacle in obstacles]
@@ -101,7 +101,8 @@ def ground_and_colliders(
 def _floor_and_wall(obstacle: Obstacle, clock: Clock) -> tuple[Obstacle, Obstacle]:
     vertices = obstacle.vertices.values[0]
     triangles = obstacle.faces.triangles(vertices)
-    a, b, c = vertices[triangles].transpose(1, 2, 0)
+    typical = vertices if obstacle.instances is None else transformed(obstacle.instances[0], vertices.T).T
+    a, b, c = typical[triangles].transpose(1, 2, 0)
     is_level = np.abs(PoseTrack(obstacle, clock).at(0).turned(unit(cross(b - a, c - a)))[2]) >= STEEPEST
     floor, wall = (replace(obstacle, faces=Polygons.of(triangles[chosen])) for chosen in (is_level, ~is_level))
     return floor, wall

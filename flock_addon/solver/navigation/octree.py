@@ -4,8 +4,8 @@ import numpy as np
 
 from ...memory import require_memory
 from ...parallel import run_all
-from ...spatial.bvh import BVH
 from ...spatial.cells import Cells, Lattice
+from ...spatial.instanced import Tree
 from ...spatial.vectors import TINY, dot, length, ramp
 from .graph import Graph
 
@@ -40,7 +40,7 @@ class NavOctree(Graph):
         super().__init__(len(cells), a[linked], b[linked], gap[linked])
 
     @classmethod
-    def around(cls, bvh: BVH, ends: np.ndarray, span: float) -> "NavOctree":
+    def around(cls, bvh: Tree, ends: np.ndarray, span: float) -> "NavOctree":
         """Covers the ends (the goal first) and the obstacles, but no more of a vast ground than a detour could use."""
         near_low, near_high = ends.min(axis=1, keepdims=True), ends.max(axis=1, keepdims=True)
         furthest = 4 * float(length(near_high - near_low)[0]) + 1000 * span
