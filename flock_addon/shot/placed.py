@@ -157,9 +157,10 @@ class Obstacle(Influence):
         """With real copies for its instances."""
         if self.instances is None:
             return self
-        vertices, matrices = self.vertices.values[0], self.instances[:, None]
+        used, corners = np.unique(self.faces.triangles(self.vertices.values[0]).ravel(), return_inverse=True)
+        vertices, matrices = self.vertices.values[0][used], self.instances[:, None]
         placed = sum(matrices[..., axis] * vertices[:, axis, None] for axis in range(3)) + matrices[..., 3]
-        triangles = self.faces.triangles(vertices).astype(np.int64)
+        triangles = corners.reshape(-1, 3).astype(np.int64)
         # A mirrored copy's faces still face the way that they are drawn.
         faces = np.where(np.linalg.det(matrices[..., :3])[..., None] < 0, triangles[:, ::-1], triangles)
         faces += np.arange(len(faces), dtype=np.int64)[:, None, None] * len(vertices)

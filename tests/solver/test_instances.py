@@ -103,7 +103,7 @@ def test_walkers_stand_on_instances_however_they_are_turned(shared):
 
 def test_a_light_set_flies_as_its_real_copies_do_and_is_saved_with_its_instances(tmp_path):
     moves = [[[1, 0, 0, 6], [0, 2, 0, y], [0, 0, 1, 0]] for y in (-2, 0, 2)]
-    data = shot(FEW, frames=24, obstacles=[POST | {"instances": moves}])
+    data = shot(FEW, frames=24, obstacles=[POST | {"instances": moves}, POST | {"instances": moves, "faces": []}])
     save_shot(parse_shot(data), tmp_path / "shot.json")
     saved = load_shot(tmp_path / "shot.json")
     assert saved.obstacles[0].instances.tolist() == moves

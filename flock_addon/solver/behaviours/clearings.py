@@ -4,6 +4,7 @@ import numpy as np
 
 from ...shot.flocks import Flock
 from ...spatial.bvh import BVH
+from ...spatial.instanced import Tree
 from ...spatial.vectors import UP, cross, level_left
 from ..collision.colliders import Colliders, safe_distance
 from .perch_shape import PerchShape
@@ -25,10 +26,10 @@ class Clearings:
         self.pose, self.bodies = shape.pose.at(0), colliders.bodies if colliders else []
         self.ways = WAYS * (1 - UP + shape.up)
 
-    def _solids(self, *points: np.ndarray) -> list[tuple[BVH, list[np.ndarray]]]:
+    def _solids(self, *points: np.ndarray) -> list[tuple[Tree, list[np.ndarray]]]:
         """The perch itself and each obstacle, with these world points on its axes."""
         own = [(self.shape.solid, [self.pose.to_local(part) for part in points])] if self.shape.solid else []
-        return own + [(body.bvh(0), [body.to_local(part, 0) for part in points]) for body in self.bodies]
+        return [*own, *((body.bvh(0), [body.to_local(part, 0) for part in points]) for body in self.bodies)]
 
     def _free_shares(self, start: np.ndarray, stride: np.ndarray) -> np.ndarray:
         start, end = np.broadcast_arrays(start, start + stride)

@@ -16,7 +16,9 @@ def threat_bodies(shot: Shot) -> Iterator[Obstacle]:
     for at, own in enumerate(shot.encounters):
         if own.action in ("flee", "evade") and own.other_flock is None and own.body.all():
             vertices, faces = _oval(own.body / 2)
-            yield Obstacle(own.name or f"encounters[{at}]", own.location, own.rotation, own.flocks, vertices, faces)
+            yield Obstacle(
+                own.name or f"encounters[{at}]", own.location, own.rotation, own.flocks, vertices, faces, None
+            )
 
 
 def _oval(half: np.ndarray) -> tuple[Keyed, Polygons]:
