@@ -37,7 +37,7 @@ def test_three_laps_then_straight_up_has_no_spin():
 
 def test_they_lean_into_a_turn_as_far_as_balances_it():
     goal = {"location": [0, 0, 5], "radius": 10, "on_arrival": "circle"}
-    flight = fly(shot(flock(emitter(1), weights=ALONE, variation=0), frames=300, goals=[goal]))
+    flight = fly(shot(flock(emitter(1), species="pigeon", weights=ALONE, speed=10), frames=300, goals=[goal]))
     inward = direction((goal["location"] - flight.positions[-2, 0]) * [1, 1, 0])
     lean = turned(flight.rotations[-2, 0], np.array([0, 0, 1])) @ inward
     pull = np.diff(velocities(flight), axis=0)[-1, 0] * 24 @ inward

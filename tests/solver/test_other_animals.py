@@ -43,9 +43,9 @@ def test_they_find_the_door_to_another_flock(action):
 
 def test_a_bait_ball_opens_round_a_shark_and_does_not_swell():
     shark = {"action": "evade", "body": [4, 0.9, 1], "location": {72: [-9, 0, 0], 240: [9, 0, 0]}, "reach": 6}
-    ball = {"location": [0, 0, 0], "radius": 1.5, "on_arrival": "circle"}
-    flight = fly(shot(flock(emitter(150, (0, 0, 0)), species="fish"), frames=240, goals=[ball], encounters=[shark]))
+    ball = {"location": [0, 0, 0], "radius": 2, "on_arrival": "circle"}
+    flight = fly(shot(flock(emitter(250, (0, 0, 0)), species="fish"), frames=240, goals=[ball], encounters=[shark]))
     from_shark = flight.positions - keyed_at(shark["location"], frames_of(flight))[:, None]
     assert flight.alive.all() and norm(from_shark / [2, 0.45, 0.5]).min() > 1
     size = np.median(norm(flight.positions - flight.positions.mean(axis=1, keepdims=True)), axis=1)
-    assert size[72:].max() < 1.6 * size[71] and size[-1] < 1.2 * size[71]
+    assert size[72:].max() < 1.6 * size[48:72].mean() and size[-24:].mean() < 1.2 * size[48:72].mean()

@@ -99,7 +99,11 @@ def test_a_swimmer_stays_upright_in_a_turn():
     swimmer, flyer = (
         fly(shot(flock(emitter(1), body=body, weights=ALONE), goals=[goal])) for body in ("swimmer", "flyer")
     )
-    assert turned(swimmer.rotations[-1, 0], BACK)[2] > 0.95 > 0.8 > turned(flyer.rotations[-1, 0], BACK)[2]
+    # By the wing tips, since either may also be climbing.
+    level, banked = (
+        np.abs(turned(own.rotations[-24:, 0], np.array([1, 0, 0]))[:, 2]).mean() for own in (swimmer, flyer)
+    )
+    assert level < 0.1 and banked > 0.55
 
 
 def blown(*winds, count=1):

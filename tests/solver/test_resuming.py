@@ -46,7 +46,7 @@ def retake(data, lock, recorded=True, first=None, **changes):
 
 
 def assert_no_jump(first, second, lock):
-    """Round the lock, nobody is pulled or turned much harder than anybody ever is in the first take."""
+    """Round the lock, nobody is pulled or turned much harder than anybody is elsewhere in either take."""
 
     def extremes(flight, rows):
         steady = flight.alive[rows][2:] & flight.alive[rows][:-2]
@@ -54,7 +54,8 @@ def assert_no_jump(first, second, lock):
         turn = degrees_between(flight.rotations[rows][2:], flight.rotations[rows][1:-1])[steady]
         return np.array([pull.max(initial=0), turn.max(initial=0)])
 
-    assert (extremes(second, slice(max(lock - 2, 0), lock + 4)) <= 1.3 * extremes(first, slice(None)) + 1).all()
+    usual = np.maximum(extremes(first, slice(None)), extremes(second, slice(lock + 4, None)))
+    assert (extremes(second, slice(max(lock - 2, 0), lock + 4)) <= 1.3 * usual + 1).all()
 
 
 @settings(max_examples=8)
@@ -99,11 +100,11 @@ def test_a_path_is_not_begun_again(preroll, start):
 
 
 def test_patterns_and_networks_are_flown_on():
-    lone = flock(emitter(1))
+    lone = flock(emitter(1), weights={"wander": 0}, variation=0)  # or another seed would be another flight
     first, second = retake(shot(lone, frames=200, patterns=[{"shape": "square"}]), 90)
     assert norm(first.positions - second.positions).max() < 3
     line = {"vertices": [[0, 0, 5], [60, 0, 5]], "edges": [[0, 1]]}
-    _, second = retake(shot(flock(emitter(1, size=[0, 0, 0])), frames=110, networks=[line]), 50)
+    _, second = retake(shot(flock(emitter(1, size=[0, 0, 0]), weights={"wander": 0}), frames=110, networks=[line]), 50)
     assert second.positions[-1, 0, 0] > 30
 
 

@@ -23,6 +23,18 @@ def circling(
     size = circling_radius(flock, radius)
     if flock.instincts.mill == "roam":
         return _roaming(flock, boids, who, offset, drift, size, step)
+    proposal = _going_round(flock, boids, who, offset, drift, size, step)
+    # One that goes the wrong way round would turn inward after its way for ever. It must turn outward.
+    left = level_left(offset)
+    is_astray = (dot(boids.heading.take(who, axis=1), left) > 0.3) & (np.hypot(*offset[:2]) < 3 * flock.turning_radius)
+    outward = unit(cross(UP, left) - 0.5 * left) / flock.instincts.goal_time
+    proposal.direction = np.where(is_astray, outward, proposal.direction)
+    return proposal
+
+
+def _going_round(
+    flock: Flock, boids: Boids, who: np.ndarray, offset: np.ndarray, drift: np.ndarray, size: float, step: int
+) -> Proposal:
     if flock.instincts.mill == "wheel":
         return _wheeling(flock, boids, who, offset, drift, size)
     if flock.instincts.mill == "ring":

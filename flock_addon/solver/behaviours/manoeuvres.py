@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...shot.flocks import Flock
-from ...spatial.vectors import cross, dot, length, level_left, unit
+from ...spatial.vectors import cross, dot, length, level_left, ramp, unit
 from ..modes import CAN_STRAFE
 from ..state import Boids
 
@@ -25,7 +25,8 @@ def approach(
     seconds, ahead, heading = length(offset) / flock.speed, unit(offset), boids.heading.take(who, axis=1)
     way = unit(offset + aside + drift * np.minimum(seconds, LONGEST_LEAD))
     # A goal inside the turning circle would be orbited for ever: fly on and come round again.
-    turning = np.float32(1.2 * flock.turning_radius) * ~CAN_STRAFE.take(boids.mode.take(who))
+    # It flies well past before it turns back, or the goal would soon be inside the circle again.
+    turning = flock.turning_radius * (1.2 + ramp(-4 * dot(ahead, heading))) * ~CAN_STRAFE.take(boids.mode.take(who))
     too_tight = length(unit(ahead - heading * dot(ahead, heading)) * turning - offset) < turning - radius
     return np.where(too_tight, heading, way) / turn_time(flock, seconds)
 

@@ -4,8 +4,10 @@ import math
 
 import numpy as np
 
-from ...spatial.vectors import length
+from ...spatial.vectors import dot, length, ramp, unit
 from ..view import View
+
+SIDING = 5
 
 
 def containment(view: View) -> np.ndarray | None:
@@ -20,8 +22,14 @@ def containment(view: View) -> np.ndarray | None:
     inward, overshoot = bounds.way_in(boids.position, boids.velocity * seconds, boids.emitter)
     if not overshoot.any():
         return None
+    if view.instincts.mill == "wheel":
+        # A group that meets the edge head on must all turn the same way, so each sides with the rest.
+        siding = dot(view.perception.body_velocity + view.neighbours.mean(view.neighbours.relative_velocity), view.left)
+        inward = unit(inward + view.left * (siding * ramp(-dot(inward, view.heading)) * (SIDING / flock.speed)))
     turn = view.turn_towards(inward)
-    # One that is told to fly on out takes more turning.
-    depth = overshoot * ((1.8 - 0.6 * view.freedom) / (flock.speed * seconds))
+    depth = overshoot * (1.2 / (flock.speed * seconds))
     pull = np.minimum(depth / np.maximum(1 - depth, 0.05) * (4 * flock.speed / seconds), hardest)
+    # One that is told to fly on out must be turned back firmly from the first.
+    defiance = ramp(-2 * dot(unit(view.target.direction), inward)) * view.target.commitment if view.target else 0
+    pull = np.maximum(pull, 0.6 * hardest * ramp(12 * depth) * defiance)
     return turn * (pull * bounds.hold(view.target) / np.maximum(length(turn), 0.7))

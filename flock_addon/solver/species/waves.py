@@ -185,7 +185,8 @@ class Waves(Trait):
         best = fault.reshape(COURSES, -1).argmin(axis=0) * len(who) + np.arange(len(who))
         inward = dot(course(yaw, pitch) - heading, unit(known.body_offset[:, each]))
         now = np.full(len(each), survey.step)
-        return np.array([now, now, yaw, pitch, wheel])[:, best], inward[best]
+        begun = now + 0.5 * boids.mood[1, each]  # of two that begin on one step, one must count as the newer
+        return np.array([begun, now, yaw, pitch, wheel])[:, best], inward[best]
 
     def _faults(self, boids: Boids, who: np.ndarray, stride: np.ndarray, survey: Surroundings) -> np.ndarray:
         """The metres by which each stride would miss where its boid belongs."""
