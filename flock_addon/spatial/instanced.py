@@ -11,6 +11,7 @@ import numpy as np
 
 from ..parallel import blocks, run_all
 from .bvh import (
+    BRANCHES,
     BVH,
     NOWHERE,
     PADDING,
@@ -28,6 +29,7 @@ from .vectors import dot, length, unit
 
 QUERY_BLOCK, RAY_BLOCK = 2048, 512
 ROUNDS = (4, 16, np.inf)  # a long line tries so many of the instances on it, nearest first, before any further ones
+CROWD = 24  # boxes still open for one point
 SHEARS = ((0, 1), (0, 2), (1, 2))
 
 
@@ -73,6 +75,13 @@ class _Search:
         self.seen = np.full(len(limit), np.inf, np.float32)  # the distance of the nearest point met on the way down
         self.offset, self.instance = np.zeros(points.shape), np.full(len(limit), -1)  # to it, in that one's axes
         self.passed = np.full(len(limit), np.inf, np.float32)  # the squared distance of the nearest box left out
+
+    def meet(self, asker: np.ndarray, offset: np.ndarray) -> None:
+        """Points of the surface, in the world's axes."""
+        best = least_of_each(asker, distance := length(offset))
+        best = best[distance[best] < self.seen[asker[best]]]
+        at = asker[best]
+        self.seen[at], self.offset[:, at], self.instance[at] = distance[best], offset[:, best], -1
 
     def worth_opening(self, boxes: np.ndarray, asker: np.ndarray, instance: np.ndarray | None) -> np.ndarray:
         """The boxes are relative to the points."""
@@ -135,13 +144,15 @@ class InstancedBVH:
         depths = np.array([len(tree.levels) for tree in trees])
         deepest_first, starts, roots = np.argsort(-depths, kind="stable"), depths.max() - depths, 0 * depths
         self._levels = []
-        for level in range(depths.max()):
-            present = deepest_first[starts[deepest_first] <= level]
-            parts = [trees[at].levels[level - starts[at]] for at in present]
-            is_root = starts[present] == level
+        for depth in range(depths.max()):
+            present = deepest_first[starts[deepest_first] <= depth]
+            parts = [trees[at].levels[depth - starts[at]] for at in present]
+            is_root = starts[present] == depth
             roots[present[is_root]] = np.cumsum(list(map(len, parts)))[is_root] - 1
             self._levels.append(np.concatenate(parts))
-        self._leaves = np.concatenate([trees[at].order for at in deepest_first])
+        self._samples = [np.concatenate([trees[at].order for at in deepest_first])]  # a triangle in each box
+        for level in reversed(self._levels[:-1]):
+            self._samples.insert(0, self._samples[0].reshape(-1, BRANCHES).max(axis=1)[: BRANCHES * len(level)])
         self._start, self._root = starts[mesh], roots[mesh]
 
     def closest(self, points: np.ndarray, limit: np.ndarray | float) -> Closest:
@@ -211,10 +222,15 @@ class InstancedBVH:
         walk = _Walk(self, self._order[node], points.take(asker, axis=1))
         for boxes in walk:
             walk.open(known.worth_opening(boxes, asker[walk.pair], walk.instance[walk.pair]))
+            # The middle of a long triangle says little of its distance, and so leaves a crowd of boxes open.
+            own = asker[walk.pair]
+            if walk.depth < len(self._levels) - 1 and len(tried := np.flatnonzero(np.bincount(own)[own] > CROWD)):
+                at = points.take(own[tried], axis=1)
+                known.meet(own[tried], closest_points(walk.triangles(tried)[0], at) - at)
         asker, (triangles, numbers) = asker[walk.pair], walk.triangles()
-        own = points.take(asker, axis=1)
-        point = closest_points(triangles, own)
-        best = least_of_each(asker, distance := length(point - own))
+        at = points.take(asker, axis=1)
+        point = closest_points(triangles, at)
+        best = least_of_each(asker, distance := length(point - at))
         return asker[best], Closest(distance[best], point[:, best], numbers[best])
 
     def _instances_on(self, starts: np.ndarray, strides: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -248,7 +264,7 @@ class _Walk:
     """Pairs of a point and an instance, going down the meshes' trees together."""
 
     def __init__(self, tree: InstancedBVH, instance: np.ndarray, points: np.ndarray) -> None:
-        self.tree, self.instance = tree, instance
+        self.tree, self.instance, self.depth = tree, instance, 0
         offset = points - tree.triangles.matrices[3].take(instance, axis=1)
         self.origin = dot(tree._axes.take(instance, axis=2), offset[:, None]).astype(np.float32)
         self.pair, self.node = np.zeros((2, 0), np.intp)
@@ -258,6 +274,7 @@ class _Walk:
         tree = self.tree
         starts, scale = tree._start[self.instance], tree._scale.take(self.instance, axis=1)
         for depth, level in enumerate(tree._levels):
+            self.depth = depth
             if len(new := np.flatnonzero(starts == depth)):
                 order = np.argsort(pair := np.concatenate([self.pair, new]), kind="stable")
                 self.pair, self.node = pair[order], np.concatenate([self.node, tree._root[self.instance[new]]])[order]
@@ -276,9 +293,9 @@ class _Walk:
     def open(self, keep: np.ndarray) -> None:
         self.pair, self.node = descend(self.pair, self.node, keep & self.is_real)
 
-    def triangles(self) -> tuple[np.ndarray, np.ndarray]:
-        """Those that it ended on, and their numbers."""
-        instance, triangle = self.instance[self.pair], self.tree._leaves[self.node]
+    def triangles(self, which: np.ndarray | slice = slice(None)) -> tuple[np.ndarray, np.ndarray]:
+        """One from each open box, and its number. At the end, a box holds no other."""
+        instance, triangle = self.instance[self.pair[which]], self.tree._samples[self.depth][self.node[which]]
         return self.tree.triangles.placed(instance, triangle), self.tree.triangles.firsts[instance] + triangle
 
 

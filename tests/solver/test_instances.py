@@ -42,8 +42,13 @@ def real_copies(obstacle):
     return [mesh | {"vertices": points @ np.transpose(matrix)} for matrix in obstacle["instances"]]
 
 
-@settings(max_examples=25)
-@given(seeds, st.lists(st.integers(1, 90), min_size=1, max_size=3), st.sampled_from([0, 4]), st.sampled_from([0, 3000]))
+@settings(max_examples=15)
+@given(
+    seeds,
+    st.lists(st.sampled_from([1, 5, 40, 300]), min_size=1, max_size=3),
+    st.sampled_from([0, 4]),
+    st.sampled_from([0, 3000]),
+)
 def test_the_shared_tree_matches_the_flattened_one(seed, sizes, plain_count, offset):
     random = np.random.default_rng(seed)
     plain, meshes = splinters(random, plain_count) + offset, []
