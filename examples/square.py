@@ -1,9 +1,9 @@
-"""Pigeons feed in a square until a ball bounces through them. They burst up and wheel over the roofs."""
+"""Pigeons walk and peck in a square until a passer-by puts them up. They wheel over the roofs."""
 
 import bpy
 
 from . import stage
-from .stage import camera, land, paint
+from .stage import camera, figure, land, paint
 from .stage.sky import Sky
 from .stage.town import Town
 
@@ -29,38 +29,26 @@ def build_set() -> list[bpy.types.Object]:
     return solids
 
 
-def bouncing_ball() -> bpy.types.Object:
-    bpy.ops.mesh.primitive_uv_sphere_add(radius=0.2)
-    ball = bpy.context.object
-    ball.name = "Ball"
-    ball.data.materials.append(paint.plaster(SKY, "#e02818", 0.3))
-    ball.data.shade_smooth()
-    for frame in range(1, 200):
-        left, bounce = 1 - frame / 200, frame % 16 / 16
-        ball.location = (-2 + 9 * left**2, 2 + 28 * left**2, 0.2 + 3.2 * left**3 * bounce * (1 - bounce))
-        ball.keyframe_insert("location", frame=frame)
-    return ball
-
-
-def build(count: int = 300, frames: int = 288) -> None:
+def build(count: int = 200, frames: int = 288) -> None:
     stage.start_empty(frames).view_settings.look = "Medium High Contrast"
     stage.select(*build_set())
     bpy.ops.flock.add_obstacle()
 
     pigeons = stage.add_at((0, 3, 0), bpy.ops.flock.add, species="pigeon", count=count)
-    bpy.ops.mesh.primitive_circle_add(location=(0, 6.5, 0), radius=11, fill_type="NGON")
+    bpy.ops.mesh.primitive_circle_add(location=(0, -2.5, 0), radius=5.5, fill_type="NGON")
     crumbs = bpy.context.object
     crumbs.name, crumbs.hide_render = "Crumbs", True
     bpy.ops.flock.add_direction(kind="PERCH")
     perch = crumbs.flock.perch
-    perch.start_perched, perch.use_leave_frame, perch.leave_frame = True, True, 54
+    perch.start_perched, perch.use_leave_frame, perch.leave_frame = True, True, 124
+    perch.spacing = 0.65
 
-    stage.select(bouncing_ball())
+    stage.select(figure.passer_by(SKY, (11.2, -0.5), (-1.5, -0.3)))
     bpy.ops.flock.add_direction(kind="THREAT")
-    bpy.context.object.flock.encounter.reach = 3
+    bpy.context.object.flock.encounter.reach = 2
 
     goal = stage.add_at((-6, 44, 18), bpy.ops.flock.add_goal).flock.goal
     goal.radius, goal.on_arrival = 12, "circle"
 
     bpy.ops.flock.bake(method="INSTANCES")
-    camera.follow(pigeons, (0, -10.5, 0.8), lenses=(25, 36), horizon=0.2, ease=0.8)
+    camera.follow(pigeons, (0, -10.6, 0.7), lenses=(21, 36), horizon=0.26, ease=0.8)

@@ -42,10 +42,13 @@ def test_the_flock_is_in_the_picture(name, count, least, monkeypatch):
     assert min(share_in_view(flock, frame, 0 if name == "cave" else -np.inf) for frame in (1, 12, 17)) >= least
 
 
-def test_the_pigeons_sit_until_the_ball_comes_and_then_rise_in_view():
-    pigeons = built("square", 300, 130)
-    assert camera.boids_on(pigeons, 30)[:, 2].max() < 0.5 and np.median(camera.boids_on(pigeons, 130)[:, 2]) > 4
-    assert min(share_in_view(pigeons, frame) for frame in (30, 130)) > 0.6
+def test_the_pigeons_walk_and_peck_until_a_passer_by_puts_them_up_in_view():
+    pigeons = built("square", 80, 160)
+    before, feeding, startled, flown = (camera.boids_on(pigeons, frame) for frame in (20, 60, 105, 160))
+    assert (feeding[:, 2] < 0.2).mean() > 0.95 and (norm(feeding[:, None] - before).min(axis=1) > 0.15).mean() > 0.25
+    still_down = startled[startled[:, 2] < 0.2]  # on the side away from the passer-by
+    assert 0.2 < len(still_down) / len(feeding) < 0.9 and still_down[:, 0].mean() < feeding[:, 0].mean() - 1
+    assert np.median(flown[:, 2]) > 4 and min(share_in_view(pigeons, frame) for frame in (30, 160)) > 0.6
 
 
 def test_the_starlings_spell_the_title_as_the_camera_sees_it():

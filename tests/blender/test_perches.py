@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from mathutils.bvhtree import BVHTree
 
-from tests.blender.baked_scenes import go_to, module
+from tests.blender.baked_scenes import go_to, module, seen
 from tests.blender.drawing import sidebar, widget
 from tests.blender.scenes import add_flock, boids_on, exported, import_shot, key, make_obstacles, select, warnings
 from tests.blender.test_changes_and_report import changes
@@ -232,6 +232,18 @@ def test_a_preset_keeps_avoid_other_flocks(avoids):
     bpy.ops.flock.apply_preset(filepath=bpy.utils.preset_find("Shy", "flock/species"))
     bpy.ops.flock.save_preset(name="Shy", remove_name=True)
     assert settings.avoids_flocks == avoids
+
+
+@pytest.mark.parametrize("species", ["pigeon", "starling"])
+def test_a_peck_brings_the_beak_to_the_ground_and_nothing_into_it(species):
+    settings = add_flock(count=8, frames=36, species=species)[0].flock.settings
+    settings.preroll, settings.variation = 0, 0
+    (ground := as_perch(grid())).flock.perch.restlessness = 1
+    bpy.ops.flock.bake(method="KEYFRAMES")
+    bpy.data.objects.remove(ground)
+    heights = np.array([[boid.vertices[:, 2] for boid in seen(frame)] for frame in range(1, 37)]) / settings.radius
+    beaks, lowest = heights[..., 0], heights.min(axis=2)
+    assert beaks.min() < 0.03 and lowest.min() > -0.03 and np.median(lowest) < 0.02
 
 
 def seat_notes():

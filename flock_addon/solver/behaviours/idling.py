@@ -22,7 +22,11 @@ SETTLING_STEPS = 16
 WALKS, PECKS, TURNS, SHUFFLES = 0.36, 0.34, 0.12, 0.14  # shares of the spells, at a Restlessness of 1
 WALKING_PACE, SHUFFLING_PACE = 1.3, 0.7  # radii a second
 TURN_RATE = np.radians(170) * STEP
-PECK_STEPS, DEEPEST_BOW = 10, np.radians(62)
+PECK = np.array([0.3, 0.5, 0.62, 0.66, 0.68, 1, 1, 0.8, 0.65, 0.55])  # of the deepest bow: it looks, and then jabs
+NOD = np.array([0.08, 0.2, 0.27, 0.22, 0.16, 0.11])  # likewise, with each pace of a walk
+PECK_STEPS, BOWING_RATE = len(PECK), 0.36
+DEEPEST_BOWS = {"pigeon": 54, "goose": 58, "falcon": 61}  # degrees that bring the built-in creature's beak down
+USUAL_BOW, TOES = 48, 0.08  # degrees, and radii ahead of the legs
 HOPPER = 0.14  # metres: a bird of a smaller radius hops
 HOP_STEPS, HOP_HEIGHT = 6, 0.3  # the second in radii
 KEEPING = 0.9  # of the gap between seats
@@ -35,6 +39,7 @@ class Idling:
         self.shape, self.gap, self.flock, self.rng = shape, KEEPING * spots.gap, setup.flock, rng
         self.colliders, self.air = setup.colliders, Air(setup.shot, setup.flock, setup.clock)
         self.restlessness, self.period = shape.perch.restlessness, period_of(setup.shot)
+        self.deepest_bow = np.radians(DEEPEST_BOWS.get(self.flock.species, USUAL_BOW))
 
     def leaving(self, boids: Boids, who: np.ndarray, step: int) -> tuple[np.ndarray, np.ndarray]:
         """The few who fly off now, and the step on which each wants to come back."""
@@ -55,25 +60,23 @@ class Idling:
         kind, is_narrow = np.where(is_ready, kind / busy, np.inf), own.crosswise[:, who].any(axis=0)
 
         pecks = ~is_narrow & (kind < PECKS) & (tick < PECK_STEPS * np.ceil(3 * zest))
-        pulse, easing = (
-            np.sin(np.pi * (tick % PECK_STEPS + 0.5) / PECK_STEPS),
-            ramp(np.minimum(tick, SPELL_STEPS - tick) / 4),
-        )
-        own.bow[who] += (DEEPEST_BOW * (0.45 + 0.55 * pulse**2) * pecks - own.bow[who]) * 0.55
-        own.bow[who] *= own.bow[who] > 1e-3
-        boids.activity[who[pecks]], own.bounce[who] = Activity.PECKING, 0
+        easing = ramp(np.minimum(tick, SPELL_STEPS - tick) / 4)
+        walks, hops = ~is_narrow & (kind >= PECKS) & (kind < PECKS + WALKS), self.flock.radius < HOPPER
+        nods = walks & (not hops and not self.period)
+        wanted = self.deepest_bow * (PECK[tick % PECK_STEPS] * pecks + NOD[tick % HOP_STEPS] * easing * nods)
+        most = BOWING_RATE * self.deepest_bow
+        own.bow[who] = np.clip(wanted, own.bow[who] - most / 2, own.bow[who] + most)
+        boids.activity[who[pecks]] = Activity.PECKING
+        own.bounce[who] = TOES * self.flock.radius * np.sin(own.bow[who])  # it tips over those, not over its heels
         if self.period:
             return  # in a loop, it must end where it began
 
-        walks, shuffles = (
-            ~is_narrow & (kind >= PECKS) & (kind < PECKS + WALKS),
-            is_narrow & (kind < SHUFFLES) & (tick < 12),
-        )
+        shuffles = is_narrow & (kind < SHUFFLES) & (tick < 12)
         turns = ~is_narrow & (kind >= PECKS + WALKS) & (kind < PECKS + WALKS + TURNS) & (tick < 6 + 14 * zest)
         facing, sense = own.facing[:, who], np.where(bend < 0.5, -1.0, 1.0)
         pace = self.flock.radius * STEP * easing * (0.7 + 0.6 * zest) * max(self.restlessness, 1) ** 0.5
         hop = np.sin(np.pi * (tick % HOP_STEPS) / HOP_STEPS)
-        if hops := self.flock.radius < HOPPER:
+        if hops:
             pace *= 2.5 * hop
         stride = facing * (WALKING_PACE * walks) + cross(self.shape.side, facing) * (SHUFFLING_PACE * sense * shuffles)
         at = np.flatnonzero((walks | shuffles) & (pace > 0))
@@ -85,7 +88,7 @@ class Idling:
         turn = np.where(is_narrow & is_ready, self._into_the_wind(boids, own, who, step), turn)
         own.facing[:, who] = unit(facing * np.cos(turn) + cross(self.shape.side, facing) * np.sin(turn))
         boids.activity[who[walks | has_moved | (np.abs(turn) > 0.02)]] = Activity.HOPPING if hops else Activity.WALKING
-        own.bounce[who] = self.flock.radius * has_moved * (HOP_HEIGHT if hops else 0.03) * hop
+        own.bounce[who] += self.flock.radius * has_moved * (HOP_HEIGHT if hops else 0.015) * hop
 
     def _into_the_wind(self, boids: Boids, own: PerchState, who: np.ndarray, step: int) -> np.ndarray:
         """The turn that takes each across its branch, on the side that the wind comes from."""
