@@ -43,7 +43,7 @@ def build(count: int = 200, frames: int = 288) -> None:
     perch.start_perched, perch.use_leave_frame, perch.leave_frame = True, True, 124
     perch.spacing = 0.65
 
-    stage.select(figure.passer_by(SKY, (11.2, -0.5), (-1.5, -0.3)))
+    stage.select(figure.passer_by(SKY, (12.6, -0.2), (-1.5, -0.3)))
     bpy.ops.flock.add_direction(kind="THREAT")
     bpy.context.object.flock.encounter.reach = 2
 

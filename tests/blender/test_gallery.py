@@ -44,10 +44,11 @@ def test_the_flock_is_in_the_picture(name, count, least, monkeypatch):
 
 def test_the_pigeons_walk_and_peck_until_a_passer_by_puts_them_up_in_view():
     pigeons = built("square", 80, 160)
-    before, feeding, startled, flown = (camera.boids_on(pigeons, frame) for frame in (20, 60, 105, 160))
+    before, feeding, *later, flown = (camera.boids_on(pigeons, frame) for frame in (20, 60, *range(80, 161, 4)))
     assert (feeding[:, 2] < 0.2).mean() > 0.95 and (norm(feeding[:, None] - before).min(axis=1) > 0.15).mean() > 0.25
-    still_down = startled[startled[:, 2] < 0.2]  # on the side away from the passer-by
-    assert 0.2 < len(still_down) / len(feeding) < 0.9 and still_down[:, 0].mean() < feeding[:, 0].mean() - 1
+    # Halfway through the take-off, those who are still down are on the side away from the passer-by.
+    still_down = next(down for boids in later if len(down := boids[boids[:, 2] < 0.2]) < 0.6 * len(feeding))
+    assert len(still_down) > 0.2 * len(feeding) and still_down[:, 0].mean() < feeding[:, 0].mean() - 1
     assert np.median(flown[:, 2]) > 4 and min(share_in_view(pigeons, frame) for frame in (30, 160)) > 0.6
 
 

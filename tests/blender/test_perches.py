@@ -7,8 +7,10 @@ from mathutils.bvhtree import BVHTree
 
 from tests.blender.baked_scenes import go_to, module, seen
 from tests.blender.drawing import sidebar, widget
+from tests.blender.previews import previewed
 from tests.blender.scenes import add_flock, boids_on, exported, import_shot, key, make_obstacles, select, warnings
 from tests.blender.test_changes_and_report import changes
+from tests.blender.test_scene_reader import assert_read_alike
 from tests.released import RELEASE
 from tests.sets import emitter, flock, quad, shot
 
@@ -145,6 +147,17 @@ def test_a_path_is_read_as_it_deforms(tmp_path, make, deform):
     assert max(distances(np.array(points[str(frame)]), obj, frame).max() for frame in (1, 3, FRAMES)) < 0.02
 
 
+def test_the_preview_reads_deforming_perches_and_paths_as_the_bake_does(tmp_path):
+    pigeons()
+    shape_key(as_perch(wire()))
+    for deform, path in ((hook, branch()), (keyed_point, wire())):
+        deform(path)
+        select(path)
+        bpy.ops.flock.add_direction(kind="PATH")
+    previewed()
+    assert assert_read_alike(tmp_path) == []
+
+
 def test_a_mesh_emitter_gives_birth_on_its_deformed_surface(addon):
     pigeons()
     armature(obj := grid())
@@ -272,7 +285,7 @@ def test_only_a_light_perch_is_counted_unasked(monkeypatch):
     monkeypatch.setattr(seats, "QUIET_SECONDS", 0)
     pigeons()
     light, heavy = as_perch(grid()), as_perch(grid())
-    heavy.modifiers.new("Finer", "SUBSURF").levels = 4
+    heavy.modifiers.new("Finer", "SUBSURF").levels = 5
     assert [seats.count_next(), seats.count_next()] == [0, None]
     assert seat_notes() == ["Count Seats"]
     select(light)

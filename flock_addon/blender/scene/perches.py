@@ -5,7 +5,7 @@ from bpy.types import Object
 
 from ...errors import FlockError
 from ...solver.behaviours.perch_shape import STEEPEST
-from ..meshes import group_weights
+from ..meshes import group_weights, mesh_edges
 from ..units import tidy
 from .shapes import Data, Evaluated, evaluated_mesh, surface, wires
 
@@ -15,7 +15,9 @@ IMPORTED_GROUP = "Density"
 def shape(shown: Evaluated) -> Data:
     obj = shown.obj
     if obj.original.type != "CURVE":
-        return wires(shown) if obj.flock.perch.on_edges else wires(shown, loose_only=True) | surface(shown)
+        if obj.flock.perch.on_edges:
+            return wires(shown)
+        return {"edges": mesh_edges(evaluated_mesh(obj), loose_only=True)} | surface(shown)
     if not obj.original.data.splines and not obj.original.modifiers:
         return wires(shown)
     solid = surface(shown)

@@ -72,7 +72,7 @@ def _instances(shown: Evaluated) -> list[tuple[np.ndarray, np.ndarray, np.ndarra
     return found
 
 
-def wires(shown: Evaluated, loose_only: bool = False) -> Data:
+def wires(shown: Evaluated) -> Data:
     """The edges of a mesh, or all the splines of a curve."""
     obj = shown.obj
     if obj.original.type == "CURVE" and not is_reshaped(obj.original):
@@ -83,7 +83,7 @@ def wires(shown: Evaluated, loose_only: bool = False) -> Data:
     else:
         mesh = evaluated_mesh(obj)
         vertices = mesh_vertices(mesh)
-        edges = mesh_edges(mesh, loose_only)
+        edges = mesh_edges(mesh)
     return {"vertices": tidy(placed(vertices, shown.stretch)), "edges": edges}
 
 

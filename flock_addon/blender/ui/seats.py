@@ -18,7 +18,7 @@ from .reporting import ReportingOperator
 
 QUIET_SECONDS = 0.4
 # What is counted unasked takes a few tenths of a second at most.
-MOST_TRIANGLES, TRIANGLES_PER_BOID = 20_000, 15
+MOST_TRIANGLES, TRIANGLES_PER_BOID = 40_000, 15
 
 
 class Counts:
