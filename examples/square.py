@@ -35,19 +35,19 @@ def build(count: int = 200, frames: int = 288) -> None:
     bpy.ops.flock.add_obstacle()
 
     pigeons = stage.add_at((0, 3, 0), bpy.ops.flock.add, species="pigeon", count=count)
-    bpy.ops.mesh.primitive_circle_add(location=(0, -2.5, 0), radius=5.5, fill_type="NGON")
+    bpy.ops.mesh.primitive_circle_add(location=(0, -2, 0), radius=5, fill_type="NGON")
     crumbs = bpy.context.object
     crumbs.name, crumbs.hide_render = "Crumbs", True
     bpy.ops.flock.add_direction(kind="PERCH")
     perch = crumbs.flock.perch
-    perch.start_perched, perch.use_leave_frame, perch.leave_frame = True, True, 124
+    perch.start_perched, perch.use_leave_frame, perch.leave_frame = True, True, 116
     perch.spacing = 0.65
 
-    stage.select(figure.passer_by(SKY, (12.6, -0.2), (-1.5, -0.3)))
+    stage.select(figure.passer_by(SKY, (11.4, -0.6), (-1.45, 0.1)))
     bpy.ops.flock.add_direction(kind="THREAT")
     bpy.context.object.flock.encounter.reach = 2
 
-    goal = stage.add_at((-6, 44, 18), bpy.ops.flock.add_goal).flock.goal
+    goal = stage.add_at((4, 44, 18), bpy.ops.flock.add_goal).flock.goal
     goal.radius, goal.on_arrival = 12, "circle"
 
     bpy.ops.flock.bake(method="INSTANCES")

@@ -11,6 +11,7 @@ from . import added
 
 SENSOR = 36  # millimetres
 LOOK_FRAMES = 8
+WIDEST_STRAY = 1.0  # radians from the flock; one that flies past the camera must not swing it round
 Point = tuple[float, float, float]
 
 
@@ -76,7 +77,8 @@ def _bearing(view: np.ndarray) -> float:
     """To the middle of the flock's width, strays aside."""
     middle = math.atan2(*np.median(view, axis=0)[:2])
     aside = (np.arctan2(view[:, 0], view[:, 1]) - middle + math.pi) % math.tau - math.pi
-    return middle + float(np.percentile(aside, [2, 98]).mean())
+    near = aside[np.abs(aside) < WIDEST_STRAY]
+    return middle + float(np.percentile(near, [2, 98]).mean()) if len(near) else middle
 
 
 def _seen(view: np.ndarray, pan: float) -> tuple[np.ndarray, np.ndarray]:
