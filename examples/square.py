@@ -47,8 +47,8 @@ def build(count: int = 200, frames: int = 288) -> None:
     bpy.ops.flock.add_direction(kind="THREAT")
     bpy.context.object.flock.encounter.reach = 2
 
-    goal = stage.add_at((4, 44, 18), bpy.ops.flock.add_goal).flock.goal
+    goal = stage.add_at((4, 44, 14), bpy.ops.flock.add_goal).flock.goal
     goal.radius, goal.on_arrival = 12, "circle"
 
     bpy.ops.flock.bake(method="INSTANCES")
-    camera.follow(pigeons, (0, -10.6, 0.7), lenses=(21, 36), horizon=0.26, ease=0.8)
+    camera.follow(pigeons, (0, -10.6, 0.7), lenses=(20, 36), horizon=0.26, ease=0.8)
