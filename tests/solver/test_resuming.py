@@ -62,7 +62,7 @@ def assert_no_jump(first, second, lock):
 @given(st.sampled_from([8, 23.976, 24, 30, 60, 240]), st.floats(0, 0.9), st.sampled_from([0, 0.5]))
 def test_a_stream_carries_on_at_any_frame_rate(fps, share, preroll):
     frames = int(2 * fps)
-    stream = flock(emitter(20, frame_end=int(1.5 * fps)), preroll=preroll)
+    stream = flock(emitter(20, frame_end=int(1.5 * fps)), preroll=preroll, weights={"wander": 0})
     lock = 1 + int(share * frames)
     first, second = retake(shot(stream, frames=frames, fps=fps, goals=[{"location": [10, 0, 5]}]), lock)
     assert second.alive.any(axis=0).all() and (np.diff(second.alive.astype(int), axis=0, prepend=0) > 0).sum() == 20
@@ -125,7 +125,13 @@ def test_the_perched_stay_put_and_the_rest_land_beside_them(fps, hang):
 def test_wind_walls_walkers_and_hunters_carry_on():
     wall = box((9, -2, 0), (10, 2, 9))
     flocks = flock(name="prey"), flock(emitter(2, (-9, 0, 5)), name="hunters"), flock(emitter(4), body="walker")
-    data = shot(*flocks, frames=40, fps=25, obstacles=[wall], goals=[{"location": [30, 0, 5]}])
+    data = shot(
+        *flocks,
+        frames=40,
+        fps=25,
+        obstacles=[wall, quad((-4, -5, 0), (32, -5, 0), (32, 5, 0), (-4, 5, 0))],
+        goals=[{"location": [30, 0, 5]}],
+    )
     data["winds"] = [{"strength": 3, "rotation": [1, 1, 0, 0]}]
     data["encounters"] = [{"action": "pursue", "other_flock": "prey", "flocks": ["hunters"], "reach": 0}]
     _, second = retake(data, 24)

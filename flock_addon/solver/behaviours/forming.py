@@ -104,3 +104,6 @@ class Forming(Triggered[FormationState]):
         is_far = length(boids.position[:, who] - self.places.centre(world.step)) > self.places.extent + self.flock.speed
         proposal.destination = np.where(is_far & own.engaged[who], 0, NOWHERE)
         return proposal
+
+    def distance_left(self, boids: Boids, distances: np.ndarray, step: int) -> None:
+        self.rendezvous.trust(boids, boids[self.slot], self._track(boids[self.slot]), distances, step)

@@ -24,7 +24,6 @@ HARDEST_PULLS = (LEAST_MERGING, MERGING_STEPS, 2 * MERGING_STEPS), (2, 1, 0.4)  
 SPARE_STEPS = 3 * STEPS_PER_SECOND  # by which it may be due early
 LAST_STEPS = 4  # before the loop is closed, on which a boid that has not made it is hidden
 EASING_STEPS = 8
-TRUSTED_SECONDS = 0.2
 
 
 @dataclass(slots=True)
@@ -123,11 +122,8 @@ class Homing(Behaviour[HomingState]):
         return self.rendezvous.follow(self.flock, boids, own, who, _track(self.trail, boids), world.step)
 
     def distance_left(self, boids: Boids, distances: np.ndarray, step: int) -> None:
-        """One whose plan is clear need not shy from what lies straight ahead."""
-        own = boids[self.slot]
-        if self.trail and len(who := np.flatnonzero(own.engaged)):
-            is_clear = self.rendezvous.is_clear_ahead(boids, own, who, _track(self.trail, boids), step)
-            distances[who[is_clear]] = TRUSTED_SECONDS * self.flock.speed
+        if self.trail:
+            self.rendezvous.trust(boids, boids[self.slot], _track(self.trail, boids), distances, step)
 
     def carry(self, boids: Boids, step: int) -> Boids:
         if not (trail := self._trail_from(step - 1)):

@@ -21,7 +21,7 @@ from .manoeuvres import in_lane
 PITCH_HEIGHT, PITCH_DISTANCE = 1.3, 1.8  # where a stoop begins, in seconds of cruise from the prey
 CLIMBING, DIVING, THROUGH = range(3)
 LONGEST = np.array([6.0, 5.0, 1.0])  # seconds in each
-COMMITTED = 0.65  # seconds from the prey, within which it holds its line
+COMMITTED = 0.8  # seconds from the prey, within which it holds its line
 WARNING = 1.1  # seconds of a hunter's course that its prey heed
 HOLE = 5.0  # the room that they give it, in its own wingspans
 
@@ -133,5 +133,5 @@ class Parting(Encountering[Watching]):
             1.6 - 1.2 * length(miss) / self.safe_distance
         )
         onward = dot(away, heading)
-        way = (heading * (1 - onward) + away) * (2 / flock.instincts.goal_time)
+        way = (heading * (1 - onward) + away) * (3 / flock.instincts.goal_time)
         return Proposal(way, 1 + onward * (flock.top_speed - 1), sociability=0.6)

@@ -35,6 +35,7 @@ LOOSE_RATE, EXACT_RATE = 1.5, 3.2  # per second, at which it corrects an error
 OFF_PLAN_SECONDS = 0.4  # of flight: one that is this far from its plan makes another
 REPLAN_STEPS = 12
 TURN_SECONDS = 0.2
+TRUSTED_SECONDS = 0.2
 HASTE = 0.85  # of top speed
 
 
@@ -151,12 +152,13 @@ class Rendezvous:
             danger[near] += 5 * (still.bvh(step).first_crossing(starts[:, near], ends[:, near]).triangle >= 0)
         return danger.reshape(places[0, 1:].shape)
 
-    def is_clear_ahead(self, boids: Boids, own: Plan, who: np.ndarray, track: Reference, step: int) -> np.ndarray:
-        """Whether its plan for the next second meets nothing, as seen from where it is."""
-        assert self.colliders
-        places = [boids.position[:, who], *(self._planned(own, who, track, step + ahead) for ahead in (8, 16, 24))]
-        starts, ends = np.concatenate(places[:-1], axis=1), np.concatenate(places[1:], axis=1)
-        return np.logical_and.reduce(self.colliders.is_clear(starts, ends, step).reshape(3, -1))
+    def trust(self, boids: Boids, own: Plan, track: Reference, distances: np.ndarray, step: int) -> None:
+        """One whose plan is clear for the next second need not shy from what lies straight ahead."""
+        if self.colliders and len(who := np.flatnonzero(own.engaged)):
+            places = [boids.position[:, who], *(self._planned(own, who, track, step + ahead) for ahead in (8, 16, 24))]
+            starts, ends = np.concatenate(places[:-1], axis=1), np.concatenate(places[1:], axis=1)
+            who = who[self.colliders.is_clear(starts, ends, step).reshape(3, -1).all(axis=0)]
+            distances[who] = TRUSTED_SECONDS * boids.cruise[who]
 
     def _hazards(self, flock: Flock, places: np.ndarray, emitter: np.ndarray, times: np.ndarray) -> np.ndarray:
         cost = np.zeros(places.shape[2])

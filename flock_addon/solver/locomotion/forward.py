@@ -28,7 +28,8 @@ def fly(view: View, effort: np.ndarray, wish: np.ndarray) -> Moved:
         easing = 1 - view.avoidance.caution * float(CAUTIOUS_SLOWING * ramp((flock.circle_seconds - 0.75) / 1.9))
         pace, lowest = pace * easing, lowest * easing
     velocity, heading, turn = _advance(view, effort, pace, lowest)
-    turn = turn + 0.6 * across(wish - effort, heading)  # it leans as soon as it means to turn
+    if view.avoidance:  # among obstacles its turns are quick, so it leans as soon as it means one
+        turn = turn + across(wish - effort, heading) * np.maximum(view.avoidance.caution, view.avoidance.alarm)
     lift = turn * (np.sqrt(np.maximum(1 - heading[2] * heading[2], 0)) * (flock.banking / GRAVITY))
     lift[2] = 1
     return _moved(view, velocity, heading, effort, lift)

@@ -31,5 +31,5 @@ def containment(view: View) -> np.ndarray | None:
     pull = np.minimum(depth / np.maximum(1 - depth, 0.05) * (4 * flock.speed / seconds), hardest)
     # One that is told to fly on out must be turned back firmly from the first.
     defiance = ramp(-2 * dot(unit(view.target.direction), inward)) * view.target.commitment if view.target else 0
-    pull = np.maximum(pull, 0.6 * hardest * ramp(12 * depth) * defiance)
+    pull = np.maximum(pull, 0.75 * hardest * ramp(15 * depth) * defiance)
     return turn * (pull * bounds.hold(view.target) / np.maximum(length(turn), 0.7))
