@@ -39,7 +39,7 @@ def guides(scene: Scene, shot: Shot, metres: float) -> Iterator[Figure]:
             points = Track(item.stored("points"), Clock(0, STEPS_PER_SECOND)).at(playhead(scene))
             yield from _tube(_placed(points, obj, metres), item, obj.flock.path.radius * metres)
         elif isinstance(item, Encounter):
-            if item.body.any() and item.action in ("flee", "evade") and not item.other_flock:
+            if item.body.all() and item.action in ("flee", "evade") and not item.other_flock:
                 yield from _ball(_placed(BALL * item.body / 2, obj, metres), THREAT, 0.04)
         elif item in shot.goals:
             centre = np.array(obj.matrix_world.translation) * metres
