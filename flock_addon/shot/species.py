@@ -92,7 +92,7 @@ SPECIES = {
             levelling=0.0, wander_pull=0.06, wander_time=2.5, goal_time=2.8, edge_time=12.0,
             led_as="formation", mill="wheel",
         ),
-        traits={"v_formation": {"lead_time": 16.0}},
+        traits={"v_formation": {"lead_time": 19.0}},
     ),
     "falcon": Species(
         plural="Falcons",

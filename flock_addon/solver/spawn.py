@@ -22,8 +22,8 @@ ROOM_PER_BOID = 3.0  # in cubes of that gap; any tighter and random places seldo
 ROOMY_TRIES, INSIDE_TRIES, MOST_TRIES = 2, 12, 28
 
 
-def sizes_of(flock: Flock, rng: Rng) -> np.ndarray:
-    return 1 + flock.variation * rng.signed(np.arange(flock.count), "size")[0]
+def sizes_of(flock: Flock, rng: Rng, ids: np.ndarray | None = None) -> np.ndarray:
+    return 1 + flock.variation * rng.signed(np.arange(flock.count) if ids is None else ids, "size")[0]
 
 
 def cruise_of(flock: Flock, ids: np.ndarray, rng: Rng) -> np.ndarray:
@@ -94,6 +94,7 @@ class Spawner:
             ids=ids,
             born=born,
             emitter=np.full(number, self.index, np.int32),
+            size=sizes_of(flock, self.rng, ids),
             cruise=cruise,
             lane=self._lanes(ids, step, position, heading),
             mood=self.rng.uniform(ids, "mood", 3),

@@ -73,6 +73,7 @@ class Boids(Attributes):
     ids: np.ndarray = attribute(np.int32)  # column within the flock
     born: np.ndarray = attribute(np.float64, is_time=True)
     emitter: np.ndarray = attribute(np.int32)
+    size: np.ndarray = attribute(np.float32, first=1)  # as it is drawn, of its flock's wingspan
     cruise: np.ndarray = attribute(np.float32)
     lane: np.ndarray = attribute(np.float32, 2)  # left and up in its stream's cross-section, within the unit disc
     mood: np.ndarray = attribute(np.float32, 3)  # random numbers of its own, from 0 to 1

@@ -40,7 +40,7 @@ def test_they_peel_off_into_a_tree_sit_on_top_of_the_wood_and_fly_out_again(is_o
     flight = fly(shot(roosting, frames=440, perches=[wood | {"leave_frame": 380}], obstacles=[wood] * is_obstacle))
     seats, landed = flight.positions[378], has_landed(flight.state).argmax(axis=0)
     assert has_landed(flight.state[378]).all() and np.ptp(landed) > 72 and not has_landed(flight.state[-1]).any()
-    assert np.abs(seats[:, 2, None] - 0.07 - [3.08, 4.28, 5.48, 7]).min(axis=1).max() < 0.005
+    assert np.abs((seats[:, 2] - 0.07 * flight.size)[:, None] - [3.08, 4.28, 5.48, 7]).min(axis=1).max() < 0.005
     assert (norm(seats[seats[:, 2] < 7, :2]) > 0.2).all() and gaps(seats).min() > 0.4
     assert turned(flight.rotations[378], BACK)[:, 2].min() > 0.99
     assert norm(np.diff(velocities(flight), axis=0)).max() * 24 < 10 * G
@@ -75,7 +75,7 @@ def test_restless_birds_walk_and_peck_on_a_slope_and_keep_their_distance(species
     stayers = has_landed(flight.state).all(axis=0)
     places, state = flight.positions[:, stayers], flight.state[:, stayers]
     assert stayers.mean() > 0.7 and {*np.unique(state)} == {Activity.PERCHED, Activity.PECKING, Activity[gait]}
-    height = (places[..., 2] - 0.3 * places[..., 0]) / radius
+    height = (places[..., 2] - 0.3 * places[..., 0]) / (radius * flight.size[stayers])
     assert np.abs(np.median(height[state == Activity.PERCHED]) - 0.35) < 0.01 and height.min() > 0.05
     assert norm(places[-1] - places[0]).mean() > radius and np.abs(places[..., :2]).max() < 12.4 * radius
     assert min(gaps(row).min() for row in places) > 1.4 * radius and not crossings(flight, [bin])
@@ -111,11 +111,16 @@ def test_they_land_on_a_swaying_wire_and_sway_with_it():
     flight = fly(shot(birds(8, "bat"), frames=217, perches=[{"vertices": sway, "edges": WIRE["edges"]}]))
     for row, swing in ((192, 0.5), (216, -0.5)):
         x, y, z = flight.positions[row].T
-        assert np.allclose(x, 9 + swing * (1 - np.abs(y) / 8), atol=0.01) and np.allclose(z, 6.0525, atol=0.01)
+        assert np.allclose(x, 9 + swing * (1 - np.abs(y) / 8), atol=0.01) and np.allclose(
+            z, 6 + 0.0525 * flight.size, atol=1e-3
+        )
 
 
 def test_on_a_rolling_deck_they_stay_upright_with_their_feet_on_it():
     deck = yard(rotation={1: [1, 0, 0, 0], 25: [np.cos(0.2), np.sin(0.2), 0, 0]})
     flight = fly(shot(birds(10), frames=26, perches=[deck | {"start_perched": True}], obstacles=[deck]))
     _, y, z = flight.positions[-1].T
-    assert np.allclose(z - np.tan(0.4) * y, 0.07, atol=1e-3) and turned(flight.rotations[-1], BACK)[:, 2].min() > 0.999
+    assert (
+        np.allclose(z - np.tan(0.4) * y, 0.07 * flight.size, atol=1e-3)
+        and turned(flight.rotations[-1], BACK)[:, 2].min() > 0.999
+    )

@@ -78,7 +78,9 @@ class Goals(Behaviour[GoalState]):
             timing = mark.pace(self.flock, boids, who[at], metres, own.pacing, missing, step)
             passing = partial(self._passing_through, latitude=timing.among(who[at], len(boids)).latitude)
             way = self._by_stop(passing, boids, own, who[at], step)
-            parts.append((at, replace(way, pace=timing.pace, veer=timing.veer)))
+            # A hoverer's darting is as fast as its travel, so it must give that up to be on time.
+            precision = 0.8 * (1 - timing.latitude) * self.flock.abilities.can_strafe
+            parts.append((at, replace(way, pace=timing.pace, veer=timing.veer, precision=precision)))
         untimed = np.delete(np.arange(len(who)), np.concatenate([who[:0], *(at for at, _ in parts)]))
         if len(untimed):
             parts.append((untimed, self._by_stop(self._toward, boids, own, who[untimed], step)))

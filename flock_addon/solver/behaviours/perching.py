@@ -77,7 +77,7 @@ class Perching(Triggered[PerchState]):
         own.engaged[who], own.degree[who], own.phase[who], newborn.mode[who] = True, 1, SITTING, FLUTTERING
         turn = np.pi * self.rng.signed(newborn.ids[who], "facing")[0]
         self._face(own, who, np.array([np.cos(turn), np.sin(turn), 0 * turn]), step)
-        facing = self._seats_of(own, who, step).facing
+        facing = self._seats_of(newborn, own, who, step).facing
         rotation = upright(facing.astype(np.float32))
         newborn.rotation[:, who] = multiply(rotation, HEAD_DOWN + 0 * rotation) if self.settings.hang else rotation
         newborn.activity[who], newborn.heading[:, who] = Activity.PERCHED, facing
@@ -184,7 +184,7 @@ class Perching(Triggered[PerchState]):
         way = ring(flock, overhead - position, boids.lane[:, who], np.zeros((3, 1)), radius)
         pace, has_spot, aims = np.ones(len(who)), own.spot[who] != NO_SPOT, overhead + 0 * position
         if len(placed := np.flatnonzero(has_spot & is_up)):
-            seats = self._seats_of(own, who[placed], step)
+            seats = self._seats_of(boids, own, who[placed], step)
             aims[:, placed] = seats.place + np.where(seats.gate.any(axis=0), seats.gate, up * (0.55 * spots.flare))
             offset = (aims - position)[:, placed]
             way[:, placed] = approach(flock, boids, who[placed], offset, 0.4 * spots.flare, drift=seats.drift)
@@ -200,7 +200,7 @@ class Perching(Triggered[PerchState]):
         destination = np.where(stays & ~own.has_found[who] & bool(self.destinations), 0, NOWHERE)
         veer: np.ndarray | float = 0.0
         if self.deadline and len(at := np.flatnonzero(stays & has_spot & (own.phase[who] != SITTING))):
-            places, is_pending = self._seats_of(own, who[at], step).place, own.phase != SITTING
+            places, is_pending = self._seats_of(boids, own, who[at], step).place, own.phase != SITTING
             timing = self.deadline.timing(flock, boids, who[at], places, is_pending, own.pacing, step)
             haste, veer, _ = timing.among(at, len(who))
             pace *= haste
@@ -211,16 +211,16 @@ class Perching(Triggered[PerchState]):
         """Branches beyond its gate are no concern."""
         own = boids[self.slot]
         if len(who := np.flatnonzero((own.spot != NO_SPOT) & (own.phase == AIRBORNE) & own.gate.any(axis=0))):
-            seats = self._seats_of(own, who, step)
+            seats = self._seats_of(boids, own, who, step)
             offset = seats.place + seats.gate - boids.position[:, who]
             on_course = dot(unit(offset), boids.heading[:, who]) > 0.8
             distances[who[on_course]] = length(offset)[on_course]
 
-    def _seats_of(self, own: PerchState, who: np.ndarray, step: int) -> Seats:
+    def _seats_of(self, boids: Boids, own: PerchState, who: np.ndarray, step: int) -> Seats:
         pose, seats, elements = self.pose.at(step), own.seat[:, who], own.element[who]
         feet, later = (self.shape.feet(seats, elements, time) for time in (step, step + 1))
         facing = cross(level_left(pose.turned(own.facing[:, who])), UP)
-        place = feet + self.shape.up * self.spots.height
+        place = feet + self.shape.up * (self.spots.height * boids.size[who])
         return Seats(place, (later - feet) / STEP, pose.turned(own.gate[:, who]), facing)
 
     def follow_up(self, boids: Boids, own: PerchState, target: SteeringTarget, world: World) -> Boids:
@@ -230,7 +230,7 @@ class Perching(Triggered[PerchState]):
         own.spot[~engaged & (phase == AIRBORNE)] = NO_SPOT
         if not len(who := np.flatnonzero(own.spot != NO_SPOT)):
             return boids
-        seats = self._seats_of(own, who, step)
+        seats = self._seats_of(boids, own, who, step)
         offset, spent = seats.place - boids.position[:, who], step - own.since[who]
         is_out = (length(offset) >= length(seats.gate)) | (spent >= LONGEST_LAUNCH)
         has_launched = who[(phase[who] == LAUNCHING) & (spent >= LAUNCH_STEPS) & is_out]
@@ -255,7 +255,7 @@ class Perching(Triggered[PerchState]):
             taken = np.concatenate([part.seat[:, part.spot != NO_SPOT] for part in (own, *others)], axis=1)
             self.idling.pass_time(boids, own, sitting, taken, step)
         near = who[phase[who] != AIRBORNE]
-        seats, is_leaving = self._seats_of(own, near, step), phase[near] == LAUNCHING
+        seats, is_leaving = self._seats_of(boids, own, near, step), phase[near] == LAUNCHING
         flutter(self.flock, boids, target, near, seats, is_leaving, self.shape.up, self.spots.flare)
         return boids
 
@@ -280,12 +280,13 @@ class Perching(Triggered[PerchState]):
         if not len(who := np.flatnonzero(own.phase == SITTING)):
             return boids
         position, velocity, effort = boids.position.copy(), boids.velocity.copy(), boids.effort.copy()
-        seats, rotation = self._seats_of(own, who, step), boids.rotation
+        seats, rotation = self._seats_of(boids, own, who, step), boids.rotation
         position[:, who], velocity[:, who], effort[:, who] = seats.place, seats.drift, 0
         if self.idling and not self.settings.hang:
             # It tips about its feet.
             cos, sin, is_settled = np.cos(own.bow[who]), np.sin(own.bow[who]), step - own.since[who] >= SETTLING_STEPS
-            position[:, who] += (seats.facing * sin + UP * (cos - 1)) * self.spots.height + UP * own.bounce[who]
+            height = self.spots.height * boids.size[who]
+            position[:, who] += (seats.facing * sin + UP * (cos - 1)) * height + UP * own.bounce[who]
             rotation, posed = rotation.copy(), upright(seats.facing * cos - UP * sin)
             posed *= np.copysign(1, (posed * rotation[:, who]).sum(axis=0))
             rotation[:, who[is_settled]] = posed[:, is_settled]

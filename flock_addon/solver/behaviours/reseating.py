@@ -21,7 +21,9 @@ def reseat(
     if not len(who) or not shape.bvh:
         return who[:0], np.zeros((3, 0)), who[:0]
     is_landing, bvh = np.arange(len(who)) >= len(sitting), shape.bvh_at(time)
-    aims = pose.to_local(boids.position[:, who] - lift + boids.velocity[:, who] * (LANDING_SECONDS * is_landing))
+    aims = pose.to_local(
+        boids.position[:, who] - lift * boids.size[who] + boids.velocity[:, who] * (LANDING_SECONDS * is_landing)
+    )
     nearest = bvh.closest(aims, 1e9)
     seats = np.where(is_landing, nearest.point, aims) - shape.shift(nearest.point, nearest.triangle, time, bvh)
     elements = nearest.triangle

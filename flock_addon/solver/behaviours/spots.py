@@ -94,6 +94,8 @@ def _packed(
     fits[fits] = apart(points[:, fits], points[:, :0], 0.99 * gap) if fits.any() else False
     points, elements = points[:, fits], elements[fits]
     pool, faces = _liked(shape, *_on_faces(shape, min(TRIES_PER_SEAT * wanted, MOST_TRIES), rng), rng)
+    flattest = np.argsort(0.3 * rng.uniform(np.arange(len(faces)), "spot tilt")[0] - shape.tilts[faces], kind="stable")
+    pool, faces = pool[:, flattest], faces[flattest]
     for _ in range(ROUNDS):
         if len(elements) >= wanted or not (is_left := _clear_of(pool, points, gap)).any():
             break

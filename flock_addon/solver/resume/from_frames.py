@@ -65,7 +65,9 @@ class Reconstruction:
             nowhere, rows = np.zeros((3, len(ids))), trail.first_rows[ids]
             born = np.where(rows, times[rows], np.minimum(spawner.times[ids - spawner.first_id], times[0]))
             boids = trail.posed(spawner.boids_at(ids, born, self._step, nowhere, nowhere), self._time)
-            groups.append(in_their_lanes(boids, flock.flock.span))
+            groups.append(
+                in_their_lanes(replace(boids, size=trail.past.size[ids].astype(np.float32)), flock.flock.span)
+            )
         return reduce(Boids.joined, groups)
 
     def _births(self, spawner: Spawner, trail: Trail) -> np.ndarray:
