@@ -24,7 +24,7 @@ def build_set() -> list[bpy.types.Object]:
     solids.append(town.tower(2.7, 23).placed("Bell tower", 17, 62))
     solids.append(town.fountain().placed("Fountain", -12, 21))
     town.dome(10, 21).placed("Dome", -24, 104)
-    for x, y in ((12, 16), (18, 30), (-20, 28)):
+    for x, y in ((17, 16), (3, 34), (-20, 28)):
         town.lamp(x, y)
     return solids
 
