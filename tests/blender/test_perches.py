@@ -20,7 +20,7 @@ FRAMES = 6
 def pigeons(count=4):
     """Returns how far each sits above its feet."""
     settings = add_flock(count=count, frames=FRAMES, species="pigeon")[0].flock.settings
-    settings.preroll, settings.find_routes = 0, False
+    settings.preroll, settings.variation, settings.find_routes = 0, 0, False
     return 0.35 * settings.radius
 
 
@@ -250,7 +250,7 @@ def test_a_preset_keeps_avoid_other_flocks(avoids):
 @pytest.mark.parametrize("species", ["pigeon", "starling"])
 def test_a_peck_brings_the_beak_to_the_ground_and_nothing_into_it(species):
     settings = add_flock(count=8, frames=36, species=species)[0].flock.settings
-    settings.preroll, settings.variation = 0, 0
+    settings.preroll = 0
     (ground := as_perch(grid())).flock.perch.restlessness = 1
     bpy.ops.flock.bake(method="KEYFRAMES")
     bpy.data.objects.remove(ground)
