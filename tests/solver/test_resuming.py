@@ -62,10 +62,10 @@ def assert_no_jump(first, second, lock):
 @given(st.sampled_from([8, 23.976, 24, 30, 60, 240]), st.floats(0, 0.9), st.sampled_from([0, 0.5]))
 def test_a_stream_carries_on_at_any_frame_rate(fps, share, preroll):
     frames = int(2 * fps)
-    stream = flock(emitter(20, frame_end=int(1.5 * fps)), preroll=preroll, weights={"wander": 0})
+    stream = flock(emitter(120, frame_end=int(1.5 * fps)), preroll=preroll)
     lock = 1 + int(share * frames)
     first, second = retake(shot(stream, frames=frames, fps=fps, goals=[{"location": [10, 0, 5]}]), lock)
-    assert second.alive.any(axis=0).all() and (np.diff(second.alive.astype(int), axis=0, prepend=0) > 0).sum() == 20
+    assert second.alive.any(axis=0).all() and (np.diff(second.alive.astype(int), axis=0, prepend=0) > 0).sum() == 120
     assert np.abs(first.alive.argmax(axis=0) - second.alive.argmax(axis=0)).max() <= np.ceil(fps / 24)
     assert not same_take(first, second)
 

@@ -7,7 +7,7 @@ from ..giving_way import GIVING_WAY
 from ..view import View
 
 DODGE_SECONDS = 0.6  # how far ahead a collision is foreseen
-DODGE_GAP = 1.7  # wingspans at which a pass is too close
+DODGE_GAP = 1.9  # wingspans at which a pass is too close
 # Walkers can stop, so they put up with far more of a crowd.
 WALKING_GAP, JOSTLING = 1.2, 0.5
 
