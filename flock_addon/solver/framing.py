@@ -16,7 +16,7 @@ from .spaces import WING_ROOM, back_in
 
 HORIZONS = (4, 8)  # seconds ahead, at which a boid makes sure that it can still reach the picture
 KEEPING_UP = 0.35  # of its speed: as much as a boid counts on, to follow a pan or to reach the next shot
-SAFE = np.array([0.93, 0.85, 0.9])  # of the picture's width, height and depth: a flock overshoots where it turns
+SAFE = np.array([0.89, 0.85, 0.88])  # of the picture's width, height and depth: a flock overshoots where it turns
 CORE = np.array([0.5, 0.5, 0.6])  # the part that a species' own turns make for
 CORNER_CUT = 0.7  # of its half width or half depth
 SWAY = 0.3  # of the half width, by which that part lies to the left and right by turns, so that the picture is used
@@ -105,7 +105,11 @@ class Picture:
         ahead = there if cut == math.inf else position + stride * (steps / STEPS_PER_SECOND / max(seconds, 1e-3))
         excess = 2 * now.excess(position, span) + self._at(self.step + steps).excess(ahead, span)
         if not self.camera.is_still:
-            excess = excess + self._falling_behind(there, seconds, cut, span)
+            # The edge that a camera moves towards is nearest on the way, and it comes before any later picture.
+            soon = self._at(self.step + steps // 3).excess(position + (ahead - position) / 3, span)
+            excess = excess + 6 * soon
+            later = self._falling_behind(there, seconds, cut, span)
+            excess = excess + later * (dot(later, excess) >= 0)
         overshoot = length(excess)
         return back_in(excess, overshoot, (position - self._at(self.step + steps).middle).astype(np.float32)), overshoot
 
