@@ -28,11 +28,14 @@ windows := .venvs/windows/$(python-windows)
 # Lets uv find the Pythons that pyenv holds, where there is a pyenv.
 export PYENV_VERSION ?= $(shell pyenv versions --bare 2>/dev/null | grep -E '^3\.1[13]\.' | paste -sd: -)
 
-.PHONY: test test-seeds test-versions test-windows lint zip demo bench field examples video gallery docs
+.PHONY: test test-long test-seeds test-versions test-windows lint zip demo bench field examples video gallery docs
 .PRECIOUS: .venvs/%/ready
 
 test: $(ready)
-	$(MAKE) -j2 --output-sync solver-tests-$(BLENDER) blender-tests-$(BLENDER)
+	$(MAKE) -j2 --output-sync solver-tests-$(BLENDER) blender-tests-$(BLENDER) MARKED="not long"
+
+test-long: $(ready)
+	$(MAKE) -j2 --output-sync solver-tests-$(BLENDER) blender-tests-$(BLENDER) MARKED=long
 
 test-seeds: $(ready)
 	for seed in 1 2 3 4 5 6 7 8 9 10; do \
@@ -55,10 +58,10 @@ test-windows: $(windows)/installed
 		--ignore tests/blender $(TESTS) 2>&1 | cat
 
 solver-tests-%:
-	.venvs/$*/bin/python -m pytest -q -p no:cacheprovider --ignore tests/blender
+	.venvs/$*/bin/python -m pytest -q -p no:cacheprovider -m "$(MARKED)" --ignore tests/blender
 
 blender-tests-%:
-	.venvs/$*/bin/python -m pytest -q -p no:cacheprovider tests/blender
+	.venvs/$*/bin/python -m pytest -q -p no:cacheprovider -m "$(MARKED)" tests/blender
 
 lint: .venvs/lint/ready
 	.venvs/lint/bin/ruff check .

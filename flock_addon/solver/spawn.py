@@ -159,7 +159,9 @@ class Spawner:
                 fits = colliders.has_room(tried, within, None if self.emitter.shape == "mesh" else centre, step)
             if lateness.any():
                 tried = self._backdated(own, lateness[waiting], step, tried, outward[:, waiting], colliders)
-            position[:, waiting] = tried
+            # One that never finds a gap keeps its last place that was at least outside the set.
+            kept = fits | (attempt == 0)
+            position[:, waiting[kept]] = tried[:, kept]
             if attempt == MOST_TRIES:
                 break
             fits &= apart((tried - centre) * counted, (living - centre) * counted, gap)

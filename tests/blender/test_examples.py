@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from examples import patrol
 from flock_addon.flight.arrays import Activity
@@ -7,6 +8,7 @@ from tests.blender.scenes import boids_on
 from tests.measures import norm
 
 
+@pytest.mark.long
 def test_the_patrol_chases_the_player_and_goes_back_to_its_rounds(addon):
     patrol.build()
     tracks = [module("blender.bake.keyframes").read(boid, np.arange(1, 601)) for boid in baked()]

@@ -13,6 +13,8 @@ from examples.video import render_video
 from tests.blender.scenes import add_flock, add_goal, warnings
 from tests.measures import norm
 
+pytestmark = pytest.mark.long
+
 
 def built(name, count, frames):
     importlib.import_module(f"examples.{name}").build(count, frames)

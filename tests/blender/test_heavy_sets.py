@@ -44,6 +44,7 @@ def smoothed():
     return obj
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("make", "message"),
     [
@@ -84,6 +85,7 @@ def read():
     return module("take").finish(module("blender.scene.reading").SceneReader(bpy.context).reading(bpy.context))
 
 
+@pytest.mark.long
 def test_a_deforming_obstacle_takes_no_more_memory_for_more_frames(monkeypatch):
     monkeypatch.setattr(module("blender.scene.spool"), "BYTES_IN_MEMORY", 1)
     add_flock(count=3, frames=10)

@@ -94,6 +94,7 @@ def test_five_seconds_are_the_same_at_another_frame_rate(addon, fps, base, frame
     assert norm(boids_on(addon, frame) - (at_five + (just_after - at_five) * late)).max() < (0.005 if late else 0.001)
 
 
+@pytest.mark.long
 def test_a_long_bake_range_apart_from_the_scene_range(addon):
     scene = bpy.context.scene
     add_flock(count=2)

@@ -129,6 +129,7 @@ class Artist:
             assert np.abs(locked[:, None] - positions(frame)).max(axis=2).min(axis=1).max() < 1e-5
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("seed", SEEDS)
 def test_no_bird_is_stranded_and_no_locked_frame_changes(seed, tmp_path):
     artist = Artist(seed, tmp_path)

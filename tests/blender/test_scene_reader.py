@@ -32,6 +32,7 @@ def assert_read_alike(folder):
     return warnings()
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("moving", [(), ("goal",), ("wall",), ("camera",), ("goal", "wall", "camera")], ids=str)
 def test_the_shot_and_the_warnings_are_the_same_before_and_after_the_set_is_cached(tmp_path, moving):
     scene, (flock, _) = bpy.context.scene, add_flock(count=4, frames=8)

@@ -39,6 +39,7 @@ def test_aviary_holds_them():
     assert (np.abs(flight.positions - volume["location"]) > np.array(volume["size"]) / 2).any(axis=-1).mean() <= 0.005
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", ["towers", "street", "dead_end", "corridor", "train"])
 def test_they_pour_through_the_set_to_the_goal(name):
     data, flight, body = flown(name)
@@ -48,6 +49,7 @@ def test_they_pour_through_the_set_to_the_goal(name):
     assert not flight.warnings
 
 
+@pytest.mark.long
 def test_the_street_swarm_keeps_its_width_and_splits_round_the_pillars():
     _, flight, _ = flown("street", frame_end=130)
     x, y, z = flight.positions[flight.alive].T

@@ -49,6 +49,7 @@ def test_what_happens_at_the_end_of_a_path(end, passes):
     assert flight.alive[-1, 0] == (end != "vanish") and (flight.positions[-1, 0, 0] > 50) == (end == "fly_on")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("pattern", "low", "high"),
     [

@@ -24,6 +24,7 @@ def likeness(points, grid, axes, blur, gap):
     return (apart.min(axis=1) < blur).mean(), (apart.min(axis=0) < gap).mean()
 
 
+@pytest.mark.long
 def test_starlings_spell_a_word_and_let_it_go():
     data = stored("logo")
     flight, grid = fly(data), probes(data["formations"][0])

@@ -21,6 +21,7 @@ def in_picture(flight, camera):
     )
 
 
+@pytest.mark.long
 def test_a_murmuration_stays_in_the_picture_and_uses_its_width():
     data = stored("in_frame")
     flight = fly(data)

@@ -25,6 +25,7 @@ def test_a_closed_flock_loops_and_still_flies_like_animals():
     assert flight.alive.all() and not measures.crossings(flight, data["obstacles"])
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("species", "frames", "more"),
     [
@@ -72,6 +73,7 @@ def test_a_set_that_does_not_loop_is_named():
     assert "'Door'" in fly(shot(flock(emitter(2)), frames=24, loop=True, obstacles=[door])).warnings[0]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("species", "scale"), [("bat", 1), ("fish", 0.4)])
 def test_nobody_is_held_up_by_a_pillar_and_then_jumps(species, scale):
     pillars = [

@@ -11,6 +11,7 @@ from tests.measures import median_arrival, norm
 from tests.sets import emitter, flock, fly, ground, quad, shot, stored, velocities, wall
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", ["late_mark", "three_marks"])
 def test_the_middle_boid_is_on_time_at_every_goal_without_circling(name):
     data = stored(name)

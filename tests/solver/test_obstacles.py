@@ -50,6 +50,7 @@ def test_the_field_never_promises_more_room_than_there_is(seed, offset):
     assert (free <= distance).all() and np.median(free / distance) > 0.5
 
 
+@pytest.mark.long
 @settings(max_examples=30)
 @given(
     seeds,
@@ -76,6 +77,7 @@ def test_no_step_ever_crosses_a_surface(seed, speed, fps, weight, kind):
     assert flight.alive[-1].all() or (kind != "still" and any("crushed" in text for text in flight.warnings))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("weight", [1, 10, 100])
 def test_nobody_gets_into_a_sealed_box(weight):
     data = stored("sealed_goal")
@@ -148,6 +150,7 @@ def test_they_find_a_window_round_the_back(half):
     assert arrived(flight, goal) >= 0.95 and crossings(flight, obstacles) == 0 and not flight.warnings
 
 
+@pytest.mark.long
 def test_they_find_a_narrow_tunnel_far_from_both_ends():
     cliff = [wall((60, -900), (60, -1), 900), wall((60, 1), (60, 900), 900), wall((60, -1), (60, 1), 900, 2)]
     hall = box((-20, -30, 0), (150, 30, 20))
@@ -172,6 +175,7 @@ def test_they_take_the_street_and_not_the_roofs():
     assert arrived(flight, goal) >= 0.95 and flight.positions[..., 2].max() < 9.5
 
 
+@pytest.mark.long
 def test_they_follow_a_goal_that_moves_behind_a_wall():
     goal = {"location": {1: [30, 20, 5], 100: [30, -20, 5], 200: [18, -5, 5]}}
     flight = fly(shot(frames=400, obstacles=[ground(), wall((14, -15), (14, 15), 30)], goals=[goal]))
@@ -188,6 +192,7 @@ def test_an_unchanged_set_is_prepared_once_and_its_history_changes_no_take(monke
     assert same_take(fly(data), fresh)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("location", [{1: [0, 0, 0], 480: [0.5, 0, 0]}, {1000: [0, 0, 0], 1100: [0, 0, 50]}])
 def test_they_find_the_way_out_of_walls_that_creep_or_move_later(location):
     data = stored("dead_end") | {"frame_end": 400}

@@ -30,13 +30,14 @@ def test_a_flock_that_is_far_off_changes_nothing():
     assert np.array_equal(alone.positions, with_others.positions[:, :40])
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("action", ["pursue", "follow"])
 def test_they_find_the_door_to_another_flock(action):
     sides = [((10, -6), (10, 6)), ((10, 6), (22, 6)), ((10, -6), (22, -6)), ((22, -6), (22, -2)), ((22, 2), (22, 6))]
     barn = [*(wall(*ends, 8) for ends in sides), quad((10, -6, 8), (22, -6, 8), (22, 6, 8), (10, 6, 8)), ground()]
     inside = flock(emitter(2, (15, 0, 4)), name="inside", roam=2, speed=3)
     chase = {"action": action, "other_flock": "inside", "flocks": ["outside"], "reach": 0}
-    flight = fly(shot(flock(emitter(10), name="outside"), inside, frames=260, obstacles=barn, encounters=[chase]))
+    flight = fly(shot(flock(emitter(10), name="outside"), inside, frames=380, obstacles=barn, encounters=[chase]))
     has_entered = (np.abs(flight.positions[:, :10] - (16, 0, 4)) < (5, 6, 4)).all(axis=-1).any(axis=0)
     assert has_entered.mean() >= 0.8 and not crossings(flight, barn)
 

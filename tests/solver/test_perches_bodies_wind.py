@@ -16,6 +16,7 @@ def sitting(flight, frame=-1):
     return flight.state[frame] == Activity.PERCHED
 
 
+@pytest.mark.long
 def test_pigeons_flare_land_softly_on_spots_of_their_own_and_leave():
     data = stored("landing")
     flight = fly(data)

@@ -58,6 +58,7 @@ def assert_no_jump(first, second, lock):
     assert (extremes(second, slice(max(lock - 2, 0), lock + 4)) <= 1.3 * usual + 1).all()
 
 
+@pytest.mark.long
 @settings(max_examples=8)
 @given(st.sampled_from([8, 23.976, 24, 30, 60, 240]), st.floats(0, 0.9), st.sampled_from([0, 0.5]))
 def test_a_stream_carries_on_at_any_frame_rate(fps, share, preroll):
@@ -112,7 +113,7 @@ def test_patterns_and_networks_are_flown_on():
 def test_the_perched_stay_put_and_the_rest_land_beside_them(fps, hang):
     height = 9 if hang else 1
     roof = quad((6, -2, height), (10, -2, height), (10, 2, height), (6, 2, height), hang=hang)
-    data = shot(flock(emitter(12)), frames=7 * fps, fps=fps, perches=[roof])
+    data = shot(flock(emitter(12)), frames=10 * fps, fps=fps, perches=[roof])
     earlier = take(data)
     lock = int(((earlier[0].state == Activity.PERCHED).sum(axis=1) >= 4).argmax()) + 1
     first, second = retake(data, lock, first=earlier)

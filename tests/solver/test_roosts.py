@@ -34,6 +34,7 @@ def tree():
     return {"vertices": vertices, "faces": faces}
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("is_obstacle", [True, False])
 def test_they_peel_off_into_a_tree_sit_on_top_of_the_wood_and_fly_out_again(is_obstacle):
     wood, roosting = tree(), birds(24, location=(-12, 0, 10), size=[5, 5, 3])

@@ -25,6 +25,7 @@ def turn_rates(flight):
     return np.degrees(np.diff(np.unwrap(np.arctan2(y, x)))) * 2
 
 
+@pytest.mark.long
 def test_bats_stream_in_a_column_that_snakes_and_still_arrives():
     cave, goal = emitter(700, size=[1, 3, 3], frame_start=1, frame_end=120), {"location": [85, 0, 5], "radius": 4}
     floor = ground() | {"location": [0, 0, -8]}
@@ -51,6 +52,7 @@ def test_pigeons_wheel_as_one_above_their_loft():
     assert flight.positions[240:, :, 2].mean() > 5
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("count", [7, 24])
 def test_geese_fall_into_a_v_and_change_their_leader(count):
     geese = flock(emitter(count, size=[10, 10, 4]), species="goose")
@@ -101,6 +103,7 @@ def test_agility_makes_starlings_turn_harder():
     assert quick > 1.5 * slow
 
 
+@pytest.mark.long
 @settings(max_examples=20)
 @given(
     species=st.sampled_from(list(SPECIES)),

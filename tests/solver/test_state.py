@@ -65,6 +65,7 @@ def halfway():
     return simulation, flown_to(simulation, 45)
 
 
+@pytest.mark.long
 def test_a_state_saved_in_one_process_resumes_bit_for_bit_in_another(halfway, tmp_path):
     simulation, state = halfway
     (tmp_path / "shot.json").write_text(json.dumps(with_everything()))

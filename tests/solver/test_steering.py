@@ -53,6 +53,7 @@ def test_a_weight_fades_in_from_zero(kind):
 WIDE_PATH = {"points": [[-10, 0, 50], [400, 0, 50]], "radius": 35}
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("changes", [{}, {"goals": [], "paths": [WIDE_PATH]}], ids=["goal", "path"])
 def test_a_led_murmuration_keeps_its_sheet_and_its_turns(changes):
     data = stored("led_murmuration") | changes

@@ -41,6 +41,7 @@ def test_threads_change_nothing():
     assert same_take(fly(data, threads=1), fly(data, threads=3))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("fps", [12, 25, 30, 60])
 def test_another_frame_rate_is_the_same_flight(fps):
     usual, other = fly(busy()), fly(busy(fps))

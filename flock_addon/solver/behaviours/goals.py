@@ -80,7 +80,9 @@ class Goals(Behaviour[GoalState]):
             way = self._by_stop(passing, boids, own, who[at], step)
             # A hoverer's darting is as fast as its travel, so it must give that up to be on time.
             precision = 0.8 * (1 - timing.latitude) * self.flock.abilities.can_strafe
-            parts.append((at, replace(way, pace=timing.pace, veer=timing.veer, precision=precision)))
+            parts.append(
+                (at, replace(way, pace=timing.pace, veer=timing.veer, precision=np.maximum(way.precision, precision)))
+            )
         untimed = np.delete(np.arange(len(who)), np.concatenate([who[:0], *(at for at, _ in parts)]))
         if len(untimed):
             parts.append((untimed, self._by_stop(self._toward, boids, own, who[untimed], step)))
@@ -120,8 +122,11 @@ class Goals(Behaviour[GoalState]):
         latitude: np.ndarray | None = None,
     ) -> Proposal:  # fmt: skip
         flock, radius, distance, ahead = self.flock, stop.radius_at(step), length(offset), unit(offset)
-        aside = in_lane(ahead, boids.lane.take(who, axis=1)) * (LANE_SHARE * radius)
-        freedom = slack(flock, boids, radius + FUNNEL * distance, step)
+        smallness = float(ramp(1.2 - radius / (2 * flock.span)))  # such a goal takes a straight line at its middle
+        aside = in_lane(ahead, boids.lane.take(who, axis=1)) * (LANE_SHARE * radius * (1 - smallness))
+        freedom = slack(flock, boids, radius + FUNNEL * distance, step) * (
+            1 - smallness * ramp(3 - distance / flock.speed)
+        )
         if flock.instincts.led_as in ("group", "formation"):
             place = capped(
                 place_in_flock(boids, who, ahead), 0.7 * radius + 2 * FUNNEL * np.maximum(distance - radius, 0)
@@ -131,6 +136,7 @@ class Goals(Behaviour[GoalState]):
             aside *= column_share(flock, radius)
         way = approach(flock, boids, who, offset, radius, aside, stop.drift(step))
         proposal = Proposal(way, room=ramp((distance / flock.speed - 1.5) / 3))
+        proposal.precision = smallness * ramp(2 - distance / flock.speed)
         # On the last stretch it must be sure of the goal.
         tolerance = math.radians(flock.instincts.tolerance) * ramp((distance - 0.5 * radius) / (3 * flock.speed))
         if latitude is not None:
