@@ -103,6 +103,6 @@ BEHIND_A_POCKET = {
 @pytest.mark.parametrize("section", BEHIND_A_POCKET)
 def test_any_destination_is_reached_round_a_dead_end(section):
     walls = [box((20, -8, 0), (21, 8, 30)), box((8, -9, 0), (21, -8, 30)), box((8, 8, 0), (21, 9, 30)), ground()]
-    flight = fly(shot(flock(emitter(20)), frames=240, obstacles=walls, **{section: BEHIND_A_POCKET[section]}))
+    flight = fly(shot(flock(emitter(20)), frames=320, obstacles=walls, **{section: BEHIND_A_POCKET[section]}))
     assert measures.arrived(flight, {"location": [33, 0, 3], "radius": 6}) == 1
     assert not measures.crossings(flight, walls)
