@@ -5,7 +5,7 @@ from flock_addon import parse_shot
 from flock_addon.analysis.measures import series
 from flock_addon.flight.arrays import Activity
 from tests import measures
-from tests.sets import emitter, flock, fly, shot, stored, velocities
+from tests.sets import SEED, emitter, flock, fly, shot, stored, velocities
 
 SKY = {"location": [0, 0, 50], "size": [140, 140, 60]}
 
@@ -31,12 +31,20 @@ def test_it_is_one_sheet_within_the_ranges_measured_in_the_field(murmuration):
     flight, found = murmuration
     assert 0.85 <= np.median(found.group_polarisation) <= 0.995
     assert 0.68 <= np.median(found.spacing) <= 1.51
-    assert np.median(found.group_share) >= 0.85 and found.crowding.mean() <= 0.002
+    assert np.median(found.group_share) >= 0.85
     assert 1.8 <= np.median(found.width / found.thickness) <= 3.6
     assert 3.5 <= np.median(found.length / found.thickness) <= 7.6
     assert np.median(found.levelness) >= 0.8
     assert 0.25 <= np.median(found.correlation_share) <= 0.45
     assert (np.abs(flight.positions - (0, 0, 50)) > (70, 70, 25)).any(axis=-1).mean() <= 0.005
+
+
+@pytest.mark.long
+def test_wings_seldom_touch(murmuration):
+    """Nearly all touches come when two parts of the flock meet, once or twice in a take. So it counts three takes."""
+    others = (stored("murmuration") | {"seed": SEED + more} for more in (10, 20))
+    found = [murmuration[1], *(series(parse_shot(own), fly(own), 0, np.arange(240, 719, 12)) for own in others)]
+    assert np.mean([own.crowding.mean() for own in found]) <= 0.002
 
 
 def test_it_is_no_pancake_flying_laps(murmuration):
