@@ -7,6 +7,7 @@ from flock_addon.shot.kinds import Choice
 from flock_addon.shot.model import Shot
 from flock_addon.shot.settings import BY_SPECIES, REQUIRED, Group, Setting, settings_of
 from flock_addon.shot.species import SPECIES
+from flock_addon.shot.traits import Traits, own_traits
 
 INTRODUCTION = """# Settings
 
@@ -46,8 +47,17 @@ def species_table() -> str:
     return "\n".join(["## By species", "", *rows])
 
 
+def traits_table() -> str:
+    rows = [f"| Key | {' | '.join(SPECIES)} |", "|---" * (len(SPECIES) + 1) + "|"]
+    for name in settings_of(Traits):
+        values = (str(own_traits(species).get(name, "")).removesuffix(".0") for species in SPECIES.values())
+        rows.append(f"| `{name}` | {' | '.join(values)} |")
+    about = "What each of the [`traits`](#traits) multiplies. Pulls are in g, times in seconds and angles in degrees."
+    return "\n".join(["## Traits by species", "", about, "", *rows])
+
+
 def page() -> str:
-    return INTRODUCTION + tables(Shot, "The shot") + "\n\n" + species_table()
+    return INTRODUCTION + tables(Shot, "The shot") + "\n\n" + species_table() + "\n\n" + traits_table()
 
 
 if __name__ == "__main__":

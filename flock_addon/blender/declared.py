@@ -21,6 +21,8 @@ UNITS: dict[str, dict[str, Any]] = {
     "°/s": {"subtype": "ANGLE", "precision": 0, "step": 100},
 }
 LENGTHS = ("m", "m/s")
+# A stored take's digests leave out what is at a property's default, so those defaults never change.
+FIRST_DEFAULTS = SPECIES["bat"].settings | SPECIES["bat"].formerly
 
 
 def declares(section: type, skip: Iterable[str] = (), **updates: Callable[..., None]) -> Callable[[type], type]:
@@ -44,7 +46,7 @@ def declares(section: type, skip: Iterable[str] = (), **updates: Callable[..., N
 def _property(name: str, setting: Setting, update: Callable[..., None] | None) -> Any:
     keyable = isinstance(setting.kind, Keyable)
     kind = setting.kind.inner if isinstance(setting.kind, Keyable) else setting.kind
-    default: Any = SPECIES["bat"].settings[name] if setting.default is BY_SPECIES else setting.default
+    default: Any = FIRST_DEFAULTS[name] if setting.default is BY_SPECIES else setting.default
     if default is REQUIRED:
         return None
     if setting.formerly is not None:

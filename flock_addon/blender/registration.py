@@ -16,6 +16,7 @@ from .ui import (
     preview_panels,
     seats,
     shot_files,
+    species,
     take_panels,
     takes,
 )
@@ -24,8 +25,8 @@ from .ui import look as look_ui
 # Each may have CLASSES, and `register` with `unregister`. A panel comes after its parent.
 MODULES = [
     look, objects, preview, scene,
-    building, baking, shot_files, presets, panels, seats, direction, look_ui, menus, takes, take_panels, preview_panels,
-    watch, retiming, other_blenders, appending, upkeep,
+    building, baking, shot_files, presets, panels, species, seats, direction, look_ui, menus, takes, take_panels,
+    preview_panels, watch, retiming, other_blenders, appending, upkeep,
 ]  # fmt: skip
 OWNERS = {
     bpy.types.Object: objects.FlockObject,

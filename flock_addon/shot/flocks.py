@@ -16,6 +16,7 @@ from .placed import FRAME, SHAPES, WEIGHT, Deforming, Placed, check_faces
 from .polygons import Polygons
 from .settings import BY_SPECIES, REQUIRED, Group, Section, setting
 from .species import SPECIES
+from .traits import Traits
 
 MAX_BOIDS = 5_000_000
 LEAST_RANGE = 0.001
@@ -141,6 +142,9 @@ class Flock(Section):
         formerly=False,
     )  # fmt: skip
     weights: Weights = setting(Group(Weights), {}, "Weights", "By rule: 1 is the species' own strength and 0 is off")
+    traits: Traits = setting(
+        Group(Traits), {}, "Traits", "Factors on the species' own ways. One that the species lacks does nothing"
+    )
     emitters: tuple[Emitter, ...] = setting(ListOf(Group(Emitter)), REQUIRED, "Emitters", "Where boids are born")
     # The settings of its mood are plain numbers, as they are at first. Any keys that they have are here.
     mood_keys: tuple[tuple[str, Keyed], ...] = ()
@@ -196,8 +200,8 @@ class Flock(Section):
         return BODIES[self.body]
 
     @property
-    def traits(self) -> dict[str, dict[str, float]]:
-        return SPECIES[self.species].traits
+    def trait_parameters(self) -> dict[str, dict[str, float]]:
+        return self.traits.applied_to_parameters(SPECIES[self.species].traits)
 
     @property
     def turning_radius(self) -> float:
@@ -215,7 +219,8 @@ class Flock(Section):
 
     @cached_property
     def instincts(self) -> Instincts:
-        return SPECIES[self.species].instincts.tempered(self.restlessness, self.agility)
+        instincts = self.traits.applied_to_instincts(SPECIES[self.species].instincts)
+        return instincts.tempered(self.restlessness, self.agility)
 
     def label(self, index: int) -> str:
         return repr(self.name) if self.name else f"flocks[{index}]"

@@ -15,6 +15,7 @@ class Species:
     settings: dict[str, Any]  # defaults for the flock's own settings
     instincts: Instincts
     traits: dict[str, dict[str, float]] = field(default_factory=dict)  # values for modules of solver/species
+    formerly: dict[str, Any] = field(default_factory=dict)  # the settings that the first release gave otherwise
 
 
 MOST = {"body": "flyer", "hunts": False, "neighbours": 7, "view_angle": 300.0}

@@ -51,7 +51,9 @@ def test_a_flock_brings_every_panel_and_a_bake_the_last_one(flock):
 def test_every_setting_of_a_flock_is_in_a_panel_and_weights_can_be_keyed_there(flock):
     widgets = [each for panel in sidebar().values() for each in panel]
     for group in (flock.flock.settings, flock.flock.weights):
-        assert {each.name for each in widgets if getattr(each, "owner", None) == group} == set(group.declared)
+        assert {each.name for each in widgets if getattr(each, "owner", None) == group} == set(group.declared) - {
+            "species"
+        }
     assert widget("Rule Weights", "Cohesion").layout.use_property_decorate
     assert widget("Flocks", "Speed").layout.use_property_decorate
     assert not widget("Flight", "Range").layout.use_property_decorate

@@ -32,6 +32,7 @@ def test_a_preset_gives_the_active_flock_the_same_real_animal(tmp_path, save, sc
     settings.speed, settings.radius, settings.view_angle, settings.body = 5, 0.6, 2, "hoverer"
     settings.restlessness, settings.hunts = 0.5, True
     settings.find_routes, settings.neighbours, flock.flock.weights.leader = False, 3, 2.5
+    flock.flock.traits.waves_angle = 1.5
     wanted, path = species(tmp_path), save('Émile\'s "crow"')
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.context.scene.unit_settings.scale_length = scale

@@ -16,6 +16,7 @@ from ...shot.direction import Wind
 from ...shot.flocks import Emitter, Flock, Weights, plain_flock
 from ...shot.placed import Goal, Volume
 from ...shot.species import SPECIES
+from ...shot.traits import Traits
 from ..declared import declares, property_value
 from ..roles import emitters_of, has_role
 from ..scene.role import Direction
@@ -75,6 +76,11 @@ class FlockSettings(PropertyGroup):
 
 @declares(Weights)
 class FlockWeights(PropertyGroup):
+    pass
+
+
+@declares(Traits)
+class FlockTraits(PropertyGroup):
     pass
 
 
@@ -162,6 +168,7 @@ class FlockObject(PropertyGroup):
     belongings: CollectionProperty(type=FlockBelonging, description="What is appended with it", options={"HIDDEN"})
     settings: PointerProperty(type=FlockSettings)
     weights: PointerProperty(type=FlockWeights)
+    traits: PointerProperty(type=FlockTraits)
     look: PointerProperty(type=FlockLook)
     bake: PointerProperty(type=FlockBake)
     hero: PointerProperty(type=FlockHero)
@@ -174,6 +181,6 @@ class FlockObject(PropertyGroup):
 FlockObject.__annotations__ |= {name: PointerProperty(type=group) for name, group in DIRECTION_GROUPS.items()}
 
 CLASSES = [
-    FlockSettings, FlockWeights, FlockEmitter, FlockGoal, FlockVolume, *DIRECTION_GROUPS.values(), FlockWind,
-    FlockLink, FlockBelonging, FlockCollection, FlockHero, FlockObject,
+    FlockSettings, FlockWeights, FlockTraits, FlockEmitter, FlockGoal, FlockVolume, *DIRECTION_GROUPS.values(),
+    FlockWind, FlockLink, FlockBelonging, FlockCollection, FlockHero, FlockObject,
 ]  # fmt: skip

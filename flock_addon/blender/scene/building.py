@@ -55,6 +55,7 @@ class SceneBuilder:
         obj.empty_display_size = 0.5 / self.metres
         self._fill(obj.flock.settings, flock)
         self._fill(obj.flock.weights, flock.weights)
+        self._fill(obj.flock.traits, flock.traits)
         self.flocks.append((flock.name, obj))
         for emitter in flock.emitters:
             self.emitter(emitter, obj)

@@ -214,7 +214,8 @@ class SceneReader:
         if not emitters:
             raise FlockError(f"Flock '{obj.name}' has no emitter; add one under Emitters")
         settings, weights = (self._part(obj, group, lambda _: {}) for group in ("settings", "weights"))
-        return _updated(settings, name=obj.name, weights=weights, emitters=emitters)
+        traits = read_values(obj.flock.traits, self.metres, keyable=False)
+        return _updated(settings, name=obj.name, weights=weights, traits=traits, emitters=emitters)
 
     def _emitter(self, obj: Object) -> Data:
         emitter, is_mesh = obj.flock.emitter, obj.type == "MESH"

@@ -71,6 +71,7 @@ class Parts:
 
     def flock(self, obj: Object) -> Any:
         groups = [self.digests.values(group) for group in (obj.flock.settings, obj.flock.weights)]
+        groups += filter(None, [self.digests.values(obj.flock.traits)])  # the first release stored none
         return groups, self.digests.animation(obj, of_flock=True)
 
     def parts(self, role: Role) -> list[Any]:

@@ -8,6 +8,7 @@ from .. import bake, manifest, roles
 from ..takes.progress import Progress
 from .layout import FLOCK_UL_objects, SidebarPanel, flock_choice, object_list, optional_frames, paragraph, properties
 from .presets import FLOCK_PT_species_presets
+from .species import species_choice
 
 CLOSED: set[Any] = {"DEFAULT_CLOSED"}
 
@@ -26,7 +27,8 @@ class FLOCK_PT_flocks(SidebarPanel, Panel):
     def fill(self, layout: UILayout, context: Context) -> None:
         if flock := object_list(layout, context, "FLOCK", "flock.add", "Add Flock", menu="species"):
             layout.use_property_decorate = True
-            properties(layout, flock.flock.settings, "species", "speed", "radius", "spacing", "restlessness", "agility")
+            species_choice(layout, flock.flock.settings)
+            properties(layout, flock.flock.settings, "speed", "radius", "spacing", "restlessness", "agility")
         else:
             layout.operator("flock.import_shot", icon="IMPORT")
 

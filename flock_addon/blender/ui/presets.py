@@ -28,6 +28,7 @@ def preset_of(flock: Object, metres: float) -> dict[str, Any]:
     settings = flock.flock.settings
     data = read_values(settings, metres, keyable=False) | read_values(settings, metres, keyable=True)
     data["weights"] = read_values(flock.flock.weights, metres, keyable=True)
+    data["traits"] = read_values(flock.flock.traits, metres, keyable=False)
     checked = _checked(data)
     return {"version": PRESET_VERSION, **{name: getattr(checked, name) for name in settings.declared}, **data}
 
@@ -61,6 +62,8 @@ def apply_preset(preset: Flock, flock: Object, metres: float) -> None:
         setattr(settings, name, property_value(settings, name, getattr(preset, name), metres))
     for name in weights.declared:
         setattr(weights, name, float(getattr(preset.weights, name).values[0]))
+    for name in flock.flock.traits.declared:
+        setattr(flock.flock.traits, name, getattr(preset.traits, name))
 
 
 class FLOCK_PT_species_presets(PresetPanel, Panel):
@@ -70,7 +73,7 @@ class FLOCK_PT_species_presets(PresetPanel, Panel):
 
 
 class FLOCK_OT_save_preset(AddPresetBase, Operator):
-    """Save the flock's settings and rule weights as a species of your own, or remove one"""
+    """Save the flock's settings, traits and rule weights as a species of your own, or remove one"""
 
     bl_idname, bl_label = "flock.save_preset", "Save Species Preset"
     preset_menu, preset_subdir = "FLOCK_PT_species_presets", FOLDER
@@ -90,7 +93,7 @@ class FLOCK_OT_save_preset(AddPresetBase, Operator):
 
 
 class FLOCK_OT_apply_preset(ReportingOperator, Operator):
-    """Give the flock this species' settings and rule weights"""
+    """Give the flock this species' settings, traits and rule weights"""
 
     bl_idname, bl_label, bl_options = "flock.apply_preset", "Apply Species Preset", {"UNDO", "INTERNAL"}
 

@@ -57,7 +57,7 @@ class Trait:
 
 def traits_of(flock: Flock) -> list[Trait]:
     kinds = {kind.name: kind for kind in classes_with("name", __package__)}
-    return [kinds[name](flock, **values) for name, values in flock.traits.items()]
+    return [kinds[name](flock, **values) for name, values in flock.trait_parameters.items()]
 
 
 def throng(survey: Surroundings, width: float, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,0 +1,55 @@
+"""A species' own traits as settings. Like a weight, each is a factor on what the species does by nature.
+
+A setting is named after one of the `Instincts`, or after a trait and its parameter: `waves_rate`.
+"""
+
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from .instincts import Instincts
+from .kinds import Number
+from .settings import Section, setting, settings_of
+from .species import Species
+
+STRENGTH, TIME, ANGLE = Number(0, 4), Number(0.25, 4), Number(0, 2)
+
+
+def factor(kind: Number, label: str, help: str) -> Any:
+    return setting(kind, 1, label, f"{help}. 1 is the species' own")
+
+
+@dataclass(frozen=True, eq=False)
+class Traits(Section):
+    rejoin_pull: float = factor(STRENGTH, "Rejoining", "How hard boids make for the body of their flock")
+    levelling: float = factor(STRENGTH, "Levelling", "How much the flock flattens")
+    far_alignment_time: float = factor(TIME, "Far Alignment Time", "How long boids take to fall in with far flockmates")
+    wander_time: float = factor(TIME, "Weave Time", "How long each weave lasts")
+    waves_rate: float = factor(STRENGTH, "Turn Frequency", "How often a turn starts and sweeps through the flock")
+    waves_rest: float = factor(TIME, "Turn Rest", "How long boids wait between such turns")
+    waves_hold: float = factor(TIME, "Turn Hold", "How long boids keep to the new course")
+    waves_angle: float = factor(ANGLE, "Turn Angle", "How far the flock changes course in one turn")
+    waves_dive: float = factor(ANGLE, "Turn Dive", "How steeply the flock climbs or dives in a turn")
+    waves_wheel: float = factor(STRENGTH, "Wheeling", "How fast the flock goes on circling after a turn")
+    waves_pull: float = factor(STRENGTH, "Turn Strength", "How hard boids pull into a turn")
+    waves_ripples: float = factor(STRENGTH, "Dark Bands", "How often a dark band crosses the flock")
+    sheet_pull: float = factor(STRENGTH, "Sheet", "How hard the flock keeps to one thin sheet")
+    column_sway: float = factor(STRENGTH, "Column Sway", "How far the column snakes on its way to a goal")
+    v_formation_lead_time: float = factor(TIME, "Lead Time", "How long one bird leads the V")
+    swarming_dart_time: float = factor(TIME, "Dart Time", "How long each dart lasts")
+
+    def applied_to_instincts(self, instincts: Instincts) -> Instincts:
+        names = settings_of(self).keys() & vars(instincts).keys()
+        return replace(instincts, **{name: getattr(instincts, name) * getattr(self, name) for name in names})
+
+    def applied_to_parameters(self, traits: dict[str, dict[str, float]]) -> dict[str, dict[str, float]]:
+        return {
+            trait: {name: value * getattr(self, f"{trait}_{name}", 1) for name, value in values.items()}
+            for trait, values in traits.items()
+        }
+
+
+def own_traits(species: Species) -> dict[str, float]:
+    """The settings that mean something to this species, each with the value that it multiplies."""
+    values = asdict(species.instincts)
+    values |= {f"{trait}_{name}": value for trait, own in species.traits.items() for name, value in own.items()}
+    return {name: values[name] for name in settings_of(Traits) if values.get(name)}
