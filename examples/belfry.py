@@ -29,7 +29,8 @@ def build(count: int = 110, frames: int = 240) -> None:
     stage.select(build_set())
     bpy.ops.flock.add_obstacle()
 
-    stage.add_at((-9, 38, 26), bpy.ops.flock.add, species="pigeon", count=count)
+    pigeons = stage.add_at((-9, 38, 26), bpy.ops.flock.add, species="pigeon", count=count)
+    pigeons.flock.settings.speed, pigeons.flock.settings.spacing = 13, 3
     goal = stage.add_at((1, 55, 26), bpy.ops.flock.add_goal).flock.goal
     goal.radius, goal.on_arrival = 23, "circle"  # a lap then takes about as long as the loop
 

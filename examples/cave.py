@@ -37,6 +37,7 @@ def build(count: int = 12_000, frames: int = 240) -> None:
     bpy.ops.flock.add_obstacle()
 
     bats = stage.add_at((5, -22, MOUTH), bpy.ops.flock.add, species="bat", count=count)
+    bats.flock.settings.speed = 8
     source = bats.children[0]
     source.location, source.scale = (0, 0, 0), (2, 1, 2)
     emitter = source.flock.emitter

@@ -36,6 +36,7 @@ def build(count: int = 3000, frames: int = 192, method: str = "AUTO") -> None:
     bpy.ops.flock.add_obstacle()
 
     bats = stage.add_at((0, 52, 7), bpy.ops.flock.add, species="bat", count=count)
+    bats.flock.settings.speed = 8
     source = bats.children[0]
     source.location, source.scale = (0, 0, 0), (3.5, 1, 3)
     emitter = source.flock.emitter

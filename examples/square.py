@@ -35,6 +35,7 @@ def build(count: int = 200, frames: int = 288) -> None:
     bpy.ops.flock.add_obstacle()
 
     pigeons = stage.add_at((0, 3, 0), bpy.ops.flock.add, species="pigeon", count=count)
+    pigeons.flock.settings.speed, pigeons.flock.settings.spacing = 13, 3
     bpy.ops.mesh.primitive_circle_add(location=(0, -2, 0), radius=5, fill_type="NGON")
     crumbs = bpy.context.object
     crumbs.name, crumbs.hide_render = "Crumbs", True

@@ -23,7 +23,8 @@ def emitter(count=40, location=(0, 0, 5), **more):
 
 
 def flock(*emitters, **more):
-    return {"species": "bat", "emitters": list(emitters) or [emitter()]} | more
+    bats = {"species": "bat", "speed": 8} if more.get("species", "bat") == "bat" else {}  # the sets are sized for it
+    return bats | {"emitters": list(emitters) or [emitter()]} | more
 
 
 def shot(*flocks, frames=72, **more):

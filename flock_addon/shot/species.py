@@ -26,7 +26,7 @@ SPECIES = {
         usual_count=200,
         roam_time=0.7,
         settings=MOST | {
-            "speed": 8.0, "radius": 0.15, "spacing": 3.2, "clearance": 2.0,
+            "speed": 7.2, "radius": 0.15, "spacing": 3.2, "clearance": 2.0,
             "view_distance": 20.0, "rejoin_distance": 100.0,
             "lowest_speed": 0.6, "top_speed": 1.4, "acceleration": 4.0, "turn_rate": 320.0, "climb_angle": 70.0,
         },
@@ -35,6 +35,7 @@ SPECIES = {
             levelling=0.5, wander_pull=0.75, wander_time=0.8, goal_time=0.45, led_as="column", mill="funnel",
         ),
         traits={"column": {"sway": 0.5}},
+        formerly={"speed": 8.0},
     ),
     "starling": Species(
         plural="Starlings",
@@ -65,7 +66,7 @@ SPECIES = {
         usual_count=60,
         roam_time=3.8,
         settings=MOST | {
-            "speed": 13.0, "radius": 0.33, "spacing": 3.0, "clearance": 1.5,
+            "speed": 15.0, "radius": 0.33, "spacing": 3.7, "clearance": 1.5,
             "view_distance": 25.0, "rejoin_distance": 250.0,
             "lowest_speed": 0.6, "top_speed": 1.5, "acceleration": 3.0, "turn_rate": 220.0, "climb_angle": 45.0,
         },
@@ -77,6 +78,7 @@ SPECIES = {
         traits={
             "waves": {"rate": 0.6, "rest": 3.0, "hold": 12.0, "angle": 25.0, "dive": 14.0, "wheel": 36.0, "pull": 1.2},
         },
+        formerly={"speed": 13.0, "spacing": 3.0},
     ),
     "goose": Species(
         plural="Geese",
