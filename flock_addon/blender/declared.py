@@ -122,7 +122,8 @@ def read_values(group: PropertyGroup, metres: float, keyable: bool) -> dict[str,
                 value = tidy(np.array(value) * _factor(_unit(setting), metres), 6).tolist()
             data[name] = value
         elif keyable:  # a key or a driver may set it on a later frame, and every sample needs a value
-            data[name] = SPECIES[group.species].settings[name]
+            species = SPECIES[group.species]
+            data[name] = (species.settings | species.formerly)[name]
     return data
 
 

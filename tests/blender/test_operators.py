@@ -23,7 +23,7 @@ def test_add_then_bake_flies_in_view(addon):
     assert bpy.ops.flock.bake() == {"FINISHED"}
     places = np.array([boids_on(addon, frame) for frame in (1, 100, 101, 250)])
     assert places.shape == (4, 200, 3) and norm(places).max() < 10
-    assert np.median(norm(places[2] - places[1])) * 24 == pytest.approx(8, rel=0.2)
+    assert np.median(norm(places[2] - places[1])) * 24 == pytest.approx(7.2, rel=0.2)
 
 
 def test_the_command_line_flies_what_bake_bakes(addon, tmp_path):

@@ -210,7 +210,7 @@ def test_undo_and_deleting_in_the_middle_of_a_reading_are_safe(tmp_path, monkeyp
             assert live.tick() is not None
         upset()
         live.tick()
-    assert bpy.data.objects["Bats"].flock.settings.speed == 8
+    assert bpy.data.objects["Bats"].flock.settings.speed == pytest.approx(7.2)
     assert_same_take(settled(), exported_flight(tmp_path))
 
 

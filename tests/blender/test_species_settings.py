@@ -32,6 +32,12 @@ def test_a_default_of_the_first_release_is_not_taken_for_a_change():
     assert settings.speed == 17
 
 
+@pytest.mark.parametrize(("species", "speed"), [("bat", 8), ("pigeon", 13)])
+def test_a_speed_that_was_never_set_is_that_of_the_first_release(tmp_path, species, speed):
+    add_flock(species=species)[0].flock.settings.property_unset("speed")
+    assert exported(tmp_path)["flocks"][0]["speed"] == speed
+
+
 def test_the_panel_shows_the_traits_that_the_species_has():
     add_flock(species="starling")
     assert "Dark Bands" in sidebar()["Species Traits"] and "Column Sway" not in sidebar()["Species Traits"]

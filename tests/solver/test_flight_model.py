@@ -54,10 +54,8 @@ def test_they_lean_into_a_turn_as_far_as_balances_it():
 def test_limits_hold_at_any_weight(species, seed, strengths):
     weights = dict(zip([*ALONE, "goal"], strengths, strict=True))
     goal = {"location": [-10, 5, 40], "on_arrival": "circle"}
-    flight, limits = (
-        fly(shot(flock(species=species, weights=weights), goals=[goal], seed=seed)),
-        SPECIES[species].settings,
-    )
+    limits = SPECIES[species].settings
+    flight = fly(shot(flock(species=species, speed=limits["speed"], weights=weights), goals=[goal], seed=seed))
     velocity = velocities(flight)
     assert norm(np.diff(velocity, axis=0)).max() * 24 <= limits["acceleration"] * G * 1.02
     assert norm(velocity).max() <= limits["speed"] * limits["top_speed"] * 1.001
