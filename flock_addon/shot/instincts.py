@@ -21,6 +21,8 @@ class Instincts:
     led_as: str = "stream"  # the form that it keeps on its way: stream, column, group or formation
     tolerance: float = 0  # by which a led group's own turns may take it off its way
     mill: str = "ring"  # how it circles a goal: in a ring, funnel or ball, as one wheel, or roaming over it
+    hangs: bool = False  # it keeps its place at a goal, facing the wind, if that is as fast as it can fly slowly
+    flitting: float = 0  # how many times a second it goes up from a perch of its own accord
     soars: bool = False  # its range lies above its emitter rather than round it
 
     def tempered(self, restlessness: float, agility: float) -> "Instincts":

@@ -148,4 +148,73 @@ SPECIES = {
         ),
         traits={"swarming": {"dart_time": 0.5}},
     ),
+    "gull": Species(
+        plural="Gulls",
+        about="A loose flock that circles up and glides off. It soars in rising air, and hangs in the wind at a goal",
+        usual_count=30,
+        roam_time=9.0,
+        settings=MOST | {
+            "speed": 11.0, "radius": 0.7, "spacing": 3.5, "clearance": 1.2,
+            "view_distance": 25.0, "rejoin_distance": 200.0,
+            "lowest_speed": 0.45, "top_speed": 1.6, "acceleration": 2.8, "turn_rate": 190.0, "climb_angle": 40.0,
+        },
+        instincts=Instincts(
+            separation_pull=0.5, alignment_time=6.0, far_alignment_time=20.0, cohesion_pull=0.0, rejoin_pull=0.06,
+            levelling=0.5, wander_pull=0.1, wander_time=2.5, goal_time=0.7, soars=True, hangs=True,
+        ),
+        traits={"soaring": {"circle_time": 17.0, "glide_time": 11.0}},
+    ),
+    "crow": Species(
+        plural="Crows",
+        about="Steady flyers that string out in long, straggling lines",
+        usual_count=40,
+        roam_time=10.0,
+        settings=MOST | {
+            "speed": 11.5, "radius": 0.475, "spacing": 3.2, "clearance": 1.5,
+            "view_distance": 45.0, "rejoin_distance": 300.0,
+            "lowest_speed": 0.55, "top_speed": 1.45, "acceleration": 3.0, "turn_rate": 210.0, "climb_angle": 45.0,
+        },
+        instincts=Instincts(
+            separation_pull=0.7, alignment_time=1.5, far_alignment_time=15.0, cohesion_pull=0.0, rejoin_pull=0.02,
+            levelling=1.0, wander_pull=0.3, wander_time=2.2, goal_time=0.6, edge_time=3.0, soars=True,
+        ),
+        traits={"straggling": {"pull": 1.0}},
+    ),
+    "sparrow": Species(
+        plural="Sparrows",
+        about="A small, quick flock in bounding flight. Given perches, it flits from one to another",
+        usual_count=40,
+        roam_time=5.0,
+        settings=MOST | {
+            "speed": 8.5, "radius": 0.115, "spacing": 5.0, "clearance": 2.0,
+            "view_distance": 40.0, "rejoin_distance": 300.0,
+            "lowest_speed": 0.5, "top_speed": 1.4, "acceleration": 4.2, "turn_rate": 360.0, "climb_angle": 60.0,
+        },
+        instincts=Instincts(
+            separation_pull=1.0, alignment_time=0.6, far_alignment_time=2.0, cohesion_pull=0.12, rejoin_pull=0.35,
+            levelling=1.5, wander_pull=0.25, wander_time=0.9, goal_time=0.45, edge_time=1.8, soars=True,
+            led_as="group", mill="wheel", flitting=0.1,
+        ),
+        traits={
+            "bounding": {"rate": 1.35, "fall": 1.0, "unevenness": 0.2, "veer": 0.1},
+            "waves": {"rate": 1.0, "rest": 1.8, "hold": 3.0, "angle": 95.0, "dive": 18.0, "wheel": 5.0, "pull": 1.5},
+        },
+    ),
+    "butterfly": Species(
+        plural="Butterflies",
+        about="Slow, erratic flyers that bob along, each its own way. Given a perch, they settle and lift again",
+        usual_count=40,
+        roam_time=3.0,
+        settings=MOST | {
+            "speed": 1.6, "radius": 0.04, "spacing": 5.0, "clearance": 2.0,
+            "view_distance": 25.0, "rejoin_distance": 150.0, "view_angle": 340.0,
+            "lowest_speed": 0.55, "top_speed": 1.9, "acceleration": 2.2, "turn_rate": 460.0, "climb_angle": 65.0,
+        },
+        instincts=Instincts(
+            separation_pull=0.25, alignment_time=1000.0, far_alignment_time=1000.0, cohesion_pull=0.0,
+            rejoin_pull=0.04, levelling=0.0, wander_pull=0.25, wander_time=0.7, goal_time=0.45, edge_time=1.0,
+            flitting=0.11,
+        ),
+        traits={"bounding": {"rate": 2.8, "fall": 1.1, "unevenness": 0.45, "veer": 1.1}},
+    ),
 }  # fmt: skip

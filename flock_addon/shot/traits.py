@@ -36,6 +36,13 @@ class Traits(Section):
     column_sway: float = factor(STRENGTH, "Column Sway", "How far the column snakes on its way to a goal")
     v_formation_lead_time: float = factor(TIME, "Lead Time", "How long one bird leads the V")
     swarming_dart_time: float = factor(TIME, "Dart Time", "How long each dart lasts")
+    soaring_circle_time: float = factor(STRENGTH, "Circling Time", "How long the flock circles in still air")
+    soaring_glide_time: float = factor(TIME, "Glide Time", "How long the flock glides straight between its circles")
+    straggling_pull: float = factor(STRENGTH, "Lines", "How hard boids string out in lines")
+    bounding_rate: float = factor(Number(0.5, 2), "Bob Frequency", "How often boids rise and fall as they fly")
+    bounding_fall: float = factor(ANGLE, "Bob Strength", "How hard boids rise and fall as they fly")
+    bounding_veer: float = factor(STRENGTH, "Zigzag", "How hard boids dart from side to side")
+    flitting: float = factor(STRENGTH, "Flitting", "How often landed boids fly up, to another perch or back again")
 
     def applied_to_instincts(self, instincts: Instincts) -> Instincts:
         names = settings_of(self).keys() & vars(instincts).keys()

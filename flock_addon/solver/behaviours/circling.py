@@ -5,15 +5,17 @@ import math
 import numpy as np
 
 from ...shot.flocks import Flock
-from ...spatial.vectors import TINY, UP, cross, dot, length, level_left, ramp, unit
+from ...spatial.vectors import TINY, UP, capped, cross, dot, length, level_left, ramp, unit
 from ..clock import STEP
 from ..perception import PERCEPTION
 from ..state import Boids
 from ..steering import Proposal
+from ..wind import DRIFT
 from .form import loosened, place_in_flock, slack
 
 CHURN = 0.08  # turns of a mill from top to bottom and back, for each turn round it
 CATCHING_UP = 0.2  # of cruise, by which those at the tail of a wheel hurry and those at its head ease off
+SLIDING_SECONDS, HANGING_SHAPE = 7.0, np.array([[0.65], [0.65], [0.4]], np.float32)
 HOME_SECONDS = 2.0  # ahead, at which a roaming flock looks whether it will still be over its goal
 
 
@@ -29,7 +31,22 @@ def circling(
     is_astray = (dot(boids.heading.take(who, axis=1), left) > 0.3) & (np.hypot(*offset[:2]) < 3 * flock.turning_radius)
     outward = unit(cross(UP, left) - 0.5 * left) / flock.instincts.goal_time
     proposal.direction = np.where(is_astray, outward, proposal.direction)
-    return proposal
+    return _hanging(flock, boids, who, offset, drift, radius, proposal, step) if flock.instincts.hangs else proposal
+
+
+def _hanging(
+    flock: Flock, boids: Boids, who: np.ndarray, offset: np.ndarray, drift: np.ndarray, radius: float,
+    otherwise: Proposal, step: int,
+) -> Proposal:  # fmt: skip
+    """Where enough air flows past the goal, each faces it, and slides slowly about a place of its own."""
+    flow = (drift - boids[DRIFT].velocity[:, who] if DRIFT in boids else drift + 0 * offset).astype(np.float32)
+    share = ramp(8 * (length(flow * (1 - UP)) / (flock.lowest_speed * flock.speed) - 0.9))
+    mood = boids.mood.take(who, axis=1)
+    place = np.sin(mood * 997 + (0.5 + mood) * (step * STEP / SLIDING_SECONDS)) * HANGING_SHAPE
+    wanted = flow + capped((offset + place * max(radius, flock.girth(flock.count))) * 0.5, 1.5 * flock.speed)
+    direction = otherwise.direction + (unit(wanted) / flock.instincts.goal_time - otherwise.direction) * share
+    pace = 1 + (np.minimum(length(wanted) / flock.speed, flock.top_speed) - 1) * share
+    return Proposal(direction, pace, sociability=1 - 0.8 * share)
 
 
 def _going_round(

@@ -22,6 +22,7 @@ from .alighting import Seats, flutter
 from .behaviour import Bid, Setup, World
 from .circling import ring
 from .deadline import Deadline
+from .flitting import flitting, flitting_rate
 from .funnel import Funnel
 from .idling import SETTLING_STEPS, Idling
 from .manoeuvres import approach
@@ -56,7 +57,7 @@ class Perching(Triggered[PerchState]):
         self.other_perches = [slot for slot in perches if slot != self.slot]
         self.funnel = Funnel(self.shape, spots, self.flock, self.colliders, self.rng) if spots.is_thicket else None
         self.idling = Idling(self.shape, spots, setup, self.rng) if perch.restlessness else None
-        self.deadline = None
+        self.flitting_rate, self.deadline = flitting_rate(perch, setup), None
         if len(spots):
             entrance, label = spots.entrance(self.shape.side, 2 * safe_distance(self.flock)), perch.label(key)
             self.destinations = [
@@ -153,9 +154,14 @@ class Perching(Triggered[PerchState]):
             wanted &= self.deadline.is_near(boids, own.engaged, step)
         wave = length(own.seat[:, sitting] - (spots.points[:, :1] if len(spots) else spots.centre))
         wanted[sitting] = step < self.closes + wave * (STEPS_PER_SECOND / WAVE_SPEED)
-        if self.idling and step >= self.opens and not (self.deadline and step <= self.deadline.mark.time):
-            leavers, back = self.idling.leaving(boids, sitting, step)
-            own.away_until[leavers] = back
+        if step >= self.opens and not (self.deadline and step <= self.deadline.mark.time):
+            if self.idling:
+                leavers, back = self.idling.leaving(boids, sitting, step)
+                own.away_until[leavers] = back
+            if rate := self.flitting_rate:
+                is_together = self.flock.instincts.led_as == "group"
+                leavers, back = flitting(boids, sitting, own.since, rate, is_together, self.rng, self.key, step)
+                own.away_until[leavers] = back
         if stay := self.settings.stay * STEPS_PER_SECOND:
             own.away_until[sitting[step - own.since[sitting] > stay * (0.6 + 0.8 * boids.mood[0, sitting])]] = np.inf
         is_free = ~boids[VERDICT].is_interrupted & ~(self._bound_elsewhere(boids) & (own.spot == NO_SPOT))
@@ -171,7 +177,7 @@ class Perching(Triggered[PerchState]):
 
     def delays(self, boids: Boids, own: PerchState) -> np.ndarray:
         """Coming down is leisurely, but leaving is not."""
-        return super().delays(boids, own) * np.where(own.engaged, 0.1, 1)
+        return super().delays(boids, own) * np.where(own.engaged, 0.1, 0.2 if self.flitting_rate else 1)
 
     def propose(self, boids: Boids, own: PerchState, who: np.ndarray, world: World) -> Proposal:
         flock, spots, step, up = self.flock, self.spots, world.step, self.shape.up

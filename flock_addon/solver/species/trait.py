@@ -7,6 +7,7 @@ import numpy as np
 
 from ...shot.flocks import Flock
 from ..bounds import Bounds
+from ..clock import STEP
 from ..collision.colliders import Proximity
 from ..discovery import classes_with
 from ..perception import LOOK_STEPS
@@ -29,6 +30,10 @@ class Surroundings(NamedTuple):
     bounds: Bounds | None
     proximity: Proximity | None
     target: SteeringTarget | None
+
+    @property
+    def seconds(self) -> float:
+        return self.step * STEP
 
     @property
     def is_look(self) -> bool:
