@@ -41,6 +41,7 @@ class Traits(Section):
     straggling_pull: float = factor(STRENGTH, "Lines", "How hard boids string out in lines")
     bounding_rate: float = factor(Number(0.5, 2), "Bob Frequency", "How often boids rise and fall as they fly")
     bounding_fall: float = factor(ANGLE, "Bob Strength", "How hard boids rise and fall as they fly")
+    bounding_unevenness: float = factor(ANGLE, "Bob Variation", "How much one rise and fall differs from the next")
     bounding_veer: float = factor(STRENGTH, "Zigzag", "How hard boids dart from side to side")
     flitting: float = factor(STRENGTH, "Flitting", "How often landed boids fly up, to another perch or back again")
 
