@@ -25,6 +25,7 @@ class Graph:
         return node
 
     def feed(self, socket: NodeSocket, value: Value) -> None:
+        value = value.socket if isinstance(value, Number) else value
         if isinstance(value, NodeSocket):
             self.tree.links.new(value, socket)
         else:
@@ -108,3 +109,33 @@ class Graph:
             heights[column] = heights.get(column, 0) + 1
             places += (300 * column, -240 * heights[column])
         self.tree.nodes.foreach_set("location", places)  # in bulk, which is no edit
+
+
+class Number:
+    """A float socket that does sums as an array does, so that one formula serves both."""
+
+    def __init__(self, graph: Graph, socket: NodeSocket) -> None:
+        self.graph, self.socket = graph, socket
+
+    def _math(self, operation: str, *values: Value) -> "Number":
+        return Number(self.graph, self.graph.math(operation, *values))
+
+    def __add__(self, other: Value) -> "Number":
+        return self._math("ADD", self, other)
+
+    def __sub__(self, other: Value) -> "Number":
+        return self._math("SUBTRACT", self, other)
+
+    def __rsub__(self, other: Value) -> "Number":
+        return self._math("SUBTRACT", other, self)
+
+    def __mul__(self, other: Value) -> "Number":
+        return self._math("MULTIPLY", self, other)
+
+    def __truediv__(self, other: Value) -> "Number":
+        return self._math("DIVIDE", self, other)
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def clip(self, low: float, high: float) -> "Number":
+        return Number(self.graph, self.graph.add("ShaderNodeClamp", {0: self, 1: low, 2: high}))

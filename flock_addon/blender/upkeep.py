@@ -8,6 +8,7 @@ from bpy.types import Collection, Depsgraph, Object, Scene
 
 from . import manifest, versions
 from .bake import homes, keyframes
+from .creatures import old_files
 from .handlers import Handlers
 from .overridable import match_groups
 
@@ -35,6 +36,7 @@ def _edited(_: Scene, depsgraph: Depsgraph) -> None:
 def _opened(*_: object) -> None:
     _match_all_groups()
     for flock, _collection in _local_bakes():
+        old_files.keep_look(flock)
         homes.show_library_bake(flock, False)  # the library may have been baked since
     if versions.file_has_newer_input_paths():
         for obj in filter(manifest.is_local, bpy.data.objects):

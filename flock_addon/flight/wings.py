@@ -9,16 +9,19 @@ from itertools import islice
 
 import numpy as np
 
-from .arrays import Activity, Flight, has_landed
+from . import footing
+from .arrays import Activity, Flight
+from .footing import Footing
 
 GRAVITY = 9.81
 HARD_CLIMB = 0.3  # the slope, or the same gain in speed, that takes all of a boid's strength
 EXTRA_STROKE = 0.2  # added to the stroke, and to the rate, by such a climb
 RATE_SPREAD = 0.08
 RESPONSE_SECONDS = 0.1
-SETTLING_PER_SECOND = 5.0
+BOUNDING_RESPONSE_SECONDS = 0.03
+FREE_FALL = (-0.75, -0.2)  # in g: wings are closed below the first, and beat above the second
+STOOP = (-0.8, -0.35)  # the same for the slope of a dive, between closed and gliding
 RUN_UP_SECONDS = 2.0  # of a loop's end, after which the wings have forgotten how they began
-FLARED, FOLDED = 1.0, 2.0
 ABSENT = -1
 
 
@@ -29,6 +32,14 @@ class Wingbeat:
     rests: float = 0.0  # at 1, it also glides between bursts of beats in level flight
     rest_period: float = 1.5  # seconds from one such glide to the next
     least_stroke: float = 0.0  # what is left of the beat in a glide
+    rising_air: float = 0.0  # the slope that it climbs without a beat
+    least_airspeed: float = 0.1  # metres a second; one that seems slower hangs in the wind
+    bounds: bool = False  # it closes its wings whenever it falls freely
+    stoop: float = 0.0  # how far it closes them in a steep dive
+
+    @property
+    def closes(self) -> bool:
+        return self.bounds or self.stoop > 0
 
 
 WINGBEATS = {
@@ -36,9 +47,13 @@ WINGBEATS = {
     "starling": Wingbeat(10.0, 0.1, rests=1.0, rest_period=1.4),
     "pigeon": Wingbeat(6.0, 0.12, rests=0.4, rest_period=3.0),
     "goose": Wingbeat(3.7, 0.12),
-    "falcon": Wingbeat(4.5, 0.08, rests=1.0, rest_period=3.0),
+    "falcon": Wingbeat(4.5, 0.08, rests=1.0, rest_period=3.0, stoop=0.85),
     "fish": Wingbeat(3.0, 0.2, rests=1.0, rest_period=2.0, least_stroke=0.3),
     "insect": Wingbeat(31.0, 1.0, least_stroke=1.0),
+    "gull": Wingbeat(3.0, 0.3, rests=1.0, rest_period=6.0, rising_air=0.53, least_airspeed=8.0),
+    "crow": Wingbeat(4.0, 0.25),
+    "sparrow": Wingbeat(17.0, 1.0, least_stroke=1.0, bounds=True),
+    "butterfly": Wingbeat(10.0, 3.0, rests=0.85, rest_period=1.7, least_airspeed=1.0),
 }
 
 
@@ -55,8 +70,13 @@ class Moment:
     state: np.ndarray  # an Activity, or ABSENT before birth and after death
     speed: np.ndarray  # metres a second
     phase: np.ndarray  # beats so far; it never wraps, so frames can be interpolated
-    stroke: np.ndarray  # 0 gliding, 1 in level flight, more when working hard
+    stroke: np.ndarray  # −1 with closed wings, 0 gliding, 1 in level flight, more when working hard
     settle: np.ndarray  # 0 flying, then FLARED, then FOLDED
+    launch: np.ndarray  # 1 while it goes back through those to take off
+    hang: np.ndarray  # 1 if it last landed head down
+    bow: np.ndarray  # radians by which it tips forwards on its feet, as in a peck
+    stride: np.ndarray  # radii walked so far, or hops made
+    gait: np.ndarray  # 0 standing still, 1 stepping
 
 
 FIELDS = [item.name for item in fields(Moment)]
@@ -75,13 +95,14 @@ def moments(
     ids: np.ndarray | None = None,
     kept: Moment | None = None,
     loops: bool = False,
+    radius: float = 1.0,
 ) -> Iterator[Moment]:
     """Every frame in order. A boid about to be born already has its first pose, so that nothing streaks.
 
     After a lock, boids have the `ids` that they had, and their wings carry on from the frames that were `kept`.
     A flight that `loops` gets one more frame, which is its first again after a whole number of beats.
     """
-    rows = partial(_moments, flight, columns, beat, columns if ids is None else ids, kept, loops)
+    rows = partial(_moments, flight, columns, beat, columns if ids is None else ids, kept, loops, radius)
     return _closed(rows, len(flight.alive), len(kept.state) - 1 if kept else 0) if loops else rows()
 
 
@@ -99,7 +120,13 @@ def _closed(rows: Callable[[], Iterator[Moment]], count: int, last_fixed: int) -
 
 
 def _moments(
-    flight: Flight, columns: np.ndarray, beat: Wingbeat, ids: np.ndarray, kept: Moment | None, loops: bool
+    flight: Flight,
+    columns: np.ndarray,
+    beat: Wingbeat,
+    ids: np.ndarray,
+    kept: Moment | None,
+    loops: bool,
+    radius: float,
 ) -> Iterator[Moment]:
     step, count = 1 / float(flight.fps), len(flight.alive)
     rate = beat.rate * (1 + RATE_SPREAD * (2 * luck(ids, 1) - 1)) / np.sqrt(flight.size[columns], dtype=np.float32)
@@ -109,8 +136,9 @@ def _moments(
         frames = range(-math.ceil(RUN_UP_SECONDS / step), count + 1)
         rest_rate = np.maximum(np.round(rest_rate * (count * step)), 1) / (count * step)
     phase = luck(ids, 4).astype(np.float64)
-    speed, rise, demand, stroke, settle = (np.zeros(len(columns), np.float32) for _ in range(5))
-    response = 1 - float(np.exp(-step / RESPONSE_SECONDS))
+    speed, rise, demand, stroke = (np.zeros(len(columns), np.float32) for _ in range(4))
+    response = 1 - float(np.exp(-step / (BOUNDING_RESPONSE_SECONDS if beat.bounds else RESPONSE_SECONDS)))
+    feet = Footing(flight, columns, radius, luck(ids, 7), loops)
     was_alive = np.zeros(len(columns), bool)
     row = frames[0] % count
     next_positions, next_alive = flight.positions[row].take(columns, axis=0), flight.alive[row, columns]
@@ -126,26 +154,36 @@ def _moments(
         moving, new = alive & next_alive & (ahead != row), ~was_alive
         x, y, z = (next_positions - positions).T
         old_speed, speed = speed, np.where(moving, np.sqrt(x * x + y * y + z * z) / step, speed)
-        rise = np.where(moving, z / step, rise)
-        slope = rise / np.maximum(speed, 0.1) + (speed - old_speed) * was_alive / (step * GRAVITY)
+        old_rise, rise = rise, np.where(moving, z / step, rise)
+        slope = rise / np.maximum(speed, beat.least_airspeed) + (speed - old_speed) * was_alive / (step * GRAVITY)
         blend = np.maximum(new, response, dtype=np.float32)
         demand = demand + (slope - demand) * blend
 
-        landing, perched = state == Activity.LANDING.value, has_landed(state)
-        work = np.maximum(np.clip(demand / HARD_CLIMB, 0, 1), landing)
+        feet.advance(row, positions, rotations, state, new)
+        must_beat = feet.settle > 0
+        work = np.maximum(np.clip(demand / HARD_CLIMB, 0, 1), (state == Activity.LANDING.value) | (feet.launch > 0))
         resting = np.sin((rest_offset + rest_rate * (frame * step)) * (2 * np.pi)) * (1.3 * beat.rests)
-        beating = np.maximum(np.clip(2.5 * (demand / beat.glide_slope + 1 + resting), beat.least_stroke, 1), landing)
-        stroke = stroke + (beating * (1 + EXTRA_STROKE * work) - stroke) * blend
-        change = landing * np.float32(FLARED) + perched * np.float32(FOLDED) - settle
-        reach = new * np.float32(FOLDED) + SETTLING_PER_SECOND * step
-        settle = settle + np.minimum(np.maximum(change, -reach), reach)
+        need = (demand - beat.rising_air) / beat.glide_slope + 1 + resting
+        beating = np.maximum(np.clip(2.5 * need, beat.least_stroke, 1), must_beat) * (1 + EXTRA_STROKE * work)
+        if beat.closes:
+            closing = _closing(beat, (rise - old_rise) * was_alive / (step * GRAVITY), rise / np.maximum(speed, 0.1))
+            beating = beating - (1 + beating) * closing * ~must_beat
+        stroke = stroke + (beating - stroke) * blend
 
         if kept and 0 <= frame < len(kept.state):
-            pairs = ((kept.phase, phase), (kept.stroke, stroke), (kept.settle, settle))
-            phase, stroke, settle = (np.where(alive, old[frame], new) for old, new in pairs)
+            phase, stroke = np.where(alive, kept.phase[frame], phase), np.where(alive, kept.stroke[frame], stroke)
+            for name in footing.FIELDS:
+                setattr(feet, name, np.where(alive, getattr(kept, name)[frame], getattr(feet, name)))
 
         shown_state = np.where(alive, state.view(np.int8), np.int8(ABSENT))
         if frame >= 0:
-            yield Moment(positions, rotations, shown_state, speed, phase.astype(np.float32), stroke, settle)
+            on_foot = (getattr(feet, name) for name in footing.FIELDS)
+            yield Moment(positions, rotations, shown_state, speed, phase.astype(np.float32), stroke, *on_foot)
             phase += rate * (1 + EXTRA_STROKE * work) * step
         was_alive = alive
+
+
+def _closing(beat: Wingbeat, lift: np.ndarray, slope: np.ndarray) -> np.ndarray:
+    """From 0 to 1. Lift is the acceleration upwards, in g."""
+    shares = np.interp(lift, FREE_FALL, (1, 0)) if beat.bounds else np.interp(slope, STOOP, (beat.stoop, 0))
+    return shares.astype(np.float32)

@@ -182,9 +182,9 @@ def test_a_caches_size_is_known_before_it_is_written(method, name, tmp_path, mon
 
 def test_usd_that_memory_cannot_hold_is_refused(tmp_path, monkeypatch):
     add_flock(species="starling")
-    write(level_flight(2000, 100), "INSTANCES")
+    write(level_flight(2000, 200), "INSTANCES")
     monkeypatch.setattr(module("memory"), "free_memory", lambda: 3.7e9)
-    with pytest.raises(RuntimeError, match="2,000 boids × 100 frames need .* GB of memory.* use Alembic"):
+    with pytest.raises(RuntimeError, match="2,000 boids × 200 frames need .* GB of memory.* use Alembic"):
         bpy.ops.flock.export(filepath=str(tmp_path / "a.usdc"))
 
 

@@ -72,9 +72,12 @@ def test_gltf_normals_turn_with_the_wings(tmp_path):
 def test_built_in_bats_have_their_colours_in_gltf_and_usd(tmp_path):
     add_flock()
     write(level_flight(1, 2), "KEYFRAMES")
-    colours = np.array([own.color[:3] for own in bpy.data.meshes["Bats Body"].color_attributes[0].data])
+    mesh = bpy.data.meshes["Bats Body"]
+    colours = np.array([own.color[:3] for own in mesh.color_attributes[0].data])
+    # glTF splits a vertex at a seam of the UV map.
+    split = {(corner.vertex_index, uv.vector[:]) for corner, uv in zip(mesh.loops, mesh.uv_layers[0].uv, strict=True)}
     bpy.ops.flock.export(filepath=str(tmp_path / "a.glb"))
-    assert tints(tmp_path / "a.glb") == pytest.approx([colours.mean()], rel=0.05)
+    assert tints(tmp_path / "a.glb") == pytest.approx([colours[[vertex for vertex, _ in split]].mean()], rel=0.05)
     bpy.ops.flock.export(filepath=str(tmp_path / "a.usda"))
     text = (tmp_path / "a.usda").read_text(encoding="utf-8")
     shown = re.search(r"primvars:displayColor = \[(.*?)\]", text)[1]

@@ -178,9 +178,9 @@ def test_a_force_field_is_listed_as_wind(flock):
 
 @pytest.mark.parametrize("source", ["OBJECT", "COLLECTION"])
 def test_a_model_of_your_own_has_axes_and_clips(flock, source):
-    assert sidebar()["Creature"] == ["Model", "Material", "Wing Speed", "Gliding"]
+    assert sidebar()["Creature"] == ["Model", "Detail", "Color Variation", "Material", "Wing Speed", "Gliding"]
     flock.flock.look.source = source
-    assert sidebar()["Creature"][:8] == ["Model", source.title(), "Forward", "Up", "Clips", "Flap", "Glide", "Sit"]
+    assert sidebar()["Creature"][:7] == ["Model", source.title(), "Forward", "Up", "Color Variation", "Clips", "Flap"]
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -4,7 +4,7 @@ import pytest
 from baked_scenes import METHODS, add_flock, data_names, level_flight, look_down, module, positions, seen, write
 
 both = pytest.mark.parametrize("method", METHODS)
-WINGED = ["bat", "starling", "pigeon", "goose", "falcon", "insect"]
+WINGED = ["bat", "starling", "pigeon", "goose", "falcon", "insect", "gull", "crow", "sparrow", "butterfly"]
 
 
 def wing_heights(frames):
@@ -53,7 +53,7 @@ def test_landing_birds_flare_and_perched_ones_fold_their_wings_and_stand(method)
 
 
 def test_boids_near_the_camera_get_the_wings_of_a_keyframe_bake():
-    add_flock()
+    add_flock().flock.look.detail = "LOW"
     flight = level_flight(3, climb=2)
     flight.positions[:, 2, 0] = 100
     flight.alive[:3, 1] = False
@@ -103,9 +103,10 @@ def test_the_model_changes_after_reopening_and_the_flight_does_not(method, tmp_p
 
 
 def built_in_poses(species):
-    anatomy = module("blender.creatures.anatomy").anatomy_of(species)
-    material = module("blender.creatures.material").new_material(species, anatomy)
-    return module("blender.creatures.built_in").build(anatomy, 1, bpy.data.meshes.new(species), material).poses
+    poses, mesh = module("blender.creatures.poses"), bpy.data.meshes.new(species)
+    return (
+        module("blender.creatures.built_in").build(species, poses.Level.LOW, 1, None, mesh, None).clips[poses.Clip.FLAP]
+    )
 
 
 @pytest.mark.parametrize("species", WINGED)
@@ -116,7 +117,7 @@ def test_built_in_wings_span_two_radii_and_fold_on_the_upstroke(species):
     np.testing.assert_allclose(beat[..., 0].min(axis=1), -beat[..., 0].max(axis=1), atol=1e-6)
     tip = beat[:, beat[6, :, 0].argmax()]
     assert np.ptp(tip[:, 2]) > 0.8
-    assert species == "insect" or spans[18] < 0.85 * spans[6]
+    assert species in ("insect", "butterfly") or spans[18] < 0.85 * spans[6]
 
 
 def test_fish_beat_their_tails_sideways():

@@ -4,7 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from flock_addon.flight.arrays import Activity, Flight
-from flock_addon.flight.wings import ABSENT, FLARED, FOLDED, WINGBEATS, moments, wingbeat_of
+from flock_addon.flight.footing import FLARED, FOLDED
+from flock_addon.flight.wings import ABSENT, WINGBEATS, moments, wingbeat_of
 
 
 def straight(count=40, seconds=4, fps=24.0, climb=0.0, gain=0.0):
@@ -65,7 +66,9 @@ def test_any_flight_gives_sound_wings(seed, fps, frames, species):
     flight.alive[:] = (rows >= born) & (rows < born + random.integers(1, 9, 6))
     before = flight.positions.copy()
     phase, stroke, positions = (track(flight, field, species) for field in ("phase", "stroke", "positions"))
-    assert (np.diff(phase, axis=0) > 0).all() and stroke.min() >= -1e-6 and stroke.max() < 1.21
+    assert (
+        (np.diff(phase, axis=0) > 0).all() and stroke.min() >= -WINGBEATS[species].closes - 1e-6 and stroke.max() < 1.21
+    )
     np.testing.assert_array_equal(track(flight, "state") != ABSENT, flight.alive)
     np.testing.assert_array_equal(positions[np.maximum(born - 1, 0), range(6)], before[born, range(6)])
     np.testing.assert_array_equal(flight.positions, before)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 from bpy.types import Object, Scene
@@ -14,10 +13,11 @@ from ...flight.wings import ABSENT, Moment, moments, wingbeat_of
 from ...shot.model import Shot
 from ...take import Job, require_memory, within
 from .. import manifest, roles
-from ..creatures.asset import CreatureAsset, make_asset
+from ..creatures import old_files
+from ..creatures.asset import Creature
 from ..pending import PendingData
 from ..units import metres_per_unit
-from . import hiding, instances, keyframes, materials, retiming, store
+from . import detail, hiding, instances, keyframes, materials, retiming, store
 from .baked import read_bake, read_own_bake
 from .info import INSTANCER, BakeInfo
 from .installing import (
@@ -30,20 +30,15 @@ from .installing import (
     require_replaceable,
 )
 from .locked import LockedFrames
-from .near_camera import near_boids
+from .near_camera import nearest, widths_seen
 
 MOST_KEYED_BOIDS = 500  # beyond this, playback falls under about twelve frames a second
 MOST_KEYED_BOID_FRAMES = 500_000
 MOST_POSED_VERTICES = 2_000_000
 
 
-class PendingCreature(NamedTuple):
-    asset: CreatureAsset
-    pending: PendingData
-
-
 @contextmanager
-def pending_creatures(scene: Scene, flocks: list[Object]) -> Iterator[list[PendingCreature]]:
+def pending_creatures(scene: Scene, flocks: list[Object]) -> Iterator[list[Creature]]:
     """Each flock's creature. They are made first, so that a bad model costs no flying and changes nothing."""
     require_replaceable(scene)
     with ExitStack() as unused:
@@ -51,15 +46,14 @@ def pending_creatures(scene: Scene, flocks: list[Object]) -> Iterator[list[Pendi
         for flock in flocks:
             require_known_format(flock)
             require_library(flock)
-            pending = unused.enter_context(PendingData())
-            materials.keep_swapped(flock, asset := make_asset(scene, flock, pending))
-            creatures.append(PendingCreature(asset, pending))
+            old_files.keep_look(flock)
+            creatures.append(Creature(scene, flock, unused.enter_context(PendingData())))
         yield creatures
 
 
-def choose_method(method: str, creatures: list[PendingCreature], shot: Shot) -> tuple[str, list[str]]:
+def choose_method(method: str, creatures: list[Creature], shot: Shot) -> tuple[str, list[str]]:
     """Resolves AUTO and refuses, before any flying, a bake that could not be written. Also returns notes to report."""
-    vertices = sum(flock.count * own.asset.vertex_count for flock, own in zip(shot.flocks, creatures, strict=True))
+    vertices = sum(flock.count * own.vertex_count() for flock, own in zip(shot.flocks, creatures, strict=True))
     notes = []
     if method == "AUTO":
         weights = (
@@ -82,7 +76,7 @@ def writing(
     flocks: list[Object],
     flight: Flight,
     method: str,
-    creatures: list[PendingCreature] | None = None,
+    creatures: list[Creature] | None = None,
     kept: dict[Object, LockedFrames] | None = None,
 ) -> Job[list[str]]:
     """Builds the new bakes aside, and only then puts them in the place of the scene's old ones. Returns warnings."""
@@ -109,12 +103,12 @@ def updating_look(scene: Scene, flocks: list[Object]) -> Job[list[str]]:
         for flock, baked, creature in zip(flocks, bakes, creatures, strict=True):
             yield from _attaching_creature(scene, flock, baked.info, baked.objects, baked.chunks, creature, None)
             old = manifest.parts_of(baked.collection, "look")
-            record_look(flock, baked.collection, *creature)
+            record_look(flock, baked.collection, creature)
             manifest.remove(set(), old)
             manifest.stored(flock).version, manifest.stored(flock).first_id = FORMAT_VERSION, baked.first_id
             retiming.apply(flock)
             hiding.apply(scene, flock, baked)
-    return [warning for own in creatures for warning in own.asset.warnings]
+    return [warning for own in creatures for warning in own.warnings]
 
 
 def clear(scene: Scene) -> None:
@@ -128,15 +122,16 @@ def has_bake(scene: Scene) -> bool:
 
 def _drafting(
     scene: Scene, flock: Object, flight: Flight, columns: np.ndarray,
-    method: str, creature: PendingCreature, kept: LockedFrames | None, pending: PendingData,
+    method: str, creature: Creature, kept: LockedFrames | None, pending: PendingData,
 ) -> Job[Draft]:  # fmt: skip
     beat, ids = wingbeat_of(flock.flock.settings.species), kept.ids if kept else columns
     info = BakeInfo(
         flock.name, ids, flight.size[columns], flight.frame_start, len(flight.alive), flight.fps, beat, scene.flock.loop
     )
     yield 0.0
-    rows = moments(flight, columns, beat, ids, kept.frames if kept else None, info.loops)
-    rows = _in_units(rows, metres_per_unit(scene), kept)
+    metres = metres_per_unit(scene)
+    rows = moments(flight, columns, beat, ids, kept.frames if kept else None, info.loops, creature.radius * metres)
+    rows = _in_units(rows, metres, kept)
     chunks: list[Object] = []
     if method == "KEYFRAMES":
         objects = yield from within(keyframes.write(info, rows, pending), 0, 0.9)
@@ -145,7 +140,7 @@ def _drafting(
         objects = {INSTANCER: instances.new_instancer(info, pending)}
     yield from within(_attaching_creature(scene, flock, info, objects, chunks, creature, kept), 0.9, 1)
     hidden = [index for index in manifest.hidden_in(manifest.bake_of(flock)) if index < len(columns)]
-    return Draft(flock, info, objects, creature.asset, pending, creature.pending, hidden)
+    return Draft(flock, info, objects, creature, pending, hidden)
 
 
 def _in_units(rows: Iterator[Moment], metres: float, kept: LockedFrames | None) -> Iterator[Moment]:
@@ -159,16 +154,32 @@ def _in_units(rows: Iterator[Moment], metres: float, kept: LockedFrames | None) 
 
 def _attaching_creature(
     scene: Scene, flock: Object, info: BakeInfo, objects: dict[str, Object],
-    chunks: list[Object], creature: PendingCreature, kept: LockedFrames | None,
+    chunks: list[Object], creature: Creature, kept: LockedFrames | None,
 ) -> Job[None]:  # fmt: skip
-    asset, pending = creature
-    if not chunks:
-        keyframes.attach_creature(info, objects, asset, pending)
-        return
-    most = min(flock.flock.look.exact_wings, 5 * MOST_POSED_VERTICES // asset.vertex_count)
-    exact = yield from near_boids(scene, flock, info, chunks, most)
-    if kept and kept.exact is not None:
-        # To swap a boid's own wings for a loop, or back, would change the locked frames.
-        newcomers = exact & (kept.frames.state == ABSENT).all(axis=0)
-        exact = kept.exact | (newcomers & (np.cumsum(newcomers & ~kept.exact) <= most - kept.exact.sum()))
-    instances.attach_creature(info, objects[INSTANCER], chunks, asset, exact, pending)
+    most = min(flock.flock.look.exact_wings, 5 * MOST_POSED_VERTICES // creature.vertex_count())
+    widths = np.zeros(len(info.columns), np.float32)
+    if most if chunks else len(creature.levels) > 1:
+        widths = yield from widths_seen(scene, flock, info, objects, chunks)
+    exact = _exact(nearest(widths, most), most, kept) if chunks else np.ones(len(widths), bool)
+    pixels = widths * exact * scene.render.resolution_x
+    levels = detail.levels_for(pixels, creature, detail.RENDER_BUDGET if chunks else detail.KEYED_BUDGET)
+    if kept:
+        levels = np.where((kept.frames.state == ABSENT).all(axis=0), levels, detail.allowed(kept.levels, creature))
+    shown = np.minimum(levels, detail.levels_for(pixels, creature, detail.VIEWPORT_BUDGET)) if chunks else levels
+    lands = store.has_landings(chunks) if chunks else keyframes.has_landings(objects.values())
+    asset = creature.asset(np.unique([*creature.levels[: bool(chunks)], *np.unique([levels, shown])]), lands)
+    materials.keep_swapped(flock, asset)
+    materials.vary(flock, asset, creature.pending)
+    if chunks:
+        nearness = instances.Nearness(exact, levels, shown)
+        instances.attach_creature(info, objects[INSTANCER], chunks, asset, nearness, creature.pending)
+    else:
+        keyframes.attach_creature(info, objects, asset, levels, creature.pending)
+
+
+def _exact(near: np.ndarray, most: int, kept: LockedFrames | None) -> np.ndarray:
+    """To swap a boid's own wings for a loop, or back, would change the locked frames."""
+    if not kept or kept.exact is None:
+        return near
+    newcomers = near & (kept.frames.state == ABSENT).all(axis=0)
+    return kept.exact | (newcomers & (np.cumsum(newcomers & ~kept.exact) <= most - kept.exact.sum()))

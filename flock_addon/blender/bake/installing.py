@@ -8,7 +8,7 @@ from bpy.types import Collection, Object, Scene
 
 from ...errors import FlockError
 from .. import manifest
-from ..creatures.asset import CreatureAsset
+from ..creatures.asset import Creature
 from ..creatures.material import is_as_made
 from ..pending import PendingData
 from . import homes
@@ -25,9 +25,8 @@ class Draft:
     flock: Object
     info: BakeInfo
     objects: dict[str, Object]
-    asset: CreatureAsset
+    creature: Creature
     flight_parts: PendingData
-    look_parts: PendingData
     hidden: list[int]
 
 
@@ -107,7 +106,7 @@ def _install(scene: Scene, draft: Draft, succession: Succession, method: str) ->
     bpy.data.batch_remove(drafted - set(objects.values()))
     manifest.record(collection, flock, objects, flight=flight_parts)
     manifest.set_hidden(collection, draft.hidden)
-    record_look(flock, collection, draft.asset, draft.look_parts)
+    record_look(flock, collection, draft.creature)
     bake = (collection if flock.override_library else flock).flock.bake
     bake.version, bake.collection, bake.method, bake.count = FORMAT_VERSION, collection, method, len(info.columns)
     bake.frame_start, bake.frame_end = info.frame_start, info.frame_start + info.frame_count - 1
@@ -129,8 +128,8 @@ def _name_objects(info: BakeInfo, objects: dict[str, Object], renamed: set[Objec
             obj.animation_data.action.name = obj.name
 
 
-def record_look(flock: Object, collection: Collection, asset: CreatureAsset, pending: PendingData) -> None:
-    manifest.set_parts(collection, "look", [part for part in pending.hand_over() if part != asset.material])
-    if asset.material and asset.material != flock.flock.look.material:
-        flock.flock.look.material = asset.material
+def record_look(flock: Object, collection: Collection, creature: Creature) -> None:
+    manifest.set_parts(collection, "look", [part for part in creature.pending.hand_over() if part != creature.material])
+    if creature.material and creature.material != flock.flock.look.material:
+        flock.flock.look.material = creature.material
     manifest.set_parts(collection, "materials", [flock.flock.look.material] if flock.flock.look.material else [])

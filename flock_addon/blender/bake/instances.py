@@ -1,12 +1,18 @@
 """The instance bake: one object whose nodes play the stored flight."""
 
+from typing import NamedTuple
+
 import bpy
 import numpy as np
 from bpy.types import Mesh, NodeSocket, NodeTree, Object
 
-from ...flight.wings import FLARED, FOLDED
+from ...flight import footing
+from ...flight.footing import FLARED, FOLDED
 from ..attributes import read_attribute, write_attribute
-from ..creatures.asset import CreatureAsset, blur_wings, random_of
+from ..creatures.asset import LEVEL, CreatureAsset, blur_wings, random_of
+from ..creatures.blending import Drive
+from ..creatures.poses import Clip
+from ..creatures.posing import roll_of
 from ..manifest import MEMBER
 from ..nodes import Graph, Value
 from ..pending import PendingData
@@ -17,7 +23,16 @@ from .sampling import Between, Frames, Row
 
 MODIFIER = "Flock"
 HIDDEN = "flock_hidden"
+BODIES = ("flock_body", "flock_viewport_body")  # which of the asset's a boid with exact wings has
 BEATING_LOOPS, OTHER_LOOPS = 24, 4
+
+
+class Nearness(NamedTuple):
+    """For each boid."""
+
+    exact: np.ndarray  # whether it has wings of its own
+    levels: np.ndarray  # of detail, in a render
+    viewport_levels: np.ndarray
 
 
 def new_instancer(info: BakeInfo, pending: PendingData) -> Object:
@@ -45,12 +60,12 @@ def attach_creature(
     instancer: Object,
     chunks: list[Object],
     asset: CreatureAsset,
-    exact: np.ndarray,
+    nearness: Nearness,
     pending: PendingData,
 ) -> None:
     player = Player(info, chunks, asset, pending)
-    shown = [player.far_boids(), *([player.near_boids()] if exact.any() else [])]
-    player.install(instancer, player.graph.gather("GeometryNodeJoinGeometry", shown), exact)
+    shown = [player.far_boids(), *([player.near_boids()] if nearness.exact.any() else [])]
+    player.install(instancer, player.graph.gather("GeometryNodeJoinGeometry", shown), nearness)
 
 
 class Player:
@@ -63,7 +78,8 @@ class Player:
         (boids,) = graph.inputs(Geometry="Geometry")
         self.clock, self.frames = Clock(graph, info, pending), Frames(graph, info, chunks, pending)
         self.now = now = Between(self.frames, self.clock.now.take, self.clock.is_retimed)
-        self.bodies = [pending.holder(variant.mesh) for variant in asset.variants]
+        self.bodies = [pending.holder(body.mesh) for body in asset.bodies]
+        self.clips = asset.bodies[0].clips
         self.rotation = now.curved("rotations", "ROTATION")
         self.size, self.variant = graph.attribute("flock_size"), graph.attribute("flock_variant", "INT")
         self.is_exact = graph.attribute("flock_exact", "BOOLEAN")
@@ -76,7 +92,7 @@ class Player:
         boids = graph.store(boids, "flock_state", now.before["state"], "INT")
         self.boids = graph.store(boids, "flock_speed", now.straight("speed"))
 
-    def install(self, instancer: Object, shown: NodeSocket, exact: np.ndarray) -> NodeTree:
+    def install(self, instancer: Object, shown: NodeSocket, nearness: Nearness) -> NodeTree:
         info, columns, loop = self.info, self.info.columns, self.loops.number_of(self.info.columns)
         mesh, variant = self.pending.mesh(f"{info.name} Boids", len(columns)), self.asset.variant_of(columns)
         for name, values in {"index": np.arange(len(columns)), "id": columns, "variant": variant, "loop": loop}.items():
@@ -84,7 +100,10 @@ class Player:
         reals = {"size": info.sizes, "random": random_of(columns), "loop_rate": self.loops.rates[loop]}
         for name, values in reals.items():
             write_attribute(mesh, f"flock_{name}", "FLOAT", values.astype(np.float32))
-        write_attribute(mesh, "flock_exact", "BOOLEAN", exact)
+        write_attribute(mesh, "flock_exact", "BOOLEAN", nearness.exact)
+        write_attribute(mesh, LEVEL, "INT", nearness.levels)
+        for name, levels in zip(BODIES, (nearness.levels, nearness.viewport_levels), strict=True):
+            write_attribute(mesh, name, "INT", self.asset.body_of(columns, levels))
         instancer.data, tree = mesh, self.graph.finish(shown)
         (instancer.modifiers.get(MODIFIER) or instancer.modifiers.new(MODIFIER, "NODES")).node_group = tree
         return tree
@@ -97,17 +116,16 @@ class Player:
         # A boid keeps one loop while the shutter is open, or it would lose its blur.
         when = self.clock.held[0]
         held = Row(self.frames, graph.math("ROUND", self.frames.row_at(when.take)))
-        few, stroke, settle = (
-            max(OTHER_LOOPS // len(self.bodies), 1),
-            self.clock.stroke(held["stroke"], when),
-            held["settle"],
+        few, variants = max(OTHER_LOOPS // len(self.asset.variants), 1), len(self.asset.variants)
+        others = self._other_loops(held, self.clock.stroke(held["stroke"], when))
+        choice, among = loop, graph.math("MODULO", loop, few)
+        for at, (is_wanted, _) in enumerate(others):
+            choice = graph.switch("INT", is_wanted, choice, graph.math("ADD", among, count + at * few))
+        kinds = [(count, Drive()), *((few, drive) for _, drive in others)]
+        library, each = (
+            graph.call(self._loops_group(kinds, beating), self.clock.seconds).outputs[0],
+            count + len(others) * few,
         )
-        kinds = [(count, 1.0, 0.0), (few, self.info.beat.least_stroke, 0.0), (few, 1.0, FLARED), (few, 0.0, FOLDED)]
-        other = graph.math("MULTIPLY_ADD", graph.math("ROUND", settle), few, graph.math("MODULO", loop, few))
-        is_other = graph.math("LESS_THAN", graph.math("MINIMUM", stroke, graph.math("SUBTRACT", 1, settle)), 0.5)
-        choice = graph.switch("INT", is_other, loop, graph.math("ADD", other, count))
-        library = graph.call(self._loops_group(kinds, beating), self.clock.seconds).outputs[0]
-        each = count + 3 * few
         far = self._instances(
             graph.store(self.boids, "flock_phase", graph.math("FRACT", phase)),
             library,
@@ -116,7 +134,20 @@ class Player:
             Rotation=self.rotation,
             Scale=self.size,
         )
-        return self._with_keepers(far, library, each * len(self.bodies))
+        return self._with_keepers(far, library, each * variants)
+
+    def _other_loops(self, row: Row, stroke: NodeSocket) -> list[tuple[NodeSocket, Drive]]:
+        """Those that a far boid may show instead of its wingbeat, and when. The later ones win."""
+        graph = self.graph
+        others = [(graph.math("LESS_THAN", stroke, 0.5), Drive(stroke=self.info.beat.least_stroke))]
+        if Clip.CLOSED in self.clips:
+            others += [(graph.math("LESS_THAN", stroke, -0.4), Drive(stroke=-1.0))]
+        if Clip.STAND in self.clips:
+            flares, sits = (graph.math("GREATER_THAN", row["settle"], level - 0.5) for level in (FLARED, FOLDED))
+            others += [(flares, Drive(settle=FLARED)), (sits, Drive(settle=FOLDED))]
+            if Clip.HANG in self.clips:
+                others += [(graph.math("MULTIPLY", sits, row["hang"]), Drive(settle=FOLDED, hang=1.0))]
+        return others
 
     def boids_as(self, objects: list[Object]) -> NodeSocket:
         """Instances of an object for each variant and loop, the same ones on every frame, as exporters need."""
@@ -136,10 +167,12 @@ class Player:
         # A full shutter reaches halfway to the next frame, where a boid that either frame lacks would be a ghost.
         sides = (Between(self.frames, when.take, clock.is_retimed).is_present for when in clock.held)
         present = graph.math("MINIMUM", *sides)
+        on_foot = footing.FIELDS if Clip.STAND in self.clips else ()
         carried = {
             "flock_phase": (graph.math("FRACT", phase), "FLOAT"),
             "flock_stroke": (stroke, "FLOAT"),
-            "flock_settle": (now.straight("settle"), "FLOAT"),
+            **{f"flock_{name}": (now.straight(name), "FLOAT") for name in on_foot},
+            "flock_roll": (roll_of(graph, self.rotation), "FLOAT"),
             "flock_size": (graph.math("MULTIPLY", self.size, present), "FLOAT"),
             "flock_origin": (graph.add("GeometryNodeInputPosition"), "FLOAT_VECTOR"),
             "flock_rotation": (self.rotation, "QUATERNION"),
@@ -147,12 +180,16 @@ class Player:
         for name, (value, kind) in carried.items():
             boids = graph.store(boids, name, value, kind)
         library = graph.gather("GeometryNodeGeometryToInstance", list(map(graph.geometry_of, self.bodies)))
-        mesh = graph.add("GeometryNodeRealizeInstances", {"Geometry": self._instances(boids, library, self.variant)})
-        phase, stroke, settle, size, origin, rotation = (graph.attribute(n, kind) for n, (_, kind) in carried.items())
+        body = graph.switch(
+            "INT", graph.add("GeometryNodeIsViewport"), *(graph.attribute(name, "INT") for name in BODIES)
+        )
+        mesh = graph.add("GeometryNodeRealizeInstances", {"Geometry": self._instances(boids, library, body)})
+        own = {name.removeprefix("flock_"): graph.attribute(name, kind) for name, (_, kind) in carried.items()}
+        size, origin, rotation = (own.pop(name) for name in ("size", "origin", "rotation"))
         seconds = self._sitting_seconds(
             graph, clock.seconds, 1, graph.math("MULTIPLY", graph.attribute("flock_random"), 60)
         )
-        posed = graph.call(self.asset.pose, mesh, phase, stroke, settle, seconds).outputs[0]
+        posed = graph.call(self.asset.pose, mesh, *Drive(seconds=seconds, **own)).outputs[0]
         turned = graph.add("FunctionNodeRotateVector", {0: graph.add("GeometryNodeInputPosition"), 1: rotation})
         placed = graph.add("ShaderNodeVectorMath", {0: turned, 1: size, 2: origin}, operation="MULTIPLY_ADD")
         return graph.add("GeometryNodeSetPosition", {"Geometry": posed, "Position": placed})
@@ -163,7 +200,7 @@ class Player:
         return self.graph.math("SUBTRACT", last, first)
 
     def _sitting_seconds(self, graph: Graph, seconds: NodeSocket, pace: float, offset: Value) -> NodeSocket:
-        pace = sitting_pace(self.info, self.asset.variants[0].sit_seconds, pace)
+        pace = sitting_pace(self.info, self.asset.variants[0].stand_seconds, pace)
         return graph.math("MULTIPLY_ADD", seconds, pace, offset)
 
     def _beating_group(self) -> NodeTree:
@@ -176,17 +213,19 @@ class Player:
         )
         return graph.outputs(Phase=("Float", at_wing_speed(graph, self.info, phase, beats)))
 
-    def _loops_group(self, kinds: list[tuple[int, float, float]], beating: NodeTree) -> NodeTree:
-        """Instances of each body, in so many loops of each stroke and settle."""
+    def _loops_group(self, kinds: list[tuple[int, Drive]], beating: NodeTree) -> NodeTree:
+        """Instances of each variant, in so many loops of each drive."""
         graph = self.pending.graph(f"{self.info.name} Loops")
         (seconds,) = graph.inputs(Seconds="Float")
         beats = zip(self.loops.rates.tolist(), self.loops.offsets.tolist(), strict=True)
         phases = [graph.call(beating, seconds, *beat).outputs[0] for beat in beats]
         times = [self._sitting_seconds(graph, seconds, 1 + 0.1 * at, 0.7 * at) for at in range(OTHER_LOOPS)]
         prototypes = [
-            graph.call(self.asset.pose, body, phases[at], stroke, settle, times[at % OTHER_LOOPS]).outputs[0]
-            for body in map(graph.geometry_of, self.bodies)
-            for count, stroke, settle in kinds
+            graph.call(
+                self.asset.pose, body, *drive._replace(phase=phases[at], seconds=times[at % OTHER_LOOPS])
+            ).outputs[0]
+            for body in map(graph.geometry_of, self.bodies[: len(self.asset.variants)])
+            for count, drive in kinds
             for at in range(count)
         ]
         return graph.finish(graph.gather("GeometryNodeGeometryToInstance", prototypes))

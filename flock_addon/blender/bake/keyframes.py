@@ -11,6 +11,7 @@ from ...flight.wings import ABSENT, FIELDS, Moment
 from ...take import Job
 from .. import versions
 from ..creatures.asset import CreatureAsset, blur_wings, random_of
+from ..creatures.posing import roll_of
 from ..manifest import MEMBER
 from ..pending import PendingData
 from .clock import Clock, at_wing_speed, sitting_pace
@@ -20,7 +21,10 @@ from .keys import CONSTANT, LINEAR, add_keys, values_on
 MODIFIER = "Flock Wings"
 HIDDEN, MADE_SIZE = "flock_hidden", "flock_made_size"
 VISIBILITY = ("hide_viewport", "hide_render")
-WING_INPUTS = {"phase": "Socket_1", "stroke": "Socket_2", "settle": "Socket_3"}
+WING_INPUTS = {
+    "phase": "Socket_1", "stroke": "Socket_2", "settle": "Socket_3",
+    "launch": "Socket_6", "hang": "Socket_7", "bow": "Socket_8", "stride": "Socket_9", "gait": "Socket_10",
+}  # fmt: skip
 OFFSET_INPUT, BEATS_INPUT = "Socket_4", "Socket_5"
 SPEED_KEY_STEP = 4
 EARLY_BIRTH = 0.49  # of a frame
@@ -48,16 +52,22 @@ def write(info: BakeInfo, moments: Iterable[Moment], pending: PendingData) -> Jo
     return boids
 
 
-def attach_creature(info: BakeInfo, boids: dict[str, Object], asset: CreatureAsset, pending: PendingData) -> NodeTree:
+def attach_creature(
+    info: BakeInfo, boids: dict[str, Object], asset: CreatureAsset, levels: np.ndarray, pending: PendingData
+) -> NodeTree:
     """Returns their nodes, whose clock is still to be set."""
     tree = _wings_tree(info, asset, pending)
     columns = np.array([int(key) for key in boids], int)
-    for boid, variant in zip(boids.values(), asset.variant_of(columns), strict=True):
-        boid.data = asset.variants[variant].mesh
+    for boid, body in zip(boids.values(), asset.body_of(columns, levels), strict=True):
+        boid.data = asset.bodies[body].mesh
         modifier = boid.modifiers.get(MODIFIER) or boid.modifiers.new(MODIFIER, "NODES")
         modifier.node_group = tree
         set_constants(boid)
     return tree
+
+
+def has_landings(boids: Iterable[Object]) -> bool:
+    return any(_wing_curve(boid, "settle") for boid in boids)
 
 
 def set_constants(boid: Object) -> None:
@@ -136,13 +146,15 @@ def _rows(chosen: np.ndarray, info: BakeInfo) -> np.ndarray:
 
 def _wings_tree(info: BakeInfo, asset: CreatureAsset, pending: PendingData) -> NodeTree:
     graph = pending.graph(f"{info.name} Wings")
-    geometry, phase, stroke, settle, offset, beats = graph.inputs(
-        Geometry="Geometry", Phase="Float", Stroke="Float", Settle="Float", Offset="Float", Beats="Float"
+    names = ("Phase", "Stroke", "Settle", "Offset", "Beats", "Launch", "Hang", "Bow", "Stride", "Gait")
+    geometry, phase, stroke, settle, offset, beats, *on_foot = graph.inputs(
+        Geometry="Geometry", **dict.fromkeys(names, "Float")
     )
     clock = Clock(graph, info, pending)
     phase, stroke = at_wing_speed(graph, info, phase, beats), clock.stroke(stroke, clock.now)
-    seconds = graph.math("MULTIPLY_ADD", clock.seconds, sitting_pace(info, asset.variants[0].sit_seconds), offset)
-    posed = graph.call(asset.pose, geometry, phase, stroke, settle, seconds).outputs[0]
+    seconds = graph.math("MULTIPLY_ADD", clock.seconds, sitting_pace(info, asset.variants[0].stand_seconds), offset)
+    turn = graph.node("GeometryNodeObjectInfo", {"Object": graph.add("GeometryNodeSelfObject")}).outputs["Rotation"]
+    posed = graph.call(asset.pose, geometry, phase, stroke, settle, *on_foot, seconds, roll_of(graph, turn)).outputs[0]
     return graph.finish(graph.store(posed, "flock_phase", graph.math("FRACT", phase)))
 
 
@@ -154,18 +166,20 @@ def beats_of(boid: Object) -> float:
 
 def read(boid: Object, frames: np.ndarray) -> Moment:
     """A boid on those frames, with whatever the artist has done to its keys."""
-    curves = {(curve.data_path, curve.array_index): curve for curve in versions.curves_of(boid)}
+    place, turn = (read_track(boid, path, frames) for path in ("location", "rotation_quaternion"))
+    curves = {curve.data_path: curve for curve in versions.curves_of(boid)}
+    activity, speed = (_values(curves.get(f'["flock_{name}"]'), frames) for name in ("state", "speed"))
+    state = np.where(presence(boid, frames), activity, ABSENT).astype(np.int8)
+    return Moment(place, turn, state, speed, *read_wings(boid, frames))
 
-    def track(path: str, index: int = 0, unkeyed: float = 0) -> np.ndarray:
-        curve = curves.get((path, index))
-        return values_on(curve, frames) if curve else np.full(len(frames), unkeyed, np.float32)
 
-    place, turn = (
-        np.stack([track(path, axis, value) for axis, value in enumerate(getattr(boid, path))], 1)
-        for path in ("location", "rotation_quaternion")
-    )
-    state = np.where(presence(boid, frames), track('["flock_state"]'), ABSENT).astype(np.int8)
-    return Moment(place, turn, state, track('["flock_speed"]'), *read_wings(boid, frames))
+def read_track(boid: Object, path: str, frames: np.ndarray) -> np.ndarray:
+    curves = {curve.array_index: curve for curve in versions.curves_of(boid) if curve.data_path == path}
+    return np.stack([_values(curves.get(axis), frames, value) for axis, value in enumerate(getattr(boid, path))], 1)
+
+
+def _values(curve: FCurve | None, frames: np.ndarray, unkeyed: float = 0) -> np.ndarray:
+    return values_on(curve, frames) if curve else np.full(len(frames), unkeyed, np.float32)
 
 
 def presence(boid: Object, frames: np.ndarray) -> np.ndarray:
@@ -175,9 +189,8 @@ def presence(boid: Object, frames: np.ndarray) -> np.ndarray:
 
 
 def read_wings(boid: Object, frames: np.ndarray) -> list[np.ndarray]:
-    """Its phase, stroke and settle on those frames."""
-    curves = (_wing_curve(boid, name) for name in WING_INPUTS)
-    return [values_on(curve, frames) if curve else np.zeros(len(frames), np.float32) for curve in curves]
+    """Each of WING_INPUTS on those frames."""
+    return [_values(_wing_curve(boid, name), frames) for name in WING_INPUTS]
 
 
 def _wing_curve(boid: Object, name: str) -> FCurve | None:

@@ -10,7 +10,7 @@ from ...errors import FlockError
 from ...flight.wings import ABSENT, FIELDS, Moment
 from .. import manifest
 from ..attributes import read_attribute
-from . import keyframes, store, strips
+from . import detail, keyframes, store, strips
 from .baked import Baked, read_bake
 from .info import INSTANCER
 
@@ -22,6 +22,7 @@ class LockedFrames:
     sizes: np.ndarray
     seen_later: np.ndarray
     exact: np.ndarray | None  # who had wings of their own, in an instance bake
+    levels: np.ndarray  # of detail
 
 
 def read_locked_frames(flock: Object, lock: int) -> LockedFrames:
@@ -47,7 +48,7 @@ def _from_instances(baked: Baked, rows: int) -> LockedFrames:
     for state in islice(store.read(baked.chunks, count, "state"), rows, None):
         seen_later |= state != ABSENT
     exact = read_attribute(baked.objects[INSTANCER].data, "flock_exact", bool)  # type: ignore[arg-type]
-    return LockedFrames(frames, info.columns, info.sizes, seen_later, exact)
+    return LockedFrames(frames, info.columns, info.sizes, seen_later, exact, detail.levels_in(baked))
 
 
 def _from_keys(baked: Baked, count: int, rows: int) -> LockedFrames:
@@ -63,4 +64,4 @@ def _from_keys(baked: Baked, count: int, rows: int) -> LockedFrames:
         for name in FIELDS:
             getattr(frames, name)[:, at] = getattr(whole, name)[:rows]
         sizes[at], seen_later[at] = keyframes.size_of(boid), (whole.state[rows:] != ABSENT).any()
-    return LockedFrames(frames, baked.first_id + np.arange(count), sizes, seen_later, None)
+    return LockedFrames(frames, baked.first_id + np.arange(count), sizes, seen_later, None, detail.levels_in(baked))

@@ -1,9 +1,13 @@
 """Materials that the artist has put in the slots of a bake's meshes, which every new look replaces."""
 
+from functools import cache, partial
+
 from bpy.types import Material, Mesh, Object
 
 from .. import manifest
 from ..creatures.asset import CreatureAsset
+from ..creatures.material import COPY_OF, set_variation, varied_copy
+from ..pending import PendingData
 
 MADE_WITH = "flock_made_with"  # a mesh's own materials, by slot
 
@@ -11,7 +15,7 @@ MADE_WITH = "flock_made_with"  # a mesh's own materials, by slot
 def keep_swapped(flock: Object, asset: CreatureAsset, is_noted: bool = True) -> None:
     """Makes the same swaps in a new creature. Only one that is noted hands them on in its turn."""
     swaps = _swaps_in(flock)
-    for mesh in (variant.mesh for variant in asset.variants):
+    for mesh in (body.mesh for body in asset.bodies):
         if is_noted:
             mesh[MADE_WITH] = {str(slot): own for slot, own in enumerate(mesh.materials) if own}
         if None in swaps and not mesh.materials:
@@ -20,11 +24,21 @@ def keep_swapped(flock: Object, asset: CreatureAsset, is_noted: bool = True) -> 
             mesh.materials[slot] = swaps.get(own, own)
 
 
+def vary(flock: Object, asset: CreatureAsset, pending: PendingData) -> None:
+    """Gives each boid of the artist's model a colour of its own, if that is wanted."""
+    look, copy_of = flock.flock.look, cache(partial(varied_copy, pending=pending))
+    for mesh in (body.mesh for body in asset.bodies if look.source != "BUILT_IN" and look.model_color_variation):
+        set_variation(mesh, look.model_color_variation)
+        for slot, own in enumerate(mesh.materials):
+            mesh.materials[slot] = own and copy_of(own)
+
+
 def _swaps_in(flock: Object) -> dict[Material | None, Material]:
     bake, swaps = manifest.bake_of(flock), {}
     for mesh in manifest.parts_of(bake, "look") if bake else ():
         if isinstance(mesh, Mesh) and (made := mesh.get(MADE_WITH)) is not None:
             for slot, own in enumerate(mesh.materials):
+                own = own and (own.get(COPY_OF) or own)
                 if own and own != made.get(str(slot)) and (str(slot) in made or not slot):
                     swaps[made.get(str(slot))] = own
     return swaps

@@ -1,4 +1,6 @@
-"""Which boids come near enough to the camera for their wings to be read."""
+"""How large the camera sees each boid."""
+
+from collections.abc import Callable, Sequence
 
 import bpy
 import numpy as np
@@ -9,36 +11,43 @@ from ...take import Job
 from .. import manifest, roles
 from ..pending import PendingData
 from ..scratch_scene import at_frame, new_scratch_scene
-from . import store
+from . import keyframes, store
 from .edits import copy_parent
 from .info import INSTANCER, BakeInfo
 from .timing import timing_of
 
 NEAR_WIDTH = 0.01  # a wingspan's share of the picture's width
 VIEW_MARGIN = 1.3  # the camera is looked through only now and then
-LOOKS = 64
+FEWEST_LOOKS, MOST_LOOKS, LOOKED_AT = 64, 500, 2_000_000  # the last in boid-frames, so that a small flock gets more
 
 
-def near_boids(scene: Scene, flock: Object, info: BakeInfo, chunks: list[Object], most: int) -> Job[np.ndarray]:
-    """The choice holds for the whole shot, so that no boid's wings jump and no shutter sees the choice change."""
-    count, timing = len(info.columns), timing_of(flock, info.frame_start)
-    widths, near = np.zeros(count, np.float32), np.zeros(count, bool)
+def nearest(widths: np.ndarray, most: int) -> np.ndarray:
+    """Those whose wings can be read. The choice holds for the whole shot, so that no shutter sees it change."""
+    near = np.zeros(len(widths), bool)
+    near[np.argsort(-widths, kind="stable")[:most]] = True
+    return near & (widths > NEAR_WIDTH)
+
+
+def widths_seen(
+    scene: Scene, flock: Object, info: BakeInfo, objects: dict[str, Object], chunks: list[Object]
+) -> Job[np.ndarray]:
+    """The most of the picture's width that each boid's wings ever span."""
+    widths, timing = np.zeros(len(info.columns), np.float32), timing_of(flock, info.frame_start)
     cuts = roles.cameras(scene)
-    cameras = {camera for camera, _, _ in cuts if camera.type == "CAMERA"}
-    if not cameras or not most:
-        return near
+    if not (cameras := {camera for camera, _, _ in cuts if camera.type == "CAMERA"}):
+        return widths
+    looks, read = min(max(LOOKED_AT // len(widths), FEWEST_LOOKS), MOST_LOOKS), _reader(info, objects, chunks)
     last = info.frame_start + info.frame_count - 1
     if timing.is_retimed or info.loops:
         last = max(last, scene.frame_end)
-    frames = range(info.frame_start, last + 1, (last + 1 - info.frame_start) // LOOKS + 1)
+    frames = range(info.frame_start, last + 1, (last + 1 - info.frame_start) // looks + 1)
     with PendingData() as pending:
         placement = _placement(flock, pending)
         scratch_scene = new_scratch_scene(scene, [*cameras, placement], pending)
         for done, frame in enumerate(frames):
             if (camera := next(camera for camera, _, end in cuts if frame < end)) not in cameras:
                 continue
-            row = info.row_at(float(timing.take_at(frame)))
-            positions, state = (store.read_frame(chunks, count, field, row) for field in ("positions", "state"))
+            positions, is_there = read(info.row_at(float(timing.take_at(frame))))
             depsgraph = at_frame(scratch_scene, frame)
             eye = camera.evaluated_get(depsgraph)
             lens = eye.calc_matrix_camera(depsgraph, x=scene.render.resolution_x, y=scene.render.resolution_y)
@@ -46,11 +55,20 @@ def near_boids(scene: Scene, flock: Object, info: BakeInfo, chunks: list[Object]
             view = np.array(lens @ eye.matrix_world.normalized().inverted_safe() @ place, np.float32)
             x, y, _, depth = view[:, :3] @ positions.T + view[:, 3:]
             reach = flock.flock.settings.radius * place.median_scale * lens[0][0]
-            seen = (np.maximum(np.abs(x), np.abs(y)) < VIEW_MARGIN * depth + reach) & (state != ABSENT)
+            seen = (np.maximum(np.abs(x), np.abs(y)) < VIEW_MARGIN * depth + reach) & is_there
             widths = np.maximum(widths, seen * reach / np.maximum(depth, 1e-6))
             yield done / len(frames)
-    near[np.argsort(-widths, kind="stable")[:most]] = True
-    return near & (widths > NEAR_WIDTH)
+    return widths
+
+
+def _reader(info: BakeInfo, objects: dict[str, Object], chunks: list[Object]) -> Callable[[int], Sequence[np.ndarray]]:
+    """Of the positions on a row, and who is alive."""
+    if chunks:
+        positions, state = (store.frame_reader(chunks, len(info.columns), field) for field in ("positions", "state"))
+        return lambda row: (positions(row), state(row) != ABSENT)
+    tracks = np.stack([keyframes.read_track(boid, "location", info.frames) for boid in objects.values()], axis=1)
+    alive = np.stack([keyframes.presence(boid, info.frames) for boid in objects.values()], axis=1)
+    return lambda row: (tracks[row], alive[row])
 
 
 def _placement(flock: Object, pending: PendingData) -> Object:

@@ -3,12 +3,14 @@
 One array over 2 GiB crashes Blender, and nodes lose indices above 2²⁴, hence the chunks.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import lru_cache
 from itertools import islice
 
 import numpy as np
 from bpy.types import Object
 
+from ...flight import footing
 from ...flight.wings import Moment
 from ...take import Job
 from ..attributes import read_attribute, write_attribute
@@ -16,7 +18,7 @@ from ..pending import PendingData
 from .info import BakeInfo
 
 POINTS_PER_CHUNK = 500_000
-BYTES_PER_BOID_FRAME = 45
+BYTES_PER_BOID_FRAME = 45  # and 20 more while some boid is on its feet
 # Each field of a Moment as an attribute: its name, type, dtype and shape.
 LAYOUT: dict[str, tuple[str, str, type, tuple[int, ...]]] = {
     "positions": ("position", "FLOAT_VECTOR", np.float32, (3,)),
@@ -25,7 +27,7 @@ LAYOUT: dict[str, tuple[str, str, type, tuple[int, ...]]] = {
     "speed": ("speed", "FLOAT", np.float32, ()),
     "phase": ("phase", "FLOAT", np.float32, ()),
     "stroke": ("stroke", "FLOAT", np.float32, ()),
-    "settle": ("settle", "FLOAT", np.float32, ()),
+    **{name: (name, "FLOAT", np.float32, ()) for name in footing.FIELDS},
 }
 
 
@@ -41,7 +43,7 @@ def write(info: BakeInfo, moments: Iterator[Moment], pending: PendingData) -> Jo
         mesh = pending.mesh(f"{info.name[:40]} Frames {len(chunks)}", count * len(rows))
         for field, (name, kind, dtype, _) in LAYOUT.items():
             values: np.ndarray = np.concatenate([getattr(row, field) for row in rows], dtype=dtype)
-            if field != "settle" or values.any():
+            if field not in footing.FIELDS or values.any():
                 write_attribute(mesh, name, kind, values)
         chunks.append(pending.holder(mesh))
     return chunks
@@ -60,6 +62,16 @@ def read_moments(chunks: list[Object], count: int, indices: np.ndarray) -> Itera
         yield Moment(**{field: values[indices] for field, values in zip(LAYOUT, row, strict=True)})
 
 
+def has_landings(chunks: list[Object]) -> bool:
+    return any("settle" in chunk.data.attributes for chunk in chunks)
+
+
+def frame_reader(chunks: list[Object], count: int, field: str) -> Callable[[int], np.ndarray]:
+    """For many rows in turn. It reads each chunk once."""
+    rows_in = lru_cache(maxsize=1)(lambda number: list(read([chunks[number]], count, field)))
+    per_chunk = len(chunks[0].data.vertices) // count
+    return lambda row: rows_in(row // per_chunk)[row % per_chunk]
+
+
 def read_frame(chunks: list[Object], count: int, field: str, row: int) -> np.ndarray:
-    number, within = divmod(row, len(chunks[0].data.vertices) // count)
-    return next(islice(read([chunks[number]], count, field), within, None))
+    return frame_reader(chunks, count, field)(row)

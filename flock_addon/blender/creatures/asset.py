@@ -1,93 +1,113 @@
-"""A flock's creature as nodes need it: a mesh for each variant, and a node group that poses them."""
+"""A flock's creature as nodes need it: a mesh for each variant or level of detail, and a node group that poses them."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
-from bpy.types import Material, NodeSocket, NodeTree, Object, Scene
+from bpy.types import Material, Mesh, NodeTree, Object, Scene
 
-from ...flight.wings import FLARED, luck
-from ..attributes import write_attribute
-from ..nodes import Graph, Value
+from ...flight.wings import luck, wingbeat_of
 from ..pending import PendingData
-from . import built_in, models
-from .anatomy import anatomy_of
-from .material import new_material
-from .poses import FLARE_ANGLE, GLIDE, LOOP, SIT, Variant, set_positions
+from ..units import metres_per_unit
+from . import built_in, material, models, old_files
+from .classic import building
+from .matching import matched
+from .poses import HOPPER, IN_THE_AIR, Clip, Level, Variant
+from .posing import pose_group
 
-ROW = "flock_vertex"
+LEVEL = "flock_level"
 
 
 @dataclass(frozen=True)
 class CreatureAsset:
-    variants: list[Variant]
-    material: Material | None  # of a built-in creature
-    pose: NodeTree  # geometry, phase, stroke, settle, seconds → geometry
+    bodies: list[Variant]
+    levels: list[int]  # that of each body, in rising order, if they are levels of one creature
+    radius: float
+    pose: NodeTree
 
     @property
-    def vertex_count(self) -> int:
-        return max(variant.poses.shape[1] for variant in self.variants)
+    def variants(self) -> list[Variant]:
+        """At the least detail."""
+        return self.bodies[:1] if self.levels else self.bodies
+
+    def variant_of(self, columns: np.ndarray) -> np.ndarray:
+        return (luck(columns, 5) * len(self.variants)).astype(np.int32)
+
+    def body_of(self, columns: np.ndarray, levels: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.levels, levels).astype(np.int32) if self.levels else self.variant_of(columns)
+
+
+class Creature:
+    """What can be made before the flight, so that a bad model costs no flying."""
+
+    def __init__(self, scene: Scene, flock: Object, pending: PendingData) -> None:
+        look, settings = flock.flock.look, flock.flock.settings
+        self.name, self.species, self.radius, self.pending = flock.name, settings.species, settings.radius, pending
+        self.hops, self.variation = self.radius * metres_per_unit(scene) < HOPPER, look.color_variation
+        self.material: Material | None = None  # of a built-in creature
+        self.variants: list[Variant] = []  # none if it is built at the levels that are asked for
+        if look.source != "BUILT_IN":
+            self.variants = matched(models.build(scene, flock, pending), self.radius)
+        else:
+            is_classic = old_files.setting(flock, "use_classic")
+            self.material = self._material(look.material, is_classic)
+            if is_classic:
+                self.variants = [building.build(self.species, self.radius, self._mesh(Level.LOW), self.material)]
+        self.levels = levels_of(flock)  # those that it may be drawn at
 
     @property
     def warnings(self) -> list[str]:
         return [warning for variant in self.variants for warning in variant.warnings]
 
-    def variant_of(self, columns: np.ndarray) -> np.ndarray:
-        return (luck(columns, 5) * len(self.variants)).astype(np.int32)
+    def vertex_count(self, level: Level | None = None) -> int:
+        """Of one boid; by default at the least detail."""
+        if self.variants:
+            return max(len(variant.mesh.vertices) for variant in self.variants)
+        return built_in.vertex_count(self.species, self.levels[0] if level is None else level)
+
+    def asset(self, levels: Iterable[int], lands: bool) -> CreatureAsset:
+        used = [] if self.variants else sorted({int(level) for level in levels})
+        bodies = self.variants or [self._built(Level(level), lands) for level in used]
+        unused = (set() if lands else set(Clip) - IN_THE_AIR) | (
+            set() if wingbeat_of(self.species).closes else {Clip.CLOSED}
+        )
+        bodies = [replace(own, clips={c: poses for c, poses in own.clips.items() if c not in unused}) for own in bodies]
+        return CreatureAsset(bodies, used, self.radius, pose_group(self.name, bodies, self.radius, self.pending))
+
+    def _built(self, level: Level, lands: bool) -> Variant:
+        mesh = self._mesh(level)
+        body = built_in.build(self.species, level, self.radius, self.hops if lands else None, mesh, self.material)
+        material.set_variation(mesh, self.variation)
+        mesh[LEVEL] = int(level)
+        return body
+
+    def _mesh(self, level: Level) -> Mesh:
+        return self.pending.mesh(f"{self.name} Body{level.pick('', ' Medium', ' High')}")
+
+    def _material(self, present: Material | None, is_classic: bool) -> Material:
+        """One that was made for another creature is replaced, unless the artist has edited it."""
+        made_for = None if is_classic else self.species
+        if present and (present.get(material.MADE_FOR) == made_for or not material.is_as_made(present)):
+            return present
+        if is_classic:
+            return self.pending.add(building.new_material(self.name, self.species))
+        return self.pending.add(
+            material.new_material(self.name, self.species, built_in.animal_of(self.species).viewport)
+        )
+
+
+def levels_of(flock: Object) -> list[Level]:
+    look = flock.flock.look
+    if look.source != "BUILT_IN" or old_files.setting(flock, "use_classic"):
+        return [Level.LOW]
+    return list(Level) if look.detail == "AUTO" else [Level[look.detail]]
 
 
 def random_of(columns: np.ndarray) -> np.ndarray:
     return luck(columns, 0)
 
 
-def _make_variants(scene: Scene, flock: Object, pending: PendingData) -> tuple[list[Variant], Material | None]:
-    look, settings = flock.flock.look, flock.flock.settings
-    if look.source != "BUILT_IN":
-        return models.build(scene, flock, pending), None
-    anatomy = anatomy_of(settings.species)
-    material = look.material or pending.add(new_material(flock.name, anatomy))
-    return [built_in.build(anatomy, settings.radius, pending.mesh(f"{flock.name} Body"), material)], material
-
-
-def make_asset(scene: Scene, flock: Object, pending: PendingData) -> CreatureAsset:
-    variants, material = _make_variants(scene, flock, pending)
-    poses = np.concatenate([variant.poses for variant in variants], axis=1)
-    library = pending.mesh(f"{flock.name} Poses", poses.size // 3)
-    set_positions(library, poses)
-    first = 0
-    for variant in variants:
-        count = len(variant.mesh.vertices)
-        write_attribute(variant.mesh, ROW, "INT", np.arange(first, first + count, dtype=np.int32))
-        first += count
-    pose = _pose_group(pending.graph(f"{flock.name} Pose"), pending.holder(library), first, variants[0].sit_seconds)
-    return CreatureAsset(variants, material, pose)
-
-
 def blur_wings(obj: Object) -> None:
     # Five samples in the shutter; with Cycles' usual three, a wing tip cuts the corner of its arc.
     if hasattr(obj, "cycles"):
         obj.cycles.motion_steps = 3
-
-
-def _pose_group(graph: Graph, library: Object, stride: int, sit_seconds: float) -> NodeTree:
-    geometry, phase, stroke, settle, seconds = graph.inputs(
-        Geometry="Geometry", Phase="Float", Stroke="Float", Settle="Float", Seconds="Float"
-    )
-    poses, row = graph.geometry_of(library), graph.attribute(ROW, "INT")
-    position = graph.add("GeometryNodeInputPosition")
-
-    def pose(number: Value) -> NodeSocket:
-        return graph.sample(poses, "FLOAT_VECTOR", position, graph.math("MULTIPLY_ADD", number, stride, row))
-
-    def loop(first: int, turns: Value) -> NodeSocket:
-        place = graph.math("MULTIPLY", graph.math("FRACT", turns), LOOP)
-        whole = graph.math("FLOOR", place)
-        before, after = (graph.math("WRAP", graph.math("ADD", whole, first + on), first + LOOP, first) for on in (0, 1))
-        return graph.mix("VECTOR", graph.math("FRACT", place), pose(before), pose(after))
-
-    flying = graph.mix("VECTOR", stroke, pose(GLIDE), loop(0, phase))
-    pitch = graph.math("MULTIPLY", graph.math("MINIMUM", settle, FLARED), -FLARE_ANGLE)
-    flared = graph.add("ShaderNodeVectorRotate", {"Vector": flying, "Angle": pitch}, rotation_type="X_AXIS")
-    sitting = loop(SIT, graph.math("DIVIDE", seconds, sit_seconds))
-    settled = graph.mix("VECTOR", graph.math("SUBTRACT", settle, FLARED, clamp=True), flared, sitting)
-    shape = graph.switch("VECTOR", settle, flying, settled)
-    return graph.finish(graph.add("GeometryNodeSetPosition", {"Geometry": geometry, "Position": shape}))

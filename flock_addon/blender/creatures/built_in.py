@@ -1,164 +1,135 @@
-"""Putting a built-in creature together, and moving it through its poses."""
+"""Putting a built-in creature together, and moving it through its clips."""
 
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import Any, Protocol
 
 import numpy as np
 from bpy.types import Material, Mesh
 
-from . import surfaces
-from .anatomy import Anatomy, Limb
-from .material import COLOUR
-from .poses import GLIDE, LOOP, PERCH_DEPTH, Variant
-from .surfaces import Surface, smoothstep
+from ..attributes import write_attribute
+from .animals import birds, postures
+from .animals.bat import Bat
+from .animals.fish import Fish
+from .animals.insects import BEE, BUTTERFLY
+from .animals.postures import STAND_SECONDS, Postures
+from .animals.shapes import Colour, Part, vectors
+from .material import COLOUR, GLOSS, GRAIN
+from .poses import Clip, Clips, Level, Variant
 
-DOWNSTROKE = 0.55  # of a beat
-SIT_SECONDS = 4.0
-LEG_COLOUR = (0.22, 0.08, 0.06)
+
+class Animal(Protocol):
+    @property
+    def viewport(self) -> Colour:
+        """Its colour in Solid shading: pale, to stand out from the grey."""
+
+    @property
+    def stride(self) -> float: ...
+
+    def middle(self, level: Level, postures: Postures) -> list[Part]: ...
+
+    def side(self, level: Level, postures: Postures, offset: float) -> list[Part]:
+        """The parts on +X, so far on in their stride."""
+
+
+ANIMALS: dict[str, Animal] = {
+    "bat": Bat(), "starling": birds.STARLING, "pigeon": birds.PIGEON, "goose": birds.GOOSE, "falcon": birds.FALCON,
+    "fish": Fish(), "insect": BEE, "gull": birds.GULL, "crow": birds.CROW, "sparrow": birds.SPARROW,
+    "butterfly": BUTTERFLY,
+}  # fmt: skip
+# Left, bottom, width and height on the UV map, at every level of detail. The two sides share theirs.
+ISLANDS = {
+    "wing": (0, 0.5, 0.66, 0.5), "tail": (0.67, 0.67, 0.33, 0.33), "body": (0, 0, 0.66, 0.49),
+    "hindwing": (0.67, 0.34, 0.33, 0.32), "beak": (0.67, 0.17, 0.1, 0.16), "eye": (0.78, 0.17, 0.1, 0.16),
+    "ear": (0.89, 0.17, 0.11, 0.16), "leg": (0.67, 0, 0.1, 0.16), "toe": (0.78, 0, 0.1, 0.16),
+    "bone": (0.89, 0, 0.11, 0.16),
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
-class Posture:
-    """Angles are in radians."""
-
-    lift: float = 0.0
-    droop: float = 0.0
-    sweep: float = 0.0
-    tuck: float = 0.0
-    twist: float = 0.0  # leading edge down
-    reach: float = 0.0  # of the wing tip, forwards
-    bob: float = 0.0
-    tail_beat: float | None = None  # a swimmer's phase
-    sitting: bool = False
-    head_turn: float = 0.0
+class Skin:
+    quads: np.ndarray
+    uv: np.ndarray  # of each corner
+    colours: np.ndarray  # the fourth is how much light comes through
+    grain: np.ndarray
+    gloss: np.ndarray
 
 
-def build(anatomy: Anatomy, radius: float, mesh: Mesh, material: Material) -> Variant:
-    unit_poses, faces, colours = _modelled(anatomy)
-    poses = radius * unit_poses
-    mesh.from_pydata(poses[GLIDE].tolist(), [], faces)
+def animal_of(species: str) -> Animal:
+    return ANIMALS.get(species, birds.STARLING)
+
+
+def vertex_count(species: str, level: Level) -> int:
+    return len(_skin(species, level).colours)
+
+
+def corner_count(species: str, level: Level) -> int:
+    return _skin(species, level).quads.size
+
+
+def build(species: str, level: Level, radius: float, hops: bool | None, mesh: Mesh, material: Material) -> Variant:
+    """With None for whether it hops, it has no clips for a perch."""
+    skin = _skin(species, level)
+    unit_clips = _clips(species, level, None) | ({} if hops is None else _clips(species, level, hops))
+    clips = {clip: poses * np.float32(radius) for clip, poses in unit_clips.items()}
+    mesh.from_pydata(clips[Clip.GLIDE][0].tolist(), [], skin.quads.tolist())
     mesh.shade_smooth()
-    mesh.color_attributes.new(COLOUR, "FLOAT_COLOR", "POINT").data.foreach_set("color", colours)
+    mesh.uv_layers.new(name="UVMap").uv.foreach_set("vector", skin.uv.ravel())
+    mesh.color_attributes.new(COLOUR, "FLOAT_COLOR", "POINT").data.foreach_set("color", skin.colours.ravel())
     mesh.color_attributes.active_color_name = mesh.color_attributes.default_color_name = COLOUR
+    write_attribute(mesh, GLOSS, "FLOAT", skin.gloss)
+    if level != Level.LOW:
+        write_attribute(mesh, GRAIN, "FLOAT_VECTOR", skin.grain)
     mesh.materials.append(material)
-    return Variant(mesh, poses.astype(np.float32), SIT_SECONDS)
+    return Variant(mesh, clips, STAND_SECONDS, 1.0 if hops else animal_of(species).stride)
+
+
+def _parts(species: str, level: Level, held: Postures, offset: float = 0.5) -> tuple[list[Part], list[Part]]:
+    """All but the mirrored side, and then that."""
+    animal = animal_of(species)
+    mirrored = [part.mirrored() for part in animal.side(level, held.mirrored(), offset)]
+    return animal.middle(level, held) + animal.side(level, held, 0), mirrored
+
+
+@lru_cache(maxsize=24)
+def _clips(species: str, level: Level, hops: bool | None) -> Clips:
+    """Those on a perch, for one that hops or one that walks; with None, those in the air."""
+    wanted = postures.in_the_air() if hops is None else postures.on_a_perch(hops)
+    held, ends = postures.joined(list(wanted.values()))
+    parts = sum(_parts(species, level, held), [])
+    poses = np.concatenate([part.points.reshape(len(held.fold), -1, 3) for part in parts], axis=1, dtype=np.float32)
+    return dict(zip(wanted, np.split(poses, ends), strict=True))
 
 
 @cache
-def _modelled(anatomy: Anatomy) -> tuple[np.ndarray, list[list[int]], np.ndarray]:
-    """Its poses, faces and colours."""
-    turns = np.arange(LOOP) / LOOP
-    lift, droop, sweep = np.radians(anatomy.stroke.glide)
-    postures = [_beating(anatomy, turn) for turn in turns] + [Posture(lift, droop, sweep)]
-    postures += [Posture(sitting=True, head_turn=0.5 * np.tanh(3 * np.sin(2 * np.pi * turn))) for turn in turns]
-    posed = [_parts(anatomy, posture) for posture in postures]
-    poses = np.array([np.concatenate([part.points.reshape(-1, 3) for part in parts]) for parts in posed])
-    firsts = np.cumsum([0] + [part.points.size // 3 for part in posed[0]])
-    faces = [face for part, first in zip(posed[0], firsts, strict=False) for face in part.faces(first)]
-    return poses, faces, np.concatenate([part.colours.ravel() for part in posed[0]], dtype=np.float32)
+def _skin(species: str, level: Level) -> Skin:
+    own, mirrored = _parts(species, level, postures.joined([Postures()])[0])
+    parts = own + mirrored
+    firsts = np.cumsum([0, *(part.points.size // 3 for part in parts)])
+    quads, uv = zip(*(_quads(part, firsts[at], at >= len(own)) for at, part in enumerate(parts)), strict=True)
 
+    def spread(name: str, *shape: int) -> np.ndarray:
+        values = (np.broadcast_to(getattr(part, name), part.points.shape[1:-1] + shape) for part in parts)
+        return np.concatenate([own.reshape(-1, *shape) for own in values], dtype=np.float32)
 
-def _beating(anatomy: Anatomy, turn: float) -> Posture:
-    """A beat starts at the top. The wing comes down spread, and goes up folded with the hand trailing."""
-    stroke = anatomy.stroke
-    angle = float(np.interp(turn, [0, DOWNSTROKE, 1], [0, np.pi, 2 * np.pi]))
-    folding = ((1 - np.sin(angle + 0.1)) / 2) ** 2.5
-    return Posture(
-        lift=np.radians(stroke.middle + stroke.swing * np.cos(angle)),
-        droop=np.radians(stroke.droop) * (((1 - np.sin(angle + 0.25)) / 2) ** 1.5 * 1.3 - 0.2),
-        sweep=np.radians(stroke.sweep) * folding,
-        tuck=stroke.tuck * folding,
-        twist=0.3 * np.sin(angle),
-        reach=-0.12 * np.cos(angle + 0.5),
-        bob=-stroke.bob * np.cos(angle),
-        tail_beat=turn if anatomy.swims else None,
+    colours = np.column_stack([spread("colours", 3), spread("translucency")])
+    return Skin(
+        np.concatenate(quads), np.concatenate(uv, dtype=np.float32), colours, spread("grain", 3), spread("gloss")
     )
 
 
-def _parts(anatomy: Anatomy, posture: Posture) -> list[Surface]:
-    folded = posture.sitting and not anatomy.swims
-    side = list(_wing(anatomy, None if folded else posture))
-    if anatomy.tail:
-        tail = surfaces.fan(anatomy.tail)
-        side.append(replace(tail, points=tail.points * (0.5 if folded else 1, 1, 0.3) + (0, 0, 0.024)))
-    side += map(surfaces.limb, anatomy.limbs)
-    parts = [surfaces.body(anatomy), *(surfaces.upright(surfaces.fan(fin)) for fin in anatomy.fins)]
-    parts += side + [part.mirrored() for part in side]
-    parts = [replace(part, points=_carried(anatomy, part.points, posture)) for part in parts]
-    if anatomy.has_legs:
-        leg = surfaces.limb(_leg(posture.sitting))
-        parts += [leg, leg.mirrored()]
-    return parts
+def _quads(part: Part, first: int, is_mirrored: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Their vertices and UVs."""
+    _, rows, columns = shape = part.points.shape[1:-1]
+    numbers = first + np.arange(np.prod(shape)).reshape(shape)
+    filled = vectors(np.linspace(0, 1, rows)[:, None], np.linspace(0, 1, columns, endpoint=not part.is_tube))
+    uv: Any = np.broadcast_to(filled if part.uv is None else part.uv, (*shape, 2))
+    if part.is_tube:
+        numbers, uv = np.dstack([numbers, numbers[..., :1]]), np.concatenate([uv, uv[:, :, :1] + (0, 1)], axis=2)
+    island = np.array(ISLANDS[part.island])
 
+    def corners(grid: np.ndarray) -> np.ndarray:
+        found = np.stack([grid[:, :-1, :-1], grid[:, :-1, 1:], grid[:, 1:, 1:], grid[:, 1:, :-1]], axis=3)
+        return found.reshape(-1, 4, *grid.shape[3:])[:, :: 1 if is_mirrored else -1]
 
-@cache
-def _wing(anatomy: Anatomy, posture: Posture | None) -> tuple[Surface, ...]:
-    """Folded, with no posture."""
-    flat = [surfaces.fan(anatomy.wing), *map(surfaces.limb, anatomy.wing_bones)]
-    return tuple(
-        replace(part, points=_spread(anatomy, part.points, posture) if posture else _folded(anatomy, part.points))
-        for part in flat
-    )
-
-
-def _spread(anatomy: Anatomy, points: np.ndarray, posture: Posture) -> np.ndarray:
-    x, y, z = np.moveaxis(points, -1, 0)
-    shoulder, (wrist_x, wrist_y) = anatomy.wing.ribs[0][0], anatomy.stroke.wrist
-    # In the wing's own plane, the hand swings back about the wrist and the arm draws in.
-    sweep = posture.sweep * smoothstep(-0.12, 0.4, x - wrist_x)
-    out, back = x - wrist_x, y - wrist_y
-    drawn_in = posture.tuck * np.clip(x - shoulder, 0, wrist_x - shoulder)
-    span = wrist_x + out * np.cos(sweep) - 0.5 * back * np.sin(sweep) - drawn_in - shoulder
-    y = wrist_y + out * np.sin(sweep) + back * np.cos(sweep) - 0.3 * drawn_in - posture.reach * span
-    z = z + posture.twist * span * (y - wrist_y - 0.1)
-    # Then the plane is bent, at the shoulder and at the wrist, without stretching.
-    wrist = (wrist_x - shoulder) * (1 - posture.tuck)
-    along = np.linspace(0, 1.2, 61)
-    bend = smoothstep(wrist - 0.07, wrist + 0.07, along) + 0.5 * np.maximum(along - wrist, 0)
-    slope = posture.lift * smoothstep(-0.06, 0.1, along) - posture.droop * bend
-    spine = np.concatenate([[0], np.cumsum(np.exp(1j * slope[:-1]) * np.diff(along))])
-    bent = np.interp(span, along, spine) + np.minimum(span, 0) + 1j * z * np.exp(1j * np.interp(span, along, slope))
-    return np.stack([shoulder + bent.real, y, anatomy.shoulder_height + bent.imag], -1)
-
-
-def _folded(anatomy: Anatomy, points: np.ndarray) -> np.ndarray:
-    """The wing lies along the flank, with its leading edge lowest and its tip over the tail."""
-    x, y, z = np.moveaxis(points, -1, 0)
-    ribs = np.array(anatomy.wing.ribs)
-    leading = np.interp(x, [*ribs[:, 0], ribs[-1, 2]], [*ribs[:, 1], ribs[-1, 3]])
-    chord = np.clip((y - leading) / (ribs[:, 3] - ribs[:, 1]).max(), 0, 1)
-    length = ribs[0, 1] + 0.6 * x**1.5 + 0.25 * chord * (1 - x)
-    rings = np.array([ring[:4] for ring in anatomy.body])
-    middle, width, height = (np.interp(length, rings[:, 0], values) for values in rings[:, 1:].T)
-    around = 0.7 - 1.1 * np.sin(np.pi * np.clip(x, 0, 1) ** 0.6) * (1 - chord) + 0.7 * chord
-    gap = 0.012 + 0.2 * np.abs(z) + 0.008 * (1 - x)
-    return np.stack([(width + gap) * np.cos(around), length, middle + (height + gap) * np.sin(around)], -1)
-
-
-def _carried(anatomy: Anatomy, points: np.ndarray, posture: Posture) -> np.ndarray:
-    """What the whole body does."""
-    x, y, z = np.moveaxis(points, -1, 0)
-    neck = anatomy.wing.ribs[0][1]
-    head = smoothstep(0, 0.16, neck - y) * (np.abs(x) < 0.1)
-    z = z + posture.bob * (1 - 0.8 * head)
-    if posture.tail_beat is not None:
-        x = x + (0.025 + 0.05 * (y + 0.7) ** 2 + 0.02 * y) * np.sin(2 * np.pi * (posture.tail_beat - 0.5 * y))
-    if posture.sitting and not anatomy.swims:
-        pitch, craning = np.radians([anatomy.sitting_pitch, anatomy.sitting_neck])
-        nape = anatomy.body[0][0] + 0.17
-        skull = smoothstep(-0.08, 0.06, nape - y) * (np.abs(x) < 0.1)
-        turned = (x + 1j * (y - nape)) * np.exp(1j * posture.head_turn * skull)
-        # The body and the neck rise, and the head turns back to level.
-        profile = nape + (turned.imag + 1j * z) * np.exp(1j * (pitch + craning) * skull)
-        profile = (neck - 0.06 + (profile - neck + 0.06) * np.exp(-1j * craning * head)) * np.exp(-1j * pitch)
-        x, y, z = turned.real, profile.real, profile.imag
-        if anatomy.has_legs:
-            z = np.maximum(z - 0.08, -PERCH_DEPTH)
-    return np.stack([x, y, z], -1)
-
-
-def _leg(standing: bool) -> Limb:
-    floor = 0.008 - PERCH_DEPTH
-    stood = ((0.04, 0.02, -0.12), (0.045, 0.05, -0.23), (0.045, 0.01, floor), (0.055, -0.08, floor))
-    stowed = ((0.03, 0.04, -0.05), (0.03, 0.13, -0.06), (0.02, 0.21, -0.04), (0.016, 0.27, -0.025))
-    return Limb(stood if standing else stowed, (0.028, 0.01, 0.009, 0.006), LEG_COLOUR)
+    return corners(numbers), corners(island[:2] + np.clip(uv, 0, 1) * island[2:])

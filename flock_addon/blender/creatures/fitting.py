@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from .poses import LOOP, PERCH_DEPTH, SIT
+from ...flight.footing import PERCH_DEPTH
+from .poses import LOOP, Clip, Clips
 from .torso import Torso
 
 MOST_SWAY = 0.04  # wingspans that the body may bob within a beat
@@ -34,7 +35,7 @@ def looped(shapes: np.ndarray, torso: Torso) -> np.ndarray:
 
 def fitted(
     flap: np.ndarray, glide: np.ndarray | None, sit: np.ndarray | None, torso: Torso, radius: float, span_axis: int
-) -> np.ndarray:
+) -> Clips:
     """All poses at the wingspan, with the origin in the body, and sitting on the perch."""
     flap = looped(flap, torso)
     flap = np.roll(flap, -int(flap[..., 2].mean(axis=1).argmax()), axis=0)
@@ -44,5 +45,7 @@ def fitted(
     glide = flap[ranked[-1]] if glide is None else glide - torso.centres(glide)
     sit = flap[[ranked[0]] * LOOP] if sit is None else looped(sit, torso)
     poses = np.concatenate([flap, glide[None], sit]) * (2 * radius / widths.max())
-    poses[SIT:, :, 2] -= poses[SIT:, :, 2].min() + PERCH_DEPTH * radius
-    return poses.astype(np.float32)
+    poses[LOOP + 1 :, :, 2] -= poses[LOOP + 1 :, :, 2].min() + PERCH_DEPTH * radius
+    return dict(
+        zip((Clip.FLAP, Clip.GLIDE, Clip.STAND), np.split(poses.astype(np.float32), [LOOP, LOOP + 1]), strict=True)
+    )

@@ -3,40 +3,120 @@
 import hashlib
 from typing import Any
 
-from bpy.types import Material
+import numpy as np
+from bpy.types import Material, Mesh, Node, NodeSocket
 
-from ..nodes import Graph
+from ..attributes import write_attribute
+from ..nodes import Graph, Inputs
+from ..pending import PendingData
 from ..versions import new_node_material
-from .anatomy import Anatomy
 
-COLOUR = "flock_color"
-AS_MADE = "flock_as_made"
+COLOUR, GLOSS, GRAIN, VARIATION = "flock_color", "flock_gloss", "flock_grain", "flock_variation"
+AS_MADE, MADE_FOR, COPY_OF = "flock_as_made", "flock_made_for", "flock_copy_of"
 NOT_EDITS = {"select", "location", "location_absolute", "width", "height", "tag", "use_extra_user"}
+COLOUR_INPUTS = {
+    "BSDF_PRINCIPLED": "Base Color",
+    "BSDF_DIFFUSE": "Color",
+    "BSDF_TRANSLUCENT": "Color",
+    "EMISSION": "Color",
+}
 
 
-def new_material(name: str, anatomy: Anatomy) -> Material:
-    material = new_node_material(name)
-    material.diffuse_color = (*anatomy.wing.colours[1], 1)  # type: ignore[assignment]
-    material.node_tree.nodes.clear()
-    graph = Graph(material.node_tree)
+def new_material(name: str, species: str, viewport: tuple[float, ...]) -> Material:
+    material, graph = _empty_material(name, viewport)
+    paint, gloss = graph.node("ShaderNodeVertexColor", layer_name=COLOUR), _read(graph, GLOSS)
+    place = graph.node("ShaderNodeAttribute", attribute_name=GRAIN).outputs["Vector"]
+    grain = graph.add("ShaderNodeTexNoise", {"Vector": place, "Scale": 1, "Detail": 1})
+    shade = graph.math("MULTIPLY_ADD", grain, 0.7, 0.65)
+    colour = _varied(graph, graph.add("ShaderNodeHueSaturation", {"Value": shade, "Color": paint.outputs["Color"]}))
+    finish = {
+        "Roughness": graph.math("MULTIPLY_ADD", gloss, -0.62, 0.72),
+        "Specular IOR Level": graph.math("MULTIPLY_ADD", gloss, 0.4, 0.1),
+    }
+    _finish(graph, graph.add("ShaderNodeBsdfPrincipled", {"Base Color": colour, **finish}), colour, paint)  # type: ignore[dict-item]
+    material[AS_MADE], material[MADE_FOR] = _fingerprint(material), species
+    return material
+
+
+def classic_material(name: str, viewport: tuple[float, ...], roughness: float) -> Material:
+    material, graph = _empty_material(name, viewport)
     paint = graph.node("ShaderNodeVertexColor", layer_name=COLOUR)
-    # Instanced boids carry their attributes on the instancer and exact ones on the geometry; the other reads 0.
-    instanced, exact = (
-        graph.node("ShaderNodeAttribute", attribute_name="flock_random", attribute_type=kind).outputs[2]
-        for kind in ("INSTANCER", "GEOMETRY")
-    )
-    brightness = graph.math("MULTIPLY_ADD", graph.math("ADD", instanced, exact), 0.5, 0.75)
+    brightness = graph.math("MULTIPLY_ADD", _random(graph), 0.5, 0.75)
     colour = graph.add("ShaderNodeHueSaturation", {"Value": brightness, "Color": paint.outputs["Color"]})
     surface = graph.add(
-        "ShaderNodeBsdfPrincipled", {"Base Color": colour, "Roughness": anatomy.roughness, "Specular IOR Level": 0.15}
+        "ShaderNodeBsdfPrincipled", {"Base Color": colour, "Roughness": roughness, "Specular IOR Level": 0.15}
     )
+    _finish(graph, surface, colour, paint)
+    material[AS_MADE] = _fingerprint(material)
+    return material
+
+
+def set_variation(mesh: Mesh, amount: float) -> None:
+    write_attribute(mesh, VARIATION, "FLOAT", np.full(len(mesh.vertices), amount, np.float32))
+
+
+def varied_copy(material: Material, pending: PendingData) -> Material:
+    """A copy of the artist's, in which each boid has a colour of its own."""
+    copy = pending.copy(material)
+    copy.name, copy.use_fake_user = f"{material.name[:50]} Varied", False
+    copy[COPY_OF] = material
+    if copy.node_tree:
+        _vary_tree(copy.node_tree, pending)
+    return copy
+
+
+def _vary_tree(tree: Any, pending: PendingData) -> None:
+    graph = Graph(tree)
+    for node in list(tree.nodes):
+        if node.type == "GROUP" and node.node_tree and any(own.type == "SHADER" for own in node.outputs):
+            node.node_tree = pending.copy(node.node_tree)
+            _vary_tree(node.node_tree, pending)
+        elif node.type in COLOUR_INPUTS:
+            socket = node.inputs[COLOUR_INPUTS[node.type]]
+            graph.feed(socket, _varied(graph, socket.links[0].from_socket if socket.links else socket.default_value[:]))
+
+
+def _empty_material(name: str, viewport: tuple[float, ...]) -> tuple[Material, Graph]:
+    material = new_node_material(name)
+    material.diffuse_color = (*viewport, 1)  # type: ignore[assignment]
+    material.node_tree.nodes.clear()
+    return material, Graph(material.node_tree)
+
+
+def _finish(graph: Graph, surface: NodeSocket, colour: NodeSocket, paint: Node) -> None:
+    """The paint's alpha is how much light comes through."""
     glow = graph.add("ShaderNodeGamma", {"Color": colour, "Gamma": 0.7})
     backlit = graph.add("ShaderNodeBsdfTranslucent", {"Color": glow})
     mixed = graph.add("ShaderNodeMixShader", {0: paint.outputs["Alpha"], 1: surface, 2: backlit})
     graph.node("ShaderNodeOutputMaterial", {"Surface": mixed})
     graph.arrange()
-    material[AS_MADE] = _fingerprint(material)
-    return material
+
+
+def _read(graph: Graph, name: str, kind: str = "GEOMETRY") -> NodeSocket:
+    return graph.node("ShaderNodeAttribute", attribute_name=name, attribute_type=kind).outputs[2]
+
+
+def _random(graph: Graph) -> NodeSocket:
+    """Instanced boids carry their attributes on the instancer and exact ones on the geometry; the other reads 0."""
+    return graph.math("ADD", *(_read(graph, "flock_random", kind) for kind in ("INSTANCER", "GEOMETRY")))
+
+
+def _varied(graph: Graph, colour: Any) -> NodeSocket:
+    """At a variation of 1, from under half as bright to over twice, and a little off in hue and saturation."""
+    random, amount = _random(graph), _read(graph, VARIATION)
+    value, hue, saturation = (
+        graph.math(
+            "MULTIPLY", graph.math("SUBTRACT", graph.math("FRACT", graph.math("MULTIPLY", random, turns)), 0.5), amount
+        )
+        for turns in (1, 7, 31)
+    )
+    inputs: Inputs = {
+        "Hue": graph.math("MULTIPLY_ADD", hue, 0.08, 0.5),
+        "Saturation": graph.math("MULTIPLY_ADD", saturation, 0.6, 1),
+        "Value": graph.math("POWER", 6, value),
+        "Color": colour,
+    }
+    return graph.add("ShaderNodeHueSaturation", inputs)
 
 
 def is_as_made(material: Material) -> bool:

@@ -20,7 +20,7 @@ from ..stretching import playhead, stretched
 from . import clips, fitting, rhythm
 from .joining import join_into
 from .model_copy import ModelCopy, with_rigs
-from .poses import GLIDE, LOOP, MAX_VERTICES, Variant, set_positions
+from .poses import LOOP, MAX_VERTICES, Clip, Variant, set_positions
 from .torso import Torso
 
 DRAWN_TYPES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
@@ -41,7 +41,7 @@ def build(scene: Scene, flock: Object, pending: PendingData) -> list[Variant]:
     for name, group in groups.items():
         with PendingData() as scratch:
             model = ModelCopy(scene, group, name, scratch)
-            room = MAX_VERTICES - sum(variant.poses.shape[1] for variant in variants)
+            room = MAX_VERTICES - sum(len(variant.mesh.vertices) for variant in variants)
             with as_rendered(scene, list(model.copies.values())):
                 variants.append(_variant(scene, flock, model, room, pending, scratch))
     return variants
@@ -125,11 +125,11 @@ def _variant(
         raise FlockError(f"{name} has no width; check its scale, and Forward and Up")
     flap, torso = np.broadcast_to(flap, (LOOP + 1, *flap.shape[1:])), Torso(flap, mesh_triangles(mesh))
     poses = fitting.fitted(flap, glide, sit, torso, settings.radius, span_axis)
-    set_positions(mesh, poses[GLIDE])
+    set_positions(mesh, poses[Clip.GLIDE][0])
     frames = sit_clip.frame_range[1] - sit_clip.frame_range[0] if sit_clip else 1
-    warnings = [f"{name} {fault}" for fault in _faults(scene, flock, model, flap_clip, poses)]
+    warnings = [f"{name} {fault}" for fault in _faults(scene, flock, model, flap_clip, poses[Clip.FLAP])]
     warnings += viewport_warnings(scene, model.originals, is_simplified=False)
-    return Variant(mesh, poses, max(frames, 1) * scene.render.fps_base / scene.render.fps, tuple(warnings))
+    return Variant(mesh, poses, max(frames, 1) * scene.render.fps_base / scene.render.fps, warnings=tuple(warnings))
 
 
 def _wingbeat(

@@ -1,59 +1,90 @@
 """Wings as shape keys, for formats that cannot run the bake's nodes."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from bpy.types import Mesh, Object
 
-from ...flight.wings import FLARED
 from .. import versions
 from ..bake import keyframes
 from ..bake.keys import add_keys
 from ..bake.loops import Loops
-from ..creatures.poses import FLARE_ANGLE, GLIDE, LOOP, SIT, Variant
+from ..creatures import blending
+from ..creatures.blending import Drive, Term
+from ..creatures.poses import DEEPEST_BOW, FLARE_ANGLE, LOOP, Clip, Variant, pitched, resampled, unbowed
 from ..pending import PendingData
 from .cast import Cast
 
-SHAPES = 12  # of a wingbeat
+# Of each clip that has more than one. Exporters and game engines are slow with many.
+SHAPES = {Clip.FLAP: LOOP, Clip.BANK: 3, Clip.LAND: 5, Clip.TAKE_OFF: 5, Clip.WALK: 4, Clip.STANCE: 4, Clip.PECK: 7}
+SHARED_SHAPES = SHAPES | {Clip.FLAP: LOOP // 2}  # for flocks that are too large for wings of their own
+UNSEEN = 1e-4  # a weight
 
 
 def looping_mesh(body: Variant, loops: Loops, number: int, cast: Cast, pending: PendingData) -> Mesh:
     frames, rate = cast.subframes, float(loops.rates[number])
     phase = loops.offsets[number] + rate * cast.timing.take_at(frames) / cast.info.fps
     phase *= cast.wing_speed(rate * cast.info.seconds)
-    return _morphing_mesh(body, frames, phase, np.ones_like(phase), np.zeros_like(phase), pending)
+    return _morphing_mesh(body, cast, Drive(*np.broadcast_arrays(*Drive(phase))), pending)
 
 
-def exact_mesh(body: Variant, boid: Object, cast: Cast, pending: PendingData) -> Mesh:
-    frames = cast.subframes
-    phase, stroke, settle = keyframes.read_wings(boid, cast.timing.take_at(frames))
+def exact_mesh(body: Variant, boid: Object, rotations: np.ndarray, cast: Cast, pending: PendingData) -> Mesh:
+    """The boid has those rotations on the file's frames."""
+    frames, (w, x, y, z) = cast.subframes, rotations.T
+    phase, stroke, *on_foot = keyframes.read_wings(boid, cast.timing.take_at(frames))
     stroke += (np.maximum(stroke, 1) - stroke) * (1 - cast.timing.gliding_at(frames))
-    return _morphing_mesh(body, frames, phase * cast.wing_speed(keyframes.beats_of(boid)), stroke, settle, pending)
+    drive = Drive(phase * cast.wing_speed(keyframes.beats_of(boid)), stroke, *on_foot)
+    roll = np.interp(frames, cast.frames, 2 * (x * z - w * y))
+    return _morphing_mesh(body, cast, drive._replace(seconds=0 * frames, roll=roll), pending)
 
 
-def _morphing_mesh(
-    variant: Variant,
-    frames: np.ndarray,
-    phase: np.ndarray,
-    stroke: np.ndarray,
-    settle: np.ndarray,
-    pending: PendingData,
-) -> Mesh:
-    """A copy of the variant whose shape keys follow the wing values given for each of the frames."""
-    poses = variant.poses
-    flare, fold = np.clip(settle, 0, FLARED), np.clip(settle - FLARED, 0, 1)
-    distances = np.abs((phase[:, None] * SHAPES - np.arange(SHAPES) + SHAPES / 2) % SHAPES - SHAPES / 2)
-    beat = np.maximum(1 - distances, 0) * (stroke * (1 - fold))[:, None]
-    shapes = {f"Beat {at + 1}": (poses[at * LOOP // SHAPES], beat[:, at]) for at in range(SHAPES)}
-    if settle.any():
-        cos, sin = np.cos(FLARE_ANGLE), np.sin(FLARE_ANGLE)
-        nose_up = np.array([[1, 0, 0], [0, cos, -sin], [0, sin, cos]], np.float32)
-        shapes |= {"Flare": (poses[GLIDE] @ nose_up, flare * (1 - fold)), "Sit": (poses[SIT], fold)}
-    mesh = pending.copy(variant.mesh)
+def _morphing_mesh(body: Variant, cast: Cast, drive: Drive, pending: PendingData) -> Mesh:
+    """A copy of the body whose shape keys follow the drive, which has a value for each subframe."""
+    mesh = pending.copy(body.mesh)
     holder = pending.holder(mesh)
-    holder.shape_key_add(name="Glide")
+    holder.shape_key_add(name=Clip.GLIDE.value)
     curves = versions.animate(mesh.shape_keys, pending.action(mesh.name))
-    for name, (shape, weights) in shapes.items():
+    for name, shape, weights in _shapes(body, drive, cast.asset.radius, SHAPES if cast.is_exact else SHARED_SHAPES):
         key = holder.shape_key_add(name=name, from_mix=False)
-        key.points.foreach_set("co", shape.ravel())
-        key.slider_max, key.value = 2, 0
-        add_keys(curves, key.path_from_id("value"), 0, frames, weights)
+        key.points.foreach_set("co", shape.astype(np.float32).ravel())
+        key.slider_min, key.slider_max, key.value = -3, 3, 0
+        add_keys(curves, key.path_from_id("value"), 0, cast.subframes, weights)
     return mesh
+
+
+def _shapes(
+    body: Variant, drive: Drive, radius: float, counts: dict[Clip, int]
+) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
+    """Those that show, each with its name and its weights. The glide is the basis, and takes what is left."""
+    clips = dict(body.clips)
+    weights: dict[Clip, np.ndarray] = {}
+    down = blending.grounding(drive, clips)
+    terms = [term._replace(weight=term.weight * (1 - down)) for term in blending.flying(drive, clips)]
+    if Clip.STAND in clips:
+        terms += [Term(Clip.FLARE, blending.flaring(drive, clips) * (1 - down))]
+        perched = blending.perched(drive, clips, body.stand_seconds, body.stride)
+        terms += [term._replace(weight=term.weight * down) for term in perched]
+        clips[Clip.FLARE] = pitched(clips.get(Clip.FLARE, clips[Clip.GLIDE]), FLARE_ANGLE)
+    for clip, weight, place in terms:
+        if np.abs(weight).max() <= UNSEEN and clip != Clip.FLAP:
+            continue
+        weights[clip] = weights.get(clip, 0) + weight[:, None] * _shares(
+            clip, counts.get(clip, 1), 0 * down if place is None else place
+        )
+    weights.pop(Clip.GLIDE, None)
+    for clip, columns in weights.items():
+        shapes = resampled(clip, clips[clip], count := columns.shape[1])
+        if clip == Clip.PECK:
+            shapes = unbowed(shapes, np.linspace(0, DEEPEST_BOW, count)[:, None], radius)
+        for at, (shape, own) in enumerate(zip(shapes, columns.T, strict=True)):
+            is_glide = clip == Clip.BANK and at == 1
+            if clip == Clip.FLAP or (np.abs(own).max() > UNSEEN and not is_glide):
+                yield f"{clip.value} {at + 1}" if count > 1 else clip.value, shape, own
+
+
+def _shares(clip: Clip, count: int, place: np.ndarray) -> np.ndarray:
+    """Subframes × the clip's shapes."""
+    if count == 1:
+        return np.ones((len(place), 1))
+    distances = place[:, None] * (count - (not clip.loops)) - np.arange(count)
+    return np.maximum(1 - np.abs((distances + count / 2) % count - count / 2 if clip.loops else distances), 0)

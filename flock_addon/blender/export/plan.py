@@ -9,10 +9,14 @@ from bpy.types import Object
 from .. import manifest
 from ..bake import instances, keyframes
 from ..bake.info import INSTANCER
+from ..creatures.asset import LEVEL, levels_of
+from ..creatures.built_in import vertex_count
+from ..creatures.poses import Level
 from .formats import Format
 from .span import Span
 
 MOST_EXACT_BOIDS = 100
+MOST_VERTICES = 300_000  # in all boids, at an automatic level of detail
 UNEVEN = 1.01  # the longest axis of a scale over its shortest
 
 
@@ -35,6 +39,14 @@ class Plan:
     @property
     def has_subframes(self) -> bool:
         return self.wings and self.count <= self.format.subframes_up_to
+
+    def level_of(self, flock: Object) -> Level:
+        """One for all its boids: the finest that its bake shows, if so many can have it."""
+        least, *finer = levels_of(flock)
+        shown = max(part.get(LEVEL, 0) for part in manifest.parts_of(manifest.bake_of(flock), "look"))
+        species = flock.flock.settings.species
+        fitting = (own for own in finer if own <= shown and self.count * vertex_count(species, own) <= MOST_VERTICES)
+        return max(fitting, default=least)
 
     def losses(self) -> list[str]:
         """What the file will not carry."""

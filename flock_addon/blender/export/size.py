@@ -10,6 +10,7 @@ from ...errors import FlockError
 from ...memory import require_memory, require_room
 from .. import manifest
 from ..bake import instances
+from ..creatures import built_in, old_files
 from .formats import FORMATS, SUBFRAMES
 from .plan import MOST_EXACT_BOIDS, Plan
 
@@ -67,6 +68,9 @@ def _vectors(flock: Object, plan: Plan) -> int:
     """Alembic stores no normals for a smooth mesh."""
     meshes = [part for part in manifest.parts_of(manifest.bake_of(flock), "look") if isinstance(part, Mesh)]
     is_usd = plan.format == FORMATS["USD"]
+    if flock.flock.look.source == "BUILT_IN" and not old_files.setting(flock, "use_classic"):
+        species, level = flock.flock.settings.species, plan.level_of(flock)
+        return built_in.vertex_count(species, level) + built_in.corner_count(species, level) * is_usd
     counts = (
         len(mesh.vertices) + len(mesh.loops) * (is_usd or mesh.normals_domain != "POINT")
         for mesh in meshes

@@ -8,17 +8,17 @@ import numpy as np
 from bpy.types import Context, NodeTree, Object, Scene
 
 from .. import roles, versions
-from ..bake import clock, hiding, instances, keyframes, materials, retiming, strips
+from ..bake import clock, hiding, instances, keyframes, materials, retiming, store, strips
 from ..bake.baked import Baked, read_bake
 from ..bake.copying import keyed_copies
 from ..bake.info import INSTANCER
 from ..bake.keys import add_keys
 from ..bake.loops import Loops
-from ..creatures.asset import make_asset
+from ..creatures.asset import Creature
 from ..pending import PendingData
 from ..units import metres_per_unit
 from .cast import Cast
-from .flattening import LOCATION, SCALE, flatten, world_transforms
+from .flattening import LOCATION, ROTATION, SCALE, flatten, world_transforms
 from .left_out import is_disabled
 from .morphs import exact_mesh, looping_mesh
 from .plan import MOST_EXACT_BOIDS, Plan
@@ -42,7 +42,10 @@ def staged(context: Context, plan: Plan, pending: PendingData) -> list[Object]:
 
 
 def _casts(scene: Scene, flock: Object, plan: Plan, pending: PendingData) -> Iterator[Cast]:
-    baked, asset, played = read_bake(flock), make_asset(scene, flock, pending), retiming.played_timing(flock)
+    baked, played, heroes = read_bake(flock), retiming.played_timing(flock), roles.heroes_of(scene, flock)
+    keyed = [*heroes, *baked.objects.values()]
+    lands = store.has_landings(baked.chunks) or keyframes.has_landings(keyed)
+    asset = Creature(scene, flock, pending).asset([plan.level_of(flock)], lands)
     materials.keep_swapped(flock, asset, is_noted=False)
     for variant in asset.variants if plan.format.recolour else ():
         plan.format.recolour(variant.mesh, pending)
@@ -56,7 +59,7 @@ def _casts(scene: Scene, flock: Object, plan: Plan, pending: PendingData) -> Ite
             strips.retime(boid, keys)
         enabled = {key: boid for key, boid in boids.items() if not is_disabled(boid)}
         yield replace(cast, objects=enabled or boids)  # if all are off, it is only to work faster
-    for hero in roles.heroes_of(scene, flock):
+    for hero in heroes:
         if keyframes.MODIFIER in hero.modifiers and not is_disabled(hero):
             boids = {str(baked.first_id + hero.flock.hero.index): pending.copy(hero)}
             timing = plan.span.in_file(retiming.hero_timing(hero, played))
@@ -64,9 +67,10 @@ def _casts(scene: Scene, flock: Object, plan: Plan, pending: PendingData) -> Ite
 
 
 def _stage_boids(cast: Cast, tracks: dict[Object, np.ndarray], plan: Plan, pending: PendingData) -> None:
-    _set_clock(keyframes.attach_creature(cast.info, cast.objects, cast.asset, pending), cast)
+    levels = np.zeros(len(cast.objects), np.int32)
+    _set_clock(keyframes.attach_creature(cast.info, cast.objects, cast.asset, levels, pending), cast)
     if plan.wings and not plan.format.is_cache:
-        _morph(cast, pending)
+        _morph(cast, tracks, pending)
     takes = cast.timing.take_at(cast.frames)
     for key, boid in cast.objects.items():
         boid.name = f"{cast.info.name[:40]}_{key.zfill(4)}"
@@ -74,7 +78,9 @@ def _stage_boids(cast: Cast, tracks: dict[Object, np.ndarray], plan: Plan, pendi
         curves = flatten(boid, cast.frames, tracks[boid], present, pending)
         if plan.wings and plan.format.is_cache:
             for identifier, values in zip(keyframes.WING_INPUTS.values(), wings, strict=True):
-                add_keys(curves, versions.input_path(keyframes.MODIFIER, identifier), 0, cast.frames, values)
+                versions.set_input(boid.modifiers[keyframes.MODIFIER], identifier, 0.0)
+                if values.any():
+                    add_keys(curves, versions.input_path(keyframes.MODIFIER, identifier), 0, cast.frames, values)
         else:
             boid.modifiers.remove(boid.modifiers[keyframes.MODIFIER])
 
@@ -89,7 +95,8 @@ def _instancer(cast: Cast, baked: Baked, hidden: np.ndarray, wings: bool, pendin
         for number in range(len(player.loops.rates))
     ]
     bodies = [pending.add(bpy.data.objects.new(mesh.name, mesh)) for mesh in meshes]
-    _set_clock(player.install(instancer, player.boids_as(bodies), np.zeros(len(info.columns), bool)), cast)
+    none = np.zeros(len(info.columns), np.int32)
+    _set_clock(player.install(instancer, player.boids_as(bodies), instances.Nearness(none > 0, none, none)), cast)
     instances.hide(instancer, hidden)
     return instancer
 
@@ -99,14 +106,14 @@ def _set_clock(tree: NodeTree, cast: Cast) -> None:
     clock.set_timing(tree, cast.timing)
 
 
-def _morph(cast: Cast, pending: PendingData) -> None:
+def _morph(cast: Cast, tracks: dict[Object, np.ndarray], pending: PendingData) -> None:
     columns = np.array([int(key) for key in cast.objects], int)
     loops, shared = Loops.spread(SHARED_LOOPS, cast.info.beat), {}
     variants, numbers = cast.asset.variant_of(columns), loops.number_of(columns)
     for boid, variant, loop in zip(cast.objects.values(), variants.tolist(), numbers.tolist(), strict=True):
         body = cast.asset.variants[variant]
         if cast.is_exact:
-            boid.data = exact_mesh(body, boid, cast, pending)
+            boid.data = exact_mesh(body, boid, tracks[boid][:, ROTATION], cast, pending)
         else:
             if (variant, loop) not in shared:
                 shared[variant, loop] = looping_mesh(body, loops, loop, cast, pending)

@@ -37,6 +37,41 @@ class FlockLook(PropertyGroup):
         name="Material",
         description="The built-in creature's material. The first bake makes one, and your edits to it are kept",
     )
+    detail: EnumProperty(
+        name="Detail",
+        description="How finely the built-in creature is modelled",
+        items=[
+            ("AUTO", "Automatic", "For each boid, by how large the scene's camera ever sees it"),
+            ("LOW", "Low", "About 250 vertices, for wide shots"),
+            ("MEDIUM", "Medium", "About 2,000 vertices, with separate feathers"),
+            ("HIGH", "High", "About 26,000 vertices, for close-ups of a few boids"),
+        ],
+        options=set(),
+    )
+    use_classic: BoolProperty(
+        name="Classic Look",
+        description="Simple creatures with only flap, glide and sit clips. It is on for flocks that Flock's first "
+        "release baked, so that their look does not change",
+        options=set(),
+    )
+    color_variation: FloatProperty(
+        name="Color Variation",
+        description="How much built-in creatures differ from each other in brightness and hue",
+        default=0.25,
+        min=0,
+        max=1,
+        subtype="FACTOR",
+        options=set(),
+    )
+    model_color_variation: FloatProperty(
+        name="Color Variation",
+        description="How much boids differ from each other in brightness and hue. "
+        "Above 0, the bake uses copies of your model's materials",
+        min=0,
+        max=1,
+        subtype="FACTOR",
+        options=set(),
+    )
     forward_axis: EnumProperty(
         name="Forward",
         description="The world axis along which the model's nose points, as it stands in the scene",

@@ -53,7 +53,7 @@ def baking_scene(context: Context, method: str | None = None) -> Job[BakeResult]
         *lost,
         *_moved(reader.flocks, shot),
         *retiming.warnings(scene),
-        *(warning for own in creatures for warning in own.asset.warnings),
+        *(warning for own in creatures for warning in own.warnings),
     )
     scene.flock.warnings.clear()
     for warning in warnings:

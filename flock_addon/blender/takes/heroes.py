@@ -10,11 +10,11 @@ from ...errors import FlockError
 from ...flight.wings import ABSENT
 from ...take import finish
 from .. import bake, manifest, roles, versions
-from ..bake import clock, edits, hiding, homes, keyframes, retiming, store
+from ..bake import clock, detail, edits, hiding, homes, keyframes, materials, retiming, store
 from ..bake.baked import Baked, read_bake, read_own_bake
 from ..bake.copying import keyed_copies
 from ..bake.info import INSTANCER
-from ..creatures.asset import make_asset
+from ..creatures.asset import Creature
 from ..manifest import MEMBER
 from ..pending import PendingData
 
@@ -59,7 +59,10 @@ def promote(scene: Scene, flock: Object, index: int) -> Object:
         if not (copies := keyed_copies(baked, np.array([index]), pending)):
             raise FlockError(f"Boid {index} of '{flock.name}' has been deleted; bake again")
         ((key, hero),) = copies.items()
-        wings = keyframes.attach_creature(baked.info, copies, make_asset(scene, flock, pending), pending)
+        creature = Creature(scene, flock, pending)
+        levels = detail.allowed(detail.levels_in(baked)[[index]], creature)
+        materials.vary(flock, asset := creature.asset(levels, lands=True), pending)
+        wings = keyframes.attach_creature(baked.info, copies, asset, levels, pending)
         clock.set_wing_speed(wings, flock.flock.look.wing_speed)
         if baked.chunks:
             _take_over_placement(hero, baked.objects[INSTANCER])

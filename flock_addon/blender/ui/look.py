@@ -108,11 +108,13 @@ class FLOCK_PT_creature(SidebarPanel, Panel):
 
     def fill(self, layout: UILayout, context: Context) -> None:
         flock = roles.active_flock(context)
-        look = flock.flock.look
+        look, is_classic = flock.flock.look, flock.flock.look.use_classic
+        if is_classic or look.is_property_set("use_classic"):
+            properties(layout, look, "use_classic")
         if look.source == "BUILT_IN":
-            properties(layout, look, "source", "material")
+            properties(layout, look, "source", *(() if is_classic else ("detail", "color_variation")), "material")
         else:
-            properties(layout, look, "source", look.source.lower(), "forward_axis", "up_axis")
+            properties(layout, look, "source", look.source.lower(), "forward_axis", "up_axis", "model_color_variation")
             header, body = layout.panel("flock_clips", default_closed=True)
             header.label(text="Clips")
             if body:

@@ -1,0 +1,1 @@
+"""The simple creatures of the first release, which its files keep."""
