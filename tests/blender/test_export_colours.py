@@ -33,6 +33,8 @@ def accessor(path, number):
     gltf, data = gltf_of(path), path.read_bytes()
     about = gltf["accessors"][number]
     kind, width = {5126: "<f4", 5123: "<u2", 5121: "u1"}[about["componentType"]], int(about["type"][-1])
+    if "bufferView" not in about:  # it is all zeros
+        return np.zeros((about["count"], width))
     start = data.index(b"BIN\0") + 4 + gltf["bufferViews"][about["bufferView"]].get("byteOffset", 0)
     values = np.frombuffer(data, kind, about["count"] * width, start).reshape(-1, width)
     return values if kind == "<f4" else values / np.iinfo(kind).max

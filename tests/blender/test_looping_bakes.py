@@ -69,7 +69,7 @@ def test_the_seam_blurs_like_any_other_frame(flock, way, tmp_path):
 
 @pytest.mark.parametrize(("method", "suffix"), [("KEYFRAMES", "usdc"), ("INSTANCES", "glb")])
 def test_an_export_is_one_cycle_that_ends_as_it_began(flock, method, suffix, tmp_path):
-    flock.flock.look.wing_speed = 0.7
+    flock.flock.look.wing_speed, flock.flock.look.detail = 0.7, "LOW"
     bake(flock, stream(), "KEYFRAMES")
     expected = [boxes(frame) for frame in (1, 5, 12)]
     bake(flock, stream(), method)
