@@ -36,6 +36,14 @@ class Series:
     correlation_length: np.ndarray  # m
     correlation_share: np.ndarray  # of the extent
 
+    @classmethod
+    def of(cls, frames: np.ndarray, moments: list[dict[str, float]]) -> "Series":
+        return cls(frames, *(np.array([at.get(item.name, np.nan) for at in moments]) for item in fields(cls)[1:]))
+
+    def over_thickness(self, axis: np.ndarray) -> np.ndarray:
+        """A group that lies exactly in a plane has no ratio of axes."""
+        return axis / np.where(self.thickness > 1e-3 * self.length, self.thickness, np.nan)
+
 
 def sampled_rows(flight: Flight, columns: np.ndarray, boid_frames: int) -> np.ndarray:
     """Rows spread evenly over those on which any of these boids is alive; a larger flock gets fewer."""
@@ -53,13 +61,15 @@ def places(flight: Flight, columns: np.ndarray, row: int) -> np.ndarray:
     return np.array(flight.positions[row].take(columns, axis=0).T, float, order="C")
 
 
-def series(shot: Shot, flight: Flight, index: int, rows: np.ndarray | None = None) -> Series:
-    """Of the flock with this index. `rows` count from 0 at the flight's first frame; by default they are sampled."""
+def series(shot: Shot, flight: Flight, index: int, rows: np.ndarray | None = None, correlated: bool = True) -> Series:
+    """Of the flock with this index. `rows` count from 0 at the flight's first frame; by default they are sampled.
+
+    The correlation length is most of the cost.
+    """
     columns = np.flatnonzero(flight.flock == index)
     rows = sampled_rows(flight, columns, SERIES_BOID_FRAMES) if rows is None else np.asarray(rows)
-    moments = [_moment(shot.flocks[index], flight, columns, row) for row in rows.tolist()]
-    names = [item.name for item in fields(Series)[1:]]
-    return Series(rows + flight.frame_start, *(np.array([at.get(name, np.nan) for at in moments]) for name in names))
+    moments = [_moment(shot.flocks[index], flight, columns, row, correlated) for row in rows.tolist()]
+    return Series.of(rows + flight.frame_start, moments)
 
 
 def peak_pull(flight: Flight, index: int) -> tuple[float, int] | None:
@@ -78,26 +88,30 @@ def _pulls(flight: Flight, columns: np.ndarray, row: int) -> np.ndarray:
     return np.sqrt(dot(change, change)) * (flight.fps**2 / GRAVITY)
 
 
-def _moment(flock: Flock, flight: Flight, columns: np.ndarray, row: int) -> dict[str, float]:
+def _moment(flock: Flock, flight: Flight, columns: np.ndarray, row: int, correlated: bool) -> dict[str, float]:
     columns = on_the_move(flight, columns, row)
     found: dict[str, float] = {"flying": len(columns)}
     if len(pulls := _pulls(flight, columns, row)):
         found["pull"] = float(np.percentile(pulls, 99))
-    # A velocity is taken over the frames on either side, or on the one side where the boid lives.
+    return found | measures_of(flock, *motion(flight, columns, row), correlated)
+
+
+def motion(flight: Flight, columns: np.ndarray, row: int) -> tuple[np.ndarray, np.ndarray]:
+    """Places and velocities, 3 × N: over the frames on either side, or on the one side where the boid lives."""
     earlier, later = max(row - 1, 0), min(row + 1, len(flight.alive) - 1)
     first, last = (np.where(flight.alive[other, columns], other, row) for other in (earlier, later))
     columns, first, last = (values[last > first] for values in (columns, first, last))
-    if not len(columns):
-        return found
     strides = flight.positions[last, columns].astype(float) - flight.positions[first, columns]
-    velocities = np.ascontiguousarray(strides.T) * (flight.fps / (last - first))
-    found["speed"] = float(length(velocities).mean())
-    if len(columns) > 1:
-        found |= _structure(flock, places(flight, columns, row), velocities)
-    return found
+    return places(flight, columns, row), np.ascontiguousarray(strides.T) * (flight.fps / (last - first))
 
 
-def _structure(flock: Flock, points: np.ndarray, velocities: np.ndarray) -> dict[str, float]:
+def measures_of(flock: Flock, points: np.ndarray, velocities: np.ndarray, correlated: bool) -> dict[str, float]:
+    """At one moment, as far as there are boids enough."""
+    found = {"speed": float(length(velocities).mean())} if points.size else {}
+    return found | (_structure(flock, points, velocities, correlated) if points.shape[1] > 1 else {})
+
+
+def _structure(flock: Flock, points: np.ndarray, velocities: np.ndarray, correlated: bool) -> dict[str, float]:
     gap = flock.span * max(10, 3 * flock.spacing)
     links = structure.nearest(points, structure.LINKS, gap, 1.5 * flock.spacing * flock.span)
     distances, group = structure.nearest_distances(points, links, gap), structure.largest_group(links)
@@ -111,7 +125,7 @@ def _structure(flock: Flock, points: np.ndarray, velocities: np.ndarray) -> dict
         return found
     points, velocities = points[:, group] - points[:, group].mean(axis=1, keepdims=True), velocities[:, group]
     (widths, levelness), extent = structure.axes(points), structure.extent(points)
-    reach = structure.correlation_length(points, velocities, extent)
+    reach = structure.correlation_length(points, velocities, extent) if correlated else np.nan
     return found | {
         "group_polarisation": structure.polarisation(velocities),
         **dict(zip(("thickness", "width", "length"), widths.tolist(), strict=True)),

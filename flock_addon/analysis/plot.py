@@ -50,11 +50,11 @@ CHARTS = [  # title, the series and what each is called, their scale, the least 
 ]
 
 
-def check_picture_path(path: Path, inputs: Sequence[Path]) -> None:
+def check_picture_path(path: Path, inputs: Sequence[Path], option: str = "--plot") -> None:
     if path.suffix.lower() not in SUFFIXES:
-        raise FlockError(f"--plot: {path} must end in one of {', '.join(SUFFIXES)}")
+        raise FlockError(f"{option}: {path} must end in one of {', '.join(SUFFIXES)}")
     if path.exists() and any(path.samefile(other) for other in inputs):
-        raise FlockError(f"--plot: {path} is the shot or the flight itself; choose another picture")
+        raise FlockError(f"{option}: {path} is the shot or the flight itself; choose another picture")
 
 
 def save_plot(shot: Shot, flight: Flight, findings: list[Findings], title: str, path: Path) -> None:

@@ -25,8 +25,6 @@ def report_text(shot: Shot, flight: Flight, findings: list[Findings]) -> str:
 
 
 def _table(series: Series) -> Iterator[str]:
-    # A group that lies exactly in a plane has no ratio of axes.
-    thickness = np.where(series.thickness > 1e-3 * series.length, series.thickness, np.nan)
     rows = [
         ("Speed, m/s", series.speed, 1),
         ("Spacing, m", series.spacing, 2),
@@ -34,8 +32,8 @@ def _table(series: Series) -> Iterator[str]:
         ("Polarisation", series.polarisation, 2),
         ("Largest group, % of the flock", 100 * series.group_share, 0),
         ("  Thickness, m", series.thickness, 1),
-        ("  Shape: width / thickness", series.width / thickness, 1),
-        ("  Shape: length / thickness", series.length / thickness, 1),
+        ("  Shape: width / thickness", series.over_thickness(series.width), 1),
+        ("  Shape: length / thickness", series.over_thickness(series.length), 1),
         ("  Levelness", series.levelness, 2),
         ("  Extent, m", series.extent, 1),
         ("  Correlation length, m", series.correlation_length, 1),

@@ -4,9 +4,10 @@ import bpy
 
 from . import appending, upkeep
 from .overridable import allow_overrides, overridable
-from .properties import look, objects, preview, scene
+from .properties import look, objects, preview, scene, tuning
 from .takes import other_blenders, retiming, watch
 from .ui import (
+    auditions,
     baking,
     building,
     direction,
@@ -21,12 +22,13 @@ from .ui import (
     takes,
 )
 from .ui import look as look_ui
+from .ui import tuning as tuning_ui
 
 # Each may have CLASSES, and `register` with `unregister`. A panel comes after its parent.
 MODULES = [
-    look, objects, preview, scene,
+    look, tuning, objects, preview, scene,
     building, baking, shot_files, presets, panels, species, seats, direction, look_ui, menus, takes, take_panels,
-    preview_panels, watch, retiming, other_blenders, appending, upkeep,
+    preview_panels, tuning_ui, auditions, watch, retiming, other_blenders, appending, upkeep,
 ]  # fmt: skip
 OWNERS = {
     bpy.types.Object: objects.FlockObject,
@@ -36,7 +38,7 @@ OWNERS = {
 
 
 def register() -> None:
-    for group in (*look.CLASSES, *objects.CLASSES, *scene.CLASSES):
+    for group in (*look.CLASSES, tuning.FlockWish, tuning.FlockPins, *objects.CLASSES, *scene.CLASSES):
         allow_overrides(group)
     for module in MODULES:
         for cls in getattr(module, "CLASSES", ()):

@@ -25,8 +25,13 @@ def parse_shot(data: dict[str, Any]) -> Shot:
 
 def load_shot(path: AnyPath) -> Shot:
     """Reads a shot file."""
+    return parse_shot(load_data(path))
+
+
+def load_data(path: AnyPath) -> Any:
+    """A shot file as it is written, unchecked."""
     try:
-        data = json.loads(Path(path).read_bytes(), object_pairs_hook=_without_repeats)
+        return json.loads(Path(path).read_bytes(), object_pairs_hook=_without_repeats)
     except OSError as error:
         raise FlockError(f"cannot read {path}: {error.strerror}") from error
     except json.JSONDecodeError as error:
@@ -35,7 +40,6 @@ def load_shot(path: AnyPath) -> Shot:
         raise FlockError(f"{path} is not Unicode text; save it as UTF-8") from error
     except (ValueError, RecursionError) as error:
         raise FlockError(f"{path}: broken JSON: {error}") from error
-    return parse_shot(data)
 
 
 def save_shot(shot: Shot, path: AnyPath) -> None:
@@ -45,7 +49,11 @@ def save_shot(shot: Shot, path: AnyPath) -> None:
     subject = f"As text, the obstacles' {numbers:,} numbers"
     require_memory(numbers * BYTES_PER_WRITTEN_NUMBER, subject, "Use lighter obstacles, or fewer frames if they deform")
     with replacing(path) as draft:
-        draft.write_text(_layout(Group(Shot).write(shot)) + "\n", encoding="utf-8")
+        write_data(Group(Shot).write(shot), draft)
+
+
+def write_data(data: dict[str, Any], path: Path) -> None:
+    path.write_text(_layout(data) + "\n", encoding="utf-8")
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -41,7 +41,7 @@ class LazyShapes:
         self, shape: tuple[int, int, int], row: Callable[[int], np.ndarray], reach: float, digest: str
     ) -> None:
         """No coordinate is beyond the reach, and the digest changes when any does."""
-        self.shape, self._row, self.reach, self._digest = shape, lru_cache(4)(row), reach, digest
+        self.shape, self._row, self.reach, self.digest = shape, lru_cache(4)(row), reach, digest
 
     def __len__(self) -> int:
         return self.shape[0]
@@ -50,7 +50,7 @@ class LazyShapes:
         return self._row(range(len(self))[at])
 
     def __repr__(self) -> str:
-        return f"LazyShapes({self._digest})"
+        return f"LazyShapes({self.digest})"
 
     def tolist(self) -> list[Any]:
         return [self[at].tolist() for at in range(len(self))]

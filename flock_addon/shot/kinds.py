@@ -1,7 +1,9 @@
 """The kinds of value that a setting can hold. Each checks plain data and writes it back."""
 
+import difflib
 import re
 import reprlib
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from itertools import chain
 from numbers import Real
@@ -21,6 +23,12 @@ SEQUENCES = (list, tuple, np.ndarray)
 def refuse(key: str, expected: str, value: Any) -> FlockError:
     value = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
     return FlockError(f"{key}: must be {expected}, not {reprlib.repr(value)}")
+
+
+def unknown(name: str, noun: str, known: Collection[str], prefix: str = "") -> FlockError:
+    close = difflib.get_close_matches(str(name), known, n=1)
+    hint = f"did you mean {close[0]!r}?" if close else f"known {noun}s are " + ", ".join(known)
+    return FlockError(f"{prefix}{name}: unknown {noun}; {hint}")
 
 
 class Kind:

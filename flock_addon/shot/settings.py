@@ -1,11 +1,10 @@
 """A setting is declared once; checking, the shot file, the Blender property and the reference all read that."""
 
-import difflib
 from dataclasses import dataclass, field, fields
 from typing import Any
 
 from ..errors import FlockError
-from .kinds import Kind, refuse
+from .kinds import Kind, refuse, unknown
 
 REQUIRED: Any = object()
 BY_SPECIES: Any = object()
@@ -54,9 +53,7 @@ class Group(Kind):
         prefix, declared = f"{key}." if key else "", settings_of(self.section)
         for name in value:
             if name not in declared:
-                close = difflib.get_close_matches(str(name), declared, n=1)
-                hint = f"did you mean {close[0]!r}?" if close else "known keys are " + ", ".join(declared)
-                raise FlockError(f"{prefix}{name}: unknown key; {hint}")
+                raise unknown(name, "key", declared, prefix)
         given = self.section.defaults(value, prefix) | value
         values = {}
         for name, declaration in declared.items():

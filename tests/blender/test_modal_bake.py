@@ -52,11 +52,11 @@ class Button:
 @pytest.fixture
 def press(monkeypatch):
     """Calls `use(button)` from within the operator's `execute`, the only time that Blender keeps one alive here."""
-    baking = module("blender.ui.baking")
-    monkeypatch.setattr(baking, "SLICE_SECONDS", 0)
-    monkeypatch.setattr(baking, "bpy", Overlay(bpy, app=Overlay(bpy.app, background=False)))
+    slices = module("blender.ui.slices")
+    monkeypatch.setattr(slices, "SLICE_SECONDS", 0)
+    monkeypatch.setattr(slices, "bpy", Overlay(bpy, app=Overlay(bpy.app, background=False)))
 
-    def pressed(use, **options):
+    def pressed(use, name="bake", **options):
         failures = []
 
         def run(operator, _):
@@ -67,9 +67,9 @@ def press(monkeypatch):
                 failures.append(failure)
 
         with monkeypatch.context() as patch:
-            patch.setattr(baking.FLOCK_OT_bake, "run", run)
+            patch.setattr(slices.SlicedOperator, "run", run)
             try:
-                bpy.ops.flock.bake(**options)
+                getattr(bpy.ops.flock, name)(**options)
             finally:
                 for failure in failures:
                     raise failure

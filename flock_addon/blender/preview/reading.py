@@ -6,6 +6,7 @@ from functools import partial
 import bpy
 from bpy.types import Context
 
+from ...shot.shortening import cut_short
 from ...take import Job
 from ..as_rendered import as_rendered, differences
 from ..scene.obstacle_cache import ObstacleCache
@@ -16,7 +17,6 @@ from ..scene.timeline import animated_in
 from .cache import MOST_FRAMES
 from .locks import LockCache
 from .scheduler import SLICE_SECONDS, Reading
-from .shots import cut_short
 
 ROUGH_SECONDS = 0.25  # a reading that spans slices starts again on each change, so a rough one gets a long slice
 

@@ -2,13 +2,12 @@
 
 import math
 from dataclasses import replace
-from typing import Any
 
 from ...shot.fingerprint import fingerprint
 from ...shot.flocks import Flock
 from ...shot.model import Shot
+from ...shot.shortening import MARKED, marked_until
 
-MARKED = ("goals", "paths", "perches")
 FEW = 20  # a flock this small, such as a falcon, is flown whole
 
 
@@ -35,28 +34,13 @@ def _thinned(flock: Flock, most: int, total: int) -> Flock:
 def simplified(shot: Shot) -> Shot:
     """Without what keeps the first frames waiting."""
     flocks = tuple(replace(flock, find_routes=False, preroll=0.0) for flock in shot.flocks)
-    return replace(_marked_until(shot, -math.inf), flocks=flocks, loop=False)
+    return replace(marked_until(shot, -math.inf), flocks=flocks, loop=False)
 
 
 def is_slow_to_start(shot: Shot) -> bool:
     """Whether the solver flies a while, or the whole shot, before it gives the first frame."""
     has_marks = any(item.arrive_frame is not None for name in MARKED for item in getattr(shot, name))
     return shot.loop or has_marks or bool(shot.strikes) or any(flock.preroll for flock in shot.flocks)
-
-
-def cut_short(shot: Shot, frame: int) -> Shot:
-    if frame >= shot.frame_end:
-        return shot
-    formations = tuple(own for own in shot.formations if (own.frame_start or shot.frame_start) <= frame)
-    return replace(_marked_until(shot, frame), frame_end=frame, formations=formations, loop=False)
-
-
-def _marked_until(shot: Shot, frame: float) -> Shot:
-    def own(item: Any) -> Any:
-        return item if item.arrive_frame is None or item.arrive_frame <= frame else replace(item, arrive_frame=None)
-
-    lists: dict[str, Any] = {name: tuple(map(own, getattr(shot, name))) for name in MARKED}
-    return replace(shot, strikes=tuple(strike for strike in shot.strikes if strike.arrive_frame <= frame), **lists)
 
 
 def route_fingerprint(shot: Shot) -> bytes | None:

@@ -25,6 +25,7 @@ from ..scene.timeline import frame_range
 from ..stretching import playhead
 from ..units import metres_per_unit
 from .look import FlockBake, FlockLook
+from .tuning import FlockPins, FlockWish
 
 ROLE_ITEMS = [(role.key, role.label, role.about) for role in ROLES]
 TIMINGS = [
@@ -169,6 +170,8 @@ class FlockObject(PropertyGroup):
     settings: PointerProperty(type=FlockSettings)
     weights: PointerProperty(type=FlockWeights)
     traits: PointerProperty(type=FlockTraits)
+    wish: PointerProperty(type=FlockWish)
+    pins: PointerProperty(type=FlockPins)
     look: PointerProperty(type=FlockLook)
     bake: PointerProperty(type=FlockBake)
     hero: PointerProperty(type=FlockHero)

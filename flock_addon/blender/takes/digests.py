@@ -138,12 +138,12 @@ class Digests:
 
     def _keyed_in(self, block: ID) -> set[tuple[str, int]]:
         if block not in self._keyed:
-            self._keyed[block] = {(curve.data_path, curve.array_index) for curve in _curves(block)}
+            self._keyed[block] = {(curve.data_path, curve.array_index) for curve in playing_curves(block)}
         return self._keyed[block]
 
     def animation(self, block: ID, of_flock: bool = False) -> Any:
         """A flock's settings and weights are apart from the rest, which moves its emitters."""
-        if not (curves := [c for c in _curves(block) if c.data_path.startswith(OF_FLOCK) == of_flock]):
+        if not (curves := [c for c in playing_curves(block) if c.data_path.startswith(OF_FLOCK) == of_flock]):
             return None
         timing = ("frame_start", "frame_end", "action_frame_start", "scale", "repeat", "blend_type", "use_reverse")
         return sorted(map(self._curve, curves)), [[getattr(strip, n) for n in timing] for strip in _strips(block)]
@@ -181,7 +181,7 @@ def _strips(block: Any) -> list[Any]:
     return [strip for track in tracks if not track.mute for strip in track.strips if strip.action and not strip.mute]
 
 
-def _curves(block: Any) -> list[FCurve]:
+def playing_curves(block: Any) -> list[FCurve]:
     if not getattr(block, "animation_data", None):
         return []
     curves = [*versions.curves_of(block), *block.animation_data.drivers]

@@ -1,4 +1,4 @@
-"""How far the running bake has got."""
+"""How far the running bake, tuning or audition has got."""
 
 from functools import partial
 
@@ -6,7 +6,7 @@ from ...take import Job, Result, within
 
 
 class Progress:
-    """What the panel shows; `stage` is empty when no bake is running."""
+    """What the panel shows; `stage` is empty when nothing is running."""
 
     stage, share = "", 0.0
 

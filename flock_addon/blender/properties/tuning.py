@@ -1,0 +1,103 @@
+"""A flock's wanted measures and pinned settings, and the options of auditions, which are never saved."""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+import bpy
+from bpy.props import BoolProperty, FloatProperty, IntProperty, StringProperty
+from bpy.types import Context, Object, PropertyGroup
+
+from ...tuning.auditions import TAKES, USUAL_TAKES, USUAL_VARIETY
+from ...tuning.genes import TUNABLE
+from ...tuning.variations import SETTINGS
+from ...tuning.wishes import MEASURES
+from ..declared import LENGTHS, UNITS
+from ..preview.live import redraw
+from ..roles import emitters_of
+from ..tuning import auditions
+
+FIRST_WISH = {"polarisation": 0.9, "shape": 4, "shape_width": 2, "levelness": 0.9, "extent": 20}
+
+
+def _starting_near_the_flock(name: str) -> Callable[[PropertyGroup, Context], None]:
+    def update(wish: PropertyGroup, context: Context) -> None:
+        flock = cast(Object, wish.id_data)
+        settings, count = flock.flock.settings, sum(o.flock.emitter.count for o in emitters_of(context.scene, flock))
+        gap = 2 * settings.radius * settings.spacing
+        own = {"speed": settings.speed, "spacing": gap, "extent": 2 * gap * count ** (1 / 3), "arrivals": count}
+        if name in own and not wish.is_property_set(name):
+            setattr(wish, name, own[name])
+
+    return update
+
+
+def _measure(name: str) -> Any:
+    kind = (measure := MEASURES[name]).kind
+    common: dict[str, Any] = {"name": measure.label, "description": measure.about, "options": set()}
+    if kind.whole:
+        return IntProperty(min=0, max=int(kind.high), **common)
+    limits: dict[str, Any] = {"min": 0} if kind.unit in LENGTHS else {"min": kind.low, "max": kind.high}
+    return FloatProperty(default=FIRST_WISH.get(name, 1), **limits, **UNITS.get(kind.unit, {}), **common)
+
+
+class FlockWish(PropertyGroup):
+    result: StringProperty(description="What the last tuning reached", options={"HIDDEN"})
+    warnings: StringProperty(description="What the last tuning warned of", options={"HIDDEN"})
+
+
+class FlockPins(PropertyGroup):
+    settings = TUNABLE
+
+
+for _name in MEASURES:
+    FlockWish.__annotations__[_name] = _measure(_name)
+    FlockWish.__annotations__[f"use_{_name}"] = BoolProperty(
+        description="Tune the flock to this measure", options=set(), update=_starting_near_the_flock(_name)
+    )
+FlockPins.__annotations__ = {
+    name.rpartition(".")[2]: BoolProperty(
+        name=SETTINGS[name].label, description="Tune and Audition leave this setting as it is", options=set()
+    )
+    for name in TUNABLE
+}
+
+
+class FlockAuditions(PropertyGroup):
+    takes: IntProperty(
+        name="Takes",
+        description="How many takes to show side by side",
+        default=USUAL_TAKES,
+        min=int(TAKES.low),
+        max=int(TAKES.high),
+        options=set(),
+    )
+    variety: FloatProperty(
+        name="Variety",
+        description="How much the takes differ. 0 changes only the seed, and 1 changes the settings boldly",
+        default=USUAL_VARIETY,
+        min=0,
+        max=1,
+        subtype="FACTOR",
+        options=set(),
+    )
+    use_camera: BoolProperty(
+        name="From Camera",
+        description="Show the takes from the scene's camera. When off, they follow the viewport, which you can orbit",
+        default=True,
+        options=set(),
+        update=lambda _, context: redraw(),
+    )
+
+
+CLASSES = [FlockWish, FlockPins, FlockAuditions]
+
+
+def register() -> None:
+    bpy.types.WindowManager.flock_auditions = bpy.props.PointerProperty(type=FlockAuditions)
+    auditions.ON_LOAD.add()
+
+
+def unregister() -> None:
+    auditions.close()
+    auditions.ON_LOAD.remove()
+    del bpy.types.WindowManager.flock_auditions

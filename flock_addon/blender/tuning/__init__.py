@@ -1,0 +1,1 @@
+"""Tuning and auditions of a scene's flock."""

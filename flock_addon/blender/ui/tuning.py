@@ -1,0 +1,125 @@
+"""The Tune panel and its operators."""
+
+import bpy
+from bpy.props import FloatProperty, StringProperty
+from bpy.types import Context, Operator, Panel, UILayout
+from bpy_extras.io_utils import ImportHelper
+
+from ...analysis.findings import one_line
+from ...analysis.reference import reference_of
+from ...shot.species import SPECIES
+from ...shot.traits import own_traits
+from ...take import Job
+from ...tuning.genes import GENES
+from ...tuning.like import USUAL, wish_from
+from ...tuning.wishes import MEASURES
+from .. import roles
+from ..takes.progress import Progress
+from ..tuning.subject import keyed_settings
+from ..tuning.wishing import summary_of, tuning_flock, write_wish
+from ..units import metres_per_unit
+from .building import editable, the_flock
+from .layout import SidebarPanel, paragraph
+from .reporting import ReportingOperator
+from .slices import SlicedOperator
+
+
+class FLOCK_OT_tune(SlicedOperator, Operator):
+    """Fly many takes, and change the flock's settings so that its flight has the ticked measures"""
+
+    bl_idname, bl_label, bl_options = "flock.tune", "Tune", {"UNDO"}
+
+    def working(self, context: Context) -> Job[None]:
+        tuned = yield from tuning_flock(context, editable(the_flock(context)))
+        self.report({"INFO"}, ". ".join(summary_of(tuned)))
+        for warning in tuned.warnings:
+            self.report({"WARNING"}, warning)
+
+
+class FLOCK_OT_measure_file(ReportingOperator, Operator, ImportHelper):
+    """Take the wanted speed, spacing and polarisation from tracks of real animals (.csv), or from a flight file"""
+
+    bl_idname, bl_label, bl_options = "flock.measure_file", "Measure File", {"UNDO"}
+
+    filter_glob: StringProperty(default="*.csv;*.tsv;*.txt;*.npz", options={"HIDDEN"})
+    fps: FloatProperty(
+        name="Frame Rate",
+        description="The frame rate of tracks that count frames. 0 uses the file's times",
+        min=0,
+        options={"SKIP_SAVE"},
+    )
+    scale: FloatProperty(
+        name="Scale",
+        description="The metres in one unit of the tracks. 0 uses the unit in the file's header, or else metres",
+        min=0,
+        precision=4,
+        options={"SKIP_SAVE"},
+    )
+
+    def run(self, context: Context) -> None:
+        wish = editable(the_flock(context)).flock.wish
+        reference = reference_of(bpy.path.abspath(self.filepath), self.fps or None, self.scale or None)
+        write_wish(wish, wish_from(reference), metres_per_unit(context.scene))
+        wish.result, wish.warnings = "", "\n".join(map(one_line, reference.notes[1:]))
+        self.report({"INFO"}, one_line(reference.notes[0]))
+
+
+def _measures(layout: UILayout, context: Context, names: list[str]) -> None:
+    wish, column = roles.active_flock(context).flock.wish, layout.column()
+    for name in names:
+        row = column.row(heading=MEASURES[name].label)
+        row.prop(wish, f"use_{name}", text="")
+        value = row.row()
+        value.active = getattr(wish, f"use_{name}")
+        value.prop(wish, name, text="")
+
+
+def button_or_progress(layout: UILayout, operator: str, stage: str, icon: str) -> None:
+    row = layout.row()
+    row.scale_y = 1.4
+    if Progress.stage == stage:
+        row.progress(factor=Progress.share, text=f"{stage}… Esc cancels")
+    else:
+        row.operator(operator, icon=icon)  # type: ignore[arg-type]
+
+
+class FLOCK_PT_tune(SidebarPanel, Panel):
+    bl_label, bl_order, bl_options = "Tune", 7, {"DEFAULT_CLOSED"}
+
+    def fill(self, layout: UILayout, context: Context) -> None:
+        wish = roles.active_flock(context).flock.wish
+        # A measure that is in use is never folded away.
+        _measures(layout, context, [name for name in MEASURES if name in USUAL or getattr(wish, f"use_{name}")])
+        layout.operator("flock.measure_file", text="From Tracks or a Flight…", icon="FILEBROWSER")
+        button_or_progress(layout, "flock.tune", "Tuning", "MODIFIER")
+        if wish.result:
+            layout.operator("flock.save_preset", text="Save as Species Preset…", icon="PRESET")
+        for at, line in enumerate(wish.result.splitlines()):
+            paragraph(layout, context, line, "BLANK1" if at else "INFO")
+        for warning in wish.warnings.splitlines():
+            paragraph(layout.box(), context, warning, "ERROR")
+
+
+class FLOCK_PT_more_measures(SidebarPanel, Panel):
+    bl_label, bl_parent_id, bl_options = "More Measures", "FLOCK_PT_tune", {"DEFAULT_CLOSED"}
+
+    def fill(self, layout: UILayout, context: Context) -> None:
+        _measures(layout, context, [name for name in MEASURES if name not in USUAL])
+
+
+class FLOCK_PT_pins(SidebarPanel, Panel):
+    bl_label, bl_parent_id, bl_options = "Pinned Settings", "FLOCK_PT_tune", {"DEFAULT_CLOSED"}
+
+    def fill(self, layout: UILayout, context: Context) -> None:
+        flock, column = roles.active_flock(context), layout.column(align=True)
+        traits, keyed = own_traits(SPECIES[flock.flock.settings.species]), keyed_settings(flock)
+        column.use_property_split = False
+        for name in (*GENES, *(f"traits.{own}" for own in traits)):
+            own = name.rpartition(".")[2]
+            if name in keyed:
+                column.label(text=f"{flock.flock.pins.bl_rna.properties[own].name} is keyed", icon="KEYFRAME_HLT")
+            else:
+                column.prop(flock.flock.pins, own)
+
+
+CLASSES = [FLOCK_OT_tune, FLOCK_OT_measure_file, FLOCK_PT_tune, FLOCK_PT_more_measures, FLOCK_PT_pins]

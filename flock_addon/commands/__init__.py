@@ -1,0 +1,1 @@
+"""The commands of the command line, one to a module. Each has `declare(parser)` and `run(arguments)`."""

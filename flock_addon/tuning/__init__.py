@@ -1,0 +1,1 @@
+"""Searches over a shot: many takes at once, tuning to wanted measures, and auditions."""

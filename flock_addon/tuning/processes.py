@@ -1,0 +1,167 @@
+"""Calls run in other processes, which all share one large first argument.
+
+`multiprocessing` would run the user's script again in each worker, and keeps threads that Blender forbids. So calls and
+results are files in a scratch folder, which the parent can look for without blocking.
+"""
+
+import json
+import os
+import pickle
+import queue
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import FlockError
+from ..memory import running_out_explained
+from ..parallel import using_threads
+from ..shot.keyed import LazyShapes
+from ..take import Job, Result
+
+POLL_SECONDS = 0.005
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+PACKAGE = __name__.removesuffix(".tuning.processes")
+
+
+class Workers(ExitStack):
+    """Leaving the `with` block ends them at once, and so does the end of this process."""
+
+    def __init__(self, shared: object, count: int) -> None:
+        super().__init__()
+        self._shared, self._count, self._sent = shared, count, 0
+        self.processes: list[subprocess.Popen[bytes]] = []
+        with _disk_explained():
+            self._folder = Path(
+                self.enter_context(tempfile.TemporaryDirectory("", "flock-", ignore_cleanup_errors=True))
+            )
+
+    def running(self, function: Callable[..., Result], calls: Sequence[tuple[Any, ...]]) -> Job[list[Result]]:
+        """`function(shared, *call)` for each call. The function must be one of this package."""
+        numbers = range(self._sent, self._sent + len(calls))
+        self._sent = numbers.stop
+        with _disk_explained():
+            if not self.processes:
+                (self._folder / "path.json").write_text(json.dumps(list(map(str, sys.path))))
+                _write(self._shared, self._folder / "shared")
+            for number, call in zip(numbers, calls, strict=True):
+                _write((function, call), self._folder / f"{number}.call")
+        while len(self.processes) < min(self._count, len(calls)):
+            self._start()
+        for process in self.processes:
+            with suppress(OSError):  # one that has died is found below
+                process.stdin.write(f"{numbers.start} {numbers.stop}\n".encode())  # type: ignore[union-attr]
+        results: dict[int, Result] = {}
+        while len(results) < len(calls):
+            time.sleep(POLL_SECONDS)
+            self._require_all_alive()
+            done = (self._folder / f"{number}.result" for number in numbers if number not in results)
+            results |= {int(path.stem): _taken(path) for path in done if path.exists()}
+            yield len(results) / len(calls)
+        return [results[number] for number in numbers]
+
+    def _start(self) -> None:
+        flags = ["-P", *["-E"] * sys.flags.ignore_environment]
+        try:
+            with (self._folder / "log").open("ab") as log:
+                process = subprocess.Popen(
+                    [sys.executable, *flags, Path(__file__).with_name("worker.py"), self._folder, PACKAGE],
+                    bufsize=0,
+                    stdin=subprocess.PIPE,
+                    stdout=log,
+                    stderr=log,
+                    env=os.environ | ONE_THREAD,
+                    # Ctrl-C is for the parent alone, and Windows must open no console.
+                    start_new_session=True,
+                    creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+                )
+        except OSError as error:
+            raise FlockError(f"cannot start Python ({sys.executable}) to fly the takes: {error.strerror}") from error
+        self.processes.append(self.enter_context(process))
+        self.callback(process.kill)
+
+    def _require_all_alive(self) -> None:
+        for process in self.processes:
+            if process.poll() is not None:
+                said = (self._folder / "log").read_text(errors="replace").strip()
+                cause = said or f"exit code {process.returncode}, as when memory runs out"
+                raise FlockError(f"A process that was flying takes stopped: {cause}")
+
+
+@contextmanager
+def _disk_explained() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise FlockError(f"cannot write in {tempfile.gettempdir()}: {error.strerror}") from error
+
+
+def _write(value: object, path: Path) -> None:
+    """Whole or not at all. Shapes that are too many to hold go to files of their own."""
+
+    class Pickler(pickle.Pickler):
+        def reducer_override(self, item: Any) -> Any:
+            if not isinstance(item, LazyShapes):
+                return NotImplemented
+            with (rows := path.with_name(f"{id(item)}.shapes")).open("wb") as file:
+                file.writelines(item[at].tobytes() for at in range(len(item)))
+            return _stored_shapes, (rows, item[0].dtype, item.shape, item.reach, item.digest)
+
+    with (draft := path.with_suffix(".draft")).open("wb") as file:
+        Pickler(file, pickle.HIGHEST_PROTOCOL).dump(value)
+    draft.replace(path)
+
+
+def _stored_shapes(path: Path, dtype: np.dtype, shape: tuple[int, int, int], reach: float, digest: str) -> LazyShapes:
+    rows = np.memmap(path, dtype, "r", shape=shape)
+    return LazyShapes(shape, lambda at: np.array(rows[at]), reach, digest)
+
+
+def _read(path: Path) -> Any:
+    with path.open("rb") as file:
+        return pickle.load(file)
+
+
+def _taken(path: Path) -> Any:
+    result = _read(path)
+    with suppress(OSError):  # a virus scanner may hold it
+        path.unlink()
+    if isinstance(result, FlockError):
+        raise result
+    return result
+
+
+def serve(folder: Path) -> None:
+    """A worker's life. Each is told of every call, and runs those that it is the first to claim."""
+    batches: queue.SimpleQueue[range] = queue.SimpleQueue()
+    orders = os.fdopen(os.dup(0), "rb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # Windows can hang loading a library while standard input is read
+
+    def listen() -> None:
+        for line in orders:
+            batches.put(range(*map(int, line.split())))
+        shutil.rmtree(folder, ignore_errors=True)  # the parent is gone
+        os._exit(0)
+
+    threading.Thread(target=listen, daemon=True).start()
+    shared = _read(folder / "shared")
+    while True:
+        for number in batches.get():
+            try:
+                (folder / f"{number}.claimed").mkdir()
+            except FileExistsError:
+                continue
+            function, call = _read(folder / f"{number}.call")
+            try:
+                with using_threads(1), running_out_explained(), _disk_explained():
+                    _write(function(shared, *call), folder / f"{number}.result")
+            except FlockError as error:
+                _write(error, folder / f"{number}.result")

@@ -1,0 +1,211 @@
+"""Finding the settings that give a flock the wanted measures.
+
+First the setting that mainly moves each measure is corrected in proportion to the miss. If that is not enough, or the
+flight has turned ugly, CMA-ES searches all the genes on short takes, and the correction is made again. Every take has a
+new seed. The effort is counted in steps flown, not in time, so that the result is the same on any number of cores.
+"""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from ..errors import FlockError
+from ..shot.model import Shot
+from ..take import Job, Progress, finish, within
+from .batch import Subject
+from .cmaes import CMAES
+from .genes import Genes
+from .levers import Correction, levers_for
+from .processes import Workers
+from .trials import Judge, Trial, mean_of, tried
+from .variations import Variation, flock_index, varied
+from .wishes import MEASURES, Measures, checked_wish
+
+BUDGET = 1700  # seconds of flight in open air
+SET_COST, LOOP_COST = 2.5, 3  # of such a second, among obstacles and in a loop
+SHORT_SECONDS, LONGEST_SECONDS = 10, 60
+POPULATION, GENERATIONS = 8, (3, 14)
+FIRST_ROUNDS, LAST_ROUNDS, CHECKS = (3, 7), (2, 5), 4
+FIRST_SPREAD, LEVER_SPREAD = 0.35, 0.4
+NEAR = 0.35  # tolerances, which leaves the rest to chance
+DRIFT_COST = 0.1  # of a gene of 1: what does not help should stay as the artist had it
+
+
+@dataclass(frozen=True)
+class Tuned:
+    shot: Shot
+    changes: Variation  # the new values, by setting
+    wanted: Measures
+    reached: Measures  # the mean over takes that the search never flew, the shot's own among them
+    missed: tuple[str, ...]  # the measures that were out of reach
+    warnings: tuple[str, ...]
+    before: Measures
+    takes: tuple[Measures, ...]  # those takes, the shot's own first
+
+
+class Point(NamedTuple):
+    genes: np.ndarray
+    takes: list[Measures]
+
+
+def tune(
+    shot: Shot,
+    want: Mapping[str, float],
+    *,
+    pin: Iterable[str] = (),
+    flock: int | str = 0,
+    progress: Progress | None = None,
+    workers: int | None = None,
+) -> Tuned:
+    """Changes a flock's settings, but for the pinned ones, so that its flight has the wanted measures.
+
+    The result is the same with any number of `workers`. Raising from `progress` cancels.
+    """
+    pinned = [pin] if isinstance(pin, str) else pin
+    return finish(tuning(Subject(shot, flock_index(shot, flock)), want, pinned, workers), progress)
+
+
+def tuning(subject: Subject, want: Mapping[str, float], pinned: Iterable[str], count: int | None = None) -> Job[Tuned]:
+    wanted, genes = checked_wish(want), Genes(subject.shot, subject.index, pinned)
+    if not genes.names:
+        raise FlockError("Every setting is pinned, so there is nothing to tune")
+    if subject.locked_rows >= subject.shot.frame_count:
+        raise FlockError("Every frame is locked, so there is nothing to tune")
+    with subject.workers(count) as workers:
+        return (yield from Search(subject, wanted, genes, workers).running())
+
+
+class Search:
+    def __init__(self, subject: Subject, wanted: Measures, genes: Genes, workers: Workers) -> None:
+        self.subject, self.wanted, self.genes, self.workers = subject, wanted, genes, workers
+        shot = self.shot = subject.shot
+        self.flock = shot.flocks[subject.index]
+        self.seeds = (seed for seed in count(1_000_003) if seed != shot.seed)
+        first = shot.frame_start + subject.locked_rows
+        born = max(min(own.birth_frames(shot.frame_start)[0] for own in self.flock.emitters), first)
+        needs_the_end = shot.loop or "arrivals" in wanted
+
+        def lasting(seconds: float) -> int:
+            return shot.frame_end if needs_the_end else min(born + math.ceil(seconds * shot.fps), shot.frame_end)
+
+        self.whole = self.short = Trial(lasting(LONGEST_SECONDS), first, "near_misses" in wanted)
+        if lasting(1.5 * SHORT_SECONDS) < shot.frame_end:
+            # Most of a long shot is past its first settling.
+            self.short = replace(self.whole, frame_end=lasting(SHORT_SECONDS), frame_start=lasting(SHORT_SECONDS / 2))
+        self.levers = levers_for(wanted, genes)
+        self.judge = Judge(wanted, self.flock.count, {})
+
+    def running(self) -> Job[Tuned]:
+        start = Point(np.zeros(len(self.genes.names)), [])
+        start = start._replace(takes=(yield from within(self._flying([start.genes] * 2, self.whole), 0, 0.05)))
+        self.judge = replace(self.judge, before=mean_of(start.takes))
+        self._require_measurable()
+        rounds = self._affordable(0.25, 2, self.whole, FIRST_ROUNDS)
+        best = yield from within(self._correcting(start, 2, rounds, 1), 0.05, 0.3)
+        if not self._is_met(best.takes) and self.genes.spread.any():
+            genes = yield from within(self._evolving(best.genes), 0.3, 0.7)
+            rounds = self._affordable(0.25, 4, self.whole, LAST_ROUNDS)
+            evolved = yield from within(self._correcting(Point(genes, []), 4, rounds, 0.6), 0.7, 0.92)
+            best = min(best, evolved, key=self._cost)
+        changes = self.genes.variation(best.genes)
+        seeds = [self.shot.seed, *(next(self.seeds) for _ in range(CHECKS - 1))]
+        calls = [(changes | {"seed": seed}, replace(self.whole, is_exact=True)) for seed in seeds]
+        return self._result(changes, (yield from within(self.workers.running(tried, calls), 0.92, 1)))
+
+    def _flying(self, vectors: Sequence[np.ndarray], trial: Trial) -> Job[list[Measures]]:
+        calls = [(self.genes.variation(vector) | {"seed": next(self.seeds)}, trial) for vector in vectors]
+        return self.workers.running(tried, calls)
+
+    def _affordable(self, share: float, takes: int, trial: Trial, limits: tuple[int, int]) -> int:
+        shot = self.shot
+        seconds = (trial.frame_end - min(shot.first_birth_frame, trial.frame_end - 1)) / shot.fps + self.flock.preroll
+        seconds *= (SET_COST if shot.obstacles or shot.perches else 1) * (LOOP_COST if shot.loop else 1)
+        return int(np.clip(share * BUDGET / (takes * seconds), *limits))
+
+    def _cost(self, point: Point) -> float:
+        return float(np.mean([self.judge.cost(take) for take in point.takes]) + DRIFT_COST * (point.genes**2).sum())
+
+    def _is_met(self, takes: list[Measures], slack: float = 2) -> bool:
+        mean = mean_of(takes)
+        is_near = self.judge.misses(mean).max() < slack * NEAR
+        return is_near and all(self.judge.misses(take).max() < 1 for take in takes) and not self.judge.new_faults(mean)
+
+    def _correcting(self, point: Point, takes: int, rounds: int, gain: float) -> Job[Point]:
+        """The best point on the way."""
+        correction, seen = Correction(self.wanted, self.levers, self.flock.count, gain), []
+        for at in range(rounds + bool(point.takes)):
+            done = (at + 1) / (rounds + 1)
+            if not point.takes:
+                flying = self._flying([point.genes] * takes, self.whole)
+                point = Point(point.genes, (yield from within(flying, at / (rounds + 1), done)))
+            seen.append(point)
+            if self._is_met(point.takes, slack=1):
+                if len(point.takes) > 2:
+                    return point
+                # Two takes may agree by luck.
+                more = yield from within(self._flying([point.genes] * 2, self.whole), done, done)
+                point = seen[-1] = Point(point.genes, point.takes + more)
+                if self._is_met(point.takes, slack=1):
+                    return point
+            mean = mean_of(point.takes)
+            genes = self.genes.clipped(point.genes + correction.step(mean, self.judge.misses(mean) > NEAR / 3))
+            if np.abs(genes - point.genes).max() < 0.005:
+                break
+            point = Point(genes, [])
+        return min(seen, key=self._cost)
+
+    def _evolving(self, start: np.ndarray) -> Job[np.ndarray]:
+        """The first generation is spread most along the levers. Short takes have their own idea of what is usual."""
+        free, generations = self.genes.spread > 0, self._affordable(0.45, POPULATION, self.short, GENERATIONS)
+        levers = self.levers[:, free] * (np.array(list(self.wanted)) != "spacing")[:, None]
+        levers = LEVER_SPREAD * levers / np.maximum(np.linalg.norm(levers, axis=1, keepdims=True), 1e-9)
+        spread = FIRST_SPREAD * self.genes.spread * (1 - 0.7 * self.genes.direction(dict.fromkeys(self.wanted, 1)))
+        covariance = np.diag(spread[free] ** 2) + levers.T @ levers
+        strategy = CMAES(start[free], covariance, POPULATION, np.random.default_rng(0))
+        judge = self.judge
+        if self.short != self.whole:
+            judge = replace(judge, before=judge.before | {"arrivals": math.nan})
+        vectors = np.tile(start, (POPULATION, 1))
+        for at in range(generations):
+            vectors[:, free] = strategy.ask()
+            takes = yield from within(self._flying(list(vectors), self.short), at / generations, (at + 1) / generations)
+            drift = DRIFT_COST * ((vectors - start) ** 2).sum(axis=1)
+            beyond = ((vectors - self.genes.clipped(vectors)) ** 2).sum(axis=1)
+            strategy.tell(vectors[:, free], np.array([judge.cost(take) for take in takes]) + drift + beyond)
+        vectors[0, free] = strategy.mean
+        return self.genes.clipped(vectors[0])
+
+    def _require_measurable(self) -> None:
+        for name in self.wanted:
+            if math.isnan(self.judge.before[name]):
+                cause = "no last goal or path end to arrive at" if name == "arrivals" else "too few boids in the air"
+                raise FlockError(f"{name}: cannot be measured, since the flock has {cause}")
+
+    def _result(self, changes: Variation, takes: list[Measures]) -> Tuned:
+        reached, judge, names = mean_of(takes), self.judge, list(self.wanted)
+        missed = [name for name, miss in zip(names, judge.misses(reached), strict=True) if miss > 1]
+        worst = np.max([judge.misses(take) for take in takes], axis=0)
+        warnings = [f"{MEASURES[name].label} is out of reach{self._cause(name)}" for name in missed]
+        warnings += [
+            f"{MEASURES[name].label} is met on average, but differs from seed to seed; audition a few"
+            for name, miss in zip(names, worst, strict=True)
+            if miss > 1 and name not in missed
+        ]
+        if faults := judge.new_faults(reached):
+            warnings.append(f"The tuned flight has {' and '.join(faults)}; a milder wish would look better")
+        if self.whole.frame_end < self.shot.frame_end:
+            warnings.append(f"Only the flock's first {LONGEST_SECONDS} s were measured")
+        shot = varied(self.shot, self.subject.index, changes)
+        reached, before, *each = ({name: own[name] for name in names} for own in (reached, judge.before, *takes))
+        return Tuned(shot, changes, self.wanted, reached, tuple(missed), tuple(warnings), before, tuple(each))
+
+    def _cause(self, name: str) -> str:
+        if name == "spacing" and self.wanted[name] < 2 * self.flock.span:
+            return f": boids with a wingspan of {self.flock.span:.3g} m would be crowded. Lower their Radius"
+        if not self.levers[list(self.wanted).index(name)].any() and name in ("speed", "spacing", "polarisation"):
+            return ": the settings that move it are pinned or keyed"
+        return " for this species in this shot; the nearest good flight that was found is kept"
