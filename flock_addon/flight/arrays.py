@@ -72,6 +72,17 @@ class Rows:
         self.state = np.zeros(len(cast.flock), np.uint8)
 
     def update(self, frame: Frame) -> None:
+        is_all = len(frame.columns) == len(self.alive)
+        if is_all and (frame.columns[1:] > frame.columns[:-1]).all():
+            # Axis by axis, as the solver holds them: numpy is slow over short rows.
+            before, now = self.rotations.T, frame.rotations.T.astype(np.float32, copy=False)
+            if (is_opposed := np.add.reduce(before.copy() * now) < 0).any():
+                now = np.where(is_opposed, -now, now)
+            for rows, new in ((before, now), (self.positions.T, frame.positions.T)):
+                for axis, values in enumerate(new):
+                    rows[axis] = values
+            self.state[:], self.alive[:] = frame.activities, True
+            return
         rotations = np.array(frame.rotations, np.float32, order="C")
         agreement = (self.rotations.take(frame.columns, axis=0) * rotations).T
         rotations[agreement[0] + agreement[1] + agreement[2] + agreement[3] < 0] *= -1

@@ -22,7 +22,14 @@ def space_over_time(volume: Volume, flock: Flock, clock: Clock) -> Callable[[int
         camera = Camera(volume, clock)
         return lambda step: Picture(camera, step, flock.at(clock.frame(step)).speed)
     pose, size = PoseTrack(volume, clock), Track(volume.size, clock)
-    return lambda step: Solid(volume.shape == "box", pose.at(step), size.at(step)[:, None] / 2)
+
+    def solid(step: int) -> Solid:
+        return Solid(volume.shape == "box", pose.at(step), size.at(step)[:, None] / 2)
+
+    if any(keyed.is_animated for keyed in (volume.location, volume.rotation, volume.size)):
+        return solid
+    still = solid(0)
+    return lambda step: still
 
 
 @dataclass(frozen=True)

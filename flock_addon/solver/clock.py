@@ -47,6 +47,8 @@ class Track:
         self.values = keyed.values
 
     def at(self, time: float) -> np.ndarray:
+        if len(self.times) == 1:
+            return self.values[0]
         after = bisect_right(self.times, time)
         if after in (0, len(self.times)):
             return self.values[max(after - 1, 0)]
@@ -69,8 +71,11 @@ class Pose:
     def to_world(self, points: np.ndarray) -> np.ndarray:
         return self.turned(points) + self.origin
 
+    def unturned(self, directions: np.ndarray) -> np.ndarray:
+        return transformed(self.matrix.T, directions) if self._is_turned else directions
+
     def to_local(self, points: np.ndarray) -> np.ndarray:
-        return transformed(self.matrix.T, points - self.origin) if self._is_turned else points - self.origin
+        return self.unturned(points - self.origin)
 
 
 def same_hemisphere(rotation: Keyed) -> Keyed:
@@ -85,7 +90,11 @@ class PoseTrack:
         self.location = Track(placed.location, clock)
         self.rotation = Track(same_hemisphere(placed.rotation), clock)
         self._first_matrix = matrix_of(normalised(self.rotation.values[0]))
+        is_still = len(self.location.times) == len(self.rotation.times) == 1
+        self._still = Pose(self._first_matrix, self.location.values[0][:, None]) if is_still else None
 
     def at(self, time: float) -> Pose:
+        if self._still:
+            return self._still
         matrix = matrix_of(normalised(self.rotation.at(time))) if len(self.rotation.times) > 1 else self._first_matrix
         return Pose(matrix, self.location.at(time)[:, None])

@@ -38,7 +38,9 @@ class FlockModel:
         self.first_column = sum(other.count for other in shot.flocks[:index])
         self.spawners = [Spawner(flock, at, shot, clock, self.rng) for at in range(len(flock.emitters))]
         self.origin = self.spawners[0].centre(self.spawners[0].first_step)
-        self.weights = {name: Track(getattr(flock.weights, name), clock) for name in settings_of(flock.weights)}
+        weights = {name: Track(getattr(flock.weights, name), clock) for name in settings_of(flock.weights)}
+        self._first_weights = {name: float(track.values[0]) for name, track in weights.items()}
+        self._keyed_weights = {name: track for name, track in weights.items() if len(track.times) > 1}
         volumes = [volume for volume in shot.volumes if volume.acts_on(flock.name)]
         self.volumes = [space_over_time(volume, flock, clock) for volume in volumes]
         self.ground, self.colliders = ground_and_colliders((*shot.obstacles, *threat_bodies(shot)), flock, clock)
@@ -77,12 +79,15 @@ class FlockModel:
 
     def at(self, step: int) -> "FlockModel":
         """In the mood that the flock has on that step."""
-        if (flock := self.flock.at(self.clock.frame(step))) is self.flock:
+        if not self.flock.mood_keys or (flock := self.flock.at(self.clock.frame(step))) is self.flock:
             return self
         model = copy(self)
         model.flock, model.traits, model.director = flock, traits_of(flock), self.director.in_mood(flock)
         model.rules = _rules_of(model.traits)
         return model
+
+    def weights_at(self, step: int) -> dict[str, float]:
+        return self._first_weights | {name: float(track.at(step)) for name, track in self._keyed_weights.items()}
 
     def bounds(self, step: int) -> Bounds | None:
         if self.volumes:

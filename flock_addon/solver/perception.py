@@ -1,17 +1,25 @@
 """What each boid knows of its flockmates."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ..shot.flocks import Flock
 from ..spatial.neighbours import Sight, nearest_in_view
-from ..spatial.vectors import TINY, dot, length
+from ..spatial.vectors import TINY, dot, length, summed
+from .clock import STEP
 from .rng import Rng
 from .state import Attributes, Boids, Slot, attribute
 from .steering import NOWHERE, VERDICT, faded
+from .throng import cell_means, cells_of
 
 LOOK_STEPS = 3  # animals take about this long to notice somebody new; those noticed are followed on every step
+FEW = 300  # up to here, searching afresh costs less than asking who needs to
+STALE, OVERDUE = 0.25, 0.6  # shares of its search radius by which those round a boid may shift before it searches again
+LEAD_SECONDS = 0.2  # a list that must last is of those who will be nearest by then
+STIRRING_GAPS = 3.5  # the width of the throng whose motion it judges that by
+LEAST_STIR = 0.1  # of its speed
 GLANCE = -0.87  # the cosine of a look over the shoulder
 GLIMPSE_MEMORY = 0.12  # the share of the running means that one glimpse replaces
 STRANGER_SHARE = 0.15  # of that, by which a glimpse of one bound elsewhere fades them
@@ -21,6 +29,8 @@ STRANGER_SHARE = 0.15  # of that, by which a glimpse of one bound elsewhere fade
 class Perception(Attributes):
     neighbours: np.ndarray = attribute(np.int32, is_index=True)  # a row for each; its own where there is nobody
     search_radius: np.ndarray = attribute(np.float32)
+    staleness: np.ndarray = attribute(np.float32, first=np.inf)  # how far those round it have moved since it searched
+    glimpsed: np.ndarray = attribute(np.int32, is_index=True)  # the flockmate that it last glimpsed
     body_offset: np.ndarray = attribute(np.float32, 3)  # running mean of the offsets to far flockmates
     body_distance: np.ndarray = attribute(np.float32)  # of their distances
     body_velocity: np.ndarray = attribute(np.float32, 3)  # and of their velocities, less its own
@@ -31,11 +41,9 @@ PERCEPTION = Slot("perception", Perception)
 
 def seeing_nobody(flock: Flock, count: int) -> Perception:
     own = np.tile(np.arange(count, dtype=np.int32), (flock.neighbours, 1))
-    return Perception.blank(count, neighbours=own, search_radius=np.full(count, flock.gap, np.float32))
-
-
-def glimpsed(boids: Boids, rng: Rng, step: int) -> np.ndarray:
-    return (rng.uniform(boids.ids, f"glimpse {step}")[0] * (len(boids) - 0.5)).astype(np.intp)
+    return Perception.blank(
+        count, neighbours=own, glimpsed=own[0].copy(), search_radius=np.full(count, flock.gap, np.float32)
+    )
 
 
 def bound_apart(boids: Boids, who: np.ndarray | slice, others: np.ndarray) -> np.ndarray:
@@ -45,19 +53,39 @@ def bound_apart(boids: Boids, who: np.ndarray | slice, others: np.ndarray) -> np
     return (own != theirs) & (np.minimum(own, theirs) != NOWHERE)
 
 
+def _stirring(boids: Boids, points: np.ndarray, flock: Flock, rng: Rng, step: int) -> np.ndarray | float:
+    """About how far those round each boid move against it from one look to the next."""
+    if len(boids) <= FEW:
+        return np.inf
+    velocity = boids.velocity
+    squared = dot(velocity, velocity)
+    cell, _ = cells_of(points, STIRRING_GAPS * flock.gap, rng, step)
+    means = cell_means(cell, (*velocity, squared))
+    apart = np.maximum(squared - 2 * dot(velocity, means[:3]) + means[3], LEAST_STIR**2 * squared)
+    return np.sqrt(apart) * (LOOK_STEPS * STEP)
+
+
 def look_around(boids: Boids, points: np.ndarray, flock: Flock, rng: Rng, step: int, leader_weight: float) -> Boids:
-    """Finds the nearest neighbours afresh, and glimpses one flockmate at random, however far."""
+    """Finds the nearest neighbours afresh if they may have changed, and glimpses one flockmate, however far."""
     known, heading, own = boids[PERCEPTION], boids.heading, np.arange(len(boids))
     cosine = float(np.cos(np.radians(flock.view_angle / 2)))
     # One who follows keeps its leader within its view angle, and must look about to find one.
     cosine += min(GLANCE - cosine, 0) * float(faded(leader_weight))
     sight = Sight(flock.neighbours, flock.view_distance * flock.span, cosine, spare=flock.neighbours * 3 // 7)
-    neighbours = nearest_in_view(points, heading, sight, known.search_radius)
-    furthest = length(points.take(neighbours[-1], axis=1) - points)
-    widened = np.where(neighbours[-1 - sight.spare] == own, np.float32(sight.distance), known.search_radius * 1.25)
+    neighbours, staleness = known.neighbours, known.staleness + _stirring(boids, points, flock, rng, step)
+    # A search for a few costs nearly as much as one for many. So most wait for every other look, and go early.
+    is_usual = step % (2 * LOOK_STEPS) == 0
+    is_stale = staleness > known.search_radius * (STALE if is_usual else OVERDUE)
+    soon = points + boids.velocity * LEAD_SECONDS if len(boids) > FEW else points
+    if is_stale.any():
+        found = nearest_in_view(soon, heading, sight, known.search_radius, is_stale)
+        neighbours, staleness = np.where(is_stale, found, neighbours), np.where(is_stale, np.float32(0), staleness)
+    furthest = length(soon.take(neighbours[-1], axis=1) - soon)
+    widened = known.search_radius * (1 + np.float32(0.25) * is_stale)
+    widened = np.where(neighbours[-1 - sight.spare] == own, np.float32(sight.distance), widened)
     search_radius = np.where(neighbours[-1] == own, np.minimum(widened, sight.distance), furthest * 1.15)
 
-    other = glimpsed(boids, rng, step)
+    other = (rng.uniform(boids.ids, f"glimpse {step}")[0] * (len(boids) - 0.5)).astype(np.int32)
     offset = points.take(other, axis=1, mode="clip") - points
     distance = length(offset)
     seen = (distance <= flock.rejoin_distance * flock.span) & (dot(offset, heading) >= sight.cosine * distance)
@@ -68,6 +96,8 @@ def look_around(boids: Boids, points: np.ndarray, flock: Flock, rng: Rng, step: 
     perception = Perception(
         neighbours=neighbours,
         search_radius=search_radius,
+        staleness=staleness,
+        glimpsed=other,
         body_offset=known.body_offset + (offset * seen - known.body_offset) * memory,
         body_distance=known.body_distance + (distance * seen - known.body_distance) * memory,
         body_velocity=known.body_velocity + (drift * seen - known.body_velocity) * (2 * memory),
@@ -82,7 +112,7 @@ class Neighbours:
     offset: np.ndarray
     relative_velocity: np.ndarray
     distance: np.ndarray
-    direction: np.ndarray
+    nearness: np.ndarray  # one over that, and very large where there is nobody
     share: np.ndarray  # per boid: one over the number that it sees
 
     @classmethod
@@ -93,8 +123,12 @@ class Neighbours:
         relative_velocity = boids.velocity.take(index, axis=1, mode="clip")
         relative_velocity -= boids.velocity[:, None, part]
         distance = length(offset)
-        share = 1 / np.maximum((distance > 0).sum(axis=0, dtype=np.float32), 1)
-        return cls(offset, relative_velocity, distance, offset * (1 / np.maximum(distance, TINY)), share)
+        nearness = 1 / (distance + TINY)
+        return cls(offset, relative_velocity, distance, nearness, 1 / np.maximum(summed(distance * nearness), 1))
+
+    @cached_property
+    def direction(self) -> np.ndarray:
+        return self.offset * self.nearness
 
     def mean(self, vectors: np.ndarray) -> np.ndarray:
-        return vectors.sum(axis=1) * self.share
+        return summed(vectors) * self.share

@@ -111,13 +111,13 @@ class Simulation:
             bow = (boids.velocity - before.velocity) * (share * (1 - share) * STEP / 2)
             position = before.position + (boids.position - before.position) * share - bow
             rotation = normalised(before.rotation + (boids.rotation - before.rotation) * share)
-        indices = np.flatnonzero((boids.born <= time) & ~boids.crushed)
+        indices = ((boids.born <= time) & ~boids.crushed).nonzero()[0]
         shown = Shown(boids.ids, position, rotation, boids.activity)
         if len(indices) < len(boids):
             shown = shown.picked(indices)
         if flock.colliders and row and self.shot.fps != STEPS_PER_SECOND:
             return _swept(flock, state, indices, shown, (float(self.model.frame_times[row - 1]), time))
-        return replace(state, shown=shown)
+        return FlockState(state.boids, state.previous, shown, state.births)
 
 
 def _swept(

@@ -1,11 +1,12 @@
 """The shapes of volume, each at one moment, and how far outside it a boid is about to be."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Protocol, Self
 
 import numpy as np
 
-from ..spatial.vectors import TINY, length, unit
+from ..spatial.vectors import TINY, dot, length, unit
 from .clock import Pose
 
 CORE = np.array([[0.75], [0.75], [0.55]])
@@ -32,7 +33,7 @@ class Solid:
     pose: Pose
     half_size: np.ndarray
 
-    @property
+    @cached_property
     def room(self) -> float:
         return float(sorted(self.half_size.flat)[1])
 
@@ -41,9 +42,13 @@ class Solid:
 
     def way_in(self, position: np.ndarray, stride: np.ndarray, span: float) -> tuple[np.ndarray, np.ndarray]:
         half = (self.half_size - np.minimum(self.half_size * 0.3, WING_ROOM * span)).astype(np.float32)
-        here, there = (self.pose.to_local(point).astype(np.float32) for point in (position, position + stride))
-        if self.is_box and (np.maximum(np.abs(here), np.abs(there)) <= half).all():
-            return here, np.zeros_like(here[0])
+        here = self.pose.to_local(position).astype(np.float32)
+        there = here + self.pose.unturned(stride).astype(np.float32, copy=False)
+        if (
+            self.is_box
+            and (np.maximum(np.abs(here), np.abs(there)).max(axis=1, keepdims=True, initial=0) <= half).all()
+        ):
+            return here, np.zeros(here.shape[1], np.float32)
         excess = self._excess(there, half) + 2 * self._excess(here, half)
         overshoot = length(excess)
         if not overshoot.any():
@@ -55,7 +60,7 @@ class Solid:
             return point - np.minimum(np.maximum(point, -half), half)
         scaled = point / half
         radius, slope = length(scaled), scaled / half
-        return slope * (np.maximum(radius - 1, 0) * radius / np.maximum(length(slope) ** 2, TINY**2))
+        return slope * (np.maximum(radius - 1, 0) * radius / (dot(slope, slope) + TINY**2))
 
 
 def back_in(excess: np.ndarray, overshoot: np.ndarray, from_middle: np.ndarray) -> np.ndarray:

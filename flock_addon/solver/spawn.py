@@ -67,6 +67,8 @@ class Spawner:
 
     def newborn(self, state: FlockState, step: int, living: np.ndarray, colliders: Colliders | None) -> Boids | None:
         """Those due between this step and the next, placed clear of the `living` positions and of surfaces."""
+        if not self.emitter.count or (not self.period and step > state.births[self.ids.stop - 1]):
+            return None
         ids, born = self._due(state, step)
         if not len(ids):
             return None
@@ -156,7 +158,7 @@ class Spawner:
                 tried[2] = within[2] = np.maximum(within[2], -np.inf if self.emitter.shape == "mesh" else centre[2])
             fits = np.ones(len(waiting), bool)
             if colliders:
-                fits = colliders.has_room(tried, within, None if self.emitter.shape == "mesh" else centre, step)
+                fits = colliders.has_room(tried, within, centre, step, is_one_room=self.emitter.shape != "mesh")
             if lateness.any():
                 tried = self._backdated(own, lateness[waiting], step, tried, outward[:, waiting], colliders)
             # One that never finds a gap keeps its last place that was at least outside the set.
@@ -180,7 +182,7 @@ class Spawner:
         starts = places + (carried - self._headings(ids, step, outward) * cruise * STEP) * lateness
         if not colliders:
             return starts
-        return np.where(colliders.has_room(starts, places, None, step), starts, places)
+        return np.where(colliders.has_room(starts, places, self.centre(step), step, is_one_room=False), starts, places)
 
     def _overflow(self, number: int, step: int, gap: float) -> float:
         """The least half width that the emitter needs on each axis to hold so many at once; 0 if they fit."""

@@ -1,8 +1,9 @@
 """All that changes during a take. It is per-boid arrays and nothing else, each declared by the module that owns it."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from functools import cache
+from operator import attrgetter
 from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
@@ -30,7 +31,8 @@ class Attributes:
     def blank(cls, count: int, **given: Any) -> Self:
         for name, about in _declared(cls).items():
             if name not in given:
-                given[name] = np.full((*about["rows"], count), about["first"], about["dtype"])
+                array = given[name] = np.empty((*about["rows"], count), about["dtype"])
+                array[...] = about["first"]
         return cls(**given)
 
     def arrays(self) -> dict[str, np.ndarray]:
@@ -101,8 +103,15 @@ class Boids(Attributes):
     def __contains__(self, slot: Slot) -> bool:
         return slot.name in self.parts
 
+    def but(self, **changes: Any) -> "Boids":
+        """As `dataclasses.replace`, which would take a twentieth of a small flock's time."""
+        boids = Boids(*_all_of(self))
+        for name, value in changes.items():
+            setattr(boids, name, value)
+        return boids
+
     def having(self, slot: Slot[Part], part: Part) -> "Boids":
-        return replace(self, parts=self.parts | {slot.name: part})
+        return self.but(parts=self.parts | {slot.name: part})
 
     def mapped(self, change: Callable[..., np.ndarray], *others: Self) -> Self:
         boids = Attributes.mapped(self, change, *others)
@@ -137,6 +146,9 @@ class Boids(Attributes):
     def _indices(self) -> Iterator[np.ndarray]:
         for part in self.parts.values():
             yield from (getattr(part, name) for name, about in _declared(type(part)).items() if about["is_index"])
+
+
+_all_of = attrgetter(*(item.name for item in fields(Boids)))
 
 
 @dataclass(slots=True)

@@ -1,7 +1,5 @@
 """One step: perceive, decide, move."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from ..parallel import blocks, run_all
@@ -41,7 +39,7 @@ def _without_the_caught(model: Model, world: World, index: int) -> Boids:
     for flock, hunters in zip(model.flocks, world.flocks, strict=True):
         for behaviour in flock.director.behaviours:
             if len(caught := behaviour.kills(hunters, index)):
-                boids = replace(boids, leaving=boids.leaving | np.isin(boids.ids, caught))
+                boids = boids.but(leaving=boids.leaving | np.isin(boids.ids, caught))
     return boids
 
 
@@ -56,14 +54,14 @@ class FlockSolver:
                 colliders.go_to(step)
         before = self._tidied(boids, step)
         if self.flock.mood_keys:
-            before = replace(before, cruise=cruise_of(self.flock, before.ids, model.rng))
+            before = before.but(cruise=cruise_of(self.flock, before.ids, model.rng))
         boids = self._flown(before, world) if len(before) else before
         for spawner in model.spawners:
             if newborn := spawner.newborn(state, step + 1, boids.position, self.colliders):
                 if model.ground:
-                    newborn = replace(newborn, position=model.ground.placed(newborn.position, step + 1))
+                    newborn = newborn.but(position=model.ground.placed(newborn.position, step + 1))
                 boids = boids.joined(model.enrolled(newborn, boids, step + 1))
-        return replace(state, boids=boids, previous=Previous.of(before))
+        return FlockState(boids, Previous.of(before), state.shown, state.births)
 
     def _tidied(self, boids: Boids, step: int) -> Boids:
         if boids.leaving.any():
@@ -77,7 +75,7 @@ class FlockSolver:
     def _flown(self, boids: Boids, world: World) -> Boids:
         model, step = self.model, world.step
         points = (boids.position - model.origin).astype(np.float32)
-        weights = {name: float(track.at(step)) for name, track in model.weights.items()}
+        weights = model.weights_at(step)
         if step % LOOK_STEPS == 0:
             boids = look_around(boids, points, self.flock, model.rng, step, weights["leader"])
         if model.giving_way.others:
@@ -138,7 +136,7 @@ class FlockSolver:
         whole, *more = run_all(move_block, parts)
         if more:
             whole = Moved(*(np.concatenate(arrays, axis=-1) for arrays in zip(whole, *more, strict=True)))
-        return replace(boids, **whole._asdict())
+        return boids.but(**whole._asdict())
 
     def stopped(self, boids: Boids, indices: np.ndarray, swept: SweepResult) -> Boids:
         """Puts those whom a surface stopped where it left them, flying along it; the crushed are gone."""
@@ -159,4 +157,4 @@ class FlockSolver:
         leaving[indices[swept.crushed]] = crushed[indices[swept.crushed]] = True
         if swept.crushed.any():
             self.model.warnings[f"Some boids were crushed by obstacle {swept.crusher} and vanish there"] = None
-        return replace(boids, position=position, velocity=velocity, heading=heading, leaving=leaving, crushed=crushed)
+        return boids.but(position=position, velocity=velocity, heading=heading, leaving=leaving, crushed=crushed)

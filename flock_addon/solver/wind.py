@@ -1,6 +1,6 @@
 """Moving air. Boids fly through it as ever and it carries them, so they crab across a wind."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -76,4 +76,4 @@ class Air:
         if proximity:
             air *= ramp(proximity.distance / safe_distance(self.flock) - 1) * (1 - boids[AVOIDANCE].alarm)
         drift = boids[DRIFT].velocity + (air - boids[DRIFT].velocity) * DRIFT_BLEND
-        return replace(boids, position=boids.position + drift * STEP).having(DRIFT, Drift(drift))
+        return boids.but(position=boids.position + drift * STEP).having(DRIFT, Drift(drift))

@@ -37,13 +37,15 @@ class BVH:
         self.levels = box_levels(low, high, corners.mean(axis=0), self.order)
 
     def closest(self, points: np.ndarray, limit: np.ndarray | float) -> Closest:
-        limits = np.broadcast_to(limit, points.shape[1]).astype(float)
+        limits = np.zeros(points.shape[1]) + limit
         found = Closest(limits.copy(), points.copy(), np.full(len(limits), -1))
 
         def search(part: slice) -> None:
             asker, triangle = self._near_pairs(
                 points[:, part].astype(np.float32), (limits[part] ** 2).astype(np.float32)
             )
+            if not len(asker):
+                return
             own = points[:, part].take(asker, axis=1)
             point = closest_points(self.triangles.take(triangle, axis=1), own)
             distance = np.sqrt(dot(point - own, point - own))
@@ -70,6 +72,8 @@ class BVH:
             asker, triangle = self._pierced_pairs(
                 starts[:, part].astype(np.float32), strides[:, part].astype(np.float32)
             )
+            if not len(asker):
+                return
             asker += part.start
             triangles = self.triangles.take(triangle, axis=1)
             share = crossing_shares(triangles, starts.take(asker, axis=1), strides.take(asker, axis=1))

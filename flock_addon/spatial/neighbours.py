@@ -42,15 +42,15 @@ def nearest_in_view(
     `guess` is a likely distance to the furthest of them. Only `askers` look, and only at the first `among` points.
     """
     size = points.shape[1]
-    found = np.tile(np.arange(size, dtype=np.int32), (sight.count, 1))
+    found = np.arange(size, dtype=np.int32)[None].repeat(sight.count, axis=0)
     radius = np.minimum(np.maximum(guess, sight.distance / 1000), sight.distance).astype(np.float32)
     waiting = np.ones(size, bool) if askers is None else askers.copy()
-    for width in _widths(radius, sight.distance) if size else ():
+    for width in _widths(radius[waiting], sight.distance) if np.count_nonzero(waiting) else ():
         due = waiting & (radius <= width)
-        if not due.any():
+        if not (count := np.count_nonzero(due)):
             continue
         sought = points[:, :among]
-        if np.count_nonzero(due) * sought.shape[1] <= FEW_PAIRS:
+        if count * sought.shape[1] <= FEW_PAIRS:
             grid, radius[due] = _Crowd(sought), np.minimum(radius[due] * 2, sight.distance)
         else:
             grid = _Grid(sought, float(width))
@@ -58,6 +58,8 @@ def nearest_in_view(
         search = partial(grid.search, points=points, headings=headings, radius=radius, sight=sight, found=found)
         run_all(search, [ids[block] for block in blocks(len(ids), SEARCH_BLOCK)])
         waiting &= ~due | ((found[-1 - sight.spare] == np.arange(size)) & (radius < np.float32(sight.distance)))
+        if not np.count_nonzero(waiting):
+            break
         radius = np.where(due, np.minimum(np.maximum(radius * 1.6, width * 1.1), np.float32(sight.distance)), radius)
     return found
 
@@ -65,10 +67,11 @@ def nearest_in_view(
 def _widths(radius: np.ndarray, most: float) -> list[np.float32]:
     """A ladder of column widths, with one rung that just suits nearly everybody. The top one comes twice,
     because a ball that fails there has yet to grow to the full distance."""
-    usual, widest = float(np.partition(radius, len(radius) * 199 // 200)[len(radius) * 199 // 200]), float(radius.max())
+    ordered = np.sort(radius)
+    least, usual, widest = (float(ordered[at]) for at in (0, len(radius) * 199 // 200, -1))
     usual = (widest if widest < 1.5 * usual else usual) * 1.01
     rungs = [usual * WIDENING**rung for rung in range(-8, 9)]
-    return [np.float32(width) for width in rungs if float(radius.min()) <= width < most] + [np.float32(most)] * 2
+    return [np.float32(width) for width in rungs if least <= width < most] + [np.float32(most)] * 2
 
 
 def _column_key(x: np.ndarray, y: np.ndarray) -> np.ndarray:

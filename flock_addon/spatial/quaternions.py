@@ -8,22 +8,22 @@ PRODUCT_SIGNS = np.array([[1, 1, 1, 1], [-1, 1, -1, 1], [-1, 1, 1, -1], [-1, -1,
 
 
 def normalised(q: np.ndarray) -> np.ndarray:
-    return q / np.sqrt((q * q).sum(axis=0))
+    return q / np.sqrt(np.add.reduce(q * q))
 
 
 def multiply(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     terms = b.take(PRODUCT_ORDER, axis=0)
     terms *= PRODUCT_SIGNS
     terms *= a[:, None]
-    return terms.sum(axis=0)
+    return np.add.reduce(terms)
 
 
 def matrix_of(q: np.ndarray) -> np.ndarray:
     """World axis × local axis: the columns are the body's left, tail and back."""
-    (xx, xy, xz), (yy, yz), zz, (wx, wy, wz) = q[1] * q[1:], q[2] * q[2:], q[3] * q[3], q[0] * q[1:]
-    return 2 * np.array(
-        [[0.5 - yy - zz, xy - wz, xz + wy], [xy + wz, 0.5 - xx - zz, yz - wx], [xz - wy, yz + wx, 0.5 - xx - yy]]
-    )
+    twice = q[1:] + q[1:]
+    (xx, xy, xz), (yy, yz), zz, (wx, wy, wz) = q[1] * twice, q[2] * twice[1:], q[3] * twice[2], q[0] * twice
+    rest = 1 - zz
+    return np.array([[rest - yy, xy - wz, xz + wy], [xy + wz, rest - xx, yz - wx], [xz - wy, yz + wx, 1 - xx - yy]])
 
 
 def upright(heading: np.ndarray) -> np.ndarray:

@@ -14,6 +14,11 @@ def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return total
 
 
+def summed(a: np.ndarray) -> np.ndarray:
+    """Over the axis before the last."""
+    return np.add.reduce(a, -2)
+
+
 def length(a: np.ndarray) -> np.ndarray:
     return np.sqrt(dot(a, a))
 
@@ -25,7 +30,7 @@ def hypot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 def unit(a: np.ndarray) -> np.ndarray:
     """Zero stays zero."""
-    return a / np.maximum(length(a), TINY)
+    return a / np.sqrt(dot(a, a) + TINY**2)
 
 
 def cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -63,8 +68,23 @@ def nearest_approach(start: np.ndarray, stride: np.ndarray) -> np.ndarray:
 
 def level_left(heading: np.ndarray) -> np.ndarray:
     """The level unit vector to the left of a heading; +Y for a vertical one."""
-    vertical = np.abs(heading[0]) + np.abs(heading[1]) < 1e-6
-    return unit(np.array([-heading[1], heading[0] + vertical, np.zeros_like(heading[0])]))
+    x, y = heading[:2]
+    flat = hypot(x, y)
+    if flat.size and flat.min() < 1e-6:
+        x = x + (flat < 1e-6)
+        flat = hypot(x, y)
+    left = np.zeros_like(heading, dtype=flat.dtype)
+    left[0], left[1] = y / -flat, x / flat
+    return left
+
+
+def axes_of(heading: np.ndarray) -> np.ndarray:
+    """Ahead, left and up, for a unit heading with level wings."""
+    axes = np.empty((3, *heading.shape), heading.dtype)
+    axes[0], axes[1] = heading, level_left(heading)
+    (x, y, z), (left_x, left_y, _) = axes[:2]
+    axes[2, 0], axes[2, 1], axes[2, 2] = -z * left_y, z * left_x, x * left_y - y * left_x
+    return axes
 
 
 def yawed(a: np.ndarray, angle: np.ndarray | float) -> np.ndarray:

@@ -63,10 +63,10 @@ class Director:
     def steer(self, boids: Boids, world: World) -> tuple[Boids, SteeringTarget | None]:
         if not self.behaviours:
             return boids, None
-        boids = replace(boids, parts=boids.parts | {own.key: boids[own.slot].copy() for own in self.behaviours})
+        boids = boids.but(parts=boids.parts | {own.key: boids[own.slot].copy() for own in self.behaviours})
         offers, is_interrupted = self._offers(boids, world)
         verdict = self._verdict(boids, offers, is_interrupted)
-        boids = replace(boids, activity=self._activities.take(verdict.winner)).having(VERDICT, verdict)
+        boids = boids.but(activity=self._activities.take(verdict.winner)).having(VERDICT, verdict)
         if self.navigator:
             boids = boids.having(GUIDANCE, self.navigator.guide(boids, verdict.destination, world.step))
             if boids[GUIDANCE].narrows.any():

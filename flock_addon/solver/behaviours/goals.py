@@ -166,7 +166,7 @@ class Goals(Behaviour[GoalState]):
                 leaving[arrived] = True
             elif stop.on_arrival == "next":
                 own.bound_for[arrived], own.has_passed[arrived] = stop.following, True
-        return replace(after, leaving=leaving, parts=after.parts | {self.key: own})
+        return after.but(leaving=leaving, parts=after.parts | {self.key: own})
 
     def passed(self, boids: Boids, frame: float) -> np.ndarray:
         """For each who flew on from a goal on the last step: its id, the frame, and the goal's index in the shot."""

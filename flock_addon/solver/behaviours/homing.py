@@ -1,6 +1,6 @@
 """Closing a loop: each boid flies back to its own trail from the time before, and once there it keeps to it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -150,7 +150,7 @@ class Homing(Behaviour[HomingState]):
         heading[:, moving] = unit(velocity[:, moving])
         twist = own.twist[:, who] * smoothstep(left)
         rotation[:, who] = normalised(trail.rotation(step, ids, rotation[:, who] - twist) + twist)
-        return replace(boids, position=position, velocity=velocity, heading=heading, rotation=rotation)
+        return boids.but(position=position, velocity=velocity, heading=heading, rotation=rotation)
 
     def _without_strays(self, boids: Boids, trail: HomeTrail, strays: np.ndarray) -> Boids:
         """They come back where the loop needs them. One of a stream that was about to vanish anyway is no news."""
@@ -161,7 +161,7 @@ class Homing(Behaviour[HomingState]):
                 f"{count} boids of flock {name} cannot get back in time to close the loop, and jump near frame {frame}."
                 " Make the loop longer, or the flock's flight shorter"
             ] = None
-        return replace(boids, leaving=boids.leaving | strays)
+        return boids.but(leaving=boids.leaving | strays)
 
 
 def _faded(offset: np.ndarray, lag: np.ndarray, done: Any, seconds: Any) -> np.ndarray:

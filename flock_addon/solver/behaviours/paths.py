@@ -1,7 +1,7 @@
 """Following a path, as a ribbon in which each boid keeps its lane."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -173,7 +173,7 @@ class PathFollowing(Triggered[PathState]):
 
     def arrive(self, before: Boids, after: Boids, step: int) -> Boids:
         vanishes = self.settings.on_arrival == "vanish"
-        return replace(after, leaving=after.leaving | after[self.slot].done) if vanishes else after
+        return after.but(leaving=after.leaving | after[self.slot].done) if vanishes else after
 
 
 def _lefts(tangents: np.ndarray) -> np.ndarray:

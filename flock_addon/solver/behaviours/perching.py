@@ -1,7 +1,6 @@
 """Landing, sitting and taking off."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -240,7 +239,7 @@ class Perching(Triggered[PerchState]):
         offset, spent = seats.place - boids.position[:, who], step - own.since[who]
         is_out = (length(offset) >= length(seats.gate)) | (spent >= LONGEST_LAUNCH)
         has_launched = who[(phase[who] == LAUNCHING) & (spent >= LAUNCH_STEPS) & is_out]
-        boids = replace(boids, mode=boids.mode.copy())
+        boids = boids.but(mode=boids.mode.copy())
         phase[has_launched], boids.mode[has_launched] = AIRBORNE, usual_mode(self.flock)
         flares = self._flares(boids, own, who, seats, step)
         phase[who[flares]], own.since[who[flares]], boids.mode[who[flares]] = FLARING, step, FLUTTERING
@@ -296,7 +295,7 @@ class Perching(Triggered[PerchState]):
             rotation, posed = rotation.copy(), upright(seats.facing * cos - UP * sin)
             posed *= np.copysign(1, (posed * rotation[:, who]).sum(axis=0))
             rotation[:, who[is_settled]] = posed[:, is_settled]
-        return replace(boids, position=position, velocity=velocity, effort=effort, rotation=rotation)
+        return boids.but(position=position, velocity=velocity, effort=effort, rotation=rotation)
 
 
 def _warn_of_too_few_seats(perches: Sequence[Perching], setup: Setup) -> None:

@@ -7,7 +7,6 @@ import numpy as np
 
 from ...shot.flocks import Flock
 from ...shot.placed import Obstacle
-from ...spatial.instanced import Tree
 from ...spatial.triangles import normals
 from ...spatial.vectors import GRAVITY, TINY, UP, dot, length, ramp, unit
 from ..clock import STEP, STEPS_PER_SECOND, Clock
@@ -145,8 +144,9 @@ class Colliders:
             # In a corner, the face that it is flying at need not be the nearest.
             is_hard &= sinking * self.flinch_steps > height - 2 * self.flock.radius
             soon = near[is_soon := is_hard | (alarm[near] > 0.9)]
-            flinches = self._flinches(body, local[:, soon], ahead[:, soon], height[is_soon], time)
-            flinch[:, soon] += body.turned(flinches, time)
+            if len(soon):
+                flinches = self._flinches(body, local[:, soon], ahead[:, soon], height[is_soon], time)
+                flinch[:, soon] += body.turned(flinches, time)
             closer = np.flatnonzero(height < np.minimum(distance[near], reach))
             near = near[closer]
             distance[near], closing[near] = height[closer], sinking[closer] / STEP
@@ -163,13 +163,15 @@ class Colliders:
         room = np.abs(depth) * np.minimum(crossing.share, 1) - closing * REACTION - 1.8 * self.flock.radius
         needed = closing**2 / (2 * np.maximum(room, 0.2 * self.flock.radius))
         braking = normal * np.sign(depth) * needed * ramp(4 * needed / most_pull - 2)
-        return np.where(crossing.triangle >= 0, braking, self._sidesteps(bvh, start, end, height))
+        return np.where(crossing.triangle >= 0, braking, self._sidesteps(body, start, end, height, time))
 
-    def _sidesteps(self, bvh: Tree, start: np.ndarray, end: np.ndarray, height: np.ndarray) -> np.ndarray:
+    def _sidesteps(self, body: Body, start: np.ndarray, end: np.ndarray, height: np.ndarray, time: int) -> np.ndarray:
         """One who would clear an edge by less than a wing shies from it, since any nudge would put it on the face."""
         share = ramp(height / (length(end - start) + TINY))
         passing = start + (end - start) * share
-        edge = bvh.closest(passing, self.flock.radius)
+        if (body.free_radius(passing) > self.flock.radius).all():
+            return 0 * start
+        edge = body.bvh(time).closest(passing, self.flock.radius)
         seconds = np.maximum(share * (self.flinch_steps * STEP), REACTION)
         pull = 4 * (self.flock.radius - np.minimum(edge.distance, self.flock.radius)) / seconds**2
         return np.where(edge.triangle >= 0, unit(passing - edge.point) * pull, 0)
@@ -180,24 +182,29 @@ class Colliders:
         ]
         return np.all([crossing.triangle < 0 for crossing in met], axis=0)
 
-    def has_room(self, points: np.ndarray, within: np.ndarray, centre: np.ndarray | None, time: int) -> np.ndarray:
-        """Where a boid may be born: off surfaces, not spilled through one, and not inside what the emitter overlaps."""
-        fits = np.ones(points.shape[1], bool)
+    def has_room(
+        self, points: np.ndarray, within: np.ndarray, centre: np.ndarray, time: int, is_one_room: bool
+    ) -> np.ndarray:
+        """Where a boid may be born: off surfaces, and not spilled through one.
+
+        If the emitter `is_one_room`, then also not inside what it overlaps.
+        """
+        fits, gap = np.ones(points.shape[1], bool), max(self.flock.span, 2 * self.skin)
         for body in self.bodies:
             bvh, local, inner = body.bvh(time), body.to_local(points, time), body.to_local(within, time)
-            gap, middle = (
-                max(self.flock.span, 2 * self.skin),
-                local[:, :1] if centre is None else body.to_local(centre + UP * self.skin, time),
-            )
+            middle = body.to_local(centre + UP * self.skin, time)
             # Most emitters stand in the open, and then one query answers for all.
             key = (bvh, middle.tobytes())
             free = self._emitter_rooms.get(key, partial(bvh.closest, middle, FAR)).distance[0]
             unsure = np.flatnonzero(np.maximum(length(local - middle), length(inner - middle)) + gap > free)
-            near = unsure[body.free_radius(local[:, unsure]) <= gap]
+            if not len(unsure):
+                continue
+            room = body.free_radius(local[:, unsure])
+            near = unsure[room <= gap]
             fits[near] &= bvh.closest(local[:, near], gap).triangle < 0
-            spilled = unsure[(points != within)[:, unsure].any(axis=0)]
+            spilled = unsure[length(local - inner)[unsure] > np.maximum(room, 0)]
             fits[spilled] &= bvh.first_crossing(local[:, spilled], inner[:, spilled]).triangle < 0
-            if centre is not None:
+            if is_one_room:
                 far = unsure[length(local - middle)[unsure] >= free]
                 met = bvh.first_crossing(local[:, far], middle.repeat(len(far), axis=1)).triangle
                 fits[far] &= (met < 0) | (dot(normals(bvh.triangles[:, met]), middle - local[:, far]) < 0)

@@ -82,7 +82,7 @@ class Ground:
         walks = ON_GROUND.take(after.mode)
         level = 1 - UP * walks
         position = np.array([*after.position[:2], np.where(walks, height, after.position[2])])
-        after = replace(after, position=position, velocity=after.velocity * level, heading=unit(after.heading * level))
+        after = after.but(position=position, velocity=after.velocity * level, heading=unit(after.heading * level))
         return after.having(FOOTING, Footing(slope))
 
 

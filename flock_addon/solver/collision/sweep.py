@@ -63,6 +63,8 @@ def _hits(
     free = body.free_radius(anchor.take(near, axis=1))
     unsure = free <= (stride + 2 * bow)[near] + skin
     near, free = near[unsure], np.maximum(free[unsure], 0)
+    if not len(near):
+        return near, anchor[:, :0], anchor[:, :0]
     free_at_goal = body.free_radius(goal.take(near, axis=1))
     near = near[(free + free_at_goal <= (stride + 2 * bow)[near] + skin) | (free_at_goal <= skin)]
     middle = (anchor[:, near] + goal[:, near]) / 2

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...spatial.quaternions import matrix_of, multiply, normalised
-from ...spatial.vectors import TINY, across, dot, hypot
+from ...spatial.vectors import TINY, across, hypot
 from ..clock import STEP
 from ..state import Boids
 
@@ -33,17 +33,18 @@ def oriented(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Swings the nose round and then rolls the back towards `lift`, so that vertical flight cannot flip it."""
     axes = matrix_of(boids.rotation)
-    left, tail, back = dot(axes, nose[:, None])
+    left, tail, back = np.add.reduce(axes * nose[:, None])
     left += 1e-6  # so that a nose dead astern still has a side to swing round by
     aside = hypot(left, back)
-    swing = np.minimum(np.arctan2(aside, -tail) * ease, math.radians(degrees_a_second) * STEP) / 2
+    swing = np.minimum(np.arctan2(aside, -tail) * (ease / 2), math.radians(degrees_a_second) * STEP / 2)
 
-    lean, _, rise = dot(axes, across(lift, nose)[:, None])
-    roll = np.arctan2(lean, rise) * ROLL_BLEND * np.minimum(1.5 * hypot(lean, rise), 1)
+    lean, rise = np.add.reduce(axes[:, ::2] * across(lift, nose)[:, None])
+    roll = np.arctan2(lean, rise) * np.minimum(hypot(lean, rise) * (1.5 * ROLL_BLEND), ROLL_BLEND)
     roll = np.minimum(np.maximum(roll, boids.roll - ROLL_CHANGE), boids.roll + ROLL_CHANGE)
-    roll = np.minimum(np.maximum(roll, -FASTEST_ROLL), FASTEST_ROLL)
+    roll = roll.clip(-FASTEST_ROLL, FASTEST_ROLL)
 
-    scale, w, cos, sin = np.sin(swing) / (aside + TINY), np.cos(swing), np.cos(roll / 2), np.sin(roll / 2)
-    x, z = back * -scale, left * scale
-    change = np.array([w * cos, x * cos - z * sin, w * sin, z * cos + x * sin])
+    # Each turn is a quaternion whose w is 1. Half a step's roll is small enough to be its own tangent.
+    scale, y = np.tan(swing) / (aside + TINY), roll * 0.5
+    back, left = back * scale, left * scale
+    change = np.array([np.ones(len(y), y.dtype), -back - left * y, y, left - back * y])
     return normalised(multiply(boids.rotation, change)), roll

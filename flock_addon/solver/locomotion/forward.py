@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ...spatial.vectors import GRAVITY, UP, across, capped, dot, ramp, unit
+from ...spatial.vectors import GRAVITY, UP, across, capped, dot, hypot, ramp, unit
 from ..clock import STEP
 from ..view import View
 from .body import Moved, advanced, oriented
@@ -18,7 +18,7 @@ CLIMB_SLOWING = 0.15  # the share of cruise lost in a vertical climb, and gained
 
 
 def fly(view: View, effort: np.ndarray, wish: np.ndarray) -> Moved:
-    flock, lowest = view.flock, np.full(1, view.flock.lowest_speed, np.float32)
+    flock, lowest = view.flock, np.array([view.flock.lowest_speed], np.float32)
     if view.proximity is not None:
         # Only to save itself from a wall does a flyer flare below its lowest speed.
         lowest = np.where(view.proximity.flinch.any(axis=0), np.minimum(lowest, FLARE_SPEED), lowest)
@@ -30,7 +30,7 @@ def fly(view: View, effort: np.ndarray, wish: np.ndarray) -> Moved:
     velocity, heading, turn = _advance(view, effort, pace, lowest)
     if view.avoidance:  # among obstacles its turns are quick, so it leans as soon as it means one
         turn = turn + across(wish - effort, heading) * np.maximum(view.avoidance.caution, view.avoidance.alarm)
-    lift = turn * (np.sqrt(np.maximum(1 - heading[2] * heading[2], 0)) * (flock.banking / GRAVITY))
+    lift = turn * (hypot(heading[0], heading[1]) * (flock.banking / GRAVITY))
     lift[2] = 1
     return _moved(view, velocity, heading, effort, lift)
 
@@ -62,8 +62,8 @@ def _advance(
     # One that is too slow regains its lowest speed by effort, not by a jump.
     thrust = np.maximum(thrust + cruising, np.minimum((flock.speed * lowest - speed) / STEP, view.most_pull / 2))
     thrust = np.minimum(thrust, (flock.speed * flock.top_speed - speed) / STEP)
-    thrust = np.minimum(np.maximum(thrust, -view.most_pull), view.most_pull)
-    spare = np.sqrt(np.maximum(view.most_pull**2 - thrust * thrust, 0))
+    thrust = thrust.clip(-view.most_pull, view.most_pull)
+    spare = np.sqrt(np.abs(view.most_pull**2 - thrust * thrust))
     new_speed = speed + thrust * STEP
     turn = capped(turn, np.minimum(speed * math.radians(flock.turn_rate), spare))
     new_heading = unit(heading * np.maximum(np.maximum(speed, new_speed), 1e-4) + turn * STEP)
@@ -73,7 +73,7 @@ def _advance(
 def _within_climb_limit(turn: np.ndarray, view: View) -> np.ndarray:
     if view.flock.climb_angle >= 90:
         return turn
-    limit, pitch = math.radians(view.flock.climb_angle), np.arcsin(np.minimum(np.maximum(view.heading[2], -1), 1))
+    limit, pitch = math.radians(view.flock.climb_angle), np.arcsin(view.heading[2].clip(-1, 1))
     rate, rising = view.speed / PITCH_TIME, dot(turn, view.up)
     allowed = np.minimum(np.maximum(rising, (-limit - pitch) * rate), (limit - pitch) * rate)
     return turn + view.up * (allowed - rising)

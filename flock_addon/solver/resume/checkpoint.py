@@ -56,7 +56,7 @@ def restored(model: Model, checkpoints: list[Checkpoint]) -> State | None:
         if any(part is None for part in parts.values()):
             return None
         boids, previous, shown = (parts.pop(owner) for owner in ("boids", "previous", "shown"))
-        flocks.append(FlockState(replace(boids, parts=parts), previous, shown, checkpoint.arrays["spawn/births"]))
+        flocks.append(FlockState(boids.but(parts=parts), previous, shown, checkpoint.arrays["spawn/births"]))
     return State(checkpoints[0].step, checkpoints[0].frame + 1, tuple(flocks))
 
 

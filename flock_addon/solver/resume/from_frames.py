@@ -65,9 +65,7 @@ class Reconstruction:
             nowhere, rows = np.zeros((3, len(ids))), trail.first_rows[ids]
             born = np.where(rows, times[rows], np.minimum(spawner.times[ids - spawner.first_id], times[0]))
             boids = trail.posed(spawner.boids_at(ids, born, self._step, nowhere, nowhere), self._time)
-            groups.append(
-                in_their_lanes(replace(boids, size=trail.past.size[ids].astype(np.float32)), flock.flock.span)
-            )
+            groups.append(in_their_lanes(boids.but(size=trail.past.size[ids].astype(np.float32)), flock.flock.span))
         return reduce(Boids.joined, groups)
 
     def _births(self, spawner: Spawner, trail: Trail) -> np.ndarray:
@@ -113,7 +111,7 @@ class Reconstruction:
     def _unharmed(self, flock: FlockModel, boids: Boids) -> Boids:
         """Whatever the new shot would have done to them before the lock did not happen."""
         nobody = np.zeros(len(boids), bool)
-        boids = replace(boids, leaving=nobody, crushed=nobody)
+        boids = boids.but(leaving=nobody, crushed=nobody)
         for behaviour in flock.director.behaviours:
             boids = behaviour.without_kills(boids)
         if goals := flock.goals:
@@ -156,4 +154,4 @@ class Reconstruction:
             stored = stored.having(slot, part)
         order = np.argsort(stored.ids)
         stored = stored.rearranged(order[stored.ids[order].searchsorted(boids.ids)])
-        return replace(boids, lane=stored.lane, parts=boids.parts | stored.parts)
+        return boids.but(lane=stored.lane, parts=boids.parts | stored.parts)

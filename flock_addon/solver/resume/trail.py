@@ -101,7 +101,7 @@ def in_their_lanes(boids: Boids, span: float) -> Boids:
     offset, left = boids.position - (sums[:, last] - sums[:, first]) / (last - first), level_left(boids.heading)
     lane = np.array([dot(offset, left), dot(offset, cross(boids.heading, left)), 0 * born])
     lane = (lane - lane.mean(axis=1, keepdims=True)) / (2 * lane.std(axis=1, keepdims=True) + span / 2)
-    return replace(boids, lane=capped(lane, 1)[:2].astype(np.float32))
+    return boids.but(lane=capped(lane, 1)[:2].astype(np.float32))
 
 
 def _roll_rate(turn: np.ndarray, spin: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...spatial.vectors import GRAVITY, TINY, UP, across, dot, length
+from ...spatial.vectors import GRAVITY, TINY, across, dot, length, summed
 from ..giving_way import GIVING_WAY
 from ..view import View
 
@@ -17,7 +17,7 @@ def separation(view: View) -> np.ndarray:
     intrusion = np.maximum(1 - near.distance * (1 / (1.25 * view.flock.spacing * view.flock.span)), 0)
     intrusion *= intrusion
     pull = view.instincts.separation_pull * (JOSTLING if view.flock.abilities.on_ground else 1)
-    return (near.direction * intrusion).sum(axis=1) * (-3 * pull * GRAVITY)
+    return summed(near.direction * intrusion) * (-3 * pull * GRAVITY)
 
 
 def dodging(view: View) -> np.ndarray:
@@ -25,14 +25,21 @@ def dodging(view: View) -> np.ndarray:
     near, flock = view.neighbours, view.flock
     gap = min(WALKING_GAP if flock.abilities.on_ground else DODGE_GAP, flock.spacing) * flock.span
     closing = near.relative_velocity
-    seconds = np.minimum(np.maximum(-dot(near.offset, closing) / (dot(closing, closing) + TINY), 0), DODGE_SECONDS)
-    # The small lift breaks the tie when two meet exactly head on.
-    miss = near.offset + closing * seconds
-    miss[2] += closing[0] * 1e-4 + closing[1] * 2e-4
-    distance = length(miss)
+    approach, squared = dot(near.offset, closing), dot(closing, closing)
+    seconds = (approach / (-TINY - squared)).clip(0, DODGE_SECONDS)
+    # Few pairs are that close, so the rest is worked out for those alone.
+    nearest = near.distance * near.distance + seconds * (2 * approach + seconds * squared)
+    pairs = ((nearest < gap * gap) & (near.distance > 0)).ravel().nonzero()[0]
+    if not len(pairs):
+        return np.zeros_like(view.heading)
+    closing, seconds = closing.reshape(3, -1).take(pairs, axis=1), seconds.take(pairs)
+    miss = near.offset.reshape(3, -1).take(pairs, axis=1) + closing * seconds
+    miss[2] += closing[0] * 1e-4 + closing[1] * 2e-4  # this breaks the tie when two meet exactly head on
+    distance = length(miss) + TINY
     seconds += 0.15
-    pull = np.maximum(gap - distance, 0) / (seconds * seconds * np.maximum(distance, TINY))
-    return (miss * pull).sum(axis=1) * -2.6
+    miss *= (distance - gap) * 2.6 / (seconds * seconds * distance)
+    count = len(view.speed)
+    return np.array([np.bincount(pairs % count, row, count) for row in miss], np.float32)
 
 
 def giving_way(view: View) -> np.ndarray | None:
@@ -50,7 +57,7 @@ def cohesion(view: View) -> np.ndarray:
     inward = near.mean(near.direction)
     edge = np.where(near.distance[0] > 0, length(inward), 1)
     body = far.body_offset / (far.body_distance + view.flock.span)
-    body = body + UP * (body[2] * instincts.levelling)
+    body[2] *= 1 + instincts.levelling
     # A stream on its way to a goal has no middle to go back to.
     rejoin = body * ((0.25 + edge) * view.gathering * (instincts.rejoin_pull * GRAVITY))
     return inward * ((0.5 + edge) * view.sociability * (instincts.cohesion_pull * GRAVITY)) + rejoin

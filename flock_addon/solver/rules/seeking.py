@@ -12,7 +12,7 @@ HOVER_SECONDS, FLUTTER_SECONDS = 0.3, 0.12
 
 
 def seeking(view: View) -> np.ndarray | None:
-    if view.target is None and not CAN_STRAFE[view.modes].any():
+    if view.target is None and not any(CAN_STRAFE[mode] for mode in view.modes):
         return None
     return view.per_mode(lambda mode: (_sliding(view) if CAN_STRAFE[mode] else _turning(view),))[0]
 

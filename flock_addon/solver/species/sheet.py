@@ -6,7 +6,7 @@ import numpy as np
 
 from ...spatial.vectors import GRAVITY, UP, dot, length, ramp, unit
 from ..clock import STEP
-from ..perception import PERCEPTION, glimpsed
+from ..perception import PERCEPTION
 from ..state import Attributes, Boids, Slot, attribute
 from ..view import WeightedRule
 from .trait import Surroundings, Trait, throng
@@ -51,7 +51,7 @@ class Sheet(Trait):
         far, stretch = known.body_offset / (known.body_distance + self.flock.span), known.body_distance / girth
         lean = lean + (boids.effort * ((1 - UP) * (LEAN / GRAVITY)) - lean) * LEAN_MEMORY
         normal = unit(lean + UP)
-        other = glimpsed(boids, survey.rng, survey.step)
+        other = boids[PERCEPTION].glimpsed
         apart = dot(normal, survey.points.take(other, axis=1) - survey.points)
         depth = own.depth + (np.abs(apart) / girth - own.depth) * DEPTH_MEMORY
         thinning = np.minimum(depth / (EASY_DEPTH * (1 - BREATHING * breath(swerve))), 1.5) ** 3

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...spatial.vectors import UP, dot, length, level_left, ramp
 from ..clock import STEP
-from ..perception import LOOK_STEPS, glimpsed
+from ..perception import LOOK_STEPS, PERCEPTION
 from ..state import Attributes, Boids, Slot, attribute
 from ..view import View, WeightedRule
 from ..wind import DRIFT
@@ -69,7 +69,7 @@ class Soaring(Trait):
         felt = np.maximum(air[2], 0).astype(np.float32)
         lift = own.lift + (felt - own.lift) * (LOOK_SECONDS / MEMORY_SECONDS)
 
-        start, side = survey.rng.uniform(np.zeros(1, np.int32), "soaring", 2)[:, 0]
+        start, side = survey.rng.shared("soaring", 2)[:, 0]
         seconds = survey.seconds - STRAGGLING_SECONDS * boids.mood[1] - start * self.glide_time / 2
         circles = seconds % (self.circle_time + self.glide_time) < self.circle_time * min(survey.weights["wander"], 1)
         sense = np.full(len(boids), 1 if side < 0.5 else -1, np.float32)
@@ -80,7 +80,7 @@ class Soaring(Trait):
         beside = here + level_left(boids.heading) * (sense * self._radius(boids))
         centre = np.where(own.circling > 0, centre, beside)
         # It joins the circle of another who climbs about as well, or better.
-        other = glimpsed(boids, survey.rng, survey.step)
+        other = boids[PERCEPTION].glimpsed
         joins = (own.circling[other] > 0) & (lift[other] >= 0.6 * lift)
         joins &= length(here[:, other] - here) <= flock.rejoin_distance * flock.span
         centre += (centre[:, other] - centre) * (joins * (0.1 * min(survey.weights["cohesion"], 1)))

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...spatial.vectors import dot, length, unit
 from ..clock import STEP
-from ..perception import LOOK_STEPS, glimpsed
+from ..perception import LOOK_STEPS, PERCEPTION
 from ..state import Attributes, Boids, Slot, attribute
 from ..view import View, WeightedRule
 from .trait import Surroundings, Trait
@@ -43,7 +43,7 @@ class Swarming(Trait):
         if not survey.is_look:
             return None
         flock, own, here, rng = self.flock, boids[SWARMING], boids.position, survey.rng
-        other, is_new = glimpsed(boids, rng, survey.step), ~own.dart.any(axis=0)
+        other, is_new = boids[PERCEPTION].glimpsed, ~own.dart.any(axis=0)
         is_near = length(here[:, other] - here) <= flock.rejoin_distance * flock.span
         middle = own.middle + (here[:, other] - own.middle) * MEMORY * (
             is_near & (boids.emitter[other] == boids.emitter)

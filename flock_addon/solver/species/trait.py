@@ -14,9 +14,8 @@ from ..perception import LOOK_STEPS
 from ..rng import Rng
 from ..state import Attributes, Boids, Slot
 from ..steering import SteeringTarget
+from ..throng import cell_means, cells_of
 from ..view import WeightedRule
-
-CELL_PLACES = np.array([[1], [16], [256]])  # 16 a side, repeating: far cells that share a place only blur each other
 
 
 class Surroundings(NamedTuple):
@@ -66,14 +65,7 @@ def traits_of(flock: Flock) -> list[Trait]:
 
 
 def throng(survey: Surroundings, width: float, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Those round a boid who are too many to tell apart: the offset to their middle, in widths, and their mean values.
-
-    They are those who share its cell. The cells shift at each look, so that none leaves a mark on the flock.
-    """
-    shift = survey.rng.uniform(np.zeros(1, np.int32), f"throng {survey.step}", 3)
-    scaled = survey.points * np.float32(1 / width) + shift
-    corner = np.floor(scaled)
-    cell, inside = ((corner.astype(np.intp) & 15) * CELL_PLACES).sum(axis=0), scaled - corner
-    totals = np.array([np.bincount(cell, row) for row in (*inside, *values)])
-    means = (totals / np.maximum(np.bincount(cell), 1)).astype(np.float32).take(cell, axis=1)
+    """The offset to the middle of each boid's throng, in widths, and that throng's mean values."""
+    cell, inside = cells_of(survey.points, width, survey.rng, survey.step)
+    means = cell_means(cell, (*inside, *values))
     return means[:3] - inside, means[3:]

@@ -8,7 +8,7 @@ import numpy as np
 from ...flight.arrays import Activity
 from ...spatial.vectors import GRAVITY, across, angle_between, capped, dot, length, ramp, unit
 from ..clock import STEP, STEPS_PER_SECOND
-from ..perception import LOOK_STEPS, PERCEPTION, bound_apart, glimpsed
+from ..perception import LOOK_STEPS, PERCEPTION, bound_apart
 from ..state import Attributes, Boids, Slot, attribute
 from ..steering import VERDICT, heeds
 from ..view import View, WeightedRule
@@ -118,7 +118,7 @@ class Waves(Trait):
     def _seen_afar(self, boids: Boids, manoeuvre: np.ndarray, survey: Surroundings) -> np.ndarray:
         if manoeuvre[BEGUN].min() == manoeuvre[BEGUN].max():
             return manoeuvre
-        flock, other = self.flock, glimpsed(boids, survey.rng, survey.step)
+        flock, other = self.flock, boids[PERCEPTION].glimpsed
         who = np.flatnonzero(manoeuvre[BEGUN].take(other) > manoeuvre[BEGUN])
         if VERDICT in boids:
             who = who[~bound_apart(boids, who, other[who])]
@@ -140,8 +140,8 @@ class Waves(Trait):
         odds = outlying * outlying / crowd * (LOOK_STEPS * STEP * zeal) * (stretch > 0.4)
 
         begins = (1 - luck < odds * self.ripples) | (boids.activity == Activity.FLEEING.value)
-        if self.ripples and len(who := np.flatnonzero(begins & (seconds_in(ripple, step) > RIPPLE_SECONDS))):
-            ripple = _joined(ripple, who, np.float32(step), step)
+        if self.ripples and len(who := np.flatnonzero(begins)):
+            ripple = _joined(ripple, who[seconds_in(ripple[:, who], step) > RIPPLE_SECONDS], np.float32(step), step)
         if len(who := np.flatnonzero(luck < odds * (4 * self.rate))):
             who = who[self._ready(boids, swerve, who, luck[who] < odds[who] * self.rate, survey)]
         if len(who):
@@ -159,6 +159,8 @@ class Waves(Trait):
         speed, known, bounds, target = self.flock.speed, boids[PERCEPTION], survey.bounds, survey.target
         rest = self.rest + REST_FOR_SIZE * known.body_distance[who] / speed
         ready = (seconds_in(swerve[:, who], survey.step) > rest) & (length(known.body_velocity[:, who]) < CALM * speed)
+        if not ready.any():
+            return ready
         if bounds and (ready & ~keen).any():
             beyond = bounds.way_in(boids.position[:, who], boids.velocity[:, who] * FORESIGHT, boids.emitter[who])[1]
             keen = keen | ((beyond > 0) & heeds(boids, bounds.hold(target, who), who))
