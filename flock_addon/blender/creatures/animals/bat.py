@@ -12,20 +12,20 @@ from .shapes import Colour, Part, X, Y, Z, along, ball, each, mix, norm, smooths
 from .trunk import Carriage, Coat, Eye, Patch, Trunk
 from .wing_plane import Stroke
 
-FUR, MUZZLE, SKIN, BONE = (0.085, 0.046, 0.024), (0.05, 0.027, 0.02), (0.042, 0.023, 0.016), (0.045, 0.024, 0.018)
-FLESH, IVORY = (0.2, 0.06, 0.05), (0.7, 0.66, 0.55)
+FUR, MUZZLE, SKIN, BONE = (0.085, 0.046, 0.024), (0.05, 0.027, 0.02), (0.032, 0.019, 0.014), (0.062, 0.036, 0.027)
+FLESH, IVORY = (0.09, 0.028, 0.025), (0.7, 0.66, 0.55)
 # fmt: off
 TRUNK = Trunk(
-    rings=((-0.338, 0.004, 0.005, 0.004), (-0.332, 0.004, 0.019, 0.013), (-0.305, 0.007, 0.029, 0.02),
-        (-0.275, 0.01, 0.047, 0.042),
-           (-0.23, 0.012, 0.059, 0.055), (-0.18, 0.006, 0.058, 0.054), (-0.11, 0, 0.083, 0.072),
+    rings=((-0.338, 0.004, 0.005, 0.004), (-0.332, 0.004, 0.019, 0.013), (-0.312, 0.007, 0.031, 0.023),
+        (-0.285, 0.011, 0.049, 0.045),
+           (-0.24, 0.012, 0.061, 0.058), (-0.18, 0.006, 0.058, 0.054), (-0.11, 0, 0.083, 0.072),
            (-0.02, -0.004, 0.084, 0.076),
            (0.08, 0, 0.066, 0.058), (0.16, 0.006, 0.044, 0.036), (0.21, 0.012, 0.006, 0.006)),
     back=FUR, belly=(0.19, 0.13, 0.08), neck=(-0.22, -0.11),
-    eye=Eye(-0.286, 0.55, 0.0085, (0.006, 0.004, 0.003), MUZZLE, 0.8, 0.2),
-    patches=(Patch((0, -0.33, 0), (0.08, 0.052, 0.08), MUZZLE, 0.3),
+    eye=Eye(-0.297, 0.55, 0.008, (0.006, 0.004, 0.003), MUZZLE, 0.8, 0.2),
+    patches=(Patch((0, -0.33, 0), (0.08, 0.04, 0.08), MUZZLE, 0.3),
         Patch((0, -0.318, -0.012), (0.017, 0.02, 0.01), FLESH)),
-    coat=Coat(4200, 0.36, 0.05, 0.13, tips=(0.24, 0.15, 0.08), tipped=0.7, mottle=0.3, reach=(0.085, 0.96)),
+    coat=Coat(5400, 0.26, 0.04, 0.1, tips=(0.18, 0.11, 0.06), tipped=0.7, mottle=0.25, reach=(0.05, 0.96)),
     grain=(500, 60, 500),
 )
 STROKE = Stroke(middle=8, swing=46, droop=62, tuck=0.5, glide=(12, 20, 0.04), bob=0.03)
@@ -227,7 +227,7 @@ def _ear(level: Level, p: Postures, carriage: Carriage) -> Part:
         width * np.sin(1.45 * around), width * (0.85 * np.cos(1.45 * around) - 0.3) - 0.0022 * ridges, 0.105 * up
     )
     sizes = np.array([(1, 1, 1), (0.25, 0.2, 0.5)])[: 1 + (level > Level.LOW), None, None]
-    rest = turned(leaf * sizes - Y * 0.012 * (sizes[..., :1] < 1), -0.2, 0.5, -0.42) + (0.036, -0.243, 0.036)
+    rest = turned(leaf * sizes - Y * 0.012 * (sizes[..., :1] < 1), -0.2, 0.5, -0.42) + (0.038, -0.253, 0.04)
     colours = tint(MUZZLE, (0.13, 0.062, 0.045), (1 - around**2) * smoothstep(1, 0.5, up) * (1 - 0.4 * ridges))
     return Part(carriage.bent(rest), colours, "ear", grain=rest * 200, translucency=0.3, gloss=0.2)
 

@@ -71,7 +71,7 @@ class Bird:
             self.trunk, pitch, vectors(0, 0, rise + sink),
             head_pitch=mix(-0.1 * p.ground, -1.15, lean) - 0.45 * p.flare * (1 - p.ground),
             head_yaw=p.look + 0.2 * p.bank, head_roll=p.cock + 0.5 * p.bank,
-            head_shift=vectors(none, thrust, -rise),
+            head_shift=vectors(none, thrust, -rise + self.trunk.neck[0] * 0.018 * np.sin(p.angle) * p.beating),
             crane=mix(np.radians(self.crane) * standing, -0.5, lean),
         )  # fmt: skip
         height = carriage.bent(self._beak_line(np.ones(1)))[:, 0, 2] + PERCH_DEPTH - 0.004
@@ -80,7 +80,7 @@ class Bird:
 
     def _beak_line(self, shares: np.ndarray) -> np.ndarray:
         beak, (y, z, _, _) = self.beak, self.trunk.rings[0]
-        return turned(vectors(0, 0.012 - (beak.length + 0.012) * shares, 0), -beak.droop) + (
+        return turned(vectors(0, 0.02 - (beak.length + 0.02) * shares, 0), -beak.droop) + (
             0,
             y,
             z - 0.15 * beak.depth,

@@ -54,7 +54,9 @@ class Wing:
     coverts: Vanes  # likewise
     lesser: Vanes
     lining: Colour
+    lining_bands: tuple[Band, ...] = ()
     slots: float = 0.0  # how much the outer primaries narrow into fingers
+    point: float = 0.0  # how much the outer primaries taper, which makes the wing pointed
     fan: float = 16.0  # degrees back from straight out, of the outermost primary
 
 
@@ -122,7 +124,7 @@ class WingModel:
             self._row(level, places, wing.flight, (0, 1), 0),
             self._row(level, places - 0.01, wing.coverts, (0.1, 0.6), 1),
         ]
-        lining = Vanes(wing.lining)
+        lining = Vanes(wing.lining, wing.lining_bands)
         rows.append(self._row(level, places - 0.01, lining, (0.1, 0.55), -1))
         if level == Level.HIGH:
             for count, reach, layer in (
@@ -157,6 +159,7 @@ class WingModel:
         reach_of = lengths if abs(layer) < 2 else np.minimum(lengths, 1.05 * self.wing.chord)
         shares = mix(reach[0] * (1 - places * (reach[0] < 0)), reach[1] * uneven, down)
         fingers = self.wing.slots * smoothstep(0.66, 0.8, places) * smoothstep(0.5, 0.68, down) * (not layer)
+        tapered = 1 - self.wing.point * smoothstep(0.6, 0.9, places) * smoothstep(0.55, 1.05, down) * (not layer)
         breadth = (
             1.5
             / count
@@ -166,7 +169,9 @@ class WingModel:
         )
         breadth = breadth * mix(1, 0.55, smoothstep(0.6, 1, places) * (abs(layer) > 0))
         curve = 0.05 * smoothstep(0.5, 1, places) * shares**2
-        flat = roots + ways * (reach_of * (shares + 1j * curve) - 1j * across * width * (1 - fingers) * breadth / 2)
+        flat = roots + ways * (
+            reach_of * (shares + 1j * curve) - 1j * across * width * tapered * (1 - fingers) * breadth / 2
+        )
         # Each lies over its outer neighbour, and is arched across.
         shingle = (0.0016 * across - 0.0009 * across**2) * width * (0.6 if layer else 1) - 0.008 * places
         rise = (
@@ -243,11 +248,12 @@ class WingModel:
         spread = wing_plane.bent(points, self.wing.stroke, self.postures, wrist) + self.shoulder
         closed = each(smoothstep(0.5, 1, self.fold[:-1]) * (1 - self.postures.raised), 4)
         if (some := closed.ravel() > 0).any():
-            spread[some] = mix(spread[some], self._wrapped(points[some], wrist[some]), closed[some])
+            lift = _tail_lift(self.postures, self.carriage)
+            spread[some] = mix(spread[some], self._wrapped(points[some], wrist[some], lift[some]), closed[some])
         uv = vectors(0.04 + flat[-1].real, 0.7 - flat[-1].imag * 1.3)
         return Part(self.carriage.carried(spread), colours, "wing", uv, **finish)
 
-    def _wrapped(self, flat: np.ndarray, wrist: np.ndarray) -> np.ndarray:
+    def _wrapped(self, flat: np.ndarray, wrist: np.ndarray, lift: np.ndarray) -> np.ndarray:
         """Folded, it lies on the flank with its wrist lowest, and its tip over the tail."""
         out, y, height = np.moveaxis(flat, -1, 0)
         y, rump = y + self.wing.shoulder + 0.05, self.trunk.rings[-2][0]
@@ -255,9 +261,17 @@ class WingModel:
         behind = smoothstep(rump - 0.2, rump + 0.25, y)
         around = mix(1.25, 1.45, behind) - out / (each(wrist, 3) + 0.06) * mix(1.65, 1.15, behind)
         # Its front edge is tucked under the feathers of the breast.
-        gap = (0.016 + 0.75 * height) * smoothstep(-0.06, 0.06, y - self.wing.shoulder) - 0.002
+        gap = (0.016 + 0.55 * height) * smoothstep(-0.03, 0.13, y - self.wing.shoulder) - 0.004
+        # And its inner edge under those of the back.
+        gap = gap * mix(smoothstep(-0.05, 0.09, out), 1, behind)
         wide = wide * mix(1, 0.55, smoothstep(rump, rump + 0.3, y))
+        z = z + each(np.tan(lift), 3) * np.maximum(y - rump, 0)
         return vectors((wide + gap) * np.cos(around), y, z + (tall + gap) * np.sin(around))
+
+
+def _tail_lift(postures: Postures, carriage: Carriage) -> np.ndarray:
+    """In radians. On a perch, the tail and the wing tips are held clear of the ground."""
+    return postures.ground * 0.62 * np.maximum(carriage.pitch, 0)
 
 
 def tail(shape: Tail, trunk: Trunk, postures: Postures, carriage: Carriage, level: Level) -> Part:
@@ -274,15 +288,10 @@ def tail(shape: Tail, trunk: Trunk, postures: Postures, carriage: Carriage, leve
     spread = np.radians(mix(shape.spread * opening, 58, np.maximum(postures.flare, 0.6 * postures.raised)))
     ways = np.exp(1j * (np.pi / 2 - each(np.append(spread, 0.8), 3) * sides))
     lengths = shape.length * mix(1, shape.corners, sides**2)
-    flat = 0.022 * sides + ways * (lengths * down - 1j * across * width * breadth)
+    flat = 0.8 * trunk.section(shape.root)[1] * sides + ways * (lengths * down - 1j * across * width * breadth)
     height = (-0.012 * np.abs(sides) - 0.0014 * np.sign(sides) * across) * (0.3 + down) + 0.0003 * sides
-    # On a perch it is held clear of the ground.
     lift = 0.3 * postures.flare * (1 - postures.ground) - 0.35 * postures.hop + 0.03 * postures.breath
-    lift = (
-        lift
-        - 0.1 * np.cos(postures.angle - 0.8) * postures.beating
-        - postures.ground * 0.3 * np.maximum(carriage.pitch, 0)
-    )
+    lift = lift - 0.1 * np.cos(postures.angle - 0.8) * postures.beating - _tail_lift(postures, carriage)
     points = turned(vectors(flat.real, flat.imag, height)[:-1], each(lift, 3), roll=each(-0.4 * postures.bank, 3))
     colours = shape.vanes.paint(np.abs(sides), down, across, 0.02 if level == Level.HIGH else 0.08)
     return Part(
