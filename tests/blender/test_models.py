@@ -177,7 +177,7 @@ def test_a_hidden_collection_gives_variants(method):
     ],
 )
 def test_an_unusable_model_is_named_and_the_bake_stays(spoil, message):
-    spoil(fly(dart()))
+    spoil(fly(dart(), forward_axis="NEG_Y"))
     names = data_names()
     for operator in (bpy.ops.flock.bake, bpy.ops.flock.update_look):
         with pytest.raises(RuntimeError, match=message):

@@ -9,9 +9,21 @@ from bpy.types import ID, Action, FCurve, Object
 from .. import versions
 
 FLAP_WORDS = ("flap", "fly", "flight", "swim")
-GLIDE_WORDS = ("glid", "soar")
 SIT_WORDS = ("sit", "perch", "idle")
 WALK_WORDS = ("walk", "run", "trot", "gallop", "crawl")
+# What a clip's name may hold, for each `<slot>_clip` of a flock's look but the flap. They are regular expressions.
+CLASSIC_SLOTS = {"glide": ("glid", "soar"), "sit": SIT_WORDS}
+SLOTS = CLASSIC_SLOTS | {
+    "sit": (*SIT_WORDS, "stand"),
+    "bank_left": ("bank.?l(?:eft|\\b)", "left.?bank"),
+    "bank_right": ("bank.?r(?:ight|\\b)", "right.?bank"),
+    "flare": ("flare", "brak"),
+    "land": ("land",),
+    "take_off": ("take.?off", "launch"),
+    "walk": ("walk", "hop", "crawl"),
+    "peck": ("peck", "eat", "feed"),
+    "hang": ("hang", "roost"),
+}
 DEFORMING = ("pose.bones", "key_blocks", "eval_time")
 
 
@@ -49,17 +61,23 @@ def curves_for(player: ID, clip: Action) -> list[FCurve]:
     return [curve for slot, curves in versions.curves_by_slot(clip) if slot in slots for curve in curves]
 
 
-def named_for(players: list[ID], words: tuple[str, ...]) -> Action | None:
-    clips = [clip for player in players for clip in owned(player)]
+def named_for(players: list[ID], words: tuple[str, ...], unless: tuple[str, ...] = ()) -> Action | None:
+    clips = [clip for player in players for clip in owned(player) if not is_named(clip, unless)]
     for word in words:
         if found := [clip for clip in clips if is_named(clip, (word,))]:
             return min(found, key=lambda clip: ("loop" not in clip.name.lower(), len(clip.name)))
     return None
 
 
+def for_slot(players: list[ID], slot: str, words: tuple[str, ...]) -> Action | None:
+    """A clip such as "Hang_Idle" is not for standing, if another is."""
+    elsewhere = tuple(word for other, own in SLOTS.items() if other not in (slot, *CLASSIC_SLOTS) for word in own)
+    return named_for(players, words, elsewhere) or named_for(players, words)
+
+
 def is_named(clip: Action, words: tuple[str, ...]) -> bool:
     """At the start of a word, also in CamelCase: "Butterfly_Idle" is not about flying."""
-    return any(re.search(f"(?<![A-Za-z])(?i:{word})|(?<=[a-z]){word.title()}", clip.name) for word in words)
+    return any(re.search(f"(?<![A-Za-z])(?i:{word})|(?<=[a-z])(?=[A-Z])(?i:{word})", clip.name) for word in words)
 
 
 def candidates(players: list[ID], carrier: Object | None) -> list[Action]:
@@ -74,7 +92,7 @@ def cast(players: list[ID], clip: Action, words: tuple[str, ...], others: list[A
     """What each player plays along with the clip. A part keeps its own action, unless that is for another occasion."""
     fitted = [player for player in players if fitting_slots(player, clip)]
     alternatives = {*others, *(action for player in fitted for action in owned(player))}
-    other_words = tuple(word for word in (*FLAP_WORDS, *GLIDE_WORDS, *SIT_WORDS) if word not in words)
+    other_words = tuple(word for own in (FLAP_WORDS, *SLOTS.values()) for word in own if word not in words)
 
     def action_of(player: ID) -> Action | None:
         own = (named_for([player], words), *list(owned(player))[:1])

@@ -94,6 +94,22 @@ class ModelCopy:
             if obj.type == "MESH" and is_drawn and instance.show_self and len(obj.data.polygons):
                 yield obj, obj.data, np.array(instance.matrix_world, float)
 
+    def landmarks(self, frame: float) -> tuple[list[tuple[str, np.ndarray]], list[np.ndarray]]:
+        """The places of its parts and bones by name, and the axes of its carrier and then of its largest part."""
+        parts = [
+            (obj.name, positions_of(mesh).mean(axis=0), len(mesh.vertices), m) for obj, mesh, m in self.parts(frame)
+        ]
+        places = [(name, matrix[:3, :3] @ middle + matrix[:3, 3]) for name, middle, _, matrix in parts]
+        matrices = [max(parts, key=lambda part: part[2])[3]]
+        for original, copy in self.copies.items():
+            obj = copy.evaluated_get(self.scratch_scene.view_layers[0].depsgraph)
+            places += [
+                (bone.name, np.array(obj.matrix_world @ bone.head)) for bone in (obj.pose.bones if obj.pose else ())
+            ]
+            matrices += [np.array(obj.matrix_world, float)] * (original == self.carrier)
+        rotations = (np.linalg.svd(np.nan_to_num(matrix[:3, :3])) for matrix in reversed(matrices))
+        return places, [(left @ right).T for left, _, right in rotations]
+
     def _stop_carrying(self) -> None:
         """Keys that only place the model could also hide it, or scale it to nothing."""
         copy = self.copies.get(self.carrier)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import bpy
 import numpy as np
@@ -17,24 +16,28 @@ from ..pending import PendingData
 from ..simulations import simulations_in
 from ..sources import with_sources
 from ..stretching import playhead, stretched
-from . import clips, fitting, rhythm
+from ..units import metres_per_unit
+from . import axes, clips, fitting, old_files, rhythm
 from .joining import join_into
 from .model_copy import ModelCopy, with_rigs
-from .poses import LOOP, MAX_VERTICES, Clip, Variant, set_positions
+from .poses import HOPPER, LOOP, MAX_VERTICES, MOST_POINTS, Clip, Variant, set_positions
 from .torso import Torso
 
 DRAWN_TYPES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
 RHYTHM_VERTICES = 1000
 MOST_TRIED_CLIPS = 4
 MAX_VARIANTS = 32
+HELD_SLOTS = ("glide", "bank_left", "bank_right", "flare")  # of which only the middle pose is used
+MOST_POSES = {"sit": 480}  # else twice LOOP; a clip has one for each frame, up to that
 
 
 def build(scene: Scene, flock: Object, pending: PendingData) -> list[Variant]:
     look, groups = flock.flock.look, _groups(flock)
-    if not np.linalg.det(fitting.facing(look.forward_axis, look.up_axis)):
+    forward = old_files.setting(flock, "forward_axis")
+    if forward != "AUTO" and not np.cross(*fitting.chosen_axes(forward, look.up_axis)).any():
         raise FlockError(f"{flock.name!r}: the model's Forward and Up are on the same axis")
     players = clips.players_of(with_sources([obj for group in groups.values() for obj in group]))
-    for clip in (look.flap_clip, look.glide_clip, look.sit_clip):
+    for clip in (getattr(look, f"{slot}_clip") for slot in ("flap", *_slots(flock))):
         if clip and not clips.fits(players, clip):
             raise FlockError(f"{flock.name!r}: the clip {clip.name!r} moves no part of the model")
     variants: list[Variant] = []
@@ -84,24 +87,22 @@ def _family(root: Object) -> list[Object]:
     return list(dict.fromkeys(family + [skin for skin in skins if skin.users_collection]))
 
 
+def _slots(flock: Object) -> dict[str, tuple[str, ...]]:
+    return clips.CLASSIC_SLOTS if old_files.setting(flock, "use_classic") else clips.SLOTS
+
+
 def _variant(
     scene: Scene, flock: Object, model: ModelCopy, room: int, pending: PendingData, scratch: PendingData
 ) -> Variant:
     look, settings, players = flock.flock.look, flock.flock.settings, list(model.players)
-    turn, name = fitting.facing(look.forward_axis, look.up_axis), f"{flock.name!r}: its model {model.name!r}"
-    picked, glide_clip, sit_clip = (
-        clip if clip and clips.fits(players, clip) else clips.named_for(players, words)
-        for clip, words in (
-            (look.flap_clip, ()),
-            (look.glide_clip, clips.GLIDE_WORDS),
-            (look.sit_clip, clips.SIT_WORDS),
-        )
-    )
-
-    def shapes(clip: Action, words: tuple[str, ...], shares: Any) -> np.ndarray:
-        model.play(clip, clips.cast(players, clip, words, [flap_clip, glide_clip, sit_clip]))
-        return model.shapes(np.interp(shares, [0, 1], clip.frame_range[:])) @ turn
-
+    name, slots = f"{flock.name!r}: its model {model.name!r}", _slots(flock)
+    is_classic = old_files.setting(flock, "use_classic")
+    picked = {
+        slot: own for slot in ("flap", *slots) if (own := getattr(look, f"{slot}_clip")) and clips.fits(players, own)
+    }
+    found = {
+        slot: own for slot, words in slots.items() if (own := picked.get(slot) or clips.for_slot(players, slot, words))
+    }
     model.play_as_shown(playhead(scene))
     if not (count := sum(len(mesh.vertices) for _, mesh, _ in model.parts(playhead(scene)))):
         raise FlockError(f"{name} has no faces")
@@ -110,26 +111,49 @@ def _variant(
             f"{name} is too dense: it renders with {count:,} vertices, and all variants together may have "
             f"{MAX_VERTICES:,}"
         )
-    flap_clip, beat = _wingbeat(scene, model, picked, [glide_clip, sit_clip])
+    flap_clip, beat = _wingbeat(scene, model, picked.get("flap"), list(found.values()))
     start, end = beat or ((flap_clip.frame_range[0] if flap_clip else playhead(scene),) * 2)
     mesh = pending.mesh(f"{flock.name} {model.name}")
     join_into(mesh, model.parts(start), scratch)
-    flap = model.shapes(np.linspace(start, end, LOOP + 1) if beat else [start]) @ turn
-    glide = shapes(glide_clip, clips.GLIDE_WORDS, [0.5])[0] if glide_clip else None
-    sit = shapes(sit_clip, clips.SIT_WORDS, np.linspace(0, 1, LOOP + 1)) if sit_clip else None
-    span_axis = 1 if settings.species == "fish" else 0
-    if {shape.shape[-2] for shape in (flap, glide, sit) if shape is not None} != {len(mesh.vertices)}:
+    places, frames = model.landmarks(start)
+    flap = model.shapes(np.linspace(start, end, LOOP + 1) if beat else [start])
+    others = {}
+    for slot, clip in found.items():
+        model.play(clip, clips.cast(players, clip, slots[slot], [flap_clip, *found.values()]))
+        others[slot] = model.shapes(_frames_of(clip, slot, count, is_classic))
+    if {shapes.shape[1] for shapes in (flap, *others.values())} != {len(mesh.vertices)}:
         raise FlockError(f"{name} changes its number of vertices from clip to clip")
+    span_axis, clues = int(settings.species == "fish"), axes.Clues(flap[:LOOP], mesh_triangles(mesh), frames, places)
+    turn = fitting.facing(*_axes_of(flock, clues))
+    flap, others = flap @ turn, {slot: shapes @ turn for slot, shapes in others.items()}
     sizes = np.ptp(flap, axis=1)
     if not np.isfinite(flap).all() or sizes[:, span_axis].max() <= 1e-6 * sizes.max():
         raise FlockError(f"{name} has no width; check its scale, and Forward and Up")
     flap, torso = np.broadcast_to(flap, (LOOP + 1, *flap.shape[1:])), Torso(flap, mesh_triangles(mesh))
-    poses = fitting.fitted(flap, glide, sit, torso, settings.radius, span_axis)
+    poses, stride = fitting.fitted(flap, others, torso, settings.radius, span_axis, is_classic)
     set_positions(mesh, poses[Clip.GLIDE][0])
-    frames = sit_clip.frame_range[1] - sit_clip.frame_range[0] if sit_clip else 1
+    stood = found.get("sit") or found.get("hang")
+    seconds = max(np.ptp(stood.frame_range[:]) if stood else 1, 1) * scene.render.fps_base / scene.render.fps
     warnings = [f"{name} {fault}" for fault in _faults(scene, flock, model, flap_clip, poses[Clip.FLAP])]
     warnings += viewport_warnings(scene, model.originals, is_simplified=False)
-    return Variant(mesh, poses, max(frames, 1) * scene.render.fps_base / scene.render.fps, warnings=tuple(warnings))
+    hops = settings.radius * metres_per_unit(scene) < HOPPER
+    return Variant(mesh, poses, float(seconds), 1.0 if hops else stride, tuple(warnings))
+
+
+def _frames_of(clip: Action, slot: str, vertices: int, is_classic: bool) -> np.ndarray:
+    """Both ends are included."""
+    first, last = np.array(clip.frame_range[:], float)
+    if slot in HELD_SLOTS:
+        return np.array([(first + last) / 2])
+    most = min(MOST_POSES.get(slot, 2 * LOOP), MOST_POINTS // vertices // 2)
+    return np.linspace(first, last, 1 + (LOOP if is_classic else max(min(round(last - first), most), LOOP) // 2 * 2))
+
+
+def _axes_of(flock: Object, clues: axes.Clues) -> tuple[np.ndarray, np.ndarray]:
+    forward, up = old_files.setting(flock, "forward_axis"), flock.flock.look.up_axis
+    if forward != "AUTO" or not np.isfinite(clues.shapes).all():
+        return fitting.chosen_axes("NEG_Y" if forward == "AUTO" else forward, up)
+    return axes.find(clues, flock.flock.settings.species, None if up == "AUTO" else fitting.axis(up))
 
 
 def _wingbeat(

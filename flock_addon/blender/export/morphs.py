@@ -47,7 +47,7 @@ def _morphing_mesh(body: Variant, cast: Cast, drive: Drive, pending: PendingData
     for name, shape, weights in _shapes(body, drive, cast.asset.radius, SHAPES if cast.is_exact else SHARED_SHAPES):
         key = holder.shape_key_add(name=name, from_mix=False)
         key.points.foreach_set("co", shape.astype(np.float32).ravel())
-        key.slider_min, key.slider_max, key.value = -3, 3, 0
+        key.slider_max, key.value = 2, 0
         add_keys(curves, key.path_from_id("value"), 0, cast.subframes, weights)
     return mesh
 
@@ -58,12 +58,18 @@ def _shapes(
     """Those that show, each with its name and its weights. The glide is the basis, and takes what is left."""
     clips = dict(body.clips)
     weights: dict[Clip, np.ndarray] = {}
+    offsets: dict[Clip, np.ndarray] = {}
     down = blending.grounding(drive, clips)
     terms = [term._replace(weight=term.weight * (1 - down)) for term in blending.flying(drive, clips)]
     if Clip.STAND in clips:
         terms += [Term(Clip.FLARE, blending.flaring(drive, clips) * (1 - down))]
         perched = blending.perched(drive, clips, body.stand_seconds, body.stride)
+        # As differences from standing, so that no weight is below 0, which an importer may not allow.
+        added = [term for term in perched if term.clip not in (Clip.STAND, Clip.HANG)]
+        perched += [Term(Clip.STAND, term.weight) for term in added]
         terms += [term._replace(weight=term.weight * down) for term in perched]
+        stood = clips[Clip.STAND][0] - clips[Clip.GLIDE][0]
+        offsets = {term.clip: stood for term in added}
         clips[Clip.FLARE] = pitched(clips.get(Clip.FLARE, clips[Clip.GLIDE]), FLARE_ANGLE)
     for clip, weight, place in terms:
         if np.abs(weight).max() <= UNSEEN and clip != Clip.FLAP:
@@ -76,7 +82,7 @@ def _shapes(
         shapes = resampled(clip, clips[clip], count := columns.shape[1])
         if clip == Clip.PECK:
             shapes = unbowed(shapes, np.linspace(0, DEEPEST_BOW, count)[:, None], radius)
-        for at, (shape, own) in enumerate(zip(shapes, columns.T, strict=True)):
+        for at, (shape, own) in enumerate(zip(shapes - offsets.get(clip, 0), columns.T, strict=True)):
             is_glide = clip == Clip.BANK and at == 1
             if clip == Clip.FLAP or (np.abs(own).max() > UNSEEN and not is_glide):
                 yield f"{clip.value} {at + 1}" if count > 1 else clip.value, shape, own

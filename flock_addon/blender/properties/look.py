@@ -15,6 +15,11 @@ def _show_in_bake(look: Any, context: Context) -> None:
     retiming.show(look.id_data)
 
 
+def _clip(name: str, use: str, named_for: str) -> Any:
+    description = f"{use}. If empty, the model's clip named for {named_for}"
+    return PointerProperty(type=bpy.types.Action, name=name, description=description)
+
+
 class FlockLook(PropertyGroup):
     source: EnumProperty(
         name="Model",
@@ -75,14 +80,24 @@ class FlockLook(PropertyGroup):
     forward_axis: EnumProperty(
         name="Forward",
         description="The world axis along which the model's nose points, as it stands in the scene",
-        items=AXES,
-        default="NEG_Y",
+        items=[
+            ("AUTO", "Automatic", "Found from the model's symmetry, shape, wingbeat and bone names", len(AXES)),
+            *((*item, number) for number, item in enumerate(AXES)),
+        ],
+        default="AUTO",
         options=set(),
     )
     up_axis: EnumProperty(
         name="Up",
         description="The world axis that the model's back faces, as it stands in the scene",
-        items=[("AUTO", "Automatic", "+Z; or +Y if the nose points up, and -Y if it points down"), *AXES],
+        items=[
+            (
+                "AUTO",
+                "Automatic",
+                "Found with Forward. If that is set: +Z, or +Y if the nose is up and -Y if it is down",
+            ),
+            *AXES,
+        ],
         options=set(),
     )
     flap_clip: PointerProperty(
@@ -97,9 +112,19 @@ class FlockLook(PropertyGroup):
     )
     sit_clip: PointerProperty(
         type=bpy.types.Action,
-        name="Sit",
+        name="Stand",
         description="The clip looped on a perch. If empty, the model's clip named for idling, or the narrowest pose",
     )
+    bank_left_clip: _clip("Bank Left", "Its middle pose is added in a turn to the left", "banking left")
+    bank_right_clip: _clip("Bank Right", "Its middle pose is added in a turn to the right", "banking right")
+    flare_clip: _clip("Flare", "Its middle pose is added while braking for a perch", "flaring")
+    land_clip: _clip("Land", "Played from where the feet touch down", "landing")
+    take_off_clip: _clip("Take Off", "Played until the feet leave", "taking off")
+    walk_clip: _clip(
+        "Walk", "A loop of steps or a hop, played at the pace that keeps the feet still", "walking or hopping"
+    )
+    peck_clip: _clip("Peck", "Played down to where the head is lowest, and back", "pecking")
+    hang_clip: _clip("Hang", "Looped while it hangs from a perch", "hanging")
     wing_speed: FloatProperty(
         name="Wing Speed",
         description="Multiplies the species' beats a second. Slower wings read more clearly and look larger",
@@ -139,8 +164,8 @@ class FlockLook(PropertyGroup):
     )
     exact_wings: IntProperty(
         name="Exact Wings",
-        description="In an instance bake, the most boids near the camera that get wings of their own. "
-        "The rest share looping wingbeats",
+        description="The most boids near the camera that get wings of their own, in an instance bake or a keyframe "
+        "bake of over 500. The rest share looping wingbeats",
         default=300,
         min=0,
         soft_max=5000,
