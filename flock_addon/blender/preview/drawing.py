@@ -16,6 +16,7 @@ from .figures import Figure
 from .scheduler import PreviewScheduler
 
 LINE_PIXELS = 1.2
+MARKER_PIXELS, MARKER_COLOUR = 13, (1.0, 0.85, 0.3, 0.9)
 
 
 def draw_flock(context: Context, scheduler: PreviewScheduler) -> None:
@@ -65,6 +66,19 @@ def _draw(context: Context, figure: Figure, metres: float) -> None:
         shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
         shader.uniform_float("lineWidth", LINE_PIXELS * context.preferences.system.ui_scale)
     batch.draw(shader)
+
+
+def draw_marker(context: Context, middle: Any, name: str) -> None:
+    """The middle is in pixels."""
+    scale, ends = context.preferences.system.ui_scale, np.arange(len(guides.ROUND) - 1)[:, None] + (0, 1)
+    ring = MARKER_PIXELS * scale * np.column_stack([np.cos(guides.ROUND), np.sin(guides.ROUND), 0 * guides.ROUND])
+    gpu.state.blend_set("ALPHA")
+    _draw(context, Figure(ring + (*middle, 0), np.tile(MARKER_COLOUR, (len(ring), 1)), ends), 1)
+    gpu.state.blend_set("NONE")
+    blf.size(0, 11 * scale)
+    blf.color(0, *MARKER_COLOUR)
+    blf.position(0, middle.x + (MARKER_PIXELS + 4) * scale, middle.y - 4 * scale, 0)
+    blf.draw(0, name)
 
 
 def draw_caption(context: Context, text: str) -> None:

@@ -16,6 +16,7 @@ BIRD = np.array([[0, -0.32, 0], [0, -0.13, 0], [0, 0.13, 0], [0, -0.08, -0.1], *
 BIRD_FACES = np.array([[0, 2, 3], [0, 4, 8], [1, 5, 2], [5, 6, 2], [1, 9, 2], [9, 10, 2], [1, 7, 11]], np.int32)
 BIRD_WHITENESS = np.array([1, 0.9, 0.7, 0.3, *[0.9, 0.9, 0.7, 0.4] * 2], np.float32)[:, None]
 LEAST_PIXELS, CROWD = 18, 250  # a larger crowd is drawn finer, or it would be one blot
+FEW, FEW_PIXELS = 3, 32  # a flock of so few, such as a falcon, is drawn larger
 MOST_TRAILS, TRAIL_POINTS = 500, 16
 MOST_PATHS, PATH_SECONDS, PATH_POINTS = 20, 12, 300
 
@@ -51,6 +52,7 @@ def birds(cache: FrameCache, frame: int, pixel: np.ndarray) -> Figure:
     living, take = snapshot.living, snapshot.take
     places = snapshot.positions[living]
     pixels = LEAST_PIXELS * min(CROWD / len(take.span), 1) ** 0.3
+    pixels = np.where(np.bincount(take.flock)[take.flock[living]] <= FEW, FEW_PIXELS, pixels)
     span = np.maximum(take.span[living], pixels * (places @ pixel[:3] + pixel[3])).astype(np.float32)
     points = BIRD @ (axes_of(snapshot, living) * span[:, None, None]) + places[:, None]
     colours = np.full((len(living), len(BIRD), 4), 1 if take is cache.take else 0.55, np.float32)

@@ -6,7 +6,7 @@ import bpy
 from bpy.props import BoolProperty, FloatProperty, IntProperty
 from bpy.types import Context, PropertyGroup
 
-from ..preview import live
+from ..preview import live, markers
 
 
 def _is_on(_: PropertyGroup) -> bool:
@@ -65,6 +65,12 @@ class FlockPreview(PropertyGroup):
     show_guides: BoolProperty(
         name="Guides", description="Draw goal radii, volumes and the widths of paths", default=True, **LOOK
     )
+    show_markers: BoolProperty(
+        name="Mark Lone Boids",
+        description="Draw a ring round each boid of a baked flock of three or fewer, while it is small in the viewport",
+        default=True,
+        **LOOK,
+    )
     show_view_cone: BoolProperty(name="View Cone", description="Draw how far and wide one boid sees", **LOOK)
     boid: IntProperty(
         name="Boid", description="Whose view is drawn; while it is unborn or gone, the next one's", min=0, **LOOK
@@ -77,9 +83,11 @@ CLASSES = [FlockPreview]
 def register() -> None:
     bpy.types.WindowManager.flock_preview = bpy.props.PointerProperty(type=FlockPreview)
     live.ON_LOAD.add()
+    markers.register()
 
 
 def unregister() -> None:
     live.stop()
     live.ON_LOAD.remove()
+    markers.unregister()
     del bpy.types.WindowManager.flock_preview
