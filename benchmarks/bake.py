@@ -6,6 +6,7 @@ import statistics
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -57,6 +58,23 @@ def milliseconds_to_play() -> float:
     return statistics.median(times)
 
 
+def bare_objects(flight: Any) -> None:
+    """The baseline: objects that share a mesh, with location and rotation keys alone."""
+    import bpy
+
+    versions, keys = (importlib.import_module(f"{MODULE}.blender.{name}") for name in ("versions", "bake.keys"))
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.ops.mesh.primitive_uv_sphere_add()
+    mesh, frames = bpy.context.object.data, 1 + np.arange(FRAMES)
+    for column in range(len(flight.flock)):
+        obj = bpy.data.objects.new("Bare", mesh)
+        bpy.context.scene.collection.objects.link(obj)
+        obj.rotation_mode, curves = "QUATERNION", versions.animate(obj, bpy.data.actions.new("Bare"))
+        for path, values in (("location", flight.positions), ("rotation_quaternion", flight.rotations)):
+            for axis in range(values.shape[2]):
+                keys.add_keys(curves, path, axis, frames, values[:, column, axis])
+
+
 def file_bytes() -> int:
     import bpy
 
@@ -74,11 +92,15 @@ def run() -> list[tuple[str, str, str]]:
     install_in_clean_profile()
     import bpy
 
-    fresh_scene()
     keyed, instanced = "Keyframes, 1,000 boids × 250 frames", "Instances, 100,000 boids × 250 frames"
+    bare_objects(flight := circling(1000))
+    bare = milliseconds_to_play()
+    fresh_scene()
+    seconds, playing = seconds_to_write(flight, "KEYFRAMES"), milliseconds_to_play()
     rows = [
-        (f"{keyed}: write", f"{seconds_to_write(circling(1000), 'KEYFRAMES'):.2f} s", "under 2 s"),
-        (f"{keyed}: play a frame", f"{milliseconds_to_play():.0f} ms", ""),
+        (f"{keyed}: write", f"{seconds:.2f} s", "under 2 s"),
+        (f"{keyed}: play a frame", f"{playing:.0f} ms", f"{bare:.0f} ms for bare keyed objects"),
+        (f"{keyed}: the same, over bare keyed objects", f"{playing / bare:.1f}×", "at most 3×"),
     ]
     fresh_scene()
     flight = circling(100_000)

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import bpy
-from bpy.types import ID, Collection, Object, Scene
+from bpy.types import ID, Collection, Key, Object, Scene
 
 MANIFEST = "flock_bake"
 SCENE_BAKES = "flock_bakes"
@@ -135,7 +135,10 @@ def remove(doomed: set[Object], parts: Iterable[Any]) -> None:
             child.parent = None
             child.matrix_world = place
     spare = {block for block in spare if not block.use_fake_user}
-    users = {block: {user for user in users[block] if not _only_lists(user, block)} for block in spare}
+    users = {
+        block: {user.user if isinstance(user, Key) else user for user in users[block] if not _only_lists(user, block)}
+        for block in spare
+    }
     while needed := {block for block in spare if any(u not in doomed and u not in spare for u in users[block])}:
         spare -= needed
     bpy.data.batch_remove(list(doomed | spare))

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -80,6 +81,16 @@ class Moment:
 
 
 FIELDS = [item.name for item in fields(Moment)]
+
+
+def level_stroke(beat: Wingbeat, turns: np.ndarray) -> np.ndarray:
+    """In level flight, after so many rest periods."""
+    return _beating(beat, 0.0, turns)
+
+
+def _beating(beat: Wingbeat, demand: Any, turns: np.ndarray) -> np.ndarray:
+    need = (demand - beat.rising_air) / beat.glide_slope + 1 + np.sin(turns * (2 * np.pi)) * (1.3 * beat.rests)
+    return np.clip(2.5 * need, beat.least_stroke, 1)
 
 
 def luck(columns: np.ndarray, draw: int) -> np.ndarray:
@@ -162,9 +173,8 @@ def _moments(
         feet.advance(row, positions, rotations, state, new)
         must_beat = feet.settle > 0
         work = np.maximum(np.clip(demand / HARD_CLIMB, 0, 1), (state == Activity.LANDING.value) | (feet.launch > 0))
-        resting = np.sin((rest_offset + rest_rate * (frame * step)) * (2 * np.pi)) * (1.3 * beat.rests)
-        need = (demand - beat.rising_air) / beat.glide_slope + 1 + resting
-        beating = np.maximum(np.clip(2.5 * need, beat.least_stroke, 1), must_beat) * (1 + EXTRA_STROKE * work)
+        beating = _beating(beat, demand, rest_offset + rest_rate * (frame * step))
+        beating = np.maximum(beating, must_beat) * (1 + EXTRA_STROKE * work)
         if beat.closes:
             closing = _closing(beat, (rise - old_rise) * was_alive / (step * GRAVITY), rise / np.maximum(speed, 0.1))
             beating = beating - (1 + beating) * closing * ~must_beat

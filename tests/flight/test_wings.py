@@ -73,3 +73,24 @@ def test_any_flight_gives_sound_wings(seed, fps, frames, species):
     np.testing.assert_array_equal(positions[np.maximum(born - 1, 0), range(6)], before[born, range(6)])
     np.testing.assert_array_equal(flight.positions, before)
     np.testing.assert_array_equal(track(flight, "phase", species, np.array([1, 4])), phase[:, [1, 4]])
+
+
+def test_gulls_mostly_glide_and_crows_row_on():
+    assert (track(straight(seconds=12), "stroke", "gull") < 0.5).mean() > 0.6
+    assert track(straight(seconds=12), "stroke", "crow").min() > 0.9
+
+
+@pytest.mark.parametrize("fps", [24, 60])
+def test_a_sparrow_beats_as_it_pushes_and_closes_its_wings_as_it_falls(fps):
+    flight = straight(fps=fps)
+    falls = np.arange(len(flight.alive)) / fps * 1.5 % 1 >= 0.5
+    flight.positions[..., 2] = np.cumsum(np.cumsum(np.where(falls, -9.81, 9.81)))[:, None] / fps**2
+    stroke, settled = track(flight, "stroke", "sparrow")[:, 0], falls == np.roll(falls, round(0.15 * fps))
+    assert np.median(stroke[falls & settled]) < -0.8 and np.median(stroke[~falls & settled]) > 0.8
+
+
+def test_wings_are_open_when_the_feet_leave_and_not_all_at_once():
+    flight = straight()
+    flight.state[:48] = Activity.PERCHED
+    settle = track(flight, "settle")
+    assert (settle[36] == FOLDED).all() and (settle[47] <= FLARED + 1e-5).all() and np.ptp(settle[43]) > 0.1

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 from bpy.types import Object, Scene
@@ -17,7 +18,7 @@ from ..creatures import old_files
 from ..creatures.asset import Creature
 from ..pending import PendingData
 from ..units import metres_per_unit
-from . import detail, hiding, instances, keyframes, materials, retiming, store
+from . import detail, hiding, instances, keyframes, materials, retiming, shared_wings, store
 from .baked import read_bake, read_own_bake
 from .info import INSTANCER, BakeInfo
 from .installing import (
@@ -32,7 +33,8 @@ from .installing import (
 from .locked import LockedFrames
 from .near_camera import nearest, widths_seen
 
-MOST_KEYED_BOIDS = 500  # beyond this, playback falls under about twelve frames a second
+MOST_KEYED_BOIDS = 500  # beyond this, wings of their own would play at under about twelve frames a second
+MOST_KEYED_EXACT = 50  # in a flock beyond that
 MOST_KEYED_BOID_FRAMES = 500_000
 MOST_POSED_VERTICES = 2_000_000
 
@@ -156,30 +158,38 @@ def _attaching_creature(
     scene: Scene, flock: Object, info: BakeInfo, objects: dict[str, Object],
     chunks: list[Object], creature: Creature, kept: LockedFrames | None,
 ) -> Job[None]:  # fmt: skip
-    most = min(flock.flock.look.exact_wings, 5 * MOST_POSED_VERTICES // creature.vertex_count())
-    widths = np.zeros(len(info.columns), np.float32)
-    if most if chunks else len(creature.levels) > 1:
+    look, count = flock.flock.look, len(info.columns)
+    most = min(look.exact_wings, 5 * MOST_POSED_VERTICES // creature.vertex_count() if chunks else MOST_KEYED_EXACT)
+    shares = bool(chunks) or (count > MOST_KEYED_BOIDS and not (look.use_classic or info.beat.closes))
+    widths = np.zeros(count, np.float32)
+    if most if shares else len(creature.levels) > 1:
         widths = yield from widths_seen(scene, flock, info, objects, chunks)
-    exact = _exact(nearest(widths, most), most, kept) if chunks else np.ones(len(widths), bool)
+    exact = nearest(widths, most) if shares else np.ones(count, bool)
+    if kept and kept.was_keyed != bool(chunks):
+        exact = _as_locked(exact, most if shares else count, kept)
+    landers = np.array([not chunks and keyframes.lands(boid) for boid in objects.values()])
+    exact |= landers
     pixels = widths * exact * scene.render.resolution_x
     levels = detail.levels_for(pixels, creature, detail.RENDER_BUDGET if chunks else detail.KEYED_BUDGET)
     if kept:
         levels = np.where((kept.frames.state == ABSENT).all(axis=0), levels, detail.allowed(kept.levels, creature))
     shown = np.minimum(levels, detail.levels_for(pixels, creature, detail.VIEWPORT_BUDGET)) if chunks else levels
-    lands = store.has_landings(chunks) if chunks else keyframes.has_landings(objects.values())
-    asset = creature.asset(np.unique([*creature.levels[: bool(chunks)], *np.unique([levels, shown])]), lands)
+    used = {*creature.levels[: bool(chunks)], *np.unique([levels, shown])}
+    asset = creature.asset(used, store.has_landings(chunks) or bool(landers.any()))
     materials.keep_swapped(flock, asset)
     materials.vary(flock, asset, creature.pending)
     if chunks:
         nearness = instances.Nearness(exact, levels, shown)
         instances.attach_creature(info, objects[INSTANCER], chunks, asset, nearness, creature.pending)
-    else:
-        keyframes.attach_creature(info, objects, asset, levels, creature.pending)
+        return
+    own, sharing = (dict(compress(objects.items(), chosen)) for chosen in (exact, ~exact))
+    for boid in filter(keyframes.shares_wings, own.values()):
+        keyframes.mute_wings(boid, False)
+    keyframes.attach_creature(info, own, asset, levels[exact], creature.pending)
+    shared_wings.attach_creature(info, sharing, asset, levels[~exact], creature.pending)
 
 
-def _exact(near: np.ndarray, most: int, kept: LockedFrames | None) -> np.ndarray:
+def _as_locked(near: np.ndarray, most: int, kept: LockedFrames) -> np.ndarray:
     """To swap a boid's own wings for a loop, or back, would change the locked frames."""
-    if not kept or kept.exact is None:
-        return near
     newcomers = near & (kept.frames.state == ABSENT).all(axis=0)
     return kept.exact | (newcomers & (np.cumsum(newcomers & ~kept.exact) <= most - kept.exact.sum()))

@@ -12,7 +12,7 @@ from .info import INSTANCER
 
 LEAST_PIXELS = {Level.MEDIUM: 60, Level.HIGH: 320}
 # Vertices that each level may add. A keyframed boid is the same in the viewport and in a render.
-KEYED_BUDGET, RENDER_BUDGET, VIEWPORT_BUDGET = 300_000, 600_000, 30_000
+KEYED_BUDGET, RENDER_BUDGET, VIEWPORT_BUDGET = 300_000, 600_000, 40_000
 
 
 def levels_for(pixels: np.ndarray, creature: Creature, budget: int) -> np.ndarray:

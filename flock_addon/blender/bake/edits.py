@@ -15,7 +15,7 @@ from mathutils import Matrix
 
 from .. import manifest
 from ..pending import local_copy
-from . import refilling
+from . import keyframes, refilling
 from .info import INSTANCER
 
 RENDER_SETTINGS = (
@@ -132,7 +132,7 @@ def _edits_of(boid: Object) -> Any:
         [getattr(boid, name) for name in ("parent", "parent_bone", *RENDER_SETTINGS)],
         [getattr(boid, name)[:] for name in (*DELTAS, "color")],
         [row[:] for row in boid.matrix_parent_inverse] if boid.parent else None,
-        [modifier.name for modifier in boid.modifiers],
+        [modifier.name for modifier in boid.modifiers if modifier.name != keyframes.MODIFIER],
         [(own.type, getattr(own, "target", None)) for own in boid.constraints],
         [slot.material for slot in boid.material_slots if slot.link == "OBJECT"],
         [(curve.data_path, curve.array_index) for curve in refilling.artists_curves(boid)],

@@ -25,6 +25,7 @@ WING_INPUTS = {
     "phase": "Socket_1", "stroke": "Socket_2", "settle": "Socket_3",
     "launch": "Socket_6", "hang": "Socket_7", "bow": "Socket_8", "stride": "Socket_9", "gait": "Socket_10",
 }  # fmt: skip
+WING_PATHS = {path: own for own in WING_INPUTS.values() for path in versions.input_paths(MODIFIER, own)}
 OFFSET_INPUT, BEATS_INPUT = "Socket_4", "Socket_5"
 SPEED_KEY_STEP = 4
 EARLY_BIRTH = 0.49  # of a frame
@@ -59,15 +60,32 @@ def attach_creature(
     tree = _wings_tree(info, asset, pending)
     columns = np.array([int(key) for key in boids], int)
     for boid, body in zip(boids.values(), asset.body_of(columns, levels), strict=True):
-        boid.data = asset.bodies[body].mesh
-        modifier = boid.modifiers.get(MODIFIER) or boid.modifiers.new(MODIFIER, "NODES")
-        modifier.node_group = tree
+        if shares_wings(boid):
+            boid.modifiers.new(MODIFIER, "NODES")
+            if len(boid.modifiers) > 1:
+                boid.modifiers.move(len(boid.modifiers) - 1, 0)
+        boid.data, boid.modifiers[MODIFIER].node_group = asset.bodies[body].mesh, tree
         set_constants(boid)
     return tree
 
 
-def has_landings(boids: Iterable[Object]) -> bool:
-    return any(_wing_curve(boid, "settle") for boid in boids)
+def shares_wings(boid: Object) -> bool:
+    return MODIFIER not in boid.modifiers
+
+
+def mute_wings(boid: Object, mute: bool) -> None:
+    """Keys that are played again get the paths of this version of Blender."""
+    for curve in versions.curves_of(boid):
+        if curve.data_path in WING_PATHS and curve.mute != mute:
+            curve.mute, curve.data_path, curve.is_valid = (
+                mute,
+                versions.input_path(MODIFIER, WING_PATHS[curve.data_path]),
+                True,
+            )
+
+
+def lands(boid: Object) -> bool:
+    return bool(_wing_curve(boid, "settle"))
 
 
 def set_constants(boid: Object) -> None:

@@ -21,7 +21,8 @@ class LockedFrames:
     ids: np.ndarray
     sizes: np.ndarray
     seen_later: np.ndarray
-    exact: np.ndarray | None  # who had wings of their own, in an instance bake
+    exact: np.ndarray  # who had wings of their own
+    was_keyed: bool
     levels: np.ndarray  # of detail
 
 
@@ -48,12 +49,13 @@ def _from_instances(baked: Baked, rows: int) -> LockedFrames:
     for state in islice(store.read(baked.chunks, count, "state"), rows, None):
         seen_later |= state != ABSENT
     exact = read_attribute(baked.objects[INSTANCER].data, "flock_exact", bool)  # type: ignore[arg-type]
-    return LockedFrames(frames, info.columns, info.sizes, seen_later, exact, detail.levels_in(baked))
+    return LockedFrames(frames, info.columns, info.sizes, seen_later, exact, False, detail.levels_in(baked))
 
 
 def _from_keys(baked: Baked, count: int, rows: int) -> LockedFrames:
     """A boid that the artist has deleted was never there."""
     frames, sizes, seen_later = absent_frames(count, rows), np.ones(count, np.float32), np.zeros(count, bool)
+    exact = np.zeros(count, bool)
     for key, boid in baked.objects.items():
         if strips.pushed_down(boid):
             raise FlockError(
@@ -63,5 +65,8 @@ def _from_keys(baked: Baked, count: int, rows: int) -> LockedFrames:
         at, whole = int(key) - baked.first_id, keyframes.read(boid, baked.info.frames)
         for name in FIELDS:
             getattr(frames, name)[:, at] = getattr(whole, name)[:rows]
+        exact[at] = not keyframes.shares_wings(boid)
         sizes[at], seen_later[at] = keyframes.size_of(boid), (whole.state[rows:] != ABSENT).any()
-    return LockedFrames(frames, baked.first_id + np.arange(count), sizes, seen_later, None, detail.levels_in(baked))
+    return LockedFrames(
+        frames, baked.first_id + np.arange(count), sizes, seen_later, exact, True, detail.levels_in(baked)
+    )

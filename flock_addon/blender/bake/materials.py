@@ -36,7 +36,7 @@ def vary(flock: Object, asset: CreatureAsset, pending: PendingData) -> None:
 def _swaps_in(flock: Object) -> dict[Material | None, Material]:
     bake, swaps = manifest.bake_of(flock), {}
     for mesh in manifest.parts_of(bake, "look") if bake else ():
-        if isinstance(mesh, Mesh) and (made := mesh.get(MADE_WITH)) is not None:
+        if isinstance(mesh, Mesh) and (made := (mesh.shape_keys or mesh).get(MADE_WITH)) is not None:
             for slot, own in enumerate(mesh.materials):
                 own = own and (own.get(COPY_OF) or own)
                 if own and own != made.get(str(slot)) and (str(slot) in made or not slot):

@@ -102,6 +102,8 @@ def _exchange_modifier(obj: Object, drafted: Object, old_trees: set[NodeTree]) -
     shown = (old[0].show_viewport, old[0].show_render) if old else (True, True)
     for modifier in old:
         obj.modifiers.remove(modifier)
+    if not drafted.modifiers:  # it shares its wings
+        return
     (made,) = drafted.modifiers
     modifier = obj.modifiers.new(made.name, "NODES")
     modifier.node_group, (modifier.show_viewport, modifier.show_render) = made.node_group, shown

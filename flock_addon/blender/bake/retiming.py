@@ -1,11 +1,13 @@
 """Showing a flock's timing and wing settings in its bake, with no new flight."""
 
+import numpy as np
 from bpy.types import NodesModifier, NodeTree, Object
 
 from ...flight.timing import Timing
+from ...flight.wings import wingbeat_of
 from .. import manifest, roles
 from ..manifest import MANIFEST
-from . import clock, keyframes, strips, timing, unsharing
+from . import clock, keyframes, shared_wings, strips, timing, unsharing
 
 FINGERPRINT = "timing"
 
@@ -32,10 +34,18 @@ def apply(flock: Object) -> None:
     for tree in _trees(flock):
         clock.set_wing_speed(tree, flock.flock.look.wing_speed)
         clock.set_timing(tree, played)
-    keys = strips.time_keys(played)
-    if manifest.stored(flock).method == "KEYFRAMES":
+    keys, stored = strips.time_keys(played), manifest.stored(flock)
+    if stored.method == "KEYFRAMES":
         for boid in manifest.objects_of(collection).values():
             strips.retime(boid, keys)
+        ends = [
+            start,
+            stored.frame_end,
+            *(own for scene in flock.users_scene for own in (scene.frame_start, scene.frame_end)),
+        ]
+        frames, cycle = np.arange(min(ends) - 1, max(ends) + 2), (stored.frame_end - start + 1) * stored.loop
+        parts, speed = manifest.parts_of(collection, "look"), flock.flock.look.wing_speed
+        shared_wings.set_timing(parts, played, frames, speed, wingbeat_of(stored.species), stored.fps, cycle)
     for hero in heroes_of(flock):
         _retime_hero(hero, hero_timing(hero, played))
 

@@ -1,7 +1,7 @@
 """Retiming a keyed boid: an NLA strip plays its action at the take's time. The keys stay on the take's frames."""
 
 import numpy as np
-from bpy.types import FCurve, Keyframe, NlaStrip, NlaTrack, Object
+from bpy.types import ID, FCurve, Keyframe, NlaStrip, NlaTrack, Object
 
 from ...flight.timing import LINGER, Timing
 from .. import versions
@@ -15,12 +15,33 @@ FREE = 0  # a handle type
 
 
 def time_keys(timing: Timing) -> tuple[np.ndarray, np.ndarray] | None:
-    """The frames where the pace changes, and the take's frame on each; None if it is not retimed."""
-    if not timing.is_retimed:
-        return None
-    bends = timing.frames[1:-1][np.abs(np.diff(timing.take, 2)) > 1e-9]
-    frames = np.unique([timing.frames[0] - FAR, timing.frames[1], *bends, timing.frames[-1] + FAR])
+    """None if it is not retimed."""
+    return bends(timing) if timing.is_retimed else None
+
+
+def bends(timing: Timing) -> tuple[np.ndarray, np.ndarray]:
+    """The frames where the pace changes, and the take's frame on each."""
+    inner = timing.frames[1:-1][np.abs(np.diff(timing.take, 2)) > 1e-9]
+    frames = np.unique([timing.frames[0] - FAR, timing.frames[1], *inner, timing.frames[-1] + FAR])
     return frames, timing.take_at(frames)
+
+
+def play_at(owner: ID, frames: np.ndarray, times: np.ndarray) -> None:
+    """Plays its action by a strip, at those times on those frames."""
+    track, owner.animation_data.action_influence = owner.animation_data.nla_tracks.get(TRACK), 0
+    curve = (track.strips[0] if track else _new_strip(owner)).fcurves.find("strip_time")
+    curve.keyframe_points.clear()
+    set_keys(curve, frames, times)
+    curve.extrapolation = "LINEAR"
+    owner.update_tag()
+
+
+def fade(owner: ID, frames: np.ndarray, shares: np.ndarray) -> None:
+    """The strip of `play_at`, towards every value's default."""
+    strip = owner.animation_data.nla_tracks[TRACK].strips[0]
+    strip.use_animated_influence = True
+    (curve := strip.fcurves.find("influence")).keyframe_points.clear()
+    set_keys(curve, frames, shares)
 
 
 def retime(boid: Object, keys: tuple[np.ndarray, np.ndarray] | None) -> None:
@@ -35,12 +56,8 @@ def retime(boid: Object, keys: tuple[np.ndarray, np.ndarray] | None) -> None:
         animation.action_influence = 0 if keys else 1
     if track and not (keys and [strip.action for strip in track.strips] == [animation.action]):
         animation.nla_tracks.remove(track)
-        track = None
     if keys:
-        curve = (track.strips[0] if track else _new_strip(boid)).fcurves.find("strip_time")
-        curve.keyframe_points.clear()
-        set_keys(curve, *keys)
-        curve.extrapolation = "LINEAR"
+        play_at(boid, *keys)
         _die_between_shutters(boid, *keys)
     if keys or was_retimed:
         animation.action.update_tag()  # or Blender 4.2 goes on playing the keys as they were
@@ -68,8 +85,8 @@ def remove(boid: Object) -> None:
         animation.action_influence = 1
 
 
-def _new_strip(boid: Object) -> NlaStrip:
-    animation = boid.animation_data
+def _new_strip(owner: ID) -> NlaStrip:
+    animation = owner.animation_data
     track = animation.nla_tracks.new()
     track.name = TRACK
     strip = track.strips.new(TRACK, -LAST_FRAME, animation.action)

@@ -44,7 +44,7 @@ def staged(context: Context, plan: Plan, pending: PendingData) -> list[Object]:
 def _casts(scene: Scene, flock: Object, plan: Plan, pending: PendingData) -> Iterator[Cast]:
     baked, played, heroes = read_bake(flock), retiming.played_timing(flock), roles.heroes_of(scene, flock)
     keyed = [*heroes, *baked.objects.values()]
-    lands = store.has_landings(baked.chunks) or keyframes.has_landings(keyed)
+    lands = store.has_landings(baked.chunks) or any(map(keyframes.lands, keyed))
     asset = Creature(scene, flock, pending).asset([plan.level_of(flock)], lands)
     materials.keep_swapped(flock, asset, is_noted=False)
     for variant in asset.variants if plan.format.recolour else ():

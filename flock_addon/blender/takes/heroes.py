@@ -67,6 +67,7 @@ def promote(scene: Scene, flock: Object, index: int) -> Object:
         if baked.chunks:
             _take_over_placement(hero, baked.objects[INSTANCER])
         _make_editable(hero, f"{flock.name[:40]} Hero {index}", pending)
+        keyframes.mute_wings(hero, False)
         keyframes.hide(hero, False, scene.frame_float)
         hero.flock.hero.flock, hero.flock.hero.index = flock, index
         homes.home_of(scene, flock).objects.link(hero)

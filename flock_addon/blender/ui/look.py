@@ -10,9 +10,12 @@ from bpy.types import Context, Event, Menu, Operator, Panel, UILayout
 from ...errors import FlockError
 from ...take import finish
 from .. import bake, manifest, roles
+from ..bake.baking import MOST_KEYED_BOIDS
+from ..creatures.clips import CLASSIC_SLOTS, SLOTS
 from ..export import exporting
 from ..export.formats import FORMATS
 from ..export.size import size_warnings
+from ..preview.figures import FEW
 from ..takes import retiming
 from .layout import SidebarPanel, paragraph, properties
 from .reporting import ReportingOperator
@@ -118,13 +121,17 @@ class FLOCK_PT_creature(SidebarPanel, Panel):
             header, body = layout.panel("flock_clips", default_closed=True)
             header.label(text="Clips")
             if body:
-                properties(body, look, "flap_clip", "glide_clip", "sit_clip")
+                properties(
+                    body, look, *(f"{slot}_clip" for slot in ("flap", *(CLASSIC_SLOTS if is_classic else SLOTS)))
+                )
         layout.use_property_decorate = True
         properties(layout, look, "wing_speed", "gliding")
         if manifest.bake_of(flock):
-            if manifest.stored(flock).method == "INSTANCES":
+            if manifest.stored(flock).method == "INSTANCES" or manifest.stored(flock).count > MOST_KEYED_BOIDS:
                 properties(layout, look, "exact_wings")
             layout.use_property_decorate = False
+            if manifest.stored(flock).count <= FEW:
+                properties(layout, context.window_manager.flock_preview, "show_markers")
             layout.operator("flock.update_look", icon="FILE_REFRESH")
 
 

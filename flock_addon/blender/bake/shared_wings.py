@@ -1,0 +1,81 @@
+"""The far boids of a large keyframe bake share a few meshes whose shape keys loop the wingbeat.
+
+Any nodes modifier, even one that is off, triples the time that Blender spends on an object. So these boids have none.
+Their wing keys stay, muted, for a lock, a hero or an export.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+from bpy.types import ID, Key, Mesh, Object
+
+from ...flight.timing import Timing, closing_speed
+from ...flight.wings import Wingbeat, level_stroke
+from .. import versions
+from ..creatures.asset import CreatureAsset
+from ..creatures.poses import Clip, Variant, resampled
+from ..creatures.posing import ROW, STRIDE
+from ..pending import PendingData
+from . import keyframes, strips
+from .info import BakeInfo
+from .keys import add_keys
+from .loops import GOLDEN_RATIO, Loops
+
+LOOPS, SHAPES = 24, 8
+BEAT = "flock_shared_beat"  # on the shape keys: the beats in a frame, and the offset
+
+
+def attach_creature(
+    info: BakeInfo, boids: dict[str, Object], asset: CreatureAsset, levels: np.ndarray, pending: PendingData
+) -> None:
+    loops, columns = Loops.spread(max(LOOPS // len(asset.variants), 6), info.beat), np.array(list(boids), int)
+    kinds = list(zip(asset.body_of(columns, levels).tolist(), loops.number_of(columns).tolist(), strict=True))
+    meshes = {
+        (body, loop): _looping(asset.bodies[body], loops.rates[loop] / info.fps, loops.offsets[loop], pending)
+        for body, loop in sorted(set(kinds))
+    }
+    for boid, kind in zip(boids.values(), kinds, strict=True):
+        boid.data = meshes[kind]
+        if not keyframes.shares_wings(boid):
+            boid.modifiers.remove(boid.modifiers[keyframes.MODIFIER])
+        keyframes.mute_wings(boid, True)
+
+
+def set_timing(
+    parts: Iterable[ID], timing: Timing, frames: np.ndarray, wing_speed: float, beat: Wingbeat, fps: float, cycle: int
+) -> None:
+    """Of the looping meshes among a bake's parts. They rest within those frames. Only a loop has a cycle of frames."""
+    keys: list[Key] = [part.shape_keys for part in parts if isinstance(part, Mesh) and part.shape_keys]
+    (bends, takes), period = strips.bends(timing), beat.rest_period * fps
+    period = cycle / max(round(cycle / period), 1) if cycle else period
+    for key in (own for own in keys if own.get(BEAT)):
+        rate, offset = key[BEAT]
+        speed = closing_speed(wing_speed, rate * cycle) if cycle else wing_speed
+        strips.play_at(key, bends, offset + rate * takes * speed)
+        stroke = level_stroke(beat, offset * LOOPS * GOLDEN_RATIO + timing.take_at(frames) / period)
+        stroke = np.r_[1, 1 + (stroke - 1) * timing.gliding_at(frames), 1]
+        strips.fade(key, np.r_[frames[0] - 1, frames, frames[-1] + 1], stroke)
+
+
+def _looping(body: Variant, rate: float, offset: float, pending: PendingData) -> Mesh:
+    """Its action is one beat on each frame."""
+    mesh = pending.copy(body.mesh)
+    holder = pending.holder(mesh)
+    holder.shape_key_add(name=Clip.GLIDE.value)
+    curves, mesh.shape_keys[BEAT] = (
+        versions.animate(mesh.shape_keys, pending.action(mesh.name)),
+        [float(rate), float(offset)],
+    )
+    # Each boid copies all that the mesh holds, on every frame.
+    for name in set(mesh.attributes.keys()) & {ROW, STRIDE, ".select_vert", ".select_edge", ".select_poly"}:
+        mesh.attributes.remove(mesh.attributes[name])
+    for name in list(mesh.keys()):
+        mesh.shape_keys[name] = mesh[name]
+        del mesh[name]
+    for at, pose in enumerate(resampled(Clip.FLAP, body.clips[Clip.FLAP], SHAPES)):
+        key = holder.shape_key_add(name=f"{Clip.FLAP.value} {at + 1}", from_mix=False)
+        key.points.foreach_set("co", pose.ravel())
+        times = (at + np.array([-1, 0, 1, SHAPES - 1])) / SHAPES
+        add_keys(curves, key.path_from_id("value"), 0, times, np.array([0, 1, 0, 0]))
+        curves[-1].modifiers.new("CYCLES")
+    return mesh
