@@ -73,7 +73,11 @@ def moments_of(tracks: Tracks) -> list[Moment]:
     pieces = [np.zeros((7, 0))]
     for time, points in zip(np.split(tracks.time, breaks), np.split(tracks.points, breaks, axis=1), strict=True):
         if len(time) > 1 and len(at := np.arange(times.searchsorted(time[0]), times.searchsorted(time[-1], "right"))):
-            ends = np.clip([times[at] - half, times[at], times[at] + half], time[0], time[-1])
+            # A tracker's smoothing distorts the very ends of a track.
+            margin = min(HALF_STRIDE, (time[-1] - time[0]) / 4)
+            middle = np.clip(times[at], time[0] + margin, time[-1] - margin)
+            ends = np.clip([middle - half, middle, middle + half], time[0] + margin, time[-1] - margin)
+            ends[1] = times[at]
             before, now, after = np.array([np.interp(ends, time, axis) for axis in points]).transpose(1, 0, 2)
             pieces.append(np.array([at, *now, *(after - before) / (ends[2] - ends[0])]))
     seen = np.concatenate(pieces, axis=1)

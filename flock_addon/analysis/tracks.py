@@ -61,7 +61,7 @@ def load_tracks(path: AnyPath, fps: float | None = None, scale: float | None = N
     axes = ["longitude", "latitude"] if is_on_globe else ["x", "y"]
     if missing := [role for role in (clock, "id", *axes) if role not in found]:
         lacking = ", ".join("time or frame" if role == "time" else role for role in missing)
-        names = ", ".join(map(repr, table.header[:12]))[:200]
+        names = ", ".join(map(repr, table.header[:12]))[:200] or "no names"
         raise FlockError(
             f"{path}: no column for {lacking} among {names}. It needs a header, and a row for each sighting"
         )

@@ -7,7 +7,10 @@ from .wishes import MEASURES, Measures
 
 LONGEST_STEP = 0.9  # of any gene, in one correction
 FAR = 0.25  # a shortfall that chance does not explain
-PATIENCE = {"ratio": 1, "share": 3, "count": 2}  # steps that do nothing, before a lever is put back and left
+PATIENCE = 3  # steps that do nothing, before a lever is put back and left
+# A flock that splits measures differently on every seed. One that heeds its far flockmates stays whole.
+STEADYING = {"traits.far_alignment_time": -0.7, "traits.rejoin_pull": 0.35}
+MOST_STEADYINGS = 3
 
 
 def levers_for(wanted: Measures, genes: Genes) -> np.ndarray:
@@ -22,7 +25,6 @@ class Correction:
     def __init__(self, wanted: Measures, levers: np.ndarray, count: int, gain: float) -> None:
         self._wanted, self._levers, self._count = wanted, levers, count
         self._gains, self._last = np.full(len(wanted), float(gain)), np.zeros(len(wanted))
-        self._patience = np.array([PATIENCE[MEASURES[name].scale] for name in wanted])
         self._stalls, self._wasted, self._steps = np.zeros(len(wanted)), 0 * levers, 0 * levers
 
     def step(self, reached: Measures, is_off: np.ndarray) -> np.ndarray:
@@ -32,7 +34,7 @@ class Correction:
         is_stalled = (np.abs(last) > FAR) & (short * last > 0.92 * last**2)
         self._stalls, self._wasted = (self._stalls + 1) * is_stalled, (self._wasted + self._steps) * is_stalled[:, None]
         self._gains *= np.where(short * last < 0, 0.6, np.where(short * last > 0.5 * last**2, 1.4, 1))
-        gives_up = self._stalls == self._patience
+        gives_up = self._stalls == PATIENCE
         self._gains[gives_up] = 0
         steps = self._levers * (self._gains * short)[:, None]
         self._steps, self._last = steps / np.maximum(np.abs(steps).max(axis=1, keepdims=True) / LONGEST_STEP, 1), short

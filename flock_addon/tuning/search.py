@@ -1,8 +1,8 @@
 """Finding the settings that give a flock the wanted measures.
 
-First the setting that mainly moves each measure is corrected in proportion to the miss. If that is not enough, or the
-flight has turned ugly, CMA-ES searches all the genes on short takes, and the correction is made again. Every take has a
-new seed. The effort is counted in steps flown, not in time, so that the result is the same on any number of cores.
+First the settings that mainly move each measure are corrected in proportion to the miss. If it stays large, or the
+flight has turned ugly, CMA-ES searches all the genes on short takes. Then the correction is made again. Every take of
+the search has a new seed. Effort is counted in seconds flown, so that the result is the same on any number of cores.
 """
 
 import math
@@ -19,19 +19,22 @@ from ..take import Job, Progress, finish, within
 from .batch import Subject
 from .cmaes import CMAES
 from .genes import Genes
-from .levers import Correction, levers_for
+from .levers import MOST_STEADYINGS, STEADYING, Correction, levers_for
 from .processes import Workers
 from .trials import Judge, Trial, mean_of, tried
 from .variations import Variation, flock_index, varied
 from .wishes import MEASURES, Measures, checked_wish
 
-BUDGET = 1700  # seconds of flight in open air
+BUDGET = 2000  # seconds of flight in open air
 SET_COST, LOOP_COST = 2.5, 3  # of such a second, among obstacles and in a loop
 SHORT_SECONDS, LONGEST_SECONDS = 10, 60
 POPULATION, GENERATIONS = 8, (3, 14)
-FIRST_ROUNDS, LAST_ROUNDS, CHECKS = (3, 7), (2, 5), 4
+# The least and the most pairs of takes, by stage.
+FIRST_PAIRS, EVOLVED_PAIRS, LAST_PAIRS, RETAKE_PAIRS = (5, 16), (2, 5), (4, 20), (2, 5)
+CHECKS, NUDGE = 3, 0.015
 FIRST_SPREAD, LEVER_SPREAD = 0.35, 0.4
-NEAR = 0.35  # tolerances, which leaves the rest to chance
+NEAR, SURE = 0.35, 0.8  # tolerances, for the mean and for any take, which leaves the rest to chance
+EQUAL_COST = 0.8  # a difference that chance explains
 DRIFT_COST = 0.1  # of a gene of 1: what does not help should stay as the artist had it
 
 
@@ -40,11 +43,11 @@ class Tuned:
     shot: Shot
     changes: Variation  # the new values, by setting
     wanted: Measures
-    reached: Measures  # the mean over takes that the search never flew, the shot's own among them
+    reached: Measures  # by the tuned shot's own take
     missed: tuple[str, ...]  # the measures that were out of reach
     warnings: tuple[str, ...]
     before: Measures
-    takes: tuple[Measures, ...]  # those takes, the shot's own first
+    other_seeds: tuple[Measures, ...]  # takes of the tuned shot that the search never flew
 
 
 class Point(NamedTuple):
@@ -104,17 +107,47 @@ class Search:
         start = start._replace(takes=(yield from within(self._flying([start.genes] * 2, self.whole), 0, 0.05)))
         self.judge = replace(self.judge, before=mean_of(start.takes))
         self._require_measurable()
-        rounds = self._affordable(0.25, 2, self.whole, FIRST_ROUNDS)
-        best = yield from within(self._correcting(start, 2, rounds, 1), 0.05, 0.3)
-        if not self._is_met(best.takes) and self.genes.spread.any():
-            genes = yield from within(self._evolving(best.genes), 0.3, 0.7)
-            rounds = self._affordable(0.25, 4, self.whole, LAST_ROUNDS)
-            evolved = yield from within(self._correcting(Point(genes, []), 4, rounds, 0.6), 0.7, 0.92)
-            best = min(best, evolved, key=self._cost)
-        changes = self.genes.variation(best.genes)
-        seeds = [self.shot.seed, *(next(self.seeds) for _ in range(CHECKS - 1))]
-        calls = [(changes | {"seed": seed}, replace(self.whole, is_exact=True)) for seed in seeds]
-        return self._result(changes, (yield from within(self.workers.running(tried, calls), 0.92, 1)))
+        pairs = self._affordable(0.35, 2, self.whole, FIRST_PAIRS)
+        best = min((yield from within(self._correcting(start, pairs, 1), 0.05, 0.35)), key=self._cost)
+        genes = best.genes if self._is_met(best.takes) else (yield from within(self._refining(best), 0.35, 0.88))
+        changes = self.genes.variation(genes)
+        variations = [changes, *(changes | {"seed": next(self.seeds)} for _ in range(CHECKS))]
+        own, *others = yield from within(self._checking(variations), 0.88, 0.94)
+        if changes and self.judge.misses(own).max() > 1.5 * NEAR and self._is_within_chance([own, *others]):
+            changes, own = yield from within(self._retaking(genes, own), 0.94, 1)
+        return self._result(changes, own, others)
+
+    def _refining(self, best: Point) -> Job[np.ndarray]:
+        mean = mean_of(best.takes)
+        is_far = self.judge.misses(mean).max() > 1.5 or self.judge.new_faults(mean)
+        done = 0.65 if is_far and self.genes.spread.any() else 0
+        if done:
+            genes = yield from within(self._evolving(best.genes), 0, 0.5)
+            pairs = self._affordable(0.1, 2, self.whole, EVOLVED_PAIRS)
+            evolved = yield from within(self._correcting(Point(genes, []), pairs, 0.8), 0.5, done)
+            best = min([best, *evolved], key=self._cost)
+        pairs = self._affordable(0.55 * (1 - done), 2, self.whole, LAST_PAIRS)
+        # The best of many was partly lucky, so it is flown again.
+        seen = yield from within(self._correcting(Point(best.genes, []), pairs, 0.6), done, 1)
+        if self._is_met(seen[-1].takes, slack=1):
+            return seen[-1].genes
+        least = min(map(self._cost, seen))
+        return np.mean([point.genes for point in seen if self._cost(point) < least + EQUAL_COST], axis=0)
+
+    def _checking(self, variations: list[Variation]) -> Job[list[Measures]]:
+        return self.workers.running(tried, [(own, replace(self.whole, is_exact=True)) for own in variations])
+
+    def _is_within_chance(self, takes: list[Measures]) -> bool:
+        errors = np.array([self.judge.errors(take) for take in takes])
+        return bool((np.abs(errors.mean(axis=0)) < 1 + np.ptp(errors, axis=0)).all())
+
+    def _retaking(self, genes: np.ndarray, own: Measures) -> Job[tuple[Variation, Measures]]:
+        """The shot keeps its seed, but the least change gives another take. Picks the best of a few."""
+        count = 2 * self._affordable(0.05, 2, self.whole, RETAKE_PAIRS)
+        nudges = np.random.default_rng(0).normal(0, NUDGE, (count, len(genes))) * (genes != 0)
+        variations = [self.genes.variation(genes + nudge) for nudge in nudges]
+        takes = zip(variations, (yield from self._checking(variations)), strict=True)
+        return min([(self.genes.variation(genes), own), *takes], key=lambda take: self.judge.cost(take[1]))
 
     def _flying(self, vectors: Sequence[np.ndarray], trial: Trial) -> Job[list[Measures]]:
         calls = [(self.genes.variation(vector) | {"seed": next(self.seeds)}, trial) for vector in vectors]
@@ -129,38 +162,41 @@ class Search:
     def _cost(self, point: Point) -> float:
         return float(np.mean([self.judge.cost(take) for take in point.takes]) + DRIFT_COST * (point.genes**2).sum())
 
-    def _is_met(self, takes: list[Measures], slack: float = 2) -> bool:
+    def _is_met(self, takes: list[Measures], slack: float = 1.7) -> bool:
         mean = mean_of(takes)
         is_near = self.judge.misses(mean).max() < slack * NEAR
-        return is_near and all(self.judge.misses(take).max() < 1 for take in takes) and not self.judge.new_faults(mean)
+        is_sure = all(self.judge.misses(take).max() < SURE for take in takes)
+        return is_near and is_sure and not self.judge.new_faults(mean)
 
-    def _correcting(self, point: Point, takes: int, rounds: int, gain: float) -> Job[Point]:
-        """The best point on the way."""
+    def _correcting(self, point: Point, pairs: int, gain: float) -> Job[list[Point]]:
+        """The points on the way, in at most so many pairs of takes."""
         correction, seen = Correction(self.wanted, self.levers, self.flock.count, gain), []
-        for at in range(rounds + bool(point.takes)):
-            done = (at + 1) / (rounds + 1)
-            if not point.takes:
-                flying = self._flying([point.genes] * takes, self.whole)
-                point = Point(point.genes, (yield from within(flying, at / (rounds + 1), done)))
+        steadyings = [self.genes.direction(STEADYING)] * MOST_STEADYINGS
+        for at in range(pairs):
+            if not point.takes or self._needs_more_takes(point):
+                more = yield from within(self._flying([point.genes] * 2, self.whole), at / pairs, (at + 1) / pairs)
+                point = Point(point.genes, point.takes + more)
+                if self._needs_more_takes(point) and at + 1 < pairs:
+                    continue
             seen.append(point)
             if self._is_met(point.takes, slack=1):
-                if len(point.takes) > 2:
-                    return point
-                # Two takes may agree by luck.
-                more = yield from within(self._flying([point.genes] * 2, self.whole), done, done)
-                point = seen[-1] = Point(point.genes, point.takes + more)
-                if self._is_met(point.takes, slack=1):
-                    return point
+                break
             mean = mean_of(point.takes)
-            genes = self.genes.clipped(point.genes + correction.step(mean, self.judge.misses(mean) > NEAR / 3))
-            if np.abs(genes - point.genes).max() < 0.005:
+            step = correction.step(mean, self.judge.misses(mean) > NEAR / 3)
+            if steadyings and self.judge.is_unsteady(point.takes):
+                step += steadyings.pop()
+            if np.abs((genes := self.genes.clipped(point.genes + step)) - point.genes).max() < 0.005:
                 break
             point = Point(genes, [])
-        return min(seen, key=self._cost)
+        return seen
+
+    def _needs_more_takes(self, point: Point) -> bool:
+        """Near the wish, two takes cannot tell a miss from chance."""
+        return len(point.takes) == 2 and self.judge.misses(mean_of(point.takes)).max() < 1
 
     def _evolving(self, start: np.ndarray) -> Job[np.ndarray]:
         """The first generation is spread most along the levers. Short takes have their own idea of what is usual."""
-        free, generations = self.genes.spread > 0, self._affordable(0.45, POPULATION, self.short, GENERATIONS)
+        free, generations = self.genes.spread > 0, self._affordable(0.27, POPULATION, self.short, GENERATIONS)
         levers = self.levers[:, free] * (np.array(list(self.wanted)) != "spacing")[:, None]
         levers = LEVER_SPREAD * levers / np.maximum(np.linalg.norm(levers, axis=1, keepdims=True), 1e-9)
         spread = FIRST_SPREAD * self.genes.spread * (1 - 0.7 * self.genes.direction(dict.fromkeys(self.wanted, 1)))
@@ -185,22 +221,22 @@ class Search:
                 cause = "no last goal or path end to arrive at" if name == "arrivals" else "too few boids in the air"
                 raise FlockError(f"{name}: cannot be measured, since the flock has {cause}")
 
-    def _result(self, changes: Variation, takes: list[Measures]) -> Tuned:
-        reached, judge, names = mean_of(takes), self.judge, list(self.wanted)
+    def _result(self, changes: Variation, reached: Measures, others: list[Measures]) -> Tuned:
+        judge, names = self.judge, list(self.wanted)
         missed = [name for name, miss in zip(names, judge.misses(reached), strict=True) if miss > 1]
-        worst = np.max([judge.misses(take) for take in takes], axis=0)
+        worst = np.max([judge.misses(take) for take in others], axis=0)
         warnings = [f"{MEASURES[name].label} is out of reach{self._cause(name)}" for name in missed]
         warnings += [
-            f"{MEASURES[name].label} is met on average, but differs from seed to seed; audition a few"
+            f"{MEASURES[name].label} is met in this take, but not with every seed"
             for name, miss in zip(names, worst, strict=True)
             if miss > 1 and name not in missed
         ]
-        if faults := judge.new_faults(reached):
-            warnings.append(f"The tuned flight has {' and '.join(faults)}; a milder wish would look better")
+        if faults := judge.new_faults(mean_of([reached, *others])):
+            warnings.append(f"The tuned flight has {' and '.join(faults)}; a milder wish would avoid that")
         if self.whole.frame_end < self.shot.frame_end:
             warnings.append(f"Only the flock's first {LONGEST_SECONDS} s were measured")
         shot = varied(self.shot, self.subject.index, changes)
-        reached, before, *each = ({name: own[name] for name in names} for own in (reached, judge.before, *takes))
+        reached, before, *each = ({name: own[name] for name in names} for own in (reached, judge.before, *others))
         return Tuned(shot, changes, self.wanted, reached, tuple(missed), tuple(warnings), before, tuple(each))
 
     def _cause(self, name: str) -> str:

@@ -18,11 +18,11 @@ def figure(name: str, value: float) -> str:
 
 
 def tuned_text(tuned: Tuned, before: Flock) -> str:
-    lines = [f"{'':<18}{'before':>9}{'wanted':>9}{'reached':>9}   on {len(tuned.takes)} new seeds"]
+    lines = [f"{'':<18}{'before':>9}{'wanted':>9}{'reached':>9}   on {len(tuned.other_seeds)} other seeds"]
     for name, wanted in tuned.wanted.items():
         label = ", ".join(filter(None, (name, MEASURES[name].kind.unit)))
         cells = "".join(f"{figure(name, value):>9}" for value in (tuned.before[name], wanted, tuned.reached[name]))
-        values = [take[name] for take in tuned.takes]
+        values = [take[name] for take in tuned.other_seeds]
         spread = f"{figure(name, min(values))} to {figure(name, max(values))}"
         lines.append(f"{label:<18}{cells}   {spread}" + "   out of reach" * (name in tuned.missed))
     lines += ["", "Changed" if tuned.changes else "No setting was changed"]

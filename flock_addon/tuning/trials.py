@@ -17,6 +17,7 @@ QUICK_SAMPLES = 40
 # The most of each fault that a good flight has. Their costs rise from nothing, and are 1 here.
 CROWDING, HARD_PULL, PEAK_PULL = 0.004, 4.0, 9.0
 LOST = 0.1  # the share of the flock that may leave the largest group, or no longer arrive
+UNSTEADY = 0.6  # tolerances between takes of the same settings
 UNMEASURED = 30  # the tolerances by which a take misses a measure that it has too few boids for
 
 
@@ -59,9 +60,19 @@ class Judge:
     count: int
     before: Measures  # of the shot as it was given
 
+    def errors(self, take: Measures) -> np.ndarray:
+        """In tolerances, and above 0 for too much."""
+        errors = [MEASURES[name].miss(value, take[name], self.count) for name, value in self.wanted.items()]
+        return np.nan_to_num(errors, nan=UNMEASURED)
+
     def misses(self, take: Measures) -> np.ndarray:
-        misses = [MEASURES[name].miss(value, take[name], self.count) for name, value in self.wanted.items()]
-        return np.abs(np.nan_to_num(misses, nan=UNMEASURED))
+        return np.abs(self.errors(take))
+
+    def is_unsteady(self, takes: list[Measures]) -> bool:
+        """Whether the flock comes apart, or takes of the same settings disagree as they then do."""
+        spread = dict(zip(self.wanted, np.ptp([self.errors(take) for take in takes], axis=0), strict=True))
+        differs = any(spread.get(name, 0) > UNSTEADY for name in ("spacing", "polarisation"))
+        return differs or self.faults(mean_of(takes))["strays"] > 1
 
     def faults(self, take: Measures) -> dict[str, float]:
         """Each is 1 at the most that a good flight has."""
