@@ -20,6 +20,13 @@ from tests.sets import emitter, flock, fly, ground, same_take, shot
 ROOT = Path(__file__).parent.parent
 
 
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
 @pytest.fixture
 def started(monkeypatch, tmp_path):
     """The workers, whose scratch folder is in `tmp_path`."""
@@ -62,7 +69,8 @@ def test_cancelling_leaves_no_process_and_no_file(started, tmp_path):
 
     with pytest.raises(KeyboardInterrupt):
         simulate_many(parse_shot(shot(frames=20_000)), [{}, {}], progress=cancel, workers=2)
-    assert [process.poll() is None for process in started] == [False, False] and not list(tmp_path.iterdir())
+    assert [process.poll() is None for process in started] == [False, False]
+    wait_until(lambda: not list(tmp_path.iterdir()))
 
 
 def test_a_worker_that_dies_is_reported(started):
@@ -89,12 +97,6 @@ def test_a_script_is_run_once_and_its_workers_load_no_bpy(tmp_path):
 @pytest.mark.skipif(sys.platform != "linux", reason="finds the workers in /proc")
 @pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
 def test_the_workers_end_with_the_command(tmp_path, name):
-    def wait_until(condition):
-        deadline = time.monotonic() + 60
-        while not condition():
-            assert time.monotonic() < deadline
-            time.sleep(0.02)
-
     def is_gone(pid):
         try:
             return not Path(f"/proc/{pid}/cmdline").read_bytes()

@@ -43,6 +43,8 @@ class Workers(ExitStack):
             self._folder = Path(
                 self.enter_context(tempfile.TemporaryDirectory("", "flock-", ignore_cleanup_errors=True))
             )
+            # Not in the folder, since Windows may hold it open for a moment after a worker has ended.
+            self._log = self.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
 
     def running(self, function: Callable[..., Result], calls: Sequence[tuple[Any, ...]]) -> Job[list[Result]]:
         """`function(shared, *call)` for each call. The function must be one of this package."""
@@ -63,26 +65,25 @@ class Workers(ExitStack):
         while len(results) < len(calls):
             time.sleep(POLL_SECONDS)
             self._require_all_alive()
-            done = (self._folder / f"{number}.result" for number in numbers if number not in results)
-            results |= {int(path.stem): _taken(path) for path in done if path.exists()}
+            done = (self._folder / f"{number}.done" for number in numbers if number not in results)
+            results |= {int(path.stem): _taken(path.with_suffix(".result")) for path in done if path.exists()}
             yield len(results) / len(calls)
         return [results[number] for number in numbers]
 
     def _start(self) -> None:
         flags = ["-P", *["-E"] * sys.flags.ignore_environment]
         try:
-            with (self._folder / "log").open("ab") as log:
-                process = subprocess.Popen(
-                    [sys.executable, *flags, Path(__file__).with_name("worker.py"), self._folder, PACKAGE],
-                    bufsize=0,
-                    stdin=subprocess.PIPE,
-                    stdout=log,
-                    stderr=log,
-                    env=os.environ | ONE_THREAD,
-                    # Ctrl-C is for the parent alone, and Windows must open no console.
-                    start_new_session=True,
-                    creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-                )
+            process = subprocess.Popen(
+                [sys.executable, *flags, Path(__file__).with_name("worker.py"), self._folder, PACKAGE],
+                bufsize=0,
+                stdin=subprocess.PIPE,
+                stdout=self._log,
+                stderr=self._log,
+                env=os.environ | ONE_THREAD,
+                # Ctrl-C is for the parent alone, and Windows must open no console.
+                start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            )
         except OSError as error:
             raise FlockError(f"cannot start Python ({sys.executable}) to fly the takes: {error.strerror}") from error
         self.processes.append(self.enter_context(process))
@@ -91,7 +92,8 @@ class Workers(ExitStack):
     def _require_all_alive(self) -> None:
         for process in self.processes:
             if process.poll() is not None:
-                said = (self._folder / "log").read_text(errors="replace").strip()
+                self._log.seek(0)
+                said = self._log.read().decode(errors="replace").strip()
                 cause = said or f"exit code {process.returncode}, as when memory runs out"
                 raise FlockError(f"A process that was flying takes stopped: {cause}")
 
@@ -105,7 +107,7 @@ def _disk_explained() -> Iterator[None]:
 
 
 def _write(value: object, path: Path) -> None:
-    """Whole or not at all. Shapes that are too many to hold go to files of their own."""
+    """Shapes that are too many to hold go to files of their own."""
 
     class Pickler(pickle.Pickler):
         def reducer_override(self, item: Any) -> Any:
@@ -115,9 +117,8 @@ def _write(value: object, path: Path) -> None:
                 file.writelines(item[at].tobytes() for at in range(len(item)))
             return _stored_shapes, (rows, item[0].dtype, item.shape, item.reach, item.digest)
 
-    with (draft := path.with_suffix(".draft")).open("wb") as file:
+    with path.open("wb") as file:
         Pickler(file, pickle.HIGHEST_PROTOCOL).dump(value)
-    draft.replace(path)
 
 
 def _stored_shapes(path: Path, dtype: np.dtype, shape: tuple[int, int, int], reach: float, digest: str) -> LazyShapes:
@@ -165,3 +166,4 @@ def serve(folder: Path) -> None:
                     _write(function(shared, *call), folder / f"{number}.result")
             except FlockError as error:
                 _write(error, folder / f"{number}.result")
+            (folder / f"{number}.done").mkdir()  # not a rename, during which Windows refuses to open the file

@@ -31,7 +31,7 @@ SHORT_SECONDS, LONGEST_SECONDS = 10, 60
 POPULATION, GENERATIONS = 8, (3, 14)
 # The least and the most pairs of takes, by stage.
 FIRST_PAIRS, EVOLVED_PAIRS, LAST_PAIRS, RETAKE_PAIRS = (5, 16), (2, 5), (4, 20), (2, 5)
-CHECKS, NUDGE = 3, 0.015
+MOST_TAKES, CHECKS, NUDGE = 8, 3, 0.015
 FIRST_SPREAD, LEVER_SPREAD = 0.35, 0.4
 NEAR, SURE = 0.35, 0.8  # tolerances, for the mean and for any take, which leaves the rest to chance
 EQUAL_COST = 0.8  # a difference that chance explains
@@ -109,7 +109,8 @@ class Search:
         self._require_measurable()
         pairs = self._affordable(0.35, 2, self.whole, FIRST_PAIRS)
         best = min((yield from within(self._correcting(start, pairs, 1), 0.05, 0.35)), key=self._cost)
-        genes = best.genes if self._is_met(best.takes) else (yield from within(self._refining(best), 0.35, 0.88))
+        is_done = self._is_met(best.takes) and not self._needs_more_takes(best)
+        genes = best.genes if is_done else (yield from within(self._refining(best), 0.35, 0.88))
         changes = self.genes.variation(genes)
         variations = [changes, *(changes | {"seed": next(self.seeds)} for _ in range(CHECKS))]
         own, *others = yield from within(self._checking(variations), 0.88, 0.94)
@@ -119,7 +120,7 @@ class Search:
 
     def _refining(self, best: Point) -> Job[np.ndarray]:
         mean = mean_of(best.takes)
-        is_far = self.judge.misses(mean).max() > 1.5 or self.judge.new_faults(mean)
+        is_far = any(self.judge.misses(take).max() > 1.5 for take in best.takes) or self.judge.new_faults(mean)
         done = 0.65 if is_far and self.genes.spread.any() else 0
         if done:
             genes = yield from within(self._evolving(best.genes), 0, 0.5)
@@ -191,8 +192,11 @@ class Search:
         return seen
 
     def _needs_more_takes(self, point: Point) -> bool:
-        """Near the wish, two takes cannot tell a miss from chance."""
-        return len(point.takes) == 2 and self.judge.misses(mean_of(point.takes)).max() < 1
+        """Near the wish, two takes cannot tell a miss from chance, and four that differ may all meet it by luck."""
+        if len(point.takes) == 2:
+            return self.judge.misses(mean_of(point.takes)).max() < 1
+        differ = np.ptp([self.judge.errors(take) for take in point.takes], axis=0).max() > NEAR
+        return len(point.takes) < MOST_TAKES and differ and self._is_met(point.takes)
 
     def _evolving(self, start: np.ndarray) -> Job[np.ndarray]:
         """The first generation is spread most along the levers. Short takes have their own idea of what is usual."""

@@ -50,7 +50,10 @@ MEASURES = {
     ),
     "polarisation": Measure(
         "Polarisation", "1 when all fly one way, and near 0 in a swarm", Number(0, 1), 0.05, "share",
-        {"weights.alignment": 0.3, "weights.wander": -0.3, "roam": 0.2},
+        {
+            "weights.alignment": 0.22, "weights.wander": -0.16, "restlessness": -0.25, "traits.waves_pull": -0.3,
+            "roam": 0.2,
+        },
     ),
     "shape": Measure("Shape", "The flock's length over its thickness", Number(1, 100), 0.2, "ratio", FLATTER),
     "shape_width": Measure(

@@ -47,7 +47,7 @@ def test_tuning_meets_the_wish_in_any_unit_is_one_undo_step_and_makes_a_preset(t
     bpy.ops.flock.tune("EXEC_DEFAULT", True)
     assert np.linalg.norm(velocities(exported_flight(tmp_path)), axis=2).mean() == pytest.approx(4, rel=0.1)
     assert any(text.startswith("Speed: wanted 4.00, reached") for text in sidebar()["Tune"])
-    widget("Tune", "Save as Species Preset…").arguments.name = "Tuned"
+    assert widget("Tune", "Save as Species Preset…").operator == "flock.save_preset"
     bpy.ops.flock.save_preset(name="Tuned")
     preset = Path(bpy.utils.preset_paths("flock/species")[0], "Tuned.py")
     assert ast.literal_eval(preset.read_text())["speed"] == exported(tmp_path)["flocks"][0]["speed"]
@@ -106,6 +106,7 @@ def test_esc_ends_the_workers_and_changes_nothing(flock, press, name, tmp_path, 
     assert exported(tmp_path) == before and not shown()
 
 
+@pytest.mark.long
 def test_nothing_changes_until_a_take_is_chosen_and_then_the_bake_is_that_take(flock, tmp_path):
     add_goal((5, 0, 2))
     before = exported(tmp_path), data_names()
