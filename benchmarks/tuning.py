@@ -2,7 +2,6 @@
 
 import os
 import tempfile
-import time
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -33,15 +32,21 @@ def measured(shot: Shot) -> dict[str, float]:
         return measures_like(path)
 
 
+def since(began: os.times_result) -> tuple[float, float]:
+    """Seconds on the clock, and of CPU time in this process and its workers."""
+    *cpu, seconds = (after - before for before, after in zip(began, os.times(), strict=True))
+    return seconds, sum(cpu)
+
+
 def eight_takes() -> Row:
     shot, seeds = shot_of("starling", 1000), range(8)
-    began = time.perf_counter()
+    began = os.times()
     for seed in seeds:
         simulate(replace(shot, seed=seed))
-    between = time.perf_counter()
+    (apart, cpu_apart), began = since(began), os.times()
     simulate_many(shot, [{"seed": seed} for seed in seeds], workers=2)
-    apart, together = between - began, time.perf_counter() - between
-    measure = f"{together / apart:.2f}× ({together:.1f} s; {apart:.1f} s)"
+    together, cpu = since(began)
+    measure = f"{together / apart:.2f}× ({together:.1f} s; {apart:.1f} s), with {cpu / cpu_apart:.2f}× the CPU time"
     return "Eight takes of 1,000 starlings at once, against one after another", measure, "0.6×"
 
 
@@ -49,12 +54,12 @@ def recovered(species: str) -> Iterator[Row]:
     wanted = measured(shot_of(species, seed=77, **HIDDEN[species]))
     began = os.times()
     tuned = tune(shot_of(species), wanted, workers=2)
-    *cpu, seconds = (after - before for before, after in zip(began, os.times(), strict=True))
+    seconds, cpu = since(began)
     takes = [measured(replace(tuned.shot, seed=seed)) for seed in NEW_SEEDS]
     speed, spacing, order = (max(abs(take[name] - value) for take in takes) for name, value in wanted.items())
     misses = f"{speed / wanted['speed']:.1%}, {spacing / wanted['spacing']:.1%}, {order:.3f}"
     yield f"Hidden {species} settings: worst miss in speed, spacing and polarisation", misses, "10%, 10%, 0.05"
-    yield f"Hidden {species} settings: the search", f"{seconds:.0f} s ({sum(cpu):.0f} s of CPU)", "120 s"
+    yield f"Hidden {species} settings: the search", f"{seconds:.0f} s ({cpu:.0f} s of CPU)", "120 s"
 
 
 def run() -> Iterator[Row]:

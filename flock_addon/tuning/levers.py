@@ -8,8 +8,9 @@ from .wishes import MEASURES, Measures
 LONGEST_STEP = 0.9  # of any gene, in one correction
 FAR = 0.25  # a shortfall that chance does not explain
 PATIENCE = 3  # steps that do nothing, before a lever is put back and left
-# A flock that splits measures differently on every seed. One that heeds its far flockmates stays whole.
-STEADYING = {"traits.far_alignment_time": -0.7, "traits.rejoin_pull": 0.35}
+# A flock that splits measures differently on every seed. One that heeds its far flockmates, and turns less
+# sharply, stays whole.
+STEADYING = {"traits.far_alignment_time": -0.7, "traits.rejoin_pull": 0.35, "traits.waves_pull": -0.6}
 MOST_STEADYINGS = 3
 
 

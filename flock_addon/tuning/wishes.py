@@ -51,7 +51,7 @@ MEASURES = {
     "polarisation": Measure(
         "Polarisation", "1 when all fly one way, and near 0 in a swarm", Number(0, 1), 0.05, "share",
         {
-            "weights.alignment": 0.22, "weights.wander": -0.16, "restlessness": -0.25, "traits.waves_pull": -0.3,
+            "weights.alignment": 0.15, "weights.wander": -0.45, "restlessness": -0.2, "traits.waves_pull": -0.1,
             "roam": 0.2,
         },
     ),
