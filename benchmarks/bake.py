@@ -37,6 +37,13 @@ def fresh_scene() -> None:
     bpy.ops.flock.add()
 
 
+def add_camera(distance: float) -> None:
+    import bpy
+
+    bpy.ops.object.camera_add(location=(0, -distance, 0), rotation=(np.pi / 2, 0, 0))
+    bpy.context.scene.camera = bpy.context.object
+
+
 def seconds_to_write(flight: object, method: str) -> float:
     import bpy
 
@@ -102,6 +109,9 @@ def run() -> list[tuple[str, str, str]]:
         (f"{keyed}: play a frame", f"{playing:.0f} ms", f"{bare:.0f} ms for bare keyed objects"),
         (f"{keyed}: the same, over bare keyed objects", f"{playing / bare:.1f}×", "at most 3×"),
     ]
+    add_camera(15)
+    seconds_to_write(flight, "KEYFRAMES")
+    rows += [(f"{keyed}: the same, camera inside the flock", f"{milliseconds_to_play() / bare:.1f}×", "at most 3×")]
     fresh_scene()
     flight = circling(100_000)
     rows += [
@@ -109,8 +119,7 @@ def run() -> list[tuple[str, str, str]]:
         (f"{instanced}: play a frame", f"{milliseconds_to_play():.0f} ms", "under 50 ms"),
         (f"{instanced}: a boid-frame in the file", f"{file_bytes() / (100_000 * FRAMES):.1f} B", "at most 48 B"),
     ]
-    bpy.ops.object.camera_add(location=(0, -40, 0), rotation=(np.pi / 2, 0, 0))
-    bpy.context.scene.camera = bpy.context.object
+    add_camera(40)
     memory = []
     for _ in range(6):
         seconds = seconds_to_write(flight, "INSTANCES")

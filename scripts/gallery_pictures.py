@@ -19,11 +19,12 @@ MOST_STILL_BYTES, MOST_ANIMATED_BYTES = 245_000, 2_450_000
 FILM_SIZE, FILM_MARGIN = (640, 360), 12  # pixels; the margin is for wings and blur
 
 
-def rendered(frame: int, width: int, samples: int) -> Image.Image:
+def rendered(frame: int, width: int, samples: int, height: int = 0) -> Image.Image:
     import bpy
 
     scene = bpy.context.scene
-    scene.render.resolution_x, scene.render.resolution_y, scene.cycles.samples = width, width * 9 // 16, samples
+    scene.render.resolution_x, scene.render.resolution_y = width, height or width * 9 // 16
+    scene.cycles.samples = samples
     scene.frame_set(frame)
     with tempfile.TemporaryDirectory() as folder:
         scene.render.filepath = str(Path(folder, "frame.png"))

@@ -12,7 +12,7 @@ from .shapes import Colour, Part, X, Y, Z, along, ball, each, mix, norm, smooths
 from .trunk import Carriage, Coat, Eye, Patch, Trunk
 from .wing_plane import Stroke
 
-FUR, MUZZLE, SKIN, BONE = (0.085, 0.046, 0.024), (0.05, 0.027, 0.02), (0.032, 0.019, 0.014), (0.062, 0.036, 0.027)
+FUR, MUZZLE, SKIN, BONE = (0.085, 0.046, 0.024), (0.05, 0.027, 0.02), (0.032, 0.019, 0.014), (0.085, 0.05, 0.036)
 FLESH, IVORY = (0.09, 0.028, 0.025), (0.7, 0.66, 0.55)
 # fmt: off
 TRUNK = Trunk(
@@ -150,10 +150,13 @@ def _membranes(level: Level, p: Postures, carriage: Carriage, joints: np.ndarray
     for number, (points, openness) in enumerate(panels):
         rest = points[-1]
         veins = _veins(rest) * (level == Level.HIGH)
-        colours = tint(BONE, np.multiply(SKIN, 1.25), openness + 0 * rest[..., 0]) * (1 - 0.55 * veins)[..., None]
+        colours = (
+            tint(np.multiply(SKIN, 0.9), np.multiply(SKIN, 1.25), openness + 0 * rest[..., 0])
+            * (1 - 0.55 * veins)[..., None]
+        )
         wrinkles = turned(rest, yaw=(0.25, 0.4, 0.9, 1.3, 1.4, 1.4)[number]) * (170, 22, 0)
-        uv, clear = vectors(0.98 * rest[..., 0], 0.6 - 1.3 * rest[..., 1]), mix(0.2, 0.42, openness) * (1 - 0.5 * veins)
-        parts.append(Part(points[:-1, None], colours, "wing", uv, wrinkles, clear, gloss=0.25))
+        uv, clear = vectors(0.98 * rest[..., 0], 0.6 - 1.3 * rest[..., 1]), mix(0.2, 0.55, openness) * (1 - 0.5 * veins)
+        parts.append(Part(points[:-1, None], colours, "wing", uv, wrinkles, clear, gloss=0.12))
     return parts
 
 
@@ -194,9 +197,11 @@ def _bones(level: Level, p: Postures, joints: np.ndarray) -> list[Part]:
         return Part(tube(lines, radii, sides, side), colours, "bone", gloss=0.3, is_tube=True)
 
     arm = along(joints[:, None, : WRIST + 1], 2 * shares)
-    thick = np.interp(shares, [0, 0.2, 0.44, 0.5, 0.62, 0.92, 1], [0.03, 0.021, 0.012, 0.014, 0.012, 0.007, 0.011])
+    thick = np.interp(
+        shares, [0, 0.06, 0.2, 0.44, 0.5, 0.62, 0.92, 1], [0.003, 0.029, 0.025, 0.014, 0.017, 0.016, 0.009, 0.013]
+    )
     fingers = np.stack([_finger(joints, number, shares) for number in range(4)], axis=1)
-    knuckled = mix(0.006, 0.0016, shares) + 0.002 * np.isin(shares, (0.5, 0.75))
+    knuckled = mix(0.0075, 0.002, shares) + 0.0025 * np.isin(shares, (0.5, 0.75))
     thumb = mix(joints[:, None, WRIST, None], joints[:, None, THUMB, None], shares[:, None]) - Z * 0.012 * (shares**4)[
         :, None
     ] * each(1 - p.ground, 3)
@@ -204,7 +209,7 @@ def _bones(level: Level, p: Postures, joints: np.ndarray) -> list[Part]:
     leg = along(np.stack([hip, joints[:, KNEE], joints[:, ANKLE]], axis=1)[:, None], 2 * shares)
     # Five toes, which point back and end in hooks.
     toe = vectors(
-        np.linspace(-0.016, 0.016, 5)[:, None] * shares**0.6, 0.055 * np.sin(1.9 * shares), -0.022 * shares**3
+        np.linspace(-0.027, 0.027, 5)[:, None] * shares**0.6, 0.055 * np.sin(1.9 * shares), -0.022 * shares**3
     )
     toes = each(joints[:, ANKLE], 2) + toe * each(vectors(1, 1, 1 - 0.6 * p.ground), 2)
     claws = tint(BONE, (0.2, 0.17, 0.13), shares > 0.7)[:, None]

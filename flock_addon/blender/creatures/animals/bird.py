@@ -72,7 +72,8 @@ class Bird:
             head_pitch=mix(-0.1 * p.ground, -1.15, lean) - 0.45 * p.flare * (1 - p.ground),
             head_yaw=p.look + 0.2 * p.bank, head_roll=p.cock + 0.5 * p.bank,
             head_shift=vectors(none, thrust, -rise + self.trunk.neck[0] * 0.018 * np.sin(p.angle) * p.beating),
-            crane=mix(np.radians(self.crane) * standing, -0.5, lean),
+            crane=mix(np.radians(self.crane) * standing, -0.3, lean),
+            rump=0.56 * p.ground * np.maximum(pitch, 0),  # which keeps the tail off the ground
         )  # fmt: skip
         height = carriage.bent(self._beak_line(np.ones(1)))[:, 0, 2] + PERCH_DEPTH - 0.004
         reach = np.maximum(height * smoothstep(0.55, 1, bow), np.minimum(height, 0) + 0 * bow) if bow.any() else none

@@ -29,7 +29,7 @@ PIGEON = Bird(
     Wing(-0.15, (0.13, 0.19, 0.17), 0.3, (0.31, 0.35, 0.42, 0.47, 0.45), Stroke(15, 54, 48, 0.5, (22, 8, 0.06)),
          flight=Vanes((0.17, 0.19, 0.235), (Band((0.74, 0.9), BAR, ARM),
              Band((0.62, 1.1), (0.05, 0.054, 0.068), HAND))),
-         coverts=Vanes(DOVE, (Band((0.7, 0.94), BAR, (0, 0.45)),)), lesser=Vanes((0.33, 0.36, 0.42)),
+         coverts=Vanes(DOVE, (Band((0.8, 1.1), BAR, (0, 0.45)),)), lesser=Vanes((0.33, 0.36, 0.42)),
          lining=(0.66, 0.67, 0.7)),
     Tail(0.24, 0.37, Vanes((0.15, 0.17, 0.215), (Band((0.78, 0.97), BAR),))),
     Beak(0.042, 0.012, 0.012, (0.03, 0.028, 0.03), base=(0.7, 0.68, 0.66), hook=0.35, fullness=0.65, droop=0.3),
@@ -78,7 +78,7 @@ GOOSE = Bird(
          lesser=Vanes(BROWN, (Band((0.94, 1.1), PALE),)),
          lining=(0.1, 0.085, 0.07), slots=0.3),
     Tail(0.27, 0.19, Vanes(BLACK), spread=28, corners=0.85),
-    Beak(0.062, 0.014, 0.016, (0.012, 0.012, 0.013), hook=0.15, fullness=0.45, droop=0.18),
+    Beak(0.062, 0.014, 0.016, (0.012, 0.012, 0.013), hook=0.15, fullness=0.3, droop=0.18),
     Legs((0.02, 0.02, 0.02), 0.23, 0.09, 0.008, is_webbed=True, claw=0.1), viewport=(0.6, 0.52, 0.42), stance=12,
     crane=72, deepest_bow=58, stride=0.34,
 )
@@ -104,7 +104,7 @@ FALCON = Bird(
          lesser=Vanes(STEEL, fringe=(0.11, 0.125, 0.155)),
          lining=(0.5, 0.47, 0.41), lining_bands=BARRED[::2], point=0.65, fan=26),
     Tail(0.23, 0.34, Vanes((0.12, 0.135, 0.165), (*BARRED, Band((0.975, 1.1), CREAM))), spread=13),
-    Beak(0.036, 0.013, 0.016, (0.045, 0.052, 0.07), base=YELLOW, hook=1.35, fullness=0.42, droop=0.12),
+    Beak(0.028, 0.016, 0.02, (0.045, 0.052, 0.07), base=YELLOW, hook=1.05, fullness=0.42, droop=0.12),
     Legs(YELLOW, 0.235, 0.1, 0.008, claw=0.28), viewport=(0.95, 0.6, 0.3), stance=36, crane=5, deepest_bow=61,
     stride=0.3,
 )
@@ -146,7 +146,7 @@ CROW = Bird(
          flight=Vanes((0.011, 0.011, 0.014)), coverts=Vanes((0.009, 0.01, 0.02)), lesser=Vanes((0.01, 0.01, 0.022)),
          lining=BLACK, slots=0.45, fan=-2),
     Tail(0.22, 0.41, Vanes((0.01, 0.01, 0.015)), spread=16, corners=0.9),
-    Beak(0.105, 0.016, 0.021, (0.012, 0.012, 0.013), hook=0.4, fullness=0.55, droop=0.06),
+    Beak(0.095, 0.018, 0.025, (0.012, 0.012, 0.013), hook=0.4, fullness=0.45, droop=0.06),
     Legs((0.014, 0.014, 0.015), 0.27, 0.1, 0.0075), viewport=(0.48, 0.5, 0.62), stance=28, crane=14, head_bob=0.15,
 )
 

@@ -131,10 +131,12 @@ def _monarch(around: np.ndarray, out: np.ndarray, is_fore: bool) -> np.ndarray:
 
 
 def _glassy(around: np.ndarray, out: np.ndarray, is_fore: bool) -> np.ndarray:
-    cross = (np.abs(out - 0.72 - 0.07 * np.sign(np.sin(2 * np.pi * 3 * around))) < 0.015) * (
-        np.abs(around - 0.45) < 0.3
+    cross = sum(
+        smoothstep(0.03, 0.01, np.abs(out - at - 0.04 * np.cos(2 * np.pi * 3 * around))) for at in (0.55, 0.78)
+    ) * (around < 0.75)
+    veins = np.maximum(
+        0.85 * _veins(around, out, 6, 0.2) * smoothstep(1, 0.85, out), np.maximum(0.6 * cross, around < 0.04)
     )
-    veins = np.maximum(_veins(around, out, 6, 0.12) * (out < 0.92), np.maximum(cross, around < 0.04))
     return tint(
         tint((0.4, 0.28, 0.13), (0.6, 0.6, 0.56), smoothstep(0, 0.6, out + 0 * around)), (0.07, 0.035, 0.012), veins
     )

@@ -185,6 +185,8 @@ class WingModel:
             + rise
             + fingers * 0.05 * (places - 0.7) * down**3
         )
+        # Folded, the hand slides under the arm's feathers.
+        height = height + 0.022 * each(smoothstep(0.6, 1, self.fold), 3) * smoothstep(0.56, 0.42, places)
         colours = _shaded(vanes.paint(places, down, across, 0.02 if level == Level.HIGH else 0.08), down, across, layer)
         grain = _barbs(count, down, across, reach_of * (reach[1] - reach[0]), breadth)
         return self._part(
@@ -248,12 +250,13 @@ class WingModel:
         spread = wing_plane.bent(points, self.wing.stroke, self.postures, wrist) + self.shoulder
         closed = each(smoothstep(0.5, 1, self.fold[:-1]) * (1 - self.postures.raised), 4)
         if (some := closed.ravel() > 0).any():
-            lift = _tail_lift(self.postures, self.carriage)
-            spread[some] = mix(spread[some], self._wrapped(points[some], wrist[some], lift[some]), closed[some])
+            wrapped = self._wrapped(points[some], wrist[some])
+            wrapped[..., 2] += self.carriage.raised(points[..., 1] + self.wing.shoulder + 0.05)[some]
+            spread[some] = mix(spread[some], wrapped, closed[some])
         uv = vectors(0.04 + flat[-1].real, 0.7 - flat[-1].imag * 1.3)
         return Part(self.carriage.carried(spread), colours, "wing", uv, **finish)
 
-    def _wrapped(self, flat: np.ndarray, wrist: np.ndarray, lift: np.ndarray) -> np.ndarray:
+    def _wrapped(self, flat: np.ndarray, wrist: np.ndarray) -> np.ndarray:
         """Folded, it lies on the flank with its wrist lowest, and its tip over the tail."""
         out, y, height = np.moveaxis(flat, -1, 0)
         y, rump = y + self.wing.shoulder + 0.05, self.trunk.rings[-2][0]
@@ -265,13 +268,7 @@ class WingModel:
         # And its inner edge under those of the back.
         gap = gap * mix(smoothstep(-0.05, 0.09, out), 1, behind)
         wide = wide * mix(1, 0.55, smoothstep(rump, rump + 0.3, y))
-        z = z + each(np.tan(lift), 3) * np.maximum(y - rump, 0)
         return vectors((wide + gap) * np.cos(around), y, z + (tall + gap) * np.sin(around))
-
-
-def _tail_lift(postures: Postures, carriage: Carriage) -> np.ndarray:
-    """In radians. On a perch, the tail and the wing tips are held clear of the ground."""
-    return postures.ground * 0.62 * np.maximum(carriage.pitch, 0)
 
 
 def tail(shape: Tail, trunk: Trunk, postures: Postures, carriage: Carriage, level: Level) -> Part:
@@ -291,8 +288,9 @@ def tail(shape: Tail, trunk: Trunk, postures: Postures, carriage: Carriage, leve
     flat = 0.8 * trunk.section(shape.root)[1] * sides + ways * (lengths * down - 1j * across * width * breadth)
     height = (-0.012 * np.abs(sides) - 0.0014 * np.sign(sides) * across) * (0.3 + down) + 0.0003 * sides
     lift = 0.3 * postures.flare * (1 - postures.ground) - 0.35 * postures.hop + 0.03 * postures.breath
-    lift = lift - 0.1 * np.cos(postures.angle - 0.8) * postures.beating - _tail_lift(postures, carriage)
+    lift = lift - 0.1 * np.cos(postures.angle - 0.8) * postures.beating
     points = turned(vectors(flat.real, flat.imag, height)[:-1], each(lift, 3), roll=each(-0.4 * postures.bank, 3))
+    points[..., 2] += carriage.raised(points[..., 1] + shape.root)
     colours = shape.vanes.paint(np.abs(sides), down, across, 0.02 if level == Level.HIGH else 0.08)
     return Part(
         carriage.carried(points + (0, shape.root, trunk.section(shape.root)[0] + 0.008)),

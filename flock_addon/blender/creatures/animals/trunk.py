@@ -143,6 +143,7 @@ class Carriage:
     head_roll: np.ndarray
     head_shift: np.ndarray  # P × 3, from where the neck would hold it
     crane: np.ndarray  # more pitch in the middle of the neck
+    rump: Any = 0.0  # how far the rump is bent up, with the tail and the wing tips that lie on it
 
     def carried(self, points: np.ndarray) -> np.ndarray:
         """Points of each posture, which go with the body."""
@@ -162,7 +163,13 @@ class Carriage:
         on_spine, head = weights(stations, share, is_smooth=False), smoothstep(0.3, 1, share)
         yaw, roll = each(self.head_yaw, axes) * head, each(self.head_roll, axes) * head
         offsets = turned(rest - on_spine @ rests, self._pitch(share, axes), yaw, roll)
-        return np.moveaxis(np.tensordot(on_spine, spine, (-1, 1)), -2, 0) + offsets
+        raised = turned(vectors(0, 0, self.raised(y[None])), each(self.pitch, axes)) if np.any(self.rump) else 0
+        return np.moveaxis(np.tensordot(on_spine, spine, (-1, 1)), -2, 0) + offsets + raised
+
+    def raised(self, y: np.ndarray) -> np.ndarray:
+        """How far the bend in the rump lifts what lies there, for each posture."""
+        behind = np.maximum(y - mix(self.trunk.rings[-3][0], self.trunk.rings[-2][0], 0.4), 0)
+        return each(np.tan(self.rump), y.ndim - 1) * behind * smoothstep(-0.1, 0.2, behind)
 
     def _pitch(self, share: np.ndarray, axes: int) -> np.ndarray:
         pitch, head, crane = (each(own, axes) for own in (self.pitch, self.head_pitch, self.crane))
