@@ -1,24 +1,26 @@
 """Keeping a large flock one thin sheet, which tilts as its birds bank and may fold."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from ...spatial.vectors import GRAVITY, UP, dot, length, ramp, unit
-from ..clock import STEP
+from ...spatial.vectors import GRAVITY, TINY, UP, dot, length, ramp, unit
 from ..perception import PERCEPTION
 from ..state import Attributes, Boids, Slot, attribute
 from ..view import WeightedRule
 from .trait import Surroundings, Trait, throng
-from .waves import BEGUN, WAVES, breath
+from .waves import WAVES, breath
 
 MEMORY, LEAN_MEMORY, DEPTH_MEMORY = 0.3, 0.06, 0.1  # the shares of running means that one look replaces
 LEAN = 1.5  # the sheet's slope, for each g of a long turn
 NEAR_THINNING, FAR_THINNING = 1.9, 0.55  # mostly near, so that the sheet can bend
 GATHERING, RESISTING, HEALING = 0.3, 13.0, 1.8  # pulls to the near middle, from it when pressed, and to the far one
-EASY_DEPTH, BREATHING = 0.16, 0.3  # the depth that it likes, and the share by which that comes and goes
+EASY_DEPTH, BREATHING = 0.165, 0.35  # the depth that it likes, and the share by which that comes and goes
 DISORDER = 0.9  # past this, twice the share of cruise by which far flockmates differ, it heeds them more
-NARROWING, NARROWING_TURN = 0.25, 0.1  # and the radians a second by which the narrow way moves round
+EASY_ASPECT, ASPECT_BREATHING = 1.9, 0.7  # the length that it likes, in widths, and by how much that comes and goes
+LENGTHENING, LENGTHWAYS = 0.3, 1.5  # and how much more that pull is along the heading, where cruising resists it
+SHORTENING = 0.3  # the share of that pull with which a sheet that is too long is drawn back
 EASY_SEARCH = 1.32  # the search radius, in gaps, of a boid that is not pressed
 
 
@@ -59,13 +61,9 @@ class Sheet(Trait):
         # Neighbours alone give way too slowly when a turn piles the flock up.
         pressed = np.maximum(1 - known.search_radius / (EASY_SEARCH * self.flock.gap), 0)
         thinning *= ramp(1.6 - 4 * pressed)
-        # A round sheet is drawn in at the sides, which leaves it long.
-        angle = swerve[BEGUN] * (NARROWING_TURN * STEP)
-        side = np.array([np.cos(angle), np.sin(angle), 0 * angle])
-        narrowing = ramp(5 * (1.05 - stretch)) * NARROWING
         wish = (
             normal * (dot(normal, middle * NEAR_THINNING + far * FAR_THINNING) * thinning)
-            + side * (dot(side, far) * narrowing)
+            + self._lengthening(boids, girth, breath(swerve))
             + middle * (GATHERING - RESISTING * pressed)
             + far * (np.minimum(np.maximum(stretch - 1, 0), 1.5) * HEALING)
         ) * (self.pull * GRAVITY)
@@ -76,3 +74,15 @@ class Sheet(Trait):
         )
         wish += (drift + known.body_velocity * disorder) * min(survey.weights["alignment"], 1)
         return SheetState(pull + (wish - pull) * MEMORY, lean, depth)
+
+    def _lengthening(self, boids: Boids, girth: float, breathing: np.ndarray) -> np.ndarray:
+        """A round sheet is drawn out along its length and in at its sides."""
+        x, y, _ = boids[PERCEPTION].body_offset * np.float32(-1 / girth)
+        xx, yy, xy = (float(product.sum()) for product in (x * x, y * y, x * y))
+        uneven, whole = math.hypot(xx - yy, 2 * xy) + TINY, xx + yy + 2 * TINY
+        aspect = math.sqrt((whole + uneven) / max(whole - uneven, TINY))
+        cos, sin = (xx - yy) / uneven, 2 * xy / uneven  # of twice the angle of the long axis
+        strain = np.array([cos * x + sin * y, sin * x - cos * y, 0 * x])
+        strain += boids.heading * (dot(strain, boids.heading) * LENGTHWAYS)
+        wanted = (EASY_ASPECT + ASPECT_BREATHING * breathing - aspect).clip(-SHORTENING, 1)
+        return strain * (wanted * (LENGTHENING / self.restraint(boids) ** 2))

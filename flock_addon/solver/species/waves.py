@@ -115,6 +115,10 @@ class Waves(Trait):
             swerve, ripple = self._begun(boids, swerve, ripple, survey)
         return WavesState(swerve, ripple) if survey.is_look or step % COPY_STEPS == 0 else None
 
+    def _haste(self, boids: Boids) -> float:
+        """Turns cross a very large flock faster, at up to about 40 m/s; else it would always be in two minds."""
+        return min(self.restraint(boids) ** -3, 2.5)
+
     def _seen_afar(self, boids: Boids, manoeuvre: np.ndarray, survey: Surroundings) -> np.ndarray:
         if manoeuvre[BEGUN].min() == manoeuvre[BEGUN].max():
             return manoeuvre
@@ -124,7 +128,7 @@ class Waves(Trait):
             who = who[~bound_apart(boids, who, other[who])]
         distance = length(survey.points.take(other[who], axis=1) - survey.points.take(who, axis=1))
         since = seconds_in(manoeuvre, survey.step).take(other[who])
-        reach = np.minimum(since * (JUMP_SPEED * flock.speed), flock.rejoin_distance * flock.span)
+        reach = np.minimum(since * (JUMP_SPEED * flock.speed * self._haste(boids)), flock.rejoin_distance * flock.span)
         who = who[(distance < reach) & (since < self.hold)]
         return _joined(manoeuvre, who, manoeuvre[:, other[who]], survey.step)
 
@@ -148,7 +152,7 @@ class Waves(Trait):
             chosen, inward = self._chosen(boids, swerve[:, who], who, survey)
             # Peeling away draws a flock out, and turning into it gathers it.
             wanted = np.clip(4 * (stretch[who] - EASY_STRETCH - BREATH_STRETCH * breath(swerve[:, who])), -0.7, 0.4)
-            suits = np.abs(inward - wanted * min(self.angle * self.restraint(boids) / 100, 1)) < 0.5
+            suits = np.abs(inward - wanted * min(self.angle * self.restraint(boids) ** 2 / 100, 1)) < 0.5
             swerve = _joined(swerve, who[suits], chosen[:, suits], step)
         return swerve, ripple
 
@@ -157,12 +161,13 @@ class Waves(Trait):
     ) -> np.ndarray:
         """Rested, with no other turn in sight, and either keen or about to stray from its space or its way."""
         speed, known, bounds, target = self.flock.speed, boids[PERCEPTION], survey.bounds, survey.target
-        rest = self.rest + REST_FOR_SIZE * known.body_distance[who] / speed
+        rest = self.rest + REST_FOR_SIZE * known.body_distance[who] / (speed * self._haste(boids))
         ready = (seconds_in(swerve[:, who], survey.step) > rest) & (length(known.body_velocity[:, who]) < CALM * speed)
         if not ready.any():
             return ready
         if bounds and (ready & ~keen).any():
-            beyond = bounds.way_in(boids.position[:, who], boids.velocity[:, who] * FORESIGHT, boids.emitter[who])[1]
+            stride = boids.velocity[:, who] * (FORESIGHT / self.restraint(boids) ** 2)
+            beyond = bounds.way_in(boids.position[:, who], stride, boids.emitter[who])[1]
             keen = keen | ((beyond > 0) & heeds(boids, bounds.hold(target, who), who))
         if target:
             astray = angle_between(boids.heading[:, who], target.aim[:, who]) > STRAYING * target.tolerance[who]
@@ -177,7 +182,7 @@ class Waves(Trait):
         # Those who flew the same last turn are of one mind about the next. A maverick is not, and may split the flock.
         mind = last[BEGUN].astype(np.int32) + boids.ids[who] * (boids.mood[0, who] < MAVERICKS)
         turn, climb, wheel = survey.rng.signed(mind, "course", 3 * COURSES).reshape(3, -1)
-        heading, sharpest = boids.heading[:, each], math.radians(self.angle) * self.restraint(boids)
+        heading, sharpest = boids.heading[:, each], math.radians(self.angle) * self.restraint(boids) ** 2
         yaw = np.arctan2(heading[1], heading[0]) + sharpest * (0.65 * turn + np.copysign(0.35, turn))
         pitch = np.radians(self.dive) * np.sin(climb * np.pi / 2)
         wheel = np.copysign(np.radians(self.wheel) * (1 + 0.3 * wheel), turn)
