@@ -10,7 +10,8 @@ from typing import TypeVar
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
-USUAL_THREADS = min(os.cpu_count() or 1, 4)  # more mostly wait for the interpreter lock
+USUAL_THREADS = min(os.cpu_count() or 1, 16)
+FEW_THREADS, JOBS_PER_THREAD = 4, 2  # more than a few mostly wait for the interpreter lock, unless each has much to do
 _threads = ContextVar("threads", default=USUAL_THREADS)
 
 
@@ -23,6 +24,10 @@ def using_threads(count: int | None) -> Iterator[None]:
         _threads.reset(token)
 
 
+def thread_count() -> int:
+    return _threads.get()
+
+
 def blocks(count: int, most: int) -> list[slice]:
     """Even blocks that depend on the count alone, so the number of threads cannot change a result."""
     pieces = -(-count // most)
@@ -30,7 +35,7 @@ def blocks(count: int, most: int) -> list[slice]:
 
 
 def run_all(work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
-    threads = min(_threads.get(), len(jobs))
+    threads = min(thread_count(), len(jobs), max(FEW_THREADS, len(jobs) // JOBS_PER_THREAD))
     if threads < 2:
         return [work(job) for job in jobs]
     with ThreadPoolExecutor(threads) as pool:

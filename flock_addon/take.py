@@ -1,22 +1,22 @@
 """Running a shot to its end, into memory or into a file."""
 
 import shutil
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from contextlib import closing
-from typing import TypeVar
+from functools import partial
 
 import numpy as np
 
 from . import memory
+from .errands import Job, Result
 from .files import AnyPath, replacing
 from .flight.arrays import ARRAYS, BYTES_PER_BOID_FRAME, Flight, Rows
 from .flight.file import FlightWriter
 from .parallel import using_threads
 from .shot.model import Shot
+from .solver.retake.retaking import LastTake, retaking
 from .solver.simulation import Simulation
 
-Result = TypeVar("Result")
-Job = Generator[float, None, Result]  # yields the share done, so that its caller can show it or stop
 Progress = Callable[[float], object]
 WORKING_BYTES_PER_BOID = 1000
 
@@ -65,14 +65,15 @@ def _size_of(shot: Shot) -> str:
     return f"{shot.boid_count:,} boids × {shot.frame_count:,} frames"
 
 
-def flying(shot: Shot, simulation: Simulation | None = None) -> Job[Flight]:
+def flying(shot: Shot, simulation: Simulation | None = None, last: LastTake | None = None) -> Job[Flight]:
+    """What still holds of the `last` take is not flown again, and this one is left there for the next."""
     advice = "Lower the count or frame_end, or use the command line"
     require_memory(shot, BYTES_PER_BOID_FRAME, advice)
     simulation = simulation or Simulation(shot)
     cast = simulation.cast()
     rows, row = Rows(cast), 0
     arrays = [np.empty((shot.frame_count, *a.shape), a.dtype) for a in (getattr(rows, name) for name in ARRAYS)]
-    for frame in simulation.frames():
+    for frame in simulation.frames(partial(retaking, last=last)):
         if frame:
             rows.update(frame)
             for name, array in zip(ARRAYS, arrays, strict=True):
@@ -93,7 +94,7 @@ def flying(shot: Shot, simulation: Simulation | None = None) -> Job[Flight]:
 
 
 def flying_to_file(shot: Shot, path: AnyPath) -> Job[tuple[str, ...]]:
-    """Holds one frame at a time, so the flight may be larger than memory. Returns the warnings."""
+    """A large flight is held one frame at a time, so it may be larger than memory. Returns the warnings."""
     require_memory(shot, 0, "Lower the count")
     with replacing(path) as draft:
         needed = shot.boid_count * shot.frame_count * FlightWriter.DISK_BYTES_PER_BOID_FRAME
@@ -103,7 +104,7 @@ def flying_to_file(shot: Shot, path: AnyPath) -> Job[tuple[str, ...]]:
         cast = simulation.cast()
         rows = Rows(cast)
         with FlightWriter(draft, shot.frame_count, rows) as writer:
-            for frame in simulation.frames():
+            for frame in simulation.frames(retaking):
                 if frame:
                     rows.update(frame)
                     writer.add_row()

@@ -12,9 +12,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from flock_addon import FlockError, parse_shot, simulate_many
+from flock_addon import FlockError, parse_shot, processes, simulate_many
 from flock_addon.shot.keyed import LazyShapes
-from flock_addon.tuning import processes
 from tests.sets import emitter, flock, fly, ground, same_take, shot
 
 ROOT = Path(__file__).parent.parent

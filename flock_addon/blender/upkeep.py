@@ -11,6 +11,7 @@ from .bake import homes, keyframes
 from .creatures import old_files
 from .handlers import Handlers
 from .overridable import match_groups
+from .takes.baking import LAST_TAKE
 
 
 def _local_bakes() -> Iterator[tuple[Object, Collection]]:
@@ -34,6 +35,7 @@ def _edited(_: Scene, depsgraph: Depsgraph) -> None:
 
 @persistent
 def _opened(*_: object) -> None:
+    LAST_TAKE.forget()
     _match_all_groups()
     for flock, _collection in _local_bakes():
         old_files.keep_look(flock)

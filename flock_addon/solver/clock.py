@@ -16,12 +16,17 @@ STEPS_PER_SECOND = 24
 STEP = 1 / STEPS_PER_SECOND
 
 
-@dataclass(frozen=True)
+@dataclass
 class Clock:
     """Time is counted in steps from the shot's first birth."""
 
     origin_frame: int
     fps: float
+    furthest_read: float = -np.inf  # the latest time for which any Track was asked; later keys have changed nothing
+
+    def note_read(self, time: float) -> None:
+        if time > self.furthest_read:
+            self.furthest_read = time
 
     def times(self, frames: np.ndarray) -> np.ndarray:
         # Rounded, so that one moment is one number whatever frame rate named it.
@@ -44,9 +49,10 @@ class Track:
 
     def __init__(self, keyed: Keyed, clock: Clock) -> None:
         self.times: list[float] = clock.times(keyed.frames).tolist()
-        self.values = keyed.values
+        self.values, self.clock = keyed.values, clock
 
     def at(self, time: float) -> np.ndarray:
+        self.clock.note_read(time)
         if len(self.times) == 1:
             return self.values[0]
         after = bisect_right(self.times, time)
@@ -95,6 +101,7 @@ class PoseTrack:
 
     def at(self, time: float) -> Pose:
         if self._still:
+            self.location.clock.note_read(time)
             return self._still
         matrix = matrix_of(normalised(self.rotation.at(time))) if len(self.rotation.times) > 1 else self._first_matrix
         return Pose(matrix, self.location.at(time)[:, None])

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..shot.flocks import Flock
 from ..shot.model import Shot
 from ..spatial.neighbours import Sight, nearest_in_view
 from ..spatial.vectors import TINY, dot, length
@@ -33,8 +34,7 @@ class GivingWay:
     def update(self, boids: Boids, flocks: list[Boids]) -> GivingWayState:
         pull = np.zeros_like(boids.velocity)
         for at, other in self.others.items():
-            radii, theirs = self.flock.radius + other.radius, flocks[at]
-            reach = ROOM * radii + (FORESEEN - SOON) * (self.flock.speed + other.speed)
+            radii, theirs, reach = self.flock.radius + other.radius, flocks[at], reach_between(self.flock, other)
             here, there = boids.position + boids.velocity * SOON, theirs.position + theirs.velocity * SOON
             if len(near := _near(there, here, reach)) and len(who := _near(here, there[:, near], reach)):
                 heeded, is_seen = _nearest(here[:, who], there[:, near], reach)
@@ -43,6 +43,16 @@ class GivingWay:
                 share = max((other.radius / radii) ** 2 * 2, LEAST_SHARE) if other.avoids_flocks else 2
                 pull[:, who] += (_dodges(offset, closing, ROOM * radii) * is_seen).sum(axis=1) * min(share, 1)
         return GivingWayState(pull)
+
+
+def reach_between(flock: Flock, other: Flock) -> float:
+    return ROOM * (flock.radius + other.radius) + (FORESEEN - SOON) * (flock.speed + other.speed)
+
+
+def box_of(boids: Boids) -> np.ndarray:
+    """Its low and high corners. Flocks whose boxes are out of reach of each other give no way."""
+    soon = boids.position + boids.velocity * SOON
+    return np.array([soon.min(axis=1, initial=np.inf), soon.max(axis=1, initial=-np.inf)])
 
 
 def _is_chase(shot: Shot, first: int, second: int) -> bool:

@@ -30,11 +30,11 @@ from .wind import DRIFT, Air
 
 
 class FlockModel:
-    def __init__(self, shot: Shot, index: int, clock: Clock, warnings: dict[str, None]) -> None:
+    def __init__(self, shot: Shot, index: int, clock: Clock) -> None:
         # What is built once, such as how far ahead to look, must serve the flock at its fastest.
         flock = self.flock = shot.flocks[index].at_its_fastest()
-        self.clock = clock
-        self.index, self.warnings, self.rng = index, warnings, Rng(shot.seed, index)
+        warnings: dict[str, None] = {}
+        self.clock, self.index, self.warnings, self.rng = clock, index, warnings, Rng(shot.seed, index)
         self.first_column = sum(other.count for other in shot.flocks[:index])
         self.spawners = [Spawner(flock, at, shot, clock, self.rng) for at in range(len(flock.emitters))]
         self.origin = self.spawners[0].centre(self.spawners[0].first_step)
@@ -57,6 +57,7 @@ class FlockModel:
         self._slots = [slot for slot, is_used in used.items() if is_used] + [trait.slot for trait in self.traits]
         self._warn_of_buried_emitters()
         self._warn_of_a_small_range()
+        self.first_warnings = tuple(warnings)
 
     def _warn_of_buried_emitters(self) -> None:
         """A closed room is fine when a destination is in it too, and a tank when there is none."""
@@ -115,13 +116,17 @@ class Model:
     def __init__(self, shot: Shot) -> None:
         self.shot, self.period = shot, period_of(shot)
         self.clock = Clock(shot.first_birth_frame, shot.frame_count / (self.period * STEP) if shot.loop else shot.fps)
-        self.warnings: dict[str, None] = dict.fromkeys(unlooped(shot) if shot.loop else ())
-        self.flocks = [FlockModel(shot, index, self.clock, self.warnings) for index in range(len(shot.flocks))]
+        self.flocks = [FlockModel(shot, index, copy(self.clock)) for index in range(len(shot.flocks))]
         self.first_step = min(spawner.first_step for flock in self.flocks for spawner in flock.spawners) - 1
         self.frame_times = self.clock.times(np.arange(shot.frame_start, shot.frame_end + 1))
         if shot.loop:
             self.first_step = min(self.first_step, math.floor(self.frame_times[0]) - 1)
         self.last_step = math.ceil(self.frame_times[-1])
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        own = (text for flock in self.flocks for text in flock.warnings)
+        return tuple(dict.fromkeys((*(unlooped(self.shot) if self.shot.loop else ()), *own)))
 
     def first_state(self) -> State:
         return State(self.first_step, self.shot.frame_start, tuple(flock.first_state() for flock in self.flocks))

@@ -1,11 +1,13 @@
 """The step loop, and frames sampled from it."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
+from ..errands import Unfinished, patience
 from ..flight.arrays import Cast, Frame
 from ..shot.model import Shot
 from ..spatial.quaternions import normalised
@@ -16,6 +18,7 @@ from .state import Boids, FlockState, Shown, State
 from .step import FlockSolver, advance
 
 FRAME_SKIN = 0.25  # of the steps' skin, which so leaves room for a frame's chord to cut inside the curve
+Frames = Iterator[Frame | None]
 
 
 class Simulation:
@@ -28,9 +31,12 @@ class Simulation:
         self.loop: Loop | None = like.loop if like else Loop(self.model) if shot.loop else None
         self._first_pass = 0.0  # the share of a loop's that is done
         self.state = self.model.first_state()
+        self.flying: Container[int] = range(len(shot.flocks))  # the other flocks stay as they are
+        self.patience: float = like.patience if like else math.inf  # seconds of finding routes, before a pause
+        self.unseen_step = -math.inf  # how far others have flown on its behalf
         # Results, like the frames: nothing in the flight depends on them.
         self._seen: set[int] = set()
-        self._passed: list[dict[int, np.ndarray]] = [{} for _ in shot.flocks]  # by step
+        self.passed: list[dict[int, np.ndarray]] = [{} for _ in shot.flocks]  # by step
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -43,29 +49,40 @@ class Simulation:
 
     @property
     def progress(self) -> float:
-        share = (self.state.step - self.model.first_step) / max(self.model.last_step - self.model.first_step, 1)
+        share = (self.step_reached - self.model.first_step) / max(self.model.last_step - self.model.first_step, 1)
         return (self._first_pass + share) / 2 if self.loop else share
+
+    @property
+    def step_reached(self) -> float:
+        return min(max(self.state.step, self.unseen_step), self.model.last_step)
 
     def cast(self) -> Cast:
         return self.model.cast()
 
     def passed_by(self, flock: int) -> np.ndarray:
         """In order, each time that a boid flew on from a goal: its id, the frame, and the goal's index in the shot."""
-        steps = sorted(step for step in self._passed[flock] if step <= self.state.step)
-        return np.concatenate([np.zeros((0, 3), np.int32), *(self._passed[flock][step] for step in steps)])
+        steps = sorted(step for step in self.passed[flock] if step <= self.state.step)
+        return np.concatenate([np.zeros((0, 3), np.int32), *(self.passed[flock][step] for step in steps)])
 
-    def frames(self) -> Iterator[Frame | None]:
-        """Each frame in turn, and None after each step, so that a caller is never kept waiting through a pre-roll."""
+    def frames(self, flying_on: Callable[["Simulation"], Frames] | None = None) -> Frames:
+        """Each frame in turn, and None after each step, so that a caller is never kept waiting through a pre-roll.
+
+        The frames still to be flown may come from another `flying_on` than its own.
+        """
         if self.loop:
             yield from self._flying_first_pass(self.loop)
             if self.loop.start and self.state.step == self.model.first_step:
                 self.state = self.loop.start
-        yield from self._flying(self.loop.closed if self.loop else lambda state: state)
+        yield from (flying_on or Simulation.flying_on)(self)
+
+    def flying_on(self) -> Frames:
+        for is_frame in self.steps(self.loop.closed if self.loop else lambda state: state):
+            yield self.frame_of([own.shown for own in self.state.flocks]) if is_frame else None
 
     def _flying_first_pass(self, loop: Loop) -> Iterator[None]:
         first = Simulation(self.shot, self)
         while not loop.start:
-            for _ in first._flying(loop.recorded):
+            for _ in first.steps(loop.recorded):
                 self._first_pass = max(self._first_pass, 2 * first.progress)
                 yield None
             while not loop.start and first.state.frame > self.shot.frame_end:
@@ -73,21 +90,24 @@ class Simulation:
 
     def _advanced(self) -> State:
         state = self.state
-        return State(state.step + 1, state.frame, advance(self.model, state.flocks, state.step))
+        return State(state.step + 1, state.frame, advance(self.model, state.flocks, state.step, self.flying))
 
-    def _flying(self, amended: Callable[[State], State]) -> Iterator[Frame | None]:
+    def steps(self, amended: Callable[[State], State] = lambda state: state) -> Iterator[bool]:
+        """Says after each piece of work whether the state now shows a new frame."""
         while (state := self.state).frame <= self.shot.frame_end:
             if state.step < self.model.frame_times[state.frame - self.shot.frame_start]:
-                self.state = amended(self._advanced())
-                for flock, own in zip(self.model.flocks, self.state.flocks, strict=True):
-                    self._record_passing(flock, own.boids, self.state.step)
-                yield None
+                with suppress(Unfinished), patience(self.patience):  # a step changes nothing, so it can be tried again
+                    self.state = amended(self._advanced())
+                    for flock, own in zip(self.model.flocks, self.state.flocks, strict=True):
+                        self._record_passing(flock, own.boids, self.state.step)
+                yield False
                 continue
-            flocks = tuple(self._shown(*pair) for pair in zip(self.model.flocks, state.flocks, strict=True))
+            pairs = zip(self.model.flocks, state.flocks, strict=True)
+            flocks = tuple(self._shown(flock, own) if flock.index in self.flying else own for flock, own in pairs)
             self.state = State(state.step, state.frame + 1, flocks)
-            yield self._frame_of([own.shown for own in flocks])
+            yield True
 
-    def _frame_of(self, shown: Sequence[Shown]) -> Frame:
+    def frame_of(self, shown: Sequence[Shown]) -> Frame:
         self._seen.update(at for at, own in enumerate(shown) if len(own.ids))
         return Frame(
             columns=np.concatenate([s.ids + f.first_column for s, f in zip(shown, self.model.flocks, strict=True)]),
@@ -98,7 +118,7 @@ class Simulation:
 
     def _record_passing(self, flock: FlockModel, boids: Boids, step: int) -> None:
         if flock.goals and flock.goals.itinerary.has_chain:
-            self._passed[flock.index][step] = flock.goals.passed(boids, self.model.clock.frame(step))
+            self.passed[flock.index][step] = flock.goals.passed(boids, self.model.clock.frame(step))
 
     def _shown(self, flock: FlockModel, state: FlockState) -> FlockState:
         """With the boids as they are on the next frame, which may lie between the last two steps."""

@@ -1,5 +1,7 @@
 """One step: perceive, decide, move."""
 
+from collections.abc import Container
+
 import numpy as np
 
 from ..parallel import blocks, run_all
@@ -25,11 +27,13 @@ SORT_STEPS = 24
 PERCHING_SKIN = 0.1  # radii
 
 
-def advance(model: Model, states: tuple[FlockState, ...], step: int) -> tuple[FlockState, ...]:
-    """From `step` to the next. Each flock sees the others as they are on `step`."""
+def advance(model: Model, states: tuple[FlockState, ...], step: int, flying: Container[int]) -> tuple[FlockState, ...]:
+    """From `step` to the next, for the flocks with these indices. Each sees the others as they are on `step`."""
     world = World(step, [state.boids for state in states])
     return tuple(
         FlockSolver(flock.at(step)).advance(state, _without_the_caught(model, world, flock.index), world)
+        if flock.index in flying
+        else state
         for flock, state in zip(model.flocks, states, strict=True)
     )
 

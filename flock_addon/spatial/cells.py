@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..errands import Work
+from ..parallel import blocks, thread_count
+from .bvh import QUERY_BLOCK
 from .instanced import Tree
 from .vectors import length
 
@@ -47,7 +50,7 @@ class Lattice:
     def measured(self, corner: np.ndarray, level: np.ndarray, limit: np.ndarray | float) -> Cells:
         return Cells(corner, level, *self.bvh.room(self.centres(corner, level), limit))
 
-    def halved(self, cells: Cells) -> Cells:
+    def _halved(self, cells: Cells) -> Cells:
         level = np.repeat(cells.level - 1, 8)
         corner = (cells.corner[:, :, None] + (OCTANTS << (cells.level - 1)[:, None])).reshape(3, -1)
         # The parent's nearest point is no nearer than the child's own, and prunes the search.
@@ -56,10 +59,18 @@ class Lattice:
         limit = length(self.centres(corner, level) - nearest) * (1 + 1e-6) + 1e-4
         return self.measured(corner, level, limit + np.repeat(cells.room, 8) * self.bvh.roughness)
 
-    def refined(self, cells: Cells, wants_split: Callable[[Cells], np.ndarray], most: float = np.inf) -> Cells:
+    def halving(self, cells: Cells) -> Work[Cells]:
+        parts = []
+        for part in blocks(len(cells), QUERY_BLOCK // 8 * thread_count()):
+            parts.append(self._halved(cells.picked(np.arange(part.start, part.stop))))
+            yield
+        return Cells.joined(parts)
+
+    def refining(self, cells: Cells, wants_split: Callable[[Cells], np.ndarray], most: float = np.inf) -> Work[Cells]:
         """Stops short of the finest cubes rather than make more than `most`."""
         leaves, count = [], len(cells)
         while (split := wants_split(cells) & (cells.level > 0)).any() and (count := count + 7 * split.sum()) <= most:
             leaves.append(cells.picked(~split))
-            cells = self.halved(cells.picked(split))
+            yield
+            cells = yield from self.halving(cells.picked(split))
         return Cells.joined([*leaves, cells])

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..errands import done
 from .cells import Cells, Lattice
 from .instanced import Tree
 from .vectors import dot, length
@@ -57,7 +58,7 @@ class DistanceField:
     def _add_bricks(self, bricks: np.ndarray) -> None:
         lattice, keys = self.lattice, _keys_of(bricks)
         roots = lattice.measured(bricks * BRICK, np.full(len(keys), BRICK_LEVEL), 2 * BRICK * lattice.unit + self.reach)
-        cells = lattice.refined(roots, self._wants_split)
+        cells = done(lattice.refining(roots, self._wants_split))
         entries = np.where(self._wants_split(roots), BRICK**3, 1)
         starts, table = np.cumsum(entries) - entries, np.empty(entries.sum(), np.int32)
         x, y, z = cells.corner & (BRICK - 1)

@@ -7,16 +7,15 @@ from typing import Any
 
 from .. import memory
 from ..flight.arrays import BYTES_PER_BOID_FRAME, Flight
+from ..processes import BYTES_PER_TRIANGLE, WORKER_BYTES, Workers
 from ..shot.kinds import Number, refuse
 from ..shot.model import Shot
 from ..solver.resume.locked import Resumed
 from ..solver.resume.trail import Past
 from ..take import WORKING_BYTES_PER_BOID, Job, Progress, finish, flying, require_memory
-from .processes import Workers
 from .variations import flock_index, varied
 
 USUAL_MOST_WORKERS, MOST_WORKERS = 12, 256
-WORKER_BYTES, BYTES_PER_TRIANGLE = 150_000_000, 1500  # Python and numpy; a prepared set
 
 
 @dataclass(frozen=True)

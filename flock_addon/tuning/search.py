@@ -14,13 +14,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import FlockError
+from ..processes import Workers
 from ..shot.model import Shot
 from ..take import Job, Progress, finish, within
 from .batch import Subject
 from .cmaes import CMAES
 from .genes import Genes
 from .levers import MOST_STEADYINGS, STEADYING, Correction, levers_for
-from .processes import Workers
 from .trials import Judge, Trial, mean_of, tried
 from .variations import Variation, flock_index, varied
 from .wishes import MEASURES, Measures, checked_wish

@@ -91,7 +91,7 @@ def test_tracks_fill_in_the_wish(flock, tmp_path):
 @pytest.mark.parametrize("name", ["tune", "audition"])
 def test_esc_ends_the_workers_and_changes_nothing(flock, press, name, tmp_path, monkeypatch):  # noqa: F811
     wish_for(flock, speed=4)
-    before, subprocess, started = exported(tmp_path), module("tuning.processes").subprocess, []
+    before, subprocess, started = exported(tmp_path), module("processes").subprocess, []
     start = subprocess.Popen
     monkeypatch.setattr(subprocess, "Popen", lambda *a, **k: started.append(start(*a, **k)) or started[-1])
 

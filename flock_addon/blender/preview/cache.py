@@ -3,15 +3,18 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from ...flight.arrays import Cast, Frame
 from ...shot.model import Shot
+from ...solver.retake.retaking import LastTake, retaking
 from ...solver.simulation import Simulation
 
 MOST_FRAMES = 10_000
 MOST_BOID_FRAMES = 5_000_000  # at 20 bytes each
+ROUTING_SECONDS = 0.02  # at a time
 
 
 class Take:
@@ -55,7 +58,8 @@ def evenly(flock: np.ndarray, most: int) -> np.ndarray:
 class Run:
     """A take being flown, one step of the solver at a time."""
 
-    def __init__(self, simulation: Simulation) -> None:
+    def __init__(self, simulation: Simulation, last: LastTake | None = None) -> None:
+        simulation.patience, self._last = ROUTING_SECONDS, last
         self.simulation, self.take = simulation, Take(simulation.shot, simulation.cast())
         self.unshown: dict[int, Snapshot] = {}
         self.steps = self._steps()
@@ -63,11 +67,11 @@ class Run:
     @property
     def has_flown(self) -> bool:
         """Whether it is past any pre-roll and locked frames."""
-        return self.simulation.state.frame > self.take.frames[0]
+        return self.simulation.step_reached > self.simulation.model.frame_times[0]
 
     def _steps(self) -> Iterator[None]:
         numbers = iter(self.take.frames)
-        for frame in self.simulation.frames():
+        for frame in self.simulation.frames(partial(retaking, last=self._last, streams=True)):
             if frame:
                 self.unshown[next(numbers)] = self.take.snapshot(frame)
             yield

@@ -9,6 +9,7 @@ from ...errors import FlockError
 from ...memory import running_out_explained
 from ...shot.fingerprint import fingerprint
 from ...shot.model import Shot
+from ...solver.retake.retaking import LastTake
 from ...solver.simulation import Simulation
 from ...take import Job
 from .cache import FrameCache, Run
@@ -39,6 +40,7 @@ class PreviewScheduler:
         self.flight_warnings: tuple[str, ...] = ()
         self._job: Job[Reading] | None = None
         self._run: Run | None = None
+        self._last_takes = LastTake(), LastTake()  # the true one, and the rough one
         self._rough_mark: bytes | None = None  # fingerprints: of the last rough reading,
         self._flown: bytes | None = None  # of the true take that is flying or flown,
         self._routed: bytes | None = None  # and of the routes last found
@@ -113,7 +115,8 @@ class PreviewScheduler:
         self._rough_mark = mark if is_rough else self._rough_mark
 
     def _start(self, shot: Shot, mark: bytes | None) -> None:
-        self._run, self._flown, self.is_rough = Run(self.reading.simulation_of(shot)), mark, mark is None
+        self._flown, self.is_rough = mark, mark is None
+        self._run = Run(self.reading.simulation_of(shot), self._last_takes[self.is_rough])
         self._unshown_seconds, self._is_new = 0, True
 
     @running_out_explained()

@@ -7,12 +7,16 @@ from bpy.types import Context, Object, Scene
 
 from ...analysis.marks import missed_marks
 from ...shot.model import Shot
+from ...solver.retake.retaking import LastTake
 from ...take import Job, finish, flying
 from .. import bake, manifest
 from ..bake import edits
 from ..scene.reading import SceneReader
 from . import changes, locking, record, report, retiming
 from .progress import stage
+
+ROUTING_SECONDS, ROUTING_SECONDS_PER_BOID = 0.04, 1e-5  # at a time; after each pause, a step is begun again
+LAST_TAKE = LastTake()
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,8 @@ def baking_scene(context: Context, method: str | None = None) -> Job[BakeResult]
         kept = locking.read_locked(scene, reader.outline)
         shot = yield from stage("Reading the scene", reader.reading(context), 0, 0.1)
         simulation = locking.simulation_of(scene, shot, kept)
-        flight = yield from stage("Flying", flying(shot, simulation), 0.1, 0.75)
+        simulation.patience = ROUTING_SECONDS + ROUTING_SECONDS_PER_BOID * shot.boid_count
+        flight = yield from stage("Flying", flying(shot, simulation, LAST_TAKE), 0.1, 0.75)
         lock = locking.lock_of(scene)
         reports = yield from stage("Checking", report.reporting(shot, flight, lock), 0.75, 0.8)
         goals = [(goal.name, goal.flock.order) for goal in locking.goals_of(scene, shot)]
@@ -77,5 +82,6 @@ def clear_scene(scene: Scene) -> None:
     """Removes the bake with its warnings and its lock."""
     locking.require_no_other_lock(scene)
     bake.clear(scene)
+    LAST_TAKE.forget()
     scene.flock.warnings.clear()
     scene.flock.use_lock = False

@@ -2,20 +2,23 @@
 
 import numpy as np
 
+from ...errands import Work
 from ...spatial.vectors import length, spread_ranges
 
 
 class Graph:
-    def __init__(self, count: int, a: np.ndarray, b: np.ndarray, lengths: np.ndarray) -> None:
+    def linking(self, count: int, a: np.ndarray, b: np.ndarray, lengths: np.ndarray) -> Work[None]:
         """Each link is given once, and leads both ways."""
         order = np.sort((np.concatenate([a, b]).astype(np.int64) << 32) | np.arange(2 * len(a))) & (2**32 - 1)
+        yield
         self.links, self.link_lengths = np.concatenate([b, a])[order], np.concatenate([lengths, lengths])[order]
+        yield
         self.link_counts = np.bincount(a, minlength=count) + np.bincount(b, minlength=count)
         self.link_starts = np.cumsum(self.link_counts) - self.link_counts
 
     def shortest_ways(
         self, seeds: np.ndarray, head_start: np.ndarray, toll: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
+    ) -> Work[tuple[np.ndarray, np.ndarray]]:
         """Dijkstra's search, a wave at a time: each place's cost to a seed, and the next place on its way."""
         cost, onward = np.full(len(toll), np.inf, np.float32), np.arange(len(toll), dtype=np.int32)
         cost[seeds] = head_start
@@ -36,6 +39,7 @@ class Graph:
             cost[target], onward[target] = offer[better], origin[better]
             wave = np.concatenate([wave[~due], target[~is_open[target]]])
             is_open[target] = True
+            yield
         return cost, onward
 
 

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from ...errands import Work
 from ...spatial.vectors import length
 from ..collision.bodies import Body
 from ..collision.ground import Ground
@@ -20,7 +21,7 @@ class GroundMap(Graph):
     def __init__(
         self, ground: Ground, walls: Body, starts: np.ndarray, ends: np.ndarray, detour: float, step: int
     ) -> None:
-        """Spreads from the starts, to so many lengths of the journey beyond its ends."""
+        """It reaches so many lengths of the journey beyond its ends, and is empty until it has been `spreading`."""
         self.ground, self.walls, self.step = ground, walls, step
         ends = np.concatenate([starts, ends], axis=1)[:2]
         margin = detour * max(float(np.ptp(ends, axis=1).max()), LEAST_MARGIN * ground.height)
@@ -30,7 +31,10 @@ class GroundMap(Graph):
         self.columns = int(self.shape.prod())
         self.heights = np.full((LAYERS, self.columns), np.nan)
         self.is_closed = True  # whether walls and cliffs end it all round
-        beside = self._flooded(starts)
+        self._starts = starts
+
+    def spreading(self) -> Work["GroundMap"]:
+        beside = yield from self._flooding(self._starts)
 
         # Only the spots that were reached are kept. NONE indexes the last entry of a table.
         spots = np.flatnonzero(~np.isnan(self.heights))
@@ -42,11 +46,13 @@ class GroundMap(Graph):
         diagonals = (np.where(side[north] == north[side], north[side], NONE) for side in (east, west))
         b = np.concatenate([row[:-1] for row in (east, north, *diagonals)])
         a, b = np.tile(own, 4)[b != NONE], b[b != NONE]
-        super().__init__(len(spots), a, b, length(self.points[:, a] - self.points[:, b]).astype(np.float32))
+        yield from self.linking(len(spots), a, b, length(self.points[:, a] - self.points[:, b]).astype(np.float32))
         rim = np.flatnonzero((beside[:, :-1] == NONE).any(axis=0))
-        self.room = self.shortest_ways(rim, np.full(len(rim), self.cell / 2), np.ones(len(spots), np.float32))[0]
+        ways = self.shortest_ways(rim, np.full(len(rim), self.cell / 2), np.ones(len(spots), np.float32))
+        self.room: np.ndarray = (yield from ways)[0]
+        return self
 
-    def _flooded(self, starts: np.ndarray) -> np.ndarray:
+    def _flooding(self, starts: np.ndarray) -> Work[np.ndarray]:
         """Side × spot: the spot that one step leads to."""
         beside, is_done = np.full((4, self.heights.size), NONE), np.zeros(self.heights.size, bool)
         wave = self._reached(starts, self._points(self._column(starts)) - starts)
@@ -54,6 +60,7 @@ class GroundMap(Graph):
             is_done[wave] = True
             reached = self._reached(np.tile(self._points(wave), 4), SIDES.repeat(len(wave), axis=1) * self.cell)
             beside[:, wave], wave = reached.reshape(4, -1), reached
+            yield
         return beside
 
     def _reached(self, start: np.ndarray, offset: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ...errands import Work
 from ...spatial.vectors import UP, dot, length, level_left, ramp, unit
 from ..collision.colliders import TIGHT
 from .graph import roundabouts
@@ -15,9 +16,12 @@ SLACK = 0.3  # the share of a spot's room by which a taut line may pass it
 
 
 class GroundRoute:
-    def __init__(self, ground_map: GroundMap, journey: Journey) -> None:
-        self.map, self.journey, self.goal = ground_map, journey, np.array(journey.goal)[:, None]
-        offset, room = ground_map.points - self.goal, ground_map.room
+    def __init__(self, ground_map: GroundMap, journey: Journey, cost: np.ndarray, onward: np.ndarray) -> None:
+        self.map, self.journey, self.cost, self.onward = ground_map, journey, cost, onward
+
+    @classmethod
+    def finding(cls, ground_map: GroundMap, journey: Journey) -> Work["GroundRoute"]:
+        offset, room = ground_map.points - np.array(journey.goal)[:, None], ground_map.room
         distance = length(offset * (1 - UP))
         seeds = np.flatnonzero(distance <= max(0.8 * journey.radius, ground_map.cell))
         # Of two layers under a goal, the nearer is meant.
@@ -25,10 +29,11 @@ class GroundRoute:
         seeds = seeds[drop <= drop.min(initial=np.inf) + distance[seeds] + ground_map.cell]
         toll = 1 + WALL_TOLL * ramp(1 - room / (journey.half_width + journey.safe_distance)) ** 2
         toll += SQUEEZE_TOLL * ramp(1 - room / journey.safe_distance) ** 2
-        self.cost, self.onward = ground_map.shortest_ways(seeds, distance[seeds], toll.astype(np.float32))
+        cost, onward = yield from ground_map.shortest_ways(seeds, distance[seeds], toll.astype(np.float32))
+        return cls(ground_map, journey, cost, onward)
 
-    def rerouted(self, journey: Journey) -> "GroundRoute":
-        return GroundRoute(self.map, journey)
+    def rerouting(self, journey: Journey) -> Work["GroundRoute"]:
+        return GroundRoute.finding(self.map, journey)
 
     def reaches(self, points: np.ndarray) -> bool:
         spot = self.map.spot_for(points)

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from ...errands import Work
 from ...memory import require_memory
-from ...parallel import run_all
+from ...parallel import blocks, run_all, thread_count
 from ...spatial.cells import Cells, Lattice
 from ...spatial.instanced import Tree
 from ...spatial.vectors import TINY, dot, length, ramp
@@ -21,6 +22,8 @@ NEIGHBOURHOOD = _AROUND[:, np.isin(np.abs(_AROUND).sum(axis=0), (1, 2))]
 
 
 class NavOctree(Graph):
+    """Made by `around` or `finer_round`."""
+
     def __init__(self, lattice: Lattice, top_level: int, cells: Cells, span: float) -> None:
         advice = "Turn off Find Routes (find_routes), or use fewer obstacles between the emitters and the goals"
         require_memory(len(cells) * BYTES_PER_CELL, f"The routes' {len(cells):,} cells", advice)
@@ -29,18 +32,23 @@ class NavOctree(Graph):
         self.lattice, self.top_level, self.span = lattice, top_level, span
         self.cells, self.codes = cells.picked(order), codes[order]
         self.centres, self.sides = lattice.centres(self.cells.corner, self.cells.level), lattice.sides(self.cells.level)
-        self.touching = self._touching_pairs()
-        a, b = self.touching
+
+    def _linked(self) -> Work["NavOctree"]:
+        yield
+        a, b = self.touching = yield from self._touching_pairs()
         # Two cubes are linked when their empty balls overlap enough for a boid to pass; no ray is needed.
-        ball = np.sqrt(np.maximum(self.cells.room**2 - (SQUEEZE * span) ** 2, 0)).astype(np.float32)
+        ball = np.sqrt(np.maximum(self.cells.room**2 - (SQUEEZE * self.span) ** 2, 0)).astype(np.float32)
         ball[ball == 0] = -np.inf
         local = (self.centres - self.centres.mean(axis=1, keepdims=True)).astype(np.float32)
+        yield
         gap = length(local.take(a, axis=1) - local.take(b, axis=1))
+        yield
         linked = ball[a] + ball[b] >= gap
-        super().__init__(len(cells), a[linked], b[linked], gap[linked])
+        yield from self.linking(len(self.cells), a[linked], b[linked], gap[linked])
+        return self
 
     @classmethod
-    def around(cls, bvh: Tree, ends: np.ndarray, span: float) -> "NavOctree":
+    def around(cls, bvh: Tree, ends: np.ndarray, span: float) -> Work["NavOctree"]:
         """Covers the ends (the goal first) and the obstacles, but no more of a vast ground than a detour could use."""
         near_low, near_high = ends.min(axis=1, keepdims=True), ends.max(axis=1, keepdims=True)
         furthest = 4 * float(length(near_high - near_low)[0]) + 1000 * span
@@ -60,9 +68,10 @@ class NavOctree(Graph):
             return sides > np.where(cells.room < 0.87 * sides, wanted, 6 * wanted)
 
         root = lattice.measured(np.zeros((3, 1), np.int64), np.array([top_level]), 1e9)
-        return cls(lattice, top_level, lattice.refined(root, wants_split, MOST_FIRST_CELLS), span)
+        cells = yield from lattice.refining(root, wants_split, MOST_FIRST_CELLS)
+        return (yield from cls(lattice, top_level, cells, span)._linked())
 
-    def finer_round(self, region: np.ndarray, most_cells: int) -> "NavOctree | None":
+    def finer_round(self, region: np.ndarray, most_cells: int) -> Work["NavOctree | None"]:
         """Halves the cubes at surfaces in and near a region; None if they are as fine as can be, or too many."""
         a, b = self.touching
         coarse = (self.cells.room < self.sides) & (self.cells.level > 0)
@@ -70,16 +79,17 @@ class NavOctree(Graph):
             grown = region.copy()
             grown[a[region[b]]] = grown[b[region[a]]] = True
             region = grown
+            yield
             if hop == 0 and not (region & coarse).any():
                 return None
         split = region & coarse
         split &= self.cells.level >= self.cells.level[split].max() - 2
         if len(self.cells) + 7 * split.sum() > most_cells:
             return None
-        cells = Cells.joined([self.cells.picked(~split), self.lattice.halved(self.cells.picked(split))])
-        return NavOctree(self.lattice, self.top_level, cells, self.span)
+        cells = Cells.joined([self.cells.picked(~split), (yield from self.lattice.halving(self.cells.picked(split)))])
+        return (yield from NavOctree(self.lattice, self.top_level, cells, self.span)._linked())
 
-    def _touching_pairs(self) -> tuple[np.ndarray, np.ndarray]:
+    def _touching_pairs(self) -> Work[tuple[np.ndarray, np.ndarray]]:
         """Each pair of cubes that share a face or an edge, found once, from the smaller."""
         cells, own = self.cells, np.arange(len(self.cells), dtype=np.int64)
         side = 1 << cells.level
@@ -93,8 +103,14 @@ class NavOctree(Graph):
             pairs = (own << 32) | other
             return pairs[(rise == 0) & (own < other)], pairs[rise > 0]
 
-        equal, larger = zip(*run_all(towards, list(NEIGHBOURHOOD.T)), strict=True)
+        found = []
+        for part in blocks(NEIGHBOURHOOD.shape[1], thread_count()):
+            yield
+            found += run_all(towards, list(NEIGHBOURHOOD.T[part]))
+        equal, larger = zip(*found, strict=True)
+        yield
         repeated = np.sort(np.concatenate(larger))
+        yield
         pairs = np.concatenate([*equal, repeated[np.diff(repeated, prepend=-1) > 0]])
         return (pairs >> 32).astype(np.int32), (pairs & (2**32 - 1)).astype(np.int32)
 

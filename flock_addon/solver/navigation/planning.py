@@ -1,23 +1,24 @@
 """The route to one destination at any step. It follows from the shot alone, so a state need not hold it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 
+from ...errands import Errand, Work
 from ...spatial.vectors import length
 from ..clock import STEPS_PER_SECOND
-from ..collision.bodies import Body, Recent
+from ..collision.bodies import Body, Kept, Recent
 from ..collision.colliders import Colliders, Landmarks, safe_distance
 from ..collision.ground import Ground
 from ..spawn import Spawner
 from .destination import Destination
 from .ground_map import GroundMap
 from .ground_routes import GroundRoute
-from .octree import FOCUS, NavOctree
-from .routes import Journey, Route, find_route
+from .octree import FOCUS
+from .routes import Journey, Route, finding_route
 
 REPLAN_STEPS = STEPS_PER_SECOND
 DETOURS = 0.6, 2.5  # how far round the ends the ground is mapped, in lengths of the journey: at first, and then
@@ -42,7 +43,7 @@ class Planner(Generic[Way]):
         self.destination, self.colliders, self.spawners, self.warnings = destination, colliders, spawners, warnings
         self.flock, self._first = colliders.flock, min(spawner.first_step for spawner in spawners) // REPLAN_STEPS
         self._plans: list[Plan] = []
-        self._routes, self._chases, self._has_checked = Recent(3), Recent(3), bool(destination.quarry)
+        self._routes, self._reroutes, self._has_checked = Recent(3), Recent(3), bool(destination.quarry)
         destination.roundabout = self._roundabout
 
     def _roundabout(self, points: np.ndarray, step: int) -> np.ndarray | float:
@@ -60,7 +61,7 @@ class Planner(Generic[Way]):
             return None
         ceiling = max(base.journey.ceiling, float(place[2]))
         journey = replace(base.journey, goal=tuple(place.tolist()), ceiling=ceiling)
-        return self._chases.get((base, journey), lambda: base.rerouted(journey))
+        return _found_once(self._reroutes, (base, journey), partial(base.rerouting, journey))
 
     def _next_plan(self, step: int) -> Plan:
         plan = Plan(step, self.destination.centre(step), self.colliders.landmarks(step))
@@ -76,7 +77,13 @@ class Planner(Generic[Way]):
         return replace(plan, last_goal=last.goal)
 
     def _route(self, plan: Plan) -> Way | None:
-        return self._routes.get(plan, lambda: self._found(plan))
+        return self._routes.get(plan, partial(self._rerouted if plan.base else self._found, plan))
+
+    def _rerouted(self, plan: Plan) -> Way | None:
+        """A destination on the move may only be passing through a wall, which is not worth a closer look."""
+        assert plan.base
+        base, journey = self._route(plan.base), self._journey(plan)
+        return base and _found_once(self._reroutes, (base, journey), partial(base.rerouting, journey))
 
     def _found(self, plan: Plan) -> Way | None:
         raise NotImplementedError
@@ -111,16 +118,13 @@ class Planner(Generic[Way]):
 class AirPlanner(Planner[Route]):
     def _found(self, plan: Plan) -> Route | None:
         journey, span, starts = self._journey(plan), self.flock.span, list(self._starts(plan.step).values())
-        if plan.base:
-            # A destination on the move may only be passing through a wall, which is not worth a closer look.
-            base = self._route(plan.base)
-            return base and base.rerouted(journey)
         if not (body := self.colliders.frozen(plan.landmarks, plan.step)):
             return None
         ends = self._ends(plan)
-        route = body.mesh.routes.get(
+        route = _found_once(
+            body.mesh.routes,
             (ends.tobytes(), span, journey, *(points.tobytes() for points in starts)),
-            lambda: find_route(NavOctree.around(body.mesh.bvh, ends, span), starts, journey),
+            partial(finding_route, body.mesh.bvh, ends, span, starts, journey),
         )
         self._warn_if_stranded(route, plan.step, partial(self._blocker, body, plan))
         return route
@@ -144,21 +148,25 @@ class GroundPlanner(Planner[GroundRoute]):
 
     def _found(self, plan: Plan) -> GroundRoute | None:
         journey, step = self._journey(plan), plan.step
-        if plan.base:
-            base = self._route(plan.base)
-            return base and base.rerouted(journey)
         if not (walls := self.colliders.frozen(plan.landmarks, step)):
             return None
         starts = list(self._starts(step).values())
         origins, ends = np.concatenate(starts, axis=1), self._ends(plan)
-        floors = tuple(object() if body.moves else body.mesh for body in self.ground.bodies)  # a mover never matches
+        floors = tuple((body, step) if body.moves else body.mesh for body in self.ground.bodies)
         for detour in DETOURS:
-            ground_map = walls.mesh.routes.get(
+            ground_map = _found_once(
+                walls.mesh.routes,
                 (origins.tobytes(), ends.tobytes(), self.flock.radius, detour, floors),
-                partial(GroundMap, self.ground, walls, origins, ends, detour, step),
+                GroundMap(self.ground, walls, origins, ends, detour, step).spreading,
             )
-            route = GroundRoute(ground_map, journey)
+            route = _found_once(
+                self._reroutes, (ground_map, journey), partial(GroundRoute.finding, ground_map, journey)
+            )
             if all(map(route.reaches, starts)) or ground_map.is_closed:
                 break
         self._warn_if_stranded(route, step, lambda _: "walls, cliffs or steep slopes are in the way")
         return route
+
+
+def _found_once(kept: Recent, key: Hashable, finding: Callable[[], Work[Kept]]) -> Kept:
+    return kept.get(key, partial(Errand, finding)).result()

@@ -5,6 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from ...errands import Work
+from ...spatial.instanced import Tree
 from ...spatial.vectors import across, cross, dot, length, level_left, ramp, unit
 from ..collision.colliders import TIGHT
 from .graph import roundabouts
@@ -34,29 +36,30 @@ class Journey:
 
 
 class Route:
-    def __init__(self, space: NavOctree, journey: Journey) -> None:
-        self.space, self.journey, self.goal, safe_distance = (
-            space,
-            journey,
-            np.array(journey.goal)[:, None],
-            journey.safe_distance,
-        )
-        distance, own = length(space.centres - self.goal), space.cell_for(self.goal)
+    @classmethod
+    def finding(cls, space: NavOctree, journey: Journey) -> Work["Route"]:
+        goal, safe_distance = np.array(journey.goal)[:, None], journey.safe_distance
+        distance, own = length(space.centres - goal), space.cell_for(goal)
         seeds = np.union1d(np.flatnonzero((distance <= journey.radius) & (space.link_counts > 0)), own[own >= 0])
         toll = 1 + WALL_TOLL * ramp(1 - space.cells.room / (4 * safe_distance)) ** 2
         toll += SQUEEZE_TOLL * ramp(1 - space.cells.room / safe_distance) ** 2
         toll += ROOFTOP_TOLL * ramp((space.centres[2] - journey.ceiling) / (4 * safe_distance))
-        self.cost, self.onward = space.shortest_ways(seeds, distance[seeds], toll.astype(np.float32))
+        cost, onward = yield from space.shortest_ways(seeds, distance[seeds], toll.astype(np.float32))
+        return cls(space, journey, cost, onward)
+
+    def __init__(self, space: NavOctree, journey: Journey, cost: np.ndarray, onward: np.ndarray) -> None:
+        self.space, self.journey, self.goal = space, journey, np.array(journey.goal)[:, None]
+        self.cost, self.onward = cost, onward
         # Worked out only for cubes that boids come to.
         self._gates = np.zeros(
             (len(self.cost), 7)
         )  # the point to aim at from there, its room, and its edge or hole's axis
         self._gates[:, 3] = np.where(np.isfinite(self.cost), UNKNOWN, DIRECT)
-        self._holes = Openings(space, safe_distance)
+        self._holes = Openings(space, journey.safe_distance)
         self._stand_offs = np.full(len(self.cost), UNKNOWN, np.float32)
 
-    def rerouted(self, journey: Journey) -> "Route":
-        return Route(self.space, journey)
+    def rerouting(self, journey: Journey) -> Work["Route"]:
+        return Route.finding(self.space, journey)
 
     def reaches(self, points: np.ndarray) -> bool:
         cell = self.space.cell_for(points)
@@ -155,24 +158,26 @@ class Route:
         return self._stand_offs[cells]
 
 
-def find_route(space: NavOctree, starts: list[np.ndarray], journey: Journey) -> Route:
+def finding_route(bvh: Tree, ends: np.ndarray, span: float, starts: list[np.ndarray], journey: Journey) -> Work[Route]:
     """Looks closer at whichever side is shut in, until every start has a way or there is plainly none."""
-    route = Route(space, journey)
+    space = yield from NavOctree.around(bvh, ends, span)
+    route = yield from Route.finding(space, journey)
     for _ in range(MOST_REFINEMENTS):
         stranded = [points for points in starts if not route.reaches(points)]
         if not stranded:
             break
-        sides = [_side(space, np.concatenate(stranded, axis=1)), np.isfinite(route.cost)]
+        sides = [(yield from _side(space, np.concatenate(stranded, axis=1))), np.isfinite(route.cost)]
         sides[1][space.cell_at(route.goal)] = True
-        finer = space.finer_round(min(sides, key=np.count_nonzero), MOST_CELLS)
+        finer = yield from space.finer_round(min(sides, key=np.count_nonzero), MOST_CELLS)
         if finer is None:
             break
-        space, route = finer, Route(finer, journey)
+        space, route = finer, (yield from Route.finding(finer, journey))
     return route
 
 
-def _side(space: NavOctree, points: np.ndarray) -> np.ndarray:
+def _side(space: NavOctree, points: np.ndarray) -> Work[np.ndarray]:
     """The cubes that can be reached from these points."""
     cell = space.cell_for(points)
     seeds = np.unique(np.where(cell >= 0, cell, space.cell_at(points)))
-    return np.isfinite(space.shortest_ways(seeds, np.zeros(len(seeds)), np.ones(len(space.cells), np.float32))[0])
+    cost, _ = yield from space.shortest_ways(seeds, np.zeros(len(seeds)), np.ones(len(space.cells), np.float32))
+    return np.isfinite(cost)

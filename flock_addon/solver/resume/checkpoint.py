@@ -43,14 +43,14 @@ class Checkpoint:
 
 
 def checkpoint_of(shot: Shot, state: State, flock: int) -> Checkpoint:
-    return Checkpoint(state.frame - 1, state.step, _fingerprint(shot), _arrays_of(state.flocks[flock]))
+    return Checkpoint(state.frame - 1, state.step, _fingerprint(shot), arrays_of(state.flocks[flock]))
 
 
 def restored(model: Model, checkpoints: list[Checkpoint]) -> State | None:
     """None unless they are of this very shot, and hold what this solver's state holds."""
     mark, flocks = _fingerprint(model.shot), []
     for blank, checkpoint in zip(model.first_state().flocks, checkpoints, strict=True):
-        if checkpoint.shot != mark or checkpoint.arrays.keys() != _arrays_of(blank).keys():
+        if checkpoint.shot != mark or checkpoint.arrays.keys() != arrays_of(blank).keys():
             return None
         parts: dict[str, Any] = {owner: checkpoint.part(owner, like) for owner, like in _owners(blank).items()}
         if any(part is None for part in parts.values()):
@@ -69,6 +69,6 @@ def _owners(state: FlockState) -> dict[str, Any]:
     return {"boids": state.boids, "previous": state.previous, "shown": state.shown, **state.boids.parts}
 
 
-def _arrays_of(state: FlockState) -> dict[str, np.ndarray]:
+def arrays_of(state: FlockState) -> dict[str, np.ndarray]:
     arrays = {f"{owner}/{name}": array for owner, own in _owners(state).items() for name, array in own.arrays().items()}
     return arrays | {"spawn/births": state.births}

@@ -47,7 +47,7 @@ class Reconstruction:
                 replace(state, boids=self._unharmed(flock, trail.posed(state.boids, step)))
                 for state, (flock, trail) in zip(states, self._flocks, strict=True)
             )
-            states = list(advance(self.model, pinned, step))
+            states = list(advance(self.model, pinned, step, range(len(pinned))))
             yield None
         survivors = [
             trail.posed(state.boids.rearranged(np.arange(len(state.previous))), self._time)

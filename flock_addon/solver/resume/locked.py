@@ -5,15 +5,15 @@ Where the shot still flies those frames, it goes on from the very state that it 
 
 import math
 from collections import deque
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from ...flight.arrays import Cast, Frame
+from ...flight.arrays import Cast
 from ...flight.wings import ABSENT
 from ...shot.model import Shot
-from ..simulation import Simulation
+from ..simulation import Frames, Simulation
 from ..state import Shown, State
 from .checkpoint import Checkpoint, checkpoint_of, restored
 from .from_frames import Reconstruction
@@ -36,7 +36,7 @@ class Resumed(Simulation):
 
     @property
     def progress(self) -> float:
-        flown = max(self.state.step - self._lock_step, 0) * (self.state.frame > self.lock)
+        flown = max(self.step_reached - self._lock_step, 0) * (self.state.frame > self.lock)
         whole = KEPT_FRAME_COST * len(self.pasts[0].state) + self.model.last_step - self._lock_step
         period = self.model.period
         return (KEPT_FRAME_COST * self._kept + flown + self._first_pass * period) / (whole + period)
@@ -56,10 +56,10 @@ class Resumed(Simulation):
         earlier = [own for own in self.pasts[flock].checkpoints if own.shot == start.shot and own.frame < self.lock]
         return [*sorted(earlier, key=lambda own: own.frame)[:1], start]
 
-    def frames(self) -> Iterator[Frame | None]:
+    def frames(self, flying_on: Callable[[Simulation], Frames] | None = None) -> Frames:
         for row in range(len(self.pasts[0].state)):
             self._kept = row + 1
-            yield self._frame_of(self._kept_frame(row))
+            yield self.frame_of(self._kept_frame(row))
         if self.lock < self.shot.frame_end:
             yield from self._recalling()
             if not self.start:
@@ -68,7 +68,7 @@ class Resumed(Simulation):
                 self.start = yield from rebuilt.state(self._kept_frame(-1))
                 self._passed_before = list(rebuilt.passed)
             self.state = self.start
-            yield from super().frames()
+            yield from super().frames(flying_on)
 
     def recall(self) -> bool:
         """Whether the shot still flies the locked frames, so that `start` is known."""

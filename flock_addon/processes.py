@@ -21,15 +21,16 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import FlockError
-from ..memory import running_out_explained
-from ..parallel import using_threads
-from ..shot.keyed import LazyShapes
-from ..take import Job, Result
+from .errands import Job, Result
+from .errors import FlockError
+from .memory import running_out_explained
+from .parallel import using_threads
+from .shot.keyed import LazyShapes
 
+WORKER_BYTES, BYTES_PER_TRIANGLE = 150_000_000, 1500  # Python and numpy; a prepared set
 POLL_SECONDS = 0.005
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-PACKAGE = __name__.removesuffix(".tuning.processes")
+PACKAGE = __name__.removesuffix(".processes")
 
 
 class Workers(ExitStack):
