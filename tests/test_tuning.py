@@ -61,7 +61,7 @@ def test_a_wish_out_of_reach_is_named_with_any_number_of_workers_and_pins_hold()
     own = parse_shot(shot(flock(emitter(20)), frames=12))
     one, three = (tune(own, {"spacing": 0.05}, pin=["speed", "separation"], workers=count) for count in (1, 3))
     assert (one.changes, one.reached) == (three.changes, three.reached)
-    assert one.missed == ("spacing",) and "Lower their Radius" in one.warnings[0]
+    assert one.missed == ("spacing",) and "Lower their Wingspan" in one.warnings[0]
     assert one.changes and not one.changes.keys() & {"speed", "weights.separation"}
 
 

@@ -35,7 +35,7 @@ def missed_marks(shot: Shot, flight: Flight, lock: int | None = None) -> Iterato
 
 def _advice(item: Influence) -> str:
     if isinstance(item, Goal):
-        return "Check its Reach, the Goal weight, and the frames of the goals that lead to it"
+        return "Check its Trigger Distance, the Goal weight, and the frames of the goals that lead to it"
     if isinstance(item, Strike):
         return "It must act on a flock that does not hunt, as well as on the hunter"
     return "Check its other frames, its Weight and its Triggers"

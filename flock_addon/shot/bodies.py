@@ -11,11 +11,11 @@ class Body(NamedTuple):
 
 
 BODIES = {
-    "flyer": Body("Keeps its speed up and banks into turns"),
+    "flyer": Body("Never stops, and leans into turns"),
     "hoverer": Body(
         "Can stop in the air and slide sideways, like an insect or a drone", can_stop=True, can_strafe=True
     ),
-    "swimmer": Body("Stays upright, weighs nothing, and can idle", can_stop=True),
+    "swimmer": Body("Stays upright, weighs nothing, and can almost stop", can_stop=True),
     "walker": Body(
         "Keeps to the ground, waits for those ahead, and turns on the spot only when it has stopped",
         on_ground=True,

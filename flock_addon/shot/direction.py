@@ -18,7 +18,7 @@ LEAST_SPACING = 0.2
 PATH_ENDS = {
     "vanish": "Boids fly it once and disappear",
     "fly_on": "Boids fly it once and are then free",
-    "loop": "Boids go round and round",
+    "loop": "Boids fly it again and again",
     "patrol": "Boids fly it back and forth",
 }
 PATTERN_SHAPES = {
@@ -36,27 +36,29 @@ ACTIONS = {
     "flee": "Fly away from where it is",
     "evade": "Fly away from where it is going to be",
 }
-WIND_KINDS = {"wind": "Blows along its Z axis", "vortex": "Whirls round its Z axis", "turbulence": "Gusts every way"}
+WIND_KINDS = {"wind": "Blows along its Z axis", "vortex": "Whirls around its Z axis", "turbulence": "Gusts every way"}
 
 
 @dataclass(frozen=True, eq=False)
 class Behaviour(Influence):
     """A state that each boid enters and leaves by itself. All of its triggers must hold for it to enter."""
 
-    weight: Keyed = setting(WEIGHT, 1, "Weight", "How hard boids steer for it; at 0 they leave it")
-    reach: Keyed = setting(REACH, 0, "Reach", "Only boids this near take it up. 0 is no limit")
+    weight: Keyed = setting(WEIGHT, 1, "Weight", "How strongly boids react to it. At 0 they ignore it")
+    reach: Keyed = setting(REACH, 0, "Trigger Distance", "Only boids this near react to it. 0 is no limit")
     chance: float = setting(
-        Number(0, 1), 1, "Chance", "The chance in each second that a boid takes it up; 1 is at once"
+        Number(0, 1), 1, "Join per Second", "The fraction of the boids that join in each second. At 1, all join at once"
     )
-    quit_chance: float = setting(Number(0, 1), 0, "Quit Chance", "The chance in each second that a boid gives it up")
-    delay: float = setting(Number(0, 600, "s"), 0.1, "Delay", "About how long a boid takes to respond")
+    quit_chance: float = setting(
+        Number(0, 1), 0, "Quit per Second", "The fraction of the boids that quit in each second"
+    )
+    delay: float = setting(Number(0, 600, "s"), 0.1, "Delay", "About how long a boid takes to react")
     blend: float = setting(Number(0.01, 60, "s"), 0.4, "Blend", "How long a boid takes to ease in and out")
 
 
 @dataclass(frozen=True, eq=False)
 class Timed(Behaviour):
-    frame_start: int | None = setting(FRAME, None, "Start", "No boid takes it up before this frame")
-    frame_end: int | None = setting(FRAME, None, "End", "Boids give it up on this frame")
+    frame_start: int | None = setting(FRAME, None, "Start", "Boids ignore it before this frame")
+    frame_end: int | None = setting(FRAME, None, "End", "Boids ignore it from this frame on")
 
     @property
     def frames(self) -> tuple[int | None, int | None]:
@@ -75,8 +77,10 @@ class Path(Timed, Deforming):
     points: np.ndarray = setting(
         Keyable(Points()), REQUIRED, "Points", "Its control points, in order; keying them deforms it"
     )
-    radius: Keyed = setting(Keyable(LENGTH), 2, "Radius", "Half the width of the ribbon that the flock fills")
-    radii: tuple[float, ...] = setting(ListOf(Number(0, 1000)), [], "Radii", "For each point, a factor on the radius")
+    radius: Keyed = setting(Keyable(LENGTH), 2, "Radius", "Half the width of the stream of boids")
+    radii: tuple[float, ...] = setting(
+        ListOf(Number(0, 1000)), [], "Radii", "For each point, a multiplier for the radius"
+    )
     smooth: bool = setting(Switch(), False, "Smooth", "Join the points by arcs instead of straight lines")
     on_arrival: str = setting(Choice(PATH_ENDS), "vanish", "At the End", "What a boid does at the end of the path")
     arrive_frame: int | None = setting(
@@ -93,7 +97,10 @@ class Path(Timed, Deforming):
 @dataclass(frozen=True, eq=False)
 class Pattern(Timed):
     shape: str = setting(
-        Choice(PATTERN_SHAPES), "circle", "Shape", "The figure. Among several, each boid picks at random"
+        Choice(PATTERN_SHAPES),
+        "circle",
+        "Shape",
+        "The shape to fly. With several patterns, each boid picks one at random",
     )
     length: float = setting(LENGTH, 20, "Size", "The side of a square or zigzag, or the width of a circle or spiral")
     offsets: np.ndarray = setting(Points(), [], "Offsets", "Points to pass: ahead, left and up from where it starts")
@@ -123,15 +130,22 @@ class Network(Timed):
 class Encounter(Timed):
     action: str = setting(Choice(ACTIONS), "flee", "Action", "What boids do about it")
     other_flock: str | None = setting(Text(), None, "Other Flock", "React to this flock's boids, not to a location")
-    reach: Keyed = setting(REACH, 15, "Reach", "Boids notice it this near, and lose it a little further. 0 is no limit")
-    catch_radius: float = setting(LENGTH, 0.5, "Catch Radius", "A chaser this near has caught it, and lets go")
+    reach: Keyed = setting(
+        REACH, 15, "Trigger Distance", "Boids react when it is this near, and stop a little farther away. 0 is no limit"
+    )
+    catch_radius: float = setting(
+        LENGTH, 0.5, "Catch Radius", "A chasing boid that gets this near has caught it, and stops chasing"
+    )
     prey_vanishes: bool = setting(Switch(), False, "Prey Vanishes", "A boid that is caught disappears")
     body: np.ndarray = setting(
         Vector("m", low=0), [0, 0, 0], "Body Size",
         "The full size on each axis of a threat's oval body, which no boid enters. All zeros is a point",
     )  # fmt: skip
     alarm: float = setting(
-        Number(0, 0.99), 0.8, "Alarm", "The share of its fright that a boid passes to its neighbours"
+        Number(0, 0.99),
+        0.8,
+        "Panic Spread",
+        "How much a fleeing boid makes its neighbours flee too. At 0, only those that see the threat flee",
     )
 
 
@@ -153,12 +167,14 @@ class Perch(Behaviour, Deforming):
     stay: float = setting(
         Number(0, 1e6, "s", usual=60), 0, "Time to Stay", "About how long each sits before it leaves. 0 is no limit"
     )
-    land_frame: int | None = setting(FRAME, None, "Land", "Boids start to come down on this frame")
+    land_frame: int | None = setting(FRAME, None, "Start Descent", "Boids start to come down on this frame")
     arrive_frame: int | None = setting(FRAME, None, "Landed By", "The flock has landed by this frame")
-    leave_frame: int | None = setting(FRAME, None, "Leave", "A wave of take-offs starts on this frame")
+    leave_frame: int | None = setting(
+        FRAME, None, "Take Off", "Boids start to take off on this frame, one after another"
+    )
     hang: bool = setting(Switch(), False, "Hang", "Hang head down from the underside, as bats do")
     start_perched: bool = setting(Switch(), False, "Start Perched", "Boids are born sitting here, while there is room")
-    delay: float = setting(Number(0, 600, "s"), 1, "Delay", "About how long a boid takes to respond")
+    delay: float = setting(Number(0, 600, "s"), 1, "Delay", "About how long a boid takes to react")
 
     @property
     def frames(self) -> tuple[int | None, int | None]:
@@ -188,7 +204,7 @@ class Formation(Timed):
     )
     depth: float = setting(
         Number(0, MAX_COORDINATE, "m"), 0, "Depth",
-        "The room in front of the shape and behind it. 0 is as much as the flock needs",
+        "The space that boids may use in front of the shape and behind it. 0 is as much as the flock needs",
     )  # fmt: skip
 
     def check(self, prefix: str) -> None:
@@ -228,5 +244,5 @@ class Wind(Influence):
     kind: str = setting(Choice(WIND_KINDS), "wind", "Kind", "How the air moves")
     strength: Keyed = setting(Keyable(Number(-1000, 1000, "m/s")), 1, "Strength", "The speed of the air")
     gust_size: float = setting(LENGTH, 10, "Gust Size", "The width of turbulence's gusts")
-    reach: Keyed = setting(REACH, 0, "Reach", "The air is still beyond this distance. 0 is no limit")
+    reach: Keyed = setting(REACH, 0, "Max Distance", "The air is still beyond this distance. 0 is no limit")
     falloff: float = setting(Number(0, 10), 0, "Falloff", "The speed is divided by 1 + the distance, to this power")

@@ -28,15 +28,21 @@ MOOD = ("speed", "spacing", "restlessness")
 
 @dataclass(frozen=True, eq=False)
 class Weights(Section):
-    separation: Keyed = setting(WEIGHT, 1, "Separation", "How hard boids keep apart and dodge one another")
+    separation: Keyed = setting(WEIGHT, 1, "Separation", "How strongly boids keep apart and avoid hitting each other")
     alignment: Keyed = setting(WEIGHT, 1, "Alignment", "How quickly boids match their neighbours' direction and speed")
-    cohesion: Keyed = setting(WEIGHT, 1, "Cohesion", "How hard boids at the edge and strays pull back in")
-    wander: Keyed = setting(WEIGHT, 1, "Wander", "How much each boid weaves of its own accord")
-    leader: Keyed = setting(WEIGHT, 0, "Leader", "How hard boids follow those ahead; whoever has nobody ahead leads")
-    goal: Keyed = setting(WEIGHT, 1, "Goal", "How hard boids steer for their goal")
-    volume: Keyed = setting(WEIGHT, 1, "Volume", "How hard boids turn back at the edge of their volume or range")
+    cohesion: Keyed = setting(
+        WEIGHT, 1, "Cohesion", "How strongly boids at the edge, and lost ones, return to the flock"
+    )
+    wander: Keyed = setting(WEIGHT, 1, "Wander", "How much each boid drifts from side to side by itself")
+    leader: Keyed = setting(
+        WEIGHT, 0, "Leader", "How strongly boids follow those ahead. A boid with nobody ahead leads"
+    )
+    goal: Keyed = setting(WEIGHT, 1, "Goal", "How strongly boids steer toward their goal")
+    volume: Keyed = setting(
+        WEIGHT, 1, "Volume", "How strongly boids turn back at the edge of their volume or Roam Distance"
+    )
     obstacle: Keyed = setting(
-        WEIGHT, 1, "Obstacle", "How hard boids steer round obstacles. Even at 0 they never pass through one"
+        WEIGHT, 1, "Obstacle", "How strongly boids steer around obstacles. Even at 0 they never pass through one"
     )
 
 
@@ -53,9 +59,11 @@ class Emitter(Placed, Deforming):
         Keyable(Points()), [], "Vertices", "The points of a mesh emitter; keying them deforms it"
     )
     faces: Polygons = setting(Faces(), [], "Faces", "The polygons of a mesh emitter; boids leave from their front")
-    count: int = setting(Number(0, MAX_BOIDS, whole=True), 200, "Count", "How many boids this emitter gives in all")
+    count: int = setting(
+        Number(0, MAX_BOIDS, whole=True), 200, "Count", "The total number of boids that this emitter makes"
+    )
     direction: np.ndarray = setting(
-        Vector(), [0, 0, 0], "Direction", "Which way newborns fly, on the emitter's own axes. All zeros is any way"
+        Vector(), [0, 0, 0], "Direction", "Which way new boids fly, on the emitter's own axes. All zeros is random"
     )
     frame_start: int | None = setting(FRAME, None, "Start", "The frame of the first birth; by default the shot's first")
     frame_end: int | None = setting(FRAME, None, "End", "The frame of the last birth; by default all come at once")
@@ -73,36 +81,39 @@ class Emitter(Placed, Deforming):
 @dataclass(frozen=True, eq=False)
 class Flock(Section):
     name: str = setting(Text(), "", "Name", "What messages, goals, volumes and obstacles call this flock")
-    species: str = setting(SPECIES_CHOICE, DEFAULT_SPECIES, "Species", "The animal, which gives every other default")
-    speed: float = setting(
-        Keyable(Number(0.01, 1000, "m/s")), BY_SPECIES, "Speed", "The speed at which boids like to cruise"
+    species: str = setting(
+        SPECIES_CHOICE, DEFAULT_SPECIES, "Species", "The kind of animal. It sets the defaults of the other settings"
     )
+    speed: float = setting(Keyable(Number(0.01, 1000, "m/s")), BY_SPECIES, "Speed", "The usual speed of the boids")
     radius: float = setting(
-        Number(0.001, 100, "m"), BY_SPECIES, "Radius", "Half the wingspan. Spacing, sight and clearance grow with it"
+        Number(0.001, 100, "m"), BY_SPECIES, "Half Wingspan", "Half of the Wingspan that the panel shows"
     )
     spacing: float = setting(
-        Keyable(Number(1, 100, "spans")), BY_SPECIES, "Spacing", "The room that a boid likes around it, in wingspans"
+        Keyable(Number(1, 100, "spans")),
+        BY_SPECIES,
+        "Spacing",
+        "The distance that boids try to keep between them, in wingspans",
     )
     restlessness: float = setting(
-        Keyable(Number(0, 2)), 1, "Restlessness", "How often boids turn, dive and weave of their own accord. 0 is calm"
+        Keyable(Number(0, 2)), 1, "Restlessness", "How often boids turn and dive by themselves. 0 is calm"
     )
-    agility: float = setting(
-        Number(0.5, 2), 1, "Agility", "How quickly boids respond, and how sharply they turn within their limits"
-    )
+    agility: float = setting(Number(0.5, 2), 1, "Agility", "How quickly boids react, and how sharply they turn")
     hunts: bool = setting(
-        Switch(), BY_SPECIES, "Hunts", "Stoop through the largest flock of smaller animals, which make way"
+        Switch(), BY_SPECIES, "Hunts", "Dive through the largest flock of smaller animals, which move out of the way"
     )
-    variation: float = setting(Number(0, 0.5), 0.1, "Variation", "How much boids differ in size, and half so in speed")
+    variation: float = setting(
+        Number(0, 0.5), 0.1, "Variation", "How much boids differ in size. Their speed differs by half as much"
+    )
     roam: float = setting(
-        Number(0, 100_000, "m"), 0, "Range",
-        "How far from their emitter boids roam while they have no goal or volume. 0 is no limit",
+        Number(0, 100_000, "m"), 0, "Roam Distance",
+        "How far boids may go from their emitter when they have no goal or volume. 0 is no limit",
     )  # fmt: skip
     preroll: float = setting(
         Number(0, 600, "s"), 0, "Pre-roll",
-        "Seconds by which emitters that are running on the first frame start early, so that the flock has settled",
+        "Start the flight this long before the first frame, so that the flock has its natural shape by then",
     )  # fmt: skip
     neighbours: int = setting(
-        Number(1, 32, whole=True), BY_SPECIES, "Neighbours", "How many of the nearest boids each heeds"
+        Number(1, 32, whole=True), BY_SPECIES, "Neighbours", "How many of the nearest boids each boid reacts to"
     )
     view_distance: float = setting(
         Number(1, 1000, "spans"), BY_SPECIES, "View Distance", "How far a boid sees its neighbours, in wingspans"
@@ -115,15 +126,18 @@ class Flock(Section):
     )
     rejoin_distance: float = setting(
         Number(0, 100_000, "spans"), BY_SPECIES, "Rejoin Distance",
-        "How far off a boid still makes out the body of its flock, in wingspans",
+        "Strays return to the flock from this far, in wingspans",
     )  # fmt: skip
-    body: str = setting(BODY_CHOICE, BY_SPECIES, "Body", "How its decisions become movement")
+    body: str = setting(BODY_CHOICE, BY_SPECIES, "Movement", "Whether boids fly, hover, swim or walk")
     lowest_speed: float = setting(
-        Number(0.05, 1), BY_SPECIES, "Lowest Speed", "The slowest flight, as a share of cruise"
+        Number(0.05, 1), BY_SPECIES, "Lowest Speed", "The slowest flight, as a fraction of Speed"
     )
-    top_speed: float = setting(Number(1, 5), BY_SPECIES, "Top Speed", "The fastest flight, as a multiple of cruise")
+    top_speed: float = setting(Number(1, 5), BY_SPECIES, "Top Speed", "The fastest flight, as a multiple of Speed")
     acceleration: float = setting(
-        Number(0.1, 100, "g"), BY_SPECIES, "Acceleration", "The most that all rules together can pull, in g"
+        Number(0.1, 100, "g"),
+        BY_SPECIES,
+        "Acceleration",
+        "The limit on turning, braking and speeding up, in multiples of gravity",
     )
     turn_rate: float = setting(Number(5, 720, "°/s"), BY_SPECIES, "Turn Rate", "The most that a boid turns in a second")
     climb_angle: float = setting(
@@ -132,18 +146,20 @@ class Flock(Section):
     banking: float = setting(Number(0, 2), 1, "Banking", "How far boids lean into turns; 1 is a balanced turn")
     clearance: float = setting(
         Number(0.1, 100, "spans"), BY_SPECIES, "Clearance",
-        "The gap that boids like between wing tip and obstacle, in wingspans",
+        "The gap that boids try to keep between wing tip and obstacle, in wingspans",
     )  # fmt: skip
     find_routes: bool = setting(
-        Switch(), True, "Find Routes", "Find the way round walls, out of dead ends and through openings"
+        Switch(), True, "Find Routes", "Find the way around walls, out of dead ends and through openings"
     )
     avoids_flocks: bool = setting(
-        Switch(), True, "Avoid Other Flocks", "Keep clear of the boids of other flocks; the smaller animal gives way",
+        Switch(), True, "Avoid Other Flocks", "Avoid the boids of other flocks. The smaller animal moves aside most",
         formerly=False,
     )  # fmt: skip
-    weights: Weights = setting(Group(Weights), {}, "Weights", "By rule: 1 is the species' own strength and 0 is off")
+    weights: Weights = setting(
+        Group(Weights), {}, "Weights", "The strength of each rule: 1 is the species' default and 0 is off"
+    )
     traits: Traits = setting(
-        Group(Traits), {}, "Traits", "Factors on the species' own ways. One that the species lacks does nothing"
+        Group(Traits), {}, "Traits", "Multipliers for the species' habits. One that the species lacks does nothing"
     )
     emitters: tuple[Emitter, ...] = setting(ListOf(Group(Emitter)), REQUIRED, "Emitters", "Where boids are born")
     # The settings of its mood are plain numbers, as they are at first. Any keys that they have are here.

@@ -17,7 +17,7 @@ def unlooped(shot: Shot) -> Iterator[str]:
         things += [(own.label(f"flocks[{index}].emitters[{at}]"), own) for at, own in enumerate(flock.emitters)]
     for label, thing in things:
         if name := next(_jumping(thing, shot.frame_start, shot.frame_end), None):
-            yield f"Loop is on, but the {name} of {label} is not the same at the end as at the start"
+            yield f"Loop is on, but the {name} of {label} is not the same at the end as at the start. Match its keys"
 
 
 def _jumping(thing: Section, first: int, last: int) -> Iterator[str]:

@@ -23,13 +23,13 @@ class Shot(Section):
     frame_end: int = setting(FRAME, 250, "End", "The last frame, which is included")
     seed: int = setting(Number(0, 2**31 - 1, whole=True), 1, "Seed", "Each seed gives another take of the same shot")
     loop: bool = setting(Switch(), False, "Loop", "The last frame leads into the first, so that the flight repeats")
-    flocks: tuple[Flock, ...] = setting(ListOf(Group(Flock)), REQUIRED, "Flocks", "Who flies")
+    flocks: tuple[Flock, ...] = setting(ListOf(Group(Flock)), REQUIRED, "Flocks", "The flocks in the shot")
     goals: tuple[Goal, ...] = setting(ListOf(Group(Goal)), [], "Goals", "Where boids go")
     volumes: tuple[Volume, ...] = setting(ListOf(Group(Volume)), [], "Volumes", "Spaces that boids stay inside")
-    obstacles: tuple[Obstacle, ...] = setting(ListOf(Group(Obstacle)), [], "Obstacles", "Meshes that boids fly round")
+    obstacles: tuple[Obstacle, ...] = setting(ListOf(Group(Obstacle)), [], "Obstacles", "Meshes that boids fly around")
     paths: tuple[Path, ...] = setting(ListOf(Group(Path)), [], "Paths", "Curves that boids follow")
     patterns: tuple[Pattern, ...] = setting(
-        ListOf(Group(Pattern)), [], "Patterns", "Figures flown from wherever a boid is"
+        ListOf(Group(Pattern)), [], "Patterns", "Shapes, such as a zigzag, that each boid flies from where it is"
     )
     networks: tuple[Network, ...] = setting(ListOf(Group(Network)), [], "Networks", "Waypoints patrolled at random")
     encounters: tuple[Encounter, ...] = setting(ListOf(Group(Encounter)), [], "Encounters", "Leaders, prey and threats")

@@ -31,9 +31,9 @@ VOLUME_SHAPES = SHAPES | {"camera": "What a camera sees, between two distances"}
 DEPTH = Keyable(Number(0, MAX_COORDINATE, "m"))
 ARRIVALS = {
     "vanish": "Boids disappear",
-    "circle": "Boids wheel round the goal",
+    "circle": "Boids circle around the goal",
     "next": "Boids fly on to the next goal, or fly free if there is none",
-    "stay": "Boids stop there; flyers, who cannot, wheel round it",
+    "stay": "Boids stop there. Flyers cannot stop, so they circle around it",
 }
 
 
@@ -89,11 +89,14 @@ class Goal(Influence):
         Keyable(Number(0.001, MAX_COORDINATE, "m")), 2, "Radius", "A boid has arrived once it is this near"
     )
     reach: Keyed = setting(
-        Keyable(Number(0, MAX_COORDINATE, "m")), 0, "Reach", "Boids further off do not notice the goal. 0 is no limit"
+        Keyable(Number(0, MAX_COORDINATE, "m")),
+        0,
+        "Trigger Distance",
+        "Boids farther away ignore the goal. 0 is no limit",
     )
     on_arrival: str = setting(Choice(ARRIVALS), "vanish", "On Arrival", "What a boid does when it gets there")
     next: str | None = setting(Text(), None, "Next Goal", "The goal to fly on to; by default the one listed after it")
-    arrive_frame: int | None = setting(FRAME, None, "Arrive Frame", "Half of the flock has got there on this frame")
+    arrive_frame: int | None = setting(FRAME, None, "Arrive Frame", "Half of the flock has arrived on this frame")
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +108,7 @@ class Volume(Influence):
     near: Keyed = setting(DEPTH, 10, "Near", "Boids stay at least this far in front of the camera")
     far: Keyed = setting(DEPTH, 100, "Far", "Boids stay at most this far in front of the camera")
     margin: float = setting(
-        Number(0, 0.45), 0, "Margin", "The share of the picture's width and height that stays empty on each side"
+        Number(0, 0.45), 0, "Margin", "The fraction of the picture's width and height that stays empty on each side"
     )
     fov: Keyed = setting(Keyable(Number(0.1, 179, "°")), 40, "Field of View", "The camera's angle across the picture")
     aspect: float = setting(Number(0.01, 100), 1.778, "Aspect", "The picture's width over its height")

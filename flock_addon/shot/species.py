@@ -22,7 +22,7 @@ MOST = {"body": "flyer", "hunts": False, "neighbours": 7, "view_angle": 300.0}
 SPECIES = {
     "bat": Species(
         plural="Bats",
-        about="A darting swarm that streams to a goal in a twisting column, and mills round it in a vortex",
+        about="A darting swarm that streams to a goal in a twisting column, and circles it in a vortex",
         usual_count=200,
         roam_time=0.7,
         settings=MOST | {
@@ -62,7 +62,7 @@ SPECIES = {
     ),
     "pigeon": Species(
         plural="Pigeons",
-        about="A tight group that wheels in wide, banked turns",
+        about="A tight group that circles in wide turns",
         usual_count=60,
         roam_time=3.8,
         settings=MOST | {
@@ -82,7 +82,7 @@ SPECIES = {
     ),
     "goose": Species(
         plural="Geese",
-        about="A skein that falls into a V by itself, and changes its leader",
+        about="A group that forms a V by itself, and changes its leader",
         usual_count=21,
         roam_time=20.0,
         settings=MOST | {
@@ -99,7 +99,7 @@ SPECIES = {
     ),
     "falcon": Species(
         plural="Falcons",
-        about="A lone hunter that climbs above a flock of smaller birds and stoops through it",
+        about="A lone hunter that climbs above a flock of smaller birds and dives through it",
         usual_count=1,
         roam_time=4.0,
         settings=MOST | {
@@ -114,7 +114,7 @@ SPECIES = {
     ),
     "fish": Species(
         plural="Fish",
-        about="A school that turns as one, and mills round a goal in a bait ball",
+        about="A school that turns as one, and circles a goal in a ball",
         usual_count=600,
         roam_time=7.0,
         settings=MOST | {
@@ -166,7 +166,7 @@ SPECIES = {
     ),
     "crow": Species(
         plural="Crows",
-        about="Steady flyers that string out in long, straggling lines",
+        about="Steady flyers that string out in long, loose lines",
         usual_count=40,
         roam_time=10.0,
         settings=MOST | {
@@ -182,7 +182,7 @@ SPECIES = {
     ),
     "sparrow": Species(
         plural="Sparrows",
-        about="A small, quick flock in bounding flight. Given perches, it flits from one to another",
+        about="Small, quick birds that rise and dip as they fly, and go from perch to perch",
         usual_count=40,
         roam_time=5.0,
         settings=MOST | {
@@ -202,7 +202,7 @@ SPECIES = {
     ),
     "butterfly": Species(
         plural="Butterflies",
-        about="Slow, erratic flyers that bob along, each its own way. Given a perch, they settle and lift again",
+        about="Slow, erratic flyers that bob along, each its own way. They land on a perch and take off again",
         usual_count=40,
         roam_time=3.0,
         settings=MOST | {

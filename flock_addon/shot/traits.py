@@ -15,34 +15,36 @@ STRENGTH, TIME, ANGLE = Number(0, 4), Number(0.25, 4), Number(0, 2)
 
 
 def factor(kind: Number, label: str, help: str) -> Any:
-    return setting(kind, 1, label, f"{help}. 1 is the species' own")
+    return setting(kind, 1, label, f"{help}. 1 is the species' default")
 
 
 @dataclass(frozen=True, eq=False)
 class Traits(Section):
-    rejoin_pull: float = factor(STRENGTH, "Rejoining", "How hard boids make for the body of their flock")
+    rejoin_pull: float = factor(STRENGTH, "Rejoining", "How strongly boids fly back to the main group")
     levelling: float = factor(STRENGTH, "Levelling", "How much the flock flattens")
-    far_alignment_time: float = factor(TIME, "Far Alignment Time", "How long boids take to fall in with far flockmates")
-    wander_time: float = factor(TIME, "Weave Time", "How long each weave lasts")
+    far_alignment_time: float = factor(
+        TIME, "Far Alignment Time", "How long boids take to match the direction of far boids"
+    )
+    wander_time: float = factor(TIME, "Weave Time", "How long each sideways drift lasts")
     waves_rate: float = factor(STRENGTH, "Turn Frequency", "How often a turn starts and sweeps through the flock")
     waves_rest: float = factor(TIME, "Turn Rest", "How long boids wait between such turns")
     waves_hold: float = factor(TIME, "Turn Hold", "How long boids keep to the new course")
     waves_angle: float = factor(ANGLE, "Turn Angle", "How far the flock changes course in one turn")
     waves_dive: float = factor(ANGLE, "Turn Dive", "How steeply the flock climbs or dives in a turn")
     waves_wheel: float = factor(STRENGTH, "Wheeling", "How fast the flock goes on circling after a turn")
-    waves_pull: float = factor(STRENGTH, "Turn Strength", "How hard boids pull into a turn")
+    waves_pull: float = factor(STRENGTH, "Turn Strength", "How strongly boids pull into a turn")
     waves_ripples: float = factor(STRENGTH, "Dark Bands", "How often a dark band crosses the flock")
-    sheet_pull: float = factor(STRENGTH, "Sheet", "How hard the flock keeps to one thin sheet")
+    sheet_pull: float = factor(STRENGTH, "Sheet", "How strongly the flock keeps to one thin sheet")
     column_sway: float = factor(STRENGTH, "Column Sway", "How far the column snakes on its way to a goal")
     v_formation_lead_time: float = factor(TIME, "Lead Time", "How long one bird leads the V")
     swarming_dart_time: float = factor(TIME, "Dart Time", "How long each dart lasts")
     soaring_circle_time: float = factor(STRENGTH, "Circling Time", "How long the flock circles in still air")
     soaring_glide_time: float = factor(TIME, "Glide Time", "How long the flock glides straight between its circles")
-    straggling_pull: float = factor(STRENGTH, "Lines", "How hard boids string out in lines")
+    straggling_pull: float = factor(STRENGTH, "Lines", "How strongly boids string out in lines")
     bounding_rate: float = factor(Number(0.5, 2), "Bob Frequency", "How often boids rise and fall as they fly")
-    bounding_fall: float = factor(ANGLE, "Bob Strength", "How hard boids rise and fall as they fly")
+    bounding_fall: float = factor(ANGLE, "Bob Strength", "How strongly boids rise and fall as they fly")
     bounding_unevenness: float = factor(ANGLE, "Bob Variation", "How much one rise and fall differs from the next")
-    bounding_veer: float = factor(STRENGTH, "Zigzag", "How hard boids dart from side to side")
+    bounding_veer: float = factor(STRENGTH, "Zigzag", "How strongly boids dart from side to side")
     flitting: float = factor(STRENGTH, "Flitting", "How often landed boids fly up, to another perch or back again")
 
     def applied_to_instincts(self, instincts: Instincts) -> Instincts:

@@ -68,14 +68,17 @@ class FlockModel:
             if colliders and spawner.emitter.count and spawner.emitter.shape != "mesh":
                 label, places = colliders.enclosure(spawner.centre(step), step), self.director.destinations
                 if label and all(colliders.enclosure(place.centre(step), step) != label for place in places):
-                    self.warnings[f"Emitter {spawner.label} is buried in obstacle {label}"] = None
+                    self.warnings[
+                        f"Emitter {spawner.label} is buried in obstacle {label}, so flock"
+                        f" {self.flock.label(self.index)} cannot get out. Move the emitter"
+                    ] = None
 
     def _warn_of_a_small_range(self) -> None:
         flock, is_free = self.flock, not (self.volumes or self.director.behaviours)
         if is_free and 0 < flock.roam < 0.8 * (needed := flock.least_range(flock.count)):
             name = flock.label(self.index)
             self.warnings[
-                f"Flock {name} is crowded in its Range of {flock.roam:g} m; it needs about {needed:.0f} m"
+                f"Flock {name} is crowded in its Roam Distance of {flock.roam:g} m. Raise that to about {needed:.0f} m"
             ] = None
 
     def at(self, step: int) -> "FlockModel":

@@ -44,7 +44,10 @@ class Simulation:
         unseen = (name for at, name in enumerate(names) if at not in self._seen and self.shot.flocks[at].count)
         return (
             *self.model.warnings,
-            *(f"Flock {name} is born after the last frame or gone before the first" for name in unseen),
+            *(
+                f"Flock {name} is born after the last frame or gone before the first. Change its emitters' Timing"
+                for name in unseen
+            ),
         )
 
     @property

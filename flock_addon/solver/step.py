@@ -160,5 +160,8 @@ class FlockSolver:
         heading[:, at[inward]] = unit(velocity[:, at[inward]])
         leaving[indices[swept.crushed]] = crushed[indices[swept.crushed]] = True
         if swept.crushed.any():
-            self.model.warnings[f"Some boids were crushed by obstacle {swept.crusher} and vanish there"] = None
+            self.model.warnings[
+                f"Some boids of flock {self.flock.label(self.model.index)} were crushed by obstacle {swept.crusher}"
+                " and vanish there. Leave them more room, or move it more slowly"
+            ] = None
         return boids.but(position=position, velocity=velocity, heading=heading, leaving=leaving, crushed=crushed)

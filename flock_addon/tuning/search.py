@@ -245,7 +245,7 @@ class Search:
 
     def _cause(self, name: str) -> str:
         if name == "spacing" and self.wanted[name] < 2 * self.flock.span:
-            return f": boids with a wingspan of {self.flock.span:.3g} m would be crowded. Lower their Radius"
+            return f": boids with a wingspan of {self.flock.span:.3g} m would be crowded. Lower their Wingspan"
         if not self.levers[list(self.wanted).index(name)].any() and name in ("speed", "spacing", "polarisation"):
             return ": the settings that move it are pinned or keyed"
         return " for this species in this shot; the nearest good flight that was found is kept"

@@ -11,7 +11,7 @@ from tests.blender.previews import previewed, settled
 from tests.blender.scenes import add_flock, add_goal, delete, make_obstacles, select
 
 FRAMES = ["Start", "[use_frame_start]", "[Start]", "End", "[use_frame_end]", "[End]"]
-TRIGGERS = ["Triggers", "Reach", "Chance", "Quit Chance", "Delay", "Blend"]
+TRIGGERS = ["Triggers", "Trigger Distance", "Join per Second", "Quit per Second", "Delay", "Blend"]
 
 
 @pytest.fixture
@@ -37,7 +37,7 @@ def test_a_flock_brings_every_panel_and_a_bake_the_last_one(flock):
     titles = {panel.bl_label for panel in classes_of(bpy.types.Panel) if panel.bl_region_type == "UI"}
     shown = sidebar()
     assert titles - set(shown) == {"Take"} and all(shown.values())
-    assert (listed("Flocks"), listed("Emitters"), shown["Bake"]) == (["Bats"], ["Bats Emitter"], ["Bake"])
+    assert (listed("Emitters"), shown["Bake"]) == (["Bats Emitter"], ["Bake"])
     adding = ["Add Goal", "Add Volume", "Stay in Frame", "Add Direction"]
     assert shown["Goals"] + shown["Volumes"] + shown["Direction"] == adding
     assert not widget("Export", "glTF").is_usable
@@ -48,15 +48,33 @@ def test_a_flock_brings_every_panel_and_a_bake_the_last_one(flock):
     assert sidebar() == shown
 
 
+def test_a_new_flock_shows_at_most_ten_controls(flock):
+    def is_open(panel):
+        parent = getattr(bpy.types, getattr(panel, "bl_parent_id", ""), None)
+        return "DEFAULT_CLOSED" not in getattr(panel, "bl_options", ()) and (not parent or is_open(parent))
+
+    shown = sidebar()
+    titles = [panel.bl_label for panel in classes_of(bpy.types.Panel) if panel.bl_label in shown and is_open(panel)]
+    controls = {each for title in titles for each in shown[title]} - {"Species"}  # the label of "Bat"
+    assert len(controls) <= 10 and {"Preview", "Bake", "Bat", "Count", "Add Goal", "Add Obstacle"} < controls
+
+
+def test_wingspan_is_the_full_width_and_a_lone_flock_can_be_removed(flock):
+    assert flock.flock.settings.wingspan == pytest.approx(0.3)
+    flock.flock.settings.wingspan = 1
+    assert flock.flock.settings.radius == 0.5
+    widget("Flight", "Remove Flock").press()
+    assert sidebar() == {"Flocks": ["Add Flock", "Import Shot"]}
+
+
 def test_every_setting_of_a_flock_is_in_a_panel_and_weights_can_be_keyed_there(flock):
     widgets = [each for panel in sidebar().values() for each in panel]
     for group in (flock.flock.settings, flock.flock.weights):
-        assert {each.name for each in widgets if getattr(each, "owner", None) == group} == set(group.declared) - {
-            "species"
-        }
+        shown = {each.name.replace("wingspan", "radius") for each in widgets if getattr(each, "owner", None) == group}
+        assert shown == set(group.declared) - {"species"}
     assert widget("Rule Weights", "Cohesion").layout.use_property_decorate
     assert widget("Flocks", "Speed").layout.use_property_decorate
-    assert not widget("Flight", "Range").layout.use_property_decorate
+    assert not widget("Flight", "Roam Distance").layout.use_property_decorate
 
 
 def test_the_panels_show_the_flock_of_the_active_object(flock):
@@ -101,17 +119,22 @@ def test_with_two_flocks_a_volume_can_act_on_one(flock):
     assert [widget("Volumes", name).depress for name in ("Bats", "Pigeons")] == [False, True]
 
 
+def obstacle_menu():
+    with in_the_sidebar() as context:
+        return {entry: entry for entry in widgets_of(bpy.types.FLOCK_MT_add_obstacle, context)}
+
+
 def test_obstacles_are_objects_or_collections(flock):
     bpy.ops.mesh.primitive_cube_add()
-    widget("Obstacles", "Add Selected Objects").press()
+    obstacle_menu()["Selected Objects"].press()
     assert listed("Obstacles") == ["Cube"]
     widget("Obstacles", "[Remove]").press()
     assert listed("Obstacles") == [] and "Cube" in bpy.data.objects
     layer = bpy.context.view_layer
     bpy.context.scene.collection.children.link(street := bpy.data.collections.new("Street"))
     layer.active_layer_collection = layer.layer_collection.children["Street"]
-    widget("Obstacles", "Add Collection 'Street'").press()
-    assert sidebar()["Obstacles"] == ["Add Selected Objects", "Street"] and street.flock.is_obstacle
+    obstacle_menu()["Collection 'Street'"].press()
+    assert sidebar()["Obstacles"] == ["Add Obstacle", "Street"] and street.flock.is_obstacle
 
 
 def test_options_show_or_wake_with_their_switches(flock):
@@ -124,11 +147,19 @@ def test_options_show_or_wake_with_their_switches(flock):
     bpy.context.window_manager.flock_preview.show_view_cone = False
 
 
-ENCOUNTER, ENCOUNTER_END = ["Action", "Other Flock", "Reach"], [*FRAMES, "Weight", "Triggers", *TRIGGERS[2:]]
+ENCOUNTER, ENCOUNTER_END = ["Action", "Other Flock", "Trigger Distance"], [*FRAMES, "Weight", "Triggers", *TRIGGERS[2:]]
 ARRIVE, LANDED = ([label, "[use_arrive_frame]", f"[{label}]"] for label in ("Arrive Frame", "Landed By"))
 PERCH = ["Count Seats", "Restlessness", "Start Perched", "Hang", "On Edges"]
 SEATS = ["Seats", "Spacing", "Time to Stay", "Vertex Group"]
-PERCH_FRAMES = ["Land", "[use_land_frame]", "[Land]", *LANDED, "Leave", "[use_leave_frame]", "[Leave]"]
+PERCH_FRAMES = [
+    "Start Descent",
+    "[use_land_frame]",
+    "[Start Descent]",
+    *LANDED,
+    "Take Off",
+    "[use_leave_frame]",
+    "[Take Off]",
+]
 FORMED = ["Formed", "[use_frame_start]", "[Formed]", "Dissolve", "[use_frame_end]", "[Dissolve]"]
 
 
@@ -140,7 +171,7 @@ FORMED = ["Formed", "[use_frame_start]", "[Formed]", "Dissolve", "[use_frame_end
         ("NETWORK", "MOD_WIREFRAME", ["Radius", *FRAMES, "Weight", *TRIGGERS]),
         ("LEADER", "HIDE_OFF", [*ENCOUNTER, *ENCOUNTER_END]),
         ("PREY", "HIDE_OFF", [*ENCOUNTER, "Catch Radius", *ENCOUNTER_END]),
-        ("THREAT", "HIDE_OFF", [*ENCOUNTER, "Alarm", "Body Size", *ENCOUNTER_END]),
+        ("THREAT", "HIDE_OFF", [*ENCOUNTER, "Panic Spread", "Body Size", *ENCOUNTER_END]),
         ("PERCH", "IMPORT", [*PERCH, *PERCH_FRAMES, "Weight", *SEATS, *TRIGGERS]),
         ("FORMATION", "OUTLINER_OB_FONT", ["Depth", *FORMED, "Weight", "Hide in Renders", *TRIGGERS]),
         ("STRIKE", "TRACKER", ["Strike Frame", "Weight", *TRIGGERS]),
@@ -188,7 +219,7 @@ def test_a_bake_shows_its_report_and_its_warnings(flock, method):
     bpy.ops.object.empty_add()
     make_obstacles(bpy.context.object)
     bpy.ops.flock.bake(method=method)
-    shown, warning = sidebar(), "Obstacle 'Empty' has no faces, so boids fly through it"
+    shown, warning = sidebar(), "Obstacle 'Empty' has no faces, so boids fly through it. Use a mesh with faces"
     assert shown["Bake"] == ["Bake", "[Clear Bake]", warning]
     assert "4 flew, with no goal to arrive at." in shown["Take"]
     assert "Update Look" in shown["Creature"] and ("Exact Wings" in shown["Creature"]) == (method == "INSTANCES")
@@ -242,7 +273,7 @@ def test_a_hero_can_be_followed_or_avoided(flock):
     widget("Take", "Follow Hero").press()
     assert pressed() == [True, False]
     widget("Take", "Avoid Hero").press()
-    assert pressed() == [False, True] and listed("Direction") == ["Heed Bats Hero 1"]
+    assert pressed() == [False, True] and listed("Direction") == ["React to Bats Hero 1"]
 
 
 def test_a_bake_whose_flock_is_deleted_can_still_be_cleared(flock):
@@ -259,14 +290,16 @@ def test_the_preview_says_how_far_it_is_or_what_is_wrong(flock):
     bpy.ops.object.empty_add()
     make_obstacles(bpy.context.object)
     previewed()
-    assert sidebar()["Preview"][1:] == ["4 boids, 6 frames", "Obstacle 'Empty' has no faces, so boids fly through it"]
+    assert sidebar()["Preview"][1:] == [
+        "4 boids, 6 frames",
+        "Obstacle 'Empty' has no faces, so boids fly through it. Use a mesh with faces",
+    ]
     delete(flock)
     settled()
     assert sidebar()["Preview"] == ["Preview", "The scene has no flock; press Add Flock"]
 
 
 def test_the_add_menu_has_every_species_and_every_part():
-    assert classes_of(bpy.types.Menu) == [bpy.types.FLOCK_MT_add]
     with in_the_sidebar() as context:
         entries = {entry: entry for entry in widgets_of(bpy.types.FLOCK_MT_add, context)}
     species = [name.title() for name in module("shot.species").SPECIES]
@@ -274,7 +307,7 @@ def test_the_add_menu_has_every_species_and_every_part():
     assert entries["Direction"].choices[:7] == ["Path", "Pattern", "Waypoints", "Leader", "Prey", "Threat", "Perch"]
     for name in ("Pigeon", "Goal"):
         entries[name].press()
-    assert (listed("Flocks"), listed("Goals")) == (["Pigeons"], ["Goal"])
+    assert "Pigeon" in sidebar()["Flocks"] and listed("Goals") == ["Goal"]
 
 
 @pytest.mark.parametrize(

@@ -50,8 +50,8 @@ def test_the_shot_and_the_warnings_are_the_same_before_and_after_the_set_is_cach
         key(obj, "location", {1: obj.location[:], 8: (obj.location.x + 1, *obj.location[1:])})
     previewed()
     expected = [
-        "Emitter 'Stray' belongs to no flock, and was left out",
-        "Obstacle 'Hoop' has no faces, so boids fly through it",
+        "Emitter 'Stray' belongs to no flock, and was left out. Delete it, or choose its Flock",
+        "Obstacle 'Hoop' has no faces, so boids fly through it. Use a mesh with faces",
     ]
     assert assert_read_alike(tmp_path) == expected
     cached = settled() and part("live").current.obstacles.meshes[False]

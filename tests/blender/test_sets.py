@@ -181,7 +181,10 @@ def test_warnings_name_the_objects_and_the_bake_still_runs(addon):
     make_obstacles(safe)
     add_goal((15, 0, 0)).name = "Prize"
     bpy.ops.flock.bake()
-    assert warnings() == ["Goal 'Prize' cannot be reached from emitter 'Bats Emitter': obstacle 'Safe' is in the way"]
+    assert warnings() == [
+        "Goal 'Prize' cannot be reached from emitter 'Bats Emitter': obstacle 'Safe' is in the way."
+        " Open a way for flock 'Bats', or move one end"
+    ]
     assert len(boids_on(addon, 48)) == 12
 
 

@@ -42,7 +42,7 @@ def test_a_mark_behind_a_wall_counts_the_way_round():
 def test_a_mark_that_is_too_soon_names_a_frame_that_can_be_made():
     goal = {"name": "Tower", "location": [60, 0, 5], "radius": 3, "arrive_frame": 40}
     (warning,) = fly(shot(frames=160, goals=[goal])).warnings
-    earliest = int(re.fullmatch(r".*'Tower' on frame 40\. The earliest is frame (\d+)", warning)[1])
+    earliest = int(re.fullmatch(r".*'Tower' on frame 40\. The earliest is frame (\d+); use that.*", warning)[1])
     flight = fly(shot(frames=160, goals=[goal | {"arrive_frame": earliest}]))
     assert abs(median_arrival(flight, goal) - earliest) <= 2 and not flight.warnings
     assert fly(shot(frames=160, goals=[goal | {"arrive_frame": earliest - 8}])).warnings

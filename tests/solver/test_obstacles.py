@@ -94,7 +94,9 @@ def test_nobody_gets_into_a_sealed_box(weight):
 def test_a_buried_emitter_is_named_and_a_room_with_the_goal_in_it_is_not():
     room = box((-9, -9, 0), (30, 9, 12), name="Rock")
     data = shot(flock(emitter(name="Cave")), frames=10, obstacles=[room])
-    assert fly(data).warnings == ("Emitter 'Cave' is buried in obstacle 'Rock'",)
+    assert fly(data).warnings == (
+        "Emitter 'Cave' is buried in obstacle 'Rock', so flock flocks[0] cannot get out. Move the emitter",
+    )
     assert not fly(data | {"goals": [{"location": [20, 0, 5]}]}).warnings
 
 
@@ -103,7 +105,7 @@ def test_fish_in_a_tank_are_buried_only_if_their_goal_is_outside():
     data = shot(school, frames=3, obstacles=[box((-3, -2, 0), (3, 2, 0.6), name="Tank")])
     assert not fly(data).warnings
     assert fly(data | {"goals": [{"location": [9, 0, 0]}]}).warnings == (
-        "Emitter 'Spawn' is buried in obstacle 'Tank'",
+        "Emitter 'Spawn' is buried in obstacle 'Tank', so flock flocks[0] cannot get out. Move the emitter",
     )
 
 

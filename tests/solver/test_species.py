@@ -123,7 +123,7 @@ def test_the_controls_are_stable_at_their_ends(species, restlessness, agility, s
 
 
 def test_a_range_too_small_for_the_count_is_named():
-    assert "Range of 3 m" in fly(shot(flock(emitter(300), roam=3), frames=2)).warnings[0]
+    assert "Roam Distance of 3 m" in fly(shot(flock(emitter(300), roam=3), frames=2)).warnings[0]
     assert not fly(shot(flock(emitter(300), roam=8), frames=2)).warnings
 
 

@@ -72,7 +72,16 @@ def _show_radius(settings: PropertyGroup, _: Context) -> None:
 
 @declares(Flock, species=apply_species)
 class FlockSettings(PropertyGroup):
-    pass
+    wingspan: FloatProperty(
+        name="Wingspan",
+        description="The width of a boid from wing tip to wing tip. Spacing and other distances grow with it",
+        subtype="DISTANCE",
+        min=0,
+        options=set(),
+        override={"LIBRARY_OVERRIDABLE"},
+        get=lambda settings: 2 * settings.radius,
+        set=lambda settings, width: setattr(settings, "radius", width / 2),
+    )
 
 
 @declares(Weights)
@@ -89,7 +98,9 @@ class FlockTraits(PropertyGroup):
 class FlockEmitter(PropertyGroup):
     frame_start: IntProperty(name="Start", description="The frame of the first birth", default=1, options=set())
     frame_end: IntProperty(name="End", description="The frame of the last birth", default=49, options=set())
-    flock: PointerProperty(type=Object, name="Flock", description="The flock that it feeds", poll=has_role("FLOCK"))
+    flock: PointerProperty(
+        type=Object, name="Flock", description="The flock that its boids belong to", poll=has_role("FLOCK")
+    )
     timing: EnumProperty(
         items=TIMINGS, name="Timing", description="When boids are born", options=set(), update=_start_with_the_scene
     )
@@ -148,7 +159,7 @@ class FlockBelonging(PropertyGroup):
 
 class FlockCollection(PropertyGroup):
     bake: PointerProperty(type=FlockBake)
-    is_obstacle: BoolProperty(name="Obstacle", description="Boids fly round all that is in it", options=set())
+    is_obstacle: BoolProperty(name="Obstacle", description="Boids fly around all that is in it", options=set())
     flocks: CollectionProperty(type=FlockLink, description="The flocks that it acts on; none means all")
 
 
@@ -163,7 +174,7 @@ class FlockObject(PropertyGroup):
     version: IntProperty(description="The format of these settings", options={"HIDDEN"})
     order: IntProperty(description="Its place among its kind, so that renaming changes no take", options={"HIDDEN"})
     role: EnumProperty(items=ROLE_ITEMS, name="Role", description="What the object is to the flocks", options=set())
-    is_obstacle: BoolProperty(name="Obstacle", description="Boids fly round it and its children", options=set())
+    is_obstacle: BoolProperty(name="Obstacle", description="Boids fly around it and its children", options=set())
     flocks: CollectionProperty(type=FlockLink, description="The flocks that it acts on; none means all")
     usual_range: FloatProperty(description="The range that was chosen for its species", options={"HIDDEN"})
     belongings: CollectionProperty(type=FlockBelonging, description="What is appended with it", options={"HIDDEN"})

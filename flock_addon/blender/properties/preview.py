@@ -43,7 +43,7 @@ class FlockPreview(PropertyGroup):
     )
     most_boids: IntProperty(
         name="Most Boids",
-        description="Up to this many, the preview is the take that Bake gives. Of more, it flies only a share",
+        description="The preview flies at most this many. Up to that, it matches the bake exactly",
         default=5000,
         min=100,
         max=50_000,
@@ -73,7 +73,10 @@ class FlockPreview(PropertyGroup):
     )
     show_view_cone: BoolProperty(name="View Cone", description="Draw how far and wide one boid sees", **LOOK)
     boid: IntProperty(
-        name="Boid", description="Whose view is drawn; while it is unborn or gone, the next one's", min=0, **LOOK
+        name="Boid",
+        description="The number of the boid whose view is drawn. While that boid is absent, the next one is used",
+        min=0,
+        **LOOK,
     )
 
 

@@ -50,10 +50,14 @@ class FlockNote(PropertyGroup):
 @declares(Shot, skip=["version", "fps"])
 class FlockScene(PropertyGroup):
     version: IntProperty(description="The format of these settings", options={"HIDDEN"})
-    use_range: BoolProperty(name="Own Range", description="Bake other frames than the scene's", options=set())
+    use_range: BoolProperty(
+        name="Custom Frame Range", description="Bake a different frame range than the scene's", options=set()
+    )
     method: EnumProperty(items=METHODS, name="Method", description="How the flight is stored", options=set())
     use_lock: BoolProperty(
-        name="Lock", description="A bake keeps the last bake up to this frame, and flies only the rest", options=set()
+        name="Lock",
+        description="The next bake keeps the frames up to this one, and changes only the later ones",
+        options=set(),
     )
     lock_frame: IntProperty(name="Lock Frame", description="The last frame that a bake keeps", default=1, options=set())
     use_lens: BoolProperty(
@@ -64,7 +68,7 @@ class FlockScene(PropertyGroup):
     )
     lens_clearance: FloatProperty(
         name="Clearance",
-        description="No boid comes nearer to the camera than this",
+        description="No boid comes closer to the camera than this",
         default=2,
         min=0.01,
         subtype="DISTANCE",

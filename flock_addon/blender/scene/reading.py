@@ -57,7 +57,9 @@ class SceneReader:
                 raise FlockError(f"'{owner.name}' was set up with a newer version of Flock; update the extension")
         for emitter in roles.with_role(scene, "EMITTER"):
             if emitter.flock.emitter.flock not in self.flocks and not roles.is_of_linked_flock(emitter):
-                self.warnings.append(f"Emitter '{emitter.name}' belongs to no flock, and was left out")
+                self.warnings.append(
+                    f"Emitter '{emitter.name}' belongs to no flock, and was left out. Delete it, or choose its Flock"
+                )
         self.data: Data = {
             "fps": float(tidy(scene.render.fps / scene.render.fps_base)),
             **read_values(scene.flock, self.metres, keyable=False),
@@ -72,7 +74,7 @@ class SceneReader:
         self.cameras = [Watched(camera, {}, self._pose) for camera in dict.fromkeys(cameras)]
         self.watched += self.cameras
         if scene.flock.use_lens and not cameras:
-            self.warnings.append("Keep Off the Lens does nothing, since the scene has no camera")
+            self.warnings.append("Keep Off the Lens does nothing, since the scene has no camera. Add one")
         for watched in self.watched:
             # A property that a script sets does not reach the evaluated copy by itself.
             watched.obj.update_tag(refresh={"OBJECT"})
@@ -112,7 +114,9 @@ class SceneReader:
             self.data["obstacles"] += [mesh | {"name": obj.name, "flocks": acted_on[obj]} for mesh in found.meshes]
             self.warnings += [f"'{obj.name}' {fault}" for fault in found.faults]
             if not found.meshes and not found.faults and obj.flock.is_obstacle and not obj.children:
-                self.warnings.append(f"Obstacle '{obj.name}' has no faces, so boids fly through it")
+                self.warnings.append(
+                    f"Obstacle '{obj.name}' has no faces, so boids fly through it. Use a mesh with faces"
+                )
         self.data["obstacles"] = gathered(self.data["obstacles"])
         frames = sampler.frames or [0.0]
         self._write_samples(frames)
@@ -132,7 +136,8 @@ class SceneReader:
                 self.warnings.append(f"'{own.obj.name}' changes shape or scale; boids know only the one it starts with")
         shaped = [own.obj for own in self.watched if own.read_shape or own.changing_shape]
         self.warnings += [
-            f"'{obj.name}' is both a formation and an obstacle, so boids keep off the shape that they should fill"
+            f"'{obj.name}' is both a formation and an obstacle, so boids keep off the shape that they should fill."
+            " Remove it from Obstacles"
             for obj in obstacles
             if obj.flock.role == "FORMATION"
         ]

@@ -68,8 +68,8 @@ NEW_PATH = {"points": [[0, 0, 3], [12, 6, 5], [24, -6, 5], [36, 0, 3]], "smooth"
 ROLES = (
     Role("NONE", "None", "An ordinary object", "NONE"),
     Role("FLOCK", "Flock", "Holds a flock's settings", "BOIDS"),
-    Role("EMITTER", "Emitter", "Gives birth to boids", "PARTICLES", plural="emitters"),
-    Role("GOAL", "Goal", "Draws boids to it", "PIVOT_CURSOR", plural="goals"),
+    Role("EMITTER", "Emitter", "Makes boids", "PARTICLES", plural="emitters"),
+    Role("GOAL", "Goal", "Boids fly to it", "PIVOT_CURSOR", plural="goals"),
     Role("VOLUME", "Volume", "Keeps boids inside it", "CUBE", plural="volumes"),
     Direction(
         "PATH", "Path", "A curve that boids follow", "CURVE_PATH",
@@ -79,9 +79,9 @@ ROLES = (
         adopt=_loop_if_closed,
     ),
     Direction(
-        "PATTERN", "Pattern", "A figure that boids fly", "MOD_SCREW",
+        "PATTERN", "Pattern", "A shape, such as a zigzag, that boids fly", "MOD_SCREW",
         plural="patterns", section=Pattern, shot_list="patterns", geometry=geometry.OFFSETS,
-        menu=(MenuEntry("PATTERN", "Pattern", "Fly a figure from wherever each boid is", {}),),
+        menu=(MenuEntry("PATTERN", "Pattern", "Each boid flies a shape, such as a zigzag, from where it is", {}),),
         main_settings=_pattern_settings,
         adopt=_fly_its_curve,
     ),

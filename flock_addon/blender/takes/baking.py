@@ -72,7 +72,8 @@ def baking_scene(context: Context, method: str | None = None) -> Job[BakeResult]
 def _moved(flocks: list[Object], shot: Shot) -> list[str]:
     bakes = {flock: manifest.bake_of(flock) for flock in flocks if shot.obstacles or shot.perches}
     return [
-        f"The bake of '{flock.name}' stays where you moved it, so its boids no longer fit the obstacles and perches"
+        f"The bake of '{flock.name}' stays where you moved it, so its boids no longer fit the obstacles and perches."
+        " Move it back"
         for flock, collection in bakes.items()
         if collection and any(edits.is_moved(*pair) for pair in manifest.objects_of(collection).items())
     ]

@@ -148,7 +148,7 @@ class FLOCK_OT_add_emitter(SetUpOperator, Operator):
             return
         meshes = [obj for obj in editable_selection(context) if obj.type == "MESH"]
         if not meshes:
-            raise FlockError("Select the meshes that boids should leave from")
+            raise FlockError("Select the meshes that boids should be born on")
         for obj in meshes:
             obj.flock.role, obj.flock.emitter.flock = "EMITTER", flock
         roles.put_last(context.scene, meshes)
@@ -207,7 +207,7 @@ class FLOCK_OT_add_obstacle(SetUpOperator, Operator):
             return
         objects = [obj for obj in editable_selection(context) if obj.type != "EMPTY" or obj.flock.role == "NONE"]
         if not objects:
-            raise FlockError("Select the objects that boids should fly round")
+            raise FlockError("Select the objects that boids should fly around")
         for obj in objects:
             obj.flock.is_obstacle = True
         roles.put_last(context.scene, objects)
@@ -221,7 +221,7 @@ def _local_collection(name: str) -> Collection:
 
 
 class FLOCK_OT_remove(SetUpOperator, Operator):
-    """Take it out of the shot. Your own objects stay in the scene"""
+    """Remove it from the list. Your own objects stay in the scene"""
 
     bl_idname, bl_label, bl_options = "flock.remove", "Remove", {"UNDO", "INTERNAL"}
 

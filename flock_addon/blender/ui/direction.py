@@ -33,7 +33,7 @@ class FLOCK_OT_add_direction(SetUpOperator, Operator):
         if fit := [obj for obj in selected if obj.type in row.geometry.object_types and obj.flock.role == "NONE"]:
             _give_role(context, row, fit)
         elif entry.new is None:
-            raise FlockError(f"Select {entry.needs}, and one that has no other part in the shot")
+            raise FlockError(f"Select {entry.needs}. It must not be an emitter, a goal or the like already")
         else:
             fit = [_add_object(context, row, entry)]
             roles.select_only(context, fit[0])

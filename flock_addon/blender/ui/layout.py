@@ -62,7 +62,10 @@ class FLOCK_UL_objects(UIList):
 
 
 def object_list(layout: UILayout, context: Context, kind: str, add: str, label: str, menu: str = "") -> Object | None:
-    """A list with add and remove buttons, or one wide button while it is empty. Returns the one to show."""
+    """A list with add and remove buttons, or one wide button while it is empty. Returns the one to show.
+
+    `add` names an operator or a menu, and `menu` an argument of that operator to choose.
+    """
     objects, scene = members(context, kind), context.scene
     row = layout.row()
     if objects:
@@ -71,6 +74,8 @@ def object_list(layout: UILayout, context: Context, kind: str, add: str, label: 
     buttons, text = row.column(align=True), "" if objects else label
     if menu:
         buttons.operator_menu_enum(add, menu, text=text, icon="ADD")
+    elif "_MT_" in add:
+        buttons.menu(add, text=text, icon="ADD")
     else:
         buttons.operator(add, text=text, icon="ADD")
     if not objects:

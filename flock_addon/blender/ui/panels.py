@@ -2,11 +2,20 @@
 
 from typing import Any
 
-from bpy.types import Context, Panel, UILayout
+from bpy.types import Context, Menu, Panel, UILayout
 
 from .. import bake, manifest, roles
 from ..takes.progress import Progress
-from .layout import FLOCK_UL_objects, SidebarPanel, flock_choice, object_list, optional_frames, paragraph, properties
+from .layout import (
+    FLOCK_UL_objects,
+    SidebarPanel,
+    flock_choice,
+    members,
+    object_list,
+    optional_frames,
+    paragraph,
+    properties,
+)
 from .presets import FLOCK_PT_species_presets
 from .species import species_choice
 
@@ -20,26 +29,33 @@ class FLOCK_PT_flocks(SidebarPanel, Panel):
     def poll(cls, context: Context) -> bool:
         return True
 
-    def draw_header_preset(self, context: Context) -> None:
-        if roles.active_flock(context):
-            FLOCK_PT_species_presets.draw_panel_header(self.layout)
-
     def fill(self, layout: UILayout, context: Context) -> None:
-        if flock := object_list(layout, context, "FLOCK", "flock.add", "Add Flock", menu="species"):
-            layout.use_property_decorate = True
-            species_choice(layout, flock.flock.settings)
-            properties(layout, flock.flock.settings, "speed", "radius", "spacing", "restlessness", "agility")
-        else:
+        flock, is_alone = roles.active_flock(context), len(members(context, "FLOCK")) == 1
+        if not is_alone:
+            object_list(layout, context, "FLOCK", "flock.add", "Add Flock", menu="species")
+        if not flock:
             layout.operator("flock.import_shot", icon="IMPORT")
+            return
+        species_choice(layout, flock.flock.settings, offers_adding=is_alone)
+        layout.use_property_decorate = True
+        if len(emitters := roles.emitters_of(context.scene, flock)) == 1:
+            properties(layout, emitters[0].flock.emitter, "count")
+        properties(layout, flock.flock.settings, "speed", "wingspan", "spacing")
 
 
 class FLOCK_PT_flight(SidebarPanel, Panel):
     bl_label, bl_parent_id, bl_options = "Flight", "FLOCK_PT_flocks", CLOSED
 
     def fill(self, layout: UILayout, context: Context) -> None:
-        settings = roles.active_flock(context).flock.settings
+        flock = roles.active_flock(context)
+        settings, keyable = flock.flock.settings, layout.column()
+        keyable.use_property_decorate = True
+        properties(keyable, settings, "restlessness", "agility")
         properties(layout, settings, "body", "hunts", "roam", "preroll", "variation")
         properties(layout, settings, "lowest_speed", "top_speed", "acceleration", "turn_rate", "climb_angle", "banking")
+        row = layout.row(align=True)
+        row.popover(FLOCK_PT_species_presets.__name__, text="Presets", icon="PRESET")
+        row.operator("flock.remove", text="Remove Flock").name = flock.name_full
 
 
 class FLOCK_PT_perception(SidebarPanel, Panel):
@@ -51,7 +67,7 @@ class FLOCK_PT_perception(SidebarPanel, Panel):
 
 
 class FLOCK_PT_emitters(SidebarPanel, Panel):
-    bl_label, bl_order = "Emitters", 20
+    bl_label, bl_order, bl_options = "Emitters", 20, CLOSED
 
     def fill(self, layout: UILayout, context: Context) -> None:
         obj = object_list(layout, context, "EMITTER", "flock.add_emitter", "Add Emitter", menu="shape")
@@ -85,19 +101,28 @@ class FLOCK_PT_goals(SidebarPanel, Panel):
             flock_choice(layout, context, obj)
 
 
+class FLOCK_MT_add_obstacle(Menu):
+    """Choose what boids fly around"""
+
+    bl_label = "Add Obstacle"
+
+    def draw(self, context: Context) -> None:
+        self.layout.operator("flock.add_obstacle", text="Selected Objects", icon="RESTRICT_SELECT_OFF").collection = ""
+        active = context.collection
+        if active != context.scene.collection and not active.flock.is_obstacle:
+            text = f"Collection '{active.name}'"
+            button = self.layout.operator("flock.add_obstacle", text=text, icon="OUTLINER_COLLECTION", translate=False)
+            button.collection = active.name
+
+
 class FLOCK_PT_obstacles(SidebarPanel, Panel):
     bl_label, bl_order = "Obstacles", 50
 
     def fill(self, layout: UILayout, context: Context) -> None:
-        if obj := object_list(layout, context, "OBSTACLE", "flock.add_obstacle", "Add Selected Objects"):
+        if obj := object_list(layout, context, "OBSTACLE", FLOCK_MT_add_obstacle.__name__, "Add Obstacle"):
             flock_choice(layout, context, obj)
-        marked = roles.obstacle_collections(context.scene)
-        for collection in marked:
+        for collection in roles.obstacle_collections(context.scene):
             layout.row().prop(collection.flock, "is_obstacle", text=collection.name, translate=False)
-        active = context.collection
-        if active != context.scene.collection and active not in marked:
-            text = f"Add Collection '{active.name}'"
-            layout.operator("flock.add_obstacle", text=text, icon="OUTLINER_COLLECTION").collection = active.name
 
 
 class FLOCK_PT_avoidance(SidebarPanel, Panel):
@@ -148,7 +173,11 @@ class FLOCK_PT_bake_options(SidebarPanel, Panel):
     def fill(self, layout: UILayout, context: Context) -> None:
         settings = context.scene.flock
         frames = ["frame_start", "frame_end"] if settings.use_range else []
-        properties(layout, settings, "seed", "loop", "method", "use_range", *frames)
+        properties(layout, settings, "seed", "loop", "method")
+        wide = layout.row()
+        wide.use_property_split = False
+        wide.prop(settings, "use_range")
+        properties(layout, settings, *frames)
         row = layout.row(align=True)
         row.operator("flock.import_shot", icon="IMPORT")
         row.operator("flock.export_shot", icon="EXPORT")
@@ -157,4 +186,5 @@ class FLOCK_PT_bake_options(SidebarPanel, Panel):
 CLASSES = [
     FLOCK_UL_objects, FLOCK_PT_bake, FLOCK_PT_bake_options, FLOCK_PT_flocks, FLOCK_PT_flight, FLOCK_PT_perception,
     FLOCK_PT_emitters, FLOCK_PT_rules, FLOCK_PT_goals, FLOCK_PT_obstacles, FLOCK_PT_avoidance, FLOCK_PT_volumes,
+    FLOCK_MT_add_obstacle,
 ]  # fmt: skip

@@ -52,11 +52,12 @@ class FLOCK_OT_set_species(ReportingOperator, Operator):
         for name, value in kept.items():
             setattr(settings, name, value)
         if kept:
-            labels = ", ".join(setting.label for name, setting in settings.declared.items() if name in kept)
+            shown = ("wingspan" if name == "radius" else name for name in settings.declared if name in kept)
+            labels = ", ".join(settings.bl_rna.properties[name].name for name in shown)
             self.report({"INFO"}, f"Kept your {labels}. To reset, turn off Keep My Changes in the Set Species panel")
 
 
-def species_choice(layout: UILayout, settings: PropertyGroup) -> None:
+def species_choice(layout: UILayout, settings: PropertyGroup, offers_adding: bool) -> None:
     """Laid out like the properties under it. Setting the property itself, as scripts do, resets all the rest."""
     row = layout.row(align=True)
     split = row.split(factor=0.4, align=True)
@@ -65,7 +66,10 @@ def species_choice(layout: UILayout, settings: PropertyGroup) -> None:
     label.label(text="Species")
     value = split.row(align=True)
     value.operator_menu_enum("flock.set_species", "species", text=settings.species.replace("_", " ").title())
-    value.label(icon="BLANK1")
+    if offers_adding:
+        value.operator_menu_enum("flock.add", "species", text="", icon="ADD")
+    else:
+        value.label(icon="BLANK1")
 
 
 class FLOCK_PT_traits(SidebarPanel, Panel):

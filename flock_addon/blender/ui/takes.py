@@ -87,7 +87,7 @@ class FLOCK_OT_make_hero(BoidOperator, Operator):
 class FLOCK_OT_heed_hero(SetUpOperator, Operator):
     """Have the hero's flock follow or avoid it from the next bake on. Its settings are under Direction"""
 
-    bl_idname, bl_label, bl_options = "flock.heed_hero", "Heed Hero", {"UNDO"}
+    bl_idname, bl_label, bl_options = "flock.heed_hero", "Follow or Avoid Hero", {"UNDO"}
 
     action: EnumProperty(
         name="Action",
@@ -103,7 +103,7 @@ class FLOCK_OT_heed_hero(SetUpOperator, Operator):
         how: dict[str, Any] = (
             {"action": "follow", "reach": 0} if self.action == "FOLLOW" else {"action": "evade", "reach": reach}
         )
-        data = {"name": f"Heed {hero.name}", "alarm": 0, **how, **heroes.life_of(hero)}
+        data = {"name": f"React to {hero.name}", "alarm": 0, **how, **heroes.life_of(hero)}
         if obj := heroes.encounter_of(hero):  # it cannot do both
             obj.flock.encounter.action, obj.flock.encounter.reach = how["action"], how["reach"] / metres
             return

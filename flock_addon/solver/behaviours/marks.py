@@ -210,7 +210,8 @@ class Mark:
             too_late(self.setup, self.label, self.frame, time)
         elif frame < self.frame - TOLERANCE and not self.is_deadline:
             missed = _missed(self.setup, self.label, self.frame)
-            self.setup.warnings[f"{missed}: it has no room to lose so much time. The latest is frame {frame}"] = None
+            advice = f"The latest is frame {frame}; use that, or start later"
+            self.setup.warnings[f"{missed}: it has no room to lose so much time. {advice}"] = None
 
 
 def _missed(setup: Setup, label: str, frame: int) -> str:
@@ -219,7 +220,8 @@ def _missed(setup: Setup, label: str, frame: int) -> str:
 
 def too_late(setup: Setup, label: str, frame: int, earliest_time: float) -> None:
     earliest = math.ceil(setup.clock.frame(earliest_time) - 1e-4)
-    setup.warnings[f"{_missed(setup, label, frame)}. The earliest is frame {earliest}"] = None
+    advice = f"The earliest is frame {earliest}; use that, start closer, or raise Speed"
+    setup.warnings[f"{_missed(setup, label, frame)}. {advice}"] = None
 
 
 def _seconds_to_go(

@@ -303,7 +303,10 @@ def _warn_of_too_few_seats(perches: Sequence[Perching], setup: Setup) -> None:
     labels = [own.settings.label(own.key) for own in perches]
     for own, label in zip(perches, labels, strict=True):
         if flock.count and not own.spots.total:
-            setup.warnings[f"Perch {label} has no level face or edge with room for a boid"] = None
+            setup.warnings[
+                f"Perch {label} has no level face or edge with room for a boid of flock {flock.label(setup.index)}."
+                " Make it larger or flatter"
+            ] = None
     if 0 < seats < flock.count and not any(own.settings.stay for own in perches):
         setup.warnings[
             f"Flock {flock.label(setup.index)} has {flock.count:,} boids but only {seats:,} seats on perch"

@@ -92,7 +92,10 @@ class Planner(Generic[Way]):
         for label, points in () if self._has_checked else self._starts(step).items():
             if not route.reaches(points) and (reason := cause(points[:, :1])):
                 name = self.destination.label[0].upper() + self.destination.label[1:]
-                self.warnings[f"{name} cannot be reached from {label}: {reason}"] = None
+                flock = self.flock.label(self.spawners[0].rng.flock_index)
+                self.warnings[
+                    f"{name} cannot be reached from {label}: {reason}. Open a way for flock {flock}, or move one end"
+                ] = None
         self._has_checked = True
 
     def _ends(self, plan: Plan) -> np.ndarray:
