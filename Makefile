@@ -11,6 +11,7 @@ python-4.5 := 3.11
 python-5.2 := 3.13
 python-numpy := 3.11
 python-lint := 3.13
+python-usd := 3.13
 python-windows := 3.11.16
 testing := pytest==9.2.0 hypothesis==6.177.3
 plotting := matplotlib==3.11.2 pillow==13.0.0
@@ -18,12 +19,15 @@ packages-4.2 := bpy==4.2.23 numpy==1.24.3 $(testing)
 packages-4.5 := bpy==4.5.18 numpy==1.26.4 $(testing)
 packages-5.2 := bpy==5.2.6 numpy==2.3.5 $(testing) $(plotting)
 packages-numpy := numpy==1.24.3 $(testing)
+packages-usd := usd-core==26.11 numpy==2.3.5
+packages-gltf := gltf-validator@2.0.0-dev.3.10
 packages-windows := numpy==1.26.4 $(testing)
 packages-lint := ruff==0.17.8 mypy==2.5.0 import-linter==2.18 numpy==2.3.5 fake-bpy-module==20261026 $(plotting)
 
 uv := .venvs/uv/bin/uv
 python := .venvs/$(BLENDER)/bin/python
 ready := .venvs/$(BLENDER)/ready
+readers := .venvs/usd/ready .venvs/gltf/ready
 windows := .venvs/windows/$(python-windows)
 # Lets uv find the Pythons that pyenv holds, where there is a pyenv.
 export PYENV_VERSION ?= $(shell pyenv versions --bare 2>/dev/null | grep -E '^3\.1[13]\.' | paste -sd: -)
@@ -34,7 +38,7 @@ export PYENV_VERSION ?= $(shell pyenv versions --bare 2>/dev/null | grep -E '^3\
 test: $(ready)
 	$(MAKE) -j2 --output-sync solver-tests-$(BLENDER) blender-tests-$(BLENDER) MARKED="not long"
 
-test-long: $(ready)
+test-long: $(ready) $(readers)
 	$(MAKE) -j2 --output-sync solver-tests-$(BLENDER) blender-tests-$(BLENDER) MARKED=long
 
 test-seeds: $(ready)
@@ -42,7 +46,7 @@ test-seeds: $(ready)
 		FLOCK_SEED=$$seed $(python) -m pytest -q -p no:cacheprovider tests/solver || exit; \
 	done
 
-test-versions: .venvs/numpy/ready .venvs/4.2/ready .venvs/4.5/ready
+test-versions: .venvs/numpy/ready .venvs/4.2/ready .venvs/4.5/ready $(readers)
 	$(MAKE) -j2 --output-sync solver-tests-numpy blender-tests-4.2 blender-tests-4.5
 
 # numpy 1 on Windows makes default integers 32 bits wide. The overrides skip Wine's offers of .NET and a browser, and
@@ -105,6 +109,11 @@ $(windows)/python.exe:
 $(windows)/installed: Makefile | $(windows)/python.exe $(uv)
 	$(uv) pip install -q --python .venvs/uv --python-platform windows --python-version $(python-windows) \
 		--only-binary :all: --target $(windows)/Lib/site-packages $(packages-windows)
+	touch $@
+
+.venvs/gltf/ready: Makefile
+	@command -v npm >/dev/null || { echo "The long tests need Node.js and npm, for Khronos's glTF validator" >&2; exit 1; }
+	npm install --silent --no-save --ignore-scripts --prefix .venvs/gltf $(packages-gltf)
 	touch $@
 
 .venvs/%/ready: Makefile | $(uv)

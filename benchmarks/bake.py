@@ -15,17 +15,17 @@ from scripts.clean_profile import MODULE, install_in_clean_profile
 FRAMES = 250
 
 
-def circling(count: int) -> object:
+def circling(count: int, frames: int = FRAMES) -> object:
     """A made-up flight, since flying 100,000 boids would take far longer than what is measured here."""
     random = np.random.default_rng(1)
     centres = random.uniform(-1, 1, (count, 3)).astype(np.float32) * count ** (1 / 3)
     starts = random.uniform(0, 2 * np.pi, count).astype(np.float32)
-    positions, rotations = np.empty((FRAMES, count, 3), np.float32), np.zeros((FRAMES, count, 4), np.float32)
-    for frame in range(FRAMES):
+    positions, rotations = np.empty((frames, count, 3), np.float32), np.zeros((frames, count, 4), np.float32)
+    for frame in range(frames):
         angle = starts + frame / 24
         positions[frame] = centres + 8 * np.column_stack([np.cos(angle), np.sin(angle), 0.2 * np.sin(angle)])
         rotations[frame, :, 0], rotations[frame, :, 3] = -np.sin(angle / 2), np.cos(angle / 2)
-    alive, state = np.ones((FRAMES, count), bool), np.zeros((FRAMES, count), np.uint8)
+    alive, state = np.ones((frames, count), bool), np.zeros((frames, count), np.uint8)
     flock, size = np.zeros(count, np.int32), np.ones(count, np.float32)
     return importlib.import_module(MODULE).Flight(positions, rotations, alive, state, flock, size, 24.0, 1, ())
 

@@ -140,7 +140,7 @@ def test_a_bird_fans_and_twists_its_tail_in_a_turn():
 
 
 @pytest.mark.parametrize(
-    "suffix", ["glb", *(pytest.param(own, marks=pytest.mark.long) for own in ("fbx", "abc", "usdc"))]
+    "suffix", ["glb", *(pytest.param(own, marks=pytest.mark.long) for own in ("fbx", "abc", "usdc", "usd"))]
 )
 @pytest.mark.parametrize(("species", "method"), [("pigeon", "KEYFRAMES"), ("sparrow", "INSTANCES")])
 def test_an_export_lands_steps_and_pecks_as_the_bake_does(species, method, suffix, tmp_path):

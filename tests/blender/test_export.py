@@ -9,6 +9,7 @@ from baked_scenes import (
     METHODS,
     add_flock,
     baked,
+    circling_flight,
     data_names,
     level_flight,
     module,
@@ -24,13 +25,14 @@ IMPORTERS = {
     "fbx": lambda path: bpy.ops.import_scene.fbx(filepath=path, anim_offset=0),
     "abc": lambda path: bpy.ops.wm.alembic_import(filepath=path, as_background_job=False),
     "usdc": lambda path: bpy.ops.wm.usd_import(filepath=path),
+    "usd": lambda path: bpy.ops.wm.usd_import(filepath=path),  # stands for a mesh for each boid
 }
 
 
 def round_trip(folder, suffix, **options):
     path = folder / f"flock.{suffix}"
     before, frame = data_names(), bpy.context.scene.frame_current
-    bpy.ops.flock.export(filepath=str(path), **{"start_at_zero": False} | options)
+    bpy.ops.flock.export(filepath=str(path), **{"start_at_zero": False, "point_instancer": suffix != "usd"} | options)
     assert (data_names(), bpy.context.scene.frame_current) == (before, frame)
     bpy.ops.wm.read_homefile(use_empty=True)
     IMPORTERS[suffix](str(path))
@@ -61,7 +63,7 @@ def test_positions_wings_and_births_come_back(method, suffix, tmp_path):
     flight = level_flight(3, 8)
     flight.alive[:4, 2] = flight.alive[6:, 0] = False
     flight.size[:] = [0.8, 1.2, 1]
-    frames = [2, 5, 8] if suffix == "usdc" else [2, 2.25, 5, 8]
+    frames = [2, 5, 8] if "usd" in suffix else [2, 2.25, 5, 8]
     write(flight, "KEYFRAMES")
     expected = [(positions(frame), boxes(frame)) for frame in frames]
     write(flight, method)
@@ -87,7 +89,8 @@ def test_a_large_flock_shares_flapping_meshes_and_says_so(suffix, tmp_path, capf
     flight.alive[:2, 109] = False
     write(flight, "INSTANCES")
     path = round_trip(tmp_path, suffix)
-    assert "share looping wingbeats" in "".join(capfd.readouterr())
+    is_as_baked = suffix == "usdc" and bool(module("blender.export.formats").pxr_module("Usd"))
+    assert ("share looping wingbeats" in "".join(capfd.readouterr())) != is_as_baked
     np.testing.assert_allclose(positions(2), flight.positions[1, :109], atol=1e-3)
     np.testing.assert_allclose(positions(4), flight.positions[3], atol=1e-3)
     heights = [np.ptp(boxes(frame)[..., 2], axis=1) for frame in (3, 4)]
@@ -159,25 +162,35 @@ def test_a_gltf_clip_starts_at_zero_unless_told_not_to(tmp_path):
     assert clip_times(round_trip(tmp_path, "glb")) == pytest.approx((1001 / 24, 1007 / 24))
 
 
+@pytest.mark.parametrize("count", [pytest.param(8, marks=pytest.mark.long), 101])
 @pytest.mark.parametrize(
-    ("method", "name"),
-    [("INSTANCES", "a.usda"), ("INSTANCES", "a.usdc"), ("KEYFRAMES", "a.usdc"), ("KEYFRAMES", "a.abc")],
+    ("method", "name", "instancer"),
+    [
+        ("INSTANCES", "a.usdc", True),
+        ("KEYFRAMES", "a.abc", False),
+        *(
+            pytest.param(*own, marks=pytest.mark.long)
+            for own in [
+                *(("INSTANCES", f"a.{suffix}", False) for suffix in ("usda", "usdc", "abc", "glb", "fbx")),
+                ("INSTANCES", "a.usda", True),
+                ("KEYFRAMES", "a.usdc", False),
+            ]
+        ),
+    ],
 )
-def test_a_caches_size_is_known_before_it_is_written(method, name, tmp_path, monkeypatch):
+def test_a_files_size_is_known_before_it_is_written(method, name, instancer, count, tmp_path, monkeypatch):
     add_flock()
-    flight = level_flight(101, 4)
-    write(flight, method)
-    bpy.ops.flock.export(filepath=str(path := tmp_path / name))
+    write(circling_flight(count, 6), method)
+    bpy.ops.flock.export(filepath=str(path := tmp_path / name), point_instancer=instancer)
     size, usage = path.stat().st_size, shutil.disk_usage(tmp_path)
     path.unlink()
+    format = next(own for own in module("blender.export.formats").FORMATS.values() if path.suffix in own.suffixes)
+    plan = module("blender.export.exporting").plan_export(bpy.context.scene, format, True, False, instancer)
+    assert 0.75 < module("blender.export.size").file_bytes(plan, path) / size < 1.25
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=0.75 * size))
-    with pytest.raises(RuntimeError, match="101 boids × 4 frames need .* of disk"):
-        bpy.ops.flock.export(filepath=str(path))
-    formats = module("blender.export.formats").FORMATS
-    plan = module("blender.export.exporting").plan_export(
-        bpy.context.scene, formats["USD" if "usd" in name else "ALEMBIC"], True, False
-    )
-    assert module("blender.export.size").file_bytes(plan, path) < 1.25 * size and not path.exists()
+    with pytest.raises(RuntimeError, match=f"{count} boids × 6 frames need .* of disk"):
+        bpy.ops.flock.export(filepath=str(path), point_instancer=instancer)
+    assert not path.exists()
 
 
 def test_usd_that_memory_cannot_hold_is_refused(tmp_path, monkeypatch):
@@ -185,7 +198,7 @@ def test_usd_that_memory_cannot_hold_is_refused(tmp_path, monkeypatch):
     write(level_flight(2000, 200), "INSTANCES")
     monkeypatch.setattr(module("memory"), "free_memory", lambda: 3.7e9)
     with pytest.raises(RuntimeError, match="2,000 boids × 200 frames need .* GB of memory.* use Alembic"):
-        bpy.ops.flock.export(filepath=str(tmp_path / "a.usdc"))
+        bpy.ops.flock.export(filepath=str(tmp_path / "a.usdc"), point_instancer=False)
 
 
 def test_a_boid_that_the_artist_has_disabled_is_left_out(tmp_path):

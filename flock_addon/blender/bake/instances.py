@@ -49,6 +49,10 @@ def boids_of(instancer: Object) -> tuple[np.ndarray, np.ndarray]:
     return read_attribute(mesh, "flock_id", np.int32), read_attribute(mesh, "flock_size", np.float32)
 
 
+def loops_of(info: BakeInfo, asset: CreatureAsset) -> Loops:
+    return Loops.spread(max(BEATING_LOOPS // len(asset.variants), 6), info.beat)
+
+
 def hide(instancer: Object, hidden: np.ndarray) -> None:
     mesh: Mesh = instancer.data  # type: ignore[assignment]
     write_attribute(mesh, HIDDEN, "BOOLEAN", hidden)
@@ -74,7 +78,7 @@ class Player:
     def __init__(self, info: BakeInfo, chunks: list[Object], asset: CreatureAsset, pending: PendingData) -> None:
         self.info, self.asset, self.pending = info, asset, pending
         self.graph = graph = pending.graph(f"{info.name} Player")
-        self.loops = Loops.spread(max(BEATING_LOOPS // len(asset.variants), 6), info.beat)
+        self.loops = loops_of(info, asset)
         (boids,) = graph.inputs(Geometry="Geometry")
         self.clock, self.frames = Clock(graph, info, pending), Frames(graph, info, chunks, pending)
         self.now = now = Between(self.frames, self.clock.now.take, self.clock.is_retimed)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...flight.wings import RATE_SPREAD, Wingbeat, luck
+from ...flight.wings import RATE_SPREAD, Wingbeat, level_stroke, luck
 
 GOLDEN_RATIO = 1.618034
 
@@ -23,3 +23,10 @@ class Loops:
 
     def number_of(self, columns: np.ndarray) -> np.ndarray:
         return (luck(columns, 6) * len(self.offsets)).astype(np.int32)
+
+
+def looped_stroke(beat: Wingbeat, offset: float, takes: np.ndarray, fps: float, cycle: int) -> np.ndarray:
+    """Of the loop with that offset, on those frames of the take. Only a looping bake has a cycle of frames."""
+    period = beat.rest_period * fps
+    period = cycle / max(round(cycle / period), 1) if cycle else period
+    return level_stroke(beat, offset * 24 * GOLDEN_RATIO + takes / period)

@@ -10,7 +10,7 @@ import numpy as np
 from bpy.types import ID, Key, Mesh, Object
 
 from ...flight.timing import Timing, closing_speed
-from ...flight.wings import Wingbeat, level_stroke
+from ...flight.wings import Wingbeat
 from .. import versions
 from ..creatures.asset import CreatureAsset
 from ..creatures.poses import Clip, Variant, resampled
@@ -19,7 +19,7 @@ from ..pending import PendingData
 from . import keyframes, strips
 from .info import BakeInfo
 from .keys import add_keys
-from .loops import GOLDEN_RATIO, Loops
+from .loops import Loops, looped_stroke
 
 LOOPS, SHAPES = 24, 8
 BEAT = "flock_shared_beat"  # on the shape keys: the beats in a frame, and the offset
@@ -46,13 +46,12 @@ def set_timing(
 ) -> None:
     """Of the looping meshes among a bake's parts. They rest within those frames. Only a loop has a cycle of frames."""
     keys: list[Key] = [part.shape_keys for part in parts if isinstance(part, Mesh) and part.shape_keys]
-    (bends, takes), period = strips.bends(timing), beat.rest_period * fps
-    period = cycle / max(round(cycle / period), 1) if cycle else period
+    bends, takes = strips.bends(timing)
     for key in (own for own in keys if own.get(BEAT)):
         rate, offset = key[BEAT]
         speed = closing_speed(wing_speed, rate * cycle) if cycle else wing_speed
         strips.play_at(key, bends, offset + rate * takes * speed)
-        stroke = level_stroke(beat, offset * LOOPS * GOLDEN_RATIO + timing.take_at(frames) / period)
+        stroke = looped_stroke(beat, offset, timing.take_at(frames), fps, cycle)
         stroke = np.r_[1, 1 + (stroke - 1) * timing.gliding_at(frames), 1]
         strips.fade(key, np.r_[frames[0] - 1, frames, frames[-1] + 1], stroke)
 

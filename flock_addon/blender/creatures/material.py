@@ -119,6 +119,13 @@ def _varied(graph: Graph, colour: Any) -> NodeSocket:
     return graph.add("ShaderNodeHueSaturation", inputs)
 
 
+def varied_colours(hsv: np.ndarray, randoms: np.ndarray, amount: float) -> np.ndarray:
+    """The sums of `_varied` on arrays, from hue, saturation and value to red, green and blue."""
+    value, hue, saturation = ((randoms[:, None] * turns % 1 - 0.5) * amount for turns in (1, 7, 31))
+    pure = np.clip(np.abs((hsv[:, :1] + 0.08 * hue + np.array([0, 2, 1]) / 3) % 1 * 6 - 3) - 1, 0, 1)
+    return hsv[:, 2:] * 6**value * (1 + (pure - 1) * np.minimum(hsv[:, 1:2] * (1 + 0.6 * saturation), 1))
+
+
 def is_as_made(material: Material) -> bool:
     return material.get(AS_MADE) is not None and material[AS_MADE] == _fingerprint(material)
 

@@ -43,6 +43,15 @@ def for_usd(mesh: Mesh, pending: PendingData) -> None:
             mesh.materials[slot] = _plain_copy(material, shown, colours.mean(axis=0).tolist(), pending)
 
 
+def average(mesh: Mesh) -> list[float]:
+    """Of a mesh that is ready for USD. Textures are not looked into."""
+    if DISPLAY_COLOUR in mesh.color_attributes:
+        return _colours(mesh.color_attributes[DISPLAY_COLOUR])[:, :3].mean(axis=0).tolist()
+    material: Any = next(filter(None, mesh.materials), None)
+    bases = _base_colours(material) if material and material.node_tree else []
+    return list(bases[0].default_value if bases else material.diffuse_color if material else (0.8,) * 3)[:3]
+
+
 def _plain_copy(material: Material, attribute: str, average: list[float], pending: PendingData) -> Material:
     plain = pending.copy(material)
     plain.name = f"{material.name[:50]} Preview"

@@ -13,14 +13,15 @@ from .. import manifest, roles
 from ..bake import retiming
 from ..pending import PendingData
 from ..scratch_scene import new_scratch_scene
-from .formats import FORMATS, Format, is_in_this_build
+from .formats import FORMATS, USD_INSTANCER, Format, is_in_this_build, pxr_module
 from .left_out import disabled_flocks, duplicates, instanced_flocks
 from .plan import Plan
+from .point_instancer import Stager
 from .span import span_of
 from .staging import staged
 
 
-def plan_export(scene: Scene, format: Format, wings: bool, start_at_zero: bool) -> Plan:
+def plan_export(scene: Scene, format: Format, wings: bool, start_at_zero: bool, instancer: bool = True) -> Plan:
     flocks = [flock for flock in roles.with_role(scene, "FLOCK") if manifest.bake_of(flock)]
     if not is_in_this_build(format):
         raise FlockError(f"This build of Blender has no {format.label} exporter; the builds from blender.org do")
@@ -31,9 +32,14 @@ def plan_export(scene: Scene, format: Format, wings: bool, start_at_zero: bool) 
     for flock in disabled_flocks(scene, flocks):
         flocks.remove(flock)
         left_out.append(f"The bake of '{flock.name}' is disabled or excluded, and is not exported")
+    if instancer and format == FORMATS["USD"]:
+        if pxr_module("UsdGeom"):
+            format = USD_INSTANCER
+        else:
+            left_out.append("This build of Blender has no pxr module for a point instancer, so each boid is a mesh")
     plan = Plan(format, wings, flocks, span_of(scene, flocks, start_at_zero and format == FORMATS["GLTF"]), left_out)
     if plan.count > format.most_boids:
-        advice = "Lower the count" if format == FORMATS["ALEMBIC"] else "Lower the count, or use Alembic"
+        advice = "Lower the count" if format.is_instancer else "Lower the count, or use USD with Point Instancer"
         raise FlockError(
             f"{plan.count:,} boids are too many for {format.label}, which takes {format.most_boids:,}. {advice}"
         )
@@ -45,12 +51,16 @@ def write(context: Context, plan: Plan, path: Path) -> None:
     for flock in plan.flocks:
         retiming.refresh(flock)
     with PendingData() as pending:
-        scratch_scene = new_scratch_scene(scene, staged(context, plan, pending), pending)
+        stager = Stager(context, plan, pending) if plan.format.is_instancer else None
+        objects = stager.bodies.values() if stager else staged(context, plan, pending)
+        scratch_scene = new_scratch_scene(scene, objects, pending)
         scratch_scene.frame_start, scratch_scene.frame_end = plan.span.file_frames[[0, -1]].tolist()
         scratch_scene.frame_set(scratch_scene.frame_start)
         with replacing(path) as draft, _working_in(context, scratch_scene):
             try:
                 plan.format.write(str(draft), scratch_scene, plan.has_subframes)
+                if stager:
+                    stager.add_flight(str(draft))
             except RuntimeError as error:
                 raise FlockError(f"Blender's {plan.format.label} exporter failed: {error}") from error
             if (textures := draft.with_name("textures")).is_dir():

@@ -1,7 +1,9 @@
 """What each exchange format can carry, and the settings with which its exporter carries it."""
 
+import importlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import bpy
 from bpy.types import Mesh, Scene
@@ -61,6 +63,20 @@ def _usd(path: str, scene: Scene, between_frames: bool) -> None:
     )
 
 
+def _usd_bodies(path: str, scene: Scene, between_frames: bool) -> None:
+    bpy.ops.wm.usd_export(filepath=path, root_prim_path="/root", export_shapekeys=False, evaluation_mode="VIEWPORT")
+
+
+def pxr_module(name: str) -> Any:
+    """Of the USD library that Blender ships. None if this build has none."""
+    if hasattr(bpy.utils, "expose_bundled_modules"):
+        bpy.utils.expose_bundled_modules()
+    try:
+        return importlib.import_module(f"pxr.{name}")
+    except ImportError:
+        return None
+
+
 @dataclass(frozen=True)
 class Format:
     label: str
@@ -69,8 +85,10 @@ class Format:
     write: Callable[[str, Scene, bool], None]
     most_boids: int
     subframes_up_to: int  # the most boids whose wings are written between frames too
+    most_landers: int  # in a flock that shares its wings, so many boids that land get their own
     is_cache: bool = False  # it stores vertices on every frame, and not shapes and their weights
     recolour: Callable[[Mesh, PendingData], None] | None = None
+    is_instancer: bool = False
 
 
 def is_in_this_build(format: Format) -> bool:
@@ -79,10 +97,18 @@ def is_in_this_build(format: Format) -> bool:
 
 
 FORMATS = {
-    "GLTF": Format("glTF", "For game engines and the web", (".glb",), _gltf, 5000, 5000, False, colours.for_gltf),
-    "FBX": Format("FBX", "For game engines and other 3D programs", (".fbx",), _fbx, 2000, 100),
-    "ALEMBIC": Format("Alembic", "A geometry cache, for film pipelines", (".abc",), _alembic, 100_000, 100, True),
+    "GLTF": Format("glTF", "For game engines and the web", (".glb",), _gltf, 5000, 5000, 500, False, colours.for_gltf),
+    "FBX": Format("FBX", "For game engines and other 3D programs", (".fbx",), _fbx, 2000, 100, 300),
+    "ALEMBIC": Format("Alembic", "A geometry cache, for film pipelines", (".abc",), _alembic, 100_000, 100, 2000, True),
     "USD": Format(
-        "USD", "A scene, for film pipelines", (".usdc", ".usd", ".usda"), _usd, 20_000, 0, True, colours.for_usd
+        "USD", "A scene, for film pipelines", (".usdc", ".usd", ".usda"), _usd, 20_000, 0, 500, True, colours.for_usd
     ),
 }
+USD_INSTANCER = replace(
+    FORMATS["USD"],
+    write=_usd_bodies,
+    most_boids=1_000_000,
+    subframes_up_to=1_000_000,
+    most_landers=0,
+    is_instancer=True,
+)

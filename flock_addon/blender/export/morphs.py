@@ -6,14 +6,14 @@ import numpy as np
 from bpy.types import Mesh, Object
 
 from .. import versions
-from ..bake import keyframes
 from ..bake.keys import add_keys
-from ..bake.loops import Loops
+from ..bake.loops import looped_stroke
 from ..creatures import blending
 from ..creatures.blending import Drive, Term
 from ..creatures.poses import DEEPEST_BOW, FLARE_ANGLE, LOOP, Clip, Variant, pitched, resampled, unbowed
 from ..pending import PendingData
 from .cast import Cast
+from .shapes import shares
 
 # Of each clip that has more than one. Exporters and game engines are slow with many.
 SHAPES = {Clip.FLAP: LOOP, Clip.BANK: 3, Clip.LAND: 5, Clip.TAKE_OFF: 5, Clip.WALK: 4, Clip.STANCE: 4, Clip.PECK: 7}
@@ -21,21 +21,18 @@ SHARED_SHAPES = SHAPES | {Clip.FLAP: LOOP // 2}  # for flocks that are too large
 UNSEEN = 1e-4  # a weight
 
 
-def looping_mesh(body: Variant, loops: Loops, number: int, cast: Cast, pending: PendingData) -> Mesh:
-    frames, rate = cast.subframes, float(loops.rates[number])
-    phase = loops.offsets[number] + rate * cast.timing.take_at(frames) / cast.info.fps
-    phase *= cast.wing_speed(rate * cast.info.seconds)
-    return _morphing_mesh(body, cast, Drive(*np.broadcast_arrays(*Drive(phase))), pending)
+def looping_mesh(body: Variant, number: int, cast: Cast, pending: PendingData) -> Mesh:
+    """It glides as a boid in level flight does."""
+    frames, info = cast.subframes, cast.info
+    cycle, offset = info.frame_count * info.loops, float(cast.loops.offsets[number])
+    stroke = cast.stroke_at(looped_stroke(info.beat, offset, cast.timing.take_at(frames), info.fps, cycle), frames)
+    drive = Drive(*np.broadcast_arrays(*Drive(cast.loop_phase(number, frames), stroke)))
+    return _morphing_mesh(body, cast, drive, pending)
 
 
 def exact_mesh(body: Variant, boid: Object, rotations: np.ndarray, cast: Cast, pending: PendingData) -> Mesh:
     """The boid has those rotations on the file's frames."""
-    frames, (w, x, y, z) = cast.subframes, rotations.T
-    phase, stroke, *on_foot = keyframes.read_wings(boid, cast.timing.take_at(frames))
-    stroke += (np.maximum(stroke, 1) - stroke) * (1 - cast.timing.gliding_at(frames))
-    drive = Drive(phase * cast.wing_speed(keyframes.beats_of(boid)), stroke, *on_foot)
-    roll = np.interp(frames, cast.frames, 2 * (x * z - w * y))
-    return _morphing_mesh(body, cast, drive._replace(seconds=0 * frames, roll=roll), pending)
+    return _morphing_mesh(body, cast, cast.drive_of(boid, rotations), pending)
 
 
 def _morphing_mesh(body: Variant, cast: Cast, drive: Drive, pending: PendingData) -> Mesh:
@@ -74,7 +71,7 @@ def _shapes(
     for clip, weight, place in terms:
         if np.abs(weight).max() <= UNSEEN and clip != Clip.FLAP:
             continue
-        weights[clip] = weights.get(clip, 0) + weight[:, None] * _shares(
+        weights[clip] = weights.get(clip, 0) + weight[:, None] * shares(
             clip, counts.get(clip, 1), 0 * down if place is None else place
         )
     weights.pop(Clip.GLIDE, None)
@@ -86,11 +83,3 @@ def _shapes(
             is_glide = clip == Clip.BANK and at == 1
             if clip == Clip.FLAP or (np.abs(own).max() > UNSEEN and not is_glide):
                 yield f"{clip.value} {at + 1}" if count > 1 else clip.value, shape, own
-
-
-def _shares(clip: Clip, count: int, place: np.ndarray) -> np.ndarray:
-    """Subframes × the clip's shapes."""
-    if count == 1:
-        return np.ones((len(place), 1))
-    distances = place[:, None] * (count - (not clip.loops)) - np.arange(count)
-    return np.maximum(1 - np.abs((distances + count / 2) % count - count / 2 if clip.loops else distances), 0)

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from bpy.types import Object
 
 from .. import manifest
-from ..bake import instances, keyframes
+from ..bake import instances, keyframes, store
+from ..bake.baked import read_bake
 from ..bake.info import INSTANCER
 from ..creatures.asset import LEVEL, levels_of
 from ..creatures.built_in import vertex_count
@@ -30,7 +32,10 @@ class Plan:
 
     @property
     def count(self) -> int:
-        return sum(manifest.stored(flock).count for flock in self.flocks)
+        return sum(map(self.count_of, self.flocks))
+
+    def count_of(self, flock: Object) -> int:
+        return manifest.stored(flock).count
 
     @property
     def is_exact(self) -> bool:
@@ -44,15 +49,51 @@ class Plan:
         """One for all its boids: the finest that its bake shows, if so many can have it."""
         least, *finer = levels_of(flock)
         shown = max(part.get(LEVEL, 0) for part in manifest.parts_of(manifest.bake_of(flock), "look"))
-        species = flock.flock.settings.species
-        fitting = (own for own in finer if own <= shown and self.count * vertex_count(species, own) <= MOST_VERTICES)
+        species, shares = flock.flock.settings.species, self.format.is_instancer and not self.is_exact
+        bodies = min(self.count, instances.BEATING_LOOPS) if shares else self.count
+        fitting = (own for own in finer if own <= shown and bodies * vertex_count(species, own) <= MOST_VERTICES)
         return max(fitting, default=least)
+
+    def landers(self, flock: Object) -> np.ndarray:
+        """Flags for the boids that get wings of their own because they land."""
+        return self._landers[flock] & (self._lander_count <= self.format.most_landers)
+
+    @cached_property
+    def _landers(self) -> dict[Object, np.ndarray]:
+        found = {flock: np.zeros(manifest.stored(flock).count, bool) for flock in self.flocks}
+        for flock, lands in found.items() if self.format.most_landers else ():
+            if not self.shares_wings(flock):
+                continue
+            baked = read_bake(flock)
+            for key, boid in () if baked.chunks else baked.objects.items():
+                lands[int(key) - baked.first_id] = keyframes.lands(boid)
+            for settle in store.read(baked.chunks, len(lands), "settle") if store.has_landings(baked.chunks) else ():
+                lands |= settle > 0
+        return found
+
+    @property
+    def _lander_count(self) -> int:
+        return sum(int(own.sum()) for own in self._landers.values())
+
+    def shares_wings(self, flock: Object) -> bool:
+        is_cached = self.format.is_cache and not self.format.is_instancer
+        return self.wings and not self.is_exact and not (is_cached and manifest.stored(flock).method == "KEYFRAMES")
 
     def losses(self) -> list[str]:
         """What the file will not carry."""
         label, losses = self.format.label, [*self.left_out]
-        if self.wings and not self.is_exact and not (self.format.is_cache and self._all_keyed()):
-            losses.append(f"Over {MOST_EXACT_BOIDS} boids share looping wingbeats in {label}: none glides or folds")
+        sharing = list(filter(self.shares_wings, self.flocks))
+        if not self.format.is_instancer and sharing:
+            losses.append(f"Over {MOST_EXACT_BOIDS} boids share looping wingbeats in {label}, and glide at other times")
+        elif any(manifest.stored(flock).method == "KEYFRAMES" for flock in sharing):
+            losses.append(
+                f"Over {MOST_EXACT_BOIDS} boids share looping wingbeats; turn Point Instancer off to avoid it"
+            )
+        if self._lander_count > self.format.most_landers:
+            losses.append(
+                f"{self._lander_count:,} boids land, but {label} can fold the wings of only "
+                f"{self.format.most_landers:,}, so all go on beating. Use USD with Point Instancer"
+            )
         if self.wings and not self.has_subframes:
             losses.append(
                 f"{label} gets wings on whole frames only, so fast beats strobe; lower Wing Speed to avoid it"
@@ -63,13 +104,10 @@ class Plan:
         objects, label = manifest.objects_of(manifest.bake_of(flock)), self.format.label
         added = {modifier.name for obj in objects.values() for modifier in obj.modifiers if modifier.show_viewport}
         added -= {instances.MODIFIER, keyframes.MODIFIER}
-        if added and (INSTANCER in objects or not self.format.is_cache):
+        if added and (INSTANCER in objects or not self.format.is_cache or self.format.is_instancer):
             yield f"{label} leaves out the modifier '{min(added)}' on the bake of '{flock.name}'; add it to the model"
         places = [obj.parent.matrix_world @ obj.matrix_parent_inverse for obj in objects.values() if obj.parent]
         places = [objects[INSTANCER].matrix_world] if INSTANCER in objects else places
         scales = np.linalg.svd(np.array(places, float).reshape(-1, 4, 4)[:, :3, :3], compute_uv=False)
         if (scales[:, 0] > UNEVEN * scales[:, 2]).any():
             yield f"The bake of '{flock.name}' is scaled unevenly; its boids keep their places, but not their slant"
-
-    def _all_keyed(self) -> bool:
-        return all(manifest.stored(flock).method == "KEYFRAMES" for flock in self.flocks)

@@ -1,79 +1,112 @@
-"""The disk and the memory that a cache will take."""
+"""The disk and the memory that an export will take."""
 
 import shutil
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 from bpy.types import Mesh, Object
 
 from ...errors import FlockError
+from ...flight.wings import wingbeat_of
 from ...memory import require_memory, require_room
 from .. import manifest
 from ..bake import instances
+from ..bake.retiming import played_timing
 from ..creatures import built_in, old_files
-from .formats import FORMATS, SUBFRAMES
-from .plan import MOST_EXACT_BOIDS, Plan
+from ..creatures.poses import LOOP
+from .formats import SUBFRAMES
+from .plan import Plan
+from .staging import SHARED_LOOPS
 
 LARGE_FILE_BYTES = 1e9
-ADVICE = "Turn Wings off, bake fewer boids or frames, or use Alembic"
+SHARED_POSES = 85  # that a point instancer's prototypes have between them
+SHARED_SHAPE_KEYS, OWN_SHAPE_KEYS = 12, 27
 
 
 class Cost(NamedTuple):
-    """In bytes, measured on the built-in creatures. A vector is a vertex's position or a corner's normal."""
+    """In bytes, measured on the built-in creatures. A vector is a vertex's position or a normal."""
 
-    moving_vector: float  # in each sample
-    still_vector: float  # once, with the faces and colours
+    moving_vector: float  # in each sample or shape key
+    still_vector: float  # once in each mesh, with the faces and colours
     transform: float  # of a boid, on each frame
+    boid: float = 0
+    weight: float = 0  # of a shape key, between frames too
 
 
-ALEMBIC, USD_BINARY, USD_TEXT, USD_MEMORY = Cost(12.5, 0, 50), Cost(12, 0, 130), Cost(42, 60, 250), Cost(14, 70, 400)
+FILES = {
+    "Alembic": Cost(12.5, 0, 90, 500), "USD": Cost(12, 0, 130), "USD text": Cost(42, 60, 250),
+    "Instancer": Cost(12, 0, 54), "Instancer text": Cost(40, 100, 240),
+    "glTF": Cost(28, 70, 28, 800, 4), "FBX": Cost(16, 100, 60, 3000, 3),
+}  # fmt: skip
+MEMORY = {
+    "Alembic": Cost(0, 500, 0, 20_000), "USD": Cost(14, 70, 400), "Instancer": Cost(20, 0, 80, 400),
+    "glTF": Cost(100, 0, 2000, 50_000, 300), "FBX": Cost(100, 0, 2000, 50_000, 100),
+}  # fmt: skip
 
 
 def size_warnings(plan: Plan, path: Path) -> list[str]:
-    """Refuses a cache that the disk or the memory cannot hold."""
+    """Refuses what the disk or the memory cannot hold."""
     if not path.parent.is_dir():
         raise FlockError(f"cannot write {path}: there is no such folder")
-    if not plan.format.is_cache:
-        return []
-    is_usd = plan.format == FORMATS["USD"]
     subject = f"In {plan.format.label}, {plan.count:,} boids × {len(plan.span.frames):,} frames"
-    advice = ADVICE if is_usd else "Turn Wings off, or bake fewer boids or frames"
-    if is_usd:  # the exporter holds every boid's every frame until it saves
-        require_memory(_bytes(plan, USD_MEMORY, shares=False), subject, advice)
+    advice = "Turn Wings off, or bake fewer boids or frames"
+    if not plan.format.is_instancer:
+        advice = "Turn Wings off, bake fewer boids or frames, or use Alembic or USD with Point Instancer"
+    require_memory(memory_bytes(plan), subject, advice)
     needed = file_bytes(plan, path)
     require_room(needed, shutil.disk_usage(path.parent).free, "disk", subject, advice)
     return [f"{subject} take about {needed / 1e9:,.1f} GB"] if needed > LARGE_FILE_BYTES else []
 
 
 def file_bytes(plan: Plan, path: Path) -> float:
-    if path.suffix.lower() == ".usda":
-        return _bytes(plan, USD_TEXT, shares=False)
-    return _bytes(plan, USD_BINARY if plan.format == FORMATS["USD"] else ALEMBIC, shares=True)
+    is_text = path.suffix.lower() == ".usda"
+    return _bytes(plan, FILES[_layout(plan) + " text" * is_text], shares=not is_text)
+
+
+def memory_bytes(plan: Plan) -> float:
+    """Blender's USD exporter holds every boid's every frame until it saves."""
+    return _bytes(plan, MEMORY[_layout(plan)], shares=_layout(plan) != "USD")
+
+
+def _layout(plan: Plan) -> str:
+    return "Instancer" if plan.format.is_instancer else plan.format.label
 
 
 def _bytes(plan: Plan, cost: Cost, shares: bool) -> float:
-    """A binary file stores a mesh that many boids share only once."""
-    frames, total = len(plan.span.frames), 0.0
+    """A binary file stores a mesh or a pose that many boids share only once."""
+    frames, total = len(plan.span.frames), plan.count * cost.boid
     samples = plan.wings * frames * (SUBFRAMES if plan.has_subframes else 1)
     for flock in plan.flocks:
-        bake = manifest.stored(flock)
-        is_shared = shares and bake.method == "INSTANCES" and plan.count > MOST_EXACT_BOIDS
-        bodies = min(instances.BEATING_LOOPS, bake.count) if is_shared else bake.count
-        total += bodies * _vectors(flock, plan) * (samples * cost.moving_vector + cost.still_vector)
-        total += bake.count * frames * cost.transform
+        bake, count = manifest.stored(flock), plan.count_of(flock)
+        own = int(plan.landers(flock).sum()) if plan.shares_wings(flock) else count * plan.wings
+        shared = min(instances.BEATING_LOOPS if plan.format.is_cache else SHARED_LOOPS, count - own)
+        if not plan.format.is_cache:
+            shapes = plan.wings * (own * OWN_SHAPE_KEYS + shared * SHARED_SHAPE_KEYS)
+            played = plan.wings * (own * OWN_SHAPE_KEYS + (count - own) * SHARED_SHAPE_KEYS)
+            total += (played if plan.format.label == "glTF" else shapes) * samples * cost.weight
+        elif plan.format.is_instancer and shared and plan.wings:
+            beats = wingbeat_of(bake.species).rate * flock.flock.look.wing_speed * frames / bake.fps
+            bends = np.count_nonzero(np.abs(np.diff(plan.span.in_file(played_timing(flock)).take, 2)) > 1e-4)
+            shapes = SHARED_POSES + shared * int(bends) if shares else round(shared * beats * LOOP)
+        else:
+            shared = shared if shares or plan.format.is_instancer else count - own
+            shapes = (own + shared) * samples
+        total += _vectors(flock, plan) * (shapes * cost.moving_vector + (own + shared) * cost.still_vector)
+        total += count * frames * cost.transform
     return total
 
 
 def _vectors(flock: Object, plan: Plan) -> int:
-    """Alembic stores no normals for a smooth mesh."""
-    meshes = [part for part in manifest.parts_of(manifest.bake_of(flock), "look") if isinstance(part, Mesh)]
-    is_usd = plan.format == FORMATS["USD"]
+    """Of one pose."""
     if flock.flock.look.source == "BUILT_IN" and not old_files.setting(flock, "use_classic"):
         species, level = flock.flock.settings.species, plan.level_of(flock)
-        return built_in.vertex_count(species, level) + built_in.corner_count(species, level) * is_usd
-    counts = (
-        len(mesh.vertices) + len(mesh.loops) * (is_usd or mesh.normals_domain != "POINT")
-        for mesh in meshes
-        if mesh.polygons
-    )
-    return max(counts, default=0)
+        sizes = [(built_in.vertex_count(species, level), built_in.corner_count(species, level), True)]
+    else:
+        parts = manifest.parts_of(manifest.bake_of(flock), "look")
+        meshes = (part for part in parts if isinstance(part, Mesh) and part.polygons)
+        sizes = [(len(mesh.vertices), len(mesh.loops), mesh.normals_domain == "POINT") for mesh in meshes]
+    vertices, corners, is_smooth = max(sizes, default=(0, 0, True))
+    if _layout(plan) == "USD" or not is_smooth:
+        return vertices + corners
+    return vertices * (1 + plan.format.is_instancer)

@@ -17,6 +17,7 @@ from ..bake.loops import Loops
 from ..creatures.asset import Creature
 from ..pending import PendingData
 from ..units import metres_per_unit
+from . import playback
 from .cast import Cast
 from .flattening import LOCATION, ROTATION, SCALE, flatten, world_transforms
 from .left_out import is_disabled
@@ -27,7 +28,7 @@ SHARED_LOOPS = 16
 
 
 def staged(context: Context, plan: Plan, pending: PendingData) -> list[Object]:
-    casts = [cast for flock in plan.flocks for cast in _casts(context.scene, flock, plan, pending)]
+    casts = casts_of(context.scene, plan, pending)
     objects = [obj for cast in casts for obj in cast.objects.values()]
     transforms = world_transforms(context, objects, plan.span.frames) if objects else np.zeros((0, 0, 10))
     for part in (LOCATION, SCALE):
@@ -41,6 +42,10 @@ def staged(context: Context, plan: Plan, pending: PendingData) -> list[Object]:
     return objects
 
 
+def casts_of(scene: Scene, plan: Plan, pending: PendingData) -> list[Cast]:
+    return [cast for flock in plan.flocks for cast in _casts(scene, flock, plan, pending)]
+
+
 def _casts(scene: Scene, flock: Object, plan: Plan, pending: PendingData) -> Iterator[Cast]:
     baked, played, heroes = read_bake(flock), retiming.played_timing(flock), roles.heroes_of(scene, flock)
     keyed = [*heroes, *baked.objects.values()]
@@ -49,21 +54,32 @@ def _casts(scene: Scene, flock: Object, plan: Plan, pending: PendingData) -> Ite
     materials.keep_swapped(flock, asset, is_noted=False)
     for variant in asset.variants if plan.format.recolour else ():
         plan.format.recolour(variant.mesh, pending)
-    cast = Cast(flock, baked.info, asset, plan.span.in_file(played), {}, plan.is_exact)
-    hidden = hiding.left_out(scene, flock)
-    if baked.chunks and plan.format.is_cache and plan.count > MOST_EXACT_BOIDS:
-        yield replace(cast, objects={INSTANCER: _instancer(cast, baked, hidden, plan.wings, pending)})
-    else:
-        boids, keys = keyed_copies(baked, np.flatnonzero(~hidden), pending), strips.time_keys(played)
+    is_instanced = baked.chunks and plan.format.is_cache and plan.count > MOST_EXACT_BOIDS
+    loops = (
+        instances.loops_of(baked.info, asset) if plan.format.is_cache else Loops.spread(SHARED_LOOPS, baked.info.beat)
+    )
+    cast = Cast(flock, baked.info, asset, plan.span.in_file(played), {}, plan.is_exact, loops)
+    hidden, keys = hiding.left_out(scene, flock), strips.time_keys(played)
+    landers = plan.landers(flock) & ~hidden
+
+    def copies(chosen: np.ndarray) -> dict[str, Object]:
+        boids = keyed_copies(baked, np.flatnonzero(chosen), pending) if chosen.any() else {}
         for boid in boids.values() if baked.chunks else ():
             strips.retime(boid, keys)
-        enabled = {key: boid for key, boid in boids.items() if not is_disabled(boid)}
-        yield replace(cast, objects=enabled or boids)  # if all are off, it is only to work faster
+        return boids
+
+    if is_instanced and (~hidden & ~landers).any():
+        yield replace(cast, objects={INSTANCER: _instancer(cast, baked, hidden | landers, plan, pending)})
+    groups = copies(~hidden & ~landers & (not is_instanced)), copies(landers)
+    all_off = all(is_disabled(boid) for boids in groups for boid in boids.values())  # which is only to work faster
+    for boids, is_exact in zip(groups, (plan.is_exact, True), strict=True):
+        if enabled := {key: boid for key, boid in boids.items() if all_off or not is_disabled(boid)}:
+            yield replace(cast, objects=enabled, is_exact=is_exact)
     for hero in heroes:
         if keyframes.MODIFIER in hero.modifiers and not is_disabled(hero):
             boids = {str(baked.first_id + hero.flock.hero.index): pending.copy(hero)}
             timing = plan.span.in_file(retiming.hero_timing(hero, played))
-            yield replace(cast, objects=boids, timing=timing, is_exact=True)
+            yield replace(cast, objects=boids, timing=timing, is_exact=True, hero=hero.name)
 
 
 def _stage_boids(cast: Cast, tracks: dict[Object, np.ndarray], plan: Plan, pending: PendingData) -> None:
@@ -85,18 +101,21 @@ def _stage_boids(cast: Cast, tracks: dict[Object, np.ndarray], plan: Plan, pendi
             boid.modifiers.remove(boid.modifiers[keyframes.MODIFIER])
 
 
-def _instancer(cast: Cast, baked: Baked, hidden: np.ndarray, wings: bool, pending: PendingData) -> Object:
+def _instancer(cast: Cast, baked: Baked, hidden: np.ndarray, plan: Plan, pending: PendingData) -> Object:
     info, asset = cast.info, cast.asset
     instancer, player = instances.new_instancer(info, pending), instances.Player(info, baked.chunks, asset, pending)
     instancer.name, instancer.parent = f"{info.name}_Boids", baked.objects[INSTANCER]
-    meshes = [
-        looping_mesh(variant, player.loops, number, cast, pending) if wings else variant.mesh
-        for variant in asset.variants
-        for number in range(len(player.loops.rates))
-    ]
-    bodies = [pending.add(bpy.data.objects.new(mesh.name, mesh)) for mesh in meshes]
+    if plan.format.is_instancer:
+        shown = playback.as_points(player)
+    else:
+        meshes = [
+            looping_mesh(variant, number, cast, pending) if plan.wings else variant.mesh
+            for variant in asset.variants
+            for number in range(len(cast.loops.rates))
+        ]
+        shown = player.boids_as([pending.add(bpy.data.objects.new(mesh.name, mesh)) for mesh in meshes])
     none = np.zeros(len(info.columns), np.int32)
-    _set_clock(player.install(instancer, player.boids_as(bodies), instances.Nearness(none > 0, none, none)), cast)
+    _set_clock(player.install(instancer, shown, instances.Nearness(none > 0, none, none)), cast)
     instances.hide(instancer, hidden)
     return instancer
 
@@ -108,13 +127,13 @@ def _set_clock(tree: NodeTree, cast: Cast) -> None:
 
 def _morph(cast: Cast, tracks: dict[Object, np.ndarray], pending: PendingData) -> None:
     columns = np.array([int(key) for key in cast.objects], int)
-    loops, shared = Loops.spread(SHARED_LOOPS, cast.info.beat), {}
-    variants, numbers = cast.asset.variant_of(columns), loops.number_of(columns)
+    shared = {}
+    variants, numbers = cast.asset.variant_of(columns), cast.loops.number_of(columns)
     for boid, variant, loop in zip(cast.objects.values(), variants.tolist(), numbers.tolist(), strict=True):
         body = cast.asset.variants[variant]
         if cast.is_exact:
             boid.data = exact_mesh(body, boid, tracks[boid][:, ROTATION], cast, pending)
         else:
             if (variant, loop) not in shared:
-                shared[variant, loop] = looping_mesh(body, loops, loop, cast, pending)
+                shared[variant, loop] = looping_mesh(body, loop, cast, pending)
             boid.data = shared[variant, loop]

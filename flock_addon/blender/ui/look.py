@@ -14,6 +14,7 @@ from ..bake.baking import MOST_KEYED_BOIDS
 from ..creatures.clips import CLASSIC_SLOTS, SLOTS
 from ..export import exporting
 from ..export.formats import FORMATS
+from ..export.plan import Plan
 from ..export.size import size_warnings
 from ..preview.figures import FEW
 from ..takes import retiming
@@ -21,6 +22,7 @@ from .layout import SidebarPanel, paragraph, properties
 from .reporting import ReportingOperator
 
 SUFFIXES = {suffix: name for name, format in FORMATS.items() for suffix in format.suffixes}
+OPTIONS = {"GLTF": ["start_at_zero"], "USD": ["point_instancer"]}
 
 
 class InObjectMode(ReportingOperator):
@@ -67,6 +69,11 @@ class FLOCK_OT_export(InObjectMode, Operator):
     start_at_zero: BoolProperty(
         name="Start at Zero", description="A glTF clip starts at 0 s, and not at its first frame's time", default=True
     )
+    point_instancer: BoolProperty(
+        name="Point Instancer",
+        description="In USD, each flock is one point instancer, which is small and fast. Off, each boid is a mesh",
+        default=True,
+    )
 
     def invoke(self, context: Context, event: Event) -> set[Any]:
         self.format = self.format  # from now on it counts as chosen
@@ -85,9 +92,9 @@ class FLOCK_OT_export(InObjectMode, Operator):
 
     def draw(self, context: Context) -> None:
         self.layout.use_property_split, self.layout.use_property_decorate = True, False
-        properties(self.layout, self, "format", "wings", *(["start_at_zero"] if self.format == "GLTF" else []))
+        properties(self.layout, self, "format", "wings", *OPTIONS.get(self.format, ()))
         try:
-            notes = exporting.plan_export(context.scene, FORMATS[self.format], self.wings, self.start_at_zero).losses()
+            notes = self._plan(context, self.format).losses()
         except FlockError as error:
             notes = [str(error)]
         for note in notes:
@@ -99,11 +106,14 @@ class FLOCK_OT_export(InObjectMode, Operator):
         if not name or path.suffix.lower() not in FORMATS[name].suffixes:
             known = FORMATS[name].suffixes if name else SUFFIXES
             raise FlockError(f"cannot write {self.filepath!r}: its extension must be one of {', '.join(known)}")
-        plan = exporting.plan_export(context.scene, FORMATS[name], self.wings, self.start_at_zero)
+        plan = self._plan(context, name)
         for warning in plan.losses() + size_warnings(plan, path):
             self.report({"WARNING"}, warning)
         exporting.write(context, plan, path)
         self.report({"INFO"}, f"Exported {plan.count:,} boids to {path.name}")
+
+    def _plan(self, context: Context, name: str) -> Plan:
+        return exporting.plan_export(context.scene, FORMATS[name], self.wings, self.start_at_zero, self.point_instancer)
 
 
 class FLOCK_PT_creature(SidebarPanel, Panel):

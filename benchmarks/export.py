@@ -1,0 +1,70 @@
+"""Exports, each in a process of its own under a memory cap: the point instancer's bounds, and each format's limit."""
+
+import importlib
+import resource
+import tempfile
+import time
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from scripts.clean_profile import MODULE, install_in_clean_profile
+
+from .bake import circling, fresh_scene, seconds_to_write
+from .timing import Row
+
+MEMORY_CAP = 6 * 2**30
+
+
+class Case(NamedTuple):
+    label: str
+    suffix: str
+    count: int
+    frames: int
+    bound: str = "6 GB"
+    instancer: bool = True
+    landers: int = 0
+
+
+CASES = [
+    Case("USD", "usdc", 10_000, 100, "30 s, 2.5 GB, 120 MB"),
+    Case("USD", "usdc", 100_000, 100),
+    Case("USD", "usdc", 1_000_000, 24),
+    Case("USD meshes", "usdc", 5000, 24, instancer=False, landers=500),
+    Case("Alembic", "abc", 100_000, 24, landers=2000),
+    Case("glTF", "glb", 5000, 24, landers=500),
+    Case("FBX", "fbx", 2000, 24, landers=300),
+]
+
+
+def measure(case: Case) -> str:
+    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
+    install_in_clean_profile()
+    import bpy
+
+    exporting, formats, size = (
+        importlib.import_module(f"{MODULE}.blender.export.{name}") for name in ("exporting", "formats", "size")
+    )
+    fresh_scene()
+    flight: Any = circling(case.count, case.frames)
+    for first, activity in ((2, "LANDING"), (6, "PERCHED")):
+        flight.state[first:, : case.landers] = importlib.import_module(f"{MODULE}.flight.arrays").Activity[activity]
+    seconds_to_write(flight, "INSTANCES")
+    format = next(own for own in formats.FORMATS.values() if f".{case.suffix}" in own.suffixes)
+    plan = exporting.plan_export(bpy.context.scene, format, True, True, case.instancer)
+    with tempfile.TemporaryDirectory() as folder:
+        path, began = Path(folder, f"flock.{case.suffix}"), time.perf_counter()
+        bpy.ops.flock.export(filepath=str(path), point_instancer=case.instancer)
+        seconds, peak = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+        written, foreseen = path.stat().st_size / 1e6, size.file_bytes(plan, path) / 1e6
+    return f"{seconds:.0f} s, {peak:.1f} GB, {written:,.0f} MB (estimated: {foreseen:,.0f} MB)"
+
+
+def run() -> Iterator[Row]:
+    for case in CASES:
+        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+            landing = f", {case.landers:,} landing" * bool(case.landers)
+            name = f"{case.label}, {case.count:,} boids × {case.frames} frames{landing}"
+            yield name, pool.submit(measure, case).result(), case.bound

@@ -1,0 +1,79 @@
+"""A cast's boids as arrays, frame by frame, just as they play."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...flight import footing
+from ..attributes import read_attribute
+from ..bake import instances, keyframes
+from ..creatures.blending import Drive
+from ..pending import PendingData
+from ..scratch_scene import at_frame, new_scratch_scene
+from .cast import Cast
+from .flattening import LOCATION, ROTATION, SCALE
+
+
+class Shown(NamedTuple):
+    """Every boid on one frame, in Blender's units. They keep their order, and all before `present` never changes."""
+
+    ids: np.ndarray
+    randoms: np.ndarray
+    variants: np.ndarray
+    loops: np.ndarray
+    present: np.ndarray
+    positions: np.ndarray
+    rotations: np.ndarray
+    scales: np.ndarray
+    speed: np.ndarray
+    state: np.ndarray
+    drive: Drive
+
+
+def as_points(player: instances.Player) -> Any:
+    """The nodes that `of_instancer` reads: a vertex for each boid."""
+    graph, now, points = player.graph, player.now, player.boids
+    values = {name: now.straight(name) for name in footing.FIELDS} | {
+        "stroke": player.clock.stroke(now.straight("stroke"), player.clock.now),
+        "present": now.is_present,
+        "scale": player.size,
+    }
+    for name, value in values.items():
+        points = graph.store(points, name, value)
+    return graph.store(points, "rotation", player.rotation, "QUATERNION")
+
+
+def of_instancer(scene: Scene, instancer: Object, frames: np.ndarray, pending: PendingData) -> Iterator[Shown]:
+    """In the instancer's own space."""
+    scratch_scene = new_scratch_scene(scene, [instancer], pending)
+
+    def read(name: str, dtype: type = np.float32, *shape: int) -> np.ndarray:
+        return read_attribute(mesh, name, dtype, *shape)
+
+    for frame in frames.tolist():
+        mesh: Any = instancer.evaluated_get(at_frame(scratch_scene, frame)).data
+        ids, variants, loops, state = (read(f"flock_{name}", np.int32) for name in ("id", "variant", "loop", "state"))
+        yield Shown(
+            ids, read("flock_random"), variants, loops, read("present") > 0.5,
+            read("position", np.float32, 3), read("rotation", np.float32, 4), read("scale")[:, None].repeat(3, axis=1),
+            read("flock_speed"), state, Drive(**{name: read(name) for name in ("stroke", *footing.FIELDS)}),
+        )  # fmt: skip
+
+
+def of_keyed(cast: Cast, tracks: np.ndarray) -> Iterator[Shown]:
+    """The tracks are those of `world_transforms`."""
+    ids, takes = np.array([int(key) for key in cast.objects], np.int32), cast.timing.take_at(cast.frames)
+    boids = list(cast.objects.values())
+    fixed = ids, np.array([boid.get("flock_random", 0) for boid in boids], np.float32), cast.asset.variant_of(ids)
+    moments, loops = [keyframes.read(boid, takes) for boid in boids], cast.loops.number_of(ids)
+    state, speed, phase, stroke, *on_foot = (
+        np.stack([getattr(own, name) for own in moments], axis=1) for name in ("state", "speed", *keyframes.WING_INPUTS)
+    )
+    phase *= np.array([cast.wing_speed(keyframes.beats_of(boid)) for boid in boids], np.float32)
+    stroke = cast.stroke_at(stroke.T, cast.frames).T
+    for row, track in enumerate(tracks.swapaxes(0, 1)):
+        drive = Drive(*(own[row] for own in (phase, stroke, *on_foot)))
+        placed = track[:, LOCATION], track[:, ROTATION], track[:, SCALE]
+        yield Shown(*fixed, loops, state[row] >= 0, *placed, speed[row], state[row], drive)

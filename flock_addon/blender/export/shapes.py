@@ -1,0 +1,38 @@
+"""A creature's shape for any drive, on arrays. These are the sums of `creatures/posing.py`."""
+
+import numpy as np
+
+from ..creatures import blending
+from ..creatures.blending import Drive, Term
+from ..creatures.poses import FLARE_ANGLE, Clip, Variant, pitched, unbowed
+
+
+def posed(body: Variant, drive: Drive, radius: float) -> np.ndarray:
+    """Moments × vertices × 3, for a drive with a value for each moment."""
+    clips, drive = body.clips, Drive(*np.broadcast_arrays(*map(np.atleast_1d, drive)))
+    none = np.zeros(len(drive.phase))
+
+    def total(terms: list[Term]) -> np.ndarray:
+        weights = {clip: np.zeros((len(none), len(clips[clip])), np.float32) for clip, _, _ in terms}
+        for clip, weight, place in terms:
+            weights[clip] += (weight + none)[:, None] * shares(clip, len(clips[clip]), none if place is None else place)
+        return np.sum([np.tensordot(own, clips[clip], 1) for clip, own in weights.items()], axis=0)
+
+    shape = total(blending.flying(drive, clips))
+    if Clip.STAND not in clips or not drive.settle.any():
+        return shape
+    flare, down = blending.flaring(drive, clips), blending.grounding(drive, clips)[:, None, None]
+    if Clip.FLARE in clips:
+        shape += total([Term(Clip.FLARE, flare), Term(Clip.GLIDE, -flare)])
+    perched = total(blending.perched(drive, clips, body.stand_seconds, body.stride))
+    if Clip.PECK in clips:
+        perched = unbowed(perched, drive.bow[:, None], radius)
+    return (pitched(shape, flare[:, None] * FLARE_ANGLE) * (1 - down) + perched * down).astype(np.float32)
+
+
+def shares(clip: Clip, count: int, place: np.ndarray) -> np.ndarray:
+    """Moments × the clip's poses."""
+    if count == 1:
+        return np.ones((len(place), 1))
+    distances = place[:, None] * (count - (not clip.loops)) - np.arange(count)
+    return np.maximum(1 - np.abs((distances + count / 2) % count - count / 2 if clip.loops else distances), 0)

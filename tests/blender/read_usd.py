@@ -1,0 +1,47 @@
+"""Reads point instancers with Pixar's usd-core, which cannot share a process with Blender's own USD.
+
+python read_usd.py FILE.usd OUT.json FRAME...
+"""
+
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+from pxr import Usd, UsdGeom, UsdShade, UsdValidation
+
+
+def boids(instancer, frame):
+    """Those that show, by id."""
+    stage, time = instancer.GetPrim().GetStage(), Usd.TimeCode(frame)
+    shown = np.array(instancer.ComputeMaskAtTime(time) or [True] * instancer.GetInstanceCount(time))
+    world = np.array(instancer.ComputeLocalToWorldTransform(time))
+    matrices = np.array(instancer.ComputeInstanceTransformsAtTime(time, time)).reshape(-1, 4, 4) @ world
+    meshes = [UsdGeom.Mesh.Get(stage, f"{path}/Body") for path in instancer.GetPrototypesRel().GetTargets()]
+    primvars = {own.GetPrimvarName(): own.Get(time) for own in UsdGeom.PrimvarsAPI(instancer).GetAuthoredPrimvars()}
+    ids, choices = instancer.GetIdsAttr().Get(time), instancer.GetProtoIndicesAttr().Get(time)
+    for at, matrix in zip(np.flatnonzero(shown).tolist(), matrices, strict=True):
+        mesh = meshes[choices[at]]
+        yield ids[at], {name: np.array(values[at]) for name, values in primvars.items()} | {
+            "position": matrix[3, :3],
+            "vertices": np.array(mesh.GetPointsAttr().Get(time)) @ matrix[:3, :3] + matrix[3, :3],
+            "velocity": np.array(instancer.GetVelocitiesAttr().Get(time)[at]),
+            "prototype": mesh.GetPath().GetParentPath().name.split("_")[0],
+            "has_material": bool(UsdShade.MaterialBindingAPI(mesh).ComputeBoundMaterial()[0]),
+            "flock": instancer.GetPrim().GetDisplayName(),
+        }  # fmt: skip
+
+
+def main(path, out, *frames):
+    stage = Usd.Stage.Open(path)
+    instancers = [UsdGeom.PointInstancer(prim) for prim in stage.Traverse() if prim.IsA(UsdGeom.PointInstancer)]
+    registry = UsdValidation.ValidationRegistry()
+    checks = [own.name for own in registry.GetValidatorMetadataForKeyword("UsdGeomValidators")]
+    errors = UsdValidation.ValidationContext(registry.GetOrLoadValidatorsByName(checks)).Validate(stage)
+    assert checks and not errors, [error.GetMessage() for error in errors]
+    found = [dict(boid for own in instancers for boid in boids(own, float(frame))) for frame in frames]
+    Path(out).write_text(json.dumps(found, default=np.ndarray.tolist), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
