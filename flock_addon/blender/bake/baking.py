@@ -14,7 +14,7 @@ from ...flight.wings import ABSENT, Moment, moments, wingbeat_of
 from ...shot.model import Shot
 from ...take import Job, require_memory, within
 from .. import manifest, roles
-from ..creatures import old_files
+from ..creatures import id_passes, old_files
 from ..creatures.asset import Creature
 from ..pending import PendingData
 from ..units import metres_per_unit
@@ -178,6 +178,8 @@ def _attaching_creature(
     asset = creature.asset(used, store.has_landings(chunks) or bool(landers.any()))
     materials.keep_swapped(flock, asset)
     materials.vary(flock, asset, creature.pending)
+    if id_passes.are_wanted(scene):
+        materials.write_ids(asset, creature.pending)
     if chunks:
         nearness = instances.Nearness(exact, levels, shown)
         instances.attach_creature(info, objects[INSTANCER], chunks, asset, nearness, creature.pending)

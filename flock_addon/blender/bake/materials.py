@@ -6,7 +6,7 @@ from bpy.types import Material, Mesh, Object
 
 from .. import manifest
 from ..creatures.asset import CreatureAsset
-from ..creatures.material import COPY_OF, set_variation, varied_copy
+from ..creatures.material import COPY_OF, STAND_IN, id_copy, set_variation, varied_copy
 from ..pending import PendingData
 
 MADE_WITH = "flock_made_with"  # a mesh's own materials, by slot
@@ -33,12 +33,21 @@ def vary(flock: Object, asset: CreatureAsset, pending: PendingData) -> None:
             mesh.materials[slot] = own and copy_of(own)
 
 
+def write_ids(asset: CreatureAsset, pending: PendingData) -> None:
+    copy_of = cache(partial(id_copy, pending=pending))
+    for mesh in (body.mesh for body in asset.bodies):
+        if not mesh.materials:
+            mesh.materials.append(None)
+        for slot, own in enumerate(mesh.materials):
+            mesh.materials[slot] = copy_of(own)
+
+
 def _swaps_in(flock: Object) -> dict[Material | None, Material]:
     bake, swaps = manifest.bake_of(flock), {}
     for mesh in manifest.parts_of(bake, "look") if bake else ():
         if isinstance(mesh, Mesh) and (made := (mesh.shape_keys or mesh).get(MADE_WITH)) is not None:
             for slot, own in enumerate(mesh.materials):
                 own = own and (own.get(COPY_OF) or own)
-                if own and own != made.get(str(slot)) and (str(slot) in made or not slot):
+                if own and not own.get(STAND_IN) and own != made.get(str(slot)) and (str(slot) in made or not slot):
                     swaps[made.get(str(slot))] = own
     return swaps

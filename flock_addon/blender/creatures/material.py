@@ -10,9 +10,11 @@ from ..attributes import write_attribute
 from ..nodes import Graph, Inputs
 from ..pending import PendingData
 from ..versions import new_node_material
+from . import id_passes
 
 COLOUR, GLOSS, GRAIN, VARIATION = "flock_color", "flock_gloss", "flock_grain", "flock_variation"
 AS_MADE, MADE_FOR, COPY_OF = "flock_as_made", "flock_made_for", "flock_copy_of"
+STAND_IN = "flock_stand_in"  # for no material
 NOT_EDITS = {"select", "location", "location_absolute", "width", "height", "tag", "use_extra_user"}
 COLOUR_INPUTS = {
     "BSDF_PRINCIPLED": "Base Color",
@@ -29,6 +31,7 @@ def new_material(name: str, species: str, viewport: tuple[float, ...]) -> Materi
     grain = graph.add("ShaderNodeTexNoise", {"Vector": place, "Scale": 1, "Detail": 1})
     shade = graph.math("MULTIPLY_ADD", grain, 0.7, 0.65)
     colour = _varied(graph, graph.add("ShaderNodeHueSaturation", {"Value": shade, "Color": paint.outputs["Color"]}))
+    id_passes.add_outputs(graph)
     finish = {
         "Roughness": graph.math("MULTIPLY_ADD", gloss, -0.62, 0.72),
         "Specular IOR Level": graph.math("MULTIPLY_ADD", gloss, 0.4, 0.1),
@@ -63,6 +66,20 @@ def varied_copy(material: Material, pending: PendingData) -> Material:
     if copy.node_tree:
         _vary_tree(copy.node_tree, pending)
     return copy
+
+
+def id_copy(material: Material | None, pending: PendingData) -> Material:
+    """One that also writes the id passes: a copy, unless it does so already or is a copy of ours."""
+    if not material:
+        material = pending.add(new_node_material("Flock Plain"))
+        material[STAND_IN] = True
+    elif id_passes.are_written_by(material) or not material.node_tree:
+        return material
+    elif not material.get(COPY_OF):
+        original, material = material, pending.copy(material)
+        material.name, material.use_fake_user, material[COPY_OF] = f"{original.name[:50]} IDs", False, original
+    id_passes.add_outputs(Graph(material.node_tree))
+    return material
 
 
 def _vary_tree(tree: Any, pending: PendingData) -> None:

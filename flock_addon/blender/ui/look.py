@@ -11,6 +11,7 @@ from ...errors import FlockError
 from ...take import finish
 from .. import bake, manifest, roles
 from ..bake.baking import MOST_KEYED_BOIDS
+from ..creatures import id_passes
 from ..creatures.clips import CLASSIC_SLOTS, SLOTS
 from ..export import exporting
 from ..export.formats import FORMATS
@@ -38,16 +39,32 @@ class FLOCK_OT_update_look(InObjectMode, Operator):
     bl_idname, bl_label, bl_options = "flock.update_look", "Update Look", {"UNDO"}
 
     def run(self, context: Context) -> None:
-        baked = [flock for flock in roles.with_role(context.scene, "FLOCK") if manifest.bake_of(flock)]
-        if not baked:
-            raise FlockError("There is no bake to update; press Bake first")
-        flocks = [flock for flock in baked if manifest.is_local(manifest.bake_of(flock))] or baked
-        for flock in (flock for flock in baked if flock not in flocks):
-            self.report({"WARNING"}, f"The bake of '{flock.name}' is from another file, and keeps its look")
-        for warning in finish(bake.updating_look(context.scene, flocks)):
-            self.report({"WARNING"}, warning)
-        for flock in flocks:
-            retiming.show_warnings(flock)
+        _update_look(self, context)
+
+
+class FLOCK_OT_add_id_passes(InObjectMode, Operator):
+    """Add the render passes flock_id and flock_mask, from which a compositor can cut out any one boid"""
+
+    bl_idname, bl_label, bl_options = "flock.add_id_passes", "Add ID Passes", {"UNDO"}
+
+    def run(self, context: Context) -> None:
+        id_passes.add_to_layers(context.scene)
+        if bake.has_bake(context.scene):
+            _update_look(self, context)
+        self.report({"INFO"}, "Renders now have the passes flock_id and flock_mask")
+
+
+def _update_look(operator: Any, context: Context) -> None:
+    baked = [flock for flock in roles.with_role(context.scene, "FLOCK") if manifest.bake_of(flock)]
+    if not baked:
+        raise FlockError("There is no bake to update; press Bake first")
+    flocks = [flock for flock in baked if manifest.is_local(manifest.bake_of(flock))] or baked
+    for flock in (flock for flock in baked if flock not in flocks):
+        operator.report({"WARNING"}, f"The bake of '{flock.name}' is from another file, and keeps its look")
+    for warning in finish(bake.updating_look(context.scene, flocks)):
+        operator.report({"WARNING"}, warning)
+    for flock in flocks:
+        retiming.show_warnings(flock)
 
 
 class FLOCK_OT_export(InObjectMode, Operator):
@@ -153,6 +170,7 @@ class FLOCK_PT_export(SidebarPanel, Panel):
         buttons.enabled = bake.has_bake(context.scene)
         for name, format in FORMATS.items():
             buttons.operator("flock.export", text=format.label, icon="EXPORT").format = name
+        layout.operator("flock.add_id_passes", icon="RENDERLAYERS")
 
 
 def _export_entry(menu: Menu, context: Context) -> None:
@@ -167,4 +185,4 @@ def unregister() -> None:
     bpy.types.TOPBAR_MT_file_export.remove(_export_entry)  # type: ignore[arg-type]
 
 
-CLASSES = [FLOCK_OT_update_look, FLOCK_OT_export, FLOCK_PT_creature, FLOCK_PT_export]
+CLASSES = [FLOCK_OT_update_look, FLOCK_OT_add_id_passes, FLOCK_OT_export, FLOCK_PT_creature, FLOCK_PT_export]
