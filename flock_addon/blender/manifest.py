@@ -12,6 +12,7 @@ from bpy.types import ID, Collection, Key, Object, Scene
 MANIFEST = "flock_bake"
 SCENE_BAKES = "flock_bakes"
 MEMBER = "flock_member"
+FOLLOWERS, FOLLOWERS_OBJECT = "followers", "followers_object"  # kinds of part
 
 
 def record(collection: Collection, owner: Object, objects: dict[str, Object], **parts: list[Any]) -> None:
@@ -30,7 +31,7 @@ def entries(collection: Collection) -> Any:
 
 
 def parts_of(collection: Collection, kind: str) -> list[Any]:
-    return [block for block in entries(collection)[kind] if block]
+    return [block for block in entries(collection).get(kind, ()) if block]
 
 
 def set_hidden(collection: Collection, indices: Iterable[int]) -> None:

@@ -1,4 +1,4 @@
-"""Telling whether a shot, or a part of one, has changed."""
+"""Telling whether a shot, or a part of one, has changed in a way that may change its take."""
 
 import hashlib
 from collections.abc import Callable
@@ -17,7 +17,7 @@ def fingerprint(value: Any, is_left_out: Callable[[Any], bool] = lambda item: Fa
         if isinstance(item, np.ndarray):
             digest.update(repr(item.shape).encode() + item.tobytes())
         elif is_dataclass(item):
-            waiting += [getattr(item, field.name) for field in fields(item)]
+            waiting += [getattr(item, field.name) for field in fields(item) if field.compare]
         elif isinstance(item, tuple | list):
             waiting += [*item, len(item)]
         else:

@@ -155,6 +155,11 @@ class Flock(Section):
         Switch(), True, "Avoid Other Flocks", "Avoid the boids of other flocks. The smaller animal moves aside most",
         formerly=False,
     )  # fmt: skip
+    followers: int = setting(
+        Number(0, 999, whole=True), 0, "Followers",
+        "Extra boids drawn around each simulated one. They need no new bake, and do not change the take",
+        shapes_take=False,
+    )  # fmt: skip
     weights: Weights = setting(
         Group(Weights), {}, "Weights", "The strength of each rule: 1 is the species' default and 0 is off"
     )
@@ -193,10 +198,17 @@ class Flock(Section):
             raise FlockError(f"{prefix}emitters: the flock has no emitter")
         if 0 < self.roam < LEAST_RANGE:
             raise FlockError(f"{prefix}roam: must be 0 for no limit, or at least {LEAST_RANGE} m")
+        if self.followers and (drawn := self.count + self.follower_count) > max(MAX_BOIDS, self.count):
+            raise FlockError(f"{prefix}followers: that makes {drawn:,} boids, and a flock may show {MAX_BOIDS:,}")
 
     @property
     def count(self) -> int:
         return sum(emitter.count for emitter in self.emitters)
+
+    @property
+    def follower_count(self) -> int:
+        """Walkers have none, since nothing would keep them on the ground."""
+        return 0 if self.abilities.on_ground else self.count * self.followers
 
     @property
     def span(self) -> float:

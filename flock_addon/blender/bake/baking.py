@@ -20,6 +20,8 @@ from ..pending import PendingData
 from ..units import metres_per_unit
 from . import detail, hiding, instances, keyframes, materials, retiming, shared_wings, store
 from .baked import read_bake, read_own_bake
+from .followers import installed
+from .followers.drafting import drafting as drafting_followers
 from .info import INSTANCER, BakeInfo
 from .installing import (
     FORMAT_VERSION,
@@ -80,8 +82,12 @@ def writing(
     method: str,
     creatures: list[Creature] | None = None,
     kept: dict[Object, LockedFrames] | None = None,
+    shot: Shot | None = None,
 ) -> Job[list[str]]:
-    """Builds the new bakes aside, and only then puts them in the place of the scene's old ones. Returns warnings."""
+    """Builds the new bakes aside, and only then puts them in the place of the scene's old ones. Returns warnings.
+
+    Followers need the `shot`, for its obstacles.
+    """
     with ExitStack() as unfinished:
         creatures = creatures or unfinished.enter_context(pending_creatures(scene, flocks))
         drafts = []
@@ -90,9 +96,14 @@ def writing(
                 pending, own = unfinished.enter_context(PendingData()), (kept or {}).get(flock)
                 drafting = _drafting(scene, flock, flight, columns, method, creature, own, pending)
                 start, end = ((columns[[0, -1]] + [0, 1]) / len(flight.flock)).tolist()
+                if shot and shot.flocks[index].follower_count:
+                    drafting = _with_followers(
+                        scene, drafting, shot, index, own, unfinished.enter_context(PendingData())
+                    )
                 drafts.append((yield from within(drafting, start, end)))
         warnings = replace_bakes(scene, drafts, method)
     for draft in drafts:
+        installed.show_counts(draft.flock, manifest.bake_of(draft.flock))
         retiming.apply(draft.flock)
         hiding.apply(scene, draft.flock, read_bake(draft.flock))
     return warnings
@@ -142,7 +153,18 @@ def _drafting(
         objects = {INSTANCER: instances.new_instancer(info, pending)}
     yield from within(_attaching_creature(scene, flock, info, objects, chunks, creature, kept), 0.9, 1)
     hidden = [index for index in manifest.hidden_in(manifest.bake_of(flock)) if index < len(columns)]
-    return Draft(flock, info, objects, creature, pending, hidden)
+    return Draft(flock, info, objects, chunks, creature, pending, hidden)
+
+
+def _with_followers(
+    scene: Scene, drafting: Job[Draft], shot: Shot, index: int, kept: LockedFrames | None, pending: PendingData
+) -> Job[Draft]:
+    draft = yield from within(drafting, 0, 0.6)
+    parts = draft.info, draft.objects, draft.chunks
+    lock = draft.info.frame_start + len(kept.frames.state) - 1 if kept else None
+    followers = drafting_followers(scene, draft.flock, shot, index, *parts, lock, pending, draft.creature.material)
+    made = yield from within(followers, 0.6, 1)
+    return replace(draft, followers=(made, pending))
 
 
 def _in_units(rows: Iterator[Moment], metres: float, kept: LockedFrames | None) -> Iterator[Moment]:

@@ -9,6 +9,7 @@ from bpy.types import Object, Scene
 from .. import manifest, roles
 from . import instances, keyframes
 from .baked import Baked
+from .followers import installed
 from .info import INSTANCER
 
 
@@ -20,6 +21,7 @@ def left_out(scene: Scene, flock: Object) -> np.ndarray:
 
 def apply(scene: Scene, flock: Object, baked: Baked) -> None:
     hidden = left_out(scene, flock)
+    installed.hide(baked.collection, [baked.first_id + index for index in manifest.hidden_in(baked.collection)])
     if baked.chunks:
         instances.hide(baked.objects[INSTANCER], hidden)
         return

@@ -13,6 +13,7 @@ from ..creatures.material import is_as_made
 from ..pending import PendingData
 from . import homes
 from .edits import Succession
+from .followers import installed
 from .info import INSTANCER, BakeInfo
 
 FORMAT_VERSION = 3
@@ -25,9 +26,11 @@ class Draft:
     flock: Object
     info: BakeInfo
     objects: dict[str, Object]
+    chunks: list[Object]
     creature: Creature
     flight_parts: PendingData
     hidden: list[int]
+    followers: tuple[installed.Followers, PendingData] | None = None
 
 
 def require_replaceable(scene: Scene) -> None:
@@ -43,6 +46,8 @@ def replace_bakes(scene: Scene, drafts: list[Draft], method: str) -> list[str]:
     require_replaceable(scene)
     old, successions = manifest.bakes_in(scene), [Succession(draft.flock) for draft in drafts]
     objects = {obj for collection in old for obj in manifest.objects_of(collection).values()}
+    showing = {collection: installed.object_of(collection) for collection in old}
+    objects |= set(filter(None, showing.values()))
     # A flock keeps its collection, and with it the artist's view layer settings and whatever they put there.
     kept = [succession.last for succession in successions]
     parts = [part for collection in old for part in _release(collection, is_kept=collection in kept)]
@@ -52,6 +57,10 @@ def replace_bakes(scene: Scene, drafts: list[Draft], method: str) -> list[str]:
         del scene[manifest.SCENE_BAKES]
     for bake, succession in zip(bakes, successions, strict=True):
         objects -= {*manifest.objects_of(bake).values(), *succession.released}
+    for draft, bake in zip(drafts, bakes, strict=True):
+        if draft.followers:
+            installed.install(draft.flock, bake, showing.get(bake), *draft.followers)
+            objects.discard(installed.object_of(bake))
     manifest.remove(objects, [part for part in parts if part not in objects])
     bpy.data.batch_remove([c for c in old if c not in kept and not c.objects and not c.children])
     for draft, bake, succession in zip(drafts, bakes, successions, strict=True):
@@ -72,6 +81,7 @@ def require_library(flock: Object) -> None:
 def _release(collection: Collection, is_kept: bool) -> list[Any]:
     """Makes the collection an ordinary one, and returns the data that may now be unused."""
     parts = manifest.parts_of(collection, "flight") + manifest.parts_of(collection, "look")
+    parts += installed.parts_of(collection)
     collection.flock.property_unset("bake")
     if owner := manifest.owner_of(collection):
         if manifest.is_local(owner):

@@ -75,18 +75,25 @@ def attach_creature(
 class Player:
     """Builds the nodes. Their input has one vertex for each boid."""
 
-    def __init__(self, info: BakeInfo, chunks: list[Object], asset: CreatureAsset, pending: PendingData) -> None:
+    def __init__(
+        self, info: BakeInfo, chunks: list[Object], asset: CreatureAsset, pending: PendingData, name: str = "Player"
+    ) -> None:
         self.info, self.asset, self.pending = info, asset, pending
-        self.graph = graph = pending.graph(f"{info.name} Player")
+        self.graph = graph = pending.graph(f"{info.name} {name}")
         self.loops = loops_of(info, asset)
         (boids,) = graph.inputs(Geometry="Geometry")
         self.clock, self.frames = Clock(graph, info, pending), Frames(graph, info, chunks, pending)
-        self.now = now = Between(self.frames, self.clock.now.take, self.clock.is_retimed)
         self.bodies = [pending.holder(body.mesh) for body in asset.bodies]
         self.clips = asset.bodies[0].clips
+        self._place(boids)
+
+    def _place(self, boids: NodeSocket) -> None:
+        graph = self.graph
+        self.now = now = Between(self.frames, self.clock.now.take, self.clock.is_retimed)
         self.rotation = now.curved("rotations", "ROTATION")
         self.size, self.variant = graph.attribute("flock_size"), graph.attribute("flock_variant", "INT")
         self.is_exact = graph.attribute("flock_exact", "BOOLEAN")
+        self.is_far = graph.math("GREATER_THAN", now.is_present, self.is_exact)
         boids = graph.add(
             "GeometryNodeDeleteGeometry", {"Geometry": boids, "Selection": graph.attribute(HIDDEN, "BOOLEAN")}
         )
@@ -117,11 +124,8 @@ class Player:
         loop = graph.attribute("flock_loop", "INT")
         beating, offset = self._beating_group(), graph.math("DIVIDE", loop, count)
         phase = graph.call(beating, self.clock.seconds, graph.attribute("flock_loop_rate"), offset).outputs[0]
-        # A boid keeps one loop while the shutter is open, or it would lose its blur.
-        when = self.clock.held[0]
-        held = Row(self.frames, graph.math("ROUND", self.frames.row_at(when.take)))
         few, variants = max(OTHER_LOOPS // len(self.asset.variants), 1), len(self.asset.variants)
-        others = self._other_loops(held, self.clock.stroke(held["stroke"], when))
+        others = self._held_loops()
         choice, among = loop, graph.math("MODULO", loop, few)
         for at, (is_wanted, _) in enumerate(others):
             choice = graph.switch("INT", is_wanted, choice, graph.math("ADD", among, count + at * few))
@@ -134,23 +138,31 @@ class Player:
             graph.store(self.boids, "flock_phase", graph.math("FRACT", phase)),
             library,
             graph.math("MULTIPLY_ADD", self.variant, each, choice),
-            Selection=graph.math("GREATER_THAN", self.now.is_present, self.is_exact),
+            Selection=self.is_far,
             Rotation=self.rotation,
             Scale=self.size,
         )
         return self._with_keepers(far, library, each * variants)
 
-    def _other_loops(self, row: Row, stroke: NodeSocket) -> list[tuple[NodeSocket, Drive]]:
-        """Those that a far boid may show instead of its wingbeat, and when. The later ones win."""
-        graph = self.graph
-        others = [(graph.math("LESS_THAN", stroke, 0.5), Drive(stroke=self.info.beat.least_stroke))]
-        if Clip.CLOSED in self.clips:
-            others += [(graph.math("LESS_THAN", stroke, -0.4), Drive(stroke=-1.0))]
+    def _held_loops(self) -> list[tuple[NodeSocket, Drive]]:
+        """Those that a far boid may show instead of its wingbeat, and when. The later ones win.
+
+        It keeps one while the shutter is open, or it would lose its blur.
+        """
+        graph, when = self.graph, self.clock.held[0]
+        row = Row(self.frames, graph.math("ROUND", self.frames.row_at(when.take)))
+        others = self._airborne_loops(self.clock.stroke(row["stroke"], when))
         if Clip.STAND in self.clips:
             flares, sits = (graph.math("GREATER_THAN", row["settle"], level - 0.5) for level in (FLARED, FOLDED))
             others += [(flares, Drive(settle=FLARED)), (sits, Drive(settle=FOLDED))]
             if Clip.HANG in self.clips:
                 others += [(graph.math("MULTIPLY", sits, row["hang"]), Drive(settle=FOLDED, hang=1.0))]
+        return others
+
+    def _airborne_loops(self, stroke: NodeSocket) -> list[tuple[NodeSocket, Drive]]:
+        others = [(self.graph.math("LESS_THAN", stroke, 0.5), Drive(stroke=self.info.beat.least_stroke))]
+        if Clip.CLOSED in self.clips:
+            others += [(self.graph.math("LESS_THAN", stroke, -0.4), Drive(stroke=-1.0))]
         return others
 
     def boids_as(self, objects: list[Object]) -> NodeSocket:

@@ -31,7 +31,7 @@ def apply(flock: Object) -> None:
     collection[MANIFEST][FINGERPRINT] = timing.fingerprint(flock, start)
     played = played_timing(flock)
     unsharing.unshare_bake(collection)
-    for tree in _trees(flock):
+    for tree in _trees(flock) + _trees(flock, manifest.FOLLOWERS):
         clock.set_wing_speed(tree, flock.flock.look.wing_speed)
         clock.set_timing(tree, played)
     keys, stored = strips.time_keys(played), manifest.stored(flock)
@@ -82,8 +82,8 @@ def steers(hero: Object) -> bool:
     return any(obj.flock.role != "NONE" or obj.flock.is_obstacle for obj in parts)
 
 
-def _trees(flock: Object) -> list[NodeTree]:
-    return [part for part in manifest.parts_of(manifest.bake_of(flock), "look") if isinstance(part, NodeTree)]
+def _trees(flock: Object, kind: str = "look") -> list[NodeTree]:
+    return [part for part in manifest.parts_of(manifest.bake_of(flock), kind) if isinstance(part, NodeTree)]
 
 
 def _retime_hero(hero: Object, played: Timing) -> None:

@@ -1,16 +1,23 @@
 """A copy of a scene or a collection has its own boids, but shares their nodes, in which the timing is set."""
 
+from collections.abc import Iterable
+
 import bpy
-from bpy.types import Collection, NodesModifier, NodeTree
+from bpy.types import Collection, NodesModifier, NodeTree, Object
 
 from .. import manifest
 from . import clock
 
 
 def unshare_bake(collection: Collection) -> None:
-    parts = manifest.parts_of(collection, "look")
+    _unshare(collection, "look", manifest.objects_of(collection).values())
+    _unshare(collection, manifest.FOLLOWERS, manifest.parts_of(collection, manifest.FOLLOWERS_OBJECT))
+
+
+def _unshare(collection: Collection, kind: str, objects: Iterable[Object]) -> None:
+    parts = manifest.parts_of(collection, kind)
     others = (own for own in bpy.data.collections if own != collection and own.get(manifest.MANIFEST))
-    theirs = {part for own in others for part in manifest.parts_of(own, "look")}
+    theirs = {part for own in others for part in manifest.parts_of(own, kind)}
     trees = [part for part in parts if isinstance(part, NodeTree)]
     if theirs.isdisjoint(trees):
         return
@@ -20,11 +27,11 @@ def unshare_bake(collection: Collection) -> None:
         for node in copy.nodes:
             if node.type == "GROUP":
                 node.node_tree = copies.get(node.node_tree, node.node_tree)
-    for obj in manifest.objects_of(collection).values():
+    for obj in objects:
         for modifier in obj.modifiers:
             if modifier.type == "NODES":
                 modifier.node_group = copies.get(modifier.node_group, modifier.node_group)
-    manifest.set_parts(collection, "look", [part for part in parts if part not in copies])
+    manifest.set_parts(collection, kind, [part for part in parts if part not in copies])
 
 
 def unshare_wings(wings: NodesModifier) -> None:

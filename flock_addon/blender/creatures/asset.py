@@ -40,7 +40,7 @@ class CreatureAsset:
 class Creature:
     """What can be made before the flight, so that a bad model costs no flying."""
 
-    def __init__(self, scene: Scene, flock: Object, pending: PendingData) -> None:
+    def __init__(self, scene: Scene, flock: Object, pending: PendingData, shared: Material | None = None) -> None:
         look, settings = flock.flock.look, flock.flock.settings
         self.name, self.species, self.radius, self.pending = flock.name, settings.species, settings.radius, pending
         self.hops, self.variation = self.radius * metres_per_unit(scene) < HOPPER, look.color_variation
@@ -50,7 +50,7 @@ class Creature:
             self.variants = matched(models.build(scene, flock, pending), self.radius)
         else:
             is_classic = old_files.setting(flock, "use_classic")
-            self.material = self._material(look.material, is_classic)
+            self.material = shared or self._material(look.material, is_classic)
             if is_classic:
                 self.variants = [building.build(self.species, self.radius, self._mesh(Level.LOW), self.material)]
         self.levels = levels_of(flock)  # those that it may be drawn at

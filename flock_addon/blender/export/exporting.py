@@ -13,6 +13,7 @@ from .. import manifest, roles
 from ..bake import retiming
 from ..pending import PendingData
 from ..scratch_scene import new_scratch_scene
+from .followers import exported_count
 from .formats import FORMATS, USD_INSTANCER, Format, is_in_this_build, pxr_module
 from .left_out import disabled_flocks, duplicates, instanced_flocks
 from .plan import Plan
@@ -39,10 +40,11 @@ def plan_export(scene: Scene, format: Format, wings: bool, start_at_zero: bool, 
             left_out.append("This build of Blender has no pxr module for a point instancer, so each boid is a mesh")
     plan = Plan(format, wings, flocks, span_of(scene, flocks, start_at_zero and format == FORMATS["GLTF"]), left_out)
     if plan.count > format.most_boids:
-        advice = "Lower the count" if format.is_instancer else "Lower the count, or use USD with Point Instancer"
-        raise FlockError(
-            f"{plan.count:,} boids are too many for {format.label}, which takes {format.most_boids:,}. {advice}"
-        )
+        following = sum(map(exported_count, flocks))
+        advice = "Lower Followers" if following else "Lower the count"
+        advice += ", or use USD with Point Instancer" * (plan.count <= USD_INSTANCER.most_boids)
+        boids = f"{plan.count:,} boids" + f", {following:,} of them followers," * bool(following)
+        raise FlockError(f"{boids} are too many for {format.label}, which takes {format.most_boids:,}. {advice}")
     return plan
 
 

@@ -10,10 +10,12 @@ from bpy.types import Object
 from .. import manifest
 from ..bake import instances, keyframes, store
 from ..bake.baked import read_bake
+from ..bake.followers import installed
 from ..bake.info import INSTANCER
 from ..creatures.asset import LEVEL, levels_of
 from ..creatures.built_in import vertex_count
 from ..creatures.poses import Level
+from . import followers
 from .formats import Format
 from .span import Span
 
@@ -35,7 +37,7 @@ class Plan:
         return sum(map(self.count_of, self.flocks))
 
     def count_of(self, flock: Object) -> int:
-        return manifest.stored(flock).count
+        return manifest.stored(flock).count + followers.exported_count(flock)
 
     @property
     def is_exact(self) -> bool:
@@ -83,6 +85,7 @@ class Plan:
         """What the file will not carry."""
         label, losses = self.format.label, [*self.left_out]
         sharing = list(filter(self.shares_wings, self.flocks))
+        sharing += filter(followers.exported_count, self.flocks if self.wings and not self.is_exact else ())
         if not self.format.is_instancer and sharing:
             losses.append(f"Over {MOST_EXACT_BOIDS} boids share looping wingbeats in {label}, and glide at other times")
         elif any(manifest.stored(flock).method == "KEYFRAMES" for flock in sharing):
@@ -106,6 +109,8 @@ class Plan:
         added -= {instances.MODIFIER, keyframes.MODIFIER}
         if added and (INSTANCER in objects or not self.format.is_cache or self.format.is_instancer):
             yield f"{label} leaves out the modifier '{min(added)}' on the bake of '{flock.name}'; add it to the model"
+        if followers.exported_count(flock) and installed.dwindle(manifest.bake_of(flock)):
+            yield f"In {label}, the followers of '{flock.name}' vanish before a landing instead of shrinking away"
         places = [obj.parent.matrix_world @ obj.matrix_parent_inverse for obj in objects.values() if obj.parent]
         places = [objects[INSTANCER].matrix_world] if INSTANCER in objects else places
         scales = np.linalg.svd(np.array(places, float).reshape(-1, 4, 4)[:, :3, :3], compute_uv=False)

@@ -79,7 +79,8 @@ def _bytes(plan: Plan, cost: Cost, shares: bool) -> float:
     samples = plan.wings * frames * (SUBFRAMES if plan.has_subframes else 1)
     for flock in plan.flocks:
         bake, count = manifest.stored(flock), plan.count_of(flock)
-        own = int(plan.landers(flock).sum()) if plan.shares_wings(flock) else count * plan.wings
+        own = int(plan.landers(flock).sum()) if plan.shares_wings(flock) else bake.count * plan.wings
+        own = count if plan.is_exact else own
         shared = min(instances.BEATING_LOOPS if plan.format.is_cache else SHARED_LOOPS, count - own)
         if not plan.format.is_cache:
             shapes = plan.wings * (own * OWN_SHAPE_KEYS + shared * SHARED_SHAPE_KEYS)

@@ -7,6 +7,7 @@ import bpy
 import numpy as np
 from bpy.types import Context, NodeTree, Object, Scene
 
+from ...flight.timing import Timing
 from .. import roles, versions
 from ..bake import clock, hiding, instances, keyframes, materials, retiming, store, strips
 from ..bake.baked import Baked, read_bake
@@ -17,7 +18,7 @@ from ..bake.loops import Loops
 from ..creatures.asset import Creature
 from ..pending import PendingData
 from ..units import metres_per_unit
-from . import playback
+from . import followers, playback
 from .cast import Cast
 from .flattening import LOCATION, ROTATION, SCALE, flatten, world_transforms
 from .left_out import is_disabled
@@ -54,13 +55,27 @@ def _casts(scene: Scene, flock: Object, plan: Plan, pending: PendingData) -> Ite
     materials.keep_swapped(flock, asset, is_noted=False)
     for variant in asset.variants if plan.format.recolour else ():
         plan.format.recolour(variant.mesh, pending)
-    is_instanced = baked.chunks and plan.format.is_cache and plan.count > MOST_EXACT_BOIDS
     loops = (
         instances.loops_of(baked.info, asset) if plan.format.is_cache else Loops.spread(SHARED_LOOPS, baked.info.beat)
     )
     cast = Cast(flock, baked.info, asset, plan.span.in_file(played), {}, plan.is_exact, loops)
-    hidden, keys = hiding.left_out(scene, flock), strips.time_keys(played)
-    landers = plan.landers(flock) & ~hidden
+    hidden = hiding.left_out(scene, flock)
+    yield from _groups(cast, baked, hidden, plan.landers(flock) & ~hidden, played, plan, pending)
+    if following := followers.as_bake(flock, baked, asset.radius, pending):
+        none = np.zeros(len(following.info.columns), bool)
+        yield from _groups(replace(cast, info=following.info), following, none, none, played, plan, pending)
+    for hero in heroes:
+        if keyframes.MODIFIER in hero.modifiers and not is_disabled(hero):
+            boids = {str(baked.first_id + hero.flock.hero.index): pending.copy(hero)}
+            timing = plan.span.in_file(retiming.hero_timing(hero, played))
+            yield replace(cast, objects=boids, timing=timing, is_exact=True, hero=hero.name)
+
+
+def _groups(
+    cast: Cast, baked: Baked, hidden: np.ndarray, landers: np.ndarray, played: Timing, plan: Plan, pending: PendingData
+) -> Iterator[Cast]:
+    is_instanced = baked.chunks and plan.format.is_cache and plan.count > MOST_EXACT_BOIDS
+    keys = strips.time_keys(played)
 
     def copies(chosen: np.ndarray) -> dict[str, Object]:
         boids = keyed_copies(baked, np.flatnonzero(chosen), pending) if chosen.any() else {}
@@ -75,11 +90,6 @@ def _casts(scene: Scene, flock: Object, plan: Plan, pending: PendingData) -> Ite
     for boids, is_exact in zip(groups, (plan.is_exact, True), strict=True):
         if enabled := {key: boid for key, boid in boids.items() if all_off or not is_disabled(boid)}:
             yield replace(cast, objects=enabled, is_exact=is_exact)
-    for hero in heroes:
-        if keyframes.MODIFIER in hero.modifiers and not is_disabled(hero):
-            boids = {str(baked.first_id + hero.flock.hero.index): pending.copy(hero)}
-            timing = plan.span.in_file(retiming.hero_timing(hero, played))
-            yield replace(cast, objects=boids, timing=timing, is_exact=True, hero=hero.name)
 
 
 def _stage_boids(cast: Cast, tracks: dict[Object, np.ndarray], plan: Plan, pending: PendingData) -> None:

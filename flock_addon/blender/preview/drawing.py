@@ -28,7 +28,11 @@ def draw_flock(context: Context, scheduler: PreviewScheduler) -> None:
     try:
         for frame in figures.frames_to_show(cache, take_frame(context)):
             gpu.state.depth_mask_set(cache.snapshots[frame].take is cache.take)
-            _draw(context, figures.birds(cache, frame, pixel), metres)
+            _draw(
+                context,
+                figures.birds(cache, frame, pixel, scheduler.reading.shot if scheduler.reading else None),
+                metres,
+            )
         gpu.state.depth_mask_set(False)
         for figure in _see_through(context, scheduler, metres):
             _draw(context, figure, metres)

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...shot.model import Shot
 from ...spatial.quaternions import matrix_of, normalised
 from .cache import FrameCache, Snapshot, Take, evenly
+from .followers import followers, shown_counts
 
 # Clear of the default theme's grey, and of the orange that means selected.
 FLOCK_COLOURS = np.array([[0.25, 0.75, 1], [1, 0.45, 0.6], [0.65, 1, 0.4], [0.8, 0.62, 1], [1, 0.92, 0.4]], np.float32)
@@ -46,19 +48,26 @@ def axes_of(snapshot: Snapshot, boids: np.ndarray) -> np.ndarray:
     return matrix_of(normalised(snapshot.rotations[boids].T.astype(np.float32))).T
 
 
-def birds(cache: FrameCache, frame: int, pixel: np.ndarray) -> Figure:
-    """The width of a pixel at a point is `pixel` · (x, y, z, 1). Far birds are drawn large enough to read."""
+def birds(cache: FrameCache, frame: int, pixel: np.ndarray, shot: Shot | None = None) -> Figure:
+    """The width of a pixel at a point is `pixel` · (x, y, z, 1). Far birds are drawn large enough to read.
+
+    With the `shot`, some followers are drawn too, like their guides.
+    """
     snapshot = cache.snapshots[frame]
     living, take = snapshot.living, snapshot.take
-    places = snapshot.positions[living]
-    pixels = LEAST_PIXELS * min(CROWD / len(take.span), 1) ** 0.3
+    groups = [(living, snapshot.positions[living], axes_of(snapshot, living))]
+    for guides, own in followers(cache, frame, shot) if shot else ():
+        groups.append((guides, own.positions, matrix_of(own.rotations.T).T * own.scale[:, None, None]))
+    crowd = len(take.span) + sum(shown_counts(take, shot) if shot else ())
+    living, places, axes = map(np.concatenate, zip(*groups, strict=True))
+    pixels = LEAST_PIXELS * min(CROWD / crowd, 1) ** 0.3
     pixels = np.where(np.bincount(take.flock)[take.flock[living]] <= FEW, FEW_PIXELS, pixels)
     span = np.maximum(take.span[living], pixels * (places @ pixel[:3] + pixel[3])).astype(np.float32)
-    points = BIRD @ (axes_of(snapshot, living) * span[:, None, None]) + places[:, None]
+    points = BIRD @ (axes * span[:, None, None]) + places[:, None]
     colours = np.full((len(living), len(BIRD), 4), 1 if take is cache.take else 0.55, np.float32)
-    colours[..., :3] = own = _colours(cache, take, living)[:, None]
+    colours[..., :3] = colour = _colours(cache, take, living)[:, None]
     if take is cache.take:
-        colours[..., :3] += (1 - own) * BIRD_WHITENESS
+        colours[..., :3] += (1 - colour) * BIRD_WHITENESS
     faces = BIRD_FACES + len(BIRD) * np.arange(len(living), dtype=np.int32)[:, None, None]
     return Figure(points.reshape(-1, 3), colours.reshape(-1, 4), faces.reshape(-1, 3))
 

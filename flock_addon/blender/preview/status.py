@@ -1,5 +1,6 @@
 """What the preview says of itself."""
 
+from .followers import shown_counts
 from .scheduler import PreviewScheduler
 
 
@@ -25,9 +26,17 @@ def share(scheduler: PreviewScheduler) -> str:
     return f"{text}; the bake will differ in detail" if scheduler.is_thinned else text
 
 
+def follower_share(scheduler: PreviewScheduler) -> str:
+    take, reading = scheduler.cache.take, scheduler.reading
+    if not take or not reading or not (total := sum(flock.follower_count for flock in reading.shot.flocks)):
+        return ""
+    return f"{sum(shown_counts(take, reading.shot)):,} of {total:,} followers"
+
+
 def warnings(scheduler: PreviewScheduler) -> tuple[str, ...]:
     return (*scheduler.reading.warnings, *scheduler.flight_warnings) if scheduler.reading else ()
 
 
 def caption(scheduler: PreviewScheduler) -> str:
-    return "Flock preview: " + (scheduler.error or "  |  ".join(filter(None, [state(scheduler), share(scheduler)])))
+    parts = state(scheduler), share(scheduler), follower_share(scheduler)
+    return "Flock preview: " + (scheduler.error or "  |  ".join(filter(None, parts)))

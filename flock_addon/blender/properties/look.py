@@ -6,13 +6,17 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
 from bpy.types import Context, PropertyGroup
 
-from ..takes import retiming
+from ..takes import followers, retiming
 
 AXES = [(sign + axis, f"{mark}{axis}", "") for axis in "XYZ" for sign, mark in (("POS_", "+"), ("NEG_", "-"))]
 
 
 def _show_in_bake(look: Any, context: Context) -> None:
     retiming.show(look.id_data)
+
+
+def show_followers(group: Any, context: Context) -> None:
+    followers.show(group.id_data, context)
 
 
 def _clip(name: str, use: str, named_for: str) -> Any:
@@ -170,6 +174,15 @@ class FlockLook(PropertyGroup):
         min=0,
         soft_max=5000,
         options=set(),
+    )
+    viewport_followers: IntProperty(
+        name="In Viewport",
+        description="About the most followers that the viewport draws. A render has them all",
+        default=20_000,
+        min=0,
+        soft_max=200_000,
+        options=set(),
+        update=show_followers,
     )
 
 

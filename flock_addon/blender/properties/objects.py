@@ -24,7 +24,7 @@ from ..scene.role_table import DIRECTIONS, ROLES
 from ..scene.timeline import frame_range
 from ..stretching import playhead
 from ..units import metres_per_unit
-from .look import FlockBake, FlockLook
+from .look import FlockBake, FlockLook, show_followers
 from .tuning import FlockPins, FlockWish
 
 ROLE_ITEMS = [(role.key, role.label, role.about) for role in ROLES]
@@ -70,7 +70,7 @@ def _show_radius(settings: PropertyGroup, _: Context) -> None:
         settings.id_data.empty_display_size = settings.radius
 
 
-@declares(Flock, species=apply_species)
+@declares(Flock, species=apply_species, followers=show_followers)
 class FlockSettings(PropertyGroup):
     wingspan: FloatProperty(
         name="Wingspan",

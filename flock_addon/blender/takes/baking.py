@@ -12,7 +12,7 @@ from ...take import Job, finish, flying
 from .. import bake, manifest
 from ..bake import edits
 from ..scene.reading import SceneReader
-from . import changes, locking, record, report, retiming
+from . import changes, followers, locking, record, report, retiming
 from .progress import stage
 
 ROUTING_SECONDS, ROUTING_SECONDS_PER_BOID = 0.04, 1e-5  # at a time; after each pause, a step is begun again
@@ -43,7 +43,9 @@ def baking_scene(context: Context, method: str | None = None) -> Job[BakeResult]
         lock = locking.lock_of(scene)
         reports = yield from stage("Checking", report.reporting(shot, flight, lock), 0.75, 0.8)
         goals = [(goal.name, goal.flock.order) for goal in locking.goals_of(scene, shot)]
-        lost = yield from stage("Writing", bake.writing(scene, reader.flocks, flight, method, creatures, kept), 0.8, 1)
+        lost = yield from stage(
+            "Writing", bake.writing(scene, reader.flocks, flight, method, creatures, kept, shot), 0.8, 1
+        )
     digests, moving = changes.scene_digests(scene), retiming.moving_parts(shot)
     for index, flock in enumerate(reader.flocks):
         taken = record.Record(kept_until=lock, goals=goals, digests=digests, report=reports[index], moving=moving)
@@ -58,6 +60,7 @@ def baking_scene(context: Context, method: str | None = None) -> Job[BakeResult]
         *lost,
         *_moved(reader.flocks, shot),
         *retiming.warnings(scene),
+        *followers.warnings(reader.flocks),
         *(warning for own in creatures for warning in own.warnings),
     )
     scene.flock.warnings.clear()

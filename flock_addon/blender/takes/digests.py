@@ -15,7 +15,7 @@ IGNORED = {
     "rna_type", "name", "active", "is_active", "use_pin_to_last", "show_expanded", "show_render", "show_in_editmode",
     "show_on_cage", "persistent_uid", "is_override_data", "material", "materials", "bakes", "panels", "node_warnings",
     "point_cache", "hide", "custom_shape", "color", "matrix", "matrix_basis", "flock", "animation_data",
-    "parent", "child", "children", "wingspan",
+    "parent", "child", "children", "wingspan", "followers",
 }  # fmt: skip
 IGNORED_PREFIXES = ("active_", "select", "open_", "ui_", "lock_", "bl_", "texspace")
 OBJECT = (

@@ -1,6 +1,6 @@
 """Keeps each bake in step with its flock's timing, whose keys Blender changes without a word, and warns of clashes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import bpy
@@ -64,10 +64,14 @@ def show(flock: Object) -> None:
 
 
 def show_warnings(flock: Object) -> None:
-    """Under the Bake button, after those of the last bake."""
+    replace_warnings(flock, PREFIX, warnings)
+
+
+def replace_warnings(flock: Object, prefix: str, new: Callable[[Scene], list[str]]) -> None:
+    """Those that start so. They go under the Bake button, after those of the last bake."""
     for scene in (scene for scene in flock.users_scene if manifest.is_local(scene)):
         notes = scene.flock.warnings
-        texts = [note.text for note in notes if not note.text.startswith(PREFIX)] + warnings(scene)
+        texts = [note.text for note in notes if not note.text.startswith(prefix)] + new(scene)
         if texts != [note.text for note in notes]:
             notes.clear()
             for text in texts:

@@ -18,7 +18,7 @@ from ..export.formats import FORMATS
 from ..export.plan import Plan
 from ..export.size import size_warnings
 from ..preview.figures import FEW
-from ..takes import retiming
+from ..takes import followers, retiming
 from .layout import SidebarPanel, paragraph, properties
 from .reporting import ReportingOperator
 
@@ -64,6 +64,7 @@ def _update_look(operator: Any, context: Context) -> None:
     for warning in finish(bake.updating_look(context.scene, flocks)):
         operator.report({"WARNING"}, warning)
     for flock in flocks:
+        followers.renew(flock, context)
         retiming.show_warnings(flock)
 
 

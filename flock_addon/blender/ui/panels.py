@@ -43,6 +43,18 @@ class FLOCK_PT_flocks(SidebarPanel, Panel):
         properties(layout, flock.flock.settings, "speed", "wingspan", "spacing")
 
 
+class FLOCK_PT_followers(SidebarPanel, Panel):
+    bl_label, bl_parent_id, bl_options = "Followers", "FLOCK_PT_flocks", CLOSED
+
+    def fill(self, layout: UILayout, context: Context) -> None:
+        flock = roles.active_flock(context)
+        properties(layout, flock.flock.settings, "followers")
+        if followers := flock.flock.settings.followers:
+            properties(layout, flock.flock.look, "viewport_followers")
+            count = sum(emitter.flock.emitter.count for emitter in roles.emitters_of(context.scene, flock))
+            layout.label(text=f"{count * (1 + followers):,} boids in a render")
+
+
 class FLOCK_PT_flight(SidebarPanel, Panel):
     bl_label, bl_parent_id, bl_options = "Flight", "FLOCK_PT_flocks", CLOSED
 
@@ -184,7 +196,7 @@ class FLOCK_PT_bake_options(SidebarPanel, Panel):
 
 
 CLASSES = [
-    FLOCK_UL_objects, FLOCK_PT_bake, FLOCK_PT_bake_options, FLOCK_PT_flocks, FLOCK_PT_flight, FLOCK_PT_perception,
-    FLOCK_PT_emitters, FLOCK_PT_rules, FLOCK_PT_goals, FLOCK_PT_obstacles, FLOCK_PT_avoidance, FLOCK_PT_volumes,
-    FLOCK_MT_add_obstacle,
+    FLOCK_UL_objects, FLOCK_PT_bake, FLOCK_PT_bake_options, FLOCK_PT_flocks, FLOCK_PT_followers, FLOCK_PT_flight,
+    FLOCK_PT_perception, FLOCK_PT_emitters, FLOCK_PT_rules, FLOCK_PT_goals, FLOCK_PT_obstacles, FLOCK_PT_avoidance,
+    FLOCK_PT_volumes, FLOCK_MT_add_obstacle,
 ]  # fmt: skip

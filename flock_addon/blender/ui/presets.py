@@ -24,13 +24,18 @@ FOLDER = "flock/species"
 
 
 def preset_of(flock: Object, metres: float) -> dict[str, Any]:
-    """A flock as in a shot file, less its name and emitters. Every setting is spelled out."""
+    """A flock as in a shot file, less its name, emitters and followers. Every setting is spelled out."""
     settings = flock.flock.settings
     data = read_values(settings, metres, keyable=False) | read_values(settings, metres, keyable=True)
     data["weights"] = read_values(flock.flock.weights, metres, keyable=True)
     data["traits"] = read_values(flock.flock.traits, metres, keyable=False)
+    del data["followers"]
     checked = _checked(data)
-    return {"version": PRESET_VERSION, **{name: getattr(checked, name) for name in settings.declared}, **data}
+    return {
+        "version": PRESET_VERSION,
+        **{name: getattr(checked, name) for name in settings.declared if name != "followers"},
+        **data,
+    }
 
 
 def _checked(data: dict[str, Any]) -> Flock:
@@ -58,7 +63,7 @@ def load_preset(path: Path) -> Flock:
 def apply_preset(preset: Flock, flock: Object, metres: float) -> None:
     settings, weights = flock.flock.settings, flock.flock.weights
     settings.species = preset.species  # first, because it resets the others
-    for name in settings.declared.keys() - {"species"}:
+    for name in settings.declared.keys() - {"species", "followers"}:
         setattr(settings, name, property_value(settings, name, getattr(preset, name), metres))
     for name in weights.declared:
         setattr(weights, name, float(getattr(preset.weights, name).values[0]))

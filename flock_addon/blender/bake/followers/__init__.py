@@ -1,0 +1,1 @@
+"""A flock's followers: one more object in its bake, whose nodes work them out from the stored flight."""

@@ -1,0 +1,101 @@
+"""A bake's followers as its manifest lists them, and putting new ones in their place."""
+
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+from bpy.types import Collection, Mesh, NodeTree, Object
+from mathutils import Matrix
+
+from ....shot.flocks import MAX_BOIDS
+from ... import manifest
+from ...attributes import read_attribute, write_attribute
+from ...creatures.asset import blur_wings
+from ...pending import PendingData
+from .. import edits, store, unsharing
+from ..info import INSTANCER
+from ..instances import HIDDEN, MODIFIER
+from .player import COUNT, IN_VIEWPORT
+
+CHUNKS, REACH = "followed_flight", "followers_reach"
+
+
+class Followers(NamedTuple):
+    guides: Mesh
+    tree: NodeTree
+    chunks: list[Object]  # the flight that they follow
+    reach: list[Object]
+
+
+def object_of(bake: Collection | None) -> Object | None:
+    """None if the artist has deleted it."""
+    objects = manifest.parts_of(bake, manifest.FOLLOWERS_OBJECT) if bake else []
+    return next((obj for obj in objects if obj.users_collection), None)
+
+
+def followers_of(bake: Collection | None) -> Followers | None:
+    obj = object_of(bake)
+    if not bake or not obj or not (tree := getattr(obj.modifiers.get(MODIFIER), "node_group", None)):
+        return None
+    chunks, reach = (manifest.parts_of(bake, kind) for kind in (CHUNKS, REACH))
+    return Followers(obj.data, tree, chunks, reach) if COUNT in tree.nodes else None  # type: ignore[arg-type]
+
+
+def count_in(bake: Collection | None) -> int:
+    """As they are rendered."""
+    own = followers_of(bake)
+    return round(own.tree.nodes[COUNT].outputs[0].default_value) * len(own.guides.vertices) if own else 0
+
+
+def parts_of(bake: Collection) -> list[Any]:
+    """With their object, if it only lingers."""
+    deleted = (obj for obj in manifest.parts_of(bake, manifest.FOLLOWERS_OBJECT) if not obj.users_collection)
+    return [*deleted, *manifest.parts_of(bake, manifest.FOLLOWERS)]
+
+
+def install(flock: Object, bake: Collection, obj: Object | None, drafted: Followers, pending: PendingData) -> None:
+    """The object that showed the last followers is used again, with all that the artist has set on it."""
+    boids = manifest.live_objects_of(bake)
+    boid = next(iter(boids.values()))
+    if not obj or not manifest.is_local(obj):
+        obj = bpy.data.objects.new(f"{flock.name[:40]} Followers", drafted.guides)
+        obj[manifest.MEMBER] = ""
+        blur_wings(obj)
+        edits.copy_render_settings(boid, obj)
+        bake.objects.link(obj)
+    obj.data = drafted.guides
+    (obj.modifiers.get(MODIFIER) or obj.modifiers.new(MODIFIER, "NODES")).node_group = drafted.tree
+    if INSTANCER in boids:
+        obj.parent, obj.parent_type, obj.matrix_parent_inverse = boid, "OBJECT", Matrix()
+    else:
+        edits.copy_parent(boid, obj)
+    obj.delta_location = (0, 0, 0) if INSTANCER in boids else boid.delta_location
+    listed = {manifest.FOLLOWERS_OBJECT: [obj], CHUNKS: drafted.chunks, REACH: drafted.reach}
+    for kind, blocks in (listed | {manifest.FOLLOWERS: pending.hand_over()}).items():
+        manifest.set_parts(bake, kind, blocks)
+
+
+def forget(bake: Collection) -> None:
+    for kind in (manifest.FOLLOWERS_OBJECT, manifest.FOLLOWERS, CHUNKS, REACH):
+        bake[manifest.MANIFEST].pop(kind, None)
+
+
+def show_counts(flock: Object, bake: Collection) -> None:
+    unsharing.unshare_bake(bake)
+    if own := followers_of(bake):
+        most = MAX_BOIDS // len(own.guides.vertices) - 1
+        own.tree.nodes[COUNT].outputs[0].default_value = min(flock.flock.settings.followers, most)
+        own.tree.nodes[IN_VIEWPORT].outputs[0].default_value = flock.flock.look.viewport_followers
+
+
+def hide(bake: Collection, ids: list[int]) -> None:
+    """The followers of the guides with those ids."""
+    if own := followers_of(bake):
+        write_attribute(own.guides, HIDDEN, "BOOLEAN", np.isin(read_attribute(own.guides, "flock_id", np.int32), ids))
+        own.guides.update()
+
+
+def dwindle(bake: Collection) -> bool:
+    """Whether any guide lands."""
+    own = followers_of(bake)
+    return bool(own and store.has_landings(own.chunks))

@@ -1,0 +1,201 @@
+"""The followers' nodes. `followers/motion.py` has the same sums in numpy."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from bpy.types import Mesh, NodeSocket, NodeTree, Object
+
+from ....followers import draws
+from ....followers.draws import TAPS, Draws
+from ....followers.reach import Sampling
+from ...attributes import write_attribute
+from ...creatures.asset import CreatureAsset
+from ...creatures.blending import Drive
+from ...nodes import Graph, Number, Value
+from ...pending import PendingData
+from ..info import BakeInfo
+from ..instances import HIDDEN, Player
+from ..sampling import Between, Frames, Row
+
+COUNT, IN_VIEWPORT = "Followers", "Followers in Viewport"
+ID_STEP = "flock_id_step"  # from a guide's id to its first follower's, and so on
+VECTOR = "FLOAT_VECTOR"
+
+
+def sampling_of(info: BakeInfo) -> Sampling:
+    return Sampling(info.frame_count, info.fps, info.loops)
+
+
+def draws_of(info: BakeInfo) -> Draws:
+    return Draws.made(info.seconds * info.loops)
+
+
+def rest_rows(info: BakeInfo) -> float:
+    """By so many each tap glides later than the last. Wings that shape the flight must keep in step with it."""
+    return info.fps * (draws.LAG_SECONDS / (TAPS - 1) if info.beat.closes else info.beat.rest_period / TAPS)
+
+
+def guides_mesh(info: BakeInfo, id_step: int, pending: PendingData) -> Mesh:
+    """The nodes' input, with a vertex for each guide."""
+    mesh = pending.mesh(f"{info.name} Guides", len(info.columns))
+    whole = {"index": np.arange(len(info.columns)), "id": info.columns, "first_row": draws.first_rows(info.columns)}
+    whole["id_step"] = np.full(len(info.columns), id_step)
+    for name, values in whole.items():
+        write_attribute(mesh, f"flock_{name}", "INT", values.astype(np.int32))
+    write_attribute(mesh, "flock_size", "FLOAT", info.sizes.astype(np.float32))
+    return mesh
+
+
+def _vector(graph: Graph, operation: str, *values: Value) -> NodeSocket:
+    return graph.add("ShaderNodeVectorMath", dict(enumerate(values)), operation=operation)
+
+
+def _parts(graph: Graph, vector: NodeSocket) -> list[Number]:
+    return [Number(graph, socket) for socket in graph.node("ShaderNodeSeparateXYZ", {0: vector}).outputs]
+
+
+class FollowerPlayer(Player):
+    """Points in order of rank, and within a rank by guide. So a larger count only adds some, and a share is even."""
+
+    def __init__(
+        self, info: BakeInfo, chunks: list[Object], reach: list[Object], asset: CreatureAsset, pending: PendingData
+    ) -> None:
+        self.chunks, self.reach = chunks, reach
+        super().__init__(info, chunks, asset, pending, "Followers")
+
+    def finish(self) -> NodeTree:
+        return self.graph.finish(self.far_boids())
+
+    def _place(self, guides: NodeSocket) -> None:
+        graph, info, count = self.graph, self.info, len(self.info.columns)
+        row, index = Number(graph, self.frames.row_at(self.clock.now.take)), graph.add("GeometryNodeInputIndex")
+        guide = Number(graph, graph.math("MODULO", index, count))
+        rank = Number(graph, graph.math("ROUND", (Number(graph, index) - guide) / count))
+        points = graph.add("GeometryNodePoints", {"Count": self._count()})
+        points = graph.add("GeometryNodeSetID", {"Geometry": points, "ID": index})
+
+        def of_guide(name: str, kind: str = "FLOAT", at: Value = guide) -> NodeSocket:
+            return graph.sample(guides, kind, graph.attribute(name, kind), at)
+
+        table_row = graph.math("MODULO", rank + of_guide("flock_first_row"), draws.ROWS)
+        drawn = self._drawn(table_row)
+        tap = Number(graph, graph.math("FLOOR", drawn["lag"])) * count + guide
+        inputs = self._taps(guides, row), tap, graph.math("FRACT", drawn["lag"]), row / info.fps
+        own = graph.call(self._motion_group(), *inputs, drawn["offset"], drawn["sway_rate"], drawn["sway_phase"])
+        scale = (Number(graph, own.outputs["Shown"]) * 2 - drawn["random"]).clip(0, 1) * own.outputs["Present"]
+        size = of_guide("flock_size", at=graph.math("FLOOR", Number(graph, drawn["size"]) * count))
+        loop = graph.math("FLOOR", Number(graph, drawn["loop"]) * len(self.loops.rates))
+        carried = {
+            "id": ((rank + 1) * of_guide(ID_STEP) + of_guide("flock_id"), "INT"),
+            "follower": (rank + 1, "INT"),
+            "random": (drawn["random"], "FLOAT"),
+            "state": (own.outputs["State"], "INT"),
+            "speed": (own.outputs["Speed"], "FLOAT"),
+            "size": (scale * size * (1 - Number(graph, of_guide(HIDDEN))), "FLOAT"),
+            "loop": (loop, "INT"),
+            "loop_rate": (drawn["loop_rate"], "FLOAT"),
+        }
+        for name, (value, kind) in carried.items():
+            points = graph.store(points, f"flock_{name}", value, kind)
+        self.boids = graph.add("GeometryNodeSetPosition", {"Geometry": points, "Position": own.outputs["Position"]})
+        self.rotation, self.size = own.outputs["Rotation"], graph.attribute("flock_size")
+        self.variant = graph.math("FLOOR", Number(graph, drawn["variant"]) * len(self.asset.variants))
+        self.is_far, self._stroke = graph.math("GREATER_THAN", self.size, 0), own.outputs["Stroke"]
+
+    def _held_loops(self) -> list[tuple[NodeSocket, Drive]]:
+        return self._airborne_loops(self.clock.stroke(self._stroke, self.clock.held[0]))
+
+    def _count(self) -> Number:
+        graph, count = self.graph, len(self.info.columns)
+        ranks = graph.named_value(COUNT)
+        shown = graph.math("MINIMUM", ranks, graph.math("CEIL", Number(graph, graph.named_value(IN_VIEWPORT)) / count))
+        return Number(graph, graph.switch("FLOAT", graph.add("GeometryNodeIsViewport"), ranks, shown)) * count
+
+    def _drawn(self, row: NodeSocket) -> dict[str, NodeSocket]:
+        graph, table, found = self.graph, draws_of(self.info), {}
+        rates = self.loops.rates[(table.loop * len(self.loops.rates)).astype(int)]
+        mesh = self.pending.mesh(f"{self.info.name[:40]} Draws", draws.ROWS)
+        geometry = graph.geometry_of(self.pending.holder(mesh))
+        for name, values in (vars(table) | {"loop_rate": rates}).items():
+            kind = VECTOR if values.ndim > 1 else "FLOAT"
+            write_attribute(mesh, name, kind, values)
+            found[name] = graph.sample(geometry, kind, graph.attribute(name, kind), row)
+        return found
+
+    def _taps(self, guides: NodeSocket, row: Number) -> NodeSocket:
+        """The guides at each lag, one after another."""
+        graph, info, group = self.graph, self.info, self._tap_group()
+        young = graph.math("EXPONENT", row / (-info.fps * draws.LAG_GROWTH_SECONDS))
+        lag: Any = draws.LAG_SECONDS * info.fps / (TAPS - 1) * (1 if info.loops else 1 - Number(graph, young))
+        held = Number(graph, self.frames.row_at(self.clock.held[0].take))
+        rest = rest_rows(info)
+        rows = [(row - lag * at, self.frames.in_range(graph.math("ROUND", held - rest * at))) for at in range(TAPS)]
+        taps = [graph.call(group, guides, *pair, self.clock.is_retimed).outputs[0] for pair in rows]
+        return graph.gather("GeometryNodeJoinGeometry", taps)
+
+    def _tap_group(self) -> NodeTree:
+        graph, info, sampling = self.pending.graph(f"{self.info.name} Guides"), self.info, sampling_of(self.info)
+        guides, row, held, is_retimed = graph.inputs(Guides="Geometry", Row="Float", Held="Float", Retimed="Float")
+        frames, reach = (Frames(graph, info, chunks, self.pending) for chunks in (self.chunks, self.reach))
+        now = Between(frames, graph.math("ADD", row, info.frame_start), is_retimed)
+        at = Number(graph, frames.in_range(row)) / sampling.rows
+        first = Number(graph, graph.math("FLOOR", at + 0.5))
+        past, samples = at - first, [Row(reach, first + step)["positions"] for step in range(3)]
+
+        def blend(*weights: Number) -> list[Number]:
+            total: Value = (0, 0, 0)
+            for sample, weight in zip(samples, weights, strict=True):
+                total = _vector(graph, "MULTIPLY_ADD", sample, weight, total)
+            return _parts(graph, total)
+
+        early, late = 0.5 - past, 0.5 + past
+        value, shown, cruise = blend(early * early / 2, 0.75 - past * past, late * late / 2)
+        swell = blend(past - 0.5, past * -2, late)[0] * (info.fps / sampling.rows)
+        carried = {
+            "place": (now.curved("positions", "VECTOR"), VECTOR),
+            "rotation": (now.curved("rotations", "ROTATION"), "QUATERNION"),
+            "reach": (graph.add("ShaderNodeCombineXYZ", {0: value, 1: swell, 2: shown}), VECTOR),
+            "cruise": (cruise, "FLOAT"),
+            "speed": (now.straight("speed"), "FLOAT"),
+            "present": (now.is_present, "FLOAT"),
+            "state": (now.before["state"], "FLOAT"),
+            "stroke": (Row(frames, held)["stroke"], "FLOAT"),
+        }
+        for name, (field, kind) in carried.items():
+            guides = graph.store(guides, name, field, kind)
+        return graph.finish(guides)
+
+    def _motion_group(self) -> NodeTree:
+        graph = self.pending.graph(f"{self.info.name} Following")
+        taps, tap, share, seconds, offset, rate, phase = graph.inputs(
+            Taps="Geometry", Tap="Float", Share="Float", Seconds="Float", Offset="Vector", Rate="Vector", Phase="Vector"
+        )
+        vector, pair = partial(_vector, graph), (tap, graph.math("ADD", tap, len(self.info.columns)))
+
+        def both(name: str, kind: str = "FLOAT") -> list[NodeSocket]:
+            return [graph.sample(taps, kind, graph.attribute(name, kind), at) for at in pair]
+
+        reach, swell, shown = _parts(graph, graph.mix("VECTOR", share, *both("reach", VECTOR)))
+        sway = graph.math("MINIMUM", reach * draws.SWAY, self.asset.radius * draws.MOST_SWAY)
+        angle, speed = vector("MULTIPLY_ADD", rate, seconds, phase), graph.mix("FLOAT", share, *both("speed"))
+        position = vector("MULTIPLY_ADD", offset, reach, graph.mix("VECTOR", share, *both("place", VECTOR)))
+        position = vector("MULTIPLY_ADD", sine := vector("SINE", angle), sway, position)
+        drift = vector("MULTIPLY", vector("MULTIPLY", vector("COSINE", angle), rate), sway)
+        drift = vector("MULTIPLY_ADD", offset, swell, drift)
+        rotation = graph.mix("ROTATION", share, *both("rotation", "QUATERNION"))
+        nose = graph.add("FunctionNodeRotateVector", {0: (0, -1, 0), 1: rotation})
+        pace = Number(graph, graph.mix("FLOAT", share, *both("cruise")))
+        turn = vector("CROSS_PRODUCT", nose, drift)
+        turn = vector("DIVIDE", turn, graph.math("SQRT", pace * pace + vector("DOT_PRODUCT", drift, drift)))
+        turn = vector("MULTIPLY_ADD", nose, _parts(graph, sine)[0] * draws.ROCKING, turn)
+        turn = graph.add("FunctionNodeAxisAngleToRotation", {0: turn, 1: vector("LENGTH", turn)})
+        return graph.outputs(
+            Position=("Vector", position),
+            Rotation=("Rotation", graph.add("FunctionNodeRotateRotation", {0: rotation, 1: turn})),
+            Present=("Float", graph.math("MINIMUM", *both("present"))),
+            Shown=("Float", shown.socket),
+            Speed=("Float", speed),
+            State=("Float", both("state")[0]),
+            Stroke=("Float", graph.switch("FLOAT", graph.math("ROUND", share), *both("stroke"))),
+        )

@@ -1,0 +1,87 @@
+"""Showing a flock's Followers in its bake, with no new flight."""
+
+from bpy.types import Context, Object
+
+from ...errors import FlockError
+from ...shot.bodies import BODIES
+from ...shot.flocks import MAX_BOIDS
+from ...shot.model import Shot
+from ...take import finish
+from .. import manifest
+from ..bake import hiding, retiming
+from ..bake.baked import read_own_bake
+from ..bake.followers import installed
+from ..bake.followers.drafting import drafting
+from ..pending import PendingData
+from ..scene.reading import SceneReader
+from .locking import lock_of
+from .progress import Progress
+from .retiming import replace_warnings
+
+
+def show(flock: Object, context: Context) -> None:
+    """After a change to their number. Only the first followers take time, since their reach must be measured."""
+    if not (bake := manifest.bake_of(flock)) or Progress.stage:
+        return
+    try:
+        if not flock.flock.settings.followers or not installed.followers_of(bake) or not manifest.is_local(bake):
+            renew(flock, context)
+        else:
+            installed.show_counts(flock, bake)
+        notes = _troubles(flock)
+    except FlockError as error:
+        notes = [str(error)]
+    replace_warnings(flock, prefix := _prefix(flock), lambda _: [prefix + note for note in notes])
+
+
+def renew(flock: Object, context: Context) -> None:
+    """From the bake, the creature and the obstacles as they are now. On a FlockError the old followers stay."""
+    bake, wanted = manifest.bake_of(flock), flock.flock.settings.followers
+    if not (wanted or installed.parts_of(bake)):
+        return
+    baked, obj, old = read_own_bake(flock), installed.object_of(bake), installed.parts_of(bake)
+    with PendingData() as pending:
+        drafted, scene = None, context.scene
+        if wanted:
+            shot, index = _shot_of(flock, context)
+            parts = baked.info, baked.objects, baked.chunks
+            if shot.flocks[index].follower_count:
+                drafted = finish(drafting(scene, flock, shot, index, *parts, lock_of(scene), pending))
+        installed.forget(bake)
+        if drafted:
+            installed.install(flock, bake, obj, drafted, pending)
+    kept = installed.object_of(bake)
+    manifest.remove({obj} if obj and not kept else set(), old)
+    if kept:
+        installed.show_counts(flock, bake)
+        retiming.apply(flock)
+        hiding.apply(scene, flock, baked)
+
+
+def _shot_of(flock: Object, context: Context) -> tuple[Shot, int]:
+    reader = SceneReader(context)
+    if flock not in reader.flocks:
+        raise FlockError("it is not flown in this scene; set Followers in a scene where it is")
+    return finish(reader.reading(context)), reader.flocks.index(flock)
+
+
+def warnings(flocks: list[Object]) -> list[str]:
+    return [_prefix(flock) + note for flock in flocks if manifest.bake_of(flock) for note in _troubles(flock)]
+
+
+def _prefix(flock: Object) -> str:
+    return f"Followers of '{flock.name}': "
+
+
+def _troubles(flock: Object) -> list[str]:
+    settings, count = flock.flock.settings, manifest.stored(flock).count
+    if not settings.followers:
+        return []
+    if BODIES[settings.body].on_ground:
+        return ["walkers have none; raise the emitter's Count instead"]
+    notes = []
+    if count * (1 + settings.followers) > MAX_BOIDS:
+        notes += [f"only {MAX_BOIDS // count - 1:,} each are drawn, since a flock may show {MAX_BOIDS:,} boids"]
+    if installed.dwindle(manifest.bake_of(flock)):
+        notes += ["they do not land, but shrink away as their guide does. For a landing in view, raise Count instead"]
+    return notes

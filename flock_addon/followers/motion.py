@@ -1,0 +1,63 @@
+"""Where followers are, in numpy. A bake's nodes do the same sums as it plays."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from ..spatial.quaternions import matrix_of, multiply, normalised
+from .draws import LAG_GROWTH_SECONDS, LAG_SECONDS, MOST_SWAY, ROCKING, SWAY, TAPS, Draws
+
+
+class Tap(NamedTuple):
+    """The guides at one moment, with the guide first in each array."""
+
+    positions: np.ndarray
+    rotations: np.ndarray
+    is_present: np.ndarray
+    reach: np.ndarray
+    swell: np.ndarray  # of the reach, in a second
+    shown: np.ndarray
+    cruise: np.ndarray  # not the guide's own speed, which on a lock's last frame depends on the next
+
+
+class Placed(NamedTuple):
+    positions: np.ndarray
+    rotations: np.ndarray
+    scale: np.ndarray  # 0 when absent or away
+
+
+def tap_rows(row: float, fps: float, loops: bool) -> np.ndarray:
+    grown = 1 if loops else 1 - np.exp(-row / (fps * LAG_GROWTH_SECONDS))
+    return row - np.linspace(0, LAG_SECONDS * fps * grown, TAPS)
+
+
+def between(sample: Callable[[int], np.ndarray], at: float, seconds: float) -> tuple[np.ndarray, ...]:
+    """The reach, its swell, how much is shown and the cruise speed. The samples are so many seconds apart."""
+    first = int(np.floor(at + 0.5))
+    samples, past = np.array([sample(first + step) for step in range(3)]), at - first
+    weights = np.array([(0.5 - past) ** 2 / 2, 0.75 - past**2, (0.5 + past) ** 2 / 2])[:, None, None]
+    slopes = np.array([past - 0.5, -2 * past, past + 0.5])[:, None] / seconds
+    reach, shown, cruise = (samples * weights).sum(axis=0).T
+    return reach, (samples[..., 0] * slopes).sum(axis=0), shown, cruise
+
+
+def placed(taps: list[Tap], guides: np.ndarray, draws: Draws, seconds: float, radius: float) -> Placed:
+    """Each follower has an index into the taps' guides, and its draws."""
+    first, stacked = draws.lag.astype(int), [np.array(arrays) for arrays in zip(*taps, strict=True)]
+    near, far = (Tap(*(array[at, guides] for array in stacked)) for at in (first, first + 1))
+    share = draws.lag - first
+    opposed = (near.rotations * far.rotations).sum(axis=1, keepdims=True) < 0
+    far = far._replace(rotations=np.where(opposed, -far.rotations, far.rotations))
+    own = Tap(*(a.T * (1 - share) + b.T * share for a, b in zip(near, far, strict=True)))
+    sway, angle = np.minimum(own.reach * SWAY, radius * MOST_SWAY), (draws.sway_rate * seconds + draws.sway_phase).T
+    positions = own.positions + draws.offset.T * own.reach + np.sin(angle) * sway
+    drift = draws.offset.T * own.swell + np.cos(angle) * draws.sway_rate.T * sway
+    rotations = normalised(own.rotations)
+    nose = -matrix_of(rotations)[:, 1]
+    pace = np.sqrt(own.cruise**2 + (drift**2).sum(axis=0))
+    turn = np.cross(nose, drift, axis=0) / pace + nose * (ROCKING * np.sin(angle[0]))
+    half = np.linalg.norm(turn, axis=0) / 2
+    rotations = multiply(np.array([np.cos(half), *(turn * np.sinc(half / np.pi) / 2)]), rotations)
+    scale = np.clip(2 * own.shown - draws.random, 0, 1) * (near.is_present & far.is_present)
+    return Placed(positions.T.astype(np.float32), rotations.T.astype(np.float32), scale.astype(np.float32))

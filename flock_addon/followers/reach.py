@@ -1,0 +1,131 @@
+"""How far each guide's followers may be from it: enough to mingle with the next guide's, and clear of obstacles."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..flight.arrays import has_landed
+from ..flight.wings import ABSENT
+from ..shot.flocks import Flock
+from ..shot.model import Shot
+from ..spatial.neighbours import Sight, nearest_in_view
+from ..spatial.vectors import length
+from ..take import Job
+from .free_space import FreeSpace
+
+SAMPLES_PER_SECOND = 6
+SEARCH_EVERY = 3  # samples
+NEIGHBOURS, OVERLAP = 6, 1.6  # the reach, over the distance to the last of those neighbours
+LEAST_GAPS, MOST_GAPS = 1.5, 10
+SETTLING_SAMPLES = 9  # on each side, over which the spread is averaged
+STEEPEST = 0.25  # the change of reach, over the distance flown
+AWAY_SECONDS = (0.3, 2.0)  # from sitting, between which followers dwindle or grow
+PADDING = (1, 2)  # samples before the first and after the last
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """The reach is a quadratic B-spline through a few samples a second."""
+
+    frame_count: int
+    fps: float
+    loops: bool
+
+    @property
+    def rows(self) -> float:
+        """From one sample to the next. A loop holds a whole number of them."""
+        rows = max(round(self.fps / SAMPLES_PER_SECOND), 1)
+        return self.frame_count / math.ceil(self.frame_count / rows) if self.loops else rows
+
+    @property
+    def count(self) -> int:
+        return round(self.frame_count / self.rows) if self.loops else self.nearest(self.frame_count - 1) + 1
+
+    def nearest(self, row: float) -> int:
+        return math.floor(row / self.rows + 0.5)
+
+    def padded(self, samples: np.ndarray, before: int, after: int) -> np.ndarray:
+        return np.pad(samples, ((before, after), (0, 0)), "wrap" if self.loops else "edge")
+
+    def shaping(self, rows: int) -> int:
+        """How many of the padded samples shape the first so many rows."""
+        return self.nearest(rows - 1) + 3
+
+
+def spread_of(points: np.ndarray, flock: Flock) -> np.ndarray:
+    """The reach in open air. Points have x, y and z first."""
+    count, most = min(NEIGHBOURS, points.shape[1] - 1), MOST_GAPS * flock.gap
+    if count < 1:
+        return np.full(points.shape[1], 2 * LEAST_GAPS * flock.gap, np.float32)
+    points = np.ascontiguousarray(points, np.float32)
+    guess = np.full(points.shape[1], 2 * flock.gap, np.float32)
+    near = nearest_in_view(points, points, Sight(count, most / OVERLAP), guess)
+    first, last = (
+        np.where(own == np.arange(len(own)), most, OVERLAP * length(points - points[:, own])) for own in near[[0, -1]]
+    )
+    # At the edge, a boid's neighbours are further off. To go by those inside keeps the edge sharp.
+    spread = np.maximum(np.minimum(last, last[near].min(axis=0)), first)
+    return np.maximum(np.minimum(spread, 2.5 * np.median(spread)), LEAST_GAPS * flock.gap).astype(np.float32)
+
+
+def measuring(
+    shot: Shot, index: int, sampling: Sampling, first_frame: int,
+    rows: Iterable[tuple[np.ndarray, np.ndarray]], kept: np.ndarray | None = None,
+) -> Job[np.ndarray]:  # fmt: skip
+    """Padded sample × guide × the reach, how much of its followers is shown from 0 to 1, and the cruise speed.
+
+    Each row is the guides' positions and states. A lock has `kept` the first samples.
+    """
+    flock, space = shot.flocks[index], FreeSpace(shot, index)
+    spreads: dict[int, np.ndarray] = {}
+    rooms, sitting = {}, {}
+    for row, (positions, state) in zip(range(sampling.frame_count), rows, strict=False):
+        living, at = np.flatnonzero(state != ABSENT), sampling.nearest(row) % sampling.count
+        if at not in rooms:
+            rooms[at], sitting[at] = np.full(len(state), np.inf, np.float32), np.zeros(len(state), bool)
+            spreads[at] = spreads.get(at - 1, np.full(len(state), np.nan, np.float32)).copy()
+            if len(living) and (at % SEARCH_EVERY == 0 or np.isnan(spreads[at][living]).any()):
+                spreads[at][living] = spread_of(positions[living].T, flock.at(first_frame + row))
+        sitting[at] |= has_landed(state)
+        room = space.room(positions[living].T, first_frame + row, spreads[at][living])
+        rooms[at][living] = np.fmin(rooms[at][living], room)
+        yield row / sampling.frame_count
+    spread, room, sits = (np.array([own[at] for at in sorted(own)]) for own in (spreads, rooms, sitting))
+    spread, seconds = _settled(spread, sampling, LEAST_GAPS * flock.gap), sampling.rows / sampling.fps
+    if kept is not None and (last := len(kept) - 1 - PADDING[0]) < len(spread):
+        fading = np.exp(-np.arange(len(spread) - last) / SETTLING_SAMPLES)[:, None]
+        spread[last:] = np.maximum(spread[last:] + (kept[-1, :, 0] - spread[last]) * fading, 0)
+    reach = _eased(np.minimum(spread, _least_around(room, sampling)), STEEPEST * flock.speed * seconds, sampling)
+    away = _eased(np.where(sits, 0, np.float32(AWAY_SECONDS[1])), seconds, sampling) if sits.any() else np.inf
+    shown = np.broadcast_to(np.interp(away, AWAY_SECONDS, (0, 1)), reach.shape)
+    cruise = [[flock.at(first_frame + at * sampling.rows).speed] for at in range(len(reach))]
+    parts = reach, shown, np.broadcast_to(cruise, reach.shape)
+    samples = np.stack([sampling.padded(own, *PADDING) for own in parts], axis=2, dtype=np.float32)
+    if kept is not None:
+        samples[: len(kept)] = kept[: len(samples)]
+    return samples
+
+
+def _settled(spread: np.ndarray, sampling: Sampling, unknown: float) -> np.ndarray:
+    """A moving mean of what is known."""
+    width, padded = 2 * SETTLING_SAMPLES + 1, sampling.padded(spread, SETTLING_SAMPLES + 1, SETTLING_SAMPLES)
+    sums, counts = (np.cumsum(own, axis=0, dtype=np.float32) for own in (np.nan_to_num(padded), ~np.isnan(padded)))
+    sums, counts = sums[width:] - sums[:-width], counts[width:] - counts[:-width]
+    return np.where(counts > 0, sums / np.maximum(counts, 1), np.float32(unknown))
+
+
+def _least_around(room: np.ndarray, sampling: Sampling) -> np.ndarray:
+    """A sample shapes the spline as far as its neighbours' rows."""
+    padded = sampling.padded(room, 1, 1)
+    return np.minimum(np.minimum(padded[:-2], padded[2:]), room)
+
+
+def _eased(values: np.ndarray, step: float, sampling: Sampling) -> np.ndarray:
+    """Lowered until none is more than a step above the next or the last."""
+    values, order = values.copy(), [*range(len(values))] * (1 + sampling.loops)
+    for way in (order, order[::-1]):
+        for before, at in zip(way, way[1:], strict=False):
+            np.minimum(values[at], values[before] + step, out=values[at])
+    return values
