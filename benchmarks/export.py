@@ -31,11 +31,11 @@ class Case(NamedTuple):
 CASES = [
     Case("USD", "usdc", 10_000, 100, "30 s, 2.5 GB, 120 MB"),
     Case("USD", "usdc", 100_000, 100),
-    Case("USD", "usdc", 1_000_000, 24),
-    Case("USD meshes", "usdc", 5000, 24, instancer=False, landers=500),
-    Case("Alembic", "abc", 100_000, 24, landers=2000),
-    Case("glTF", "glb", 5000, 24, landers=500),
-    Case("FBX", "fbx", 2000, 24, landers=300),
+    Case("USD", "usdc", 1_000_000, 12),
+    Case("USD meshes", "usdc", 5000, 12, instancer=False, landers=500),
+    Case("Alembic", "abc", 100_000, 12, landers=2000),
+    Case("glTF", "glb", 5000, 12, landers=500),
+    Case("FBX", "fbx", 2000, 12, landers=300),
 ]
 
 

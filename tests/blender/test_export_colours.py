@@ -82,7 +82,7 @@ def test_built_in_bats_have_their_colours_in_gltf_and_usd(tmp_path):
     assert tints(tmp_path / "a.glb") == pytest.approx([colours[[vertex for vertex, _ in split]].mean()], rel=0.05)
     bpy.ops.flock.export(filepath=str(tmp_path / "a.usda"))
     text = (tmp_path / "a.usda").read_text(encoding="utf-8")
-    shown = re.search(r"primvars:displayColor = \[(.*?)\]", text)[1]
+    shown = re.search(r"primvars:displayColor = \[(.*?)\]", text[text.index("def Mesh") :])[1]
     np.testing.assert_allclose(np.float32(re.findall(r"[\d.e-]+", shown)).reshape(-1, 3), colours, atol=1e-5)
     round_trip(tmp_path, "usdc")
     (material,) = bpy.data.materials

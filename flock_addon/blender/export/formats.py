@@ -101,7 +101,7 @@ FORMATS = {
     "FBX": Format("FBX", "For game engines and other 3D programs", (".fbx",), _fbx, 2000, 100, 300),
     "ALEMBIC": Format("Alembic", "A geometry cache, for film pipelines", (".abc",), _alembic, 100_000, 100, 2000, True),
     "USD": Format(
-        "USD", "A scene, for film pipelines", (".usdc", ".usd", ".usda"), _usd, 20_000, 0, 500, True, colours.for_usd
+        "USD", "A scene, for film pipelines", (".usdc", ".usd", ".usda"), _usd, 5000, 0, 500, True, colours.for_usd
     ),
 }
 USD_INSTANCER = replace(

@@ -114,7 +114,9 @@ def _stage_boids(cast: Cast, tracks: dict[Object, np.ndarray], plan: Plan, pendi
 def _instancer(cast: Cast, baked: Baked, hidden: np.ndarray, plan: Plan, pending: PendingData) -> Object:
     info, asset = cast.info, cast.asset
     instancer, player = instances.new_instancer(info, pending), instances.Player(info, baked.chunks, asset, pending)
-    instancer.name, instancer.parent = f"{info.name}_Boids", baked.objects[INSTANCER]
+    placement = pending.copy(baked.objects[INSTANCER])
+    placement.modifiers.clear()  # or the bake itself would be played too, on every frame
+    instancer.name, instancer.parent, placement.hide_viewport = f"{info.name}_Boids", placement, False
     if plan.format.is_instancer:
         shown = playback.as_points(player)
     else:
