@@ -20,6 +20,13 @@ def working_bytes_per_boid(count: int) -> float:
     return peak / count
 
 
+def pigeons_over_a_square(is_perched: bool, restlessness: float = 0) -> float:
+    square = {"vertices": [[x, y, 0] for x in (-40, 40) for y in (-40, 40)], "faces": [[0, 2, 3, 1]]}
+    flock = {"species": "pigeon", "emitters": [{"count": 5000, "location": [0, 0, 20], "size": [60, 60, 10]}]}
+    perches = [square | {"start_perched": True, "restlessness": restlessness}] * is_perched
+    return microseconds_per_boid_frame({"frame_end": 120, "flocks": [flock], "obstacles": [square], "perches": perches})
+
+
 def run() -> Iterator[Row]:
     even = microseconds_per_boid_frame(starlings(COUNT, FRAMES), 2)
     million = microseconds_per_boid_frame(starlings(10 * COUNT, FRAMES))
@@ -42,3 +49,8 @@ def run() -> Iterator[Row]:
     waiting = starlings(COUNT, 240, few, {"frame_start": 1000})
     extra = seconds_for(waiting, 2) - seconds_for(starlings(COUNT, 240, few), 2)
     yield "An unborn boid, its row in the flight included", f"{extra * 1e6 / (COUNT * 240):.3f} µs a frame", ""
+
+    flying = pigeons_over_a_square(is_perched=False)
+    for label, restlessness in (("A perched pigeon", 0), ("One that walks and pecks", 1)):
+        cost = pigeons_over_a_square(is_perched=True, restlessness=restlessness)
+        yield f"{label}, against one in flight", f"{cost / flying:.2f}× ({cost:.2f} µs; {flying:.2f} µs)", ""

@@ -8,7 +8,7 @@ import numpy as np
 
 from .timing import Row, microseconds_per_boid_frame, side_for, starlings
 
-CASES = [(1_000, 96, 1.5, 9), (10_000, 48, 3, 3), (100_000, 24, 6, 1)]  # boids, frames, the least speed-up, runs
+CASES = [(1_000, 96, 2.5, 9), (10_000, 48, 6, 3), (100_000, 24, 12, 1)]  # boids, frames, the least speed-up, runs
 
 
 def blender_microseconds(count: int, frames: int, ruleset: str) -> float:

@@ -116,7 +116,7 @@ class Neighbours:
     share: np.ndarray  # per boid: one over the number that it sees
 
     @classmethod
-    def of(cls, part: slice, boids: Boids, points: np.ndarray) -> "Neighbours":
+    def of(cls, part: slice | np.ndarray, boids: Boids, points: np.ndarray) -> "Neighbours":
         index = boids[PERCEPTION].neighbours[:, part].astype(np.intp)
         offset = points.take(index, axis=1, mode="clip")
         offset -= points[:, None, part]

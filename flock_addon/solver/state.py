@@ -123,8 +123,10 @@ class Boids(Attributes):
         boids.parts = {key: own.put_back(steps) for key, own in self.parts.items()}
         return boids
 
-    def block(self, part: slice) -> "Boids":
-        """A view; indices of other boids still refer to the whole flock."""
+    def block(self, part: slice | np.ndarray) -> "Boids":
+        """Indices of other boids still refer to the whole flock."""
+        if not isinstance(part, slice):
+            return self.picked(part)
         return self if part.indices(len(self)) == (0, len(self), 1) else self.mapped(lambda array: array[..., part])
 
     def rearranged(self, kept: np.ndarray) -> "Boids":

@@ -29,6 +29,18 @@ class Proposal:
     veer: Any = 0.0  # radians to the left of its way or its route, which makes that longer
     precision: Any = 0.0  # at 1 it keeps to an exact track, and leaves it only to avoid a collision
 
+    def among(self, at: np.ndarray, count: int) -> "Proposal":
+        """For so many boids, of whom it is about these. The rest get zeros, and no destination."""
+
+        def spread(name: str, value: Any) -> Any:
+            if not np.ndim(value):
+                return value
+            whole = np.full((*value.shape[:-1], count), NOWHERE if name == "destination" else 0, value.dtype)
+            whole[..., at] = value
+            return whole
+
+        return Proposal(**{own.name: spread(own.name, getattr(self, own.name)) for own in fields(self)})
+
 
 @dataclass(slots=True)
 class SteeringTarget(Attributes):

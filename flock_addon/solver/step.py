@@ -1,6 +1,7 @@
 """One step: perceive, decide, move."""
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -47,6 +48,12 @@ def _without_the_caught(model: Model, world: World, index: int) -> Boids:
     return boids
 
 
+def _written(at: np.ndarray, array: np.ndarray, values: np.ndarray) -> np.ndarray:
+    array = array.copy()
+    array[..., at] = values
+    return array
+
+
 class FlockSolver:
     def __init__(self, model: FlockModel) -> None:
         self.model, self.flock, self.colliders = model, model.flock, model.colliders
@@ -85,13 +92,16 @@ class FlockSolver:
         if model.giving_way.others:
             boids = boids.having(GIVING_WAY, model.giving_way.update(boids, world.flocks))
         boids, target = model.director.steer(boids, world)
-        boids, proximity = self._sensed(boids, target, weights["obstacle"], step)
+        if (free := model.director.free(boids, step)) is None:
+            boids, proximity = self._sensed(boids, target, weights["obstacle"], step)
+        else:
+            boids, proximity = self._sensed_by(free, boids, target, weights["obstacle"], step)
         survey = Surroundings(step, points, model.origin, model.rng, weights, model.bounds(step), proximity, target)
         for trait in model.traits:
             if own := trait.update(boids, survey):
                 boids = boids.having(trait.slot, own)
 
-        after = model.air.blown(self._decided_and_moved(boids, survey), proximity, step)
+        after = model.air.blown(self._decided_and_moved(boids, survey, free), proximity, step)
         if model.ground:
             after = model.ground.walked(boids, after, step + 1)
         after = model.director.carry(after, step + 1)
@@ -101,8 +111,10 @@ class FlockSolver:
 
     def _swept(self, colliders: Colliders, before: Boids, after: Boids, step: int) -> Boids:
         """At a perch, a boid may come nearer to a surface than in flight."""
-        flutters = after.mode == FLUTTERING
-        for chosen, skin in ((~flutters, colliders.skin), (flutters, PERCHING_SKIN * self.flock.radius)):
+        flutters = at_risk = after.mode == FLUTTERING
+        if flutters.any() and not any(body.moves for body in colliders.bodies):
+            at_risk = flutters & (before.position != after.position).any(axis=0)
+        for chosen, skin in ((~flutters, colliders.skin), (at_risk, PERCHING_SKIN * self.flock.radius)):
             if len(who := np.flatnonzero(chosen)):
                 start, end = before.position.take(who, axis=1), after.position.take(who, axis=1)
                 after = self.stopped(after, who, colliders.sweep(start, end, step, step + 1, skin))
@@ -128,18 +140,35 @@ class FlockSolver:
             )
         return boids.having(AVOIDANCE, avoidance), proximity
 
-    def _decided_and_moved(self, boids: Boids, survey: Surroundings) -> Boids:
-        target, proximity, parts = survey.target, survey.proximity, blocks(len(boids), STEP_BLOCK)
+    def _sensed_by(
+        self, who: np.ndarray, boids: Boids, target: SteeringTarget | None, weight: float, step: int
+    ) -> tuple[Boids, Proximity | None]:
+        if not self.colliders or not len(who):
+            return boids, None
+        few, proximity = self._sensed(boids.rearranged(who), target and target.picked(who), weight, step)
+        avoidance = boids[AVOIDANCE].mapped(partial(_written, who), few[AVOIDANCE])
+        return boids.having(AVOIDANCE, avoidance), proximity and proximity.among(who, len(boids))
 
-        def move_block(part: slice) -> Moved:
-            own = target.mapped(lambda array: array[..., part]) if target and len(parts) > 1 else target
+    def _decided_and_moved(self, boids: Boids, survey: Surroundings, who: np.ndarray | None) -> Boids:
+        """Only these, or else all."""
+        target, proximity = survey.target, survey.proximity
+        parts: Sequence[slice | np.ndarray]
+        parts = blocks(len(boids), STEP_BLOCK) if who is None else [who[own] for own in blocks(len(who), STEP_BLOCK)]
+        is_whole = who is None and len(parts) == 1
+
+        def move_block(part: slice | np.ndarray) -> Moved:
+            own = target.mapped(lambda array: array[..., part]) if target and not is_whole else target
             neighbours, near = Neighbours.of(part, boids, survey.points), proximity and proximity.block(part)
             view = View(self.flock, boids.block(part), survey.step, neighbours, own, near, survey.bounds)
             return move(view, decide(view, self.model.rules, survey.weights))
 
+        if not parts:
+            return boids
         whole, *more = run_all(move_block, parts)
         if more:
             whole = Moved(*(np.concatenate(arrays, axis=-1) for arrays in zip(whole, *more, strict=True)))
+        if who is not None:
+            whole = Moved(*(_written(who, getattr(boids, name), own) for name, own in whole._asdict().items()))
         return boids.but(**whole._asdict())
 
     def stopped(self, boids: Boids, indices: np.ndarray, swept: SweepResult) -> Boids:

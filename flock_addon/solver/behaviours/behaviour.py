@@ -102,6 +102,10 @@ class Behaviour(Generic[Part]):
     def distance_left(self, boids: Boids, distances: np.ndarray, step: int) -> None:
         """Writes how far each has to fly before it vanishes; a wall behind that is no concern."""
 
+    def holds(self, boids: Boids, step: int) -> np.ndarray | bool:
+        """Those whom `carry` alone places and turns on this step. They neither look for obstacles nor steer."""
+        return False
+
     def carry(self, boids: Boids, step: int) -> Boids:
         """After boids move, and before they are tested against obstacles."""
         return boids

@@ -127,6 +127,11 @@ class Director:
         guidance = boids[GUIDANCE] if self.navigator else Guidance.blank(len(boids))
         return Course(length(guidance.gate - boids.position).astype(np.float32), guidance.narrows, distances)
 
+    def free(self, boids: Boids, step: int) -> np.ndarray | None:
+        """The indices of those whom no behaviour holds; None if that is all of them."""
+        held = [own for behaviour in self.behaviours if (own := behaviour.holds(boids, step)) is not False]
+        return np.flatnonzero(~is_held) if held and (is_held := np.any(held, axis=0)).any() else None
+
     def carry(self, boids: Boids, step: int) -> Boids:
         for behaviour in self.behaviours:
             boids = behaviour.carry(boids, step)

@@ -78,10 +78,13 @@ class Perching(Triggered[PerchState]):
         turn = np.pi * self.rng.signed(newborn.ids[who], "facing")[0]
         self._face(own, who, np.array([np.cos(turn), np.sin(turn), 0 * turn]), step)
         facing = self._seats_of(newborn, own, who, step).facing
-        rotation = upright(facing.astype(np.float32))
-        newborn.rotation[:, who] = multiply(rotation, HEAD_DOWN + 0 * rotation) if self.settings.hang else rotation
+        newborn.rotation[:, who] = self._seated(facing)
         newborn.activity[who], newborn.heading[:, who] = Activity.PERCHED, facing
         return self.carry(newborn, step)
+
+    def _seated(self, facing: np.ndarray) -> np.ndarray:
+        rotation = upright(facing.astype(np.float32))
+        return multiply(rotation, HEAD_DOWN + 0 * rotation) if self.settings.hang else rotation
 
     def resume(self, boids: Boids, own: PerchState, world: World, time: float) -> None:
         """Clears the activity of those whom it seats, so that no other perch takes them."""
@@ -151,8 +154,10 @@ class Perching(Triggered[PerchState]):
         wanted = (own.engaged | near) & (self.opens <= step < self.closes)
         if self.deadline:
             wanted &= self.deadline.is_near(boids, own.engaged, step)
-        wave = length(own.seat[:, sitting] - (spots.points[:, :1] if len(spots) else spots.centre))
-        wanted[sitting] = step < self.closes + wave * (STEPS_PER_SECOND / WAVE_SPEED)
+        wanted[sitting] = True
+        if step >= self.closes:
+            wave = length(own.seat[:, sitting] - (spots.points[:, :1] if len(spots) else spots.centre))
+            wanted[sitting] = step < self.closes + wave * (STEPS_PER_SECOND / WAVE_SPEED)
         if step >= self.opens and not (self.deadline and step <= self.deadline.mark.time):
             if self.idling:
                 leavers, back = self.idling.leaving(boids, sitting, step)
@@ -178,9 +183,18 @@ class Perching(Triggered[PerchState]):
         """Coming down is leisurely, but leaving is not."""
         return super().delays(boids, own) * np.where(own.engaged, 0.1, 0.2 if self.flitting_rate else 1)
 
+    def holds(self, boids: Boids, step: int) -> np.ndarray:
+        own = boids[self.slot]
+        return (own.phase == SITTING) & own.engaged & (step - own.since >= 2 * SETTLING_STEPS)
+
     def propose(self, boids: Boids, own: PerchState, who: np.ndarray, world: World) -> Proposal:
-        flock, spots, step, up = self.flock, self.spots, world.step, self.shape.up
         self._choose_spots(boids, own, world)
+        if len(at := np.flatnonzero(~self.holds(boids, world.step)[who])):
+            return self._way_in(boids, own, who[at], world.step).among(at, len(who))
+        return Proposal(np.zeros((3, 1), np.float32))
+
+    def _way_in(self, boids: Boids, own: PerchState, who: np.ndarray, step: int) -> Proposal:
+        flock, spots, up = self.flock, self.spots, self.shape.up
         position, is_up = boids.position[:, who], own.phase[who] == AIRBORNE
         radius = min(max(spots.extent, 3 * flock.turning_radius), 10 * flock.turning_radius)
         overhead = self.pose.at(step).to_world(spots.centre) + up * (0.4 * radius + spots.flare)
@@ -222,19 +236,33 @@ class Perching(Triggered[PerchState]):
             distances[who[on_course]] = length(offset)[on_course]
 
     def _seats_of(self, boids: Boids, own: PerchState, who: np.ndarray, step: int) -> Seats:
-        pose, seats, elements = self.pose.at(step), own.seat[:, who], own.element[who]
+        pose, seats, elements = self.pose.at(step), own.seat.take(who, axis=1), own.element[who]
         feet, later = (self.shape.feet(seats, elements, time) for time in (step, step + 1))
-        facing = cross(level_left(pose.turned(own.facing[:, who])), UP)
+        facing = cross(level_left(pose.turned(own.facing.take(who, axis=1))), UP)
         place = feet + self.shape.up * (self.spots.height * boids.size[who])
-        return Seats(place, (later - feet) / STEP, pose.turned(own.gate[:, who]), facing)
+        return Seats(place, (later - feet) / STEP, pose.turned(own.gate.take(who, axis=1)), facing)
 
     def follow_up(self, boids: Boids, own: PerchState, target: SteeringTarget, world: World) -> Boids:
         step, phase, engaged = world.step, own.phase, own.engaged
         launching = ~engaged & ((phase == FLARING) | (phase == SITTING))
         phase[launching], own.since[launching], own.bow[launching], own.bounce[launching] = LAUNCHING, step, 0, 0
         own.spot[~engaged & (phase == AIRBORNE)] = NO_SPOT
-        if not len(who := np.flatnonzero(own.spot != NO_SPOT)):
-            return boids
+        if len(who := np.flatnonzero((own.spot != NO_SPOT) & ~self.holds(boids, step))):
+            boids = self._in_their_next_phase(boids, own, who, step)
+        boids.activity[phase == SITTING] = Activity.PERCHED
+        if self.idling and not self.settings.hang and len(sitting := np.flatnonzero(phase == SITTING)):
+            others = (
+                other[self.slot] for at, other in enumerate(world.flocks) if at != self.index and self.slot in other
+            )
+            taken = np.concatenate([part.seat[:, part.spot != NO_SPOT] for part in (own, *others)], axis=1)
+            self.idling.pass_time(boids, own, sitting, taken, step)
+        if len(near := who[phase[who] != AIRBORNE]):
+            seats, is_leaving = self._seats_of(boids, own, near, step), phase[near] == LAUNCHING
+            flutter(self.flock, boids, target, near, seats, is_leaving, self.shape.up, self.spots.flare)
+        return boids
+
+    def _in_their_next_phase(self, boids: Boids, own: PerchState, who: np.ndarray, step: int) -> Boids:
+        phase = own.phase
         seats = self._seats_of(boids, own, who, step)
         offset, spent = seats.place - boids.position[:, who], step - own.since[who]
         is_out = (length(offset) >= length(seats.gate)) | (spent >= LONGEST_LAUNCH)
@@ -252,16 +280,7 @@ class Perching(Triggered[PerchState]):
         # One that is held up on its way in backs out, and tries for another seat.
         own.away_until[(phase == FLARING) & (step - own.since > PATIENCE)] = step + 2 * STEPS_PER_SECOND
         is_landing = (phase[who] == FLARING) & (length(offset) < 1.6 * self.spots.flare)
-        boids.activity[who[is_landing]], boids.activity[phase == SITTING] = Activity.LANDING, Activity.PERCHED
-        if self.idling and not self.settings.hang and len(sitting := np.flatnonzero(phase == SITTING)):
-            others = (
-                other[self.slot] for at, other in enumerate(world.flocks) if at != self.index and self.slot in other
-            )
-            taken = np.concatenate([part.seat[:, part.spot != NO_SPOT] for part in (own, *others)], axis=1)
-            self.idling.pass_time(boids, own, sitting, taken, step)
-        near = who[phase[who] != AIRBORNE]
-        seats, is_leaving = self._seats_of(boids, own, near, step), phase[near] == LAUNCHING
-        flutter(self.flock, boids, target, near, seats, is_leaving, self.shape.up, self.spots.flare)
+        boids.activity[who[is_landing]] = Activity.LANDING
         return boids
 
     def _flares(self, boids: Boids, own: PerchState, who: np.ndarray, seats: Seats, step: int) -> np.ndarray:
@@ -285,16 +304,18 @@ class Perching(Triggered[PerchState]):
         if not len(who := np.flatnonzero(own.phase == SITTING)):
             return boids
         position, velocity, effort = boids.position.copy(), boids.velocity.copy(), boids.effort.copy()
-        seats, rotation = self._seats_of(boids, own, who, step), boids.rotation
+        seats, rotation = self._seats_of(boids, own, who, step), boids.rotation.copy()
         position[:, who], velocity[:, who], effort[:, who] = seats.place, seats.drift, 0
         if self.idling and not self.settings.hang:
             # It tips about its feet.
-            cos, sin, is_settled = np.cos(own.bow[who]), np.sin(own.bow[who]), step - own.since[who] >= SETTLING_STEPS
+            cos, sin, is_posed = np.cos(own.bow[who]), np.sin(own.bow[who]), step - own.since[who] >= SETTLING_STEPS
             height = self.spots.height * boids.size[who]
             position[:, who] += (seats.facing * sin + UP * (cos - 1)) * height + UP * own.bounce[who]
-            rotation, posed = rotation.copy(), upright(seats.facing * cos - UP * sin)
-            posed *= np.copysign(1, (posed * rotation[:, who]).sum(axis=0))
-            rotation[:, who[is_settled]] = posed[:, is_settled]
+            posed = upright(seats.facing * cos - UP * sin)
+        else:
+            posed, is_posed = self._seated(seats.facing), self.holds(boids, step)[who]
+        before = rotation.take(who, axis=1)
+        rotation[:, who] = np.where(is_posed, posed * np.copysign(1, (posed * before).sum(axis=0)), before)
         return boids.but(position=position, velocity=velocity, effort=effort, rotation=rotation)
 
 

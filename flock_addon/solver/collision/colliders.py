@@ -34,7 +34,16 @@ class Proximity:
     closing: np.ndarray  # m/s, the surface's own motion included
     flinch: np.ndarray  # a last resort, for one about to fly into a face
 
-    def block(self, part: slice) -> "Proximity":
+    def among(self, at: np.ndarray, count: int) -> "Proximity":
+        """For so many boids, of whom it is about these. The others sense nothing."""
+        whole = Proximity(
+            np.full(count, FAR, np.float32), *(np.zeros(shape, np.float32) for shape in ((3, count), count, (3, count)))
+        )
+        for name, array in vars(whole).items():
+            array[..., at] = getattr(self, name)
+        return whole
+
+    def block(self, part: slice | np.ndarray) -> "Proximity":
         return Proximity(self.distance[part], self.normal[:, part], self.closing[part], self.flinch[:, part])
 
     def only(self, who: np.ndarray) -> "Proximity":
