@@ -87,6 +87,7 @@ video: $(ready)
 
 gallery: .venvs/5.2/ready
 	.venvs/5.2/bin/python -m scripts.gallery_pictures docs
+	.venvs/5.2/bin/python -m scripts.recipe_pictures docs/recipes
 	.venvs/5.2/bin/python -m scripts.creature_pictures docs
 
 docs: $(ready)
