@@ -79,7 +79,7 @@ def ceiling() -> int:
 
 def wire() -> int:
     begin(200, (0, -9, 4.6), (0, 0, 5.4))
-    flock("starling", 30, (-15, 5, 9))
+    flock("starling", 24, (-15, 5, 9))
     sag = [(x / 2, 0, 5 + x * x / 200) for x in range(-9, 10)]
     direction("PERCH", lines(sag, thickness=0.015), "perch", arrive_frame=200)
     return 200

@@ -55,9 +55,9 @@ MEASURES = {
             "roam": 0.2,
         },
     ),
-    "shape": Measure("Shape", "The flock's length over its thickness", Number(1, 100), 0.2, "ratio", FLATTER),
+    "shape": Measure("Length Ratio", "The flock's length over its thickness", Number(1, 100), 0.2, "ratio", FLATTER),
     "shape_width": Measure(
-        "Shape Across", "The flock's width over its thickness", Number(1, 100), 0.2, "ratio", FLATTER
+        "Width Ratio", "The flock's width over its thickness", Number(1, 100), 0.2, "ratio", FLATTER
     ),
     "levelness": Measure(
         "Levelness", "1 when the flock lies flat, and 0 when it stands on edge", Number(0, 1), 0.1, "share",

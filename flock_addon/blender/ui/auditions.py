@@ -126,7 +126,7 @@ def _take_under(context: Context, event: Event, shown: auditions.Round) -> int |
 
 
 class FLOCK_PT_auditions(SidebarPanel, Panel):
-    bl_label, bl_order, bl_options = "Auditions", 6, {"DEFAULT_CLOSED"}
+    bl_label, bl_order, bl_options = "Auditions", 63, {"DEFAULT_CLOSED"}
 
     def fill(self, layout: UILayout, context: Context) -> None:
         options = context.window_manager.flock_auditions

@@ -84,7 +84,7 @@ def button_or_progress(layout: UILayout, operator: str, stage: str, icon: str) -
 
 
 class FLOCK_PT_tune(SidebarPanel, Panel):
-    bl_label, bl_order, bl_options = "Tune", 7, {"DEFAULT_CLOSED"}
+    bl_label, bl_order, bl_options = "Tune", 64, {"DEFAULT_CLOSED"}
 
     def fill(self, layout: UILayout, context: Context) -> None:
         wish = roles.active_flock(context).flock.wish
