@@ -8,28 +8,25 @@ import numpy as np
 
 from .clean_profile import install_in_clean_profile
 
-WIDTH, TRAILS, TRAIL_FRAMES, TRAIL_COLOUR = 560, 8, 90, (0.9, 0.2, 0.03, 1)
+WIDTH, TRAILS, TRAIL_FRAMES, TRAIL_COLOUR = 560, 6, 90, (1, 0.55, 0.2)
 
 
 def add_trails(frame: int) -> None:
     import bpy
 
-    from examples.recipes.props import lines
+    from examples.recipes.props import lines, painted
 
     scene = bpy.context.scene
     bakes = [list(obj.flock.bake.collection.objects) for obj in scene.objects if obj.flock.role == "FLOCK"]
     boids = [boid for bake in bakes for boid in bake[:: max(len(bake) // TRAILS, 1)] if boid.type == "MESH"]
     trails: list[list[tuple[float, float, float]]] = [[] for _ in boids]
-    for earlier in range(frame - TRAIL_FRAMES, frame + 1, 3):
+    for earlier in range(frame - TRAIL_FRAMES, frame + 1, 2):
         scene.frame_set(earlier)
         for boid, trail in zip(boids, trails, strict=True):
             trail[:] = [] if boid.hide_render or not boid.scale.x else [*trail, boid.matrix_world.translation[:]]
     if trails := [trail for trail in trails if len(trail) > 1]:
         distance = np.median(np.linalg.norm(np.concatenate(trails) - scene.camera.location, axis=1))
-        paint = bpy.data.materials.new("Trail")
-        paint.use_nodes = True
-        paint.node_tree.nodes["Principled BSDF"].inputs["Base Color"].default_value = TRAIL_COLOUR
-        lines(*trails, thickness=0.4 * distance / WIDTH).data.materials.append(paint)
+        painted(lines(*trails, thickness=0.55 * distance / WIDTH), TRAIL_COLOUR)
 
 
 def save_picture(recipe: Callable[[], int], folder: Path) -> None:

@@ -16,7 +16,10 @@ def begin(frames: int, eye: Point, target: Point, lens: float = 35) -> None:
     scene.render.use_motion_blur = False
     scene.world = bpy.data.worlds.new("Sky")
     scene.world.use_nodes = True
-    scene.world.node_tree.nodes["Background"].inputs[0].default_value = (0.72, 0.82, 0.92, 1)
+    scene.world.node_tree.nodes["Background"].inputs[0].default_value = (0.84, 0.9, 0.96, 1)
+    scene.view_settings.gamma = 0.45  # so that far boids stay dark
+    sun = stage.added("Sun", bpy.data.lights.new("Sun", "SUN"))
+    sun.data.energy, sun.rotation_euler = 0.9, (-0.5, 0.6, 0)
     camera.fixed(eye, target, lens)
 
 
@@ -51,9 +54,17 @@ def set_on(group: bpy.types.PropertyGroup, **settings: object) -> None:
         setattr(group, name, value)
 
 
+def painted(obj: Object, colour: tuple[float, float, float]) -> Object:
+    paint = bpy.data.materials.new(obj.name)
+    paint.use_nodes = True
+    paint.node_tree.nodes["Principled BSDF"].inputs["Base Color"].default_value = (*colour, 1)
+    obj.active_material = paint
+    return obj
+
+
 def block(middle: Point, size: Point) -> Object:
     bpy.ops.mesh.primitive_cube_add(size=1, location=middle, scale=size)
-    return bpy.context.object
+    return painted(bpy.context.object, (0.5, 0.46, 0.42))
 
 
 def obstacle(*objects: Object) -> Object:
@@ -63,7 +74,7 @@ def obstacle(*objects: Object) -> Object:
 
 
 def ground() -> Object:
-    return obstacle(block((0, 0, -0.5), (600, 600, 1)))
+    return obstacle(painted(block((0, 0, -0.5), (600, 600, 1)), (0.68, 0.69, 0.6)))
 
 
 def lines(*strokes: np.ndarray | list[Point], thickness: float = 0) -> Object:
@@ -74,7 +85,7 @@ def lines(*strokes: np.ndarray | list[Point], thickness: float = 0) -> Object:
         spline.points.add(len(stroke) - 1)
         for point, place in zip(spline.points, stroke, strict=True):
             point.co = (*place, 1)
-    return stage.added("Lines", curve)
+    return painted(stage.added("Lines", curve), (0.4, 0.36, 0.3))
 
 
 def bare_tree() -> Object:

@@ -9,7 +9,7 @@ from .props import bare_tree, begin, block, direction, emitter_of, flock, goal, 
 
 
 def vortex() -> int:
-    begin(160, (0, -24, 6), (0, 0, 7))
+    begin(160, (0, -27, 6), (0, 0, 8))
     flock("bat", 400, (-10, 0, 6))
     goal((0, 0, 8), radius=3, on_arrival="circle")
     ground()
@@ -25,7 +25,7 @@ def strike() -> int:
 
 
 def roofs() -> int:
-    begin(170, (0, -75, 16), (0, 0, 17))
+    begin(170, (10, -80, 20), (10, 0, 20))
     flock("pigeon", 60, (0, 0, 13))
     obstacle(*(block((x, 0, 5 - x % 3), (9, 12, 10)) for x in range(-30, 31, 10)), ground())
     return 170
@@ -39,24 +39,23 @@ def bait_ball() -> int:
 
 
 def midges() -> int:
-    begin(48, (0, -2.6, 1.5), (0, 0, 1.5))
+    begin(48, (0, -2.6, 1.6), (0, 0, 1.6))
     flock("insect", 300, (0, 0, 1.5))
     return 48
 
 
 def soaring() -> int:
-    begin(380, (0, -110, 20), (0, 0, 36))
+    begin(260, (0, -70, 30), (0, 0, 40))
     flock("gull", 30, (-15, 0, 12))
     bpy.ops.object.effector_add(type="WIND", location=(0, 0, 30))
     set_on(bpy.context.object.field, strength=3, use_max_distance=True, distance_max=45)
-    ground()
-    return 380
+    return 260
 
 
 def feeding() -> int:
-    begin(60, (0, -5, 1.7), (0, 0, 0))
+    begin(60, (0, -4.2, 1.1), (0, 0, 0))
     flock("pigeon", 40, (0, 0, 2))
-    bpy.ops.mesh.primitive_plane_add(size=4.5)
+    bpy.ops.mesh.primitive_plane_add(size=4.5, location=(0, 0, 0))
     direction("PERCH", bpy.context.object, "perch", start_perched=True, spacing=0.65)
     ground().location.z -= 0.01
     return 60
@@ -96,7 +95,7 @@ def flitting() -> int:
 
 
 def path() -> int:
-    begin(130, (0, -36, 16), (0, 0, 6))
+    begin(130, (0, -30, 14), (0, 0, 6))
     set_on(emitter_of(flock("bat", 300, (-18, 0, 4))), timing="STREAM", frame_end=130)
     bends = [(x, 5 * math.sin(x / 4), 6 + 3 * math.cos(x / 5)) for x in range(-16, 19, 2)]
     direction("PATH", lines(bends), "path", radius=1)
@@ -104,7 +103,7 @@ def path() -> int:
 
 
 def arrive() -> int:
-    begin(190, (0, -52, 22), (0, 0, 8))
+    begin(190, (6, -32, 13), (6, 0, 9))
     flock("bat", 120, (-22, 0, 8))
     goal((-2, 8, 14), on_arrival="next", arrive_frame=90)
     goal((19, 0, 9), on_arrival="circle", arrive_frame=190)
@@ -120,17 +119,19 @@ def in_frame() -> int:
 
 
 def ring() -> int:
-    begin(170, (0, -40, 12), (0, 0, 12))
-    flock("bat", 400, (-6, 5, 12))
-    bpy.ops.mesh.primitive_torus_add(location=(0, 0, 12), rotation=(math.pi / 2, 0, 0), major_radius=8, minor_radius=1)
+    begin(170, (0, -24, 12), (0, 0, 12))
+    flock("bat", 250, (-6, 5, 12))
+    bpy.ops.mesh.primitive_torus_add(
+        location=(0, 0, 12), rotation=(math.pi / 2, 0, 0), major_radius=5, minor_radius=0.7
+    )
     bpy.context.object.hide_render = True
     direction("FORMATION", bpy.context.object, "formation", frame_start=160, frame_end=170)
     return 165
 
 
 def endless() -> int:
-    begin(120, (0, -18, 5), (0, 0, 5))
-    set_on(emitter_of(flock("bat", 300, (-12, 0, 4))), timing="STREAM", frame_end=120)
+    begin(240, (0, -18, 5), (0, 0, 5))
+    set_on(emitter_of(flock("bat", 400, (-12, 0, 4))), timing="STREAM", frame_end=240)
     goal((13, 0, 7))
     bpy.context.scene.flock.loop = True
     return 1
@@ -147,7 +148,7 @@ def slow_motion() -> int:
 
 
 def panic() -> int:
-    begin(110, (8, -30, 8), (8, 0, 8))
+    begin(110, (0, -32, 8), (0, 0, 8))
     settings = flock("bat", 250, (0, 0, 8), roam=14).flock.settings
     speed, spacing = settings.speed, settings.spacing
     for frame, pace, room, restlessness in ((50, 0.8, 1, 0.2), (74, 1.3, 2, 2)):

@@ -1,10 +1,13 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from flock_addon.solver import perception
 from flock_addon.spatial import neighbours
 from flock_addon.spatial.neighbours import Sight, nearest_in_view
 from tests.measures import direction, gaps
+from tests.sets import emitter, flock, fly, shot
 
 LAYOUTS = {
     "cloud": lambda points: points * 8,
@@ -51,3 +54,15 @@ def test_work_is_bounded_when_all_stand_on_one_point(monkeypatch):
     found = nearest_in_view(points, points, Sight(7, 10), np.ones(20_000))
     assert (found != np.arange(20_000)).all()
     assert 0 < sum(pairs) <= 20_000 * neighbours.MOST_IN_COLUMN
+
+
+@pytest.mark.long
+def test_kept_lists_let_streams_that_meet_head_on_touch_no_more_than_fresh_ones(monkeypatch):
+    def touches():
+        sides = [emitter(400, (x, 0, 5), size=[7, 7, 7], direction=[-x, 0, 0]) for x in (-9, 9)]
+        points = fly(shot(flock(*sides), frames=60)).positions
+        return sum((np.linalg.norm(own[:, None] - own, axis=2) < 0.15).sum() - len(own) for own in points)
+
+    kept = touches()
+    monkeypatch.setattr(perception, "FEW", 800)
+    assert kept <= touches() + 10
