@@ -18,7 +18,7 @@ def counts(frame):
     return [len(boid.shape) for boid in seen(frame)]
 
 
-@pytest.mark.parametrize("level", ["LOW", "MEDIUM", pytest.param("HIGH", marks=pytest.mark.long)])
+@pytest.mark.parametrize("level", ["LOW", *(pytest.param(own, marks=pytest.mark.long) for own in ("MEDIUM", "HIGH"))])
 @pytest.mark.parametrize("species", SPECIES)
 def test_every_clip_is_whole_and_joins_the_next(species, level):
     poses, mesh = module("blender.creatures.poses"), bpy.data.meshes.new(species)
@@ -43,6 +43,7 @@ def test_the_body_rises_and_falls_under_a_level_head(species):
     assert belly > 0.03 > 3 * nose
 
 
+@pytest.mark.long
 @both
 def test_detail_follows_size_on_screen_and_can_be_fixed(method):
     look, flight = add_flock().flock.look, level_flight(3, speed=0)
@@ -139,9 +140,8 @@ def test_a_bird_fans_and_twists_its_tail_in_a_turn():
     assert abs(slopes[1]) < 0.02 and slopes[0] == pytest.approx(-slopes[2], abs=0.03) and abs(slopes[0]) > 0.2
 
 
-@pytest.mark.parametrize(
-    "suffix", ["glb", *(pytest.param(own, marks=pytest.mark.long) for own in ("fbx", "abc", "usdc", "usd"))]
-)
+@pytest.mark.long
+@pytest.mark.parametrize("suffix", ["glb", "fbx", "abc", "usdc", "usd"])
 @pytest.mark.parametrize(("species", "method"), [("pigeon", "KEYFRAMES"), ("sparrow", "INSTANCES")])
 def test_an_export_lands_steps_and_pecks_as_the_bake_does(species, method, suffix, tmp_path):
     flock = add_flock(species=species)
@@ -158,6 +158,7 @@ def test_an_export_lands_steps_and_pecks_as_the_bake_does(species, method, suffi
     np.testing.assert_allclose(bounds(), expected, atol=0.1 if suffix in ("glb", "fbx") else 0.005)
 
 
+@pytest.mark.long
 def test_a_flock_of_the_first_release_keeps_its_creature_until_told():
     bpy.ops.wm.open_mainfile(filepath=str(RELEASE / "keyframes.blend"))
     look, before = bpy.data.objects["Crows"].flock.look, set(counts(5))
@@ -174,7 +175,7 @@ def test_dark_creatures_are_pale_in_the_viewport_alone(species):
     look = add_flock(species=species).flock.look
     write(level_flight(1), "KEYFRAMES")
     paint = np.array([own.color[:3] for own in bpy.data.meshes[f"{look.id_data.name} Body"].color_attributes[0].data])
-    assert np.mean(look.material.diffuse_color[:3]) > 0.4 > 4 * np.median(paint)
+    assert np.mean(look.material.diffuse_color[:3]) > 0.7 > 7 * np.median(paint)
 
 
 @both

@@ -8,7 +8,18 @@ from types import SimpleNamespace
 import bpy
 import numpy as np
 import pytest
-from baked_scenes import METHODS, add_flock, baked, circling_flight, level_flight, module, parent_to_empty, seen, write
+from baked_scenes import (
+    METHODS,
+    add_flock,
+    baked,
+    circling_flight,
+    level_flight,
+    module,
+    parent_to_empty,
+    positions,
+    seen,
+    write,
+)
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scenes import key
@@ -88,6 +99,17 @@ def test_retiming_and_a_hero_are_in_usd_as_they_play(is_exact, read_usd, request
     for frame, boids in zip(frames, read_usd(frames), strict=True):
         assert_same(boids, seen(frame), 0.005)
         assert boids[2].position[2] == pytest.approx(3)
+
+
+@long
+def test_followers_are_in_usd_with_ids_of_their_own(read_usd, a_few_are_many):
+    add_flock(5, 8, "starling").flock.settings.followers = 3
+    bpy.ops.flock.bake(method="INSTANCES")
+    early, late = read_usd([2, 7])
+    assert list(early) == list(late) and len(late) == 20
+    played, written = positions(7), np.array([boid.position for boid in late.values()])
+    assert np.linalg.norm(played[:, None] - written, axis=2).min(axis=0).max() < 0.02
+    assert all(np.linalg.norm(boid.velocity) > 3 for boid in late.values())
 
 
 @long

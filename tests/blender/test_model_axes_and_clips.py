@@ -19,6 +19,7 @@ def built(species, hops=None):
     return mesh, {clip.name: shapes for clip, shapes in own.clips.items()}
 
 
+@pytest.mark.long
 @settings(derandomize=True, max_examples=12, deadline=None)
 @given(st.sampled_from(["bat", "pigeon", "goose", "gull", "sparrow", "insect", "butterfly"]), ANGLE, ANGLE, ANGLE)
 def test_a_flapping_shape_is_understood_however_it_was_turned(species, x, y, z):

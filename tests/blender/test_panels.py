@@ -338,10 +338,10 @@ def test_a_saved_preset_is_listed_and_applies(flock):
 
 
 def test_the_export_options_say_what_the_file_will_lose(flock):
-    def options(format):
+    def options(format, point_instancer=True):
         def draw(layout):
             chosen = layout.real.operator("flock.export")
-            chosen.format = format
+            chosen.format, chosen.point_instancer = format, point_instancer
             bpy.types.FLOCK_OT_export.draw(Overlay(chosen, layout=layout), context)
 
         with in_the_sidebar() as context:
@@ -350,4 +350,5 @@ def test_the_export_options_say_what_the_file_will_lose(flock):
     assert options("GLTF") == ["Format", "Wings", "Start at Zero", "There is no bake to export; press Bake first"]
     bpy.ops.flock.bake()
     assert options("GLTF") == ["Format", "Wings", "Start at Zero"]
-    assert options("USD")[2].startswith("USD gets wings on whole frames only")
+    assert options("USD")[2] == "Point Instancer"
+    assert options("USD", point_instancer=False)[3].startswith("USD gets wings on whole frames only")

@@ -38,6 +38,7 @@ def test_gulls_mostly_glide_unless_told_not_to():
     assert share_still() == 0
 
 
+@pytest.mark.long
 def test_those_that_land_or_come_near_and_heroes_have_the_wings_of_a_small_bake(monkeypatch):
     flock, flight = add_flock(), level_flight(5, climb=2)
     flock.flock.look.detail, flight.state[8:, 1] = "LOW", module("flight.arrays").Activity.LANDING

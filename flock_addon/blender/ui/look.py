@@ -112,7 +112,7 @@ class FLOCK_OT_export(InObjectMode, Operator):
         self.layout.use_property_split, self.layout.use_property_decorate = True, False
         properties(self.layout, self, "format", "wings", *OPTIONS.get(self.format, ()))
         try:
-            notes = self._plan(context, self.format).losses()
+            notes = _plan(self, context, self.format).losses()
         except FlockError as error:
             notes = [str(error)]
         for note in notes:
@@ -124,14 +124,16 @@ class FLOCK_OT_export(InObjectMode, Operator):
         if not name or path.suffix.lower() not in FORMATS[name].suffixes:
             known = FORMATS[name].suffixes if name else SUFFIXES
             raise FlockError(f"cannot write {self.filepath!r}: its extension must be one of {', '.join(known)}")
-        plan = self._plan(context, name)
+        plan = _plan(self, context, name)
         for warning in plan.losses() + size_warnings(plan, path):
             self.report({"WARNING"}, warning)
         exporting.write(context, plan, path)
         self.report({"INFO"}, f"Exported {plan.count:,} boids to {path.name}")
 
-    def _plan(self, context: Context, name: str) -> Plan:
-        return exporting.plan_export(context.scene, FORMATS[name], self.wings, self.start_at_zero, self.point_instancer)
+
+def _plan(options: Any, context: Context, name: str) -> Plan:
+    chosen = options.wings, options.start_at_zero, options.point_instancer
+    return exporting.plan_export(context.scene, FORMATS[name], *chosen)
 
 
 class FLOCK_PT_creature(SidebarPanel, Panel):

@@ -58,7 +58,7 @@ CRAWLING_HEIGHT = 0.125
 
 @dataclass(frozen=True)
 class Bat:
-    viewport: Colour = (0.66, 0.5, 0.38)
+    viewport: Colour = (0.95, 0.76, 0.6)
     stride: float = 0.3
 
     def middle(self, level: Level, postures: Postures) -> list[Part]:

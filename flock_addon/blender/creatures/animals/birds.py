@@ -33,7 +33,7 @@ PIGEON = Bird(
          lining=(0.66, 0.67, 0.7)),
     Tail(0.24, 0.37, Vanes((0.15, 0.17, 0.215), (Band((0.78, 0.97), BAR),))),
     Beak(0.042, 0.012, 0.012, (0.03, 0.028, 0.03), base=(0.7, 0.68, 0.66), hook=0.35, fullness=0.65, droop=0.3),
-    Legs((0.5, 0.09, 0.09), 0.235, 0.095, 0.008), viewport=(0.5, 0.55, 0.66), stance=28, crane=26, deepest_bow=54,
+    Legs((0.5, 0.09, 0.09), 0.235, 0.095, 0.008), viewport=(0.76, 0.82, 0.95), stance=28, crane=26, deepest_bow=54,
     head_bob=0.45,
 )
 
@@ -55,7 +55,7 @@ STARLING = Bird(
          lining=(0.09, 0.075, 0.06), point=0.5, fan=26),
     Tail(0.25, 0.3, Vanes(QUILL, fringe=(0.12, 0.085, 0.05)), corners=1.02),
     Beak(0.115, 0.016, 0.017, YELLOW, fullness=0.8, droop=0.05),
-    Legs((0.36, 0.14, 0.09), 0.28, 0.11), viewport=(0.5, 0.56, 0.52), stance=32, crane=12,
+    Legs((0.36, 0.14, 0.09), 0.28, 0.11), viewport=(0.82, 0.92, 0.85), stance=32, crane=12,
 )
 
 BROWN, PALE = (0.115, 0.082, 0.053), (0.36, 0.3, 0.22)
@@ -79,7 +79,7 @@ GOOSE = Bird(
          lining=(0.1, 0.085, 0.07), slots=0.3),
     Tail(0.27, 0.19, Vanes(BLACK), spread=28, corners=0.85),
     Beak(0.062, 0.014, 0.016, (0.012, 0.012, 0.013), hook=0.15, fullness=0.3, droop=0.18),
-    Legs((0.02, 0.02, 0.02), 0.23, 0.09, 0.008, is_webbed=True, claw=0.1), viewport=(0.6, 0.52, 0.42), stance=12,
+    Legs((0.02, 0.02, 0.02), 0.23, 0.09, 0.008, is_webbed=True, claw=0.1), viewport=(0.92, 0.82, 0.68), stance=12,
     crane=72, deepest_bow=58, stride=0.34,
 )
 
@@ -147,7 +147,7 @@ CROW = Bird(
          lining=BLACK, slots=0.45, fan=-2),
     Tail(0.22, 0.41, Vanes((0.01, 0.01, 0.015)), spread=16, corners=0.9),
     Beak(0.095, 0.018, 0.025, (0.012, 0.012, 0.013), hook=0.4, fullness=0.45, droop=0.06),
-    Legs((0.014, 0.014, 0.015), 0.27, 0.1, 0.0075), viewport=(0.48, 0.5, 0.62), stance=28, crane=14, head_bob=0.15,
+    Legs((0.014, 0.014, 0.015), 0.27, 0.1, 0.0075), viewport=(0.78, 0.8, 0.95), stance=28, crane=14, head_bob=0.15,
 )
 
 CHESTNUT, ASH, UMBER = (0.135, 0.052, 0.022), (0.36, 0.33, 0.28), (0.04, 0.026, 0.017)
@@ -173,6 +173,6 @@ SPARROW = Bird(
          lesser=Vanes(UMBER, fringe=(0.22, 0.11, 0.045)), lining=ASH, fan=8),
     Tail(0.28, 0.46, Vanes((0.07, 0.048, 0.03), fringe=(0.2, 0.13, 0.07)), spread=11, corners=1.04),
     Beak(0.075, 0.028, 0.03, (0.035, 0.03, 0.027), fullness=0.75),
-    Legs((0.36, 0.22, 0.14), 0.27, 0.12, 0.008), viewport=(0.72, 0.55, 0.38), stance=26, crane=10,
+    Legs((0.36, 0.22, 0.14), 0.27, 0.12, 0.008), viewport=(0.95, 0.76, 0.55), stance=26, crane=10,
 )
 # fmt: on
