@@ -17,7 +17,7 @@ from .throng import cell_means, cells_of
 LOOK_STEPS = 3  # animals take about this long to notice somebody new; those noticed are followed on every step
 FEW = 300  # up to here, searching afresh costs less than asking who needs to
 STALE, OVERDUE = 0.25, 0.6  # shares of its search radius by which those round a boid may shift before it searches again
-LEAD_SECONDS = 0.2  # a list that must last is of those who will be nearest by then
+LEAD_SECONDS = 0.12  # a list that must last is of those who will be nearest by then
 STIRRING_GAPS = 3.5  # the width of the throng whose motion it judges that by
 LEAST_STIR = 0.1  # of its speed
 GLANCE = -0.87  # the cosine of a look over the shoulder

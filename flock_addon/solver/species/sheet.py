@@ -10,7 +10,7 @@ from ..perception import PERCEPTION
 from ..state import Attributes, Boids, Slot, attribute
 from ..view import WeightedRule
 from .trait import Surroundings, Trait, throng
-from .waves import WAVES, breath
+from .waves import BREATH_SECONDS
 
 MEMORY, LEAN_MEMORY, DEPTH_MEMORY = 0.3, 0.06, 0.1  # the shares of running means that one look replaces
 LEAN = 1.5  # the sheet's slope, for each g of a long turn
@@ -36,8 +36,6 @@ SHEET = Slot("sheet", SheetState)
 
 @dataclass
 class Sheet(Trait):
-    """It takes its time from the waves, which the species must have too."""
-
     name, slot = "sheet", SHEET
     pull: float  # in g
 
@@ -47,7 +45,9 @@ class Sheet(Trait):
     def update(self, boids: Boids, survey: Surroundings) -> SheetState | None:
         if not survey.is_look:
             return None
-        own, known, swerve = boids[SHEET], boids[PERCEPTION], boids[WAVES].swerve
+        own, known = boids[SHEET], boids[PERCEPTION]
+        phase = float(survey.rng.uniform(np.zeros(1, np.int32), "breath")[0, 0])
+        breath = math.sin(2 * math.pi * (survey.seconds / BREATH_SECONDS + phase))  # 1 when it is long and thin
         girth, lean, pull = self.flock.girth(len(boids)), own.lean, own.pull
         middle, velocity = throng(survey, 0.8 * girth, boids.velocity)
         far, stretch = known.body_offset / (known.body_distance + self.flock.span), known.body_distance / girth
@@ -56,14 +56,14 @@ class Sheet(Trait):
         other = boids[PERCEPTION].glimpsed
         apart = dot(normal, survey.points.take(other, axis=1) - survey.points)
         depth = own.depth + (np.abs(apart) / girth - own.depth) * DEPTH_MEMORY
-        thinning = np.minimum(depth / (EASY_DEPTH * (1 - BREATHING * breath(swerve))), 1.5) ** 3
+        thinning = np.minimum(depth / (EASY_DEPTH * (1 - BREATHING * breath)), 1.5) ** 3
         thinning *= self.restraint(boids) ** 2
         # Neighbours alone give way too slowly when a turn piles the flock up.
         pressed = np.maximum(1 - known.search_radius / (EASY_SEARCH * self.flock.gap), 0)
         thinning *= ramp(1.6 - 4 * pressed)
         wish = (
             normal * (dot(normal, middle * NEAR_THINNING + far * FAR_THINNING) * thinning)
-            + self._lengthening(boids, girth, breath(swerve))
+            + self._lengthening(boids, girth, breath)
             + middle * (GATHERING - RESISTING * pressed)
             + far * (np.minimum(np.maximum(stretch - 1, 0), 1.5) * HEALING)
         ) * (self.pull * GRAVITY)
@@ -75,7 +75,7 @@ class Sheet(Trait):
         wish += (drift + known.body_velocity * disorder) * min(survey.weights["alignment"], 1)
         return SheetState(pull + (wish - pull) * MEMORY, lean, depth)
 
-    def _lengthening(self, boids: Boids, girth: float, breathing: np.ndarray) -> np.ndarray:
+    def _lengthening(self, boids: Boids, girth: float, breathing: float) -> np.ndarray:
         """A round sheet is drawn out along its length and in at its sides."""
         x, y, _ = boids[PERCEPTION].body_offset * np.float32(-1 / girth)
         xx, yy, xy = (float(product.sum()) for product in (x * x, y * y, x * y))
@@ -84,5 +84,5 @@ class Sheet(Trait):
         cos, sin = (xx - yy) / uneven, 2 * xy / uneven  # of twice the angle of the long axis
         strain = np.array([cos * x + sin * y, sin * x - cos * y, 0 * x])
         strain += boids.heading * (dot(strain, boids.heading) * LENGTHWAYS)
-        wanted = (EASY_ASPECT + ASPECT_BREATHING * breathing - aspect).clip(-SHORTENING, 1)
+        wanted = min(max(EASY_ASPECT + ASPECT_BREATHING * breathing - aspect, -SHORTENING), 1)
         return strain * (wanted * (LENGTHENING / self.restraint(boids) ** 2))

@@ -45,7 +45,7 @@ def course(yaw: np.ndarray, pitch: np.ndarray) -> np.ndarray:
     return np.array([np.cos(yaw) * level, np.sin(yaw) * level, np.sin(pitch)])
 
 
-def breath(swerve: np.ndarray) -> np.ndarray:
+def _breath(swerve: np.ndarray) -> np.ndarray:
     """Whether the last turn was one to spread out on (1) or to gather on (-1)."""
     return np.sin(swerve[BEGUN] * (2 * np.pi * STEP / BREATH_SECONDS))
 
@@ -151,7 +151,7 @@ class Waves(Trait):
         if len(who):
             chosen, inward = self._chosen(boids, swerve[:, who], who, survey)
             # Peeling away draws a flock out, and turning into it gathers it.
-            wanted = np.clip(4 * (stretch[who] - EASY_STRETCH - BREATH_STRETCH * breath(swerve[:, who])), -0.7, 0.4)
+            wanted = np.clip(4 * (stretch[who] - EASY_STRETCH - BREATH_STRETCH * _breath(swerve[:, who])), -0.7, 0.4)
             suits = np.abs(inward - wanted * min(self.angle * self.restraint(boids) ** 2 / 100, 1)) < 0.5
             swerve = _joined(swerve, who[suits], chosen[:, suits], step)
         return swerve, ripple
