@@ -4,7 +4,20 @@ import importlib
 import subprocess
 import sys
 
-NAMES = ["solver", "scale", "obstacles", "forest", "marks", "street", "bake", "export", "preview", "retakes", "tuning"]
+NAMES = [
+    "solver",
+    "scale",
+    "obstacles",
+    "forest",
+    "marks",
+    "street",
+    "bake",
+    "followers",
+    "export",
+    "preview",
+    "retakes",
+    "tuning",
+]
 
 if len(sys.argv) == 2:
     rows = list(importlib.import_module(f"benchmarks.{sys.argv[1]}").run())

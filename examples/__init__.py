@@ -1,4 +1,4 @@
 """Example shots. Each module's `build()` makes its set, flock and camera in an empty file, and bakes."""
 
-GALLERY = ["murmuration", "night_street", "cave", "square", "geese", "title", "belfry"]
+GALLERY = ["murmuration", "million", "night_street", "cave", "square", "geese", "title", "belfry"]
 NAMES = [*GALLERY, "patrol"]

@@ -35,7 +35,7 @@ def share_in_view(flock, frame, beyond=-np.inf):
 
 @pytest.mark.parametrize(
     ("name", "count", "least"),
-    [("murmuration", 60, 0.9), ("night_street", 60, 0.6), ("cave", 60, 0.9), ("geese", 9, 0.85)],
+    [("murmuration", 60, 0.9), ("million", 60, 0.9), ("night_street", 60, 0.6), ("cave", 60, 0.9), ("geese", 9, 0.85)],
 )
 def test_the_flock_is_in_the_picture(name, count, least, monkeypatch):
     monkeypatch.setattr(f"examples.{name}.PREROLL", 3 if name == "cave" else 1)

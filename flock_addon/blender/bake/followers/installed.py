@@ -10,7 +10,6 @@ from mathutils import Matrix
 from ....shot.flocks import MAX_BOIDS
 from ... import manifest
 from ...attributes import read_attribute, write_attribute
-from ...creatures.asset import blur_wings
 from ...pending import PendingData
 from .. import edits, store, unsharing
 from ..info import INSTANCER
@@ -18,6 +17,8 @@ from ..instances import HIDDEN, MODIFIER
 from .player import COUNT, IN_VIEWPORT
 
 CHUNKS, REACH = "followed_flight", "followers_reach"
+MOST_FINELY_BLURRED = 50_000  # beyond this they are specks, and Cycles prepares fine blur seven times as slowly
+OWN_STEPS = "flock_motion_steps"
 
 
 class Followers(NamedTuple):
@@ -60,7 +61,6 @@ def install(flock: Object, bake: Collection, obj: Object | None, drafted: Follow
     if not obj or not manifest.is_local(obj):
         obj = bpy.data.objects.new(f"{flock.name[:40]} Followers", drafted.guides)
         obj[manifest.MEMBER] = ""
-        blur_wings(obj)
         edits.copy_render_settings(boid, obj)
         bake.objects.link(obj)
     obj.data = drafted.guides
@@ -86,6 +86,13 @@ def show_counts(flock: Object, bake: Collection) -> None:
         most = MAX_BOIDS // len(own.guides.vertices) - 1
         own.tree.nodes[COUNT].outputs[0].default_value = min(flock.flock.settings.followers, most)
         own.tree.nodes[IN_VIEWPORT].outputs[0].default_value = flock.flock.look.viewport_followers
+        _blur(object_of(bake), steps=3 if count_in(bake) <= MOST_FINELY_BLURRED else 1)
+
+
+def _blur(obj: Any, steps: int) -> None:
+    """Unless the artist has chosen the steps."""
+    if hasattr(obj, "cycles") and obj.get(OWN_STEPS, obj.cycles.motion_steps) == obj.cycles.motion_steps:
+        obj.cycles.motion_steps = obj[OWN_STEPS] = steps
 
 
 def hide(bake: Collection, ids: list[int]) -> None:

@@ -1,0 +1,82 @@
+"""A million starlings, of which 20,000 are simulated."""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from scripts.clean_profile import install_in_clean_profile
+
+from .timing import Row, starlings
+
+GUIDES, FOLLOWERS, FRAMES = 20_000, 49, 240
+# In a Blender without the add-on. It prints the peak memory, in kB.
+RENDER = """
+import resource, sys, bpy
+bpy.ops.wm.open_mainfile(filepath=sys.argv[1])
+bpy.context.scene.render.use_motion_blur = sys.argv[2] == "True"
+bpy.ops.render.render()
+print("Peak", resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+"""
+
+
+def seconds_to_bake() -> str:
+    import bpy
+
+    began, cpu = time.perf_counter(), time.process_time()
+    bpy.ops.flock.bake()
+    bpy.context.scene.frame_set(100)
+    return f"{time.perf_counter() - began:.0f} s ({time.process_time() - cpu:.0f} s of CPU)"
+
+
+def play_time() -> str:
+    import bpy
+
+    times = []
+    for frame in range(100, 120):
+        began = time.perf_counter()
+        bpy.context.scene.frame_set(frame)
+        times.append(time.perf_counter() - began)
+    return f"{1000 * sorted(times)[len(times) // 2]:.0f} ms"
+
+
+def look_up() -> None:
+    import bpy
+
+    scene = bpy.context.scene
+    bpy.ops.object.camera_add(location=(0, 0, -150), rotation=(3.1416, 0, 0))
+    scene.camera, scene.render.engine, scene.cycles.samples = bpy.context.object, "CYCLES", 1
+    scene.render.resolution_x, scene.render.resolution_y, scene.cycles.use_denoising = 640, 360, False
+
+
+def rendered(path: Path, blurs: bool) -> Row:
+    began = time.perf_counter()
+    said = subprocess.run([sys.executable, "-c", RENDER, path, str(blurs)], capture_output=True, text=True, check=True)
+    peak = int(said.stdout.rpartition("Peak")[2].split()[0]) * 1024 / 1e9
+    what = f"Memory to render in Cycles, {'with' if blurs else 'without'} motion blur"
+    return what, f"{peak:.1f} GB ({time.perf_counter() - began:.0f} s)", "4 GB"
+
+
+def run() -> Iterator[Row]:
+    install_in_clean_profile()
+    import bpy
+
+    with tempfile.TemporaryDirectory() as folder:
+        (shot := Path(folder, "shot.json")).write_text(json.dumps(starlings(GUIDES, FRAMES)))
+        path = Path(folder, "million.blend")
+        for followers in (0, FOLLOWERS):
+            bpy.ops.wm.read_homefile(use_empty=True)
+            bpy.ops.flock.import_shot(filepath=str(shot))
+            bpy.context.scene.flock.seed = 1 + followers  # or the second bake would reuse the first take
+            (flock,) = (obj for obj in bpy.data.objects if obj.flock.role == "FLOCK")
+            flock.flock.settings.followers, name = followers, f"{followers or 'No'} followers each"
+            yield f"{name}: from Bake to playing", seconds_to_bake(), "30 s" * bool(followers)
+            yield f"{name}: play a frame in the viewport", play_time(), ""
+            look_up()
+            bpy.ops.wm.save_as_mainfile(filepath=str(path), compress=False)
+            yield f"{name}: the file, not compressed", f"{path.stat().st_size / 1e6:.0f} MB", "300 MB" * bool(followers)
+        bpy.ops.wm.read_homefile(use_empty=True)
+        yield from (rendered(path, blurs) for blurs in (False, True))
