@@ -16,7 +16,7 @@ from ..take import Job
 from .free_space import FreeSpace
 
 SAMPLES_PER_SECOND = 6
-SEARCH_EVERY = 3  # samples
+SEARCH_EVERY = 6  # samples
 NEIGHBOURS, OVERLAP = 6, 1.6  # the reach, over the distance to the last of those neighbours
 LEAST_GAPS, MOST_GAPS = 1.5, 10
 SETTLING_SAMPLES = 9  # on each side, over which the spread is averaged
@@ -60,7 +60,7 @@ def spread_of(points: np.ndarray, flock: Flock) -> np.ndarray:
     if count < 1:
         return np.full(points.shape[1], 2 * LEAST_GAPS * flock.gap, np.float32)
     points = np.ascontiguousarray(points, np.float32)
-    guess = np.full(points.shape[1], 2 * flock.gap, np.float32)
+    guess = np.full(points.shape[1], 1.25 * flock.gap, np.float32)
     near = nearest_in_view(points, points, Sight(count, most / OVERLAP), guess)
     first, last = (
         np.where(own == np.arange(len(own)), most, OVERLAP * length(points - points[:, own])) for own in near[[0, -1]]
