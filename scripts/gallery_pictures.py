@@ -13,7 +13,15 @@ from PIL import Image
 from .clean_profile import install_in_clean_profile
 
 # Frames.
-STILLS = {"murmuration": 45, "million": 100, "night_street": 100, "cave": 220, "square": 110, "geese": 100, "title": 390}
+STILLS = {
+    "murmuration": 45,
+    "million": 100,
+    "night_street": 100,
+    "cave": 220,
+    "square": 110,
+    "geese": 100,
+    "title": 390,
+}
 ANIMATED = {"murmuration": range(11, 251, 2), "belfry": range(1, 241)}
 STILL_SETS = {"belfry"}  # where only the flock moves, and nothing mirrors it
 MOST_STILL_BYTES, MOST_ANIMATED_BYTES = 245_000, 2_450_000

@@ -1,6 +1,6 @@
 """One step: perceive, decide, move."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container
 from functools import partial
 
 import numpy as np
@@ -152,8 +152,8 @@ class FlockSolver:
     def _decided_and_moved(self, boids: Boids, survey: Surroundings, who: np.ndarray | None) -> Boids:
         """Only these, or else all."""
         target, proximity = survey.target, survey.proximity
-        parts: Sequence[slice | np.ndarray]
-        parts = blocks(len(boids), STEP_BLOCK) if who is None else [who[own] for own in blocks(len(who), STEP_BLOCK)]
+        runs = blocks(len(boids if who is None else who), STEP_BLOCK)
+        parts = [run if who is None else who[run] for run in runs]
         is_whole = who is None and len(parts) == 1
 
         def move_block(part: slice | np.ndarray) -> Moved:

@@ -129,8 +129,10 @@ class Director:
 
     def free(self, boids: Boids, step: int) -> np.ndarray | None:
         """The indices of those whom no behaviour holds; None if that is all of them."""
-        held = [own for behaviour in self.behaviours if (own := behaviour.holds(boids, step)) is not False]
-        return np.flatnonzero(~is_held) if held and (is_held := np.any(held, axis=0)).any() else None
+        is_held: np.ndarray | bool = False
+        for behaviour in self.behaviours:
+            is_held = is_held | behaviour.holds(boids, step)
+        return np.flatnonzero(~is_held) if isinstance(is_held, np.ndarray) and is_held.any() else None
 
     def carry(self, boids: Boids, step: int) -> Boids:
         for behaviour in self.behaviours:

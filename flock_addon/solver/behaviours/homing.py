@@ -158,8 +158,8 @@ class Homing(Behaviour[HomingState]):
         if count := int(lost.sum() + extra.sum() * (extra.sum() > 0.15 * len(boids))):
             name, frame = self.flock.label(self.setup.index), round(self.setup.clock.frame(trail.closed))
             self.setup.warnings[
-                f"{count} boids of flock {name} cannot get back in time to close the loop, and jump near frame {frame}."
-                " Make the loop longer, or the flock's flight shorter"
+                f"In flock {name}, {count:,} of the boids cannot get back in time to close the loop, and will jump"
+                f" near frame {frame}. Make the loop longer, or the flock's flight shorter"
             ] = None
         return boids.but(leaving=boids.leaving | strays)
 
