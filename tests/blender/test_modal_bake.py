@@ -65,6 +65,7 @@ def press(monkeypatch):
                     use(Button(operator, context))
             except BaseException as failure:  # Blender would turn it into text
                 failures.append(failure)
+                operator._job.close()  # or Flock stays busy, and the next preview waits for ever
 
         with monkeypatch.context() as patch:
             patch.setattr(slices.SlicedOperator, "run", run)
@@ -117,9 +118,10 @@ def test_it_shows_its_progress_and_gives_the_bake_that_the_function_gives(press,
 def test_esc_leaves_the_old_bake_the_frame_and_the_preview(press, stage, method):
     def use(button):
         button.run_until(stage)
-        while stage == "writing" and module("blender.takes.progress").Progress.share < 0.9:  # well into it
+        progress = module("blender.takes.progress").Progress
+        while stage == "writing" and (progress.share < 0.9 or data_names() == names):  # until some is written
             assert button.send("TIMER") == "RUNNING_MODAL"
-        assert data_names() != names and button.send("ESC") == "CANCELLED"
+        assert button.send("ESC") == "CANCELLED"
         button.assert_cleared_away()
 
     scene = bpy.context.scene

@@ -149,7 +149,8 @@ class Mark:
         easy = max(0.5 if can_stop else EASY_PACE, self._lowest_pace(flock, can_stop))
         pace = np.maximum(np.maximum(1 / slowness, (EASY_SLOWNESS * slowness) ** -0.5), easy)
         if side:
-            angle = np.interp(slowness * pace, ARC_STRETCHES, ANGLES) * ramp(metres / flock.turning_radius - 0.5)
+            room_to_turn_in = ramp(metres / (2 * flock.turning_radius) - 0.5)
+            angle = np.interp(slowness * pace, ARC_STRETCHES, ANGLES) * room_to_turn_in
             stretch, veer = np.interp(angle, ANGLES, ARC_STRETCHES), side * angle
         else:
             swing = np.interp(slowness * pace, WEAVE_STRETCHES, SWINGS) if widest else 0 * pace

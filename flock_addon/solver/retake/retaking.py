@@ -102,7 +102,8 @@ def _frames(simulation: Simulation, traces: Traces) -> Iterator[Frame | None]:
     for frame in range(start.frame, shot.frame_end + 1):
         while frame not in traces[0].shown:
             simulation.unseen_step = max(simulation.unseen_step, next(steps))
-            yield None
+            if frame not in traces[0].shown:
+                yield None
         time = simulation.model.frame_times[frame - shot.frame_start]
         simulation.unseen_step = max(simulation.unseen_step, time)
         yield simulation.frame_of([traces[index].shown[frame] for index in range(len(traces))])
