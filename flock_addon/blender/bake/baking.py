@@ -151,6 +151,7 @@ def _drafting(
     else:
         chunks = yield from within(store.write(info, rows, pending), 0, 0.9)
         objects = {INSTANCER: instances.new_instancer(info, pending)}
+    yield 0.9
     yield from within(_attaching_creature(scene, flock, info, objects, chunks, creature, kept), 0.9, 1)
     hidden = [index for index in manifest.hidden_in(manifest.bake_of(flock)) if index < len(columns)]
     return Draft(flock, info, objects, chunks, creature, pending, hidden)
