@@ -17,7 +17,7 @@ from .free_space import FreeSpace
 
 SAMPLES_PER_SECOND = 6
 SEARCH_EVERY = 6  # samples
-NEIGHBOURS, OVERLAP = 6, 1.6  # the reach, over the distance to the last of those neighbours
+NEIGHBOURS, OVERLAP = 6, 1.9  # the reach, over the distance to the last of those neighbours
 LEAST_GAPS, MOST_GAPS = 1.5, 10
 SETTLING_SAMPLES = 9  # on each side, over which the spread is averaged
 STEEPEST = 0.25  # the change of reach, over the distance flown
