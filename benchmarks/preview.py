@@ -8,8 +8,7 @@ from types import ModuleType
 
 from scripts.clean_profile import MODULE, install_in_clean_profile
 
-from .street import SHOT
-from .timing import Row
+from .timing import SHOTS, Row
 
 CHANGES = 3
 
@@ -42,7 +41,7 @@ def timed(label: str, change: Callable[[], None]) -> Iterator[Row]:
     every = [1000 * seconds for run in slices for seconds in run]
     yield f"{label}: first frames", f"{max(first):.2f} s", "0.5 s"
     yield f"{label}: the whole take", f"{max(whole):.1f} s", ""
-    yield f"{label}: median and longest slice", f"{statistics.median(every):.0f} ms, {max(every):.0f} ms", ""
+    yield f"{label}: median and longest slice", f"{statistics.median(every):.0f} ms, {max(every):.0f} ms", "100 ms"
 
 
 def run() -> Iterator[Row]:
@@ -69,6 +68,6 @@ def run() -> Iterator[Row]:
     yield from timed("Open air, goal moved", move_goal)
     yield from timed("Open air, goal keyed", move_keys)
     bpy.ops.wm.read_homefile(use_empty=True)
-    bpy.ops.flock.import_shot(filepath=str(SHOT))
+    bpy.ops.flock.import_shot(filepath=str(SHOTS / "street.json"))
     yield from timed("Street, goal moved", move_goal)
     yield from timed("Street, weight changed", change_weight)

@@ -23,8 +23,8 @@ from .state import Boids, FlockState, Previous
 from .steering import PLAINEST, SteeringTarget, heeds
 from .view import View
 
-STEP_BLOCK = 8192
-SORT_STEPS = 24
+STEP_BLOCK = 16384  # with smaller blocks, threads mostly wait for the interpreter lock
+SORT_STEPS, MOST_UNSORTED = 24, 8192
 PERCHING_SKIN = 0.1  # radii
 
 
@@ -77,7 +77,7 @@ class FlockSolver:
     def _tidied(self, boids: Boids, step: int) -> Boids:
         if boids.leaving.any():
             boids = boids.rearranged(np.flatnonzero(~boids.leaving))
-        if step % SORT_STEPS == 0 and len(boids) > STEP_BLOCK:
+        if step % SORT_STEPS == 0 and len(boids) > MOST_UNSORTED:
             # Neighbours in space become neighbours in memory.
             x, y = np.floor(boids.position[:2] / (3 * self.flock.gap))
             boids = boids.rearranged(np.lexsort((boids.position[2], y, x)))

@@ -15,7 +15,7 @@ from .vectors import dot
 WIDENING = 2.5  # from one grid's columns to the next's
 FEW_PAIRS = 12_000  # up to here, trying every pair is quicker than building a grid
 MOST_IN_COLUMN = 64  # a fuller stretch of column is sampled: the bound on cost, and the only inexactness
-SEARCH_BLOCK = 4096
+SEARCH_BLOCK = 4096  # the sort key has room for no more
 HEIGHT_STEPS = 16  # in a column's width
 HEIGHT_BITS, COLUMN_BITS = 30, 16
 AROUND = np.array([[-1], [0], [1]])
