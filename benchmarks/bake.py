@@ -58,7 +58,7 @@ def milliseconds_to_play() -> float:
     import bpy
 
     times = []
-    for frame in range(1, FRAMES, 12):
+    for frame in range(1, FRAMES, 3):
         began = time.perf_counter()
         bpy.context.scene.frame_set(frame)
         times.append(1000 * (time.perf_counter() - began))

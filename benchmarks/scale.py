@@ -21,10 +21,13 @@ def working_bytes_per_boid(count: int) -> float:
 
 
 def pigeons_over_a_square(is_perched: bool, restlessness: float = 0) -> float:
+    """Microseconds for a boid in each further frame, so without finding the seats."""
     square = {"vertices": [[x, y, 0] for x in (-40, 40) for y in (-40, 40)], "faces": [[0, 2, 3, 1]]}
     flock = {"species": "pigeon", "emitters": [{"count": 5000, "location": [0, 0, 20], "size": [60, 60, 10]}]}
     perches = [square | {"start_perched": True, "restlessness": restlessness}] * is_perched
-    return microseconds_per_boid_frame({"frame_end": 120, "flocks": [flock], "obstacles": [square], "perches": perches})
+    shot = {"flocks": [flock], "obstacles": [square], "perches": perches}
+    short, long = (seconds_for(shot | {"frame_end": frames}, 2) for frames in (24, 264))
+    return (long - short) * 1e6 / (5000 * 240)
 
 
 def run() -> Iterator[Row]:
