@@ -38,4 +38,4 @@ def run() -> Iterator[Row]:
         # By turns, so that a slow spell of the machine falls on both.
         ours, average, fuzzy = np.min([_one_of_each(count, frames) for _ in range(runs)], axis=0)
         costs = f"{ours:.2f} µs a boid-frame; Blender {average:.1f} (Fuzzy {fuzzy:.1f})"
-        yield f"{count:,} starlings, {frames} frames", f"**{average / ours:.1f}×** faster: {costs}", f"{floor}×"
+        yield f"{count:,} starlings, {frames} frames", f"{average / ours:.1f}× faster: {costs}", f"{floor}×"

@@ -79,7 +79,7 @@ def lens_warnings(shot: Shot, flight: Flight) -> list[str]:
         if inside := int((gaps < radii[rows[own]]).sum()):
             camera = ball.name.removesuffix(lens.SUFFIX)
             warnings[camera] = (
-                f"{inside:,} boids are born within the lens clearance of '{camera}' and cannot leave it; "
-                "move the emitter or lower the clearance"
+                f"Boids are born within the lens clearance of '{camera}' and cannot leave it ({inside:,} in all). "
+                "Move the emitter, or lower the clearance"
             )
     return list(warnings.values())
