@@ -1,4 +1,4 @@
-"""A million starlings rise from their roost and wind over the lake. One in fifty is simulated, and the rest are followers."""
+"""A million starlings rise from their roost. One in fifty is simulated, and the rest are followers."""
 
 import bpy
 
