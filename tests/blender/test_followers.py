@@ -180,7 +180,8 @@ def test_the_viewport_shows_a_share_and_a_render_all_with_blur_and_no_add_on(tmp
     write(level_flight(2, 30), "INSTANCES")
     flock.flock.settings.followers, flock.flock.look.viewport_followers = 6, 12
     look_down((0.5, -4.5, 20), 9)
-    set_up_cycles(96, 8)
+    set_up_cycles(192, 16)
+    bpy.context.scene.render.motion_blur_shutter = 1  # five pixels
     baked()[0].hide_render = True
     everyone, blurred = places(20), render(20, tmp_path)[..., 3]
     flock.flock.look.viewport_followers = 4
@@ -188,7 +189,7 @@ def test_the_viewport_shows_a_share_and_a_render_all_with_blur_and_no_add_on(tmp
     np.testing.assert_array_equal(render(20, tmp_path)[..., 3], blurred)
     bpy.context.scene.render.use_motion_blur = False
     sharp = render(20, tmp_path)[..., 3]
-    assert (blurred > 0).sum() > 1.15 * (sharp > 0).sum() and blurred.sum() == pytest.approx(sharp.sum(), rel=0.25)
+    assert (blurred > 0).sum() > 1.5 * (sharp > 0).sum() and blurred.sum() == pytest.approx(sharp.sum(), rel=0.25)
 
 
 def test_a_hidden_boid_has_none_and_a_copy_of_the_scene_has_its_own():
