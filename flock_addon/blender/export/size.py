@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 from typing import NamedTuple
 
+import bpy
 import numpy as np
 from bpy.types import Mesh, Object
 
@@ -34,8 +35,9 @@ class Cost(NamedTuple):
     weight: float = 0  # of a shape key, between frames too
 
 
+TEXT_VECTOR = 42 if bpy.app.version >= (4, 5) else 66  # 4.2 repeats the UVs and colours in each sample
 FILES = {
-    "Alembic": Cost(12.5, 0, 90, 500), "USD": Cost(12, 0, 130), "USD text": Cost(42, 60, 250),
+    "Alembic": Cost(12.5, 0, 90, 500), "USD": Cost(12, 0, 130), "USD text": Cost(TEXT_VECTOR, 60, 250),
     "Instancer": Cost(12, 0, 54), "Instancer text": Cost(40, 100, 240),
     "glTF": Cost(28, 70, 28, 800, 4), "FBX": Cost(16, 100, 60, 3000, 3),
 }  # fmt: skip
