@@ -22,7 +22,7 @@ def containment(view: View) -> np.ndarray | None:
     inward, overshoot = bounds.way_in(boids.position, boids.velocity * seconds, boids.emitter)
     if not overshoot.any():
         return None
-    if view.instincts.mill == "wheel":
+    if view.instincts.led_as in ("group", "formation"):
         # A group that meets the edge head on must all turn the same way, so each sides with the rest.
         siding = dot(view.perception.body_velocity + view.neighbours.mean(view.neighbours.relative_velocity), view.left)
         inward = unit(inward + view.left * (siding * ramp(-dot(inward, view.heading)) * (SIDING / flock.speed)))

@@ -18,9 +18,11 @@ NEAR_THINNING, FAR_THINNING = 1.9, 0.55  # mostly near, so that the sheet can be
 GATHERING, RESISTING, HEALING = 0.3, 13.0, 1.8  # pulls to the near middle, from it when pressed, and to the far one
 EASY_DEPTH, BREATHING = 0.165, 0.35  # the depth that it likes, and the share by which that comes and goes
 DISORDER = 0.9  # past this, twice the share of cruise by which far flockmates differ, it heeds them more
-EASY_ASPECT, ASPECT_BREATHING = 1.9, 0.7  # the length that it likes, in widths, and by how much that comes and goes
-LENGTHENING, LENGTHWAYS = 0.3, 1.5  # and how much more that pull is along the heading, where cruising resists it
-SHORTENING = 0.3  # the share of that pull with which a sheet that is too long is drawn back
+EASY_ASPECT, ASPECT_BREATHING = 2.0, 0.8  # the length that it likes, in widths, and by how much that comes and goes
+LENGTHENING, LENGTHWAYS = 0.36, 1.5  # and how much more that pull is along the heading, where cruising resists it
+SHORTENING = 0.8  # the share of that pull with which a sheet that is too long is drawn back
+EASY_FLATNESS = 2.4  # its width, in thicknesses, past which it stops thinning; this breathes too
+WIDEST = 0.45  # in girths, as a standard deviation; more is a bend or a split, not width
 EASY_SEARCH = 1.32  # the search radius, in gaps, of a boid that is not pressed
 
 
@@ -57,7 +59,7 @@ class Sheet(Trait):
         apart = dot(normal, survey.points.take(other, axis=1) - survey.points)
         depth = own.depth + (np.abs(apart) / girth - own.depth) * DEPTH_MEMORY
         thinning = np.minimum(depth / (EASY_DEPTH * (1 - BREATHING * breath)), 1.5) ** 3
-        thinning *= self.restraint(boids) ** 2
+        thinning *= self.restraint(boids) ** 2 * _thickness_left(survey.points, girth, breath)
         # Neighbours alone give way too slowly when a turn piles the flock up.
         pressed = np.maximum(1 - known.search_radius / (EASY_SEARCH * self.flock.gap), 0)
         thinning *= ramp(1.6 - 4 * pressed)
@@ -86,3 +88,10 @@ class Sheet(Trait):
         strain += boids.heading * (dot(strain, boids.heading) * LENGTHWAYS)
         wanted = min(max(EASY_ASPECT + ASPECT_BREATHING * breathing - aspect, -SHORTENING), 1)
         return strain * (wanted * (LENGTHENING / self.restraint(boids) ** 2))
+
+
+def _thickness_left(points: np.ndarray, girth: float, breath: float) -> float:
+    """1, falling as the whole sheet grows too flat. A boid's own depth cannot tell, since tilt adds to it."""
+    offset = points - points.mean(axis=1, keepdims=True)
+    thin, middle, _ = np.sqrt(np.abs(np.linalg.eigvalsh(np.einsum("in,jn->ij", offset, offset) / points.shape[1])))
+    return min(float(EASY_FLATNESS * (1 + BREATHING * breath) * thin / (min(middle, WIDEST * girth) + TINY)), 1) ** 4

@@ -56,7 +56,7 @@ class Trait:
 
     def restraint(self, boids: Boids) -> float:
         """1, or a little less in a very large flock, which sharp turns and a hard squeeze would crush."""
-        return min(2000 / len(boids), 1) ** 0.09
+        return min(800 / len(boids), 1) ** 0.07
 
 
 def traits_of(flock: Flock) -> list[Trait]:

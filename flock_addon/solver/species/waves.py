@@ -25,7 +25,7 @@ RIPPLE_SECONDS = 0.8
 RIPPLE_NEIGHBOURS = 4
 FORESIGHT = 4.0  # seconds ahead that a boid looks for the edge of its space
 PLANNED = 3.0  # seconds of a new course that it checks
-COURSES = 6  # that it weighs before it turns
+COURSES = 12  # that it weighs before it turns: six ways, each climbing and diving
 SAMENESS = 0.5  # seconds of flight out of bounds that it will risk so as not to turn the same way twice
 WHIM = 0.01  # and by which it likes each course less than the one before, so that a faint weight breaks no tie
 STRAYING = 0.6  # of a led flock's tolerance, past which it looks for a turn back
@@ -181,7 +181,8 @@ class Waves(Trait):
         speed, each, known = self.flock.speed, np.tile(who, COURSES), boids[PERCEPTION]
         # Those who flew the same last turn are of one mind about the next. A maverick is not, and may split the flock.
         mind = last[BEGUN].astype(np.int32) + boids.ids[who] * (boids.mood[0, who] < MAVERICKS)
-        turn, climb, wheel = survey.rng.signed(mind, "course", 3 * COURSES).reshape(3, -1)
+        turn, climb, wheel = np.tile(survey.rng.signed(mind, "course", 3 * COURSES // 2).reshape(3, -1), 2)
+        climb[len(climb) // 2 :] *= -1  # else the only way out of a corner might be up into the ceiling
         heading, sharpest = boids.heading[:, each], math.radians(self.angle) * self.restraint(boids) ** 2
         yaw = np.arctan2(heading[1], heading[0]) + sharpest * (0.65 * turn + np.copysign(0.35, turn))
         pitch = np.radians(self.dive) * np.sin(climb * np.pi / 2)
