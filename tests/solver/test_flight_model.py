@@ -89,6 +89,13 @@ def test_a_volume_holds_them_against_a_goal_outside(shape):
     assert (np.linalg.norm(local, np.inf if shape == "box" else 2, axis=-1) > 1).mean() < 0.005
 
 
+@pytest.mark.parametrize(("species", "size"), [("pigeon", [112, 76, 56]), ("starling", [46, 30, 22])])
+def test_a_group_drawn_along_a_side_turns_inwards_at_the_corner(species, size):
+    volume = {"shape": "box", "size": size, "location": [0, 0, 5]}
+    flight = fly(shot(flock(species=species), frames=400, volumes=[volume], goals=[{"location": [1000, 0, 5]}]))
+    assert (np.abs(flight.positions - [0, 0, 5]) > np.divide(size, 2)).any(axis=-1).mean() < 0.04
+
+
 def test_range_keeps_them_near_home_until_there_is_a_goal():
     assert norm(fly(shot(flock(roam=8), frames=240)).positions - [0, 0, 5]).max() < 10
     assert not fly(shot(flock(roam=8), frames=240, goals=[{"location": [50, 0, 5]}])).alive[-1].any()

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ...spatial.vectors import dot, length, ramp, unit
+from ..bounds import Bounds
 from ..view import View
 
 SIDING = 5
@@ -26,10 +27,22 @@ def containment(view: View) -> np.ndarray | None:
         # A group that meets the edge head on must all turn the same way, so each sides with the rest.
         siding = dot(view.perception.body_velocity + view.neighbours.mean(view.neighbours.relative_velocity), view.left)
         inward = unit(inward + view.left * (siding * ramp(-dot(inward, view.heading)) * (SIDING / flock.speed)))
+    hold = bounds.hold(view.target)
+    if view.target and np.any(hold):
+        # One that is pressed against a side has already begun to turn into it, and must turn about the other way.
+        roomier = _roomier_side(view, bounds, flock.speed**2 / hardest)
+        inward = unit(inward + view.left * (roomier * ramp(-dot(inward, view.heading))))
     turn = view.turn_towards(inward)
     depth = overshoot * (1.2 / (flock.speed * seconds))
     pull = np.minimum(depth / np.maximum(1 - depth, 0.05) * (4 * flock.speed / seconds), hardest)
     # One that is told to fly on out must be turned back firmly from the first.
     defiance = ramp(-2 * dot(unit(view.target.direction), inward)) * view.target.commitment if view.target else 0
     pull = np.maximum(pull, 0.75 * hardest * ramp(15 * depth) * defiance)
-    return turn * (pull * bounds.hold(view.target) / np.maximum(length(turn), 0.7))
+    return turn * (pull * hold / np.maximum(length(turn), 0.7))
+
+
+def _roomier_side(view: View, bounds: Bounds, turn_radius: float) -> np.ndarray:
+    """From 1, where only a turn to the left stays inside, to -1, where only one to the right does."""
+    boids, across = view.boids, view.left * (2 * turn_radius)
+    left, right = (bounds.way_in(boids.position, stride, boids.emitter)[1] for stride in (across, -across))
+    return np.clip((right - left) / turn_radius, -1, 1)
