@@ -34,6 +34,7 @@ TIP_SHARE = 0.019  # of a flock: so many stand at its tips, and share the odds o
 CALM = 0.3  # of cruise: a greater difference from far flockmates means that a turn is under way
 REST_FOR_SIZE = 0.4  # more rest, as a share of the time that it would take to fly to a far flockmate
 EASY_STRETCH, BREATH_STRETCH, BREATH_SECONDS = 1.0, 0.13, 14  # the size that a flock likes, in girths, comes and goes
+LONG_HOLD = 4.0  # seconds: between shorter turns than this, a split flock has time to meet again
 
 
 def seconds_in(manoeuvre: np.ndarray, step: int) -> np.ndarray:
@@ -85,7 +86,10 @@ class Waves(Trait):
         self.ripples *= restlessness
 
     def rules(self) -> list[WeightedRule]:
-        return [("alignment", self._swerving), ("alignment", self._rippling)]
+        rules: list[WeightedRule] = [("alignment", self._swerving), ("alignment", self._rippling)]
+        if self.hold > LONG_HOLD:
+            rules += [("cohesion", self._closing_up), ("alignment", self._falling_in)]
+        return rules
 
     def _swerving(self, view: View) -> np.ndarray | None:
         """Comes round to the course that it copied, and in time lets it go."""
@@ -103,6 +107,20 @@ class Waves(Trait):
         if share.min() >= 1:
             return None
         return view.left * (np.sin(np.minimum(share, 1) * (2 * np.pi)) * (1.1 * self.pull * GRAVITY))
+
+    def _split(self, view: View) -> np.ndarray:
+        """How far each is cut off from the rest, from 0 to 1. A stream has no middle to be cut off from."""
+        return ramp(view.perception.body_distance / self.flock.girth(self.flock.count) - EASY_STRETCH) * view.gathering
+
+    def _closing_up(self, view: View) -> np.ndarray:
+        """Else the parts of a split flock would keep to one long wheel, side by side."""
+        known = view.perception
+        pull = self._split(view) * (0.5 * self.pull * GRAVITY)
+        return known.body_offset * (pull / (known.body_distance + self.flock.span))
+
+    def _falling_in(self, view: View) -> np.ndarray:
+        """Else parts that close up would circle each other."""
+        return view.perception.body_velocity * (self._split(view) / view.instincts.far_alignment_time)
 
     def update(self, boids: Boids, survey: Surroundings) -> WavesState | None:
         step, swerve, ripple = survey.step, boids[WAVES].swerve, boids[WAVES].ripple
