@@ -64,14 +64,14 @@ class View:
     def turn_towards(self, direction: np.ndarray) -> np.ndarray:
         """A vector across the heading, as long as the angle to `direction` times the length of `direction`."""
         ahead, left, up = summed(self.axes * direction)
-        rise = up * up
-        aside = left * left + rise
+        aside = left * left + up * up
         amount = np.arctan2(np.sqrt(aside), ahead) * np.sqrt(aside + ahead * ahead)
         # To turn about, wheel on the level, and keep to the side that is already begun.
         behind = np.maximum(-ahead, 0)
         side = left + behind * (dot(self.boids.effort, self.left) * (0.5 / self.most_pull) + 0.15)
         left = left + np.copysign(behind, side) * 2
-        return (self.left * left + self.up * up) * (amount / np.sqrt(left * left + rise + TINY**2))
+        up = up - 2 * behind * self.heading[2]  # the shortest way about would steepen a climb or a dive
+        return (self.left * left + self.up * up) * (amount / np.sqrt(left * left + up * up + TINY**2))
 
 
 Rule = Callable[[View], np.ndarray | None]  # gives a wanted acceleration
