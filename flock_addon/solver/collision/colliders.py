@@ -163,16 +163,28 @@ class Colliders:
         return Proximity(distance, facing, closing, flinch)
 
     def _flinches(self, body: Body, start: np.ndarray, end: np.ndarray, height: np.ndarray, time: int) -> np.ndarray:
-        """The braking that stops each short of the face that it is flying at, once that takes most of its strength."""
+        braking, slid = self._braking(body, start, end, time)
+        meets = (slid != end).any(axis=0)
+        if len(who := np.flatnonzero(meets)):
+            # One that skims a wall must also see the floor that the wall leads it to.
+            braking[:, who] += self._braking(body, start[:, who], slid[:, who], time)[0]
+        return np.where(meets, braking, self._sidesteps(body, start, end, height, time))
+
+    def _braking(self, body: Body, start: np.ndarray, end: np.ndarray, time: int) -> tuple[np.ndarray, np.ndarray]:
+        """What stops each short of the face that it is flying at, once that takes most of its strength.
+
+        Also gives each end, moved back to this side of that face.
+        """
         bvh, most_pull = body.bvh(time), self.flock.acceleration * GRAVITY
         crossing = bvh.first_crossing(start, end)
-        normal = normals(bvh.triangles[:, crossing.triangle])
-        depth = dot(start - end, normal)
-        closing = np.abs(depth) / (self.flinch_steps * STEP)
-        room = np.abs(depth) * np.minimum(crossing.share, 1) - closing * REACTION - 1.8 * self.flock.radius
+        normal = normals(bvh.triangles[:, crossing.triangle]) * (crossing.triangle >= 0)
+        depth, share = dot(start - end, normal), np.minimum(crossing.share, 1)
+        normal, depth = normal * np.sign(depth), np.abs(depth)
+        closing = depth / (self.flinch_steps * STEP)
+        room = depth * share - closing * REACTION - 1.8 * self.flock.radius
         needed = closing**2 / (2 * np.maximum(room, 0.2 * self.flock.radius))
-        braking = normal * np.sign(depth) * needed * ramp(4 * needed / most_pull - 2)
-        return np.where(crossing.triangle >= 0, braking, self._sidesteps(body, start, end, height, time))
+        slid = end + normal * (depth * (1 - share) + self.flock.radius)
+        return normal * needed * ramp(4 * needed / most_pull - 2), slid
 
     def _sidesteps(self, body: Body, start: np.ndarray, end: np.ndarray, height: np.ndarray, time: int) -> np.ndarray:
         """One who would clear an edge by less than a wing shies from it, since any nudge would put it on the face."""
