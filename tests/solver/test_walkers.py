@@ -58,3 +58,9 @@ def test_they_cross_a_gorge_by_its_bridge():
 def test_with_no_bridge_they_stop_at_the_edge_and_it_says_why():
     flight, (x, _, z) = walked(BANKS, [18, 0, 0], 100)
     assert 5 < x.max() < 6 and z.min() > 0.39 and "cliffs" in flight.warnings[0]
+
+
+def test_they_do_not_squeeze_under_a_roof_that_is_lower_than_they_are():
+    plank = quad((8, -3, 0.6), (10, -3, 0.6), (10, 3, 0.6), (8, 3, 0.6))
+    flight, (x, y, _) = walked([ground(), plank], [18, 0, 0], 300)
+    assert not flight.alive[-1].any() and not ((np.abs(x - 9) < 1) & (np.abs(y) < 3)).any()

@@ -16,6 +16,7 @@ DEEPEST = 1000.0  # metres down to which ground is looked for
 # In radii.
 HIGHEST_STEP = 0.6
 FENCE_HEIGHT = 1.5
+HEADROOM = 2.5
 WIDEST_CRACK = 0.2
 MOST_PIECES = 400_000
 
@@ -49,11 +50,14 @@ def fenced(wall: Obstacle, floor: Obstacle, floors: Colliders, clock: Clock) -> 
     on, beyond = (floor_heights(floors.bodies, above + outward[:, edge] * side, 0) for side in (-0.05, 1))
     # An edge under other ground, such as the underside of a bridge, is not walked to.
     is_cliff = (np.abs(on - middle[2]) < 0.1 * radius) & ~(middle[2] - beyond < HIGHEST_STEP * radius)
+    # Where there is no room to walk under an edge, as near the foot of a ramp, its fence reaches down too.
+    skirt = (middle[2] - beyond < HEADROOM * radius) * (HEADROOM * radius)
 
-    joins = is_cliff[1:] & is_cliff[:-1] & (piece[1:] > 0)
+    joins = is_cliff[1:] & is_cliff[:-1] & (piece[1:] > 0) & (skirt[1:] == skirt[:-1])
     firsts, lasts = is_cliff & ~np.r_[False, joins], is_cliff & ~np.r_[joins, False]
     a, b = (start + along * (piece - 0.5))[:, firsts], (start + along * (piece + 1.5))[:, lasts]
-    posts = np.concatenate([a, b, b + UP * (FENCE_HEIGHT * radius), a + UP * (FENCE_HEIGHT * radius)], axis=1)
+    down, up = UP * skirt[firsts], UP * (FENCE_HEIGHT * radius)
+    posts = np.concatenate([a - down, b - down, b + up, a + up], axis=1)
     quads = np.arange(posts.shape[1]).reshape(4, -1).T + len(vertices)
     triangles = np.concatenate([wall.faces.corners.reshape(-1, 3), quads[:, :3], quads[:, [0, 2, 3]]])
     vertices = np.concatenate([vertices, pose.to_local(posts).T])
