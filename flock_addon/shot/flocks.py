@@ -219,6 +219,11 @@ class Flock(Section):
         """The room that a boid likes around it."""
         return self.spacing * self.span
 
+    @property
+    def huddling(self) -> float:
+        """By how many times its spacing is tighter than its species' own, from 1 to 2."""
+        return min(max(float(SPECIES[self.species].settings["spacing"]) / self.spacing, 1), 2)
+
     def girth(self, count: int) -> float:
         """About how far apart two of so many boids are when the flock is at ease."""
         return 1.15 * self.gap * count ** (1 / 3)

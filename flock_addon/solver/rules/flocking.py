@@ -60,7 +60,9 @@ def cohesion(view: View) -> np.ndarray:
     body[2] *= 1 + instincts.levelling
     # A stream on its way to a goal has no middle to go back to.
     rejoin = body * ((0.25 + edge) * view.gathering * (instincts.rejoin_pull * GRAVITY))
-    return inward * ((0.5 + edge) * view.sociability * (instincts.cohesion_pull * GRAVITY)) + rejoin
+    # Darting holds a swarm open, so less separation alone would not close it up.
+    pull = instincts.cohesion_pull * view.flock.huddling * GRAVITY
+    return inward * ((0.5 + edge) * view.sociability * pull) + rejoin
 
 
 def following(view: View) -> np.ndarray:
