@@ -99,3 +99,9 @@ def test_a_group_drawn_along_a_side_turns_inwards_at_the_corner(species, size):
 def test_range_keeps_them_near_home_until_there_is_a_goal():
     assert norm(fly(shot(flock(roam=8), frames=240)).positions - [0, 0, 5]).max() < 10
     assert not fly(shot(flock(roam=8), frames=240, goals=[{"location": [50, 0, 5]}])).alive[-1].any()
+
+
+def test_a_climbing_bird_turns_about_on_the_level_and_not_over_the_top():
+    climber = flock(emitter(1, direction=[1, 0, 0.4]), species="pigeon", weights={"wander": 0})
+    heading = direction(velocities(fly(shot(climber, goals=[{"location": [-500, 0, 5]}]))))[:, 0]
+    assert heading[-1, 0] < -0.8 and heading[:, 2].max() < heading[0, 2] + 0.01

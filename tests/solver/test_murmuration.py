@@ -58,18 +58,26 @@ def test_it_is_no_pancake_flying_laps(murmuration):
     assert turns.max() > 25 and turns.min() < -25
 
 
-def test_the_first_turn_starts_at_an_edge_and_sweeps_through():
-    flight = fly(shot(starlings(1500), frames=200))
+def first_turn(seed):
+    """The frame on which each bird joins it, and where all are when it begins."""
+    flight = fly(shot(starlings(1500), frames=200, seed=seed))
     x, y, _ = np.moveaxis(velocities(flight), -1, 0)
     has_turned = np.abs(np.degrees(np.arctan2(y, x))) > 30
+    has_turned[:20] = False  # the newborn are still dodging each other
     assert has_turned.any(axis=0).all()
     when = has_turned.argmax(axis=0)
-    places = flight.positions[when.min()] - flight.positions[when.min()].mean(axis=0)
-    first = places[when.argmin()]
-    assert (places @ first > first @ first).mean() < 0.1
-    # A front, and not a scatter: each turns about when its neighbour does, and the last long after the first.
-    assert np.ptp(when) > 12
-    assert np.abs(when - when[measures.gaps(places).argmin(axis=1)]).mean() < 0.12 * np.ptp(when)
+    places = flight.positions[np.sort(when)[15]]
+    return when, places - places.mean(axis=0)
+
+
+def test_the_first_turn_starts_at_an_edge_and_sweeps_through():
+    shares_beyond = []
+    for when, places in map(first_turn, (SEED, SEED + 1000, SEED + 2000)):
+        shares_beyond += [(places @ first > first @ first).mean() for first in places[when.argsort()[:30]]]
+        # A front, and not a scatter: each turns about when its neighbour does, and the last long after the first.
+        assert np.ptp(when) > 12
+        assert np.abs(when - when[measures.gaps(places).argmin(axis=1)]).mean() < 0.12 * np.ptp(when)
+    assert np.median(shares_beyond) < 0.1
 
 
 def test_banking_birds_make_bands_rather_than_noise(murmuration):

@@ -89,7 +89,8 @@ STAY = {"location": {1: [10, 0, 5], 150: [10, 0, 5], 151: [10, 9, 5]}, "radius":
 
 def test_a_hoverer_stops_and_slides_sideways_where_a_flyer_cannot():
     hoverer, flyer = (
-        fly(shot(flock(emitter(1), body=body, speed=4), frames=170, goals=[STAY])) for body in ("hoverer", "flyer")
+        fly(shot(flock(emitter(1), body=body, speed=4, weights={"wander": 0}), frames=170, goals=[STAY]))
+        for body in ("hoverer", "flyer")
     )
     assert norm(velocities(hoverer)[145]) < 0.5 and norm(velocities(flyer)).min() > 2
     assert abs(turned(hoverer.rotations[160, 0], NOSE) @ direction(velocities(hoverer)[160, 0])) < 0.7

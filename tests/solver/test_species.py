@@ -138,3 +138,9 @@ def test_a_falcon_hunts_whoever_is_there_and_ignores_their_goal():
     falcon = flock(emitter(1, (0, 0, 25)), species="falcon")
     flight = fly(shot(stream, unborn, falcon, frames=300, goals=[{"location": [60, 0, 10], "radius": 12}]))
     assert flight.alive[:, -1].all() and (flight.state[:, -1] == Activity.CHASING).mean() > 0.8
+
+
+def test_two_groups_of_pigeons_that_set_out_apart_become_one():
+    groups = [emitter(60, [0, 20 * side, 30], size=[6, 6, 3], direction=[side, 0, 0]) for side in (-1, 1)]
+    flight = fly(shot(flock(*groups, species="pigeon", speed=6, radius=0.2), frames=400))
+    assert measures.largest_group(flight.positions[-1]) > 0.95
