@@ -96,6 +96,12 @@ def test_a_group_drawn_along_a_side_turns_inwards_at_the_corner(species, size):
     assert (np.abs(flight.positions - [0, 0, 5]) > np.divide(size, 2)).any(axis=-1).mean() < 0.04
 
 
+def test_the_front_of_a_group_turns_at_a_side_while_the_rest_fly_on_towards_it():
+    column = flock(emitter(300, (-70, 0, 5), size=[60, 10, 6]), species="pigeon", restlessness=0)
+    volume = {"shape": "box", "size": [400, 400, 100], "location": [-200, 0, 5]}
+    assert fly(shot(column, frames=144, volumes=[volume])).positions[..., 0].max() < 2
+
+
 def test_range_keeps_them_near_home_until_there_is_a_goal():
     assert norm(fly(shot(flock(roam=8), frames=240)).positions - [0, 0, 5]).max() < 10
     assert not fly(shot(flock(roam=8), frames=240, goals=[{"location": [50, 0, 5]}])).alive[-1].any()

@@ -8,7 +8,7 @@ from ...spatial.vectors import dot, length, ramp, unit
 from ..bounds import Bounds
 from ..view import View
 
-SIDING = 5
+SIDING, MOST_SIDING = 5, 1.5
 
 
 def containment(view: View) -> np.ndarray | None:
@@ -24,9 +24,7 @@ def containment(view: View) -> np.ndarray | None:
     if not overshoot.any():
         return None
     if view.instincts.led_as in ("group", "formation"):
-        # A group that meets the edge head on must all turn the same way, so each sides with the rest.
-        siding = dot(view.perception.body_velocity + view.neighbours.mean(view.neighbours.relative_velocity), view.left)
-        inward = unit(inward + view.left * (siding * ramp(-dot(inward, view.heading)) * (SIDING / flock.speed)))
+        inward = unit(inward + _groups_side(view, inward) * ramp(-dot(inward, view.heading)))
     hold = bounds.hold(view.target)
     if view.target and np.any(hold):
         # One that is pressed against a side has already begun to turn into it, and must turn about the other way.
@@ -39,6 +37,16 @@ def containment(view: View) -> np.ndarray | None:
     defiance = ramp(-2 * dot(unit(view.target.direction), inward)) * view.target.commitment if view.target else 0
     pull = np.maximum(pull, 0.75 * hardest * ramp(15 * depth) * defiance)
     return turn * (pull * hold / np.maximum(length(turn), 0.7))
+
+
+def _groups_side(view: View, inward: np.ndarray) -> np.ndarray:
+    """Along the edge, the way that a group leans: one that meets it head on must all turn the same way.
+
+    The side is the edge's, not the boid's own. Else whoever began the turn would be called back by the rest.
+    """
+    near, along = view.neighbours, np.array([inward[1], -inward[0], 0 * inward[2]])
+    mates = 2 * view.boids.velocity + view.perception.body_velocity + near.mean(near.relative_velocity)
+    return along * (dot(mates, along) * (SIDING / view.flock.speed)).clip(-MOST_SIDING, MOST_SIDING)
 
 
 def _roomier_side(view: View, bounds: Bounds, turn_radius: float) -> np.ndarray:
