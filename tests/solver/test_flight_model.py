@@ -93,7 +93,7 @@ def test_a_volume_holds_them_against_a_goal_outside(shape):
 def test_a_group_drawn_along_a_side_turns_inwards_at_the_corner(species, size):
     volume = {"shape": "box", "size": size, "location": [0, 0, 5]}
     flight = fly(shot(flock(species=species), frames=400, volumes=[volume], goals=[{"location": [1000, 0, 5]}]))
-    assert (np.abs(flight.positions - [0, 0, 5]) > np.divide(size, 2)).any(axis=-1).mean() < 0.04
+    assert (np.abs(flight.positions - [0, 0, 5]) > np.divide(size, 2)).any(axis=-1).mean() < 0.025
 
 
 def test_the_front_of_a_group_turns_at_a_side_while_the_rest_fly_on_towards_it():

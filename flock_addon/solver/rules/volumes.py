@@ -23,13 +23,14 @@ def containment(view: View) -> np.ndarray | None:
     inward, overshoot = bounds.way_in(boids.position, boids.velocity * seconds, boids.emitter)
     if not overshoot.any():
         return None
-    if view.instincts.led_as in ("group", "formation"):
-        inward = unit(inward + _groups_side(view, inward) * ramp(-dot(inward, view.heading)))
     hold = bounds.hold(view.target)
+    aside = _groups_side(view, inward) if view.instincts.led_as in ("group", "formation") else None
     if view.target and np.any(hold):
         # One that is pressed against a side has already begun to turn into it, and must turn about the other way.
         roomier = _roomier_side(view, bounds, flock.speed**2 / hardest)
-        inward = unit(inward + view.left * (roomier * ramp(-dot(inward, view.heading))))
+        aside = view.left * roomier + (0 if aside is None else aside * (1 - np.abs(roomier)))
+    if aside is not None:
+        inward = unit(inward + aside * ramp(-dot(inward, view.heading)))
     turn = view.turn_towards(inward)
     depth = overshoot * (1.2 / (flock.speed * seconds))
     pull = np.minimum(depth / np.maximum(1 - depth, 0.05) * (4 * flock.speed / seconds), hardest)
