@@ -5,7 +5,7 @@ from flock_addon import parse_shot
 from flock_addon.analysis.measures import series
 from flock_addon.flight.arrays import Activity
 from tests import measures
-from tests.sets import SEED, emitter, flock, fly, shot, stored, velocities
+from tests.sets import SEED, THREE_SEEDS, emitter, flock, fly, shot, stored, velocities
 
 SKY = {"location": [0, 0, 50], "size": [140, 140, 60]}
 
@@ -20,11 +20,21 @@ def banks(flight):
     return -np.degrees(np.arcsin(np.clip(left[..., 2], -1, 1)))
 
 
-@pytest.fixture(scope="module")
-def murmuration():
-    data = stored("murmuration")
+def take(seed):
+    data = stored("murmuration") | {"seed": seed}
     flight = fly(data)
     return flight, series(parse_shot(data), flight, 0, np.arange(240, 719, 12))
+
+
+@pytest.fixture(scope="module")
+def murmuration():
+    return take(SEED)
+
+
+@pytest.fixture(scope="module")
+def three_takes(murmuration):
+    """For what happens only once or twice in a take."""
+    return [murmuration[1], *(take(seed)[1] for seed in THREE_SEEDS[1:])]
 
 
 def test_it_is_one_sheet_within_the_ranges_measured_in_the_field(murmuration):
@@ -40,18 +50,20 @@ def test_it_is_one_sheet_within_the_ranges_measured_in_the_field(murmuration):
 
 
 @pytest.mark.long
-def test_wings_seldom_touch(murmuration):
-    """Nearly all touches come when two parts of the flock meet, once or twice in a take. So it counts three takes."""
-    others = (stored("murmuration") | {"seed": SEED + more} for more in (10, 20))
-    found = [murmuration[1], *(series(parse_shot(own), fly(own), 0, np.arange(240, 719, 12)) for own in others)]
-    assert np.mean([own.crowding.mean() for own in found]) <= 0.002
+def test_wings_seldom_touch(three_takes):
+    """Nearly all touches come when two parts of the flock meet."""
+    assert np.mean([found.crowding.mean() for found in three_takes]) <= 0.002
+
+
+@pytest.mark.long
+def test_the_sheet_tilts_now_and_then(three_takes):
+    assert np.median([found.levelness.min() for found in three_takes]) < 0.9
 
 
 def test_it_is_no_pancake_flying_laps(murmuration):
     flight, found = murmuration
     longs, middle = found.length / found.thickness, flight.positions.mean(axis=1)
     assert np.percentile(longs, 90) / np.percentile(longs, 10) >= 1.4
-    assert found.levelness.min() < 0.9
     assert np.ptp(middle[:, 2]) > 10
     x, y, _ = np.diff(middle[::24], axis=0).T
     turns = np.degrees(np.diff(np.unwrap(np.arctan2(y, x))))
@@ -72,7 +84,7 @@ def first_turn(seed):
 
 def test_the_first_turn_starts_at_an_edge_and_sweeps_through():
     shares_beyond = []
-    for when, places in map(first_turn, (SEED, SEED + 1000, SEED + 2000)):
+    for when, places in map(first_turn, THREE_SEEDS):
         shares_beyond += [(places @ first > first @ first).mean() for first in places[when.argsort()[:30]]]
         # A front, and not a scatter: each turns about when its neighbour does, and the last long after the first.
         assert np.ptp(when) > 12

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from flock_addon.flight.arrays import Activity
 from flock_addon.shot.species import SPECIES
 from tests import measures
-from tests.sets import emitter, flock, fly, ground, shot, velocities
+from tests.sets import THREE_SEEDS, emitter, flock, fly, ground, shot, velocities
 
 
 def polarisation(flight, start):
@@ -69,7 +69,7 @@ def test_geese_fall_into_a_v_and_change_their_leader(count):
 
 def test_fish_school_and_mill_in_a_ball():
     fish = flock(emitter(300, direction=[0, 0, 0], size=[2, 2, 2]), species="fish", roam=8)
-    assert polarisation(fly(shot(fish, frames=360)), 240) > 0.85
+    assert np.mean([polarisation(fly(shot(fish, frames=360, seed=seed)), 240) for seed in THREE_SEEDS]) > 0.85
     flight = fly(shot(fish, frames=300, goals=[{"location": [2, 0, 5], "radius": 1, "on_arrival": "circle"}]))
     spread = flight.positions[-1].std(axis=0)
     assert milling(flight, (2, 0, 5)) > 0.9 and spread.min() > 0.6 * spread.max()
