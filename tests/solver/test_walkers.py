@@ -1,9 +1,10 @@
 """Herds on the ground."""
 
 import numpy as np
+import pytest
 
 from tests.measures import crossings, gaps, norm
-from tests.sets import box, emitter, flock, fly, ground, quad, shot, wall
+from tests.sets import SEED, box, emitter, flock, fly, ground, quad, shot, wall
 
 
 def herd(count=12, at=(0, 0, 1), size=5, direction=(1, 0, 0), **more):
@@ -11,8 +12,9 @@ def herd(count=12, at=(0, 0, 1), size=5, direction=(1, 0, 0), **more):
     return flock(pen, species="pigeon", body="walker", **{"speed": 4, "radius": 0.4} | more)
 
 
-def walked(obstacles, goal, frames, walkers=None):
-    flight = fly(shot(walkers or herd(), frames=frames, obstacles=obstacles, goals=[{"location": goal, "radius": 2}]))
+def walked(obstacles, goal, frames, walkers=None, seed=SEED):
+    goals = [{"location": goal, "radius": 2}]
+    flight = fly(shot(walkers or herd(), frames=frames, seed=seed, obstacles=obstacles, goals=goals))
     assert not crossings(flight, obstacles)
     return flight, flight.positions[flight.alive].T
 
@@ -41,9 +43,10 @@ def test_they_leave_a_pen_step_over_a_kerb_and_queue_at_a_gate():
     assert (np.concatenate(nearest[24:]) < 0.7).mean() < 0.01
 
 
-def test_they_climb_the_ramp_to_a_terrace():
+@pytest.mark.parametrize("seed", sorted({SEED, 2}))  # on 2, one is stopped by the very end of the ramp's side
+def test_they_climb_the_ramp_to_a_terrace(seed):
     ramp = quad((8, -11, 0), (12, -11, 0), (12, -4, 2), (8, -4, 2))
-    flight, (x, y, z) = walked([ground(), box((6, -4, 0), (16, 4, 2)), ramp], [10, 1, 2], 400)
+    flight, (x, y, z) = walked([ground(), box((6, -4, 0), (16, 4, 2)), ramp], [10, 1, 2], 400, seed=seed)
     assert not flight.alive[-1].any() and np.allclose(z[(x > 6) & (y > -3) & (y < 4) & (x < 16)], 2.4, atol=0.01)
 
 

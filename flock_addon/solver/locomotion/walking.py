@@ -37,6 +37,10 @@ def walk(view: View, effort: np.ndarray, wish: np.ndarray) -> Moved:
         pivots |= view.avoidance.care > 0.3
     rate = np.where(pivots, np.float32(0.7 * math.radians(flock.turn_rate)), rate)
     turn = capped((effort - heading * thrust) / np.maximum(speed, 0.5 * flock.speed), rate)
+    if view.avoidance:
+        # Pressed to the end of a wall, it would else be turned off the free line as fast as it turns onto it.
+        is_stuck = (speed < STANDSTILL * flock.speed) & (view.avoidance.care > 0.9) & view.avoidance.escape.any(axis=0)
+        turn = np.where(is_stuck, capped(view.turn_towards(view.avoidance.escape) / STEP, rate), turn)
     heading = unit(heading + turn * STEP)
     velocity = heading * new_speed
     rotation, roll = oriented(boids, unit(heading + UP * boids[FOOTING].slope), UP, 1.2 * flock.turn_rate)
