@@ -14,7 +14,7 @@ from .clean_profile import install_in_clean_profile
 
 # Frames.
 STILLS = {
-    "murmuration": 45,
+    "murmuration": 290,
     "million": 100,
     "night_street": 100,
     "cave": 220,
@@ -22,7 +22,7 @@ STILLS = {
     "geese": 100,
     "title": 390,
 }
-ANIMATED = {"murmuration": range(11, 251, 2), "belfry": range(1, 241)}
+ANIMATED = {"murmuration": range(111, 351, 2), "belfry": range(1, 241)}
 STILL_SETS = {"belfry"}  # where only the flock moves, and nothing mirrors it
 MOST_STILL_BYTES, MOST_ANIMATED_BYTES = 245_000, 2_450_000
 FILM_SIZE, FILM_MARGIN = (640, 360), 12  # pixels; the margin is for wings and blur
