@@ -72,25 +72,25 @@ class Rows:
         self.state = np.zeros(len(cast.flock), np.uint8)
 
     def update(self, frame: Frame) -> None:
-        is_all = len(frame.columns) == len(self.alive)
-        if is_all and (frame.columns[1:] > frame.columns[:-1]).all():
-            # Axis by axis, as the solver holds them: numpy is slow over short rows.
-            before, now = self.rotations.T, frame.rotations.T.astype(np.float32, copy=False)
-            if (is_opposed := np.add.reduce(before.copy() * now) < 0).any():
-                now = np.where(is_opposed, -now, now)
-            for rows, new in ((before, now), (self.positions.T, frame.positions.T)):
-                for axis, values in enumerate(new):
-                    rows[axis] = values
-            self.state[:], self.alive[:] = frame.activities, True
-            return
-        rotations = np.array(frame.rotations, np.float32, order="C")
-        agreement = (self.rotations.take(frame.columns, axis=0) * rotations).T
-        rotations[agreement[0] + agreement[1] + agreement[2] + agreement[3] < 0] *= -1
-        _whole_rows(self.positions)[frame.columns] = _whole_rows(np.ascontiguousarray(frame.positions))
-        _whole_rows(self.rotations)[frame.columns] = _whole_rows(rotations)
-        self.state[frame.columns] = frame.activities
-        self.alive[:] = False
-        self.alive[frame.columns] = True
+        """It works axis by axis, as the solver holds them: numpy is slow over short rows."""
+        columns, positions, rotations = frame.columns, frame.positions.T, frame.rotations.T
+        at: slice | np.ndarray = slice(None)
+        if len(columns) < len(self.alive) or np.count_nonzero(columns[1:] < columns[:-1]):
+            at = columns.astype(np.intp)
+            self.alive[:] = False
+        before = (self.rotations if isinstance(at, slice) else self.rotations.take(at, axis=0)).T
+        agreement = (
+            before[0] * rotations[0] + before[1] * rotations[1] + before[2] * rotations[2] + before[3] * rotations[3]
+        )
+        if np.count_nonzero(agreement < 0):
+            rotations = rotations * np.where(agreement < 0, np.float32(-1), np.float32(1))
+        for rows, new in ((self.rotations, rotations), (self.positions, positions)):
+            packed = rows if isinstance(at, slice) else np.empty(new.shape[::-1], np.float32)
+            for axis, values in enumerate(new):
+                packed[:, axis] = values
+            if packed is not rows:
+                _whole_rows(rows)[at] = _whole_rows(packed)
+        self.state[at], self.alive[at] = frame.activities, True
 
 
 def _whole_rows(array: np.ndarray) -> np.ndarray:

@@ -210,16 +210,16 @@ class Flock(Section):
         """Walkers have none, since nothing would keep them on the ground."""
         return 0 if self.abilities.on_ground else self.count * self.followers
 
-    @property
+    @cached_property
     def span(self) -> float:
         return 2 * self.radius
 
-    @property
+    @cached_property
     def gap(self) -> float:
         """The room that a boid likes around it."""
         return self.spacing * self.span
 
-    @property
+    @cached_property
     def huddling(self) -> float:
         """By how many times its spacing is tighter than its species' own, from 1 to 2."""
         return min(max(float(SPECIES[self.species].settings["spacing"]) / self.spacing, 1), 2)
@@ -228,7 +228,7 @@ class Flock(Section):
         """About how far apart two of so many boids are when the flock is at ease."""
         return 1.15 * self.gap * count ** (1 / 3)
 
-    @property
+    @cached_property
     def abilities(self) -> Body:
         return BODIES[self.body]
 

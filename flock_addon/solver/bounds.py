@@ -63,7 +63,7 @@ class Bounds:
         if self.homes is not None:
             position = position - self.homes.take(emitter, axis=1)
         inward, overshoot = self.spaces[0].way_in(position, stride, self.span)
-        for space in self.spaces[1:] if overshoot.any() else ():
+        for space in self.spaces[1:] if len(self.spaces) > 1 and overshoot.any() else ():
             other, beyond = space.way_in(position, stride, self.span)
             inward, overshoot = np.where(beyond < overshoot, other, inward), np.minimum(beyond, overshoot)
         return inward, overshoot

@@ -1,5 +1,6 @@
 """What each boid knows of its flockmates."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -29,7 +30,9 @@ STRANGER_SHARE = 0.15  # of that, by which a glimpse of one bound elsewhere fade
 class Perception(Attributes):
     neighbours: np.ndarray = attribute(np.int32, is_index=True)  # a row for each; its own where there is nobody
     search_radius: np.ndarray = attribute(np.float32)
-    staleness: np.ndarray = attribute(np.float32, first=np.inf)  # how far those round it have moved since it searched
+    staleness: np.ndarray = attribute(
+        np.float32, first=np.inf
+    )  # how far those round it will have moved since it searched
     glimpsed: np.ndarray = attribute(np.int32, is_index=True)  # the flockmate that it last glimpsed
     body_offset: np.ndarray = attribute(np.float32, 3)  # running mean of the offsets to far flockmates
     body_distance: np.ndarray = attribute(np.float32)  # of their distances
@@ -53,10 +56,8 @@ def bound_apart(boids: Boids, who: np.ndarray | slice, others: np.ndarray) -> np
     return (own != theirs) & (np.minimum(own, theirs) != NOWHERE)
 
 
-def _stirring(boids: Boids, points: np.ndarray, flock: Flock, rng: Rng, step: int) -> np.ndarray | float:
+def _stirring(boids: Boids, points: np.ndarray, flock: Flock, rng: Rng, step: int) -> np.ndarray:
     """About how far those round each boid move against it from one look to the next."""
-    if len(boids) <= FEW:
-        return np.inf
     velocity = boids.velocity
     squared = dot(velocity, velocity)
     cell, _ = cells_of(points, STIRRING_GAPS * flock.gap, rng, step)
@@ -65,27 +66,37 @@ def _stirring(boids: Boids, points: np.ndarray, flock: Flock, rng: Rng, step: in
     return np.sqrt(apart) * (LOOK_STEPS * STEP)
 
 
+def _searched(boids: Boids, points: np.ndarray, sight: Sight, is_stale: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Everybody's neighbours, and how far to search next time."""
+    known, own = boids[PERCEPTION], np.arange(len(boids), dtype=np.int32)
+    soon = points + boids.velocity * LEAD_SECONDS if len(boids) > FEW else points
+    found = nearest_in_view(soon, boids.heading, sight, known.search_radius, is_stale)
+    neighbours = known.neighbours + (found - known.neighbours) * is_stale
+    furthest = length(soon.take(neighbours[-1], axis=1) - soon)
+    widened = np.minimum(known.search_radius * (1 + np.float32(0.25) * is_stale), sight.distance)
+    widened[neighbours[-1 - sight.spare] == own] = sight.distance
+    return neighbours, np.where(neighbours[-1] == own, widened, furthest * 1.15)
+
+
 def look_around(boids: Boids, points: np.ndarray, flock: Flock, rng: Rng, step: int, leader_weight: float) -> Boids:
     """Finds the nearest neighbours afresh if they may have changed, and glimpses one flockmate, however far."""
-    known, heading, own = boids[PERCEPTION], boids.heading, np.arange(len(boids))
-    cosine = float(np.cos(np.radians(flock.view_angle / 2)))
-    # One who follows keeps its leader within its view angle, and must look about to find one.
-    cosine += min(GLANCE - cosine, 0) * float(faded(leader_weight))
+    known, heading = boids[PERCEPTION], boids.heading
+    cosine = math.cos(math.radians(flock.view_angle / 2))
+    if leader_weight:  # one who follows keeps its leader within its view angle, and must look about to find one
+        cosine += min(GLANCE - cosine, 0) * float(faded(leader_weight))
     sight = Sight(flock.neighbours, flock.view_distance * flock.span, cosine, spare=flock.neighbours * 3 // 7)
-    neighbours, staleness = known.neighbours, known.staleness + _stirring(boids, points, flock, rng, step)
     # A search for a few costs nearly as much as one for many. So most wait for every other look, and go early.
-    is_usual = step % (2 * LOOK_STEPS) == 0
-    is_stale = staleness > known.search_radius * (STALE if is_usual else OVERDUE)
-    soon = points + boids.velocity * LEAD_SECONDS if len(boids) > FEW else points
-    if is_stale.any():
-        found = nearest_in_view(soon, heading, sight, known.search_radius, is_stale)
-        neighbours, staleness = np.where(is_stale, found, neighbours), np.where(is_stale, np.float32(0), staleness)
-    furthest = length(soon.take(neighbours[-1], axis=1) - soon)
-    widened = known.search_radius * (1 + np.float32(0.25) * is_stale)
-    widened = np.where(neighbours[-1 - sight.spare] == own, np.float32(sight.distance), widened)
-    search_radius = np.where(neighbours[-1] == own, np.minimum(widened, sight.distance), furthest * 1.15)
+    is_usual, neighbours, search_radius = step % (2 * LOOK_STEPS) == 0, known.neighbours, known.search_radius
+    if len(boids) <= FEW:
+        is_stale, staleness = np.ones(len(boids), bool), np.zeros(len(boids), np.float32)
+    else:
+        stirring = _stirring(boids, points, flock, rng, step) if is_usual else np.float32(0)
+        is_stale = known.staleness + stirring > search_radius * (STALE if is_usual else OVERDUE)
+        staleness = np.where(is_stale, stirring, known.staleness + 2 * stirring)
+    if is_usual or np.count_nonzero(is_stale):
+        neighbours, search_radius = _searched(boids, points, sight, is_stale)
 
-    other = (rng.uniform(boids.ids, f"glimpse {step}")[0] * (len(boids) - 0.5)).astype(np.int32)
+    other = (rng.uniform(boids.ids, "glimpse", step=step)[0] * (len(boids) - 0.5)).astype(np.int32)
     offset = points.take(other, axis=1, mode="clip") - points
     distance = length(offset)
     seen = (distance <= flock.rejoin_distance * flock.span) & (dot(offset, heading) >= sight.cosine * distance)

@@ -6,7 +6,7 @@ from typing import Protocol, Self
 
 import numpy as np
 
-from ..spatial.vectors import TINY, dot, length, unit
+from ..spatial.vectors import TINY, clipped, dot, length, unit
 from .clock import Pose
 
 CORE = np.array([[0.75], [0.75], [0.55]])
@@ -44,20 +44,17 @@ class Solid:
         half = (self.half_size - np.minimum(self.half_size * 0.3, WING_ROOM * span)).astype(np.float32)
         here = self.pose.to_local(position).astype(np.float32)
         there = here + self.pose.unturned(stride).astype(np.float32, copy=False)
-        if (
-            self.is_box
-            and (np.maximum(np.abs(here), np.abs(there)).max(axis=1, keepdims=True, initial=0) <= half).all()
-        ):
+        if self.is_box and not np.count_nonzero(np.maximum(np.abs(here), np.abs(there)) > half):
             return here, np.zeros(here.shape[1], np.float32)
         excess = self._excess(there, half) + 2 * self._excess(here, half)
         overshoot = length(excess)
-        if not overshoot.any():
+        if not np.count_nonzero(overshoot > 0):
             return excess, overshoot
         return self.pose.turned(back_in(excess, overshoot, here)), overshoot
 
     def _excess(self, point: np.ndarray, half: np.ndarray) -> np.ndarray:
         if self.is_box:
-            return point - np.minimum(np.maximum(point, -half), half)
+            return point - clipped(point, -half, half)
         scaled = point / half
         radius, slope = length(scaled), scaled / half
         return slope * (np.maximum(radius - 1, 0) * radius / (dot(slope, slope) + TINY**2))

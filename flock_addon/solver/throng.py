@@ -9,7 +9,7 @@ from .rng import Rng
 
 def cells_of(points: np.ndarray, width: float, rng: Rng, step: int) -> tuple[np.ndarray, np.ndarray]:
     """Each point's cell, and its place in that. The cells shift at each look, so none leaves a mark on the flock."""
-    scaled = points * np.float32(1 / width) + rng.shared(f"throng {step}", 3)
+    scaled = points * np.float32(1 / width) + rng.shared("throng", 3, step)
     corner = np.floor(scaled)
     # The numbers repeat: far cells that share one only blur each other.
     side = 16 if points.shape[1] < 30_000 else 32
@@ -18,5 +18,5 @@ def cells_of(points: np.ndarray, width: float, rng: Rng, step: int) -> tuple[np.
 
 
 def cell_means(cell: np.ndarray, rows: Iterable[np.ndarray]) -> np.ndarray:
-    totals = np.array([np.bincount(cell, row) for row in rows], np.float32)
-    return (totals / np.maximum(np.bincount(cell), 1).astype(np.float32)).take(cell, axis=1, mode="clip")
+    totals, counts = np.array([np.bincount(cell, row) for row in rows], np.float32), np.bincount(cell)
+    return totals.take(cell, axis=1, mode="clip") / counts.take(cell).astype(np.float32)

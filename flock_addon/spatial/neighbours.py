@@ -1,7 +1,7 @@
 """The nearest few points in view of each point: arrays in, arrays out.
 
 Each point searches a ball about as wide as its answer was last time, and widens it until the ball holds enough.
-Balls of like size share a grid of upright columns sorted by height, so the work follows neither density nor extent.
+Among many points, balls of like size share a grid of columns, so the work follows neither density nor extent.
 """
 
 from dataclasses import dataclass
@@ -10,15 +10,13 @@ from functools import partial
 import numpy as np
 
 from ..parallel import blocks, run_all
-from .vectors import dot
+from .candidates import AllPairs, Columns, Index, Slabs
+from .vectors import clipped, dot
 
 WIDENING = 2.5  # from one grid's columns to the next's
-FEW_PAIRS = 12_000  # up to here, trying every pair is quicker than building a grid
-MOST_IN_COLUMN = 64  # a fuller stretch of column is sampled: the bound on cost, and the only inexactness
-SEARCH_BLOCK = 4096  # the sort key has room for no more
-HEIGHT_STEPS = 16  # in a column's width
-HEIGHT_BITS, COLUMN_BITS = 30, 16
-AROUND = np.array([[-1], [0], [1]])
+FEW_PAIRS, FEW_ASKERS = 4000, 3  # up to either, trying every pair is quickest
+FEW_POINTS = 3000  # up to here, slabs are quicker than columns
+SEARCH_BLOCK, MOST_PAIRS = 4096, 2**21  # the sort key has room for no more
 
 
 @dataclass(frozen=True)
@@ -41,27 +39,42 @@ def nearest_in_view(
 
     `guess` is a likely distance to the furthest of them. Only `askers` look, and only at the first `among` points.
     """
-    size = points.shape[1]
+    size, sought, furthest = points.shape[1], points[:, :among], np.float32(sight.distance)
     found = np.arange(size, dtype=np.int32)[None].repeat(sight.count, axis=0)
-    radius = np.minimum(np.maximum(guess, sight.distance / 1000), sight.distance).astype(np.float32)
-    waiting = np.ones(size, bool) if askers is None else askers.copy()
-    for width in _widths(radius[waiting], sight.distance) if np.count_nonzero(waiting) else ():
-        due = waiting & (radius <= width)
-        if not (count := np.count_nonzero(due)):
+    radius = clipped(guess, furthest / 1000, furthest).astype(np.float32)
+    waiting = np.arange(size) if askers is None else askers.nonzero()[0]
+    if not len(waiting) or not sought.shape[1]:
+        return found
+
+    def search(index: Index, ids: np.ndarray, most: int) -> np.ndarray:
+        """Gives those who must look further."""
+        rank = partial(_rank, index, points=points, headings=headings, radius=radius, sight=sight, found=found)
+        run_all(rank, [ids[block] for block in blocks(len(ids), most)])
+        return ids[(found[-1 - sight.spare].take(ids) == ids) & (radius.take(ids) < furthest)]
+
+    if sought.shape[1] <= FEW_POINTS:
+        usual = float(np.add.reduce(radius.take(waiting))) / len(waiting)
+        index = AllPairs(sought) if _are_few(len(waiting), sought) else Slabs(sought, usual)
+        while len(waiting := search(index, waiting, min(MOST_PAIRS // sought.shape[1], SEARCH_BLOCK))):
+            radius[waiting] = np.minimum(radius[waiting] * WIDENING, furthest)
+        return found
+    for width in _widths(radius[waiting], sight.distance):
+        is_due = radius.take(waiting) <= width
+        if not len(due := waiting[is_due]):
             continue
-        sought = points[:, :among]
-        if count * sought.shape[1] <= FEW_PAIRS:
-            grid, radius[due] = _Crowd(sought), np.minimum(radius[due] * 2, sight.distance)
+        if _are_few(len(due), sought):
+            failed = search(AllPairs(sought), due, SEARCH_BLOCK)
         else:
-            grid = _Grid(sought, float(width))
-        ids = grid.order[due[grid.order]] if among is None else np.flatnonzero(due)
-        search = partial(grid.search, points=points, headings=headings, radius=radius, sight=sight, found=found)
-        run_all(search, [ids[block] for block in blocks(len(ids), SEARCH_BLOCK)])
-        waiting &= ~due | ((found[-1 - sight.spare] == np.arange(size)) & (radius < np.float32(sight.distance)))
-        if not np.count_nonzero(waiting):
-            break
-        radius = np.where(due, np.minimum(np.maximum(radius * 1.6, width * 1.1), np.float32(sight.distance)), radius)
+            columns = Columns(sought, float(width))
+            failed = search(columns, columns.in_order(due, size), SEARCH_BLOCK)
+        radius[failed] = np.minimum(np.maximum(radius[failed] * 1.6, width * 1.1), furthest)
+        waiting = np.concatenate([waiting[~is_due], failed])
     return found
+
+
+def _are_few(askers: int, sought: np.ndarray) -> bool:
+    pairs = askers * sought.shape[1]
+    return pairs <= (MOST_PAIRS if askers <= FEW_ASKERS else FEW_PAIRS)
 
 
 def _widths(radius: np.ndarray, most: float) -> list[np.float32]:
@@ -74,88 +87,48 @@ def _widths(radius: np.ndarray, most: float) -> list[np.float32]:
     return [np.float32(width) for width in rungs if least <= width < most] + [np.float32(most)] * 2
 
 
-def _column_key(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Far-apart columns may share a key, which only adds candidates that the distance test drops."""
-    mask = 2**COLUMN_BITS - 1
-    return ((x & mask) << (COLUMN_BITS + HEIGHT_BITS)) + ((y & mask) << HEIGHT_BITS)
+def _rank(
+    index: Index,
+    ids: np.ndarray,
+    points: np.ndarray,
+    headings: np.ndarray,
+    radius: np.ndarray,
+    sight: Sight,
+    found: np.ndarray,
+) -> None:
+    """Fills `found` for these points."""
+    own, radius = points.take(ids, axis=1), radius.take(ids)
+    asker, other = index.candidates(own, radius)
+    offset = index.points.take(other, axis=1, mode="clip")
+    offset -= own.take(asker, axis=1, mode="clip")
+    squared = dot(offset, offset)
+    near = (squared <= (radius * radius).take(asker, mode="clip")).nonzero()[0]
+    asker, other, squared = asker.take(near), index.order.take(other.take(near)), squared.take(near)
+    seen = other != ids.take(asker)
+    if sight.cosine > -1:
+        facing = headings.take(ids, axis=1).take(asker, axis=1, mode="clip")
+        seen &= dot(offset.take(near, axis=1, mode="clip"), facing) >= sight.cosine * np.sqrt(squared)
+    # One sort of unique keys ranks by asker, then distance (a positive float's bits rise with it), then slot.
+    slots = seen.nonzero()[0]
+    if not len(slots):
+        return
+    asker = asker.take(slots).astype(np.int64, copy=False)  # numpy 1 on Windows counts in 32 bits
+    ranked = (squared.take(slots).view(np.int32) >> 2).astype(np.int64) << 22
+    ranked |= asker << 51
+    ranked |= slots
+    ranked.sort()
+    counts = np.bincount(asker, minlength=len(ids))
+    rank = np.arange(sight.count)[:, None]
+    picks = ranked.take(counts.cumsum() - counts + rank, mode="clip") & (2**22 - 1)
+    for row, nearest in zip(found, np.where(rank < counts, other.take(picks), ids).astype(np.int32), strict=True):
+        row[ids] = nearest
 
 
-class _Crowd:
-    """Tries every pair."""
-
-    def __init__(self, points: np.ndarray) -> None:
-        self.order, self.points = np.arange(points.shape[1]), points
-
-    def _candidates(self, own: np.ndarray, radius: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return np.repeat(np.arange(len(radius)), len(self.order)), np.tile(self.order, len(radius))
-
-    def search(
-        self,
-        ids: np.ndarray,
-        points: np.ndarray,
-        headings: np.ndarray,
-        radius: np.ndarray,
-        sight: Sight,
-        found: np.ndarray,
-    ) -> None:
-        """Fills `found` for these points."""
-        own = points.take(ids, axis=1)
-        asker, other = self._candidates(own, radius[ids])
-        offset = self.points.take(other, axis=1, mode="clip")
-        offset -= own.take(asker, axis=1, mode="clip")
-        squared = dot(offset, offset)
-        near = np.flatnonzero(squared <= (radius[ids] ** 2).take(asker, mode="clip"))
-        asker, other, squared = asker.take(near), self.order.take(other.take(near)), squared.take(near)
-        seen = other != ids[asker]
-        if sight.cosine > -1:
-            ahead = dot(
-                offset.take(near, axis=1, mode="clip"), headings.take(ids, axis=1).take(asker, axis=1, mode="clip")
-            )
-            seen &= ahead >= sight.cosine * np.sqrt(squared)
-        # One sort of unique keys ranks by asker, then distance (a positive float's bits rise with it), then slot.
-        slots = np.flatnonzero(seen)
-        asker = asker[slots].astype(np.int64, copy=False)  # numpy 1 on Windows counts in 32 bits
-        ranked = np.sort((asker << 51) | (squared[slots].view(np.int32).astype(np.int64) << 20 >> 22 << 22) | slots)
-        counts = np.bincount(asker, minlength=len(ids))
-        rank = np.arange(sight.count)[:, None]
-        if len(ranked):
-            picks = ranked.take(np.cumsum(counts) - counts + rank, mode="clip") & (2**22 - 1)
-            found[:, ids] = np.where(rank < counts, other[picks], ids)
-
-
-class _Grid(_Crowd):
-    """Tries only the pairs in nearby stretches of column."""
-
-    def __init__(self, points: np.ndarray, width: float) -> None:
-        self.width = width
-        column = np.floor(points[:2] / np.float32(width)).astype(np.int64)
-        keys = _column_key(column[0], column[1]) + self._height_key(points[2])
-        self.order = np.argsort(keys, kind="stable")
-        self.keys = keys[self.order]
-        self.points = points.take(self.order, axis=1)
-
-    def _height_key(self, z: np.ndarray) -> np.ndarray:
-        half = 2 ** (HEIGHT_BITS - 1)
-        steps = np.floor(z * np.float32(HEIGHT_STEPS / self.width))
-        return np.minimum(np.maximum(steps, -half / 2), half / 2).astype(np.int64) + half
-
-    def _candidates(self, own: np.ndarray, radius: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Pairs of asker and grid place, from the stretch that each ball cuts from the nine columns round it."""
-        scaled = own[:2] / np.float32(self.width)
-        column = np.floor(scaled)
-        inside = (scaled - column) * self.width
-        gap = np.array([inside, np.zeros_like(inside), self.width - inside]) ** 2
-        left = ((radius * 1.001) ** 2 - gap[:, None, 0] - gap[None, :, 1]).ravel()
-        cut = np.flatnonzero(left >= 0)
-        asker = cut % len(radius)
-        x, y = column.astype(np.int64)
-        keys = _column_key((x + AROUND)[:, None], (y + AROUND)[None]).ravel()[cut]
-        height, half = own[2].take(asker), np.sqrt(left[cut])
-        starts = self.keys.searchsorted(keys + self._height_key(height - half))
-        counts = self.keys.searchsorted(keys + self._height_key(height + half), side="right") - starts
-        taken = np.minimum(counts, MOST_IN_COLUMN)
-        starts += ((counts - taken) >> 1) - (np.cumsum(taken) - taken)
-        return asker.repeat(taken), starts.repeat(taken) + np.arange(taken.sum())
+def clear_of(points: np.ndarray, others: np.ndarray, gap: float) -> np.ndarray:
+    """Which points have none of the others within the gap."""
+    both, count = np.concatenate([others, points], axis=1), others.shape[1]
+    both, own = (both - both[:, :1]).astype(np.float32), np.arange(both.shape[1])
+    return (nearest_in_view(both, both, Sight(1, gap), np.full(len(own), gap), own >= count, count)[0] == own)[count:]
 
 
 def apart(tried: np.ndarray, living: np.ndarray, gap: float) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Arrays of vectors with x, y and z on the first axis, where numpy is fastest."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 GRAVITY = 9.81
 TINY = 1e-9
@@ -47,8 +48,12 @@ def capped(a: np.ndarray, most: np.ndarray | float) -> np.ndarray:
     return a * (most / np.maximum(length(a), most + TINY))
 
 
+def clipped(value: np.ndarray, low: ArrayLike, high: ArrayLike) -> np.ndarray:
+    """np.clip costs several times as much on small arrays."""
+    return np.minimum(np.maximum(value, low), high)
+
+
 def ramp(value: np.ndarray | float) -> np.ndarray:
-    """Clipped to 0..1; np.clip costs several times as much on small arrays."""
     return np.minimum(np.maximum(value, 0), 1)
 
 
@@ -68,22 +73,24 @@ def nearest_approach(start: np.ndarray, stride: np.ndarray) -> np.ndarray:
 
 def level_left(heading: np.ndarray) -> np.ndarray:
     """The level unit vector to the left of a heading; +Y for a vertical one."""
-    x, y = heading[:2]
-    flat = hypot(x, y)
-    if flat.size and flat.min() < 1e-6:
-        x = x + (flat < 1e-6)
-        flat = hypot(x, y)
-    left = np.zeros_like(heading, dtype=flat.dtype)
-    left[0], left[1] = y / -flat, x / flat
+    x, y, flat = _level(heading)
+    left = np.zeros(heading.shape, flat.dtype)
+    left[0], left[1] = -y, x
     return left
+
+
+def _level(heading: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Its direction on the level, and its length there."""
+    x, y = heading[0] + 1e-12, heading[1]
+    flat = hypot(x, y)
+    return x / flat, y / flat, flat
 
 
 def axes_of(heading: np.ndarray) -> np.ndarray:
     """Ahead, left and up, for a unit heading with level wings."""
-    axes = np.empty((3, *heading.shape), heading.dtype)
-    axes[0], axes[1] = heading, level_left(heading)
-    (x, y, z), (left_x, left_y, _) = axes[:2]
-    axes[2, 0], axes[2, 1], axes[2, 2] = -z * left_y, z * left_x, x * left_y - y * left_x
+    axes, (x, y, flat), down = np.zeros((3, *heading.shape), heading.dtype), _level(heading), -heading[2]
+    axes[0], axes[1, 0], axes[1, 1] = heading, -y, x
+    axes[2, 0], axes[2, 1], axes[2, 2] = down * x, down * y, flat
     return axes
 
 

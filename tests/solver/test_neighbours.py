@@ -1,10 +1,12 @@
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from flock_addon.solver import perception
-from flock_addon.spatial import neighbours
+from flock_addon.spatial import candidates, neighbours
 from flock_addon.spatial.neighbours import Sight, nearest_in_view
 from tests.measures import direction, gaps
 from tests.sets import emitter, flock, fly, shot
@@ -25,14 +27,16 @@ LAYOUTS = {
     st.integers(1, 9),
     st.floats(0.5, 4),
     st.sampled_from([60, 180, 300, 360]),
+    st.sampled_from([0, neighbours.FEW_POINTS]),
 )
-def test_matches_brute_force(seed, count, layout, wanted, distance, angle):
+def test_matches_brute_force(seed, count, layout, wanted, distance, angle, most_in_slabs):
     random = np.random.default_rng(seed)
     count = min(count, 120) if layout == "dense core" else count
     points = LAYOUTS[layout](random.uniform(-1, 1, (count, 3))).astype(np.float32)
     headings, cosine = direction(random.normal(size=(count, 3))).astype(np.float32), np.cos(np.radians(angle / 2))
     guess = random.uniform(0.01, 1, count)
-    found = nearest_in_view(points.T.copy(), headings.T.copy(), Sight(wanted, distance, float(cosine)), guess)
+    with patch.object(neighbours, "FEW_POINTS", most_in_slabs):
+        found = nearest_in_view(points.T.copy(), headings.T.copy(), Sight(wanted, distance, float(cosine)), guess)
 
     apart = gaps(points.astype(float))
     ahead = (direction(points[None] - points[:, None].astype(float)) * headings[:, None]).sum(axis=2)
@@ -41,19 +45,27 @@ def test_matches_brute_force(seed, count, layout, wanted, distance, angle):
     np.testing.assert_allclose(np.take_along_axis(apart, found.T, axis=1), expected, rtol=1e-5)
 
 
+@given(st.integers(0, 2**32 - 1), st.integers(0, 300), st.integers(0, 300), st.sampled_from([0, 1e5]))
+def test_clear_points_are_those_with_no_other_within_the_gap(seed, count, other_count, far):
+    random = np.random.default_rng(seed)
+    points, others = (random.integers(0, 12, (3, own)) + far for own in (count, other_count))
+    nearest = np.linalg.norm(points[:, :, None] - others[:, None], axis=0).min(axis=1, initial=np.inf)
+    np.testing.assert_array_equal(neighbours.clear_of(points, others, 1.2), nearest > 1.2)
+
+
 def test_work_is_bounded_when_all_stand_on_one_point(monkeypatch):
-    pairs, candidates = [], neighbours._Grid._candidates
+    pairs, real = [], candidates.Columns.candidates
 
     def counted(*arguments):
-        found = candidates(*arguments)
+        found = real(*arguments)
         pairs.append(len(found[0]))
         return found
 
-    monkeypatch.setattr(neighbours._Grid, "_candidates", counted)
+    monkeypatch.setattr(candidates.Columns, "candidates", counted)
     points = np.zeros((3, 20_000), np.float32)
     found = nearest_in_view(points, points, Sight(7, 10), np.ones(20_000))
     assert (found != np.arange(20_000)).all()
-    assert 0 < sum(pairs) <= 20_000 * neighbours.MOST_IN_COLUMN
+    assert 0 < sum(pairs) <= 20_000 * candidates.MOST_IN_COLUMN
 
 
 @pytest.mark.long

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...spatial.quaternions import matrix_of, multiply, normalised
-from ...spatial.vectors import TINY, across, hypot
+from ...spatial.vectors import TINY, across, clipped, hypot
 from ..clock import STEP
 from ..state import Boids
 
@@ -40,11 +40,11 @@ def oriented(
 
     lean, rise = np.add.reduce(axes[:, ::2] * across(lift, nose)[:, None])
     roll = np.arctan2(lean, rise) * np.minimum(hypot(lean, rise) * (1.5 * ROLL_BLEND), ROLL_BLEND)
-    roll = np.minimum(np.maximum(roll, boids.roll - ROLL_CHANGE), boids.roll + ROLL_CHANGE)
-    roll = roll.clip(-FASTEST_ROLL, FASTEST_ROLL)
+    roll = clipped(clipped(roll, boids.roll - ROLL_CHANGE, boids.roll + ROLL_CHANGE), -FASTEST_ROLL, FASTEST_ROLL)
 
     # Each turn is a quaternion whose w is 1. Half a step's roll is small enough to be its own tangent.
     scale, y = np.tan(swing) / (aside + TINY), roll * 0.5
     back, left = back * scale, left * scale
-    change = np.array([np.ones(len(y), y.dtype), -back - left * y, y, left - back * y])
+    change = np.empty((4, len(y)), y.dtype)
+    change[0], change[1], change[2], change[3] = 1, -back - left * y, y, left - back * y
     return normalised(multiply(boids.rotation, change)), roll

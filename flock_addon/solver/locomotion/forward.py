@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ...spatial.vectors import GRAVITY, UP, across, capped, dot, hypot, ramp, unit
+from ...spatial.vectors import GRAVITY, UP, across, capped, clipped, dot, hypot, ramp, unit
 from ..clock import STEP
 from ..view import View
 from .body import Moved, advanced, oriented
@@ -18,10 +18,13 @@ CLIMB_SLOWING = 0.15  # the share of cruise lost in a vertical climb, and gained
 
 
 def fly(view: View, effort: np.ndarray, wish: np.ndarray) -> Moved:
-    flock, lowest = view.flock, np.array([view.flock.lowest_speed], np.float32)
+    flock = view.flock
+    lowest: np.ndarray | float = flock.lowest_speed
     if view.proximity is not None:
         # Only to save itself from a wall does a flyer flare below its lowest speed.
-        lowest = np.where(view.proximity.flinch.any(axis=0), np.minimum(lowest, FLARE_SPEED), lowest)
+        lowest = np.where(
+            view.proximity.flinch.any(axis=0), np.float32(min(flock.lowest_speed, FLARE_SPEED)), np.float32(lowest)
+        )
     pace = view.pace - CLIMB_SLOWING * view.heading[2]
     if view.avoidance:
         # A turn's radius goes with the square of the speed, so in a cramped place an unwieldy bird slows down.
@@ -61,8 +64,9 @@ def _advance(
         cruising = cruising * ~view.proximity.flinch.any(axis=0)
     # One that is too slow regains its lowest speed by effort, not by a jump.
     thrust = np.maximum(thrust + cruising, np.minimum((flock.speed * lowest - speed) / STEP, view.most_pull / 2))
-    thrust = np.minimum(thrust, (flock.speed * flock.top_speed - speed) / STEP)
-    thrust = thrust.clip(-view.most_pull, view.most_pull)
+    thrust = clipped(
+        np.minimum(thrust, (flock.speed * flock.top_speed - speed) / STEP), -view.most_pull, view.most_pull
+    )
     spare = np.sqrt(np.abs(view.most_pull**2 - thrust * thrust))
     new_speed = speed + thrust * STEP
     turn = capped(turn, np.minimum(speed * math.radians(flock.turn_rate), spare))
@@ -73,7 +77,7 @@ def _advance(
 def _within_climb_limit(turn: np.ndarray, view: View) -> np.ndarray:
     if view.flock.climb_angle >= 90:
         return turn
-    limit, pitch = math.radians(view.flock.climb_angle), np.arcsin(view.heading[2].clip(-1, 1))
+    limit, pitch = math.radians(view.flock.climb_angle), np.arctan2(view.heading[2], view.up[2])
     rate, rising = view.speed / PITCH_TIME, dot(turn, view.up)
-    allowed = np.minimum(np.maximum(rising, (-limit - pitch) * rate), (limit - pitch) * rate)
+    allowed = clipped(rising, (-limit - pitch) * rate, (limit - pitch) * rate)
     return turn + view.up * (allowed - rising)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...spatial.vectors import GRAVITY, TINY, across, dot, length, summed
+from ...spatial.vectors import GRAVITY, TINY, across, clipped, dot, length, summed
 from ..giving_way import GIVING_WAY
 from ..view import View
 
@@ -10,6 +10,7 @@ DODGE_SECONDS = 0.6  # how far ahead a collision is foreseen
 DODGE_GAP = 1.9  # wingspans at which a pass is too close
 # Walkers can stop, so they put up with far more of a crowd.
 WALKING_GAP, JOSTLING = 1.2, 0.5
+AXES = np.arange(3)[:, None]
 
 
 def separation(view: View) -> np.ndarray:
@@ -26,7 +27,7 @@ def dodging(view: View) -> np.ndarray:
     gap = min(WALKING_GAP if flock.abilities.on_ground else DODGE_GAP, flock.spacing) * flock.span
     closing = near.relative_velocity
     approach, squared = dot(near.offset, closing), dot(closing, closing)
-    seconds = (approach / (-TINY - squared)).clip(0, DODGE_SECONDS)
+    seconds = clipped(approach / (-TINY - squared), 0, DODGE_SECONDS)
     # Few pairs are that close, so the rest is worked out for those alone.
     nearest = near.distance * near.distance + seconds * (2 * approach + seconds * squared)
     pairs = ((nearest < gap * gap) & (near.distance > 0)).ravel().nonzero()[0]
@@ -39,7 +40,8 @@ def dodging(view: View) -> np.ndarray:
     seconds += 0.15
     miss *= (distance - gap) * 2.6 / (seconds * seconds * distance)
     count = len(view.speed)
-    return np.array([np.bincount(pairs % count, row, count) for row in miss], np.float32)
+    places = pairs % count + AXES * count
+    return np.bincount(places.ravel(), miss.ravel(), 3 * count).astype(np.float32).reshape(3, count)
 
 
 def giving_way(view: View) -> np.ndarray | None:
@@ -55,7 +57,7 @@ def cohesion(view: View) -> np.ndarray:
     """Felt mostly at the edge, where all neighbours lie to one side, so a flock does not crush its middle."""
     near, far, instincts = view.neighbours, view.perception, view.instincts
     inward = near.mean(near.direction)
-    edge = np.where(near.distance[0] > 0, length(inward), 1)
+    edge = length(inward) + (near.distance[0] == 0)
     body = far.body_offset / (far.body_distance + view.flock.span)
     body[2] *= 1 + instincts.levelling
     # A stream on its way to a goal has no middle to go back to.

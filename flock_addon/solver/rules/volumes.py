@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ...spatial.vectors import dot, length, ramp, unit
+from ...spatial.vectors import clipped, dot, length, ramp, unit
 from ..bounds import Bounds
 from ..view import View
 
@@ -21,7 +21,7 @@ def containment(view: View) -> np.ndarray | None:
     early = 0 if flock.hunts else min(0.7 * bounds.room / flock.speed, view.instincts.edge_time)
     seconds = max(2.6 * flock.speed / hardest + 0.25, early)
     inward, overshoot = bounds.way_in(boids.position, boids.velocity * seconds, boids.emitter)
-    if not overshoot.any():
+    if not np.count_nonzero(overshoot > 0):
         return None
     hold = bounds.hold(view.target)
     aside = _groups_side(view, inward) if view.instincts.led_as in ("group", "formation") else None
@@ -47,7 +47,7 @@ def _groups_side(view: View, inward: np.ndarray) -> np.ndarray:
     """
     near, along = view.neighbours, np.array([inward[1], -inward[0], 0 * inward[2]])
     mates = 2 * view.boids.velocity + view.perception.body_velocity + near.mean(near.relative_velocity)
-    return along * (dot(mates, along) * (SIDING / view.flock.speed)).clip(-MOST_SIDING, MOST_SIDING)
+    return along * clipped(dot(mates, along) * (SIDING / view.flock.speed), -MOST_SIDING, MOST_SIDING)
 
 
 def _roomier_side(view: View, bounds: Bounds, turn_radius: float) -> np.ndarray:
