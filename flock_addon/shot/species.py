@@ -54,7 +54,7 @@ SPECIES = {
         ),
         traits={
             "waves": {
-                "rate": 0.8, "rest": 1.0, "hold": 3.0, "angle": 115.0, "dive": 42.0, "wheel": 20.0, "pull": 1.3,
+                "rate": 0.8, "rest": 1.0, "hold": 3.0, "angle": 110.0, "dive": 42.0, "wheel": 20.0, "pull": 1.3,
                 "ripples": 0.3,
             },
             "sheet": {"pull": 1.0},

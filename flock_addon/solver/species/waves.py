@@ -18,7 +18,7 @@ BEGUN, JOINED, YAW, PITCH, WHEEL = range(5)  # the rows of a manoeuvre; times ar
 NEVER = np.float32(-1e6)
 COPY_STEPS = 2  # a reaction time; it takes a turn through starlings at about 20 m/s
 NEWS_STEPS = 6  # for which one who has joined is still worth copying
-JUMP_SPEED = 1.5  # of cruise: a turn crosses a gap a little slower than it would have crossed birds
+JUMP_SPEED = 3.3  # of cruise, at which a turn reaches those who see it from afar; in the field it is 20 to 40 m/s
 SWERVE_SECONDS = 0.55  # to close on the new course
 PITCH_RATE = 0.45  # radians a second: a dive eases off, and then turns into a climb
 RIPPLE_SECONDS = 0.8
@@ -32,8 +32,8 @@ STRAYING = 0.6  # of a led flock's tolerance, past which it looks for a turn bac
 MAVERICKS = 0.06  # the share who have a mind of their own
 TIP_SHARE = 0.019  # of a flock: so many stand at its tips, and share the odds of beginning
 CALM = 0.3  # of cruise: a greater difference from far flockmates means that a turn is under way
-REST_FOR_SIZE = 0.4  # more rest, as a share of the time that it would take to fly to a far flockmate
-EASY_STRETCH, BREATH_STRETCH, BREATH_SECONDS = 1.0, 0.13, 14  # the size that a flock likes, in girths, comes and goes
+REST_FOR_SIZE = 0.6  # more rest, as a share of the time that it would take to fly to a far flockmate
+EASY_STRETCH, BREATH_STRETCH, BREATH_SECONDS = 1.0, 0.1, 11  # the size that a flock likes, in girths, comes and goes
 LONG_HOLD = 4.0  # seconds: between shorter turns than this, a split flock has time to meet again
 
 
@@ -95,17 +95,18 @@ class Waves(Trait):
         """Comes round to the course that it copied, and in time lets it go."""
         turn = view.boids[WAVES].swerve
         seconds = np.minimum(seconds_in(turn, view.step), self.hold)
-        keenness = ramp(self.hold - seconds) * view.freedom
-        if not keenness.any():
+        keenness = np.minimum(self.hold - seconds, 1) * view.freedom
+        if not np.count_nonzero(keenness > 0):
             return None
         way = course(turn[YAW] + turn[WHEEL] * seconds, turn[PITCH] * np.cos(seconds * PITCH_RATE))
         return capped(across(way, view.heading) * (view.flock.speed / SWERVE_SECONDS), self.pull * GRAVITY) * keenness
 
     def _rippling(self, view: View) -> np.ndarray | None:
         """A jink aside and back. It shows the wings, and so crosses a flock as a dark band."""
-        share = seconds_in(view.boids[WAVES].ripple, view.step) * (1 / RIPPLE_SECONDS)
-        if share.min() >= 1:
+        ripple = view.boids[WAVES].ripple
+        if not np.count_nonzero(ripple[JOINED] > view.step - RIPPLE_SECONDS * STEPS_PER_SECOND):
             return None
+        share = seconds_in(ripple, view.step) * (1 / RIPPLE_SECONDS)
         return view.left * (np.sin(np.minimum(share, 1) * (2 * np.pi)) * (1.1 * self.pull * GRAVITY))
 
     def _split(self, view: View) -> np.ndarray:
@@ -133,20 +134,15 @@ class Waves(Trait):
             swerve, ripple = self._begun(boids, swerve, ripple, survey)
         return WavesState(swerve, ripple) if survey.is_look or step % COPY_STEPS == 0 else None
 
-    def _haste(self, boids: Boids) -> float:
-        """Turns cross a very large flock faster, at up to about 40 m/s; else it would always be in two minds."""
-        return min(self.restraint(boids) ** -3, 2.5)
-
     def _seen_afar(self, boids: Boids, manoeuvre: np.ndarray, survey: Surroundings) -> np.ndarray:
-        if manoeuvre[BEGUN].min() == manoeuvre[BEGUN].max():
-            return manoeuvre
         flock, other = self.flock, boids[PERCEPTION].glimpsed
-        who = np.flatnonzero(manoeuvre[BEGUN].take(other) > manoeuvre[BEGUN])
+        if not len(who := (manoeuvre[BEGUN].take(other) > manoeuvre[BEGUN]).nonzero()[0]):
+            return manoeuvre
         if VERDICT in boids:
             who = who[~bound_apart(boids, who, other[who])]
         distance = length(survey.points.take(other[who], axis=1) - survey.points.take(who, axis=1))
         since = seconds_in(manoeuvre, survey.step).take(other[who])
-        reach = np.minimum(since * (JUMP_SPEED * flock.speed * self._haste(boids)), flock.rejoin_distance * flock.span)
+        reach = np.minimum(since * (JUMP_SPEED * flock.speed), flock.rejoin_distance * flock.span)
         who = who[(distance < reach) & (since < self.hold)]
         return _joined(manoeuvre, who, manoeuvre[:, other[who]], survey.step)
 
@@ -155,16 +151,17 @@ class Waves(Trait):
     ) -> tuple[np.ndarray, ...]:
         """It is those at the tips who begin things, and each the more seldom the more there are."""
         flock, step, known = self.flock, survey.step, boids[PERCEPTION]
-        luck, stretch = survey.rng.uniform(boids.ids, f"whim {step}")[0], known.body_distance / flock.girth(len(boids))
+        luck = survey.rng.uniform(boids.ids, "whim", step=step)[0]
+        stretch = known.body_distance / flock.girth(len(boids))
         outlying = dot(known.body_offset, known.body_offset) / (known.body_distance + flock.span) ** 2
         crowd = 1 + TIP_SHARE * len(boids) * np.maximum(stretch * stretch * stretch, 0.8)
         zeal = survey.weights["wander"] * min(survey.weights["cohesion"], 1)  # wheeling would herd even the aloof
         odds = outlying * outlying / crowd * (LOOK_STEPS * STEP * zeal) * (stretch > 0.4)
 
         begins = (1 - luck < odds * self.ripples) | (boids.activity == Activity.FLEEING.value)
-        if self.ripples and len(who := np.flatnonzero(begins)):
+        if self.ripples and len(who := begins.nonzero()[0]):
             ripple = _joined(ripple, who[seconds_in(ripple[:, who], step) > RIPPLE_SECONDS], np.float32(step), step)
-        if len(who := np.flatnonzero(luck < odds * (4 * self.rate))):
+        if len(who := (luck < odds * (4 * self.rate)).nonzero()[0]):
             who = who[self._ready(boids, swerve, who, luck[who] < odds[who] * self.rate, survey)]
         if len(who):
             chosen, inward = self._chosen(boids, swerve[:, who], who, survey)
@@ -179,7 +176,7 @@ class Waves(Trait):
     ) -> np.ndarray:
         """Rested, with no other turn in sight, and either keen or about to stray from its space or its way."""
         speed, known, bounds, target = self.flock.speed, boids[PERCEPTION], survey.bounds, survey.target
-        rest = self.rest + REST_FOR_SIZE * known.body_distance[who] / (speed * self._haste(boids))
+        rest = self.rest + REST_FOR_SIZE * known.body_distance[who] * self.restraint(boids) ** 3 / speed
         ready = (seconds_in(swerve[:, who], survey.step) > rest) & (length(known.body_velocity[:, who]) < CALM * speed)
         if not ready.any():
             return ready
@@ -233,11 +230,14 @@ class Waves(Trait):
 def _copied(manoeuvre: np.ndarray, neighbours: np.ndarray, step: int, busy_steps: float) -> np.ndarray:
     """Each who is not busy with one takes up the newest manoeuvre that a neighbour has just joined."""
     is_news = manoeuvre[JOINED] >= step - NEWS_STEPS
-    if not is_news.any():
+    if not np.count_nonzero(is_news):
         return manoeuvre
-    shown = np.where(is_news, manoeuvre[BEGUN], NEVER).take(neighbours)
-    who = np.flatnonzero((shown.max(axis=0) > manoeuvre[BEGUN]) & (manoeuvre[JOINED] <= step - busy_steps))
-    return _joined(manoeuvre, who, manoeuvre[:, neighbours[shown[:, who].argmax(axis=0), who]], step)
+    shown = np.where(is_news, manoeuvre[BEGUN], NEVER).take(neighbours, mode="clip")
+    who = ((np.maximum.reduce(shown) > manoeuvre[BEGUN]) & (manoeuvre[JOINED] <= step - busy_steps)).nonzero()[0]
+    if not len(who):
+        return manoeuvre
+    teachers = neighbours[shown.take(who, axis=1).argmax(axis=0), who]
+    return _joined(manoeuvre, who, manoeuvre.take(teachers, axis=1), step)
 
 
 def _joined(manoeuvre: np.ndarray, who: np.ndarray, taken: np.ndarray | np.floating, step: int) -> np.ndarray:
