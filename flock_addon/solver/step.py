@@ -75,7 +75,7 @@ class FlockSolver:
         return FlockState(boids, Previous.of(before), state.shown, state.births)
 
     def _tidied(self, boids: Boids, step: int) -> Boids:
-        if boids.leaving.any():
+        if np.count_nonzero(boids.leaving):
             boids = boids.rearranged(np.flatnonzero(~boids.leaving))
         if step % SORT_STEPS == 0 and len(boids) > MOST_UNSORTED:
             # Neighbours in space become neighbours in memory.
@@ -87,7 +87,8 @@ class FlockSolver:
         model, step = self.model, world.step
         points = (boids.position - model.origin).astype(np.float32)
         weights = model.weights_at(step)
-        if step % LOOK_STEPS == 0:
+        is_resting = model.director.holds_all(boids, step)
+        if step % LOOK_STEPS == 0 and not is_resting:
             boids = look_around(boids, points, self.flock, model.rng, step, weights["leader"])
         if model.giving_way.others:
             boids = boids.having(GIVING_WAY, model.giving_way.update(boids, world.flocks))
@@ -97,7 +98,7 @@ class FlockSolver:
         else:
             boids, proximity = self._sensed_by(free, boids, target, weights["obstacle"], step)
         survey = Surroundings(step, points, model.origin, model.rng, weights, model.bounds(step), proximity, target)
-        for trait in model.traits:
+        for trait in () if is_resting else model.traits:
             if own := trait.update(boids, survey):
                 boids = boids.having(trait.slot, own)
 

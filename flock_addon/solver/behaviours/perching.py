@@ -1,6 +1,8 @@
 """Landing, sitting and taking off."""
 
 from collections.abc import Sequence
+from functools import reduce
+from operator import or_
 from typing import Self
 
 import numpy as np
@@ -57,6 +59,8 @@ class Perching(Triggered[PerchState]):
         self.funnel = Funnel(self.shape, spots, self.flock, self.colliders, self.rng) if spots.is_thicket else None
         self.idling = Idling(self.shape, spots, setup, self.rng) if perch.restlessness else None
         self.flitting_rate, self.deadline = flitting_rate(perch, setup), None
+        moves = perch.location.is_animated or perch.rotation.is_animated or perch.shape_keys
+        self.is_still = not (self.idling or moves or setup.shot.winds)
         if len(spots):
             entrance, label = spots.entrance(self.shape.side, 2 * safe_distance(self.flock)), perch.label(key)
             self.destinations = [
@@ -80,7 +84,7 @@ class Perching(Triggered[PerchState]):
         facing = self._seats_of(newborn, own, who, step).facing
         newborn.rotation[:, who] = self._seated(facing)
         newborn.activity[who], newborn.heading[:, who] = Activity.PERCHED, facing
-        return self.carry(newborn, step)
+        return self._seated_anew(newborn, who, step)
 
     def _seated(self, facing: np.ndarray) -> np.ndarray:
         rotation = upright(facing.astype(np.float32))
@@ -117,6 +121,8 @@ class Perching(Triggered[PerchState]):
 
     def _choose_spots(self, boids: Boids, own: PerchState, world: World) -> None:
         step, is_up = world.step, own.engaged & (own.phase == AIRBORNE) & ~self._bound_elsewhere(boids)
+        if not is_up.any():
+            return
         seeking = np.flatnonzero(is_up & (own.spot == NO_SPOT))
         is_far = (
             length(boids.position - self.pose.at(step).to_world(self.spots.centre))
@@ -149,9 +155,10 @@ class Perching(Triggered[PerchState]):
 
     def triggers(self, boids: Boids, own: PerchState, world: World) -> np.ndarray:
         step, spots, sitting = world.step, self.spots, np.flatnonzero(own.phase == SITTING)
-        reach = float(self.reach.at(step)) or np.inf
-        near = length(boids.position - self.pose.at(step).to_world(spots.centre)) <= reach + spots.extent
-        wanted = (own.engaged | near) & (self.opens <= step < self.closes)
+        wanted = np.full(len(boids), self.opens <= step < self.closes)
+        if reach := float(self.reach.at(step)):
+            distance = length(boids.position - self.pose.at(step).to_world(spots.centre))
+            wanted &= own.engaged | (distance <= reach + spots.extent)
         if self.deadline:
             wanted &= self.deadline.is_near(boids, own.engaged, step)
         wanted[sitting] = True
@@ -172,7 +179,7 @@ class Perching(Triggered[PerchState]):
         return wanted & is_free & (step >= own.away_until) & heeds(boids, float(self.weight.at(step)))
 
     def _bound_elsewhere(self, boids: Boids) -> np.ndarray:
-        return np.any([np.zeros(len(boids), bool), *(boids[o].spot != NO_SPOT for o in self.other_perches)], axis=0)
+        return reduce(or_, (boids[other].spot != NO_SPOT for other in self.other_perches), np.zeros(len(boids), bool))
 
     def bid(self, boids: Boids, own: PerchState, world: World) -> Bid:
         """One that is down is there in full, whatever the weight."""
@@ -300,8 +307,14 @@ class Perching(Triggered[PerchState]):
 
     def carry(self, boids: Boids, step: int) -> Boids:
         """Those who sit go exactly with their perch, and stay upright."""
+        sits = boids[self.slot].phase == SITTING
+        if self.is_still and not (self.colliders and any(body.moves for body in self.colliders.bodies)):
+            sits &= ~self.holds(boids, step - 1)  # nothing has moved those
+        return self._seated_anew(boids, np.flatnonzero(sits), step)
+
+    def _seated_anew(self, boids: Boids, who: np.ndarray, step: int) -> Boids:
         own = boids[self.slot]
-        if not len(who := np.flatnonzero(own.phase == SITTING)):
+        if not len(who):
             return boids
         position, velocity, effort = boids.position.copy(), boids.velocity.copy(), boids.effort.copy()
         seats, rotation = self._seats_of(boids, own, who, step), boids.rotation.copy()

@@ -6,8 +6,7 @@ import numpy as np
 
 from ...shot.direction import Perch
 from ...shot.flocks import Flock
-from ...spatial.bvh import BVH
-from ...spatial.neighbours import apart
+from ...spatial.neighbours import apart, clear_of
 from ...spatial.vectors import GRAVITY, length, unit
 from ..collision.colliders import safe_distance
 from ..rng import Rng
@@ -66,13 +65,7 @@ class Spots:
         return self.points[:, best] + (self.gates[:, best] if self.gates[:, best].any() else side * height)
 
     def clear_of(self, taken: np.ndarray) -> np.ndarray:
-        return _clear_of(self.points, taken, 0.99 * self.gap)
-
-
-def _clear_of(points: np.ndarray, taken: np.ndarray, gap: float) -> np.ndarray:
-    if not points.size or not taken.size:
-        return np.ones(points.shape[1], bool)
-    return BVH(np.array([taken] * 3)).closest(points, gap).triangle < 0
+        return clear_of(self.points, taken, 0.99 * self.gap)
 
 
 def find_seats(shape: PerchShape, clearings: Clearings, birds: int, rng: Rng) -> tuple[np.ndarray, np.ndarray, float]:
@@ -97,7 +90,7 @@ def _packed(
     flattest = np.argsort(0.3 * rng.uniform(np.arange(len(faces)), "spot tilt")[0] - shape.tilts[faces], kind="stable")
     pool, faces = pool[:, flattest], faces[flattest]
     for _ in range(ROUNDS):
-        if len(elements) >= wanted or not (is_left := _clear_of(pool, points, gap)).any():
+        if len(elements) >= wanted or not (is_left := clear_of(pool, points, gap)).any():
             break
         pool, faces = pool[:, is_left], faces[is_left]
         cells = np.floor(pool[:, : 4 * wanted] / (2 * gap)).astype(np.int64)
