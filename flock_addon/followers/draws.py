@@ -14,6 +14,7 @@ NEAREST, FURTHEST = 0.3, 0.8  # of the reach, from the guide
 SWAY = (1 - FURTHEST) / 3**0.5  # of the reach, on each axis
 MOST_SWAY = 1.5  # radii
 SWAY_RATES = (1.0, 2.6)  # radians a second
+EDGE_SECONDS = 0.2  # before and after, at which a follower is mirrored at the edge. Its way leads from one to the other
 ROCKING = 0.15  # radians
 
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..spatial.quaternions import matrix_of, multiply, normalised
-from .draws import LAG_GROWTH_SECONDS, LAG_SECONDS, MOST_SWAY, ROCKING, SWAY, TAPS, Draws
+from .draws import EDGE_SECONDS, LAG_GROWTH_SECONDS, LAG_SECONDS, MOST_SWAY, ROCKING, SWAY, TAPS, Draws
+from .edge import mirrored
 
 
 class Tap(NamedTuple):
@@ -19,6 +20,8 @@ class Tap(NamedTuple):
     swell: np.ndarray  # of the reach, in a second
     shown: np.ndarray
     cruise: np.ndarray  # not the guide's own speed, which on a lock's last frame depends on the next
+    edge_before: np.ndarray
+    edge_after: np.ndarray
 
 
 class Placed(NamedTuple):
@@ -33,13 +36,14 @@ def tap_rows(row: float, fps: float, loops: bool) -> np.ndarray:
 
 
 def between(sample: Callable[[int], np.ndarray], at: float, seconds: float) -> tuple[np.ndarray, ...]:
-    """The reach, its swell, how much is shown and the cruise speed. The samples are so many seconds apart."""
+    """A Tap's arrays from the reach on. The samples are so many seconds apart."""
     first = int(np.floor(at + 0.5))
     samples, past = np.array([sample(first + step) for step in range(3)]), at - first
     weights = np.array([(0.5 - past) ** 2 / 2, 0.75 - past**2, (0.5 + past) ** 2 / 2])[:, None, None]
-    slopes = np.array([past - 0.5, -2 * past, past + 0.5])[:, None] / seconds
-    reach, shown, cruise = (samples * weights).sum(axis=0).T
-    return reach, (samples[..., 0] * slopes).sum(axis=0), shown, cruise
+    slopes = np.array([past - 0.5, -2 * past, past + 0.5])[:, None, None] / seconds
+    values, rates = (samples * weights).sum(axis=0), (samples * slopes).sum(axis=0)
+    (reach, shown, cruise), edge, change = values[:, :3].T, values[:, 3:], rates[:, 3:] * EDGE_SECONDS
+    return reach, rates[:, 0], shown, cruise, edge - change, edge + change
 
 
 def placed(taps: list[Tap], guides: np.ndarray, draws: Draws, seconds: float, radius: float) -> Placed:
@@ -51,8 +55,11 @@ def placed(taps: list[Tap], guides: np.ndarray, draws: Draws, seconds: float, ra
     far = far._replace(rotations=np.where(opposed, -far.rotations, far.rotations))
     own = Tap(*(a.T * (1 - share) + b.T * share for a, b in zip(near, far, strict=True)))
     sway, angle = np.minimum(own.reach * SWAY, radius * MOST_SWAY), (draws.sway_rate * seconds + draws.sway_phase).T
-    positions = own.positions + draws.offset.T * own.reach + np.sin(angle) * sway
-    drift = draws.offset.T * own.swell + np.cos(angle) * draws.sway_rate.T * sway
+    before, after = (mirrored(draws.offset.T, edge) for edge in (own.edge_before, own.edge_after))
+    offset = (before + after) / 2
+    positions = own.positions + offset * own.reach + np.sin(angle) * sway
+    drift = offset * own.swell + np.cos(angle) * draws.sway_rate.T * sway
+    drift += (after - before) * (own.reach / (2 * EDGE_SECONDS))
     rotations = normalised(own.rotations)
     nose = -matrix_of(rotations)[:, 1]
     pace = np.sqrt(own.cruise**2 + (drift**2).sum(axis=0))

@@ -13,6 +13,7 @@ from ..shot.model import Shot
 from ..spatial.neighbours import Sight, nearest_in_view
 from ..spatial.vectors import length
 from ..take import Job
+from .edge import edge_of
 from .free_space import FreeSpace
 
 SAMPLES_PER_SECOND = 6
@@ -20,6 +21,7 @@ SEARCH_EVERY = 6  # samples
 NEIGHBOURS, OVERLAP = 6, 1.9  # the reach, over the distance to the last of those neighbours
 LEAST_GAPS, MOST_GAPS = 1.5, 10
 SETTLING_SAMPLES = 9  # on each side, over which the spread is averaged
+EDGE_SAMPLES = 4  # and the edge, twice over, so that it turns smoothly
 STEEPEST = 0.25  # the change of reach, over the distance flown
 AWAY_SECONDS = (0.3, 2.0)  # from sitting, between which followers dwindle or grow
 PADDING = (1, 2)  # samples before the first and after the last
@@ -47,7 +49,7 @@ class Sampling:
         return math.floor(row / self.rows + 0.5)
 
     def padded(self, samples: np.ndarray, before: int, after: int) -> np.ndarray:
-        return np.pad(samples, ((before, after), (0, 0)), "wrap" if self.loops else "edge")
+        return np.pad(samples, [(before, after)] + [(0, 0)] * (samples.ndim - 1), "wrap" if self.loops else "edge")
 
     def shaping(self, rows: int) -> int:
         """How many of the padded samples shape the first so many rows."""
@@ -74,43 +76,50 @@ def measuring(
     shot: Shot, index: int, sampling: Sampling, first_frame: int,
     rows: Iterable[tuple[np.ndarray, np.ndarray]], kept: np.ndarray | None = None,
 ) -> Job[np.ndarray]:  # fmt: skip
-    """Padded sample × guide × the reach, how much of its followers is shown from 0 to 1, and the cruise speed.
+    """Padded sample × guide × the reach, how much of its followers is shown from 0 to 1, the cruise speed and the edge.
 
     Each row is the guides' positions and states. A lock has `kept` the first samples.
     """
     flock, space = shot.flocks[index], FreeSpace(shot, index)
     spreads: dict[int, np.ndarray] = {}
+    edges: dict[int, np.ndarray] = {}
     rooms, sitting = {}, {}
     for row, (positions, state) in zip(range(sampling.frame_count), rows, strict=False):
         living, at = np.flatnonzero(state != ABSENT), sampling.nearest(row) % sampling.count
         if at not in rooms:
             rooms[at], sitting[at] = np.full(len(state), np.inf, np.float32), np.zeros(len(state), bool)
             spreads[at] = spreads.get(at - 1, np.full(len(state), np.nan, np.float32)).copy()
+            edges[at] = edges.get(at - 1, np.zeros((len(state), 3), np.float32)).copy()
             if len(living) and (at % SEARCH_EVERY == 0 or np.isnan(spreads[at][living]).any()):
                 spreads[at][living] = spread_of(positions[living].T, flock.at(first_frame + row))
+                edges[at][living] = edge_of(positions[living].T, spreads[at][living]).T
         sitting[at] |= has_landed(state)
         room = space.room(positions[living].T, first_frame + row, spreads[at][living])
         rooms[at][living] = np.fmin(rooms[at][living], room)
         yield row / sampling.frame_count
-    spread, room, sits = (np.array([own[at] for at in sorted(own)]) for own in (spreads, rooms, sitting))
-    spread, seconds = _settled(spread, sampling, LEAST_GAPS * flock.gap), sampling.rows / sampling.fps
+    spread, edge, room, sits = (np.array([own[at] for at in sorted(own)]) for own in (spreads, edges, rooms, sitting))
+    spread, seconds = _settled(spread, sampling, SETTLING_SAMPLES, LEAST_GAPS * flock.gap), sampling.rows / sampling.fps
+    # Each was held until the next search, so on average it is late.
+    edge = sampling.padded(edge, 0, SEARCH_EVERY // 2)[SEARCH_EVERY // 2 :]
+    edge = _settled(_settled(edge, sampling, EDGE_SAMPLES), sampling, EDGE_SAMPLES)
     if kept is not None and (last := len(kept) - 1 - PADDING[0]) < len(spread):
         fading = np.exp(-np.arange(len(spread) - last) / SETTLING_SAMPLES)[:, None]
         spread[last:] = np.maximum(spread[last:] + (kept[-1, :, 0] - spread[last]) * fading, 0)
+        edge[last:] += (kept[-1, :, 3:] - edge[last]) * fading[:, None]
     reach = _eased(np.minimum(spread, _least_around(room, sampling)), STEEPEST * flock.speed * seconds, sampling)
     away = _eased(np.where(sits, 0, np.float32(AWAY_SECONDS[1])), seconds, sampling) if sits.any() else np.inf
     shown = np.broadcast_to(np.interp(away, AWAY_SECONDS, (0, 1)), reach.shape)
     cruise = [[flock.at(first_frame + at * sampling.rows).speed] for at in range(len(reach))]
-    parts = reach, shown, np.broadcast_to(cruise, reach.shape)
+    parts = reach, shown, np.broadcast_to(cruise, reach.shape), *edge.transpose(2, 0, 1)
     samples = np.stack([sampling.padded(own, *PADDING) for own in parts], axis=2, dtype=np.float32)
     if kept is not None:
         samples[: len(kept)] = kept[: len(samples)]
     return samples
 
 
-def _settled(spread: np.ndarray, sampling: Sampling, unknown: float) -> np.ndarray:
+def _settled(samples: np.ndarray, sampling: Sampling, each_side: int, unknown: float = 0) -> np.ndarray:
     """A moving mean of what is known."""
-    width, padded = 2 * SETTLING_SAMPLES + 1, sampling.padded(spread, SETTLING_SAMPLES + 1, SETTLING_SAMPLES)
+    width, padded = 2 * each_side + 1, sampling.padded(samples, each_side + 1, each_side)
     sums, counts = (np.cumsum(own, axis=0, dtype=np.float32) for own in (np.nan_to_num(padded), ~np.isnan(padded)))
     sums, counts = sums[width:] - sums[:-width], counts[width:] - counts[:-width]
     return np.where(counts > 0, sums / np.maximum(counts, 1), np.float32(unknown))

@@ -109,6 +109,17 @@ def test_they_fly_like_their_guides_without_clumps(tmp_path):
     assert (nearest % 150 == np.arange(900) % 150).mean() < 0.15
 
 
+def test_a_flocks_edge_stays_sharp_and_is_not_piled_up():
+    settings, flight = add_flock().flock.settings, level_flight(1000, 3)
+    lattice = np.indices((10, 10, 10)).reshape(3, -1).T - 4.5 + np.random.default_rng(1).uniform(-0.2, 0.2, (1000, 3))
+    flight.positions[:] = lattice * 2
+    write(flight, "INSTANCES")
+    settings.followers = 6
+    ring = np.abs(places(1)).max(axis=1)  # the outermost guides stand at 9, and each has a cube 2 wide
+    assert (ring > 10.2).mean() < 0.06  # it would be a fifth if they were not mirrored
+    assert 0.85 < (ring < 8).mean() / 0.8**3 < 1.3
+
+
 def test_each_has_its_own_wingbeat_and_turns_after_its_guide():
     settings, flight = add_flock().flock.settings, level_flight(1, 60)
     flight.positions[50:, 0] = flight.positions[50, 0] + np.arange(10)[:, None] * (0.25, 0, 0)

@@ -54,7 +54,7 @@ class _Playing:
         self.draws, self.sampling = draws_of(info).of(info.columns[guides], ranks), sampling_of(info)
         fields = ("positions", "rotations", "speed", "state", "stroke")
         self.rows = {field: list(store.read(own.chunks, count, field)) for field in fields}
-        self.reach = list(store.read(own.reach, count, "positions"))
+        self.reach = list(own.samples())
 
     def moments(self) -> Iterator[Moment]:
         info, draws, guides, loops = self.info, self.draws, self.guides, Loops.spread(BEATING_LOOPS, self.info.beat)

@@ -8,13 +8,14 @@ import numpy as np
 
 from ...followers import motion
 from ...followers.draws import Draws
+from ...followers.edge import edge_of
 from ...followers.free_space import FreeSpace
 from ...followers.reach import spread_of
 from ...shot.model import Shot
 from .cache import FrameCache, Snapshot, Take
 
 MOST_FOLLOWERS = 5000
-SPREAD_SECONDS = 2  # between measurements of it
+SPREAD_SECONDS = 2  # between measurements of it, and of the edge
 DRAWS = Draws.made()
 _SPACES: WeakKeyDictionary[Shot, dict[int, FreeSpace]] = WeakKeyDictionary()
 
@@ -36,9 +37,9 @@ def followers(cache: FrameCache, frame: int, shot: Shot) -> Iterator[tuple[np.nd
             boids = np.flatnonzero(take.flock == index)
             ranks, guides = np.divmod(np.arange(count), len(boids))
             boids, row = boids[:count], frame - take.frames[0]
-            spread = _spread_at(cache, take, index, frame)
+            spread, edge = _shape_at(cache, take, index, frame)
             lagging = take.frames[0] + motion.tap_rows(row, take.fps, take.loops)
-            taps = [_tap(cache, cache.snapshots[frame], boids, at, shot, index, spread) for at in lagging]
+            taps = [_tap(cache, cache.snapshots[frame], boids, at, shot, index, spread, edge[boids]) for at in lagging]
             draws = DRAWS.of(take.columns[boids[guides]], ranks)
             own = motion.placed(taps, guides, draws, row / take.fps, shot.flocks[index].radius)
             yield boids[guides][own.scale > 0], motion.Placed(*(array[own.scale > 0] for array in own))
@@ -50,8 +51,9 @@ def _snapshot(cache: FrameCache, frame: int, otherwise: Snapshot) -> Snapshot:
 
 
 def _tap(
-    cache: FrameCache, now: Snapshot, boids: np.ndarray, frame: float, shot: Shot, index: int, spread: float
-) -> motion.Tap:
+    cache: FrameCache, now: Snapshot, boids: np.ndarray, frame: float, shot: Shot, index: int,
+    spread: float, edge: np.ndarray,
+) -> motion.Tap:  # fmt: skip
     before, after = (_snapshot(cache, int(np.floor(frame)) + step, now) for step in (0, 1))
     start, stride = before.positions[boids], np.nan_to_num(after.positions[boids] - before.positions[boids])
     is_present, flock = ~np.isnan(start[:, 0]), shot.flocks[index]
@@ -63,22 +65,27 @@ def _tap(
     earlier = _snapshot(cache, int(np.floor(frame)) - 1, after).positions[boids]
     pace = np.nan_to_num(np.linalg.norm(start - earlier, axis=1) * now.take.fps / flock.speed, nan=1)
     shown = np.clip(4 * pace - 1, 0, 1) if shot.perches else np.ones(len(boids))
-    return motion.Tap(positions, rotations, is_present, reach, 0 * reach, shown, np.full(len(boids), flock.speed))
+    cruise = np.full(len(boids), flock.speed)
+    return motion.Tap(positions, rotations, is_present, reach, 0 * reach, shown, cruise, edge, edge)
 
 
-def _spread_at(cache: FrameCache, take: Take, index: int, frame: int) -> float:
-    """One for the whole flock, which changes smoothly."""
+def _shape_at(cache: FrameCache, take: Take, index: int, frame: int) -> tuple[float, np.ndarray]:
+    """One spread for the whole flock, and each boid's edge. Both change smoothly."""
     step, now = max(round(SPREAD_SECONDS * take.fps), 1), cache.snapshots[frame]
     past = (frame - take.frames[0]) % step
     ends = (_snapshot(cache, min(frame - past + at, take.frames[-1]), now) for at in (0, step))
-    return float(np.interp(past, (0, step), [_usual_spread(end, index) for end in ends]))
+    (spread, edge), (next_spread, next_edge) = (_shape(end, index) for end in ends)
+    return spread + (next_spread - spread) * past / step, edge + (next_edge - edge) * (past / step)
 
 
 @lru_cache(maxsize=16)
-def _usual_spread(snapshot: Snapshot, index: int) -> float:
-    flock, living = snapshot.take.flocks[index], snapshot.living
-    points = snapshot.positions[living[snapshot.take.flock[living] == index]].T
-    return float(np.median(spread_of(points, flock))) if points.size else 2 * flock.gap
+def _shape(snapshot: Snapshot, index: int) -> tuple[float, np.ndarray]:
+    flock, living, edge = snapshot.take.flocks[index], snapshot.living, np.zeros_like(snapshot.positions)
+    if not len(own := living[snapshot.take.flock[living] == index]):
+        return 2 * flock.gap, edge
+    spread = spread_of(points := snapshot.positions[own].T, flock)
+    edge[own] = edge_of(points, spread).T
+    return float(np.median(spread)), edge
 
 
 def _free_space(shot: Shot, index: int) -> FreeSpace:

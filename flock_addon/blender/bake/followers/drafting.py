@@ -1,6 +1,7 @@
 """Making a flock's followers, aside from the scene."""
 
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 from bpy.types import Material, Object, Scene
@@ -38,7 +39,7 @@ def drafting(
     count, kept = len(info.columns), _locked_samples(flock, info, lock)
     positions, states = (store.read(chunks, count, field) for field in ("positions", "state"))
     rows = zip((own * metres for own in positions), states, strict=True)
-    units = np.array([metres, 1, metres], np.float32)
+    units = np.array([metres, 1, metres, 1, 1, 1], np.float32)
     samples = yield from within(
         measuring(shot, index, sampling_of(info), info.frame_start, rows, None if kept is None else kept * units),
         0.5,
@@ -47,14 +48,16 @@ def drafting(
     samples /= units
     if kept is not None:  # the way through metres may have rounded them
         samples[: len(kept)] = kept[: len(samples)]
-    reach, creature = _stored(info, samples, pending), Creature(scene, flock, pending, material)
+    reach, edge = _stored(info, "Reach", samples[..., :3], pending), _stored(info, "Edge", samples[..., 3:], pending)
+    creature = Creature(scene, flock, pending, material)
     asset = creature.asset([min(max(level, creature.levels[0]), creature.levels[-1])], lands=False)
     materials.keep_swapped(flock, asset, is_noted=False)
     materials.vary(flock, asset, pending)
     if id_passes.are_wanted(scene):
         materials.write_ids(asset, pending)
-    tree = FollowerPlayer(info, chunks, reach, asset, pending).finish()
-    return Followers(guides_mesh(info, max(shot.boid_count, int(info.columns.max()) + 1), pending), tree, chunks, reach)
+    tree = FollowerPlayer(info, chunks, reach, edge, asset, pending).finish()
+    guides = guides_mesh(info, max(shot.boid_count, int(info.columns.max()) + 1), pending)
+    return Followers(guides, tree, chunks, reach, edge)
 
 
 def _usual_level(objects: dict[str, Object]) -> int:
@@ -84,19 +87,17 @@ def _locked_samples(flock: Object, info: BakeInfo, lock: int | None) -> np.ndarr
         read_attribute(old.guides, "flock_id", np.int32),
         sampling_of(info).shaping(lock - info.frame_start + 1),
     )
-    samples = np.array(
-        [row for _, row in zip(range(wanted), store.read(old.reach, len(ids), "positions"), strict=False)]
-    )
+    samples = np.array(list(islice(old.samples(), wanted)))
     # One that was deleted before is never seen in the locked frames, so any other's will do.
     return samples[:, np.minimum(ids.searchsorted(info.columns), len(ids) - 1)]
 
 
-def _stored(info: BakeInfo, samples: np.ndarray, pending: PendingData) -> list[Object]:
+def _stored(info: BakeInfo, name: str, samples: np.ndarray, pending: PendingData) -> list[Object]:
     """In chunks like the flight's, as the positions of their points."""
     chunks, each = [], max(store.POINTS_PER_CHUNK // len(info.columns), 1)
     for start in range(0, len(samples), each):
         points = samples[start : start + each].reshape(-1, 3)
-        mesh = pending.mesh(f"{info.name[:40]} Reach {start // each}", len(points))
+        mesh = pending.mesh(f"{info.name[:40]} {name} {start // each}", len(points))
         write_attribute(mesh, "position", "FLOAT_VECTOR", points)
         chunks.append(pending.holder(mesh))
     return chunks

@@ -1,5 +1,6 @@
 """A bake's followers as its manifest lists them, and putting new ones in their place."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import bpy
@@ -16,7 +17,7 @@ from ..info import INSTANCER
 from ..instances import HIDDEN, MODIFIER
 from .player import COUNT, IN_VIEWPORT
 
-CHUNKS, REACH = "followed_flight", "followers_reach"
+CHUNKS, REACH, EDGE = "followed_flight", "followers_reach", "followers_edge"
 MOST_FINELY_BLURRED = 50_000  # beyond this they are specks, and Cycles prepares fine blur seven times as slowly
 OWN_STEPS = "flock_motion_steps"
 
@@ -26,6 +27,12 @@ class Followers(NamedTuple):
     tree: NodeTree
     chunks: list[Object]  # the flight that they follow
     reach: list[Object]
+    edge: list[Object]  # none in a bake whose followers are not mirrored
+
+    def samples(self) -> Iterator[np.ndarray]:
+        """As they were measured."""
+        reach, edge = (store.read(own, len(self.guides.vertices), "positions") for own in (self.reach, self.edge))
+        return (np.concatenate([own, next(edge, 0 * own)], axis=1) for own in reach)
 
 
 def object_of(bake: Collection | None) -> Object | None:
@@ -38,8 +45,8 @@ def followers_of(bake: Collection | None) -> Followers | None:
     obj = object_of(bake)
     if not bake or not obj or not (tree := getattr(obj.modifiers.get(MODIFIER), "node_group", None)):
         return None
-    chunks, reach = (manifest.parts_of(bake, kind) for kind in (CHUNKS, REACH))
-    return Followers(obj.data, tree, chunks, reach) if COUNT in tree.nodes else None  # type: ignore[arg-type]
+    stored = (manifest.parts_of(bake, kind) for kind in (CHUNKS, REACH, EDGE))
+    return Followers(obj.data, tree, *stored) if COUNT in tree.nodes else None  # type: ignore[arg-type]
 
 
 def count_in(bake: Collection | None) -> int:
@@ -70,13 +77,13 @@ def install(flock: Object, bake: Collection, obj: Object | None, drafted: Follow
     else:
         edits.copy_parent(boid, obj)
     obj.delta_location = (0, 0, 0) if INSTANCER in boids else boid.delta_location
-    listed = {manifest.FOLLOWERS_OBJECT: [obj], CHUNKS: drafted.chunks, REACH: drafted.reach}
+    listed = {manifest.FOLLOWERS_OBJECT: [obj], CHUNKS: drafted.chunks, REACH: drafted.reach, EDGE: drafted.edge}
     for kind, blocks in (listed | {manifest.FOLLOWERS: pending.hand_over()}).items():
         manifest.set_parts(bake, kind, blocks)
 
 
 def forget(bake: Collection) -> None:
-    for kind in (manifest.FOLLOWERS_OBJECT, manifest.FOLLOWERS, CHUNKS, REACH):
+    for kind in (manifest.FOLLOWERS_OBJECT, manifest.FOLLOWERS, CHUNKS, REACH, EDGE):
         bake[manifest.MANIFEST].pop(kind, None)
 
 

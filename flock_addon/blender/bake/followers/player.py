@@ -55,13 +55,20 @@ def _parts(graph: Graph, vector: NodeSocket) -> list[Number]:
     return [Number(graph, socket) for socket in graph.node("ShaderNodeSeparateXYZ", {0: vector}).outputs]
 
 
+def _mirrored(graph: Graph, offset: NodeSocket, edge: NodeSocket) -> NodeSocket:
+    outward, nearness = _vector(graph, "NORMALIZE", edge), Number(graph, _vector(graph, "LENGTH", edge))
+    beyond = (nearness - 1) * draws.FURTHEST + _vector(graph, "DOT_PRODUCT", offset, outward)
+    return _vector(graph, "MULTIPLY_ADD", outward, Number(graph, graph.math("MAXIMUM", beyond, 0)) * -2, offset)
+
+
 class FollowerPlayer(Player):
     """Points in order of rank, and within a rank by guide. So a larger count only adds some, and a share is even."""
 
     def __init__(
-        self, info: BakeInfo, chunks: list[Object], reach: list[Object], asset: CreatureAsset, pending: PendingData
-    ) -> None:
-        self.chunks, self.reach = chunks, reach
+        self, info: BakeInfo, chunks: list[Object], reach: list[Object], edge: list[Object],
+        asset: CreatureAsset, pending: PendingData,
+    ) -> None:  # fmt: skip
+        self.chunks, self.reach, self.edge = chunks, reach, edge
         super().__init__(info, chunks, asset, pending, "Followers")
 
     def finish(self) -> NodeTree:
@@ -137,26 +144,33 @@ class FollowerPlayer(Player):
     def _tap_group(self) -> NodeTree:
         graph, info, sampling = self.pending.graph(f"{self.info.name} Guides"), self.info, sampling_of(self.info)
         guides, row, held, is_retimed = graph.inputs(Guides="Geometry", Row="Float", Held="Float", Retimed="Float")
-        frames, reach = (Frames(graph, info, chunks, self.pending) for chunks in (self.chunks, self.reach))
+        frames, *measured = (Frames(graph, info, own, self.pending) for own in (self.chunks, self.reach, self.edge))
         now = Between(frames, graph.math("ADD", row, info.frame_start), is_retimed)
         at = Number(graph, frames.in_range(row)) / sampling.rows
         first = Number(graph, graph.math("FLOOR", at + 0.5))
-        past, samples = at - first, [Row(reach, first + step)["positions"] for step in range(3)]
+        past, (reaches, edges) = (
+            at - first,
+            ([Row(own, first + on)["positions"] for on in range(3)] for own in measured),
+        )
 
-        def blend(*weights: Number) -> list[Number]:
+        def blend(samples: list[NodeSocket], weights: tuple[Number, ...]) -> Any:
             total: Value = (0, 0, 0)
             for sample, weight in zip(samples, weights, strict=True):
                 total = _vector(graph, "MULTIPLY_ADD", sample, weight, total)
-            return _parts(graph, total)
+            return total
 
         early, late = 0.5 - past, 0.5 + past
-        value, shown, cruise = blend(early * early / 2, 0.75 - past * past, late * late / 2)
-        swell = blend(past - 0.5, past * -2, late)[0] * (info.fps / sampling.rows)
+        weights = early * early / 2, 0.75 - past * past, late * late / 2
+        slopes = tuple(slope * (info.fps / sampling.rows) for slope in (past - 0.5, past * -2, late))
+        (value, shown, cruise), (swell, _, _) = (_parts(graph, blend(reaches, own)) for own in (weights, slopes))
+        edge, turning = blend(edges, weights), blend(edges, slopes)
         carried = {
             "place": (now.curved("positions", "VECTOR"), VECTOR),
             "rotation": (now.curved("rotations", "ROTATION"), "QUATERNION"),
             "reach": (graph.add("ShaderNodeCombineXYZ", {0: value, 1: swell, 2: shown}), VECTOR),
             "cruise": (cruise, "FLOAT"),
+            "edge_before": (_vector(graph, "MULTIPLY_ADD", turning, (-draws.EDGE_SECONDS,) * 3, edge), VECTOR),
+            "edge_after": (_vector(graph, "MULTIPLY_ADD", turning, (draws.EDGE_SECONDS,) * 3, edge), VECTOR),
             "speed": (now.straight("speed"), "FLOAT"),
             "present": (now.is_present, "FLOAT"),
             "state": (now.before["state"], "FLOAT"),
@@ -179,10 +193,14 @@ class FollowerPlayer(Player):
         reach, swell, shown = _parts(graph, graph.mix("VECTOR", share, *both("reach", VECTOR)))
         sway = graph.math("MINIMUM", reach * draws.SWAY, self.asset.radius * draws.MOST_SWAY)
         angle, speed = vector("MULTIPLY_ADD", rate, seconds, phase), graph.mix("FLOAT", share, *both("speed"))
+        edges = (graph.mix("VECTOR", share, *both(name, VECTOR)) for name in ("edge_before", "edge_after"))
+        before, after = (_mirrored(graph, offset, edge) for edge in edges)
+        offset = graph.mix("VECTOR", 0.5, before, after)
         position = vector("MULTIPLY_ADD", offset, reach, graph.mix("VECTOR", share, *both("place", VECTOR)))
         position = vector("MULTIPLY_ADD", sine := vector("SINE", angle), sway, position)
         drift = vector("MULTIPLY", vector("MULTIPLY", vector("COSINE", angle), rate), sway)
         drift = vector("MULTIPLY_ADD", offset, swell, drift)
+        drift = vector("MULTIPLY_ADD", vector("SUBTRACT", after, before), reach / (2 * draws.EDGE_SECONDS), drift)
         rotation = graph.mix("ROTATION", share, *both("rotation", "QUATERNION"))
         nose = graph.add("FunctionNodeRotateVector", {0: (0, -1, 0), 1: rotation})
         pace = Number(graph, graph.mix("FLOAT", share, *both("cruise")))
