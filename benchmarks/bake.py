@@ -54,32 +54,36 @@ def seconds_to_write(flight: object, method: str) -> float:
     return time.perf_counter() - began
 
 
-def milliseconds_to_play() -> float:
+def milliseconds_to_play(*others: Any) -> list[float]:
+    """This scene, and any others. They are timed by turns, so that a slow spell of the machine falls on all."""
     import bpy
 
-    times = []
-    for frame in range(1, FRAMES, 3):
-        began = time.perf_counter()
-        bpy.context.scene.frame_set(frame)
-        times.append(1000 * (time.perf_counter() - began))
-    return statistics.median(times)
+    times: dict[Any, list[float]] = {scene: [] for scene in (bpy.context.scene, *others)}
+    for first in range(1, FRAMES - 10, 30):
+        for scene, own in times.items():
+            for frame in range(first, first + 10):
+                began = time.perf_counter()
+                scene.frame_set(frame)
+                own.append(1000 * (time.perf_counter() - began))
+    return [statistics.median(own) for own in times.values()]
 
 
-def bare_objects(flight: Any) -> None:
-    """The baseline: objects that share a mesh, with location and rotation keys alone."""
+def bare_objects(flight: Any) -> Any:
+    """The baseline: a scene of objects that share a mesh, with location and rotation keys alone."""
     import bpy
 
     versions, keys = (importlib.import_module(f"{MODULE}.blender.{name}") for name in ("versions", "bake.keys"))
-    bpy.ops.wm.read_homefile(use_empty=True)
     bpy.ops.mesh.primitive_uv_sphere_add()
-    mesh, frames = bpy.context.object.data, 1 + np.arange(FRAMES)
+    mesh, frames, scene = bpy.context.object.data, 1 + np.arange(FRAMES), bpy.data.scenes.new("Bare")
+    bpy.data.objects.remove(bpy.context.object)
     for column in range(len(flight.flock)):
         obj = bpy.data.objects.new("Bare", mesh)
-        bpy.context.scene.collection.objects.link(obj)
+        scene.collection.objects.link(obj)
         obj.rotation_mode, curves = "QUATERNION", versions.animate(obj, bpy.data.actions.new("Bare"))
         for path, values in (("location", flight.positions), ("rotation_quaternion", flight.rotations)):
             for axis in range(values.shape[2]):
                 keys.add_keys(curves, path, axis, frames, values[:, column, axis])
+    return scene
 
 
 def file_bytes() -> int:
@@ -100,10 +104,9 @@ def run() -> list[tuple[str, str, str]]:
     import bpy
 
     keyed, instanced = "Keyframes, 1,000 boids × 250 frames", "Instances, 100,000 boids × 250 frames"
-    bare_objects(flight := circling(1000))
-    bare = milliseconds_to_play()
     fresh_scene()
-    seconds, playing = seconds_to_write(flight, "KEYFRAMES"), milliseconds_to_play()
+    seconds = seconds_to_write(flight := circling(1000), "KEYFRAMES")
+    playing, bare = milliseconds_to_play(baseline := bare_objects(flight))
     rows = [
         (f"{keyed}: write", f"{seconds:.2f} s", "under 2 s"),
         (f"{keyed}: play a frame", f"{playing:.0f} ms", f"{bare:.0f} ms for bare keyed objects"),
@@ -111,12 +114,13 @@ def run() -> list[tuple[str, str, str]]:
     ]
     add_camera(15)
     seconds_to_write(flight, "KEYFRAMES")
-    rows += [(f"{keyed}: the same, camera inside the flock", f"{milliseconds_to_play() / bare:.1f}×", "at most 3×")]
+    playing, bare = milliseconds_to_play(baseline)
+    rows += [(f"{keyed}: the same, camera inside the flock", f"{playing / bare:.1f}×", "at most 3×")]
     fresh_scene()
     flight = circling(100_000)
     rows += [
         (f"{instanced}: write", f"{seconds_to_write(flight, 'INSTANCES'):.2f} s", "under 5 s"),
-        (f"{instanced}: play a frame", f"{milliseconds_to_play():.0f} ms", "under 50 ms"),
+        (f"{instanced}: play a frame", f"{milliseconds_to_play()[0]:.0f} ms", "under 50 ms"),
         (f"{instanced}: a boid-frame in the file", f"{file_bytes() / (100_000 * FRAMES):.1f} B", "at most 48 B"),
     ]
     add_camera(40)
@@ -127,6 +131,6 @@ def run() -> list[tuple[str, str, str]]:
         memory.append(resident_megabytes())
     return rows + [
         (f"{instanced}: re-bake, camera inside the flock", f"{seconds:.2f} s", "under 5 s"),
-        (f"{instanced}: play a frame, 300 with exact wings", f"{milliseconds_to_play():.0f} ms", "under 50 ms"),
+        (f"{instanced}: play a frame, 300 with exact wings", f"{milliseconds_to_play()[0]:.0f} ms", "under 50 ms"),
         (f"{instanced}: growth over five re-bakes", f"{memory[-1] - memory[0]:.0f} MB", "under one bake, 1,000 MB"),
     ]
