@@ -95,7 +95,9 @@ class Encountering(Triggered[Own]):
         index_of[ids] = np.arange(len(ids))
         index = index_of[own.subject]
         index[length(places[:, index] - boids.position) > LOSING * reach] = -1
-        if step % LOOK_STEPS == 0 and (looking := (index < 0) | (not self.keeps_subject)).any():
+        # One whose subject has just gone looks for the next at once, or it would begin to give up.
+        is_look = step % LOOK_STEPS == 0 or (self.keeps_subject and (own.subject[index < 0] >= 0).any())
+        if is_look and (looking := (index < 0) | (not self.keeps_subject)).any():
             points = (np.concatenate([places, boids.position], axis=1) - places[:, :1]).astype(np.float32)
             headings = np.concatenate([np.zeros(places.shape, np.float32), boids.heading], axis=1)
             askers, guess = np.concatenate([np.zeros(len(ids), bool), looking]), np.full(points.shape[1], min(reach, 5))

@@ -9,7 +9,7 @@ from ...flight.arrays import Activity
 from ...shot.direction import Encounter
 from ...shot.flocks import Flock
 from ...shot.settings import Group
-from ...spatial.vectors import TINY, UP, dot, length, ramp, unit
+from ...spatial.vectors import TINY, UP, across, dot, length, ramp, unit
 from ..clock import STEP
 from ..perception import PERCEPTION
 from ..state import Boids, attribute
@@ -23,6 +23,7 @@ CLIMBING, DIVING, THROUGH = range(3)
 LONGEST = np.array([6.0, 5.0, 1.0])  # seconds in each
 COMMITTED = 0.8  # seconds from the prey, within which it holds its line
 WARNING = 1.1  # seconds of a hunter's course that its prey heed
+TURN_SECONDS = 0.5  # for which they expect its turn to go on
 HOLE = 5.0  # the room that they give it, in its own wingspans
 
 
@@ -116,19 +117,30 @@ class Parting(Encountering[Watching]):
         settings = Group(Encounter).read({"reach": reach, "delay": 0.04, "blend": 0.15}, "")
         super().__init__(settings, f"parting {hunter}", setup, hunter)
 
-    def _miss(self, boids: Boids, own: Watching, who: np.ndarray) -> np.ndarray:
-        """From the hunter to each boid, when they will be nearest."""
+    def _pass(self, boids: Boids, own: Watching, who: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """From the hunter to each boid when they will be nearest, and the seconds until then."""
         away, closing = -self.offsets(boids, own, who), own.drift[:, who] - boids.velocity[:, who]
-        return away - closing * np.clip(dot(away, closing) / (dot(closing, closing) + TINY), 0, WARNING)
+        seconds = np.clip(dot(away, closing) / (dot(closing, closing) + TINY), 0, WARNING)
+        return away - closing * seconds, seconds
+
+    def _turns(self, subjects: np.ndarray, world: World) -> np.ndarray:
+        """The sideways acceleration of these hunters."""
+        assert self.other is not None
+        hunters, turns = world.flocks[self.other], np.zeros((3, self.other_count), np.float32)
+        turns[:, hunters.ids] = across(hunters.effort, hunters.heading)
+        return turns[:, subjects]
 
     def triggers(self, boids: Boids, own: Watching, world: World) -> np.ndarray:
         sees = super().triggers(boids, own, world)
         who = np.flatnonzero(sees)
-        sees[who] = length(self._miss(boids, own, who)) < self.safe_distance
+        # A hunter that is turning will come along the chord of its curve.
+        seconds = self._pass(boids, own, who)[1]
+        own.drift[:, who] += self._turns(own.subject[who], world) * (np.minimum(seconds, TURN_SECONDS) / 2)
+        sees[who] = length(self._pass(boids, own, who)[0]) < self.safe_distance
         return sees
 
     def propose(self, boids: Boids, own: Watching, who: np.ndarray, world: World) -> Proposal:
-        flock, heading, miss = self.flock, boids.heading[:, who], self._miss(boids, own, who)
+        flock, heading, miss = self.flock, boids.heading[:, who], self._pass(boids, own, who)[0]
         away = unit(miss + 0.01 * in_lane(heading, boids.lane[:, who])) * ramp(
             1.6 - 1.2 * length(miss) / self.safe_distance
         )
