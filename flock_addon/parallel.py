@@ -7,11 +7,14 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
+import numpy as np
+
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 USUAL_THREADS = min(os.cpu_count() or 1, 16)
 FEW_THREADS, JOBS_PER_THREAD = 4, 2  # more than a few mostly wait for the interpreter lock, unless each has much to do
+BUFFER_ITEMS = 512
 _threads = ContextVar("threads", default=USUAL_THREADS)
 
 
@@ -22,6 +25,16 @@ def using_threads(count: int | None) -> Iterator[None]:
         yield
     finally:
         _threads.reset(token)
+
+
+@contextmanager
+def small_buffers() -> Iterator[None]:
+    """numpy copies a broadcast operand whose rows are shorter than its buffer, which costs more than it saves."""
+    usual = np.setbufsize(BUFFER_ITEMS)
+    try:
+        yield
+    finally:
+        np.setbufsize(usual)
 
 
 def thread_count() -> int:

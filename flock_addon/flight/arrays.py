@@ -79,9 +79,7 @@ class Rows:
             at = columns.astype(np.intp)
             self.alive[:] = False
         before = (self.rotations if isinstance(at, slice) else self.rotations.take(at, axis=0)).T
-        agreement = (
-            before[0] * rotations[0] + before[1] * rotations[1] + before[2] * rotations[2] + before[3] * rotations[3]
-        )
+        agreement = sum((before[axis] * rotations[axis] for axis in (1, 2, 3)), before[0] * rotations[0])
         if np.count_nonzero(agreement < 0):
             rotations = rotations * np.where(agreement < 0, np.float32(-1), np.float32(1))
         for rows, new in ((self.rotations, rotations), (self.positions, positions)):

@@ -21,11 +21,10 @@ from .collision.whiskers import Whiskers
 from .giving_way import GIVING_WAY, GivingWay
 from .perception import PERCEPTION, seeing_nobody
 from .rng import Rng
-from .rules import by_priority
+from .rules import SLOW_WISHES, Rules, by_priority
 from .spawn import Spawner, sizes_of
 from .species.trait import Trait, traits_of
 from .state import Boids, FlockState, Previous, Shown, Slot, State
-from .view import WeightedRule
 from .wind import DRIFT, Air
 
 
@@ -53,7 +52,7 @@ class FlockModel:
         self.rules = _rules_of(self.traits)
         self.giving_way = GivingWay(shot, index)
         used: dict[Slot, object] = {AVOIDANCE: self.colliders, FOOTING: self.ground, DRIFT: self.air.winds}
-        used[GIVING_WAY] = self.giving_way.others
+        used |= {GIVING_WAY: self.giving_way.others, SLOW_WISHES: True}
         self._slots = [slot for slot, is_used in used.items() if is_used] + [trait.slot for trait in self.traits]
         self._warn_of_buried_emitters()
         self._warn_of_a_small_range()
@@ -111,8 +110,9 @@ class FlockModel:
         return FlockState(self.enrolled(Boids.blank(0), None, 0), Previous.blank(0), Shown.blank(0), births)
 
 
-def _rules_of(traits: list[Trait]) -> list[list[WeightedRule]]:
-    return by_priority([rule for trait in traits for rule in trait.rules()])
+def _rules_of(traits: list[Trait]) -> Rules:
+    quick = [rule for trait in traits for rule in trait.rules()]
+    return by_priority(quick, [rule for trait in traits for rule in trait.slow_rules()])
 
 
 class Model:

@@ -30,9 +30,7 @@ STRANGER_SHARE = 0.15  # of that, by which a glimpse of one bound elsewhere fade
 class Perception(Attributes):
     neighbours: np.ndarray = attribute(np.int32, is_index=True)  # a row for each; its own where there is nobody
     search_radius: np.ndarray = attribute(np.float32)
-    staleness: np.ndarray = attribute(
-        np.float32, first=np.inf
-    )  # how far those round it will have moved since it searched
+    staleness: np.ndarray = attribute(np.float32, first=np.inf)  # how far others will have moved since it searched
     glimpsed: np.ndarray = attribute(np.int32, is_index=True)  # the flockmate that it last glimpsed
     body_offset: np.ndarray = attribute(np.float32, 3)  # running mean of the offsets to far flockmates
     body_distance: np.ndarray = attribute(np.float32)  # of their distances
@@ -140,6 +138,11 @@ class Neighbours:
     @cached_property
     def direction(self) -> np.ndarray:
         return self.offset * self.nearness
+
+    @cached_property
+    def drift(self) -> np.ndarray:
+        """Their mean velocity, less the boid's own."""
+        return self.mean(self.relative_velocity)
 
     def mean(self, vectors: np.ndarray) -> np.ndarray:
         return summed(vectors) * self.share

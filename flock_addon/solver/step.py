@@ -1,11 +1,11 @@
 """One step: perceive, decide, move."""
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from functools import partial
 
 import numpy as np
 
-from ..parallel import blocks, run_all
+from ..parallel import blocks, run_all, small_buffers
 from ..spatial.vectors import across, length, unit
 from .behaviours.behaviour import World
 from .collision.avoidance import AVOIDANCE, AVOIDANCE_STEPS
@@ -16,7 +16,7 @@ from .locomotion import Moved, move
 from .model import FlockModel, Model
 from .modes import FLUTTERING
 from .perception import LOOK_STEPS, Neighbours, look_around
-from .rules import decide
+from .rules import SLOW_WISHES, SlowWishes, decide, slow_wishes
 from .spawn import cruise_of
 from .species.trait import Surroundings
 from .state import Boids, FlockState, Previous
@@ -28,6 +28,7 @@ SORT_STEPS, MOST_UNSORTED = 24, 8192
 PERCHING_SKIN = 0.1  # radii
 
 
+@small_buffers()
 def advance(model: Model, states: tuple[FlockState, ...], step: int, flying: Container[int]) -> tuple[FlockState, ...]:
     """From `step` to the next, for the flocks with these indices. Each sees the others as they are on `step`."""
     world = World(step, [state.boids for state in states])
@@ -87,7 +88,7 @@ class FlockSolver:
         model, step = self.model, world.step
         points = (boids.position - model.origin).astype(np.float32)
         weights = model.weights_at(step)
-        is_resting = model.director.holds_all(boids, step)
+        is_resting = (free := model.director.free(boids, step)) is not None and not len(free)
         if step % LOOK_STEPS == 0 and not is_resting:
             boids = look_around(boids, points, self.flock, model.rng, step, weights["leader"])
         if model.giving_way.others:
@@ -157,20 +158,22 @@ class FlockSolver:
         parts = [run if who is None else who[run] for run in runs]
         is_whole = who is None and len(parts) == 1
 
-        def move_block(part: slice | np.ndarray) -> Moved:
+        def move_block(part: slice | np.ndarray) -> Sequence[np.ndarray]:
             own = target.mapped(lambda array: array[..., part]) if target and not is_whole else target
             neighbours, near = Neighbours.of(part, boids, survey.points), proximity and proximity.block(part)
             view = View(self.flock, boids.block(part), survey.step, neighbours, own, near, survey.bounds)
-            return move(view, decide(view, self.model.rules, survey.weights))
+            slow = slow_wishes(view, self.model.rules, survey.weights)
+            return slow, *move(view, decide(view, self.model.rules, survey.weights, slow))
 
         if not parts:
             return boids
         whole, *more = run_all(move_block, parts)
         if more:
-            whole = Moved(*(np.concatenate(arrays, axis=-1) for arrays in zip(whole, *more, strict=True)))
+            whole = [np.concatenate(arrays, axis=-1) for arrays in zip(whole, *more, strict=True)]
         if who is not None:
-            whole = Moved(*(_written(who, getattr(boids, name), own) for name, own in whole._asdict().items()))
-        return boids.but(**whole._asdict())
+            before = boids[SLOW_WISHES].wishes, *(getattr(boids, name) for name in Moved._fields)
+            whole = [_written(who, *pair) for pair in zip(before, whole, strict=True)]
+        return boids.but(**Moved(*whole[1:])._asdict()).having(SLOW_WISHES, SlowWishes(whole[0]))
 
     def stopped(self, boids: Boids, indices: np.ndarray, swept: SweepResult) -> Boids:
         """Puts those whom a surface stopped where it left them, flying along it; the crushed are gone."""

@@ -5,6 +5,7 @@ import numpy as np
 # The sixteen signed terms of a product, listed so that numpy can do them all in a few calls.
 PRODUCT_ORDER = np.array([[0, 1, 2, 3], [1, 0, 3, 2], [2, 3, 0, 1], [3, 2, 1, 0]])
 PRODUCT_SIGNS = np.array([[1, 1, 1, 1], [-1, 1, -1, 1], [-1, 1, 1, -1], [-1, -1, 1, 1]], np.float32)[..., None]
+MATRIX_ORDER = np.array([[0, 6, 2], [3, 0, 4], [5, 1, 0]])  # of 2ww − 1, then 2wx, 2wy and 2wz, then their negatives
 
 
 def normalised(q: np.ndarray) -> np.ndarray:
@@ -20,10 +21,12 @@ def multiply(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 def matrix_of(q: np.ndarray) -> np.ndarray:
     """World axis × local axis: the columns are the body's left, tail and back."""
-    twice = q[1:] + q[1:]
-    (xx, xy, xz), (yy, yz), zz, (wx, wy, wz) = q[1] * twice, q[2] * twice[1:], q[3] * twice[2], q[0] * twice
-    rest = 1 - zz
-    return np.array([[rest - yy, xy - wz, xz + wy], [xy + wz, rest - xx, yz - wx], [xz - wy, yz + wx, 1 - xx - yy]])
+    twice = q + q
+    by_w = q[0] * twice
+    by_w[0] -= 1
+    matrix = np.concatenate([by_w, -by_w[1:]]).take(MATRIX_ORDER, axis=0)
+    matrix += q[1:, None] * twice[1:]
+    return matrix
 
 
 def upright(heading: np.ndarray) -> np.ndarray:

@@ -134,9 +134,6 @@ class Director:
             is_held = is_held | behaviour.holds(boids, step)
         return np.flatnonzero(~is_held) if isinstance(is_held, np.ndarray) and is_held.any() else None
 
-    def holds_all(self, boids: Boids, step: int) -> bool:
-        return (free := self.free(boids, step)) is not None and not len(free)
-
     def carry(self, boids: Boids, step: int) -> Boids:
         for behaviour in self.behaviours:
             boids = behaviour.carry(boids, step)

@@ -35,16 +35,18 @@ def oriented(
     axes = matrix_of(boids.rotation)
     left, tail, back = np.add.reduce(axes * nose[:, None])
     left += 1e-6  # so that a nose dead astern still has a side to swing round by
-    aside = hypot(left, back)
-    swing = np.minimum(np.arctan2(aside, -tail) * (ease / 2), math.radians(degrees_a_second) * STEP / 2)
+    # Turns are tangents of half their angle, sine ÷ (1 + cosine), since np.arctan2 costs as much as twenty products.
+    widest = math.tan(min(math.radians(degrees_a_second) * STEP / 2, 1.5))
+    scale = ease / np.maximum(1 - tail, hypot(left, back) * (ease / widest))
 
     lean, rise = np.add.reduce(axes[:, ::2] * across(lift, nose)[:, None])
-    roll = np.arctan2(lean, rise) * np.minimum(hypot(lean, rise) * (1.5 * ROLL_BLEND), ROLL_BLEND)
+    lean += 1e-6  # and a body on its back a side to roll by
+    reach = hypot(lean, rise)
+    roll = lean * np.minimum(reach * (3 * ROLL_BLEND), 2 * ROLL_BLEND) / (reach + rise + TINY)
     roll = clipped(clipped(roll, boids.roll - ROLL_CHANGE, boids.roll + ROLL_CHANGE), -FASTEST_ROLL, FASTEST_ROLL)
 
     # Each turn is a quaternion whose w is 1. Half a step's roll is small enough to be its own tangent.
-    scale, y = np.tan(swing) / (aside + TINY), roll * 0.5
-    back, left = back * scale, left * scale
+    back, left, y = back * scale, left * scale, roll * 0.5
     change = np.empty((4, len(y)), y.dtype)
     change[0], change[1], change[2], change[3] = 1, -back - left * y, y, left - back * y
     return normalised(multiply(boids.rotation, change)), roll

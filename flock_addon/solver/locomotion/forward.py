@@ -22,9 +22,8 @@ def fly(view: View, effort: np.ndarray, wish: np.ndarray) -> Moved:
     lowest: np.ndarray | float = flock.lowest_speed
     if view.proximity is not None:
         # Only to save itself from a wall does a flyer flare below its lowest speed.
-        lowest = np.where(
-            view.proximity.flinch.any(axis=0), np.float32(min(flock.lowest_speed, FLARE_SPEED)), np.float32(lowest)
-        )
+        flaring = np.float32(min(flock.lowest_speed, FLARE_SPEED))
+        lowest = np.where(view.proximity.flinch.any(axis=0), flaring, np.float32(lowest))
     pace = view.pace - CLIMB_SLOWING * view.heading[2]
     if view.avoidance:
         # A turn's radius goes with the square of the speed, so in a cramped place an unwieldy bird slows down.
@@ -64,9 +63,7 @@ def _advance(
         cruising = cruising * ~view.proximity.flinch.any(axis=0)
     # One that is too slow regains its lowest speed by effort, not by a jump.
     thrust = np.maximum(thrust + cruising, np.minimum((flock.speed * lowest - speed) / STEP, view.most_pull / 2))
-    thrust = clipped(
-        np.minimum(thrust, (flock.speed * flock.top_speed - speed) / STEP), -view.most_pull, view.most_pull
-    )
+    thrust = np.minimum(thrust, (flock.speed * flock.top_speed - speed) / STEP).clip(-view.most_pull, view.most_pull)
     spare = np.sqrt(np.abs(view.most_pull**2 - thrust * thrust))
     new_speed = speed + thrust * STEP
     turn = capped(turn, np.minimum(speed * math.radians(flock.turn_rate), spare))
@@ -77,7 +74,9 @@ def _advance(
 def _within_climb_limit(turn: np.ndarray, view: View) -> np.ndarray:
     if view.flock.climb_angle >= 90:
         return turn
-    limit, pitch = math.radians(view.flock.climb_angle), np.arctan2(view.heading[2], view.up[2])
-    rate, rising = view.speed / PITCH_TIME, dot(turn, view.up)
+    # An angle is close to 3 sin ÷ (2 + cos), which is far cheaper than np.arctan2.
+    angle = math.radians(view.flock.climb_angle)
+    limit, pitch = math.sin(angle) / (2 + math.cos(angle)), view.heading[2] / (2 + view.up[2])
+    rate, rising = view.speed * (3 / PITCH_TIME), dot(turn, view.up)
     allowed = clipped(rising, (-limit - pitch) * rate, (limit - pitch) * rate)
     return turn + view.up * (allowed - rising)

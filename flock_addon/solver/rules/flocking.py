@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...spatial.vectors import GRAVITY, TINY, across, clipped, dot, length, summed
+from ...spatial.vectors import GRAVITY, TINY, across, dot, length, summed
 from ..giving_way import GIVING_WAY
 from ..view import View
 
@@ -14,11 +14,11 @@ AXES = np.arange(3)[:, None]
 
 
 def separation(view: View) -> np.ndarray:
-    near = view.neighbours
-    intrusion = np.maximum(1 - near.distance * (1 / (1.25 * view.flock.spacing * view.flock.span)), 0)
+    near, reach = view.neighbours, 1.25 * view.flock.spacing * view.flock.span
+    intrusion = (reach - near.distance).clip(0, reach)
     intrusion *= intrusion
     pull = view.instincts.separation_pull * (JOSTLING if view.flock.abilities.on_ground else 1)
-    return summed(near.direction * intrusion) * (-3 * pull * GRAVITY)
+    return summed(near.direction * intrusion) * (-3 * pull * GRAVITY / reach**2)
 
 
 def dodging(view: View) -> np.ndarray:
@@ -27,7 +27,7 @@ def dodging(view: View) -> np.ndarray:
     gap = min(WALKING_GAP if flock.abilities.on_ground else DODGE_GAP, flock.spacing) * flock.span
     closing = near.relative_velocity
     approach, squared = dot(near.offset, closing), dot(closing, closing)
-    seconds = clipped(approach / (-TINY - squared), 0, DODGE_SECONDS)
+    seconds = (approach / (-TINY - squared)).clip(0, DODGE_SECONDS)
     # Few pairs are that close, so the rest is worked out for those alone.
     nearest = near.distance * near.distance + seconds * (2 * approach + seconds * squared)
     pairs = ((nearest < gap * gap) & (near.distance > 0)).ravel().nonzero()[0]
@@ -49,7 +49,7 @@ def giving_way(view: View) -> np.ndarray | None:
 
 
 def alignment(view: View) -> np.ndarray:
-    near = view.neighbours.mean(view.neighbours.relative_velocity) * (view.sociability / view.instincts.alignment_time)
+    near = view.neighbours.drift * (view.sociability / view.instincts.alignment_time)
     return near + view.perception.body_velocity * (view.gathering / view.instincts.far_alignment_time)
 
 

@@ -20,4 +20,4 @@ def wander(view: View) -> np.ndarray:
 
 def levelling(view: View) -> np.ndarray:
     """With nowhere to go, an animal does not climb or dive for long."""
-    return view.up * (view.boids.velocity[2] * view.freedom / -LEVELLING_SECONDS)
+    return view.up * (view.boids.velocity[2] * (view.freedom / -LEVELLING_SECONDS))

@@ -9,6 +9,24 @@ from ..bounds import Bounds
 from ..view import View
 
 SIDING, MOST_SIDING = 5, 1.5
+SPARE_ROOM = 1.6  # times what a turn needs
+
+
+def _hardest_turn(view: View) -> float:
+    return min(view.most_pull, view.flock.speed * math.radians(view.flock.turn_rate))
+
+
+def _seconds_needed(view: View) -> float:
+    return 2.6 * view.flock.speed / _hardest_turn(view) + 0.25
+
+
+def _seconds_liked(view: View, bounds: Bounds) -> float:
+    """Where there is room, begin early and wheel round, rather than splash against the side. A stoop needs it all."""
+    return 0 if view.flock.hunts else min(0.7 * bounds.room / view.flock.speed, view.instincts.edge_time)
+
+
+def has_room_to_spare(view: View) -> bool:
+    return view.bounds is None or _seconds_liked(view, view.bounds) > SPARE_ROOM * _seconds_needed(view)
 
 
 def containment(view: View) -> np.ndarray | None:
@@ -16,10 +34,7 @@ def containment(view: View) -> np.ndarray | None:
     flock, boids, bounds = view.flock, view.boids, view.bounds
     if bounds is None:
         return None
-    hardest = min(view.most_pull, flock.speed * math.radians(flock.turn_rate))
-    # Where there is room, begin early and wheel round, rather than splash against the side. A stoop needs it all.
-    early = 0 if flock.hunts else min(0.7 * bounds.room / flock.speed, view.instincts.edge_time)
-    seconds = max(2.6 * flock.speed / hardest + 0.25, early)
+    hardest, seconds = _hardest_turn(view), max(_seconds_needed(view), _seconds_liked(view, bounds))
     inward, overshoot = bounds.way_in(boids.position, boids.velocity * seconds, boids.emitter)
     if not np.count_nonzero(overshoot > 0):
         return None
@@ -45,8 +60,8 @@ def _groups_side(view: View, inward: np.ndarray) -> np.ndarray:
 
     The side is the edge's, not the boid's own. Else whoever began the turn would be called back by the rest.
     """
-    near, along = view.neighbours, np.array([inward[1], -inward[0], 0 * inward[2]])
-    mates = 2 * view.boids.velocity + view.perception.body_velocity + near.mean(near.relative_velocity)
+    along = np.array([inward[1], -inward[0], 0 * inward[2]])
+    mates = 2 * view.boids.velocity + view.perception.body_velocity + view.neighbours.drift
     return along * clipped(dot(mates, along) * (SIDING / view.flock.speed), -MOST_SIDING, MOST_SIDING)
 
 

@@ -44,7 +44,7 @@ class Sheet(Trait):
     name, slot = "sheet", SHEET
     pull: float  # in g
 
-    def rules(self) -> list[WeightedRule]:
+    def slow_rules(self) -> list[WeightedRule]:
         return [("cohesion", lambda view: view.boids[SHEET].pull * view.gathering)]
 
     def update(self, boids: Boids, survey: Surroundings) -> SheetState | None:

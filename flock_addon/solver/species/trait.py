@@ -52,7 +52,11 @@ class Trait:
         raise NotImplementedError
 
     def rules(self) -> list[WeightedRule]:
-        raise NotImplementedError
+        return []
+
+    def slow_rules(self) -> list[WeightedRule]:
+        """Those that need not be heard on every step."""
+        return []
 
     def restraint(self, boids: Boids) -> float:
         """1, or a little less in a very large flock, which sharp turns and a hard squeeze would crush."""

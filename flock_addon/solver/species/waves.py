@@ -17,6 +17,7 @@ from .trait import Surroundings, Trait
 BEGUN, JOINED, YAW, PITCH, WHEEL = range(5)  # the rows of a manoeuvre; times are steps, and angles radians
 NEVER = np.float32(-1e6)
 COPY_STEPS = 2  # a reaction time; it takes a turn through starlings at about 20 m/s
+WHIM_STEPS = 2 * LOOK_STEPS  # between two chances to begin something
 NEWS_STEPS = 6  # for which one who has joined is still worth copying
 JUMP_SPEED = 3.3  # of cruise, at which a turn reaches those who see it from afar; in the field it is 20 to 40 m/s
 SWERVE_SECONDS = 0.55  # to close on the new course
@@ -86,7 +87,10 @@ class Waves(Trait):
         self.ripples *= restlessness
 
     def rules(self) -> list[WeightedRule]:
-        rules: list[WeightedRule] = [("alignment", self._swerving), ("alignment", self._rippling)]
+        return [("alignment", self._rippling)]
+
+    def slow_rules(self) -> list[WeightedRule]:
+        rules: list[WeightedRule] = [("alignment", self._swerving)]
         if self.hold > LONG_HOLD:
             rules += [("cohesion", self._closing_up), ("alignment", self._falling_in)]
         return rules
@@ -131,6 +135,7 @@ class Waves(Trait):
             ripple = _copied(ripple, neighbours[:RIPPLE_NEIGHBOURS], step, RIPPLE_SECONDS * STEPS_PER_SECOND)
         if survey.is_look:
             swerve = self._seen_afar(boids, swerve, survey)
+        if step % WHIM_STEPS == 0:
             swerve, ripple = self._begun(boids, swerve, ripple, survey)
         return WavesState(swerve, ripple) if survey.is_look or step % COPY_STEPS == 0 else None
 
@@ -156,7 +161,7 @@ class Waves(Trait):
         outlying = dot(known.body_offset, known.body_offset) / (known.body_distance + flock.span) ** 2
         crowd = 1 + TIP_SHARE * len(boids) * np.maximum(stretch * stretch * stretch, 0.8)
         zeal = survey.weights["wander"] * min(survey.weights["cohesion"], 1)  # wheeling would herd even the aloof
-        odds = outlying * outlying / crowd * (LOOK_STEPS * STEP * zeal) * (stretch > 0.4)
+        odds = outlying * outlying / crowd * (WHIM_STEPS * STEP * zeal) * (stretch > 0.4)
 
         begins = (1 - luck < odds * self.ripples) | (boids.activity == Activity.FLEEING.value)
         if self.ripples and len(who := begins.nonzero()[0]):
