@@ -39,13 +39,13 @@ def three_takes(murmuration):
 
 def test_it_is_one_sheet_within_the_ranges_measured_in_the_field(murmuration):
     flight, found = murmuration
-    assert 0.85 <= np.median(found.group_polarisation) <= 0.995
+    assert 0.93 <= np.median(found.group_polarisation) <= 0.99
     assert 0.68 <= np.median(found.spacing) <= 1.51
     assert np.median(found.group_share) >= 0.85
     assert 1.8 <= np.median(found.width / found.thickness) <= 3.6
     assert 3.5 <= np.median(found.length / found.thickness) <= 7.6
     assert np.median(found.levelness) >= 0.8
-    assert 0.25 <= np.median(found.correlation_share) <= 0.45
+    assert 0.3 <= np.median(found.correlation_share) <= 0.4
     assert (np.abs(flight.positions - (0, 0, 50)) > (70, 70, 25)).any(axis=-1).mean() <= 0.005
 
 
@@ -103,20 +103,28 @@ def test_banking_birds_make_bands_rather_than_noise(murmuration):
     assert np.mean(spreads) > 15 and np.mean(differences) < 0.6 * np.mean(spreads)
 
 
-def hunt(frames=420, **falcon):
+def hunt(frames=420, seed=SEED, **falcon):
     hunter = flock(emitter(1, (-40, 0, 70)), species="falcon", name="falcon", **falcon)
-    return fly(shot(starlings(1200), hunter, frames=frames, volumes=[SKY]))
+    return fly(shot(starlings(1200), hunter, frames=frames, volumes=[SKY]) | {"seed": seed})
+
+
+def deepest_stoop(flight):
+    """Its frame, and each bird's distance from the falcon on every frame."""
+    distance, dive = measures.norm(flight.positions[:, :-1] - flight.positions[:, -1:]), velocities(flight)[:, -1]
+    has_stooped = np.roll((dive[:, 2] < -5) & (measures.norm(dive) > 24), 12)[: len(distance) - 72]
+    frame = int(((distance[:-72] < 8).sum(axis=1) * has_stooped).argmax())
+    assert has_stooped[frame]
+    return frame, distance
 
 
 def test_a_falcon_stoops_through_the_flock_which_opens_and_heals():
-    flight = hunt()
-    birds, falcon = flight.positions[:, :-1], flight.positions[:, -1]
-    distance, dive = measures.norm(birds - falcon[:, None]), velocities(flight)[:, -1]
-    has_stooped = np.roll((dive[:, 2] < -5) & (measures.norm(dive) > 24), 12)[: len(distance) - 72]
-    frame = int(((distance[:-72] < 8).sum(axis=1) * has_stooped).argmax())
-    assert dive[frame - 12, 2] < -5 and measures.norm(dive[frame - 12]) > 24
+    flight, *others = (hunt(seed=seed) for seed in THREE_SEEDS)
+    birds, stoops = flight.positions[:, :-1], [deepest_stoop(take) for take in (flight, *others)]
+    # One stoop in twenty swerves late, and finds the flock still closed.
+    crowding = [((far[at] < 2.5).sum() / 2.5**3) / ((far[at] < 6).sum() / 6**3) for at, far in stoops]
+    assert np.median(crowding) < 0.25
+    frame, distance = stoops[0]
     assert (distance[frame] < 8).sum() > 100
-    assert (distance[frame] < 2.5).sum() / 2.5**3 < 0.25 * (distance[frame] < 6).sum() / 6**3
     assert distance.min() > 0.3
     assert 0 < (flight.state[frame, :-1] == Activity.FLEEING).mean() < 0.5
     assert max(measures.largest_group(birds[later]) for later in range(frame + 48, frame + 72, 8)) > 0.95

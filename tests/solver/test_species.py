@@ -140,7 +140,16 @@ def test_a_falcon_hunts_whoever_is_there_and_ignores_their_goal():
     assert flight.alive[:, -1].all() and (flight.state[:, -1] == Activity.CHASING).mean() > 0.8
 
 
+@pytest.mark.parametrize("seed", THREE_SEEDS)
+def test_a_falcon_whose_victim_vanishes_hunts_on_without_a_pause(seed):
+    stream = flock(emitter(150, frame_start=1, frame_end=240), species="starling")
+    falcon = flock(emitter(1, (0, 0, 25)), species="falcon")
+    flight = fly(shot(stream, falcon, frames=240, goals=[{"location": [25, 0, 8], "radius": 8}]) | {"seed": seed})
+    assert (flight.state[12:, -1] == Activity.CHASING).all() and flight.alive[:, -1].all()
+
+
 def test_two_groups_of_pigeons_that_set_out_apart_become_one():
     groups = [emitter(60, [0, 20 * side, 30], size=[6, 6, 3], direction=[side, 0, 0]) for side in (-1, 1)]
-    flight = fly(shot(flock(*groups, species="pigeon", speed=6, radius=0.2), frames=400))
-    assert measures.largest_group(flight.positions[-1]) > 0.95
+    data = shot(flock(*groups, species="pigeon", speed=6, radius=0.2), frames=400)
+    ends = [fly(data | {"seed": seed}).positions[-1] for seed in THREE_SEEDS]
+    assert np.median([measures.largest_group(end) for end in ends]) > 0.95
