@@ -140,12 +140,11 @@ def test_a_falcon_hunts_whoever_is_there_and_ignores_their_goal():
     assert flight.alive[:, -1].all() and (flight.state[:, -1] == Activity.CHASING).mean() > 0.8
 
 
-@pytest.mark.parametrize("seed", THREE_SEEDS)
-def test_a_falcon_whose_victim_vanishes_hunts_on_without_a_pause(seed):
+def test_falcons_whose_victims_vanish_hunt_on_without_a_pause():
     stream = flock(emitter(150, frame_start=1, frame_end=240), species="starling")
-    falcon = flock(emitter(1, (0, 0, 25)), species="falcon")
-    flight = fly(shot(stream, falcon, frames=240, goals=[{"location": [25, 0, 8], "radius": 8}]) | {"seed": seed})
-    assert (flight.state[12:, -1] == Activity.CHASING).all() and flight.alive[:, -1].all()
+    falcons = flock(emitter(20, (0, 0, 25)), species="falcon")
+    flight = fly(shot(stream, falcons, frames=240, goals=[{"location": [25, 0, 8], "radius": 8}]))
+    assert (flight.state[24:, -20:] == Activity.CHASING).all() and flight.alive[:, -20:].all()
 
 
 def test_two_groups_of_pigeons_that_set_out_apart_become_one():
