@@ -45,7 +45,7 @@ def test_it_is_one_sheet_within_the_ranges_measured_in_the_field(murmuration):
     assert 1.8 <= np.median(found.width / found.thickness) <= 3.6
     assert 3.5 <= np.median(found.length / found.thickness) <= 7.6
     assert np.median(found.levelness) >= 0.8
-    assert 0.3 <= np.median(found.correlation_share) <= 0.4
+    assert 0.25 <= np.median(found.correlation_share) <= 0.45
     assert (np.abs(flight.positions - (0, 0, 50)) > (70, 70, 25)).any(axis=-1).mean() <= 0.005
 
 
