@@ -61,14 +61,15 @@ def _wishes(view: View, rules: list[WeightedRule], weights: dict[str, float]) ->
 
 
 def slow_wishes(view: View, rules: Rules, weights: dict[str, float]) -> np.ndarray:
-    """Only a flock at ease can wait for its next look: nothing leads it, and it has room to spare."""
-    if view.step % LOOK_STEPS and view.target is None and view.proximity is None and has_room_to_spare(view):
-        return view.boids[SLOW_WISHES].wishes
-    totals = np.zeros((2, *view.heading.shape), np.float32)
+    """They wait for the next look, unless room is tight. Orders may pull against them, so the led do not wait."""
+    last, may_wait = view.boids[SLOW_WISHES].wishes, view.step % LOOK_STEPS and has_room_to_spare(view)
+    if may_wait and not (view.target and np.count_nonzero(view.target.led)):
+        return last
+    totals = np.zeros(last.shape, np.float32)
     for total, slow in zip(totals, (rules.slow_pressing, rules.slow_own), strict=True):
         for wish in _wishes(view, slow, weights):
             total += wish
-    return totals
+    return last + (totals - last) * view.target.led if may_wait and view.target else totals
 
 
 def decide(view: View, rules: Rules, weights: dict[str, float], slow: np.ndarray) -> np.ndarray:
