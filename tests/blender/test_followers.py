@@ -116,7 +116,7 @@ def test_a_flocks_edge_stays_sharp_and_is_not_piled_up():
     write(flight, "INSTANCES")
     settings.followers = 6
     ring = np.abs(places(1)).max(axis=1)  # the outermost guides stand at 9, and each has a cube 2 wide
-    assert (ring > 10.2).mean() < 0.06  # it would be a fifth if they were not mirrored
+    assert (ring > 10.2).mean() < 0.06
     assert 0.85 < (ring < 8).mean() / 0.8**3 < 1.3
 
 
