@@ -9,7 +9,7 @@ from flock_addon import parse_shot, simulate
 from flock_addon.analysis.measures import series
 
 SHOT = Path(__file__).parents[1] / "tests" / "shots" / "murmuration.json"
-SEEDS = {500: 10, 2_000: 24, 5_000: 10, 50_000: 3}
+SEEDS = {500: 20, 2_000: 100, 5_000: 10, 50_000: 6}
 FIELD = [  # a measure, how the field gives it, and the range that we count as a match
     ("Nearest neighbour, m", lambda s: s.spacing, "0.68 to 1.51", 0.68, 1.51),
     ("Speed, m/s", lambda s: s.speed, "7 to 15", 7, 15),

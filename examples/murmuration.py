@@ -44,7 +44,7 @@ def build(count: int = 14_000, frames: int = 360) -> None:
     scene = stage.start_empty(frames, samples=8, denoise=False)
     # Each bird is a speck. That needs no blur, but a film's contrast, for which the colours above are pale.
     scene.render.use_motion_blur, scene.view_settings.gamma = False, 0.35
-    scene.flock.seed = 1
+    scene.flock.seed = 4
 
     starlings = stage.add_at((-30, 210, 31), bpy.ops.flock.add, species="starling", count=count)
     settings = starlings.flock.settings
