@@ -24,6 +24,7 @@ EASY_SLENDERNESS, LENGTH_BREATHING = 6.4, 0.55  # its length in thicknesses, and
 LENGTHENING, NARROWING = 0.45, 1.1  # the pulls towards that length and that width
 LENGTHWAYS = 2.5  # how much more they are along the heading, where cruising resists them
 SURGE, SURGE_SECONDS = 2.2, 3.0  # the pull by which one end goes faster than the other, by turns
+FEWEST_SHAPED = 300  # among fewer, those pulls do not cancel out, and would make a group early or late
 THRONG = 1.1  # girths across, within which it falls in with those round it
 WIDEST = 0.45  # in girths, as a standard deviation; more is a bend or a split, not width
 EASY_SEARCH = 1.32  # the search radius, in gaps, of a boid that is not pressed
@@ -101,7 +102,8 @@ class Sheet(Trait):
         # In the field, speeds agree across a whole flock as headings do. This is felt along the heading alone.
         turn = 2 * math.pi * seconds / SURGE_SECONDS
         surge = dot(lengthways * math.cos(turn) + sideways * math.sin(turn), heading) * clipped(along, -0.75, 0.75)
-        return strain + heading * (dot(strain, heading) * LENGTHWAYS + surge * SURGE)
+        pull = strain + heading * (dot(strain, heading) * LENGTHWAYS + surge * SURGE)
+        return pull * min(len(boids) / FEWEST_SHAPED, 1)
 
 
 def _flatness(points: np.ndarray, girth: float) -> float:
