@@ -43,6 +43,15 @@ def hidden_in(collection: Collection | None) -> list[int]:
     return list(entries(collection).get("hidden", ())) if collection else []
 
 
+def set_replaced(collection: Collection, indices: Iterable[int]) -> None:
+    collection[MANIFEST]["replaced"] = sorted(indices)
+
+
+def replaced_in(collection: Collection | None) -> list[int]:
+    """The boids that were last left out for a hero."""
+    return list(entries(collection).get("replaced", ())) if collection else []
+
+
 def objects_of(collection: Collection) -> dict[str, Object]:
     overrides = {library_block(obj): obj for obj in collection.all_objects} if collection.override_library else {}
     return {key: overrides.get(obj, obj) for key, obj in entries(collection)["objects"].items() if obj}
@@ -122,6 +131,10 @@ def is_baked(obj: Object) -> bool:
         return False
     manifests = (entries(collection) for collection in bpy.data.collections if collection.get(MANIFEST))
     return key == "" or any(manifest["objects"].get(key) == library_block(obj) for manifest in manifests)
+
+
+def is_keyed_boid(obj: Object) -> bool:
+    return obj.get(MEMBER, "").isdigit() and is_baked(obj)
 
 
 def remove(doomed: set[Object], parts: Iterable[Any]) -> None:

@@ -17,6 +17,7 @@ from .ui import (
     preview_panels,
     seats,
     shot_files,
+    slices,
     species,
     take_panels,
     takes,
@@ -27,8 +28,8 @@ from .ui import tuning as tuning_ui
 # Each may have CLASSES, and `register` with `unregister`. A panel comes after its parent.
 MODULES = [
     look, tuning, objects, preview, scene,
-    building, baking, shot_files, presets, panels, species, seats, direction, look_ui, menus, takes, take_panels,
-    preview_panels, tuning_ui, auditions, watch, retiming, other_blenders, appending, upkeep,
+    building, slices, baking, shot_files, presets, panels, species, seats, direction, look_ui, menus, takes,
+    take_panels, preview_panels, tuning_ui, auditions, watch, retiming, other_blenders, appending, upkeep,
 ]  # fmt: skip
 OWNERS = {
     bpy.types.Object: objects.FlockObject,

@@ -6,7 +6,7 @@ import bpy
 from bpy.app.handlers import persistent
 from bpy.types import Collection, Depsgraph, Object, Scene
 
-from . import manifest, versions
+from . import manifest, migration, versions
 from .bake import homes, keyframes
 from .creatures import old_files
 from .handlers import Handlers
@@ -19,6 +19,11 @@ def _local_bakes() -> Iterator[tuple[Object, Collection]]:
         flock = collection.get(manifest.MANIFEST) and manifest.owner_of(collection)
         if flock and manifest.bake_of(flock) == collection:
             yield flock, collection
+
+
+def _upgrade() -> None:
+    for scene in bpy.data.scenes:
+        migration.upgrade(scene)
 
 
 def _match_all_groups() -> None:
@@ -37,6 +42,7 @@ def _edited(_: Scene, depsgraph: Depsgraph) -> None:
 def _opened(*_: object) -> None:
     LAST_TAKE.forget()
     _match_all_groups()
+    _upgrade()
     for flock, _collection in _local_bakes():
         old_files.keep_look(flock)
         homes.show_library_bake(flock, False)  # the library may have been baked since
@@ -48,6 +54,7 @@ def _opened(*_: object) -> None:
 @persistent
 def _saving(*_: object) -> None:
     _match_all_groups()
+    _upgrade()  # an older bake may have been appended
     for flock, collection in _local_bakes():
         homes.follow_flock(flock, collection)
         homes.show_library_bake(flock, False)  # there may be a new view layer

@@ -1,7 +1,8 @@
 """A flight as arrays, and how frames of living boids become full rows of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 
@@ -40,6 +41,17 @@ class Flight:
     fps: float
     frame_start: int
     warnings: tuple[str, ...]
+
+    def of(self, columns: np.ndarray, rows: slice = slice(None)) -> "Flight":
+        """Some of its boids, on some of its frames."""
+        arrays: dict[str, Any] = {name: getattr(self, name)[rows].take(columns, axis=1) for name in ARRAYS}
+        first = self.frame_start + rows.indices(len(self.alive))[0]
+        return replace(self, flock=self.flock[columns], size=self.size[columns], frame_start=first, **arrays)
+
+    def then(self, later: "Flight") -> "Flight":
+        """With the next frames of the same boids."""
+        arrays: dict[str, Any] = {name: np.concatenate([getattr(self, name), getattr(later, name)]) for name in ARRAYS}
+        return replace(self, **arrays)
 
 
 @dataclass(frozen=True)

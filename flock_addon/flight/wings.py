@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from itertools import islice
@@ -79,6 +79,17 @@ class Moment:
     stride: np.ndarray  # radii walked so far, or hops made
     gait: np.ndarray  # 0 standing still, 1 stepping
 
+    @classmethod
+    def stacked(cls, rows: Iterable["Moment"]) -> "Moment":
+        rows = list(rows)
+        return cls(*(np.array([getattr(row, name) for row in rows]) for name in FIELDS))
+
+    def rows(self) -> Iterator["Moment"]:
+        return (self[at] for at in range(len(self.state)))
+
+    def __getitem__(self, which: Any) -> "Moment":
+        return Moment(*(getattr(self, name)[which] for name in FIELDS))
+
 
 FIELDS = [item.name for item in fields(Moment)]
 
@@ -107,24 +118,31 @@ def moments(
     kept: Moment | None = None,
     loops: bool = False,
     radius: float = 1.0,
+    ending: Moment | None = None,
 ) -> Iterator[Moment]:
     """Every frame in order. A boid about to be born already has its first pose, so that nothing streaks.
 
     After a lock, boids have the `ids` that they had, and their wings carry on from the frames that were `kept`.
-    A flight that `loops` gets one more frame, which is its first again after a whole number of beats.
+    A flight that `loops` gets one more frame, which is its first again after a whole number of beats. A lock
+    keeps that frame and perhaps some before it: the wings lead into this `ending`.
     """
     rows = partial(_moments, flight, columns, beat, columns if ids is None else ids, kept, loops, radius)
-    return _closed(rows, len(flight.alive), len(kept.state) - 1 if kept else 0) if loops else rows()
+    return _closed(rows, len(flight.alive), len(kept.state) - 1 if kept else 0, ending) if loops else rows()
 
 
-def _closed(rows: Callable[[], Iterator[Moment]], count: int, last_fixed: int) -> Iterator[Moment]:
+def _closed(
+    rows: Callable[[], Iterator[Moment]], count: int, last_fixed: int, ending: Moment | None
+) -> Iterator[Moment]:
     """The part of a beat that is left over is spread over the frames that are free to change."""
     trial = rows()
     first = previous = next(trial)
-    beats = deque(trial, maxlen=1)[0].phase - first.phase
-    whole = np.maximum(np.round(beats), 1)
+    joins = count + 1 - len(ending.state) if ending else count
+    reached = deque(islice(trial, joins), maxlen=1)[0].phase
+    whole = np.maximum(np.round(reached - first.phase), 1)
+    wanted = np.where(ending.phase[0] > 0, ending.phase[0], reached) if ending else first.phase + whole
     for frame, row in enumerate(islice(rows(), count)):
-        previous = replace(row, phase=row.phase + (whole - beats) * (max(frame - last_fixed, 0) / (count - last_fixed)))
+        share = min(max(frame - last_fixed, 0) / max(joins - last_fixed, 1), 1)
+        previous = replace(row, phase=row.phase + (wanted - reached) * share)
         yield previous
     is_opposed = (first.rotations * previous.rotations).sum(axis=1, keepdims=True) < 0
     yield replace(first, phase=first.phase + whole, rotations=np.where(is_opposed, -first.rotations, first.rotations))

@@ -1,10 +1,11 @@
 """What makes one follower differ from the next: a table of random draws, which nodes and numpy both read."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..flight.wings import luck
+from ..flight.wings import Wingbeat, luck
 
 ROWS = 4093  # a prime. A guide's followers take consecutive rows
 LAG_SECONDS = 0.2  # the most by which a follower is behind its guide
@@ -51,3 +52,13 @@ class Draws:
 
 def first_rows(ids: np.ndarray) -> np.ndarray:
     return (luck(ids, 12) * ROWS).astype(np.int32)
+
+
+def rest_rows(beat: Wingbeat, fps: float) -> float:
+    """By so many each tap glides later than the last. Wings that shape the flight must keep in step with it."""
+    return fps * (LAG_SECONDS / (TAPS - 1) if beat.closes else beat.rest_period / TAPS)
+
+
+def rows_behind(beat: Wingbeat, fps: float) -> int:
+    """How far back in their guides' flight followers read."""
+    return math.ceil(max(LAG_SECONDS * fps, (TAPS - 1) * rest_rows(beat, fps))) + 1

@@ -1,9 +1,12 @@
 """How far from a guide a follower can fly without touching an obstacle."""
 
+import math
+
 import numpy as np
 
 from ..shot.model import Shot
 from ..solver.clock import STEP, Clock, period_of
+from ..solver.collision.bodies import Body
 from ..solver.collision.ground import ground_and_colliders
 from ..solver.collision.threat_bodies import threat_bodies
 from .draws import LAG_SECONDS
@@ -16,22 +19,35 @@ class FreeSpace:
         flock, period = shot.flocks[index].at_its_fastest(), period_of(shot)
         self.clock = Clock(shot.first_birth_frame, shot.frame_count / (period * STEP) if period else shot.fps)
         _, self.colliders = ground_and_colliders((*shot.obstacles, *threat_bodies(shot)), flock, self.clock)
-        self.wing, self.half_stride = flock.radius, flock.speed * flock.top_speed / shot.fps / 2
+        self.wing, self.speed = flock.radius, flock.speed
+        self.half_stride = flock.speed * flock.top_speed / shot.fps / 2
 
     def room(self, points: np.ndarray, frame: float, wanted: np.ndarray) -> np.ndarray:
-        """Round each point, now and for as long as a follower may lag. It is not looked for far beyond the `wanted`."""
+        """Round each point, now and for as long as a follower may lag. It is not looked for far beyond the `wanted`.
+
+        Where an obstacle moves over the point itself in that time, it is below 0: the distance to catch up.
+        """
+        room = np.full(len(wanted), np.inf)
         if not self.colliders or not len(wanted):
-            return np.full(len(wanted), np.inf)
-        limit = np.hypot(LOOK_AHEAD * wanted + self.wing, self.half_stride).astype(float)
-        distance, now = limit.copy(), self.clock.time(frame)
+            return room
+        now, points = self.clock.time(frame), points.astype(float)
         self.colliders.go_to(int(now))
         for body in self.colliders.bodies:
-            for time in now + np.linspace(0, LAG_SECONDS / STEP, 3 if body.moves else 1):
-                local = body.to_local(points.astype(float), time)
-                near = body.within(local, local, limit.max(), time)
-                near = near[body.free_radius(local[:, near]) < distance[near]] if len(near) else near
-                if len(near):
-                    distance[near] = body.bvh(time).room(local[:, near], distance[near])[0]
-        # A thin obstacle may be nearer between two frames than on either.
-        room = np.sqrt(np.maximum(distance**2 - self.half_stride**2, 0)) - self.wing
-        return np.maximum(room, 0)
+            for steps in range(math.ceil(LAG_SECONDS / STEP) + 1 if body.moves else 1):
+                gap = self._gap(body, points, now + steps, LOOK_AHEAD * wanted)
+                too_late = max(LAG_SECONDS - max(steps - 1, 0) * STEP, 0) * body.moves
+                room = np.minimum(room, np.where(gap < 0, -too_late * self.speed, gap))
+        return room
+
+    def _gap(self, body: Body, points: np.ndarray, time: float, most: np.ndarray) -> np.ndarray:
+        """Between a wing tip and the body, within half a frame of the point and half a step of the time."""
+        local, blur = body.to_local(points, time), self.half_stride
+        if body.moves:
+            blur = blur + body.shift(points, time - 0.5, time + 0.5) / 2
+        distance = np.hypot(most + self.wing, blur).astype(float)
+        near = body.within(local, local, distance.max(), time)
+        near = near[body.free_radius(local[:, near]) < distance[near]] if len(near) else near
+        if len(near):
+            distance[near] = body.bvh(time).room(local[:, near], distance[near])[0]
+        # A thin obstacle may be nearer between two moments than on either.
+        return np.sqrt(np.maximum(distance**2 - blur**2, 0)) - self.wing

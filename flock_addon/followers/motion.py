@@ -16,7 +16,7 @@ class Tap(NamedTuple):
     positions: np.ndarray
     rotations: np.ndarray
     is_present: np.ndarray
-    reach: np.ndarray
+    reach: np.ndarray  # below 0, the distance by which the last follower catches up
     swell: np.ndarray  # of the reach, in a second
     shown: np.ndarray
     cruise: np.ndarray  # not the guide's own speed, which on a lock's last frame depends on the next
@@ -48,12 +48,14 @@ def between(sample: Callable[[int], np.ndarray], at: float, seconds: float) -> t
 
 def placed(taps: list[Tap], guides: np.ndarray, draws: Draws, seconds: float, radius: float) -> Placed:
     """Each follower has an index into the taps' guides, and its draws."""
-    first, stacked = draws.lag.astype(int), [np.array(arrays) for arrays in zip(*taps, strict=True)]
+    lag = draws.lag * np.clip(1 + taps[0].reach / (LAG_SECONDS * taps[0].cruise), 0, 1)[guides]
+    first, stacked = lag.astype(int), [np.array(arrays) for arrays in zip(*taps, strict=True)]
     near, far = (Tap(*(array[at, guides] for array in stacked)) for at in (first, first + 1))
-    share = draws.lag - first
+    share = lag - first
     opposed = (near.rotations * far.rotations).sum(axis=1, keepdims=True) < 0
     far = far._replace(rotations=np.where(opposed, -far.rotations, far.rotations))
     own = Tap(*(a.T * (1 - share) + b.T * share for a, b in zip(near, far, strict=True)))
+    own = own._replace(reach=np.maximum(own.reach, 0), swell=own.swell * (own.reach > 0))
     sway, angle = np.minimum(own.reach * SWAY, radius * MOST_SWAY), (draws.sway_rate * seconds + draws.sway_phase).T
     before, after = (mirrored(draws.offset.T, edge) for edge in (own.edge_before, own.edge_after))
     offset = (before + after) / 2

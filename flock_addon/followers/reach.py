@@ -13,8 +13,10 @@ from ..shot.model import Shot
 from ..spatial.neighbours import Sight, nearest_in_view
 from ..spatial.vectors import length
 from ..take import Job
+from .draws import LAG_SECONDS
 from .edge import edge_of
 from .free_space import FreeSpace
+from .splicing import spliced
 
 SAMPLES_PER_SECOND = 6
 SEARCH_EVERY = 6  # samples
@@ -51,9 +53,11 @@ class Sampling:
     def padded(self, samples: np.ndarray, before: int, after: int) -> np.ndarray:
         return np.pad(samples, [(before, after)] + [(0, 0)] * (samples.ndim - 1), "wrap" if self.loops else "edge")
 
-    def shaping(self, rows: int) -> int:
-        """How many of the padded samples shape the first so many rows."""
-        return self.nearest(rows - 1) + 3
+    def shaping(self, head_rows: int, tail_rows: int) -> tuple[slice, slice]:
+        """The padded samples that shape the first so many rows, and the last."""
+        end = self.count + sum(PADDING)
+        tail = self.nearest(self.frame_count - tail_rows) if tail_rows else end
+        return slice(0, self.nearest(head_rows - 1) + 3), slice(tail, end)
 
 
 def spread_of(points: np.ndarray, flock: Flock) -> np.ndarray:
@@ -74,11 +78,12 @@ def spread_of(points: np.ndarray, flock: Flock) -> np.ndarray:
 
 def measuring(
     shot: Shot, index: int, sampling: Sampling, first_frame: int,
-    rows: Iterable[tuple[np.ndarray, np.ndarray]], kept: np.ndarray | None = None,
+    rows: Iterable[tuple[np.ndarray, np.ndarray]], kept: tuple[np.ndarray, np.ndarray] | None = None,
 ) -> Job[np.ndarray]:  # fmt: skip
     """Padded sample × guide × the reach, how much of its followers is shown from 0 to 1, the cruise speed and the edge.
 
-    Each row is the guides' positions and states. A lock has `kept` the first samples.
+    Each row is the guides' positions and states. A lock has `kept` the first samples and perhaps the last. A reach
+    below 0 is the distance by which the last follower catches up, to be out of a moving obstacle's way.
     """
     flock, space = shot.flocks[index], FreeSpace(shot, index)
     spreads: dict[int, np.ndarray] = {}
@@ -102,19 +107,32 @@ def measuring(
     # Each was held until the next search, so on average it is late.
     edge = sampling.padded(edge, 0, SEARCH_EVERY // 2)[SEARCH_EVERY // 2 :]
     edge = _settled(_settled(edge, sampling, EDGE_SAMPLES), sampling, EDGE_SAMPLES)
-    if kept is not None and (last := len(kept) - 1 - PADDING[0]) < len(spread):
-        fading = np.exp(-np.arange(len(spread) - last) / SETTLING_SAMPLES)[:, None]
-        spread[last:] = np.maximum(spread[last:] + (kept[-1, :, 0] - spread[last]) * fading, 0)
-        edge[last:] += (kept[-1, :, 3:] - edge[last]) * fading[:, None]
-    reach = _eased(np.minimum(spread, _least_around(room, sampling)), STEEPEST * flock.speed * seconds, sampling)
+    step, room = STEEPEST * flock.speed * seconds, _least_around(_caught_up(room, sampling), sampling)
+    reach = _eased(np.minimum(spread, room), step, sampling)
     away = _eased(np.where(sits, 0, np.float32(AWAY_SECONDS[1])), seconds, sampling) if sits.any() else np.inf
     shown = np.broadcast_to(np.interp(away, AWAY_SECONDS, (0, 1)), reach.shape)
     cruise = [[flock.at(first_frame + at * sampling.rows).speed] for at in range(len(reach))]
     parts = reach, shown, np.broadcast_to(cruise, reach.shape), *edge.transpose(2, 0, 1)
     samples = np.stack([sampling.padded(own, *PADDING) for own in parts], axis=2, dtype=np.float32)
-    if kept is not None:
-        samples[: len(kept)] = kept[: len(samples)]
-    return samples
+    return _under_lock(samples, kept, sampling.padded(_eased(room, step, sampling), *PADDING)) if kept else samples
+
+
+def _under_lock(samples: np.ndarray, kept: tuple[np.ndarray, np.ndarray], room: np.ndarray) -> np.ndarray:
+    def reach(part: np.ufunc) -> np.ndarray:
+        new, head, ending = (part(rows[..., 0], 0) for rows in (samples, *kept))
+        return part(spliced(new, head, ending, SETTLING_SAMPLES), 0)
+
+    joined, free = spliced(samples, *kept, SETTLING_SAMPLES), slice(len(kept[0]), len(samples) - len(kept[1]))
+    joined[free, :, 0] = np.minimum(reach(np.maximum) + reach(np.minimum), room)[free]
+    return joined
+
+
+def _caught_up(room: np.ndarray, sampling: Sampling) -> np.ndarray:
+    """Followers must stay caught up for as long as they would otherwise lag."""
+    later = math.ceil(LAG_SECONDS * sampling.fps / sampling.rows)
+    padded = sampling.padded(room, later, 0)
+    least = np.min([padded[at : at + len(room)] for at in range(later + 1)], axis=0)
+    return np.where(least < 0, least, room)
 
 
 def _settled(samples: np.ndarray, sampling: Sampling, each_side: int, unknown: float = 0) -> np.ndarray:

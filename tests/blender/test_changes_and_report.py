@@ -138,3 +138,21 @@ def test_another_blenders_defaults_are_no_change_and_hide_none(staged, tmp_path,
     assert changes() == ["the seed"]
     bpy.data.objects["Goal"].location.z += 1
     assert "goals" in changes()
+
+
+def test_weights_textures_and_particle_settings_of_an_obstacle_count():
+    add_flock(count=2, frames=4)
+    make_obstacles(wall := cube((9, 9, 0)))
+    wall.vertex_groups.new().add([0, 1], 0.5, "REPLACE")
+    texture = wall.modifiers.new("Rough", "DISPLACE").texture = bpy.data.textures.new("Rough", "CLOUDS")
+    particles = wall.modifiers.new("Stones", "PARTICLE_SYSTEM").particle_system.settings
+    for edit in (
+        lambda: wall.vertex_groups[0].add([0], 1, "REPLACE"),
+        lambda: setattr(texture, "noise_scale", 3),
+        lambda: setattr(particles, "count", 7),
+    ):
+        bpy.ops.flock.bake()
+        bpy.context.scene.frame_set(3)
+        assert changes() == []
+        edit()
+        assert changes() == ["obstacles"]

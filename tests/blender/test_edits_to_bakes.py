@@ -96,7 +96,7 @@ def test_a_holdout_still_renders_as_one(method, tmp_path):
     assert render(5, tmp_path)[..., 3].sum() == 0
 
 
-def test_an_edit_to_one_boid_stays_with_that_boid_and_is_named_when_it_cannot():
+def test_an_edit_to_one_boid_stays_with_that_boid_and_among_instances_it_is_a_hero():
     add_flock(1, 4)
     flock = add_flock(3, 4, "pigeon")
     bpy.ops.flock.bake()
@@ -108,7 +108,8 @@ def test_an_edit_to_one_boid_stays_with_that_boid_and_is_named_when_it_cannot():
     assert [obj.name for obj in baked()][2:5] == ["Pigeons 0002", "Star", "Pigeons 0004"]
     assert sum(np.linalg.norm(boid.matrix[:3, 0]) > 5 for boid in seen(2)) == 1
     bpy.ops.flock.bake(method="INSTANCES")
-    assert "'Star'" in warnings()[0] and not any(obj.pass_index for obj in baked())
+    assert "'Star' is now a hero" in warnings()[0] and not any(obj.pass_index for obj in baked())
+    assert star.pass_index == 7 and sum(np.linalg.norm(boid.matrix[:3, 0]) > 5 for boid in seen(2)) == 1
 
 
 def test_nothing_of_the_old_flight_stays_on_a_boid():

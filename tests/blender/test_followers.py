@@ -271,3 +271,20 @@ def test_the_preview_shows_a_share_clear_of_obstacles_and_does_not_fly_again(add
     for frame in (1, 9, 20):
         points = figures.birds(harness.cache, frame, CLOSE_UP, shot).points
         assert len(points) == 5006 * len(figures.BIRD) and points[:, 2].min() > -2.6
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("keyed", ["location", "vertices"])
+def test_they_catch_up_with_their_guides_where_a_fast_wall_would_cut_them_off(keyed, tmp_path):
+    corners, shifts = np.array([[14, -4, 1], [14, 4, 1], [14, 4, 9], [14, -4, 9]]), {"1": 45, "73": -45}
+    keys = {
+        frame: (np.array([0, y, 0]) + (corners if keyed == "vertices" else 0)).tolist() for frame, y in shifts.items()
+    }
+    starlings = flock(emitter(30), species="starling", followers=12)
+    wall = quad(*corners.tolist()) | {keyed: keys}
+    baked_shot(shot(starlings, frames=56, obstacles=[wall], goals=[{"location": [60, 0, 5], "radius": 4}]), tmp_path)
+    track = np.array([places(frame) - (14, 45 - 1.25 * (frame - 1), 5) for frame in range(20, 56)])
+    crosses = track[:-1, :, 0] * track[1:, :, 0] < 0
+    before, after = track[:-1][crosses], track[1:][crosses]
+    through = before + (after - before) * (before[:, :1] / (before[:, :1] - after[:, :1]))
+    assert len(through) > 100 and np.abs(through[:, 1:]).max(axis=1).min() > 4

@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 import pytest
-from baked_scenes import METHODS, add_flock, data_names, module, positions
+from baked_scenes import METHODS, add_flock, data_names, go_to, module, positions
 from libraries import FRAMES, baked_library, drawn_on, link, load, local, override, save_library, work_in
 from scenes import add_goal, exported, make_obstacles, warnings
 from takes import lock, reopen, without_the_add_on
@@ -325,3 +325,16 @@ def test_an_override_follows_its_library_to_a_new_emitter(tmp_path):
     assert len(positions(2)) == 2 and local("Bats").flock.settings.speed == 3
     bpy.ops.flock.bake()
     assert len(positions(2)) == 5
+
+
+def test_a_disabled_bake_inside_a_collection_is_not_played():
+    def is_played():
+        places = [bake.collection.objects[0].evaluated_get(go_to(frame)).matrix_world.copy() for frame in (2, 5)]
+        return places[0] != places[1]
+
+    work_in("Birds")
+    bake = add_flock(2, 6).flock.bake
+    bpy.ops.flock.bake()
+    assert is_played()
+    bake.collection.hide_viewport = True
+    assert not is_played()

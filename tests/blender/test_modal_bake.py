@@ -172,3 +172,48 @@ def test_finishing_turns_the_preview_off(press):
     previewed()
     press(use)
     assert not options.enabled
+
+
+@pytest.mark.parametrize("stage", STAGES)
+def test_an_undo_from_elsewhere_cancels_it_and_the_old_bake_stays(press, stage):
+    def use(button):
+        button.run_until(stage)
+        for handler in bpy.app.handlers.undo_pre:  # a real undo would free the operator that this test runs in
+            handler(bpy.context.scene)
+        assert data_names() == names and button.send("TIMER") == "CANCELLED"
+        button.assert_cleared_away()
+
+    bpy.ops.flock.bake()
+    old, names = positions(5), data_names()
+    bpy.context.scene.flock.seed += 1
+    press(use)
+    np.testing.assert_array_equal(positions(5), old)
+
+
+def test_nothing_that_steps_through_the_scene_starts_during_a_render(monkeypatch):
+    bpy.ops.flock.bake()
+    operators = [
+        getattr(bpy.ops.flock, name) for name in ("bake", "tune", "audition", "export", "update_look", "clear_bake")
+    ]
+    assert all(operator.poll() for operator in operators)
+    rendering = Overlay(bpy.app, is_job_running=lambda kind: kind == "RENDER")
+    monkeypatch.setattr(module("blender.ui.slices"), "bpy", Overlay(bpy, app=rendering))
+    assert not any(operator.poll() for operator in operators)
+
+
+def test_the_clear_button_asks_before_it_deletes_locked_frames_or_edited_keys():
+    def question():
+        asked = []
+        manager = Overlay(bpy.context.window_manager, invoke_confirm=lambda *_, message, **__: asked.append(message))
+        button = SimpleNamespace(execute=lambda _: asked.append(None))
+        module("blender.ui.baking").FLOCK_OT_clear_bake.invoke(
+            button, Overlay(bpy.context, window_manager=manager), None
+        )
+        return asked[0]
+
+    bpy.ops.flock.bake()
+    assert question() is None
+    bpy.ops.flock.lock(frame=5)
+    assert question() == "This deletes the locked frames up to 5."
+    key(bpy.data.objects["Bats 0001"], "location", {7: (9, 9, 9)})
+    assert question().endswith("and your keys on Bats 0001.")

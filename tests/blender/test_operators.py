@@ -232,3 +232,20 @@ def test_another_species_brings_its_own_range_unless_the_artist_typed_one():
     settings.roam = 33
     settings.species = "fish"
     assert (settings.roam, settings.body) == (33, "swimmer")
+
+
+def test_a_mesh_that_is_in_use_is_not_taken_for_an_emitter():
+    first, _ = add_flock(count=2)
+    bpy.ops.mesh.primitive_plane_add()
+    bpy.ops.flock.add_emitter(shape="mesh")
+    fed = bpy.context.object
+    bpy.ops.mesh.primitive_plane_add()
+    bpy.ops.flock.add_direction(kind="PERCH")
+    perch = bpy.context.object
+    add_flock(count=2)
+    for mesh, cause in ((perch, "in use as Perch"), (fed, "an emitter of 'Bats'")):
+        mesh.select_set(True)
+        with pytest.raises(RuntimeError, match=cause):
+            bpy.ops.flock.add_emitter(shape="mesh")
+        mesh.select_set(False)
+    assert perch.flock.role == "PERCH" and fed.flock.emitter.flock == first

@@ -143,3 +143,57 @@ def test_a_released_bake_is_retimed_after_update_look(method, tmp_path):
     bpy.ops.flock.update_look()
     reopen(tmp_path)
     np.testing.assert_allclose(positions(8), take, atol=1e-4)
+
+
+def changes():
+    return module("blender.takes.changes").changes(bpy.context.scene)
+
+
+@both
+@pytest.mark.parametrize(("scale", "offset"), [(1, -9), (1, 9), (2, 4.5)])
+def test_a_bake_flies_all_frames_that_retiming_shows_and_is_the_same_take(method, scale, offset):
+    flock = add_flock(3, 20, "pigeon")
+    bpy.ops.flock.bake(method=method)
+    take = positions(11)
+    flock.flock.look.time_scale, flock.flock.look.time_offset, flock.flock.settings.followers = scale, offset, 0
+    assert changes() == ["the timing"]
+    bpy.ops.flock.bake(method=method)
+    assert changes() == warnings() == []
+    np.testing.assert_allclose(positions(1 + (10 + offset) / scale), take, atol=1e-4)
+    middles = np.array([positions(frame).mean(axis=0) for frame in range(1, 21)])
+    velocity = np.diff(middles, axis=0) * 24 / scale
+    assert np.linalg.norm(velocity, axis=1).min() > 5 and np.abs(np.diff(velocity, axis=0)).max() < 2 * scale
+    noses = -np.array([boid.matrix[:3, 1] for boid in seen(1)])
+    assert (noses @ velocity[0]).min() > 0.9 * np.linalg.norm(velocity[0])
+
+
+def test_a_delay_holds_back_a_burst_and_keeps_the_rest_out_of_the_set():
+    flock = add_flock(6, 30, "pigeon")
+    bpy.ops.flock.add_emitter()
+    burst = bpy.context.object.flock.emitter
+    burst.timing, burst.frame_start, burst.count = "BURST", 1, 2
+    bpy.ops.mesh.primitive_plane_add(size=200, location=(-7, 0, 0), rotation=(0, np.pi / 2, 0))
+    make_obstacles(bpy.context.object)
+    bpy.context.object.hide_viewport, flock.flock.look.time_offset = True, 20
+    bpy.ops.flock.bake()
+    assert [len(positions(frame)) for frame in (1, 20, 21)] == [6, 6, 8]
+    assert min(positions(frame)[:, 0].min() for frame in range(1, 21)) > -7
+
+
+def test_a_still_set_is_not_warned_of():
+    flock = add_flock(2, 4)
+    bpy.ops.mesh.primitive_cube_add(location=(0, 0, 30))
+    make_obstacles(bpy.context.object)
+    bpy.ops.flock.add_direction(kind="PERCH")
+    bpy.ops.flock.bake()
+    flock.flock.look.time_scale = 0.5
+    assert warnings() == []
+
+
+def test_a_lock_that_an_earlier_release_put_on_a_frame_of_the_take_keeps_those_frames(tmp_path):
+    look, settings = add_flock(2, 40).flock.look, bpy.context.scene.flock
+    bpy.ops.flock.bake()
+    look.time_scale, settings.use_lock, settings.lock_frame = 0.5, True, 12
+    settings.property_unset("locked_take")
+    reopen(tmp_path)
+    assert bpy.context.scene.flock.lock_frame == 21 and module("blender.takes.locking").lock_of(bpy.context.scene) == 12

@@ -9,7 +9,7 @@ from test_wings_in_bakes import beats_in, wing_heights
 
 @pytest.fixture(autouse=True)
 def a_few_are_many(monkeypatch):
-    monkeypatch.setattr(module("blender.bake.baking"), "MOST_KEYED_BOIDS", 3)
+    monkeypatch.setattr(module("blender.bake.dressing"), "MOST_KEYED_BOIDS", 3)
 
 
 def own_wings():
@@ -45,7 +45,7 @@ def test_those_that_land_or_come_near_and_heroes_have_the_wings_of_a_small_bake(
     flight.positions[..., 0] *= 100
     names = data_names()
     with monkeypatch.context() as patch:
-        patch.setattr(module("blender.bake.baking"), "MOST_KEYED_BOIDS", 5)
+        patch.setattr(module("blender.bake.dressing"), "MOST_KEYED_BOIDS", 5)
         write(flight, "KEYFRAMES")
     expected = [boid.vertices for boid in seen(5.3)]
     write(flight, "KEYFRAMES")

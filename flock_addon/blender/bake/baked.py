@@ -9,8 +9,13 @@ from ...errors import FlockError
 from ...flight.wings import wingbeat_of
 from .. import manifest
 from . import instances
-from .info import INSTANCER, BakeInfo
-from .installing import require_known_format, require_library
+from .info import ID_SHIFT, INSTANCER, LEAD_IN, BakeInfo
+
+FORMAT_VERSION = 4
+
+
+class DeletedBake(FlockError):
+    pass
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,16 @@ class Baked:
     objects: dict[str, Object]
     chunks: list[Object]  # none in a keyframe bake
     first_id: int
+
+
+def require_known_format(flock: Object) -> None:
+    if manifest.stored(flock).version > FORMAT_VERSION:
+        raise FlockError(f"{flock.name!r} was baked by a newer version of Flock; update the add-on to change its bake")
+
+
+def require_library(flock: Object) -> None:
+    if (linked := manifest.library_block(flock)).is_missing:
+        raise FlockError(f"{flock.name!r} is missing from its library {linked.library.name}; relocate the library")
 
 
 def read_own_bake(flock: Object) -> Baked:
@@ -43,7 +58,9 @@ def read_bake(flock: Object) -> Baked:
         require_library(flock)
     objects = manifest.live_objects_of(collection)
     chunks = [part for part in manifest.parts_of(collection, "flight") if isinstance(part, Object)]
-    frame_count = bake.frame_end - bake.frame_start + 1
+    lead_in, id_shift = (manifest.entries(collection).get(key, 0) for key in (LEAD_IN, ID_SHIFT))
+    first = bake.frame_start - lead_in
+    frame_count = bake.frame_end - first + 1
     if INSTANCER in objects:
         columns, sizes = instances.boids_of(objects[INSTANCER])
         points = sum(len(chunk.data.vertices) for chunk in chunks)
@@ -51,9 +68,9 @@ def read_bake(flock: Object) -> Baked:
     else:
         columns, sizes, whole = np.array([int(key) for key in objects]), np.ones(len(objects)), bool(objects)
     if not whole:
-        raise FlockError(f"Part of the bake of {flock.name!r} has been deleted; bake again")
+        raise DeletedBake(f"Part of the bake of {flock.name!r} has been deleted; bake again")
     beat = wingbeat_of(bake.species)
-    info = BakeInfo(flock.name, columns, sizes, bake.frame_start, frame_count, bake.fps, beat, bake.loop)
+    info = BakeInfo(flock.name, columns, sizes, first, frame_count, bake.fps, beat, bake.loop, lead_in, id_shift)
     # Version 1 did not store it.
     first_id = bake.first_id if bake.is_property_set("first_id") else int(columns.min())
     return Baked(collection, info, objects, chunks, first_id)

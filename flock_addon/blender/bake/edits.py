@@ -5,6 +5,7 @@ points at them still does. A boid that the last bake lacks starts as a copy of i
 """
 
 from collections import Counter
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
@@ -30,15 +31,50 @@ DELTAS = {
 }
 
 
+class Edits:
+    """Of some of a bake's objects."""
+
+    def __init__(self, objects: Iterable[Object]) -> None:
+        self.objects = list(objects)
+
+    @cached_property
+    def memberships(self) -> dict[Object, list[tuple[Collection, str]]]:
+        """Each object's collections, with its state in those that link lights."""
+        found: dict[Object, list[tuple[Collection, str]]] = {obj: [] for obj in self.objects}
+        for collection in (*bpy.data.collections, *(scene.collection for scene in bpy.data.scenes)):
+            for obj, entry in zip(collection.objects, collection.collection_objects, strict=True):
+                if obj in found:
+                    found[obj].append((collection, entry.light_linking.link_state))
+        return found
+
+    @cached_property
+    def _texts(self) -> dict[Object, str]:
+        return {obj: repr((_edits_of(obj), self.memberships[obj])) for obj in self.objects}
+
+    @cached_property
+    def typical(self) -> Object:
+        """One with the commonest edits; in a tie, the least edited."""
+        counts = Counter(self._texts.values())
+        return max(self.objects, key=lambda obj: (counts[self._texts[obj]], _is_plain(obj)))
+
+    def beyond_instances(self) -> list[Object]:
+        """The keyed boids with edits that one instancer for all of them could not keep."""
+        typical = self.typical
+        is_turned = any(getattr(typical, name)[:] != DELTAS[name] for name in DELTAS if name != "delta_location")
+        if is_turned or any(constraint.type != "CHILD_OF" for constraint in typical.constraints):
+            return self.objects
+        return [obj for obj in self.objects if self._texts[obj] != self._texts[typical]]
+
+
 class Succession:
     """From the objects of a flock's last bake to those of its next."""
 
     def __init__(self, flock: Object) -> None:
         self.flock, self.last = flock, manifest.bake_of(flock)
-        self.warnings: list[str] = []
         self.released: set[Object] = set()  # those that have become the artist's
         self.renamed: set[Object] = set()  # those that the artist has named
         self.objects = manifest.live_objects_of(self.last) if self.last else {}
+        self._edits = Edits(self.objects.values())
         looks = manifest.parts_of(self.last, "look") if self.last else []
         self._trees = {part for part in looks if isinstance(part, NodeTree)}
         stored = manifest.stored(flock)
@@ -54,13 +90,11 @@ class Succession:
         keys = {key: key if key == INSTANCER else str(int(key) - first_id + self._first_id) for key in drafted}
         before = {key: self.objects.get(old_key) for key, old_key in keys.items()}
         heirs = {
-            key: old if old and manifest.is_local(old) else self._copy(old or self._typical, home)
+            key: old if old and manifest.is_local(old) else self._copy(old or self._edits.typical, home)
             for key, old in before.items()
         }
         if INSTANCER in self.objects and INSTANCER not in drafted:
             self._to_keyframes(list(heirs.values()), home)
-        elif INSTANCER in drafted and INSTANCER not in self.objects:
-            self._to_instances(heirs[INSTANCER])
         for key, heir in heirs.items():
             if before[key] == heir and heir.get(manifest.MEMBER, "").zfill(4) not in heir.name:
                 self.renamed.add(heir)
@@ -68,28 +102,9 @@ class Succession:
         hand_on_followers({old: heirs[key] for key, old in before.items() if old and old != heirs[key]})
         return heirs
 
-    @cached_property
-    def _memberships(self) -> dict[Object, list[tuple[Collection, str]]]:
-        """Each object's collections, with its state in those that link lights."""
-        found: dict[Object, list[tuple[Collection, str]]] = {obj: [] for obj in self.objects.values()}
-        for collection in (*bpy.data.collections, *(scene.collection for scene in bpy.data.scenes)):
-            for obj, entry in zip(collection.objects, collection.collection_objects, strict=True):
-                if obj in found:
-                    found[obj].append((collection, entry.light_linking.link_state))
-        return found
-
-    @cached_property
-    def _edits(self) -> dict[Object, str]:
-        return {obj: repr((_edits_of(obj), self._memberships[obj])) for obj in self.objects.values()}
-
-    @cached_property
-    def _typical(self) -> Object:
-        ((commonest, _),) = Counter(self._edits.values()).most_common(1)
-        return next(obj for obj, edits in self._edits.items() if edits == commonest)
-
     def _copy(self, source: Object, home: Collection) -> Object:
         copy = local_copy(source)
-        places = {own if manifest.is_local(own) else home: state for own, state in self._memberships[source]}
+        places = {own if manifest.is_local(own) else home: state for own, state in self._edits.memberships[source]}
         for collection, state in places.items():
             collection.objects.link(copy)
             if state != "INCLUDE":
@@ -111,21 +126,6 @@ class Succession:
             boid.constraints.clear()
             boid.parent, boid.parent_type, boid.matrix_parent_inverse = carrier, "OBJECT", Matrix()
 
-    def _to_instances(self, instancer: Object) -> None:
-        typical, of_one_boid = self._typical, {k: v for k, v in DELTAS.items() if k != "delta_location"}
-        lost = [obj for obj, edits in self._edits.items() if edits != self._edits[typical]]
-        constraints = [own for own in instancer.constraints if own.type != "CHILD_OF"]
-        if constraints or any(getattr(typical, name)[:] != rest for name, rest in of_one_boid.items()):
-            lost.append(typical)
-        for constraint in constraints:
-            instancer.constraints.remove(constraint)
-        _reset(instancer, of_one_boid)
-        if lost:
-            self.warnings.append(
-                f"An instance bake cannot keep edits to single boids, such as '{lost[0].name}'. "
-                "Undo, and bake to keyframes or make it a hero"
-            )
-
 
 def _edits_of(boid: Object) -> Any:
     return (
@@ -137,7 +137,14 @@ def _edits_of(boid: Object) -> Any:
         [slot.material for slot in boid.material_slots if slot.link == "OBJECT"],
         [(curve.data_path, curve.array_index) for curve in refilling.artists_curves(boid)],
         refilling.switched_off(boid),
+        refilling.hidden_by_keys(boid),
     )
+
+
+def _is_plain(boid: Object) -> bool:
+    is_placed = boid.constraints or any(getattr(boid, name)[:] != rest for name, rest in DELTAS.items())
+    is_set = any(getattr(boid, name) != boid.bl_rna.properties[name].default for name in RENDER_SETTINGS)
+    return not (is_placed or is_set or boid.parent or refilling.artists_curves(boid) or refilling.hidden_by_keys(boid))
 
 
 def _reset(obj: Object, values: dict[str, Any]) -> None:

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
+import bpy
 from bpy.types import Collection, LayerCollection, Object, Scene
 
 from .. import manifest
 from ..manifest import MANIFEST
 
-PUT_IN = "put_in"  # the collection that Flock chose; 0 for a scene's own
+PUT_IN = "put_in"  # the name of the collection that Flock chose; "" for a scene's own
 LAYER_SETTINGS = ("exclude", "holdout", "indirect_only", "hide_viewport")
 
 
@@ -30,19 +31,22 @@ def _is_fit(layer: LayerCollection) -> bool:
 def put(scene: Scene, flock: Object, bake: Collection) -> None:
     home = home_of(scene, flock)
     home.children.link(bake)
-    bake[PUT_IN] = 0 if home == scene.collection else home
+    # A pointer to the collection round it would make Blender play the bake even while it is disabled.
+    bake[PUT_IN] = "" if home == scene.collection else home.name
 
 
 def follow_flock(flock: Object, bake: Collection) -> None:
     """After the flock has been moved to another collection, unless the artist has placed the bake too."""
-    if bake.get(PUT_IN) is None or len(flock.users_scene) != 1:
+    if not isinstance(bake.get(PUT_IN), str) or len(flock.users_scene) != 1:
         return
     (scene,) = flock.users_scene
     parents = [own for own in (scene.collection, *scene.collection.children_recursive) if bake in own.children[:]]
-    old, new = bake[PUT_IN] or scene.collection, home_of(scene, flock)
-    if parents != [old]:
+    chosen = bpy.data.collections.get((bake[PUT_IN], None)) if bake[PUT_IN] else scene.collection
+    if len(parents) != 1 or chosen not in (parents[0], None):  # None if it has been renamed
         del bake[PUT_IN]
         return
+    (old,), new = parents, home_of(scene, flock)
+    bake[PUT_IN] = "" if old == scene.collection else old.name
     if new in (old, scene.collection) or (new in _around(scene, old) and flock in old.all_objects[:]):
         return
     inside = [bake, *bake.children_recursive]

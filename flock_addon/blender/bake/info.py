@@ -7,18 +7,21 @@ import numpy as np
 from ...flight.wings import Wingbeat
 
 INSTANCER = "Boids"
+LEAD_IN, ID_SHIFT = "lead_in", "id_shift"  # keys in the manifest
 
 
 @dataclass(frozen=True)
 class BakeInfo:
     name: str
-    columns: np.ndarray  # each boid's id: its column in the flight, or under a lock the id that it had
+    columns: np.ndarray  # each boid's column in the flight, or under a lock the one that it had. Its luck comes from it
     sizes: np.ndarray
     frame_start: int
     frame_count: int
     fps: float
     beat: Wingbeat
     loops: bool
+    lead_in: int = 0  # how many of the frames come before the take's first
+    id_shift: int = 0  # from a boid's column to its flock_id, where another flock has those numbers
 
     @property
     def row_count(self) -> int:

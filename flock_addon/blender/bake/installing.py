@@ -12,11 +12,10 @@ from ..creatures.asset import Creature
 from ..creatures.material import is_as_made
 from ..pending import PendingData
 from . import homes
+from .baked import FORMAT_VERSION, require_known_format
 from .edits import Succession
 from .followers import installed
-from .info import INSTANCER, BakeInfo
-
-FORMAT_VERSION = 3
+from .info import ID_SHIFT, INSTANCER, LEAD_IN, BakeInfo
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,8 @@ class Draft:
     creature: Creature
     flight_parts: PendingData
     hidden: list[int]
-    followers: tuple[installed.Followers, PendingData] | None = None
+    replaced: list[int]  # by heroes
+    followers: installed.Drafted | None = None
 
 
 def require_replaceable(scene: Scene) -> None:
@@ -41,8 +41,7 @@ def require_replaceable(scene: Scene) -> None:
         require_known_format(owner)
 
 
-def replace_bakes(scene: Scene, drafts: list[Draft], method: str) -> list[str]:
-    """Returns warnings of the artist's edits that could not be kept."""
+def replace_bakes(scene: Scene, drafts: list[Draft], method: str) -> None:
     require_replaceable(scene)
     old, successions = manifest.bakes_in(scene), [Succession(draft.flock) for draft in drafts]
     objects = {obj for collection in old for obj in manifest.objects_of(collection).values()}
@@ -59,23 +58,12 @@ def replace_bakes(scene: Scene, drafts: list[Draft], method: str) -> list[str]:
         objects -= {*manifest.objects_of(bake).values(), *succession.released}
     for draft, bake in zip(drafts, bakes, strict=True):
         if draft.followers:
-            installed.install(draft.flock, bake, showing.get(bake), *draft.followers)
+            installed.install(draft.flock, bake, showing.get(bake), draft.followers)
             objects.discard(installed.object_of(bake))
     manifest.remove(objects, [part for part in parts if part not in objects])
     bpy.data.batch_remove([c for c in old if c not in kept and not c.objects and not c.children])
     for draft, bake, succession in zip(drafts, bakes, successions, strict=True):
         _name_objects(draft.info, manifest.objects_of(bake), succession.renamed)
-    return [warning for succession in successions for warning in succession.warnings]
-
-
-def require_known_format(flock: Object) -> None:
-    if manifest.stored(flock).version > FORMAT_VERSION:
-        raise FlockError(f"{flock.name!r} was baked by a newer version of Flock; update the add-on to change its bake")
-
-
-def require_library(flock: Object) -> None:
-    if (linked := manifest.library_block(flock)).is_missing:
-        raise FlockError(f"{flock.name!r} is missing from its library {linked.library.name}; relocate the library")
 
 
 def _release(collection: Collection, is_kept: bool) -> list[Any]:
@@ -116,10 +104,12 @@ def _install(scene: Scene, draft: Draft, succession: Succession, method: str) ->
     bpy.data.batch_remove(drafted - set(objects.values()))
     manifest.record(collection, flock, objects, flight=flight_parts)
     manifest.set_hidden(collection, draft.hidden)
+    manifest.set_replaced(collection, draft.replaced)
+    collection[manifest.MANIFEST].update({LEAD_IN: info.lead_in, ID_SHIFT: info.id_shift})
     record_look(flock, collection, draft.creature)
     bake = (collection if flock.override_library else flock).flock.bake
     bake.version, bake.collection, bake.method, bake.count = FORMAT_VERSION, collection, method, len(info.columns)
-    bake.frame_start, bake.frame_end = info.frame_start, info.frame_start + info.frame_count - 1
+    bake.frame_start, bake.frame_end = info.frame_start + info.lead_in, info.frame_start + info.frame_count - 1
     bake.fps, bake.species = info.fps, flock.flock.settings.species
     bake.first_id, bake.loop = int(info.columns[0]), info.loops
     homes.follow_flock(flock, collection)

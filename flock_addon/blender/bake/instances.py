@@ -17,7 +17,7 @@ from ..manifest import MEMBER
 from ..nodes import Graph, Value
 from ..pending import PendingData
 from .clock import Clock, at_wing_speed, sitting_pace
-from .info import INSTANCER, BakeInfo
+from .info import ID_SHIFT, INSTANCER, BakeInfo
 from .loops import Loops
 from .sampling import Between, Frames, Row
 
@@ -44,9 +44,10 @@ def new_instancer(info: BakeInfo, pending: PendingData) -> Object:
 
 
 def boids_of(instancer: Object) -> tuple[np.ndarray, np.ndarray]:
-    """Their ids and sizes."""
+    """Their columns and sizes."""
     mesh: Mesh = instancer.data  # type: ignore[assignment]
-    return read_attribute(mesh, "flock_id", np.int32), read_attribute(mesh, "flock_size", np.float32)
+    ids, sizes = read_attribute(mesh, "flock_id", np.int32), read_attribute(mesh, "flock_size", np.float32)
+    return ids - mesh.get(ID_SHIFT, 0), sizes
 
 
 def loops_of(info: BakeInfo, asset: CreatureAsset) -> Loops:
@@ -106,7 +107,9 @@ class Player:
     def install(self, instancer: Object, shown: NodeSocket, nearness: Nearness) -> NodeTree:
         info, columns, loop = self.info, self.info.columns, self.loops.number_of(self.info.columns)
         mesh, variant = self.pending.mesh(f"{info.name} Boids", len(columns)), self.asset.variant_of(columns)
-        for name, values in {"index": np.arange(len(columns)), "id": columns, "variant": variant, "loop": loop}.items():
+        whole = {"index": np.arange(len(columns)), "id": columns + info.id_shift, "variant": variant, "loop": loop}
+        mesh[ID_SHIFT] = info.id_shift
+        for name, values in whole.items():
             write_attribute(mesh, f"flock_{name}", "INT", values.astype(np.int32))
         reals = {"size": info.sizes, "random": random_of(columns), "loop_rate": self.loops.rates[loop]}
         for name, values in reals.items():

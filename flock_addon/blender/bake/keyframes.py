@@ -14,13 +14,15 @@ from ..creatures.asset import CreatureAsset, blur_wings, random_of
 from ..creatures.posing import roll_of
 from ..manifest import MEMBER
 from ..pending import PendingData
+from . import as_baked
 from .clock import Clock, at_wing_speed, sitting_pace
 from .info import BakeInfo
-from .keys import CONSTANT, LINEAR, add_keys, values_on
+from .keys import CONSTANT, LINEAR, add_keys, changes_in, values_on
 
 MODIFIER = "Flock Wings"
 HIDDEN, MADE_SIZE = "flock_hidden", "flock_made_size"
 VISIBILITY = ("hide_viewport", "hide_render")
+LIFE_PATHS = (*VISIBILITY, "scale")
 WING_INPUTS = {
     "phase": "Socket_1", "stroke": "Socket_2", "settle": "Socket_3",
     "launch": "Socket_6", "hang": "Socket_7", "bow": "Socket_8", "stride": "Socket_9", "gait": "Socket_10",
@@ -43,7 +45,7 @@ def write(info: BakeInfo, moments: Iterable[Moment], pending: PendingData) -> Jo
     boids = {}
     for at, column in enumerate(info.columns.tolist()):
         boid = boids[str(column)] = pending.add(bpy.data.objects.new(info.name_of(str(column)) + "~", placeholder))
-        boid[MEMBER], boid["flock_id"], boid["flock_random"] = str(column), column, float(randoms[at])
+        boid[MEMBER], boid["flock_id"], boid["flock_random"] = str(column), column + info.id_shift, float(randoms[at])
         boid.rotation_mode, boid.scale = "QUATERNION", [info.sizes[at]] * 3
         boid[MADE_SIZE] = boid.scale.x
         blur_wings(boid)
@@ -124,20 +126,22 @@ def _key_boid(boid: Object, curves: Any, info: BakeInfo, track: Moment) -> None:
     life = slice(None) if info.loops else slice(living[0], living[-1] + 1) if len(living) else slice(0, 1)
     # A boid that is born again must not be seen on its way back.
     kinds = np.where(alive & np.append(alive[1:], alive[1]), LINEAR, CONSTANT) if info.loops else LINEAR
+    flight, scale = {}, {}
     for path, values in (("location", track.positions), ("rotation_quaternion", track.rotations)):
         for axis in range(values.shape[1]):
-            add_keys(curves, path, axis, frames[life], values[life, axis], kinds)
+            flight[path, axis] = add_keys(curves, path, axis, frames[life], values[life, axis], kinds)
     for name, identifier in WING_INPUTS.items():
         if (values := getattr(track, name)[life]).any():
-            add_keys(curves, versions.input_path(MODIFIER, identifier), 0, frames[life], values)
+            flight[identifier, 0] = add_keys(curves, versions.input_path(MODIFIER, identifier), 0, frames[life], values)
     boid["flock_speed"], boid["flock_state"] = 0.0, 0
     rows = _rows(np.arange(len(frames[life])) % SPEED_KEY_STEP == 0, info)
     add_keys(curves, '["flock_speed"]', 0, frames[life][rows], track.speed[life][rows])
     if len(living) and track.state[life].any():
-        rows = _rows(_changes(track.state[life]), info)
+        rows = _rows(changes_in(track.state[life]), info)
         add_keys(curves, '["flock_state"]', 0, frames[life][rows], track.state[life][rows], CONSTANT)
+    rows = _rows(changes_in(alive), info)
+    as_baked.note_life(boid.animation_data.action, frames[rows], alive[rows])
     if not alive.all():
-        rows = _rows(_changes(alive), info)
         for path in VISIBILITY:
             add_keys(curves, path, 0, frames[rows], ~alive[rows], CONSTANT)
         # Some formats know only scale. It is full before the shutter opens on a birth, or the newborn would blur.
@@ -148,13 +152,10 @@ def _key_boid(boid: Object, curves: Any, info: BakeInfo, track: Moment) -> None:
                 np.append(shown, shown[-1]),
             )
         for axis in range(3):
-            add_keys(curves, "scale", axis, early, shown * boid.scale[axis], CONSTANT)
+            scale["scale", axis] = add_keys(curves, "scale", axis, early, shown * boid.scale[axis], CONSTANT)
+    as_baked.note_keys(boid.animation_data.action, flight, scale)
     for curve in curves if info.loops else ():
         curve.modifiers.new("CYCLES")
-
-
-def _changes(values: np.ndarray) -> np.ndarray:
-    return np.concatenate([[True], values[1:] != values[:-1]])
 
 
 def _rows(chosen: np.ndarray, info: BakeInfo) -> np.ndarray:
@@ -182,12 +183,17 @@ def beats_of(boid: Object) -> float:
     return keys[-1].co.y - keys[0].co.y if keys else 0.0
 
 
-def read(boid: Object, frames: np.ndarray) -> Moment:
+def read_flight(boid: Object, frames: np.ndarray) -> Moment:
+    """As `read`, but it flies on where the artist has only hidden it."""
+    return read(boid, frames, life(boid, frames))
+
+
+def read(boid: Object, frames: np.ndarray, is_there: np.ndarray | None = None) -> Moment:
     """A boid on those frames, with whatever the artist has done to its keys."""
     place, turn = (read_track(boid, path, frames) for path in ("location", "rotation_quaternion"))
     curves = {curve.data_path: curve for curve in versions.curves_of(boid)}
     activity, speed = (_values(curves.get(f'["flock_{name}"]'), frames) for name in ("state", "speed"))
-    state = np.where(presence(boid, frames), activity, ABSENT).astype(np.int8)
+    state = np.where(presence(boid, frames) if is_there is None else is_there, activity, ABSENT).astype(np.int8)
     return Moment(place, turn, state, speed, *read_wings(boid, frames))
 
 
@@ -201,9 +207,25 @@ def _values(curve: FCurve | None, frames: np.ndarray, unkeyed: float = 0) -> np.
 
 
 def presence(boid: Object, frames: np.ndarray) -> np.ndarray:
-    """Whether it is alive on each of those frames."""
+    """Whether it is shown on each of those frames."""
     curve = next((curve for curve in versions.curves_of(boid) if curve.data_path == "hide_render"), None)
     return values_on(curve, frames) == 0 if curve else np.ones(len(frames), bool)
+
+
+def life(boid: Object, frames: np.ndarray) -> np.ndarray:
+    """Whether it is alive on each of those frames."""
+    action = boid.animation_data and boid.animation_data.action
+    if action and (noted := as_baked.life_on(action, frames)) is not None:
+        return noted
+    return presence(boid, frames) if has_life_keys(boid) else np.ones(len(frames), bool)
+
+
+def has_life_keys(boid: Object) -> bool:
+    """Whether the bake has keyed its birth or death."""
+    action = boid.animation_data and boid.animation_data.action
+    if action and action.get(as_baked.LIFE):
+        return not all(list(action[as_baked.LIFE])[1::2])
+    return {curve.data_path for curve in versions.curves_of(boid)} >= set(LIFE_PATHS)
 
 
 def read_wings(boid: Object, frames: np.ndarray) -> list[np.ndarray]:

@@ -9,22 +9,25 @@ CONSTANT, LINEAR, BEZIER = 0, 1, 2
 KEY_FIELDS = ("co", "interpolation", "easing", "handle_left_type", "handle_right_type", "handle_left", "handle_right")
 
 
-def add_keys(curves: Any, path: str, index: int, frames: np.ndarray, values: np.ndarray, kind: Any = LINEAR) -> None:
-    set_keys(curves.new(path, index=index), frames, values, kind)
+def add_keys(
+    curves: Any, path: str, index: int, frames: np.ndarray, values: np.ndarray, kind: Any = LINEAR
+) -> np.ndarray:
+    return set_keys(curves.new(path, index=index), frames, values, kind)
 
 
-def set_keys(curve: FCurve, frames: np.ndarray, values: np.ndarray, kind: Any = LINEAR) -> None:
-    """On an empty curve. The kind of interpolation is one for all keys, or one for each."""
+def set_keys(curve: FCurve, frames: np.ndarray, values: np.ndarray, kind: Any = LINEAR) -> np.ndarray:
+    """On an empty curve. The kind of interpolation is one for all keys, or one for each. Returns the keys."""
     keys = np.empty((len(frames), 2), np.float32)
     keys[:, 0], keys[:, 1] = frames, values
     curve.keyframe_points.add(len(keys))
     curve.keyframe_points.foreach_set("co", keys.ravel())
     curve.keyframe_points.foreach_set("interpolation", np.full(len(keys), kind, np.int32))
     # No update(): the keys are in order, and working out handles that straight lines never use takes as long again.
+    return keys
 
 
-def copy_curve(curve: FCurve, curves: Any) -> None:
-    copy = curves.new(curve.data_path, index=curve.array_index)
+def copy_curve(curve: FCurve, curves: Any, path: str = "") -> FCurve:
+    copy = curves.new(path or curve.data_path, index=curve.array_index)
     copy.extrapolation, copy.mute = curve.extrapolation, curve.mute
     copy.keyframe_points.add(len(curve.keyframe_points))
     for key, new in zip(curve.keyframe_points, copy.keyframe_points, strict=True):
@@ -35,15 +38,25 @@ def copy_curve(curve: FCurve, curves: Any) -> None:
         for name, field in modifier.bl_rna.properties.items():
             if not field.is_readonly:
                 setattr(new, name, getattr(modifier, name))
+    return copy
 
 
 def read_keys(curve: FCurve) -> tuple[np.ndarray, np.ndarray]:
     """Each key's frame and value, and its kind of interpolation."""
-    points = curve.keyframe_points
-    keys, kinds = np.empty((len(points), 2), np.float32), np.empty(len(points), np.int32)
-    points.foreach_get("co", keys.ravel())
-    points.foreach_get("interpolation", kinds)
-    return keys, kinds
+    kinds = np.empty(len(curve.keyframe_points), np.int32)
+    curve.keyframe_points.foreach_get("interpolation", kinds)
+    return keys_of(curve), kinds
+
+
+def keys_of(curve: FCurve) -> np.ndarray:
+    keys = np.empty((len(curve.keyframe_points), 2), np.float32)
+    curve.keyframe_points.foreach_get("co", keys.ravel())
+    return keys
+
+
+def changes_in(values: np.ndarray) -> np.ndarray:
+    """Which need a key with constant interpolation."""
+    return np.concatenate([[True], values[1:] != values[:-1]])
 
 
 def values_on(curve: FCurve, frames: np.ndarray) -> np.ndarray:

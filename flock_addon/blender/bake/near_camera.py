@@ -11,10 +11,10 @@ from ...take import Job
 from .. import manifest, roles
 from ..pending import PendingData
 from ..scratch_scene import at_frame, new_scratch_scene
+from ..timing import timing_of
 from . import keyframes, store
 from .edits import copy_parent
 from .info import INSTANCER, BakeInfo
-from .timing import timing_of
 
 NEAR_WIDTH = 0.01  # a wingspan's share of the picture's width
 VIEW_MARGIN = 1.3  # the camera is looked through only now and then
@@ -32,7 +32,7 @@ def widths_seen(
     scene: Scene, flock: Object, info: BakeInfo, objects: dict[str, Object], chunks: list[Object]
 ) -> Job[np.ndarray]:
     """The most of the picture's width that each boid's wings ever span."""
-    widths, timing = np.zeros(len(info.columns), np.float32), timing_of(flock, info.frame_start)
+    widths, timing = np.zeros(len(info.columns), np.float32), timing_of(flock, info.frame_start + info.lead_in)
     cuts = roles.cameras(scene)
     if not (cameras := {camera for camera, _, _ in cuts if camera.type == "CAMERA"}):
         return widths

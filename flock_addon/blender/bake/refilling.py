@@ -1,18 +1,20 @@
 """Giving an object of an earlier bake the flight and creature of a drafted one, and changing nothing else on it."""
 
+from typing import Any
+
 import bpy
+import numpy as np
 from bpy.types import FCurve, NodeTree, Object
 
 from .. import versions
 from ..manifest import MEMBER
-from . import instances, keyframes, strips
+from . import as_baked, edited_keys, instances, keyframes, strips
 from .info import INSTANCER
-from .keyframes import HIDDEN, MADE_SIZE, VISIBILITY
-from .keys import copy_curve
+from .keyframes import HIDDEN, LIFE_PATHS, MADE_SIZE, VISIBILITY, has_life_keys
+from .keys import CONSTANT, changes_in, copy_curve, set_keys, values_on
 
 PROPERTIES = (MEMBER, HIDDEN, MADE_SIZE, "flock_id", "flock_random", "flock_speed", "flock_state")
 FLIGHT_PATHS = ("location", "rotation_quaternion", '["flock_', f'modifiers["{keyframes.MODIFIER}"]')
-LIFE_PATHS = (*VISIBILITY, "scale")
 PLACEMENT_PATHS = ("location", "rotation_", "scale", "delta_", "constraints")
 
 
@@ -29,7 +31,7 @@ def artists_curves(obj: Object) -> list[FCurve]:
     """Of an instancer, only those that would mean the same on a boid."""
     if obj.get(MEMBER) == INSTANCER:
         return [curve for curve in versions.curves_of(obj) if not curve.data_path.startswith(PLACEMENT_PATHS)]
-    baked = FLIGHT_PATHS + LIFE_PATHS * _has_life_keys(obj)
+    baked = FLIGHT_PATHS + LIFE_PATHS * has_life_keys(obj)
     return [curve for curve in versions.curves_of(obj) if not curve.data_path.startswith(baked)]
 
 
@@ -39,12 +41,33 @@ def switched_off(obj: Object) -> list[str]:
     return [path for path in VISIBILITY if getattr(obj, path) and path not in keyed and not obj.get(HIDDEN)]
 
 
-def _has_life_keys(boid: Object) -> bool:
-    return {curve.data_path for curve in versions.curves_of(boid)} >= set(LIFE_PATHS)
+def hidden_by_keys(obj: Object) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    """For each visibility that the artist has keyed, the frames from which it is on or off, whatever its life."""
+    found = {}
+    for curve in versions.curves_of(obj):
+        if curve.data_path in VISIBILITY and not curve.is_empty:
+            first, last = curve.range()[:]
+            frames = np.arange(int(np.floor(first)), int(np.ceil(last)) + 1)
+            frames = frames[keyframes.life(obj, frames)]
+            if (is_hidden := values_on(curve, frames) > 0).any():
+                found[curve.data_path] = frames[changes_in(is_hidden)], is_hidden[changes_in(is_hidden)]
+    return found
+
+
+def _hide_by_keys(boid: Object, curves: Any, path: str, since: np.ndarray, is_hidden: np.ndarray) -> None:
+    """On top of its birth and death."""
+    curve = curves.find(path) or curves.new(path)
+    frames = np.array([key.co.x for key in curve.keyframe_points])
+    frames = np.union1d(frames, since.clip(frames[0], frames[-1]) if curve.modifiers else since)
+    values = is_hidden[np.maximum(since.searchsorted(frames, side="right") - 1, 0)] | ~keyframes.life(boid, frames)
+    curve.keyframe_points.clear()
+    set_keys(curve, frames, values, CONSTANT)
 
 
 def _exchange_flight(obj: Object, drafted: Object, keeps_scale: bool) -> None:
-    curves, off = artists_curves(obj), switched_off(obj)
+    curves, off, was_hidden = artists_curves(obj), switched_off(obj), obj.get(HIDDEN)
+    hidden = hidden_by_keys(obj) if has_life_keys(obj) or has_life_keys(drafted) else {}
+    edited = edited_keys.edited_frames(obj) if keeps_scale else None
     scale, size = obj.scale[:], obj.get(MADE_SIZE, max(obj.scale[:]))
     keeps_scale = keeps_scale and size and not any(curve.data_path == "scale" for curve in versions.curves_of(obj))
     if obj.animation_data:
@@ -64,22 +87,35 @@ def _exchange_flight(obj: Object, drafted: Object, keeps_scale: bool) -> None:
     if drafted.animation_data:
         versions.play(obj, drafted.animation_data.action, versions.slot_of(drafted.animation_data))
         ((_, new_curves),) = versions.curves_by_slot(drafted.animation_data.action)
-    elif curves:
+    elif curves or hidden:
         new_curves = versions.animate(obj, bpy.data.actions.new(obj.name))
     for path in VISIBILITY:
         setattr(obj, path, path in off)
     for curve in versions.curves_of(obj) if off else ():
         curve.mute = curve.data_path in off
+    for path, keys in hidden.items():
+        _hide_by_keys(obj, new_curves, path, *keys)
     for curve in curves:
         if not new_curves.find(curve.data_path, index=curve.array_index):
-            copy_curve(curve, new_curves)
+            copy_curve(curve, new_curves).mute &= not (was_hidden and curve.data_path in VISIBILITY)
+        elif curve.data_path == "scale" and not any(other.data_path == "delta_scale" for other in curves):
+            _key_delta_scale(curve, new_curves, drafted.scale.x)
+    if edited:
+        as_baked.note_edits(obj.animation_data.action, edited)
+
+
+def _key_delta_scale(scale: FCurve, curves: Any, size: float) -> None:
+    """For the artist's scale keys on a boid whose birth or death now needs that curve."""
+    for key in copy_curve(scale, curves, "delta_scale").keyframe_points:
+        for point in (key.co, key.handle_left, key.handle_right):
+            point.y /= size
 
 
 def _keep_scale(boid: Object, drafted: Object, scale: tuple[float, ...], size: float) -> None:
     """What the artist scaled it by. Under a lock, the drafted size has that in it already."""
     is_locked = max(scale) == drafted.scale.x
     factors = [part / (max(scale) if is_locked else size) for part in scale]
-    if _has_life_keys(drafted):
+    if has_life_keys(drafted):
         boid.delta_scale = [delta * factor for delta, factor in zip(boid.delta_scale[:], factors, strict=True)]
     elif is_locked:
         boid.scale, boid[MADE_SIZE] = scale, size

@@ -5,9 +5,9 @@ from bpy.types import NodesModifier, NodeTree, Object
 
 from ...flight.timing import Timing
 from ...flight.wings import wingbeat_of
-from .. import manifest, roles
+from .. import manifest, roles, timing
 from ..manifest import MANIFEST
-from . import clock, keyframes, shared_wings, strips, timing, unsharing
+from . import clock, keyframes, shared_wings, strips, unsharing
 
 FINGERPRINT = "timing"
 

@@ -9,7 +9,7 @@ from bpy.types import Object
 from ...flight import footing
 from ...flight.wings import ABSENT, Moment
 from ...followers import motion
-from ...followers.draws import TAPS
+from ...followers.draws import TAPS, rest_rows
 from ...memory import require_memory
 from ...take import finish
 from .. import manifest
@@ -17,7 +17,7 @@ from ..attributes import read_attribute
 from ..bake import store
 from ..bake.baked import Baked
 from ..bake.followers import installed
-from ..bake.followers.player import ID_STEP, draws_of, rest_rows, sampling_of
+from ..bake.followers.player import ID_STEP, draws_of, sampling_of
 from ..bake.info import INSTANCER, BakeInfo
 from ..bake.instances import BEATING_LOOPS, HIDDEN, boids_of
 from ..bake.loops import Loops
@@ -65,7 +65,7 @@ class _Playing:
             own = motion.placed(list(map(self._tap, lagging)), guides, draws, row / info.fps, self.radius)
             turns = np.where((own.rotations * turns).sum(axis=1, keepdims=True) < 0, -own.rotations, own.rotations)
             state = np.maximum(self._of_tap("state", np.floor(lagging), draws.lag.astype(int)), 0)
-            resting = np.round(row - rest_rows(info) * np.arange(TAPS))
+            resting = np.round(row - rest_rows(info.beat, info.fps) * np.arange(TAPS))
             stroke = self._of_tap("stroke", resting, np.round(draws.lag).astype(int))
             speed = self._of_tap("speed", np.round(lagging), np.round(draws.lag).astype(int))
             phase = loops.rates[loop] * (frame / info.fps) + loops.offsets[loop]

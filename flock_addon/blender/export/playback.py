@@ -66,7 +66,8 @@ def of_keyed(cast: Cast, tracks: np.ndarray) -> Iterator[Shown]:
     """The tracks are those of `world_transforms`."""
     ids, takes = np.array([int(key) for key in cast.objects], np.int32), cast.timing.take_at(cast.frames)
     boids = list(cast.objects.values())
-    fixed = ids, np.array([boid.get("flock_random", 0) for boid in boids], np.float32), cast.asset.variant_of(ids)
+    randoms = np.array([boid.get("flock_random", 0) for boid in boids], np.float32)
+    fixed = ids + cast.info.id_shift, randoms, cast.asset.variant_of(ids)
     moments, loops = [keyframes.read(boid, takes) for boid in boids], cast.loops.number_of(ids)
     state, speed, phase, stroke, *on_foot = (
         np.stack([getattr(own, name) for own in moments], axis=1) for name in ("state", "speed", *keyframes.WING_INPUTS)

@@ -10,6 +10,7 @@ from ...solver.resume.locked import Resumed
 from ...solver.resume.trail import Past
 from ...solver.simulation import Simulation
 from .. import manifest, roles
+from ..bake.lock import kept_frames
 from ..takes import locking
 from ..units import metres_per_unit
 
@@ -31,7 +32,7 @@ class LockCache:
 
     def mark(self, scene: Scene, shot: Shot) -> Hashable:
         """It changes when what is locked does. Each bake makes its meshes anew."""
-        if (lock := locking.lock_of(scene)) is None:
+        if (lock := kept_frames(scene)) is None:
             self._key, self._pasts = None, ()
             return None
         locking.require_lock_to_hold(scene, shot)

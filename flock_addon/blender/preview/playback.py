@@ -7,7 +7,7 @@ from bpy.types import Action, Depsgraph, Object, Scene
 from ..declared import Edits
 from ..scene.camera_view import render_aspect
 from ..scene.proxy import stands_still
-from ..scene.timeline import frame_range
+from ..scene.timeline import flown_range
 from ..units import metres_per_unit
 
 
@@ -39,6 +39,6 @@ def _matters(block: Any, obstacles: set[int]) -> bool:
 def _settings(scene: Scene) -> tuple[Any, ...]:
     plain = (p for p in scene.flock.bl_rna.properties if p.type in ("BOOLEAN", "INT", "FLOAT") and not p.is_hidden)
     own = [getattr(scene.flock, p.identifier) for p in plain]
-    timing = (frame_range(scene), scene.render.fps, scene.render.fps_base)
+    timing = (flown_range(scene), scene.render.fps, scene.render.fps_base)
     picture = render_aspect(scene), [marker.frame for marker in scene.timeline_markers]
     return Edits.count, own, timing, picture, metres_per_unit(scene), len(scene.objects)

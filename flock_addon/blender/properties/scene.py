@@ -7,12 +7,14 @@ from bpy.props import (
     EnumProperty,
     FloatProperty,
     IntProperty,
+    IntVectorProperty,
     PointerProperty,
     StringProperty,
 )
 from bpy.types import Context, Object, PropertyGroup
 
 from ...shot.model import Shot
+from ..bake import lock
 from ..declared import declares
 from ..roles import active_flock, select_only
 from ..units import metres_per_unit
@@ -43,6 +45,10 @@ def _clearance_in_metres(settings: PropertyGroup, context: Context) -> None:
         settings.lens_clearance /= metres_per_unit(context.scene)
 
 
+def _remember_lock(settings: PropertyGroup, context: Context) -> None:
+    lock.remember(settings.id_data)  # type: ignore[arg-type]
+
+
 class FlockNote(PropertyGroup):
     text: StringProperty()
 
@@ -58,8 +64,20 @@ class FlockScene(PropertyGroup):
         name="Lock",
         description="The next bake keeps the frames up to this one, and changes only the later ones",
         options=set(),
+        update=_remember_lock,
     )
-    lock_frame: IntProperty(name="Lock Frame", description="The last frame that a bake keeps", default=1, options=set())
+    lock_frame: IntProperty(
+        name="Lock Frame",
+        description="The last frame of the timeline that a bake keeps",
+        default=1,
+        options=set(),
+        update=_remember_lock,
+    )
+    locked_take: IntVectorProperty(
+        size=2,
+        description="The last frame of the take, and of a loop's tail how many, that were locked",
+        options={"HIDDEN"},
+    )
     use_lens: BoolProperty(
         name="Keep Off the Lens",
         description="Boids keep clear of the scene's camera, or of each marker's camera while it is on",

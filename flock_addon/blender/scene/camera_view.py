@@ -12,7 +12,7 @@ from ...shot.flocks import Flock
 from .. import roles
 from ..units import tidy
 from .sampling import Watched
-from .timeline import frame_range, keyed
+from .timeline import flown_range, keyed
 
 Data = dict[str, Any]
 
@@ -56,7 +56,7 @@ def cameras_of(volume: Object, scene: Scene) -> list[tuple[Object, float, float]
     """Those that it looks through during the bake, with the frames of the cuts to each and away from it."""
     if own := volume.flock.volume.camera:
         return [(own, -math.inf, math.inf)]
-    first, last = frame_range(scene)
+    first, last = flown_range(scene)
     return [(camera, start, end) for camera, start, end in roles.cameras(scene) if start <= last and end > first]
 
 
@@ -69,7 +69,7 @@ class CameraView:
             raise FlockError(f"'{volume.name}' keeps boids in frame, but the scene has no camera; add one")
         if (own := volume.flock.volume.camera) and not own.users_scene:
             raise FlockError(f"'{volume.name}' looks through '{own.name}', which was deleted; choose another camera")
-        self.data, self.cuts, self.range = data, [start for _, start, _ in shots[1:]], frame_range(scene)
+        self.data, self.cuts, self.range = data, [start for _, start, _ in shots[1:]], flown_range(scene)
         watched = {camera: Watched(camera, {}, lambda own: view_of(own, scene, metres)) for camera, _, _ in shots}
         self.watched, self.in_turn = list(watched.values()), [watched[camera] for camera, _, _ in shots]
         data["aspect"] = aspect_of(volume, scene)

@@ -23,6 +23,7 @@ from ..units import metres_per_unit, tidy
 from . import linked, shapes
 from .camera_view import CameraView
 from .changing_shape import ChangingShape
+from .feedback import require_independent_of_bake
 from .obstacle_cache import ObstacleCache
 from .obstacles import counted_in, lens_obstacles, obstacles_in
 from .pieces import gathered
@@ -30,7 +31,7 @@ from .role import Direction
 from .role_table import DIRECTIONS
 from .sampling import Sampler, Stepping, Watched, stepping_the_scene
 from .surfaces import Surfaces
-from .timeline import frame_range, keyed
+from .timeline import flown_range, frame_range, keyed
 from .unfollowed import cache_warnings, spline_warnings, surface_warnings, visibility_warnings
 
 Data = dict[str, Any]
@@ -63,7 +64,7 @@ class SceneReader:
         self.data: Data = {
             "fps": float(tidy(scene.render.fps / scene.render.fps_base)),
             **read_values(scene.flock, self.metres, keyable=False),
-            **dict(zip(("frame_start", "frame_end"), frame_range(scene), strict=True)),
+            **dict(zip(("frame_start", "frame_end"), flown_range(scene), strict=True)),
             "flocks": [self._flock(obj) for obj in self.flocks],
             "goals": self._all("GOAL", self._goal),
             "volumes": self._all("VOLUME", self._volume),
@@ -103,7 +104,9 @@ class SceneReader:
         is_cached = cache.holds(obstacles, self.outline, self.metres, is_rough)
         surfaces = Surfaces({} if is_cached else counted_in(self.scene, obstacles), self.metres)
         needs_whole_frames = bool(self.views) or (is_cached and cache.is_animated)
-        self.simulations = simulations_in(self.scene, with_sources([*obstacles, *(own.obj for own in self.watched)]))
+        inputs = [*obstacles, *(watched.obj for watched in self.watched)]
+        require_independent_of_bake(self.scene, inputs, sources := with_sources(inputs))
+        self.simulations = simulations_in(self.scene, sources)
         sampler = Sampler(self.outline, self.watched, surfaces, self.simulations, needs_whole_frames, is_rough)
         yield from stepping(context, sampler)
         if not is_cached:

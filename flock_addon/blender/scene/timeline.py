@@ -13,9 +13,12 @@ from bpy.types import Context, Depsgraph, Object, Scene
 from ...shot.model import Shot
 from ...solver.clock import STEPS_PER_SECOND, Clock
 from ...solver.collision.colliders import FORESEEN_STEPS, SPELL_STEPS
-from .. import manifest, versions
+from .. import manifest, roles, versions
 from ..as_rendered import temporarily
 from ..stretching import stretched, unstretched
+from ..timing import timing_of
+
+ROUNDING_ERROR = 1e-4  # of a frame
 
 
 @dataclass(frozen=True)
@@ -27,10 +30,38 @@ class Animated:
 
 
 def frame_range(scene: Scene) -> tuple[int, int]:
-    """The first and last frames to bake."""
+    """The first and last frames of the take, before retiming."""
     if scene.flock.use_range:
         return scene.flock.frame_start, scene.flock.frame_end
     return math.ceil(stretched(scene, scene.frame_start)), math.ceil(stretched(scene, scene.frame_end))
+
+
+def flown_range(scene: Scene) -> tuple[int, int]:
+    """The frames that a bake flies. A flock that is retimed to play faster or earlier needs more at the end."""
+    first, last = frame_range(scene)
+    needed = last
+    for flock in roles.flown_flocks(scene):
+        latest = math.ceil(_shown_frames(scene, flock, last).max() - ROUNDING_ERROR)
+        if scene.flock.use_lock and manifest.bake_of(flock):
+            baked = manifest.stored(flock).frame_end
+            if _shown_frames(scene, flock, scene.flock.lock_frame).max() > baked + ROUNDING_ERROR:
+                return first, max(last, baked)  # the frames on which it stands still are locked
+        needed = max(needed, latest)
+    return first, needed
+
+
+def lead_in(scene: Scene, flock: Object) -> int:
+    """How many frames before the take's first the timeline shows, because a Time Offset delays the flock."""
+    first, last = frame_range(scene)
+    return max(math.ceil(first - _shown_frames(scene, flock, last).min() - ROUNDING_ERROR), 0)
+
+
+def _shown_frames(scene: Scene, flock: Object, until: int) -> np.ndarray:
+    """The frames of the take that the timeline shows up to that one. A loop or a custom range is baked as it is."""
+    first = frame_range(scene)[0]
+    if scene.flock.use_range or scene.flock.loop:
+        return np.array([first])
+    return timing_of(flock, first).take_at(np.arange(first, max(until, first) + 1))
 
 
 def go_to(scene: Scene, frame: float) -> None:

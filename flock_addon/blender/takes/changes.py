@@ -5,12 +5,14 @@ from typing import Any
 from bpy.types import Collection, Object, Scene
 
 from .. import manifest, roles
+from ..bake.info import LEAD_IN
+from ..bake.lock import baked_flocks
 from ..meshes import group_weights
 from ..scene.camera_view import aspect_of, cameras_of
 from ..scene.obstacles import obstacles_in
 from ..scene.role import Role
 from ..scene.role_table import ROLES
-from ..scene.timeline import frame_range
+from ..scene.timeline import flown_range, frame_range, lead_in
 from ..units import metres_per_unit
 from . import record
 from .digests import Digests, digest
@@ -33,7 +35,16 @@ def changes(scene: Scene, unedited: Known | None = None) -> list[str]:
         lock = lock_of(scene)
         if own.kept_until is not None and (lock is None or lock < own.kept_until):
             found.append("the lock")
+    if records and "the frame range" not in found and any(_lacks_frames(scene, flock) for flock in baked_flocks(scene)):
+        found.append("the timing")
     return list(dict.fromkeys(found))
+
+
+def _lacks_frames(scene: Scene, flock: Object) -> bool:
+    """Whether retiming shows frames that a new bake would have, and this one has not."""
+    earlier = manifest.entries(manifest.bake_of(flock)).get(LEAD_IN, 0)
+    is_early = lock_of(scene) is None and lead_in(scene, flock) > earlier
+    return is_early or flown_range(scene)[1] > manifest.stored(flock).frame_end
 
 
 def scene_digests(scene: Scene, unedited: Known | None = None, digests: Digests | None = None) -> dict[str, str]:

@@ -26,6 +26,10 @@ OBJECT = (
 MESH = {"position": ("vector", 3), ".corner_vert": ("value", 1), ".edge_verts": ("value", 2)}
 LOOKS = ("hide_", "color", "show_", "flock.look")
 OF_FLOCK = ("flock.settings", "flock.weights")
+PLAIN_BLOCKS = (
+    bpy.types.Curve, bpy.types.Lattice, bpy.types.MetaBall, bpy.types.CacheFile, bpy.types.Texture,
+    bpy.types.ParticleSettings,
+)  # fmt: skip
 DEEPEST = 6
 
 
@@ -55,7 +59,7 @@ class Digests:
             inverse = [row[:] for row in block.matrix_parent_inverse] if block.parent else None
             shape = self.of(block.data) if block.data and block.type not in ("CAMERA", "LIGHT") else None
             content: Any = self.values(block, OBJECT), inverse, shape
-            content += _render_differences(block)
+            content += _render_differences(block) + _weights(block)
         elif isinstance(block, Mesh):
             arrays = [
                 _array(block.attributes[name].data, *how) for name, how in MESH.items() if name in block.attributes
@@ -70,7 +74,7 @@ class Digests:
             content = shapes, self.values(block, ["eval_time", "use_relative"])
         elif isinstance(block, bpy.types.Armature):
             content = [_array(block.bones, "matrix_local", 16), block.pose_position]
-        elif isinstance(block, bpy.types.Curve | bpy.types.Lattice | bpy.types.MetaBall | bpy.types.CacheFile):
+        elif isinstance(block, PLAIN_BLOCKS):
             content = self.values(block)
         else:
             return None
@@ -94,7 +98,12 @@ class Digests:
         return found
 
     def _inner(self, struct: Any, depth: int) -> Any:
-        if depth > DEEPEST or isinstance(struct, bpy.types.Bone) or getattr(struct, "type", "") == "NONE":
+        if (
+            struct is None
+            or depth > DEEPEST
+            or isinstance(struct, bpy.types.Bone)
+            or getattr(struct, "type", "") == "NONE"
+        ):
             return None
         values = self.values(struct, depth=depth + 1)
         if isinstance(struct, bpy.types.NodesModifier) and not versions.HAS_TYPED_INPUTS:
@@ -174,6 +183,14 @@ def _render_differences(obj: Object) -> tuple[Any, ...]:
     hidden = [own.hide_render for own in members if own.type in ("MESH", "CURVE", "SURFACE", "FONT", "META")]
     marks = [own.flock.is_obstacle and not obj.flock.is_obstacle for own in members]
     return () if all(switches) and not any(hidden + marks) else (switches, hidden, marks)
+
+
+def _weights(obj: Any) -> tuple[str, ...]:
+    """Of its vertex groups, if a modifier may read them."""
+    if obj.type != "MESH" or not (obj.vertex_groups and obj.modifiers):
+        return ()
+    weights = [(vertex.index, entry.group, entry.weight) for vertex in obj.data.vertices for entry in vertex.groups]
+    return (digest(np.array(weights, np.float32).tobytes()),)
 
 
 def _strips(block: Any) -> list[Any]:

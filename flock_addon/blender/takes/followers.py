@@ -8,13 +8,12 @@ from ...shot.flocks import MAX_BOIDS
 from ...shot.model import Shot
 from ...take import finish
 from .. import manifest
-from ..bake import hiding, retiming
+from ..bake import hiding, ids, retiming
 from ..bake.baked import read_own_bake
 from ..bake.followers import installed
-from ..bake.followers.drafting import drafting
+from ..bake.followers.drafting import Guides, drafting
 from ..pending import PendingData
 from ..scene.reading import SceneReader
-from .locking import lock_of
 from .progress import Progress
 from .retiming import replace_warnings
 
@@ -34,6 +33,12 @@ def show(flock: Object, context: Context) -> None:
     replace_warnings(flock, prefix := _prefix(flock), lambda _: [prefix + note for note in notes])
 
 
+def update(flock: Object, context: Context) -> None:
+    """For Update Look."""
+    if not installed.stay_deleted(context.scene, flock):
+        renew(flock, context)
+
+
 def renew(flock: Object, context: Context) -> None:
     """From the bake, the creature and the obstacles as they are now. On a FlockError the old followers stay."""
     bake, wanted = manifest.bake_of(flock), flock.flock.settings.followers
@@ -44,12 +49,12 @@ def renew(flock: Object, context: Context) -> None:
         drafted, scene = None, context.scene
         if wanted:
             shot, index = _shot_of(flock, context)
-            parts = baked.info, baked.objects, baked.chunks
+            guides = Guides(baked.info, baked.objects, baked.chunks, baked.first_id, ids.step_in(scene, shot))
             if shot.flocks[index].follower_count:
-                drafted = finish(drafting(scene, flock, shot, index, *parts, lock_of(scene), pending))
+                drafted = finish(drafting(scene, flock, shot, index, guides, pending))
         installed.forget(bake)
         if drafted:
-            installed.install(flock, bake, obj, drafted, pending)
+            installed.install(flock, bake, obj, drafted)
     kept = installed.object_of(bake)
     manifest.remove({obj} if obj and not kept else set(), old)
     if kept:
@@ -79,6 +84,8 @@ def _troubles(flock: Object) -> list[str]:
         return []
     if BODIES[settings.body].on_ground:
         return ["walkers have none; raise the emitter's Count instead"]
+    if not installed.object_of(manifest.bake_of(flock)) and manifest.is_local(manifest.bake_of(flock)):
+        return ["their object was deleted, and a lock keeps it so. Set Followers again to get them back"]
     notes = []
     if count * (1 + settings.followers) > MAX_BOIDS:
         notes += [f"only {MAX_BOIDS // count - 1:,} each are drawn, since a flock may show {MAX_BOIDS:,} boids"]

@@ -17,6 +17,7 @@ from ..bake.info import INSTANCER
 from ..creatures.asset import Creature
 from ..manifest import MEMBER
 from ..pending import PendingData
+from .hero_flights import FRAMES
 
 
 def visible_boids(scene: Scene, flock: Object) -> tuple[np.ndarray, np.ndarray]:
@@ -45,7 +46,10 @@ def hide(scene: Scene, flock: Object, index: int) -> None:
 def show(scene: Scene, flock: Object, index: int | None) -> None:
     """With no index, all that are hidden, and any whose hero has been deleted."""
     baked = _bake_with(scene, flock, index or 0)
-    manifest.set_hidden(baked.collection, [] if index is None else set(manifest.hidden_in(baked.collection)) - {index})
+    hidden, replaced = set(manifest.hidden_in(baked.collection)), set(manifest.replaced_in(baked.collection))
+    shown = hidden | replaced if index is None else {index}
+    manifest.set_hidden(baked.collection, hidden - shown)
+    manifest.set_replaced(baked.collection, replaced - shown)
     hiding.apply(scene, flock, baked)
 
 
@@ -59,17 +63,12 @@ def promote(scene: Scene, flock: Object, index: int) -> Object:
         if not (copies := keyed_copies(baked, np.array([index]), pending)):
             raise FlockError(f"Boid {index} of '{flock.name}' has been deleted; bake again")
         ((key, hero),) = copies.items()
-        creature = Creature(scene, flock, pending)
-        levels = detail.allowed(detail.levels_in(baked)[[index]], creature)
-        materials.vary(flock, asset := creature.asset(levels, lands=True), pending)
-        wings = keyframes.attach_creature(baked.info, copies, asset, levels, pending)
-        clock.set_wing_speed(wings, flock.flock.look.wing_speed)
+        _give_own_creature(scene, flock, baked, copies, pending)
         if baked.chunks:
             _take_over_placement(hero, baked.objects[INSTANCER])
         _make_editable(hero, f"{flock.name[:40]} Hero {index}", pending)
-        keyframes.mute_wings(hero, False)
         keyframes.hide(hero, False, scene.frame_float)
-        hero.flock.hero.flock, hero.flock.hero.index = flock, index
+        _mark_as_hero(hero, flock, baked, index)
         homes.home_of(scene, flock).objects.link(hero)
         parts = pending.hand_over()
     manifest.remove(set(), [part for part in parts if part != hero])  # the variants that it does not use
@@ -80,6 +79,40 @@ def promote(scene: Scene, flock: Object, index: int) -> Object:
     retiming.apply(flock)
     hiding.apply(scene, flock, baked)
     return hero
+
+
+def release(scene: Scene, flock: Object, boids: list[Object]) -> None:
+    """Makes heroes of these very objects, as a new bake is about to take the place of theirs."""
+    baked = read_own_bake(flock)
+    keyed = {boid[MEMBER]: boid for boid in boids}
+    if sharing := {key: boid for key, boid in keyed.items() if keyframes.shares_wings(boid)}:
+        with PendingData() as pending:
+            _give_own_creature(scene, flock, baked, sharing, pending)
+            parts = pending.hand_over()
+        manifest.remove(set(), parts)
+    for key, boid in keyed.items():
+        del boid[MEMBER], baked.collection[manifest.MANIFEST]["objects"][key]
+        boid.pop(keyframes.HIDDEN, None)
+        _mark_as_hero(boid, flock, baked, int(key) - baked.first_id)
+
+
+def _give_own_creature(
+    scene: Scene, flock: Object, baked: Baked, boids: dict[str, Object], pending: PendingData
+) -> None:
+    creature = Creature(scene, flock, pending)
+    levels = detail.allowed(detail.levels_in(baked)[[int(key) - baked.first_id for key in boids]], creature)
+    materials.keep_swapped(flock, asset := creature.asset(levels, lands=True), is_noted=False)
+    materials.vary(flock, asset, pending)
+    clock.set_wing_speed(
+        keyframes.attach_creature(baked.info, boids, asset, levels, pending), flock.flock.look.wing_speed
+    )
+    for boid in boids.values():
+        keyframes.mute_wings(boid, False)
+
+
+def _mark_as_hero(hero: Object, flock: Object, baked: Baked, index: int) -> None:
+    hero.flock.hero.flock, hero.flock.hero.index = flock, index
+    hero[FRAMES] = baked.info.frames[[0, -1]].tolist()
 
 
 def _bake_with(scene: Scene, flock: Object, index: int) -> Baked:

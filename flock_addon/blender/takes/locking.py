@@ -2,12 +2,13 @@
 
 import math
 from contextlib import suppress
+from dataclasses import replace
 
-import bpy
 import numpy as np
 from bpy.types import Context, Object, Scene
 
 from ...errors import FlockError
+from ...flight.wings import Moment
 from ...shot.flocks import Flock
 from ...shot.model import Shot
 from ...solver.resume.locked import Resumed
@@ -17,80 +18,63 @@ from ...solver.simulation import Simulation
 from ...solver.spawn import sizes_of
 from ...take import finish
 from .. import manifest, roles
+from ..bake.baked import DeletedBake, read_bake
+from ..bake.lock import baked_flocks, kept_frames, locking_scene, shown_until
 from ..bake.locked import LockedFrames, absent_frames, read_locked_frames
-from ..bake.retiming import played_timing
 from ..scene.reading import SceneReader
 from ..units import metres_per_unit
 from . import record
 
 
 def lock_of(scene: Scene) -> int | None:
-    return holder.flock.lock_frame if (holder := locking_scene(scene)) else None
-
-
-def locking_scene(scene: Scene) -> Scene | None:
-    """Of the scenes that share a bake with this one, the one whose lock keeps most. With no bake there is none."""
-    sharing = {other for flock in _baked_flocks(scene) for other in flock.users_scene}
-    locking = [other for other in (scene, *bpy.data.scenes) if other in sharing and other.flock.use_lock]
-    return max(locking, key=lambda other: other.flock.lock_frame, default=None)
+    """The frame of the take from which a bake flies on."""
+    return kept.last if (kept := kept_frames(scene)) else None
 
 
 def require_no_other_lock(scene: Scene) -> None:
-    for flock in _baked_flocks(scene):
+    for flock in baked_flocks(scene):
         for other in flock.users_scene:
             if other != scene and other.flock.use_lock:
                 raise FlockError(f"The bake of '{flock.name}' is locked in scene '{other.name}'; unlock it there first")
 
 
-def _baked_flocks(scene: Scene) -> list[Object]:
-    return [flock for flock in roles.flown_flocks(scene) if manifest.bake_of(flock)]
-
-
-def frame_to_lock(scene: Scene, frame: int) -> int:
-    """The frame of the take that must be locked to keep all that the timeline shows up to this one."""
-    flocks = _baked_flocks(scene)
-    if not flocks:
+def lock_up_to(context: Context, frame: int) -> None:
+    scene = context.scene
+    if not (bakes := [manifest.stored(flock) for flock in baked_flocks(scene)]):
         raise FlockError("There is no bake to lock; press Bake first")
-    bakes, timings = [manifest.stored(flock) for flock in flocks], list(map(played_timing, flocks))
-    first, last = max(own.frame_start for own in bakes), min(own.frame_end for own in bakes)
-    if any(timing.is_retimed for timing in timings):
-        frames = np.arange(min(first, frame), frame + 1)
-        # The curve between two frames depends on the one after them too.
-        return min(max(math.ceil(max(timing.take_at(frames).max() for timing in timings)) + 1, first), last)
-    if not first <= frame <= last:
+    first, last = max(bake.frame_start for bake in bakes), min(bake.frame_end for bake in bakes)
+    if not first <= shown_until(scene, frame).last <= last:
         raise FlockError(f"Frame {frame} is not in the bake, which runs from {first} to {last}")
-    return frame
+    scene.flock.lock_frame, scene.flock.use_lock = frame, True
+    _store_state(context)
 
 
-def simulation_of(scene: Scene, shot: Shot, kept: dict[Object, LockedFrames] | None = None) -> Simulation:
+def simulation_of(scene: Scene, shot: Shot, locked: dict[Object, LockedFrames] | None = None) -> Simulation:
     """What a bake of the scene would run. Under a lock, its frames are first the kept ones and then the new.
 
     The shot's emitters may give only a share of the scene's boids. Raises FlockError if the lock cannot hold.
     """
-    if (lock := lock_of(scene)) is None:
+    if not (kept := kept_frames(scene)):
         return Simulation(shot)
-    kept, pasts = kept or read_locked(scene, shot), []
-    goals = goals_of(scene, shot)
+    locked, pasts, goals = locked or read_locked(scene, shot), [], goals_of(scene, shot)
+    tail_count, metres = kept.tail * shot.loop, metres_per_unit(scene)
     for index, (flock, settings) in enumerate(zip(roles.flown_flocks(scene), shot.flocks, strict=True)):
-        if own := kept.get(flock):
-            frames, metres = own.frames, metres_per_unit(scene)
-            positions = frames.positions if metres == 1 else frames.positions * metres
-            passed = record.passed_goals(flock, goals)
-            past = Past(
-                positions,
-                frames.rotations,
-                frames.state,
-                own.sizes,
-                own.seen_later,
-                passed,
-                record.read_checkpoints(flock),
-            )
-            pasts.append(past if len(own.ids) == settings.count else past.of(_share(scene, flock, settings)))
+        if frames := locked.get(flock):
+            head, ending = frames.rows.head[frames.info.lead_in :], frames.rows.ending
+            sizes, seen_later = frames.info.sizes, frames.seen_later
+            notes = {"passed": record.passed_goals(flock, goals), "checkpoints": record.read_checkpoints(flock)}
         else:
-            frames, unseen = absent_frames(settings.count, lock - shot.frame_start + 1), np.zeros(settings.count, bool)
-            sizes = sizes_of(settings, Rng(shot.seed, index))
-            pasts.append(Past(frames.positions, frames.rotations, frames.state, sizes, unseen, None))
+            head, ending = (absent_frames(settings.count, n) for n in (kept.last - shot.frame_start + 1, tail_count))
+            sizes, seen_later, notes = sizes_of(settings, Rng(shot.seed, index)), np.zeros(settings.count, bool), {}
+        tail = _past(ending[:tail_count], metres, sizes, seen_later) if tail_count else None
+        past = replace(_past(head, metres, sizes, seen_later), tail=tail, **notes)  # type: ignore[arg-type]
+        pasts.append(past if len(sizes) == settings.count else past.of(_share(scene, flock, settings)))
     return Resumed(shot, pasts)
+
+
+def _past(rows: Moment, metres: float, sizes: np.ndarray, seen_later: np.ndarray) -> Past:
+    positions = rows.positions if metres == 1 else rows.positions * metres
+    return Past(positions, rows.rotations, rows.state, sizes, seen_later, None)
 
 
 def goals_of(scene: Scene, shot: Shot) -> list[Object]:
@@ -98,7 +82,7 @@ def goals_of(scene: Scene, shot: Shot) -> list[Object]:
     return [named[goal.name] for goal in shot.goals]
 
 
-def store_state(context: Context) -> None:
+def _store_state(context: Context) -> None:
     """Flies the shot up to the lock and keeps its state, unless it no longer flies the bake's frames."""
     with suppress(FlockError):  # Bake will say what is wrong with the scene
         reader = SceneReader(context)
@@ -113,10 +97,16 @@ def store_checkpoints(flocks: list[Object], simulation: Simulation) -> None:
 
 
 def read_locked(scene: Scene, shot: Shot) -> dict[Object, LockedFrames]:
-    if (lock := lock_of(scene)) is None:
+    if not (kept := kept_frames(scene)):
         return {}
     require_lock_to_hold(scene, shot)
-    return {flock: read_locked_frames(flock, lock) for flock in _baked_flocks(scene)}
+    locked = {}
+    for flock in baked_flocks(scene):
+        try:
+            locked[flock] = read_locked_frames(flock, read_bake(flock), kept)
+        except DeletedBake:
+            raise _cannot_hold(scene, f"the bake of '{flock.name}' has been deleted. Undo that") from None
+    return locked
 
 
 def require_lock_to_hold(scene: Scene, shot: Shot) -> None:
@@ -124,8 +114,14 @@ def require_lock_to_hold(scene: Scene, shot: Shot) -> None:
         return
     for flock, settings in zip(roles.flown_flocks(scene), shot.flocks, strict=True):
         if trouble := _trouble(scene, flock, settings, shot, lock):
-            where = "" if (holder := locking_scene(scene)) == scene else f" in scene '{holder.name}'"
-            raise FlockError(f"The lock on frame {lock}{where} cannot hold: {trouble}, or turn the lock off")
+            raise _cannot_hold(scene, trouble)
+
+
+def _cannot_hold(scene: Scene, trouble: str) -> FlockError:
+    where = "" if (holder := locking_scene(scene)) == scene else f" in scene '{holder.name}'"
+    return FlockError(
+        f"The lock on frame {holder.flock.lock_frame}{where} cannot hold: {trouble}, or turn the lock off"
+    )
 
 
 def _trouble(scene: Scene, flock: Object, settings: Flock, shot: Shot, lock: int) -> str:

@@ -1,5 +1,6 @@
 """Keeps each bake in step with its flock's timing, whose keys Blender changes without a word, and warns of clashes."""
 
+import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -10,8 +11,9 @@ from bpy.types import Context, Object, Scene
 from ...shot import lens
 from ...shot.keyed import Keyed
 from ...shot.model import Shot
-from .. import manifest, roles
-from ..bake import retiming, timing
+from ...shot.placed import Placed
+from .. import manifest, roles, timing
+from ..bake import retiming
 from ..handlers import Handlers
 from ..scene.timeline import frame_range
 from . import record
@@ -23,7 +25,12 @@ PREFIX = "Timing of "
 def moving_parts(shot: Shot) -> list[str]:
     """The names of the obstacles and perches that move."""
     parts = [part for part in (*shot.obstacles, *shot.perches) if not part.name.endswith(lens.SUFFIX)]
-    return list(dict.fromkeys(part.name for part in parts if any(isinstance(v, Keyed) for v in vars(part).values())))
+    return list(dict.fromkeys(part.name for part in parts if _moves(part)))
+
+
+def _moves(part: Placed) -> bool:
+    tracks = (getattr(part, name) for name in ("location", "rotation", "vertices"))
+    return any(isinstance(track, Keyed) and track.still_until < math.inf for track in tracks)
 
 
 def take_frame(context: Context) -> int:

@@ -1,13 +1,16 @@
 """Bake and Clear."""
 
+from typing import Any
+
 from bpy.props import EnumProperty
-from bpy.types import Context, Operator
+from bpy.types import Context, Event, Operator
 
 from ...take import Job
+from ..bake.lock import locking_scene
 from ..properties.scene import METHODS
 from ..takes.baking import baking_scene, clear_scene
-from .reporting import ReportingOperator
-from .slices import SlicedOperator
+from ..takes.edited_boids import with_edited_keys
+from .slices import ExclusiveOperator, SlicedOperator
 
 
 class FLOCK_OT_bake(SlicedOperator, Operator):
@@ -27,10 +30,23 @@ class FLOCK_OT_bake(SlicedOperator, Operator):
         context.window_manager.flock_preview.enabled = False  # it would be drawn over the very same birds
 
 
-class FLOCK_OT_clear_bake(ReportingOperator, Operator):
+class FLOCK_OT_clear_bake(ExclusiveOperator, Operator):
     """Remove what the bake made, and nothing else"""
 
     bl_idname, bl_label, bl_options = "flock.clear_bake", "Clear Bake", {"UNDO"}
+
+    def invoke(self, context: Context, event: Event) -> set[Any]:
+        scene, losses = context.scene, []
+        if locking_scene(scene) == scene:
+            losses.append(f"the locked frames up to {scene.flock.lock_frame}")
+        if edited := with_edited_keys(scene):
+            losses.append(f"your keys on {edited[0].name}" + f" and {len(edited) - 1:,} more" * (len(edited) > 1))
+        if not losses:
+            return self.execute(context)
+        message = f"This deletes {', and '.join(losses)}."
+        return context.window_manager.invoke_confirm(
+            self, event, message=message, confirm_text="Delete", icon="WARNING"
+        )
 
     def run(self, context: Context) -> None:
         clear_scene(context.scene)

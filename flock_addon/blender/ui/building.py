@@ -56,6 +56,16 @@ def editable_selection(context: Context) -> list[Object]:
     return objects
 
 
+def _require_unused(mesh: Object, flock: Object) -> None:
+    """An object has one role, and an emitter feeds one flock."""
+    role, fed = mesh.flock.role, mesh.flock.emitter.flock
+    if role == "EMITTER" and fed and fed != flock and fed.users_scene:
+        raise FlockError(f"'{mesh.name}' is already an emitter of '{fed.name}'. Use a copy of it")
+    if role not in ("NONE", "EMITTER"):
+        label = mesh.flock.bl_rna.properties["role"].enum_items[role].name
+        raise FlockError(f"'{mesh.name}' is already in use as {label}. Remove it from that list, or use a copy of it")
+
+
 def editable(obj: Object) -> Object:
     if obj.library:
         raise FlockError(f"'{obj.name}' is linked from another file; make a library override to change it here")
@@ -149,6 +159,8 @@ class FLOCK_OT_add_emitter(SetUpOperator, Operator):
         meshes = [obj for obj in editable_selection(context) if obj.type == "MESH"]
         if not meshes:
             raise FlockError("Select the meshes that boids should be born on")
+        for obj in meshes:
+            _require_unused(obj, flock)
         for obj in meshes:
             obj.flock.role, obj.flock.emitter.flock = "EMITTER", flock
         roles.put_last(context.scene, meshes)

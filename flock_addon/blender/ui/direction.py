@@ -7,7 +7,7 @@ from bpy.props import EnumProperty
 from bpy.types import Context, Object, Operator, Panel, UILayout
 
 from ...errors import FlockError
-from .. import roles
+from .. import manifest, roles
 from ..scene.role import Direction, MenuEntry
 from ..scene.role_table import DIRECTIONS
 from .building import SetUpOperator, at_cursor, builder, editable_selection, the_flock
@@ -67,6 +67,8 @@ def _add_object(context: Context, row: Direction, entry: MenuEntry) -> Object:
 def _subject(context: Context) -> Object | None:
     """The active object, unless it is the only flock."""
     subject = context.active_object if context.active_object in context.selected_objects else None
+    if subject and manifest.is_keyed_boid(subject):
+        raise FlockError(f"'{subject.name}' is a baked boid, and each bake changes its flight. Make it a hero first")
     is_only_flock = subject and roles.with_role(context.scene, "FLOCK") == [subject]
     return None if is_only_flock else subject
 

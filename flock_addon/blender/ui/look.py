@@ -20,20 +20,13 @@ from ..export.size import size_warnings
 from ..preview.figures import FEW
 from ..takes import followers, retiming
 from .layout import SidebarPanel, paragraph, properties
-from .reporting import ReportingOperator
+from .slices import ExclusiveOperator
 
 SUFFIXES = {suffix: name for name, format in FORMATS.items() for suffix in format.suffixes}
 OPTIONS = {"GLTF": ["start_at_zero"], "USD": ["point_instancer"]}
 
 
-class InObjectMode(ReportingOperator):
-    @classmethod
-    def poll(cls, context: Context) -> bool:
-        cls.poll_message_set("Switch to Object Mode")
-        return context.mode == "OBJECT"
-
-
-class FLOCK_OT_update_look(InObjectMode, Operator):
+class FLOCK_OT_update_look(ExclusiveOperator, Operator):
     """Give the baked flocks their present models, and exact wings near the present camera, without flying again"""
 
     bl_idname, bl_label, bl_options = "flock.update_look", "Update Look", {"UNDO"}
@@ -42,7 +35,7 @@ class FLOCK_OT_update_look(InObjectMode, Operator):
         _update_look(self, context)
 
 
-class FLOCK_OT_add_id_passes(InObjectMode, Operator):
+class FLOCK_OT_add_id_passes(ExclusiveOperator, Operator):
     """Add the render passes flock_id and flock_mask, from which a compositor can cut out any one boid"""
 
     bl_idname, bl_label, bl_options = "flock.add_id_passes", "Add ID Passes", {"UNDO"}
@@ -64,11 +57,11 @@ def _update_look(operator: Any, context: Context) -> None:
     for warning in finish(bake.updating_look(context.scene, flocks)):
         operator.report({"WARNING"}, warning)
     for flock in flocks:
-        followers.renew(flock, context)
+        followers.update(flock, context)
         retiming.show_warnings(flock)
 
 
-class FLOCK_OT_export(InObjectMode, Operator):
+class FLOCK_OT_export(ExclusiveOperator, Operator):
     """Write the scene's baked flocks for another program"""
 
     bl_idname, bl_label = "flock.export", "Export Flock"

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from typing import Any
 
 import bpy
-from bpy.types import Context, Event
+from bpy.app.handlers import persistent
+from bpy.types import Context, Event, Operator
 
 from ...errors import FlockError
 from ...memory import running_out_explained
 from ...take import Job, finish
+from ..handlers import Handlers
 from ..takes.progress import Progress
 from .reporting import ReportingOperator
 
@@ -17,13 +19,29 @@ SLICE_SECONDS = 0.25
 LOOKING_ROUND = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "TRACKPADPAN", "TRACKPADZOOM", "MOUSEMOVE"}
 
 
-class SlicedOperator(ReportingOperator):
-    """A mixin: write `working`, a job that changes nothing if it is closed early."""
+class Running:
+    """The job of the button that is at work, if one is. Between slices it holds on to Blender's data."""
+
+    job: Job[None] | None = None
+
+
+class ExclusiveOperator(ReportingOperator):
+    """A mixin for work that steps through the scene or replaces its data, which nothing else may be using."""
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        cls.poll_message_set("Flock is busy; wait, or press Esc" if Progress.stage else "Switch to Object Mode")
-        return context.mode == "OBJECT" and not Progress.stage
+        obstacles = {
+            "Flock is busy; wait, or press Esc": Progress.stage,
+            "Wait until the render has finished": bpy.app.is_job_running("RENDER"),
+            "Switch to Object Mode": context.mode != "OBJECT",
+        }
+        reason = next((text for text, applies in obstacles.items() if applies), "")
+        cls.poll_message_set(reason)
+        return not reason
+
+
+class SlicedOperator(ExclusiveOperator):
+    """A mixin: write `working`, a job that changes nothing if it is closed early."""
 
     def working(self, context: Context) -> Job[None]:
         raise NotImplementedError
@@ -39,19 +57,22 @@ class SlicedOperator(ReportingOperator):
             return self.execute(context)
         if context.screen.is_animation_playing:
             bpy.ops.screen.animation_cancel(restore_frame=False)
-        self._job: Job[None] = self.working(bpy.context)
+        self._job = Running.job = self.working(bpy.context)
         self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
         context.window_manager.modal_handler_add(self)  # type: ignore[arg-type]
+        for window in context.window_manager.windows:
+            if window != context.window:
+                with context.temp_override(window=window):
+                    bpy.ops.flock.wait("INVOKE_DEFAULT")
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Context, event: Event) -> set[Any]:
-        if event.type == "ESC":
+        if event.type == "ESC" or Running.job is not self._job:
             self.cancel(context)
             self.report({"INFO"}, f"{self.bl_label} cancelled; nothing was changed")
             return {"CANCELLED"}
         if event.type != "TIMER":
-            # An edit or an undo now would pull the scene from under the work.
-            return {"PASS_THROUGH"} if event.type in LOOKING_ROUND else {"RUNNING_MODAL"}
+            return _only_looking(event)
         going = False
         try:
             going = _work_a_while(self._job)
@@ -68,9 +89,41 @@ class SlicedOperator(ReportingOperator):
         return {"FINISHED"}
 
     def cancel(self, context: Context) -> None:
-        self._job.close()
+        if Running.job is self._job:
+            _stop()
         context.window_manager.event_timer_remove(self._timer)
         _show(context, None)
+
+
+class FLOCK_OT_wait(Operator):
+    """Keep this window from changing the scene while Flock is at work in another"""
+
+    bl_idname, bl_label, bl_options = "flock.wait", "Wait for Flock", {"INTERNAL"}
+
+    def invoke(self, context: Context, event: Event) -> set[Any]:
+        self._job = Running.job
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Context, event: Event) -> set[Any]:
+        if Running.job is not self._job:
+            return {"CANCELLED", "PASS_THROUGH"}
+        if event.type == "ESC":
+            _stop()
+        return _only_looking(event)
+
+
+def _only_looking(event: Event) -> set[Any]:
+    """An edit now would change the scene under the work."""
+    return {"PASS_THROUGH"} if event.type in LOOKING_ROUND else {"RUNNING_MODAL"}
+
+
+@persistent
+def _stop(*_: object) -> None:
+    """Also before an undo or opening a file frees the data that the job holds."""
+    job, Running.job = Running.job, None
+    if job:
+        job.close()
 
 
 @running_out_explained()
@@ -87,3 +140,13 @@ def _show(context: Context, status: str | None) -> None:
         for region in area.regions:
             if area.type == "VIEW_3D" and region.type == "UI":
                 region.tag_redraw()
+
+
+CLASSES = [FLOCK_OT_wait]
+HANDLERS = Handlers(undo_pre=_stop, redo_pre=_stop, load_pre=_stop)
+register = HANDLERS.add
+
+
+def unregister() -> None:
+    _stop()
+    HANDLERS.remove()

@@ -5,10 +5,10 @@ from typing import Any
 from bpy.types import Context, Object, Panel, UILayout
 
 from .. import bake, manifest, roles
+from ..bake.lock import locking_scene
 from ..stretching import playhead
 from ..takes import record, watch
 from ..takes.heroes import encounter_of
-from ..takes.locking import locking_scene
 from ..takes.progress import Progress
 from .layout import SidebarPanel, paragraph, properties
 

@@ -47,8 +47,7 @@ class FLOCK_OT_lock(SetUpOperator, Operator):
     def run(self, context: Context) -> None:
         scene = context.scene
         frame = self.frame if self.properties.is_property_set("frame") else playhead(scene)
-        scene.flock.lock_frame, scene.flock.use_lock = locking.frame_to_lock(scene, frame), True
-        locking.store_state(context)
+        locking.lock_up_to(context, frame)
 
 
 class FLOCK_OT_hide_boid(BoidOperator, Operator):

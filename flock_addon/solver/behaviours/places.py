@@ -122,7 +122,7 @@ class Places:
             points = self._resting[:, which] + direction[:, which] * (reached[which] + distance)
             return bvh.closest(points, near).triangle >= 0
 
-        for _ in range(min(math.ceil(most / stride), 4 * PROBES)):
+        for _ in range(min(math.ceil(most / stride), 4 * PROBES) if most else 0):
             if len(going):
                 going = going[holds(going, stride)]
                 reached[going] += stride

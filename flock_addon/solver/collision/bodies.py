@@ -81,6 +81,10 @@ class Body:
         """Local points at `end` that have kept their place beside the surface since they were at world `points`."""
         return self.to_local(points, start)
 
+    def shift(self, points: np.ndarray, start: float, end: float) -> np.ndarray:
+        """The most that the surface moves past each world point."""
+        return length(self.to_local(points, end) - self.to_local(points, start))
+
     def turn(self, start: float, end: float) -> float:
         """Radians."""
         return 0.0
@@ -181,6 +185,9 @@ class DeformingBody(RigidBody):
     def bvh(self, time: float) -> BVH:
         order = cast(BVH, self.mesh.bvh).order  # what deforms has no instances
         return self._bvhs.get(time, lambda: BVH(self.corners(self.vertices.at(time)), order))
+
+    def shift(self, points: np.ndarray, start: float, end: float) -> np.ndarray:
+        return super().shift(points, start, end) + length((self.vertices.at(end) - self.vertices.at(start)).T).max()
 
     def carried(self, points: np.ndarray, start: float, end: float, reach: float) -> np.ndarray:
         local, before, after = self.to_local(points, start), self.bvh(start), self.bvh(end)

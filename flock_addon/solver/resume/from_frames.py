@@ -137,6 +137,8 @@ class Reconstruction:
                 newborn, activity=0 * newborn.activity, mode=np.full_like(newborn.mode, usual_mode(flock.flock))
             )
             boids = boids.joined(flock.enrolled(fresh, boids, step))
+        if not director.behaviours:  # nothing is left that would end a landing, a chase or a flight from a threat
+            boids = boids.but(activity=0 * boids.activity)
         return replace(state, boids=boids, previous=Previous.of(before))
 
     def _remembering(self, flock: FlockModel, past: Past, boids: Boids) -> Boids:

@@ -59,16 +59,22 @@ class Resumed(Simulation):
     def frames(self, flying_on: Callable[[Simulation], Frames] | None = None) -> Frames:
         for row in range(len(self.pasts[0].state)):
             self._kept = row + 1
-            yield self.frame_of(self._kept_frame(row))
-        if self.lock < self.shot.frame_end:
+            yield self.frame_of(_shown(self.pasts, row))
+        tails = [past.tail for past in self.pasts if past.tail]
+        if (left := self.shot.frame_end - self.pasts[0].tail_count - self.lock) > 0:
             yield from self._recalling()
             if not self.start:
                 self._end_loop_on_locked_frames()
                 rebuilt = Reconstruction(self.model, self.pasts, self._passed_before)
-                self.start = yield from rebuilt.state(self._kept_frame(-1))
+                self.start = yield from rebuilt.state(_shown(self.pasts, -1))
                 self._passed_before = list(rebuilt.passed)
             self.state = self.start
-            yield from super().frames(flying_on)
+            for frame in super().frames(flying_on):
+                yield frame
+                if tails and frame and not (left := left - 1):
+                    break
+        for row in range(self.pasts[0].tail_count):
+            yield self.frame_of(_shown(tails, row))
 
     def recall(self) -> bool:
         """Whether the shot still flies the locked frames, so that `start` is known."""
@@ -120,10 +126,11 @@ class Resumed(Simulation):
                 shares.append(np.isclose(position, past.positions[row, ids], rtol, atol).all(axis=1).mean())
         return float(min(shares, default=1))
 
-    def _kept_frame(self, row: int) -> list[Shown]:
-        frame = []
-        for past in self.pasts:
-            ids = np.flatnonzero(past.state[row] != ABSENT).astype(np.int32)
-            position, rotation = (array[row].take(ids, axis=0).T for array in (past.positions, past.rotations))
-            frame.append(Shown(ids, position.astype(float), rotation, past.state[row, ids].view(np.uint8)))
-        return frame
+
+def _shown(pasts: Sequence[Past], row: int) -> list[Shown]:
+    frame = []
+    for past in pasts:
+        ids = np.flatnonzero(past.state[row] != ABSENT).astype(np.int32)
+        position, rotation = (array[row].take(ids, axis=0).T for array in (past.positions, past.rotations))
+        frame.append(Shown(ids, position.astype(float), rotation, past.state[row, ids].view(np.uint8)))
+    return frame

@@ -1,6 +1,7 @@
 """A loop whose locked frames are of another take: it must end where those begin."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -22,9 +23,15 @@ def trail_into(past: Past, index: int, loop: Loop) -> HomeTrail:
     """The first pass's own, shifted, for a boid that ends near; for any other, a line back from its first frame."""
     model, flown, times = loop.model, loop.trails[index], loop.model.frame_times
     seam, speed, last = times[0] + model.period, model.flocks[index].flock.speed, loop.last_step
-    trail = HomeTrail.blank(min(flown.first, last - 2), math.floor(times[-1]) - 1, last, len(past.size))
+    last_free = times[-1 - past.tail_count]
+    if past.tail:
+        seam, last = times[-past.tail_count], math.ceil(times[-past.tail_count])
+        past = _joined(past.tail, past)
+    first = min(flown.first - (loop.last_step - last), last - 2)
+    trail = HomeTrail.blank(first, math.floor(last_free) - 1, last, len(past.size))
     is_there, trail.has_landed = past.state[0] != ABSENT, has_landed(past.state[0])
-    trail.since[is_there] = np.where(flown.since <= flown.last, flown.since, trail.first)[is_there]
+    is_born_late = (flown.first < flown.since) & (flown.since <= min(flown.last, last))
+    trail.since[is_there] = np.where(is_born_late, flown.since, trail.first)[is_there]
     trail.until[is_there], trail.flown_from = last, trail.closed - MERGING_STEPS
 
     rows = np.minimum([0, 1, 2], len(past.state) - 1)
@@ -49,3 +56,13 @@ def trail_into(past: Past, index: int, loop: Loop) -> HomeTrail:
         own = trail.positions[: len(shifted)]
         own[..., near] = (own + (shifted - own) * smoothstep(-before / (3 * FADING_SECONDS)))[..., near]
     return trail
+
+
+def _joined(tail: Past, head: Past) -> Past:
+    """The first three of the frames that run over the seam."""
+    positions, rotations, state = (
+        np.concatenate([getattr(part, name)[:3] for part in (tail, head)])
+        for name in ("positions", "rotations", "state")
+    )
+    rotations[1] *= np.copysign(1, (rotations[0] * rotations[1]).sum(axis=1, keepdims=True))
+    return replace(head, positions=positions, rotations=rotations, state=state)

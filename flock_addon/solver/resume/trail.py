@@ -27,6 +27,11 @@ class Past:
     seen_later: np.ndarray  # N, whether it was on a frame after the lock
     passed: np.ndarray | None  # as from Simulation.passed_by; None if the take did not record it
     checkpoints: tuple[Checkpoint, ...] = ()
+    tail: "Past | None" = None  # a loop's last frames, if they are locked too
+
+    @property
+    def tail_count(self) -> int:
+        return len(self.tail.state) if self.tail else 0
 
     def passed_until(self, frame: int) -> np.ndarray | None:
         return None if self.passed is None else self.passed[self.passed[:, 1] <= frame]
@@ -38,7 +43,8 @@ class Past:
             passed = passed[np.isin(passed[:, 0], ids)]
             passed[:, 0] = ids.searchsorted(passed[:, 0])
         positions, rotations, state = (a.take(ids, axis=1) for a in (self.positions, self.rotations, self.state))
-        return Past(positions, rotations, state, self.size[ids], self.seen_later[ids], passed)
+        tail = self.tail and self.tail.of(ids)
+        return Past(positions, rotations, state, self.size[ids], self.seen_later[ids], passed, tail=tail)
 
 
 class Trail:

@@ -1,13 +1,14 @@
 """Making a flock's followers, aside from the scene."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
-from bpy.types import Material, Object, Scene
+from bpy.types import Collection, Material, Object, Scene
 
-from ....flight.wings import FIELDS, Moment
+from ....flight.wings import ABSENT, Moment
 from ....followers.reach import measuring
+from ....followers.splicing import spliced
 from ....shot.model import Shot
 from ....take import Job, within
 from ... import manifest
@@ -19,35 +20,54 @@ from ...pending import PendingData
 from ...units import metres_per_unit
 from .. import keyframes, materials, store
 from ..info import INSTANCER, BakeInfo
-from .installed import Followers, followers_of
+from ..instances import boids_of
+from ..lock import Kept, kept_frames
+from ..locked import absent_frames, kept_rows, keyed_flight, stored_rows
+from . import placement
+from .installed import Drafted, Followers, followers_of, object_of
 from .player import FollowerPlayer, guides_mesh, sampling_of
+
+REJOINING_SECONDS = 2  # after a lock, in which followers come to a guide that the artist has moved
+
+
+@dataclass(frozen=True)
+class Guides:
+    """A bake, or the draft of one."""
+
+    info: BakeInfo
+    objects: dict[str, Object]
+    chunks: list[Object]  # none for keyed boids
+    first_column: int  # even if that boid has been deleted
+    id_step: int  # above every simulated boid's flock_id
 
 
 def drafting(
-    scene: Scene, flock: Object, shot: Shot, index: int, info: BakeInfo,
-    objects: dict[str, Object], chunks: list[Object], lock: int | None, pending: PendingData,
+    scene: Scene, flock: Object, shot: Shot, index: int, guides: Guides, pending: PendingData,
     material: Material | None = None,
-) -> Job[Followers]:  # fmt: skip
-    """Of the flock with that index in the shot. A keyframe bake has no chunks, so its keys are stored as some.
+) -> Job[Drafted]:  # fmt: skip
+    """Of the flock with that index in the shot.
 
     A bake that is still a draft gives its `material`, which the flock does not have yet.
     """
-    metres, level = metres_per_unit(scene), _usual_level(objects)
-    if not chunks:
-        info = replace(info, sizes=np.array([keyframes.size_of(boid) for boid in objects.values()]))
-        chunks = yield from within(_storing_keys(info, objects, pending), 0, 0.5)
-    count, kept = len(info.columns), _locked_samples(flock, info, lock)
-    positions, states = (store.read(chunks, count, field) for field in ("positions", "state"))
-    rows = zip((own * metres for own in positions), states, strict=True)
-    units = np.array([metres, 1, metres, 1, 1, 1], np.float32)
-    samples = yield from within(
-        measuring(shot, index, sampling_of(info), info.frame_start, rows, None if kept is None else kept * units),
-        0.5,
-        1,
-    )
+    bake, metres = manifest.bake_of(flock), metres_per_unit(scene)
+    old, boids = followers_of(bake), manifest.live_objects_of(bake) if bake else {}
+    kept = kept_frames(scene) if old else None
+    info, chunks, delta = guides.info, guides.chunks, placement.typical_delta(boids)
+    level = old.guides.get(LEVEL) if kept else None
+    level = _usual_level(guides.objects) if level is None else level
+    if kept:
+        columns, sizes = boids_of(object_of(bake))
+        info = replace(info, columns=columns, sizes=sizes)
+    if not chunks or (kept and not _follow_the_stored_flight(old, bake)):
+        info, chunks = yield from within(_storing(flock, guides, info, delta, kept, pending), 0, 0.5)
+    positions, states = (store.read(chunks, len(info.columns), field) for field in ("positions", "state"))
+    rows = zip((row * metres for row in positions), states, strict=True)
+    units, locked = np.array([metres, 1, metres, 1, 1, 1], np.float32), kept and _locked_samples(old, info, kept)
+    in_metres = locked and (locked[0] * units, locked[1] * units)
+    samples = yield from within(measuring(shot, index, sampling_of(info), info.frame_start, rows, in_metres), 0.5, 1)
     samples /= units
-    if kept is not None:  # the way through metres may have rounded them
-        samples[: len(kept)] = kept[: len(samples)]
+    if locked:  # the way through metres may have rounded them
+        samples[len(samples) - len(locked[1]) :], samples[: len(locked[0])] = locked[1], locked[0][: len(samples)]
     reach, edge = _stored(info, "Reach", samples[..., :3], pending), _stored(info, "Edge", samples[..., 3:], pending)
     creature = Creature(scene, flock, pending, material)
     asset = creature.asset([min(max(level, creature.levels[0]), creature.levels[-1])], lands=False)
@@ -56,8 +76,13 @@ def drafting(
     if id_passes.are_wanted(scene):
         materials.write_ids(asset, pending)
     tree = FollowerPlayer(info, chunks, reach, edge, asset, pending).finish()
-    guides = guides_mesh(info, max(shot.boid_count, int(info.columns.max()) + 1), pending)
-    return Followers(guides, tree, chunks, reach, edge)
+    (mesh := guides_mesh(info, guides.id_step, pending))[LEVEL] = level
+    keeps_parent = bool(kept) and (INSTANCER in boids) == (INSTANCER in guides.objects)
+    return Drafted(Followers(mesh, tree, chunks, reach, edge), delta, keeps_parent, pending)
+
+
+def _follow_the_stored_flight(followers: Followers, bake: Collection) -> bool:
+    return set(followers.chunks) <= set(manifest.parts_of(bake, "flight"))
 
 
 def _usual_level(objects: dict[str, Object]) -> int:
@@ -66,30 +91,48 @@ def _usual_level(objects: dict[str, Object]) -> int:
         levels = read_attribute(objects[INSTANCER].data, LEVEL, np.int32)  # type: ignore[arg-type]
     else:
         levels = np.array([boid.data.get(LEVEL, 0) for boid in objects.values()])
-    return min(int(np.ceil(np.median(levels))), Level.MEDIUM)
+    return min(int(np.ceil(np.median(levels))), int(Level.MEDIUM))
 
 
-def _storing_keys(info: BakeInfo, boids: dict[str, Object], pending: PendingData) -> Job[list[Object]]:
-    tracks = []
-    for boid in boids.values():
-        tracks.append(keyframes.read(boid, info.frames))
-        yield 0.9 * len(tracks) / len(boids)
-    arrays = [np.stack([getattr(track, name) for track in tracks], axis=1) for name in FIELDS]
-    rows = (Moment(*row) for row in zip(*arrays, strict=True))
-    return (yield from within(store.write(info, rows, pending), 0.9, 1))
+def _storing(
+    flock: Object, guides: Guides, info: BakeInfo, delta: np.ndarray, kept: Kept | None, pending: PendingData
+) -> Job[tuple[BakeInfo, list[Object]]]:
+    """The guides' flight as chunks of the followers' own. It has the artist's edits, except on locked frames."""
+    bake = manifest.bake_of(flock)
+    if guides.chunks:
+        indices = guides.info.columns.searchsorted(info.columns)
+        whole = Moment.stacked(store.read_moments(guides.chunks, len(guides.info.columns), indices))
+    else:
+        keyed, whole = keyed_flight(guides.objects, info, info.columns)
+        info = info if kept else keyed
+        _add_deltas(flock, whole, info, guides.first_column, delta)
+    yield 0.5
+    rows = whole.rows()
+    if kept:
+        old = stored_rows(followers_of(bake).chunks, info, kept)
+        ending = old.ending or absent_frames(len(info.columns), 0)
+        for part in (old.head, ending):
+            part.positions[:] += placement.given_delta(object_of(bake)) - delta
+        is_deleted = (whole.state[len(old.head.state) - 1] == ABSENT)[:, None]
+        joined = spliced(whole.positions, old.head.positions, ending.positions, REJOINING_SECONDS * info.fps)
+        whole.positions[:] = np.where(is_deleted, whole.positions, joined)
+        rows = old.put_into(rows, info.row_count)
+    return info, (yield from within(store.write(info, rows, pending), 0.5, 1))
 
 
-def _locked_samples(flock: Object, info: BakeInfo, lock: int | None) -> np.ndarray | None:
-    old = followers_of(manifest.bake_of(flock))
-    if lock is None or not old:
-        return None
-    ids, wanted = (
-        read_attribute(old.guides, "flock_id", np.int32),
-        sampling_of(info).shaping(lock - info.frame_start + 1),
-    )
-    samples = np.array(list(islice(old.samples(), wanted)))
-    # One that was deleted before is never seen in the locked frames, so any other's will do.
-    return samples[:, np.minimum(ids.searchsorted(info.columns), len(ids) - 1)]
+def _add_deltas(flock: Object, whole: Moment, info: BakeInfo, first_column: int, typical: np.ndarray) -> None:
+    """The Delta Location of each boid in the scene, which the boid of a draft is going to have too."""
+    bake, shift = manifest.bake_of(flock), manifest.stored(flock).first_id - first_column
+    boids = manifest.live_objects_of(bake) if bake else {}
+    for at, column in enumerate(info.columns.tolist()):
+        if boid := boids.get(str(column + shift)):
+            whole.positions[:, at] += keyframes.read_track(boid, "delta_location", info.frames) - typical
+
+
+def _locked_samples(old: Followers, info: BakeInfo, kept: Kept) -> tuple[np.ndarray, np.ndarray]:
+    parts = sampling_of(info).shaping(kept_rows(info, kept)[0].stop, kept.tail)
+    head, ending = (np.array(list(islice(old.samples(), part.start, part.stop))) for part in parts)
+    return head, ending if kept.tail else head[:0]
 
 
 def _stored(info: BakeInfo, name: str, samples: np.ndarray, pending: PendingData) -> list[Object]:

@@ -5,16 +5,16 @@ from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
-from bpy.types import Collection, Mesh, NodeTree, Object
-from mathutils import Matrix
+from bpy.types import Collection, Mesh, NodeTree, Object, Scene
 
 from ....shot.flocks import MAX_BOIDS
 from ... import manifest
-from ...attributes import read_attribute, write_attribute
+from ...attributes import write_attribute
 from ...pending import PendingData
 from .. import edits, store, unsharing
-from ..info import INSTANCER
-from ..instances import HIDDEN, MODIFIER
+from ..instances import HIDDEN, MODIFIER, boids_of
+from ..lock import locking_scene
+from . import placement
 from .player import COUNT, IN_VIEWPORT
 
 CHUNKS, REACH, EDGE = "followed_flight", "followers_reach", "followers_edge"
@@ -35,6 +35,13 @@ class Followers(NamedTuple):
         return (np.concatenate([own, next(edge, 0 * own)], axis=1) for own in reach)
 
 
+class Drafted(NamedTuple):
+    followers: Followers
+    delta: np.ndarray  # the Delta Location that their guides' stored positions leave out
+    keeps_parent: bool  # under a lock
+    pending: PendingData
+
+
 def object_of(bake: Collection | None) -> Object | None:
     """None if the artist has deleted it."""
     objects = manifest.parts_of(bake, manifest.FOLLOWERS_OBJECT) if bake else []
@@ -49,6 +56,12 @@ def followers_of(bake: Collection | None) -> Followers | None:
     return Followers(obj.data, tree, *stored) if COUNT in tree.nodes else None  # type: ignore[arg-type]
 
 
+def stay_deleted(scene: Scene, flock: Object) -> bool:
+    """Followers whose object the artist has deleted come back, but not into locked frames."""
+    bake = manifest.bake_of(flock)
+    return bool(bake and manifest.is_local(bake) and not object_of(bake) and locking_scene(scene))
+
+
 def count_in(bake: Collection | None) -> int:
     """As they are rendered."""
     own = followers_of(bake)
@@ -61,22 +74,18 @@ def parts_of(bake: Collection) -> list[Any]:
     return [*deleted, *manifest.parts_of(bake, manifest.FOLLOWERS)]
 
 
-def install(flock: Object, bake: Collection, obj: Object | None, drafted: Followers, pending: PendingData) -> None:
+def install(flock: Object, bake: Collection, obj: Object | None, draft: Drafted) -> None:
     """The object that showed the last followers is used again, with all that the artist has set on it."""
-    boids = manifest.live_objects_of(bake)
-    boid = next(iter(boids.values()))
-    if not obj or not manifest.is_local(obj):
+    boids, drafted, pending = manifest.live_objects_of(bake), draft.followers, draft.pending
+    is_new = not obj or not manifest.is_local(obj)
+    if is_new:
         obj = bpy.data.objects.new(f"{flock.name[:40]} Followers", drafted.guides)
         obj[manifest.MEMBER] = ""
-        edits.copy_render_settings(boid, obj)
+        edits.copy_render_settings(edits.Edits(boids.values()).typical, obj)
         bake.objects.link(obj)
     obj.data = drafted.guides
     (obj.modifiers.get(MODIFIER) or obj.modifiers.new(MODIFIER, "NODES")).node_group = drafted.tree
-    if INSTANCER in boids:
-        obj.parent, obj.parent_type, obj.matrix_parent_inverse = boid, "OBJECT", Matrix()
-    else:
-        edits.copy_parent(boid, obj)
-    obj.delta_location = (0, 0, 0) if INSTANCER in boids else boid.delta_location
+    placement.place(obj, boids, draft.delta, draft.keeps_parent and not is_new)
     listed = {manifest.FOLLOWERS_OBJECT: [obj], CHUNKS: drafted.chunks, REACH: drafted.reach, EDGE: drafted.edge}
     for kind, blocks in (listed | {manifest.FOLLOWERS: pending.hand_over()}).items():
         manifest.set_parts(bake, kind, blocks)
@@ -102,10 +111,10 @@ def _blur(obj: Any, steps: int) -> None:
         obj.cycles.motion_steps = obj[OWN_STEPS] = steps
 
 
-def hide(bake: Collection, ids: list[int]) -> None:
-    """The followers of the guides with those ids."""
+def hide(bake: Collection, columns: list[int]) -> None:
+    """The followers of the guides in those columns."""
     if own := followers_of(bake):
-        write_attribute(own.guides, HIDDEN, "BOOLEAN", np.isin(read_attribute(own.guides, "flock_id", np.int32), ids))
+        write_attribute(own.guides, HIDDEN, "BOOLEAN", np.isin(boids_of(object_of(bake))[0], columns))
         own.guides.update()
 
 

@@ -14,7 +14,7 @@ from ...creatures.asset import CreatureAsset
 from ...creatures.blending import Drive
 from ...nodes import Graph, Number, Value
 from ...pending import PendingData
-from ..info import BakeInfo
+from ..info import ID_SHIFT, BakeInfo
 from ..instances import HIDDEN, Player
 from ..sampling import Between, Frames, Row
 
@@ -31,16 +31,12 @@ def draws_of(info: BakeInfo) -> Draws:
     return Draws.made(info.seconds * info.loops)
 
 
-def rest_rows(info: BakeInfo) -> float:
-    """By so many each tap glides later than the last. Wings that shape the flight must keep in step with it."""
-    return info.fps * (draws.LAG_SECONDS / (TAPS - 1) if info.beat.closes else info.beat.rest_period / TAPS)
-
-
 def guides_mesh(info: BakeInfo, id_step: int, pending: PendingData) -> Mesh:
     """The nodes' input, with a vertex for each guide."""
     mesh = pending.mesh(f"{info.name} Guides", len(info.columns))
-    whole = {"index": np.arange(len(info.columns)), "id": info.columns, "first_row": draws.first_rows(info.columns)}
-    whole["id_step"] = np.full(len(info.columns), id_step)
+    whole = {"index": np.arange(len(info.columns)), "id": info.columns + info.id_shift}
+    whole |= {"first_row": draws.first_rows(info.columns), "id_step": np.full(len(info.columns), id_step)}
+    mesh[ID_SHIFT] = info.id_shift
     for name, values in whole.items():
         write_attribute(mesh, f"flock_{name}", "INT", values.astype(np.int32))
     write_attribute(mesh, "flock_size", "FLOAT", info.sizes.astype(np.float32))
@@ -87,8 +83,12 @@ class FollowerPlayer(Player):
 
         table_row = graph.math("MODULO", rank + of_guide("flock_first_row"), draws.ROWS)
         drawn = self._drawn(table_row)
-        tap = Number(graph, graph.math("FLOOR", drawn["lag"])) * count + guide
-        inputs = self._taps(guides, row), tap, graph.math("FRACT", drawn["lag"]), row / info.fps
+        taps = self._taps(guides, row)
+        reach = _parts(graph, graph.sample(taps, VECTOR, graph.attribute("reach", VECTOR), guide))[0]
+        cruise = Number(graph, graph.sample(taps, "FLOAT", graph.attribute("cruise"), guide))
+        lag = (reach / (cruise * draws.LAG_SECONDS) + 1).clip(0, 1) * drawn["lag"]
+        tap = Number(graph, graph.math("FLOOR", lag)) * count + guide
+        inputs = taps, tap, graph.math("FRACT", lag), row / info.fps
         own = graph.call(self._motion_group(), *inputs, drawn["offset"], drawn["sway_rate"], drawn["sway_phase"])
         scale = (Number(graph, own.outputs["Shown"]) * 2 - drawn["random"]).clip(0, 1) * own.outputs["Present"]
         size = of_guide("flock_size", at=graph.math("FLOOR", Number(graph, drawn["size"]) * count))
@@ -136,7 +136,7 @@ class FollowerPlayer(Player):
         young = graph.math("EXPONENT", row / (-info.fps * draws.LAG_GROWTH_SECONDS))
         lag: Any = draws.LAG_SECONDS * info.fps / (TAPS - 1) * (1 if info.loops else 1 - Number(graph, young))
         held = Number(graph, self.frames.row_at(self.clock.held[0].take))
-        rest = rest_rows(info)
+        rest = draws.rest_rows(info.beat, info.fps)
         rows = [(row - lag * at, self.frames.in_range(graph.math("ROUND", held - rest * at))) for at in range(TAPS)]
         taps = [graph.call(group, guides, *pair, self.clock.is_retimed).outputs[0] for pair in rows]
         return graph.gather("GeometryNodeJoinGeometry", taps)
@@ -191,6 +191,7 @@ class FollowerPlayer(Player):
             return [graph.sample(taps, kind, graph.attribute(name, kind), at) for at in pair]
 
         reach, swell, shown = _parts(graph, graph.mix("VECTOR", share, *both("reach", VECTOR)))
+        reach, swell = Number(graph, graph.math("MAXIMUM", reach, 0)), swell * graph.math("GREATER_THAN", reach, 0)
         sway = graph.math("MINIMUM", reach * draws.SWAY, self.asset.radius * draws.MOST_SWAY)
         angle, speed = vector("MULTIPLY_ADD", rate, seconds, phase), graph.mix("FLOAT", share, *both("speed"))
         edges = (graph.mix("VECTOR", share, *both(name, VECTOR)) for name in ("edge_before", "edge_after"))

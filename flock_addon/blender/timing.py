@@ -7,8 +7,8 @@ import bpy
 import numpy as np
 from bpy.types import FCurve, Object
 
-from ...flight.timing import Timing
-from .. import versions
+from ..flight.timing import Timing
+from . import versions
 
 PATHS = {name: f"flock.look.{name}" for name in ("time_scale", "time_offset", "gliding")}
 SAMPLES_PER_FRAME = 4
