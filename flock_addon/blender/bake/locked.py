@@ -25,26 +25,25 @@ class LockedRows:
     ending: Moment | None  # of a loop: its locked tail, and the row that closes it
 
     def put_into(self, rows: Iterable[Moment], row_count: int) -> Iterator[Moment]:
-        """Each locked row takes the place of the new one, for all who are alive on it."""
+        """Each locked row takes the place of the new one."""
         first_ending = row_count - len(self.ending.state) if self.ending else row_count
         for at, row in enumerate(rows):
             if at < len(self.head.state):
-                yield self._exchanged(row, self.head[at])
+                yield _exchanged(row, self.head[at])
             elif self.ending and at >= first_ending:
-                yield self._exchanged(row, self.ending[at - first_ending])
+                yield _exchanged(row, self.ending[at - first_ending])
             else:
                 yield row
 
-    def _exchanged(self, new: Moment, old: Moment) -> Moment:
-        is_alive = old.state != ABSENT
-        values = {name: np.where(is_alive, getattr(old, name).T, getattr(new, name).T).T for name in FIELDS}
-        values["state"] = old.state
-        # A quaternion's sign changes no pose, but must agree with the frames round it.
-        signs = np.where((values["rotations"] * new.rotations).sum(axis=1, keepdims=True) < 0, -1, 1)
-        values["rotations"] = values["rotations"] * signs.astype(np.float32)
-        if self.ending:  # the beats of a whole cycle set the speed of its wings
-            values["phase"] = np.where(old.phase > 0, old.phase, new.phase)
-        return Moment(**values)
+
+def _exchanged(new: Moment, old: Moment) -> Moment:
+    """One that is absent is where the new take has it wait."""
+    is_alive = (old.state != ABSENT)[:, None]
+    rotations = np.where(is_alive, old.rotations, new.rotations)
+    # A quaternion's sign changes no pose, but must agree with the frames round it.
+    rotations *= np.where((rotations * new.rotations).sum(axis=1, keepdims=True) < 0, -1, 1)
+    positions, phase = np.where(is_alive, old.positions, new.positions), np.where(old.phase == 0, new.phase, old.phase)
+    return replace(old, positions=positions, rotations=rotations, phase=phase)
 
 
 @dataclass(frozen=True)

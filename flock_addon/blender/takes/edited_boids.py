@@ -8,6 +8,7 @@ from .. import manifest, roles
 from ..bake import edited_keys, edits
 from ..bake.info import INSTANCER
 from ..bake.lock import Kept, kept_frames
+from ..bake.retiming import played_timing
 from . import heroes
 
 MOST_NEW_HEROES = 50
@@ -19,7 +20,9 @@ def at_risk(scene: Scene, flocks: list[Object], method: str) -> dict[Object, lis
     for flock in flocks:
         boids = _keyed_boids(scene, flock)
         unlike = edits.Edits(boids).beyond_instances() if boids and method == "INSTANCES" else []
-        edited = [boid for boid in boids if _has_unlocked_edits(flock, boid, kept)]
+        # A lock keeps whole frames, and retiming shows the shape of the artist's curves between them.
+        is_retimed = bool(boids) and played_timing(flock).is_retimed
+        edited = [boid for boid in boids if _has_unlocked_edits(flock, boid, None if is_retimed else kept)]
         if len(unlike) > MOST_NEW_HEROES or len(unlike) == len(boids) > 0:
             raise FlockError(
                 f"An instance bake cannot keep your edits to {len(unlike):,} boids, such as '{unlike[0].name}'. "
