@@ -2,19 +2,14 @@
 
 import ctypes
 import os
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from . import control_groups
 from .errors import FlockError
 
-# A container's limit, its use, and the file cache within that use, for control groups of version 2 and of version 1.
-CONTROL_GROUPS = (
-    ("memory.max", "memory.current", "memory.stat", "inactive_file"),
-    ("memory/memory.limit_in_bytes", "memory/memory.usage_in_bytes", "memory/memory.stat", "total_inactive_file"),
-)
 SMALL = 20_000_000  # bytes that are not worth asking the system about
 
 
@@ -55,19 +50,20 @@ def free_memory() -> float:
 def _limits() -> Iterator[float]:
     import resource
 
-    yield os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    with suppress(OSError, KeyError):  # the rest is Linux's
-        system = _figures("/proc/meminfo")
+    installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    yield installed * _share_free_on_macos() if sys.platform == "darwin" else installed
+    with suppress(KeyError):  # the rest is Linux's
+        system = control_groups.figures(Path("/proc/meminfo"))
         yield 1024 * (system["MemAvailable"] + system["SwapFree"])
         for kind, used in ((resource.RLIMIT_AS, "VmSize"), (resource.RLIMIT_DATA, "VmData")):
             if (limit := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
-                yield limit - 1024 * _figures("/proc/self/status")[used]
-    for *names, cache in CONTROL_GROUPS:
-        most, use, figures = (Path("/sys/fs/cgroup", name) for name in names)
-        with suppress(OSError, KeyError, ValueError):  # with no limit, the file says "max"
-            yield int(most.read_text()) - int(use.read_text()) + _figures(figures)[cache]
+                yield limit - 1024 * control_groups.figures(Path("/proc/self/status"))[used]
+    yield from control_groups.memory_left()
 
 
-def _figures(path: str | Path) -> dict[str, int]:
-    text = Path(path).read_text(errors="replace")
-    return {name: int(value) for name, value in re.findall(r"^(\w+):?\s+(\d+)", text, re.MULTILINE)}
+def _share_free_on_macos() -> float:
+    """As its `memory_pressure` command gives it, which counts what the system can take back."""
+    percent, size = ctypes.c_int(100), ctypes.c_size_t(ctypes.sizeof(ctypes.c_int))
+    ask = ctypes.CDLL(None).sysctlbyname
+    ask(b"kern.memorystatus_level", ctypes.byref(percent), ctypes.byref(size), None, ctypes.c_size_t(0))
+    return percent.value / 100

@@ -1,6 +1,8 @@
 """Work in blocks that fit the processor's cache, on threads that end before the call returns."""
 
+import ctypes
 import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -9,10 +11,25 @@ from typing import TypeVar
 
 import numpy as np
 
+from . import control_groups
+
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
-USUAL_THREADS = min(os.cpu_count() or 1, 16)
+
+def core_count() -> int:
+    """Those that this process may use."""
+    counts = [os.cpu_count() or 1, *control_groups.cores_allowed()]
+    if sys.platform == "win32":
+        allowed, present, this_process = ctypes.c_size_t(), ctypes.c_size_t(), ctypes.c_void_p(-1)
+        ctypes.windll.kernel32.GetProcessAffinityMask(this_process, ctypes.byref(allowed), ctypes.byref(present))
+        counts.append(allowed.value.bit_count())  # 0 if it spans several groups of processors
+    elif hasattr(os, "sched_getaffinity"):
+        counts.append(len(os.sched_getaffinity(0)))
+    return min(filter(None, counts))
+
+
+USUAL_THREADS = min(core_count(), 16)
 FEW_THREADS, JOBS_PER_THREAD = 4, 2  # more than a few mostly wait for the interpreter lock, unless each has much to do
 BUFFER_ITEMS = 512
 _threads = ContextVar("threads", default=USUAL_THREADS)

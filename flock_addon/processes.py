@@ -23,6 +23,7 @@ import numpy as np
 
 from .errands import Job, Result
 from .errors import FlockError
+from .files import cause_of
 from .memory import running_out_explained
 from .parallel import using_threads
 from .shot.keyed import LazyShapes
@@ -33,12 +34,17 @@ ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_
 PACKAGE = __name__.removesuffix(".processes")
 
 
+class NoPython(FlockError):
+    """No worker can start, as in a program that embeds Python."""
+
+
 class Workers(ExitStack):
     """Leaving the `with` block ends them at once, and so does the end of this process."""
 
     def __init__(self, shared: object, count: int) -> None:
         super().__init__()
         self._shared, self._count, self._sent = shared, count, 0
+        self._has_python = True
         self.processes: list[subprocess.Popen[bytes]] = []
         with _disk_explained():
             self._folder = Path(
@@ -48,7 +54,28 @@ class Workers(ExitStack):
             self._log = self.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
 
     def running(self, function: Callable[..., Result], calls: Sequence[tuple[Any, ...]]) -> Job[list[Result]]:
-        """`function(shared, *call)` for each call. The function must be one of this package."""
+        """`function(shared, *call)` for each call. The function must be one of this package.
+
+        If no worker can start, the calls run in this process.
+        """
+        if self._has_python:
+            try:
+                return (yield from self.running_apart(function, calls))
+            except NoPython:
+                self._has_python = False
+        results = []
+        for done, call in enumerate(calls):
+            yield done / len(calls)
+            with running_out_explained():
+                results.append(function(self._shared, *call))
+        yield 1.0
+        return results
+
+    def running_apart(self, function: Callable[..., Result], calls: Sequence[tuple[Any, ...]]) -> Job[list[Result]]:
+        """Only in workers."""
+        # An embedded Python may name its host, which must not be opened a second time.
+        if not Path(sys.executable or "").name.lower().startswith("python"):
+            raise NoPython
         numbers = range(self._sent, self._sent + len(calls))
         self._sent = numbers.stop
         with _disk_explained():
@@ -86,13 +113,15 @@ class Workers(ExitStack):
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             )
         except OSError as error:
-            raise FlockError(f"cannot start Python ({sys.executable}) to fly the takes: {error.strerror}") from error
+            raise NoPython from error
         self.processes.append(self.enter_context(process))
         self.callback(process.kill)
 
     def _require_all_alive(self) -> None:
         for process in self.processes:
             if process.poll() is not None:
+                if process.returncode >= 0 and not (self._folder / "started").exists():  # and not by a signal
+                    raise NoPython
                 self._log.seek(0)
                 said = self._log.read().decode(errors="replace").strip()
                 cause = said or f"exit code {process.returncode}, as when memory runs out"
@@ -104,7 +133,7 @@ def _disk_explained() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise FlockError(f"cannot write in {tempfile.gettempdir()}: {error.strerror}") from error
+        raise FlockError(f"cannot write in {tempfile.gettempdir()}: {cause_of(error)}") from error
 
 
 def _write(value: object, path: Path) -> None:
@@ -143,6 +172,7 @@ def _taken(path: Path) -> Any:
 
 def serve(folder: Path) -> None:
     """A worker's life. Each is told of every call, and runs those that it is the first to claim."""
+    (folder / "started").mkdir(exist_ok=True)
     batches: queue.SimpleQueue[range] = queue.SimpleQueue()
     orders = os.fdopen(os.dup(0), "rb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # Windows can hang loading a library while standard input is read

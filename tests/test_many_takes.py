@@ -72,9 +72,24 @@ def test_cancelling_leaves_no_process_and_no_file(started, tmp_path):
     wait_until(lambda: not list(tmp_path.iterdir()))
 
 
-def test_a_worker_that_dies_is_reported(started):
+def test_a_worker_that_dies_is_reported(started, tmp_path):
+    def kill(_):
+        if list(tmp_path.glob("*/*.claimed")):
+            started[0].kill()
+
     with pytest.raises(FlockError, match="A process that was flying takes stopped"):
-        simulate_many(parse_shot(shot(frames=20_000)), [{}], progress=lambda _: started[0].kill())
+        simulate_many(parse_shot(shot(frames=20_000)), [{}], progress=kill)
+
+
+@pytest.mark.parametrize("executable", [None, "", "missing/python", "blender", "a Python that cannot load"])
+def test_with_no_python_to_start_the_takes_are_flown_here(executable, started, monkeypatch, tmp_path):
+    if executable == "a Python that cannot load":
+        monkeypatch.setenv("PYTHONHOME", str(tmp_path))
+    else:
+        monkeypatch.setattr(sys, "executable", executable)
+    flights = simulate_many(parse_shot(shot(frames=4)), [{"seed": 1}, {"seed": 2}])
+    assert all(same_take(flight, fly(shot(frames=4, seed=seed))) for seed, flight in zip((1, 2), flights, strict=True))
+    assert all(process.returncode for process in started) and not list(tmp_path.iterdir())
 
 
 def test_shapes_that_are_kept_on_disk_reach_a_worker(tmp_path):

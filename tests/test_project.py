@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import tomllib
 from pathlib import Path
 
@@ -10,8 +12,8 @@ def test_the_settings_page_is_current():
     assert (ROOT / "docs" / "settings.md").read_text(encoding="utf-8") == page() + "\n", "run make docs"
 
 
-def test_the_extension_and_the_package_have_one_version():
-    manifest, project = (
-        tomllib.loads((ROOT / name).read_text()) for name in ("blender_manifest.toml", "pyproject.toml")
-    )
-    assert manifest["version"] == project["project"]["version"]
+def test_the_command_line_gives_the_extensions_version():
+    manifest = tomllib.loads((ROOT / "blender_manifest.toml").read_text(encoding="utf-8"))
+    command = [sys.executable, "-m", "flock_addon", "--version"]
+    said = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout
+    assert said == f"flock {manifest['version']}\n"

@@ -1,6 +1,7 @@
 """fly several takes and draw them side by side"""
 
 from argparse import ArgumentParser, Namespace
+from contextlib import ExitStack
 from pathlib import Path
 
 from ..errors import FlockError
@@ -47,11 +48,12 @@ def run(arguments: Namespace) -> None:
     paths = [picture.with_name(f"{picture.stem}_{at + 1}.json") for at in range(len(variations))]
     for path in paths:
         require_other_file(path, arguments.shots)
-    with replacing(picture) as draft:
+    with ExitStack() as stack:
+        sheet, *drafts = (stack.enter_context(replacing(path)) for path in (picture, *paths))
         takes = finish_with_bar(auditioning(subject, variations, arguments.workers))
-        save_sheet(shot, takes, arguments.frame, draft)
-    for path, take in zip(paths, takes, strict=True):
-        with replacing(path) as draft:
+        save_sheet(shot, takes, arguments.frame, sheet)
+        for draft, take in zip(drafts, takes, strict=True):
             write_data(varied_data(data, subject.index, take.variation), draft)
+    for path, take in zip(paths, takes, strict=True):
         print(f"{path}: {take.caption}")
     print(f"Wrote {picture}")

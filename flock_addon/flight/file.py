@@ -12,7 +12,7 @@ from typing import IO, Any
 import numpy as np
 
 from ..errors import FlockError
-from ..files import AnyPath, replacing
+from ..files import AnyPath, cause_of, replacing
 from ..shot.model import Shot
 from .arrays import ARRAYS, BYTES_PER_BOID_FRAME, Cast, Flight, Rows
 
@@ -77,7 +77,7 @@ def load_flight(path: AnyPath, shot: Shot | None = None) -> Flight:
                 warnings=tuple(map(str, stored.get("warnings", ()))),
             )
     except OSError as error:
-        raise FlockError(f"cannot read {path}: {error.strerror}") from error
+        raise FlockError(f"cannot read {path}: {cause_of(error)}") from error
     except MemoryError:
         raise FlockError(f"{path} does not fit in memory") from None
     except (TypeError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:

@@ -1,12 +1,12 @@
 """Many takes of one shot, in processes. Each process prepares the set once, for all the takes that it flies."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from .. import memory
 from ..flight.arrays import BYTES_PER_BOID_FRAME, Flight
+from ..parallel import core_count
 from ..processes import BYTES_PER_TRIANGLE, WORKER_BYTES, Workers
 from ..shot.kinds import Number, refuse
 from ..shot.model import Shot
@@ -41,7 +41,7 @@ class Subject:
             return Workers(self, int(Number(1, MOST_WORKERS, whole=True).read(count, "workers")))
         each = WORKER_BYTES + BYTES_PER_TRIANGLE * sum(obstacle.triangle_count for obstacle in shot.obstacles)
         each += shot.boid_count * (shot.frame_count * BYTES_PER_BOID_FRAME + WORKING_BYTES_PER_BOID)
-        return Workers(self, max(min(os.cpu_count() or 1, USUAL_MOST_WORKERS, int(memory.free_memory() / each)), 1))
+        return Workers(self, max(min(core_count(), USUAL_MOST_WORKERS, int(memory.free_memory() / each)), 1))
 
 
 def simulate_many(

@@ -9,6 +9,7 @@ from threading import Lock
 import numpy as np
 
 from ...errors import FlockError
+from ...files import cause_of
 from ...memory import require_room
 
 BYTES_IN_MEMORY = 16_000_000
@@ -30,7 +31,7 @@ class Spool:
             self._file.write(vertices.data)
             self._file.flush()
         except OSError as error:
-            raise FlockError(f"cannot write in {tempfile.gettempdir()}: {error.strerror}. {ADVICE}") from error
+            raise FlockError(f"cannot write in {tempfile.gettempdir()}: {cause_of(error)}. {ADVICE}") from error
         return place
 
     def read(self, place: int, count: int) -> np.ndarray:

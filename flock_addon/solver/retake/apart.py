@@ -72,7 +72,7 @@ def _flying_with_workers(simulation: Simulation, here: list[Traces], elsewhere: 
     calls = [([{at: own.last_bookmark() for at, own in group.items()} for group in share],) for share in elsewhere]
 
     def waiting(workers: Workers) -> Iterator[float]:
-        for share, results in zip(elsewhere, (yield from workers.running(_flown, calls)), strict=True):
+        for share, results in zip(elsewhere, (yield from workers.running_apart(_flown, calls)), strict=True):
             for group, result in zip(share, results, strict=True):
                 for index, trace in group.items():
                     trace.extend(result[index])
