@@ -9,7 +9,6 @@ from .tuning.batch import simulate_many
 from .tuning.like import measures_like
 from .tuning.search import tune
 
-__version__ = "0.1.0"  # also in blender_manifest.toml
 __all__ = [
     "Flight",
     "FlockError",

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 import tomllib
@@ -17,3 +18,8 @@ def test_the_command_line_gives_the_extensions_version():
     command = [sys.executable, "-m", "flock_addon", "--version"]
     said = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout
     assert said == f"flock {manifest['version']}\n"
+
+
+def test_the_readme_installs_what_ci_installs():
+    (packages,) = re.findall(r"^packages=\((.*)\)", (ROOT / ".ci" / "run").read_text(encoding="utf-8"), re.MULTILINE)
+    assert f"apt-get install -y {packages}\n" in (ROOT / "README.md").read_text(encoding="utf-8")

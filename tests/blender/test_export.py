@@ -116,7 +116,8 @@ def test_a_bake_that_starts_before_frame_zero_keeps_its_timing(suffix, tmp_path)
     flight = level_flight(2, 8, frame_start=-3)
     write(flight, "KEYFRAMES")
     round_trip(tmp_path, suffix, wings=False)
-    np.testing.assert_allclose(positions(2), flight.positions[5], atol=1e-3)
+    for frame in [2] if suffix == "glb" else [-3, -1, 2]:  # glTF has no time before 0
+        np.testing.assert_allclose(positions(frame), flight.positions[frame + 3], atol=1e-3)
 
 
 @pytest.mark.parametrize(

@@ -76,6 +76,8 @@ def test_built_in_bats_have_their_colours_in_gltf_and_usd(tmp_path):
     write(level_flight(1, 2), "KEYFRAMES")
     mesh = bpy.data.meshes["Bats Body"]
     colours = np.array([own.color[:3] for own in mesh.color_attributes[0].data])
+    faces = [colours[list(face.vertices)].mean(axis=0) for face in mesh.polygons]
+    over_the_surface = np.average(faces, axis=0, weights=[face.area for face in mesh.polygons])
     # glTF splits a vertex at a seam of the UV map.
     split = {(corner.vertex_index, uv.vector[:]) for corner, uv in zip(mesh.loops, mesh.uv_layers[0].uv, strict=True)}
     bpy.ops.flock.export(filepath=str(tmp_path / "a.glb"))
@@ -88,6 +90,16 @@ def test_built_in_bats_have_their_colours_in_gltf_and_usd(tmp_path):
     (material,) = bpy.data.materials
     base = material.node_tree.nodes["Principled BSDF"].inputs["Base Color"]
     if bpy.app.version < (4, 5):
-        np.testing.assert_allclose(base.default_value[:3], colours.mean(axis=0), atol=1e-5)
+        np.testing.assert_allclose(base.default_value[:3], over_the_surface, rtol=1e-4)
     else:
         assert base.links[0].from_node.attribute_name in bpy.data.meshes[0].color_attributes
+
+
+@pytest.mark.skipif(bpy.app.version < (4, 5), reason="4.2 writes no reader")
+@pytest.mark.parametrize("instancer", [True, False])
+def test_usd_reads_three_numbers_from_a_colour_of_three(instancer, tmp_path):
+    fly(painted_bird("Base Color", None))
+    bpy.ops.flock.export(filepath=str(path := tmp_path / "a.usda"), point_instancer=instancer)
+    text = path.read_text(encoding="utf-8")
+    ((kind, name),) = re.findall(r'"UsdPrimvarReader_(\w+)"\s+\w+ inputs:varname = "(\w+)"', text)
+    assert kind == "float3" and set(re.findall(rf"(\w+)\[\] primvars:{name} ", text)) == {"color3f"}

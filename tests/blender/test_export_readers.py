@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -31,10 +32,13 @@ TOOLS = Path(__file__).parents[2] / ".venvs"
 VALIDATE = """require("gltf-validator").validateBytes(new Uint8Array(require("fs").readFileSync(process.argv[1])))
     .then(report => console.log(JSON.stringify(report.issues.messages)))"""
 long = pytest.mark.long
+NO_READERS = "the readers are installed for Linux, and Wine cannot wait for them"
 
 
 @pytest.fixture
 def read_usd(tmp_path):
+    if sys.platform == "win32":
+        pytest.skip(NO_READERS)
     if not module("blender.export.formats").pxr_module("Usd"):
         pytest.skip("the 4.2 wheel has no pxr")
 
@@ -164,6 +168,7 @@ def test_a_loops_samples_follow_any_retiming(paces, start):
 
 
 @long
+@pytest.mark.skipif(sys.platform == "win32", reason=NO_READERS)
 @pytest.mark.parametrize("case", ["life", "stream", "model", "still"])
 def test_khronos_finds_no_fault_in_gltf(case, tmp_path):
     if case == "model":

@@ -1,10 +1,11 @@
 """Writing a scene's baked flocks from a scratch scene."""
 
-import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+import bpy
+import numpy as np
 from bpy.types import Context, Scene
 
 from ...errors import FlockError
@@ -13,6 +14,7 @@ from .. import manifest, roles
 from ..bake import retiming
 from ..pending import PendingData
 from ..scratch_scene import new_scratch_scene
+from . import shading, textures
 from .followers import exported_count
 from .formats import FORMATS, USD_INSTANCER, Format, is_in_this_build, pxr_module
 from .left_out import disabled_flocks, duplicates, instanced_flocks
@@ -38,7 +40,10 @@ def plan_export(scene: Scene, format: Format, wings: bool, start_at_zero: bool, 
             format = USD_INSTANCER
         else:
             left_out.append("This build of Blender has no pxr module for a point instancer, so each boid is a mesh")
-    plan = Plan(format, wings, flocks, span_of(scene, flocks, start_at_zero and format == FORMATS["GLTF"]), left_out)
+    is_gltf = format == FORMATS["GLTF"]
+    # glTF has no time before 0. For the others, `_set_range` needs Blender's USD importer.
+    span = span_of(scene, flocks, start_at_zero and is_gltf, not is_gltf and is_in_this_build(FORMATS["USD"]))
+    plan = Plan(format, wings, flocks, span, left_out)
     if plan.count > format.most_boids:
         following = sum(map(exported_count, flocks))
         advice = "Lower Followers" if following else "Lower the count"
@@ -49,24 +54,48 @@ def plan_export(scene: Scene, format: Format, wings: bool, start_at_zero: bool, 
 
 
 def write(context: Context, plan: Plan, path: Path) -> None:
-    scene = context.scene
     for flock in plan.flocks:
         retiming.refresh(flock)
+    folders = textures.folders_of(path) if plan.format.label == "USD" else []
+    # The new textures stay only once the file is in its place.
+    with ExitStack() as new_textures, replacing(path) as draft:
+        _write_draft(context, plan, draft, folders)
+        new_textures.enter_context(textures.published(draft.with_name(textures.FOLDER), folders))
+
+
+def _write_draft(context: Context, plan: Plan, draft: Path, texture_folders: list[Path]) -> None:
+    """The draft's folder is for scratch files too."""
     with PendingData() as pending:
         stager = Stager(context, plan, pending) if plan.format.is_instancer else None
         objects = stager.bodies.values() if stager else staged(context, plan, pending)
-        scratch_scene = new_scratch_scene(scene, objects, pending)
-        scratch_scene.frame_start, scratch_scene.frame_end = plan.span.file_frames[[0, -1]].tolist()
+        materials = shading.copies_in(pending)
+        if plan.format.has_image_files:
+            textures.stage(materials, draft.with_name("images"), texture_folders, pending)
+        scratch_scene = new_scratch_scene(context.scene, [], pending)
+        _set_range(context, scratch_scene, plan.span.file_frames, draft.with_suffix(".range.usda"))
+        for obj in objects:
+            scratch_scene.collection.objects.link(obj)
         scratch_scene.frame_set(scratch_scene.frame_start)
-        with replacing(path) as draft, _working_in(context, scratch_scene):
+        # As text: USD keeps a binary file mapped, and on Windows cannot read one whose path is not ASCII.
+        first = draft.with_suffix(".bodies.usda") if stager else draft
+        with shading.under_their_names(materials), _working_in(context, scratch_scene):
             try:
-                plan.format.write(str(draft), scratch_scene, plan.has_subframes)
+                plan.format.write(str(first), scratch_scene, plan.has_subframes)
                 if stager:
-                    stager.add_flight(str(draft))
+                    stager.add_flight(str(first), str(draft))
             except RuntimeError as error:
                 raise FlockError(f"Blender's {plan.format.label} exporter failed: {error}") from error
-            if (textures := draft.with_name("textures")).is_dir():
-                shutil.copytree(textures, path.with_name("textures"), dirs_exist_ok=True)
+
+
+def _set_range(context: Context, scratch_scene: Scene, frames: np.ndarray, scratch_file: Path) -> None:
+    """The exporters write the scene's range, which only an importer can set below 0."""
+    first, last = frames[[0, -1]].tolist()
+    if first >= 0:
+        scratch_scene.frame_start, scratch_scene.frame_end = first, last
+        return
+    scratch_file.write_text(f"#usda 1.0\n(\nstartTimeCode = {first}\nendTimeCode = {last}\n)\n", encoding="utf-8")
+    with _working_in(context, scratch_scene):
+        bpy.ops.wm.usd_import(filepath=str(scratch_file), set_frame_range=True)
 
 
 @contextmanager

@@ -3,12 +3,12 @@
 import importlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import bpy
 from bpy.types import Mesh, Scene
 
-from ..pending import PendingData
 from . import colours
 
 SUBFRAMES = 4
@@ -57,14 +57,25 @@ def _alembic(path: str, scene: Scene, between_frames: bool) -> None:
     )
 
 
-def _usd(path: str, scene: Scene, between_frames: bool) -> None:
+def _usd(path: str, scene: Scene, between_frames: bool, is_animated: bool = True) -> None:
     bpy.ops.wm.usd_export(
-        filepath=path, export_animation=True, export_shapekeys=False, use_instancing=False, evaluation_mode="VIEWPORT"
+        filepath=path,
+        root_prim_path="/root",
+        export_animation=is_animated,
+        export_shapekeys=False,
+        use_instancing=False,
+        allow_unicode=True,
+        evaluation_mode="VIEWPORT",
     )
 
 
-def _usd_bodies(path: str, scene: Scene, between_frames: bool) -> None:
-    bpy.ops.wm.usd_export(filepath=path, root_prim_path="/root", export_shapekeys=False, evaluation_mode="VIEWPORT")
+def _gltf_follows(name: str, steps: list[str]) -> bool:
+    """A channel, a factor, a colour attribute and a cut-off for alpha, as Blender's importer makes them."""
+    if name == "Alpha" and {"ROUND", "LESS_THAN", "GREATER_THAN"} & set(steps):
+        return True
+    has_attribute = name == "Base Color" and "ATTRIBUTE" in steps
+    known = {"SEPARATE_COLOR", "MULTIPLY", *["ATTRIBUTE"] * has_attribute}
+    return set(steps) <= known and steps.count("MULTIPLY") <= 1 + has_attribute
 
 
 def pxr_module(name: str) -> Any:
@@ -87,7 +98,11 @@ class Format:
     subframes_up_to: int  # the most boids whose wings are written between frames too
     most_landers: int  # in a flock that shares its wings, so many boids that land get their own
     is_cache: bool = False  # it stores vertices on every frame, and not shapes and their weights
-    recolour: Callable[[Mesh, PendingData], None] | None = None
+    recolour: Callable[[Mesh], None] | None = None
+    # Whether its exporter follows those nodes from an image to that input. None if it writes no shading.
+    follows: Callable[[str, list[str]], bool] | None = None
+    has_image_files: bool = False  # its exporter copies each image by the name of its file
+    has_specular_level: bool = True
     is_instancer: bool = False
 
 
@@ -97,16 +112,24 @@ def is_in_this_build(format: Format) -> bool:
 
 
 FORMATS = {
-    "GLTF": Format("glTF", "For game engines and the web", (".glb",), _gltf, 5000, 5000, 500, False, colours.for_gltf),
-    "FBX": Format("FBX", "For game engines and other 3D programs", (".fbx",), _fbx, 2000, 100, 300),
+    "GLTF": Format(
+        "glTF", "For game engines and the web", (".glb",), _gltf, 5000, 5000, 500,
+        recolour=colours.for_gltf, follows=_gltf_follows,
+    ),
+    "FBX": Format(
+        "FBX", "For game engines and other 3D programs", (".fbx",), _fbx, 2000, 100, 300,
+        follows=lambda _, steps: not steps, has_image_files=True,
+    ),
     "ALEMBIC": Format("Alembic", "A geometry cache, for film pipelines", (".abc",), _alembic, 100_000, 100, 2000, True),
     "USD": Format(
-        "USD", "A scene, for film pipelines", (".usdc", ".usd", ".usda"), _usd, 5000, 0, 500, True, colours.for_usd
+        "USD", "A scene, for film pipelines", (".usdc", ".usd", ".usda"), _usd, 5000, 0, 500, is_cache=True,
+        recolour=colours.for_usd, follows=lambda _, steps: steps in ([], ["SEPARATE_COLOR"]), has_image_files=True,
+        has_specular_level=False,
     ),
-}
+}  # fmt: skip
 USD_INSTANCER = replace(
     FORMATS["USD"],
-    write=_usd_bodies,
+    write=partial(_usd, is_animated=False),
     most_boids=1_000_000,
     subframes_up_to=1_000_000,
     most_landers=0,

@@ -41,10 +41,10 @@ class Stager:
                 mesh.attributes.remove(mesh.attributes[name])
             self.bodies[mesh] = pending.add(bpy.data.objects.new(f"Body{uuid.uuid4().hex}", mesh))
 
-    def add_flight(self, path: str) -> None:
-        """To the file that holds the bodies, which it takes out."""
-        Sdf, Usd, Tf = map(pxr_module, ("Sdf", "Usd", "Tf"))  # noqa: N806
-        stage, frames = Usd.Stage.Open(Sdf.Layer.OpenAsAnonymous(path)), self.plan.span.file_frames
+    def add_flight(self, bodies: str, path: str) -> None:
+        """Writes the file of the bodies to `path`, with the flocks in their place."""
+        Sdf, Usd = map(pxr_module, ("Sdf", "Usd"))  # noqa: N806
+        stage, frames = Usd.Stage.Open(Sdf.Layer.OpenAsAnonymous(bodies)), self.plan.span.file_frames
         fps, metres = self.scene.render.fps / self.scene.render.fps_base, metres_per_unit(self.scene)
         stage.SetStartTimeCode(float(frames[0]))
         stage.SetEndTimeCode(float(frames[-1]))
@@ -52,7 +52,7 @@ class Stager:
         stage.SetFramesPerSecond(fps)
         sources = {mesh: f"{ROOT}/{obj.name}" for mesh, obj in self.bodies.items()}
         for cast in self.casts:
-            name = Tf.MakeValidIdentifier(cast.hero or cast.info.name)
+            name = _prim_name(cast.hero or cast.info.name)
             while stage.GetPrimAtPath(f"{ROOT}/{name}"):
                 name += "_"
             instancer = _Instancer(stage, f"{ROOT}/{name}", cast, fps, metres)
@@ -178,6 +178,12 @@ class _Instancer:
 
     def _integers(self, values: np.ndarray) -> Any:
         return self.Vt.IntArray.FromNumpy(np.ascontiguousarray(values, np.int32))
+
+
+def _prim_name(name: str) -> str:
+    """USD allows the letters of any script, by the same rule as Python."""
+    name = "".join(letter if f"_{letter}".isidentifier() else "_" for letter in name)
+    return name if name.isidentifier() else f"_{name}"
 
 
 def _motion(boids: Shown, then: Shown) -> np.ndarray:

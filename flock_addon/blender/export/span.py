@@ -30,7 +30,7 @@ class Span:
         return Timing(frames + self.shift, played.take_at(frames * self.pace), played.gliding_at(frames * self.pace))
 
 
-def span_of(scene: Scene, flocks: list[Object], start_at_zero: bool) -> Span:
+def span_of(scene: Scene, flocks: list[Object], start_at_zero: bool, has_negative_frames: bool) -> Span:
     pace, losses = scene.render.frame_map_old / scene.render.frame_map_new, []
     ranges = np.array([_range_of(scene, flock, pace) for flock in flocks])
     first, last = round(ranges[:, 0].min()), round(ranges[:, 1].max())
@@ -39,7 +39,7 @@ def span_of(scene: Scene, flocks: list[Object], start_at_zero: bool) -> Span:
         played = float(np.diff(played_timing(flock).take_at(np.array([first, last]) * pace))[0])
         if abs(math.remainder(played, length)) > CLOSE:
             losses.append(f"At its Time Scale, the loop of '{flock.name}' does not close on frame {last}")
-    if first < 0 and not start_at_zero:
+    if first < 0 and not (start_at_zero or has_negative_frames):
         first = 0
         losses.append("Frames before 0 are left out")
     if last < first:

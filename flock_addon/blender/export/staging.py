@@ -18,7 +18,7 @@ from ..bake.loops import Loops
 from ..creatures.asset import Creature
 from ..pending import PendingData
 from ..units import metres_per_unit
-from . import followers, playback
+from . import followers, playback, shading
 from .cast import Cast
 from .flattening import LOCATION, ROTATION, SCALE, flatten, world_transforms
 from .left_out import is_disabled
@@ -26,6 +26,7 @@ from .morphs import exact_mesh, looping_mesh
 from .plan import MOST_EXACT_BOIDS, Plan
 
 SHARED_LOOPS = 16
+NAME_BYTES = 40  # of the 63 in a name in Blender 4, which leaves room for the number
 
 
 def staged(context: Context, plan: Plan, pending: PendingData) -> list[Object]:
@@ -53,8 +54,7 @@ def _casts(scene: Scene, flock: Object, plan: Plan, pending: PendingData) -> Ite
     lands = store.has_landings(baked.chunks) or any(map(keyframes.lands, keyed))
     asset = Creature(scene, flock, pending).asset([plan.level_of(flock)], lands)
     materials.keep_swapped(flock, asset, is_noted=False)
-    for variant in asset.variants if plan.format.recolour else ():
-        plan.format.recolour(variant.mesh, pending)
+    shading.simplify([variant.mesh for variant in asset.variants], plan.format, pending)
     loops = (
         instances.loops_of(baked.info, asset) if plan.format.is_cache else Loops.spread(SHARED_LOOPS, baked.info.beat)
     )
@@ -99,7 +99,7 @@ def _stage_boids(cast: Cast, tracks: dict[Object, np.ndarray], plan: Plan, pendi
         _morph(cast, tracks, pending)
     takes = cast.timing.take_at(cast.frames)
     for key, boid in cast.objects.items():
-        boid.name = f"{cast.info.name[:40]}_{key.zfill(4)}"
+        boid.name = f"{cast.info.name.encode()[:NAME_BYTES].decode(errors='ignore')}_{key.zfill(4)}"
         wings, present = keyframes.read_wings(boid, takes), keyframes.presence(boid, takes)
         curves = flatten(boid, cast.frames, tracks[boid], present, pending)
         if plan.wings and plan.format.is_cache:
