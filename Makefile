@@ -2,7 +2,6 @@
 BLENDER ?= 5.2
 EXAMPLE ?= murmuration
 WIDTH ?= 1280
-TESTS ?= tests
 # Debian keeps wine64 off the PATH.
 WINE ?= $(or $(wildcard /usr/lib/wine/wine64),wine)
 
@@ -12,6 +11,7 @@ python-5.2 := 3.13
 python-numpy := 3.11
 python-lint := 3.13
 python-usd := 3.13
+python-conda := 3.13
 python-windows := 3.11.16
 testing := pytest==9.2.0 hypothesis==6.177.3
 plotting := matplotlib==3.11.2 pillow==13.0.0
@@ -21,7 +21,8 @@ packages-5.2 := bpy==5.2.6 numpy==2.3.5 $(testing) $(plotting)
 packages-numpy := numpy==1.24.3 $(testing)
 packages-usd := usd-core==26.11 numpy==2.3.5
 packages-gltf := gltf-validator@2.0.0-dev.3.10
-packages-windows := numpy==1.26.4 $(testing)
+packages-windows := $(packages-4.5)
+packages-conda := py-rattler==0.28.0
 packages-lint := ruff==0.17.8 mypy==2.5.0 import-linter==2.18 numpy==2.3.5 fake-bpy-module==20261026 $(plotting)
 
 uv := .venvs/uv/bin/uv
@@ -29,6 +30,9 @@ python := .venvs/$(BLENDER)/bin/python
 ready := .venvs/$(BLENDER)/ready
 readers := .venvs/usd/ready .venvs/gltf/ready
 windows := .venvs/windows/$(python-windows)
+# The Blender tests that are about files, processes and exports.
+windows-tests := export* followers heavy_sets linking modal_bake operators presets released_files tuning
+windows-pytest = set -o pipefail; : | $(WINE) $(windows)/python.exe -m pytest -q -p no:cacheprovider $(1) 2>&1 | cat
 # Lets uv find the Pythons that pyenv holds, where there is a pyenv.
 export PYENV_VERSION ?= $(shell pyenv versions --bare 2>/dev/null | grep -E '^3\.1[13]\.' | paste -sd: -)
 
@@ -50,16 +54,23 @@ test-versions: .venvs/numpy/ready .venvs/4.2/ready .venvs/4.5/ready $(readers)
 	$(MAKE) -j2 --output-sync solver-tests-numpy blender-tests-4.2 blender-tests-4.5
 
 # numpy 1 on Windows makes default integers 32 bits wide. The overrides skip Wine's offers of .NET and a browser, and
-# pick Microsoft's C runtime. Python under Wine needs pipes for input and output.
+# pick Microsoft's C and C++ runtimes. Wine needs a UTF-8 locale for names that are not ASCII, and Python under it needs
+# pipes for input and output.
 test-windows: SHELL := bash
 test-windows: export WINEPREFIX := $(CURDIR)/.venvs/windows/wine
 test-windows: export WINEPATH := $(CURDIR)/$(windows)/Library/bin
-test-windows: export WINEDLLOVERRIDES := mscoree=;mshtml=;winemenubuilder.exe=;ucrtbase=n,b
+test-windows: export WINEDLLOVERRIDES := mscoree=;mshtml=;winemenubuilder.exe=;$\
+	ucrtbase,concrt140,msvcp140,msvcp140_1,msvcp140_2,msvcp140_atomic_wait,vcruntime140,vcruntime140_1=n,b
 test-windows: export WINEDEBUG := -all
+test-windows: export LC_ALL := C.UTF-8
 test-windows: $(windows)/installed
 	@command -v $(WINE) >/dev/null || { echo "test-windows needs Wine: install wine64, or set WINE" >&2; exit 1; }
-	set -o pipefail; : | $(WINE) $(windows)/python.exe -m pytest -q -p no:cacheprovider \
-		--ignore tests/blender $(TESTS) 2>&1 | cat
+ifdef TESTS
+	$(call windows-pytest,$(TESTS))
+else
+	$(call windows-pytest,--ignore tests/blender)
+	$(call windows-pytest,$(windows-tests:%=tests/blender/test_%.py))
+endif
 
 solver-tests-%:
 	.venvs/$*/bin/python -m pytest -q -p no:cacheprovider -m "$(MARKED)" --ignore tests/blender
@@ -104,9 +115,8 @@ $(uv):
 	python3 -m venv .venvs/uv
 	.venvs/uv/bin/pip install -q uv==0.13.15
 
-$(windows)/python.exe:
-	@command -v micromamba >/dev/null || { echo "test-windows needs micromamba on the PATH, to fetch Python for Windows" >&2; exit 1; }
-	micromamba create -q -y -p "$(CURDIR)/$(windows)" -c conda-forge --platform win-64 python=$(python-windows)
+$(windows)/python.exe: | .venvs/conda/ready
+	.venvs/conda/bin/python -m scripts.windows_python $(python-windows) $(windows)
 
 $(windows)/installed: Makefile | $(windows)/python.exe $(uv)
 	$(uv) pip install -q --python .venvs/uv --python-platform windows --python-version $(python-windows) \
