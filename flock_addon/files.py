@@ -57,7 +57,8 @@ if sys.platform == "win32":
 
     def _replace(draft: Path, target: Path) -> None:
         # Unlike a rename, this keeps the access list. Some drives cannot do it.
-        if not ctypes.windll.kernel32.ReplaceFileW(str(target), str(draft), None, 0, None, None):
+        old = draft.with_suffix(f"{draft.suffix}~")  # without a place for it, a failure can leave a stray file
+        if not ctypes.windll.kernel32.ReplaceFileW(str(target), str(draft), str(old), 0, None, None):
             try:
                 draft.replace(target)
             except PermissionError as error:

@@ -211,7 +211,7 @@ def test_a_boid_that_the_artist_has_disabled_is_left_out(tmp_path):
 
 
 @pytest.mark.parametrize("how", ["excluded", "disabled", "object"])
-def test_a_flock_that_does_not_show_is_left_out_and_named_as_is_a_duplicate(how, tmp_path, capfd):
+def test_a_flock_that_does_not_show_is_left_out_and_named(how, tmp_path, capfd):
     add_flock(1, 2), add_flock(2, 2, "pigeon")
     bpy.ops.flock.bake()
     expected, layer = positions(2), bpy.context.view_layer.layer_collection.children["Bats Bake"]
@@ -221,8 +221,6 @@ def test_a_flock_that_does_not_show_is_left_out_and_named_as_is_a_duplicate(how,
     else:
         off.hide_viewport = off.hide_render = True
     assert len(shown := positions(2)) == len(expected) - 1
-    bpy.context.scene.collection.objects.link(baked()[1].copy())
     round_trip(tmp_path, "abc")
     np.testing.assert_allclose(positions(2), shown, atol=1e-3)
-    said = "".join(capfd.readouterr())
-    assert "'Bats' is disabled or excluded" in said and "duplicates of a bake, such as 'Pigeons" in said
+    assert "'Bats' is disabled or excluded" in "".join(capfd.readouterr())

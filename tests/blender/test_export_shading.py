@@ -78,3 +78,28 @@ def test_two_images_of_one_name_stay_apart(suffix, tmp_path):
         feed(graph, "Base Color", texture(graph, plain_image(colour, tmp_path / folder / "diffuse.png")))
     round_trip(tmp_path, suffix, wings=False)
     np.testing.assert_allclose([shading(material)("Base Color") for material in bpy.data.materials], colours, atol=0.01)
+
+
+def test_a_specular_and_glossiness_model_does_not_become_a_mirror(suffix, tmp_path):
+    """Blender imports those from glTF with a huge index, and all of the reflection in the tint."""
+    (graph,) = ball_flock()
+    feed(graph, "IOR", 1000)
+    feed(graph, "Specular Tint", graph.add("ShaderNodeMixRGB", {0: 0.5, 1: (0, 0, 0, 1), 2: (0.04, 0.04, 0.04, 1)}))
+    value = imported(tmp_path, suffix)
+    level = 0.5 if "usd" in suffix else value("Specular IOR Level")[0]
+    reflected = 2 * level * value("Specular Tint")[0] * ((value("IOR")[0] - 1) / (value("IOR")[0] + 1)) ** 2
+    assert reflected == pytest.approx(0.02, rel=0.05)
+
+
+def test_a_normal_map_in_a_group_is_kept_and_the_group_is_unchanged(suffix, tmp_path):
+    (graph,) = ball_flock()
+    inner = module("blender.nodes").Graph(bpy.data.node_groups.new("Feathers", "ShaderNodeTree"))
+    inner.tree.interface.new_socket("Surface", in_out="OUTPUT", socket_type="NodeSocketShader")
+    bumps = texture(inner, image := plain_image((0.6, 0.4, 1), is_data=True))
+    normal = inner.add("ShaderNodeNormalMap", {"Color": bumps})
+    inner.node("NodeGroupOutput", {0: inner.add("ShaderNodeBsdfPrincipled", {"Normal": normal})})
+    graph.feed(graph.tree.nodes["Material Output"].inputs[0], graph.add("ShaderNodeGroup", node_tree=inner.tree))
+    bpy.ops.flock.export(filepath=str(tmp_path / f"first.{suffix}"))
+    assert bumps.node.image == image and len(inner.tree.interface.items_tree) == 1
+    round_trip(tmp_path, suffix)
+    assert bpy.data.materials[0].node_tree.nodes["Principled BSDF"].inputs["Normal"].is_linked

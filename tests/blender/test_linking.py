@@ -246,15 +246,6 @@ def test_an_override_that_is_made_local_keeps_its_bake(tmp_path):
     np.testing.assert_array_equal(drawn_on(3), locked)
 
 
-def test_an_export_names_the_instanced_flock_that_it_leaves_out(tmp_path, capfd):
-    baked_library(path := tmp_path / "birds.blend", "KEYFRAMES")
-    bpy.ops.wm.link(directory=f"{path}/Collection/", filename="Birds", instance_collections=True)
-    add_flock(1, FRAMES)
-    bpy.ops.flock.bake()
-    bpy.ops.flock.export(filepath=str(tmp_path / "a.abc"))
-    assert "'Birds' instances is not exported" in "".join(capfd.readouterr())
-
-
 def test_a_linked_scene_is_not_added_to_or_baked(tmp_path):
     baked_library(path := tmp_path / "birds.blend", "KEYFRAMES")
     with bpy.data.libraries.load(str(path), link=True) as (_, wanted):

@@ -26,6 +26,7 @@ class Cast:
     is_exact: bool
     loops: Loops  # for boids that have no wings of their own
     hero: str = ""  # its name, if it is one
+    holders: tuple[Object, ...] = ()  # the collection instances that show it
 
     @property
     def frames(self) -> np.ndarray:

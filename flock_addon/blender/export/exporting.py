@@ -10,14 +10,14 @@ from bpy.types import Context, Scene
 
 from ...errors import FlockError
 from ...files import replacing
-from .. import manifest, roles
 from ..bake import retiming
 from ..pending import PendingData
 from ..scratch_scene import new_scratch_scene
 from . import shading, textures
 from .followers import exported_count
 from .formats import FORMATS, USD_INSTANCER, Format, is_in_this_build, pxr_module
-from .left_out import disabled_flocks, duplicates, instanced_flocks
+from .left_out import disabled_flocks, duplicates_among, enabled_objects
+from .placing import placed_flocks
 from .plan import Plan
 from .point_instancer import Stager
 from .span import span_of
@@ -25,25 +25,31 @@ from .staging import staged
 
 
 def plan_export(scene: Scene, format: Format, wings: bool, start_at_zero: bool, instancer: bool = True) -> Plan:
-    flocks = [flock for flock in roles.with_role(scene, "FLOCK") if manifest.bake_of(flock)]
+    placed = placed_flocks(scene)
     if not is_in_this_build(format):
         raise FlockError(f"This build of Blender has no {format.label} exporter; the builds from blender.org do")
-    left_out = instanced_flocks(scene)
-    if not flocks:
-        raise FlockError(left_out[0] if left_out else "There is no bake to export; press Bake first")
-    left_out += duplicates(scene, flocks)
-    for flock in disabled_flocks(scene, flocks):
-        flocks.remove(flock)
+    if not placed:
+        raise FlockError("There is no bake to export; press Bake first")
+    stale = set(duplicates_among(enabled_objects(scene))).difference(*(each.duplicates for each in placed))
+    names = sorted(obj.name for obj in stale)
+    left_out = [f"Your duplicates of an earlier bake, such as '{name}', are not exported" for name in names[:1]]
+    # A collection is often excluded so that only its instances show.
+    elsewhere = [each.flock for each in placed if each.home != scene or each.duplicates]
+    here = [each.flock for each in placed if each.home == scene and not each.duplicates]
+    for flock in disabled_flocks(scene, here, not elsewhere):
+        placed = [each for each in placed if (each.flock, each.home) != (flock, scene)]
+        if flock in elsewhere:
+            continue
         left_out.append(f"The bake of '{flock.name}' is disabled or excluded, and is not exported")
     if instancer and format == FORMATS["USD"]:
         if pxr_module("UsdGeom"):
             format = USD_INSTANCER
         else:
             left_out.append("This build of Blender has no pxr module for a point instancer, so each boid is a mesh")
-    is_gltf = format == FORMATS["GLTF"]
+    flocks, is_gltf = [each.flock for each in placed], format == FORMATS["GLTF"]
     # glTF has no time before 0. For the others, `_set_range` needs Blender's USD importer.
     span = span_of(scene, flocks, start_at_zero and is_gltf, not is_gltf and is_in_this_build(FORMATS["USD"]))
-    plan = Plan(format, wings, flocks, span, left_out)
+    plan = Plan(format, wings, placed, span, left_out)
     if plan.count > format.most_boids:
         following = sum(map(exported_count, flocks))
         advice = "Lower Followers" if following else "Lower the count"

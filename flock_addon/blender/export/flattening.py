@@ -12,19 +12,21 @@ from ..bake.keyframes import EARLY_BIRTH
 from ..bake.keys import CONSTANT, add_keys
 from ..pending import PendingData
 from ..scratch_scene import new_scratch_scene
+from .placing import Holders, placement
 
 LOCATION, ROTATION, SCALE = slice(0, 3), slice(3, 7), slice(7, 10)
 
 
-def world_transforms(context: Context, objects: list[Object], frames: np.ndarray) -> np.ndarray:
-    """Objects × frames × location, rotation and scale. The objects must be copies, in no scene."""
+def world_transforms(context: Context, holders: dict[Object, Holders], frames: np.ndarray) -> np.ndarray:
+    """Objects × frames × location, rotation and scale. The objects, each with what instances it, are in no scene."""
+    objects = list(holders)
     transforms = np.empty((len(objects), len(frames), 10), np.float32)
     modifiers = [modifier for obj in objects for modifier in obj.modifiers if modifier.show_viewport]
     for modifier in modifiers:
         modifier.show_viewport = False
     with PendingData() as pending, ExitStack() as stack:
         # What they follow may be simulated, which only the real scene does.
-        if any(map(_follows, objects)):
+        if any(map(_follows, objects)) or any(holders.values()):
             scene, layer = context.scene, context.view_layer
             stack.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
         else:
@@ -38,7 +40,9 @@ def world_transforms(context: Context, objects: list[Object], frames: np.ndarray
         scene.collection.children.link(stand)
         for at, frame in enumerate(frames.tolist()):
             scene.frame_set(frame)
-            parts = (obj.evaluated_get(layer.depsgraph).matrix_world.decompose() for obj in objects)
+            places = {chain: placement(chain, layer.depsgraph) for chain in set(holders.values())}
+            matrices = (places[holders[obj]] @ obj.evaluated_get(layer.depsgraph).matrix_world for obj in objects)
+            parts = (matrix.decompose() for matrix in matrices)
             transforms[:, at] = [(*location, *rotation, *scale) for location, rotation, scale in parts]
     for modifier in modifiers:
         modifier.show_viewport = True

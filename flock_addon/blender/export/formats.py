@@ -102,7 +102,8 @@ class Format:
     # Whether its exporter follows those nodes from an image to that input. None if it writes no shading.
     follows: Callable[[str, list[str]], bool] | None = None
     has_image_files: bool = False  # its exporter copies each image by the name of its file
-    has_specular_level: bool = True
+    has_specular_tint: bool = False
+    shows_attributes: bool = True  # a material can take its colour from one
     is_instancer: bool = False
 
 
@@ -114,17 +115,16 @@ def is_in_this_build(format: Format) -> bool:
 FORMATS = {
     "GLTF": Format(
         "glTF", "For game engines and the web", (".glb",), _gltf, 5000, 5000, 500,
-        recolour=colours.for_gltf, follows=_gltf_follows,
+        recolour=colours.for_gltf, follows=_gltf_follows, has_specular_tint=True,
     ),
     "FBX": Format(
         "FBX", "For game engines and other 3D programs", (".fbx",), _fbx, 2000, 100, 300,
-        follows=lambda _, steps: not steps, has_image_files=True,
+        follows=lambda _, steps: not steps, has_image_files=True, shows_attributes=False,
     ),
     "ALEMBIC": Format("Alembic", "A geometry cache, for film pipelines", (".abc",), _alembic, 100_000, 100, 2000, True),
     "USD": Format(
         "USD", "A scene, for film pipelines", (".usdc", ".usd", ".usda"), _usd, 5000, 0, 500, is_cache=True,
         recolour=colours.for_usd, follows=lambda _, steps: steps in ([], ["SEPARATE_COLOR"]), has_image_files=True,
-        has_specular_level=False,
     ),
 }  # fmt: skip
 USD_INSTANCER = replace(

@@ -17,6 +17,7 @@ from ..creatures.built_in import vertex_count
 from ..creatures.poses import Level
 from . import followers
 from .formats import Format
+from .placing import Placed
 from .span import Span
 
 MOST_EXACT_BOIDS = 100
@@ -28,16 +29,20 @@ UNEVEN = 1.01  # the longest axis of a scale over its shortest
 class Plan:
     format: Format
     wings: bool
-    flocks: list[Object]
+    placed: list[Placed]
     span: Span
     left_out: list[str]  # notes on the boids that are not exported
 
     @property
-    def count(self) -> int:
-        return sum(map(self.count_of, self.flocks))
+    def flocks(self) -> list[Object]:
+        return [each.flock for each in self.placed]
 
-    def count_of(self, flock: Object) -> int:
-        return manifest.stored(flock).count + followers.exported_count(flock)
+    @property
+    def count(self) -> int:
+        return sum(map(self.count_of, self.placed))
+
+    def count_of(self, placed: Placed) -> int:
+        return manifest.stored(placed.flock).count + followers.exported_count(placed.flock) + placed.duplicate_count
 
     @property
     def is_exact(self) -> bool:
@@ -75,7 +80,7 @@ class Plan:
 
     @property
     def _lander_count(self) -> int:
-        return sum(int(own.sum()) for own in self._landers.values())
+        return sum(int(self._landers[flock].sum()) for flock in self.flocks)
 
     def shares_wings(self, flock: Object) -> bool:
         is_cached = self.format.is_cache and not self.format.is_instancer
@@ -101,7 +106,8 @@ class Plan:
             losses.append(
                 f"{label} gets wings on whole frames only, so fast beats strobe; lower Wing Speed to avoid it"
             )
-        return [*losses, *self.span.losses, *(loss for flock in self.flocks for loss in self._lost_edits(flock))]
+        edits = (loss for flock in self.flocks for loss in self._lost_edits(flock))
+        return list(dict.fromkeys([*losses, *self.span.losses, *edits]))
 
     def _lost_edits(self, flock: Object) -> Iterator[str]:
         objects, label = manifest.objects_of(manifest.bake_of(flock)), self.format.label

@@ -33,7 +33,7 @@ class Stager:
     def __init__(self, context: Context, plan: Plan, pending: PendingData) -> None:
         self.scene, self.plan, self.pending = context.scene, plan, pending
         self.casts = [cast for cast in casts_of(context.scene, plan, pending) if cast.objects]
-        objects = [obj for cast in self.casts for obj in cast.objects.values()]
+        objects = {obj: cast.holders for cast in self.casts for obj in cast.objects.values()}
         self.tracks = dict(zip(objects, world_transforms(context, objects, plan.span.frames), strict=True))
         self.bodies: dict[Mesh, Object] = {}  # still ones, for Blender's exporter
         for mesh in dict.fromkeys(variant.mesh for cast in self.casts for variant in cast.asset.variants):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import bmesh
 import bpy
 import numpy as np
 from bpy.types import Image, Material, Mesh
@@ -38,6 +39,7 @@ def into_image(probe: Material, mesh: Mesh, corners: np.ndarray, image: Image) -
     target.image, target.select = image, True
     with _baking(probe, mesh) as copy:
         copy.uv_layers.active.uv.foreach_set("vector", np.where(corners[:, None], uvs_of(copy), -1).ravel())
+        _sort_upwards(copy)
         bpy.ops.object.bake(type="EMIT", target="IMAGE_TEXTURES", margin=8, margin_type="EXTEND")
 
 
@@ -53,6 +55,15 @@ def uvs_of(mesh: Mesh) -> np.ndarray:
     uvs = np.empty((len(mesh.loops), 2), np.float32)
     mesh.uv_layers.active.uv.foreach_get("vector", uvs.ravel())
     return uvs
+
+
+def _sort_upwards(mesh: Mesh) -> None:
+    """Where faces share pixels, as the two sides of a wing do, the last one wins."""
+    faces = bmesh.new()
+    faces.from_mesh(mesh)
+    faces.faces.sort(key=lambda face: face.normal.z)  # type: ignore[arg-type, return-value]
+    faces.to_mesh(mesh)
+    faces.free()
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from bpy.types import Material, Node, NodeSocket
 from ..nodes import Graph
 from ..pending import PendingData
 
-BASE = "Base Color"
+BASE, TINT = "Base Color", "Specular Tint"
 STANDS_FOR = "flock_stands_for"  # on a copy that is made for an export, its material
 MATTE = {
     BASE: "Color", "Metallic": 0, "Roughness": 1, "IOR": 1.5, "Specular IOR Level": 0, "Alpha": 1,
@@ -16,7 +16,7 @@ MATTE = {
 }  # fmt: skip
 SHINY = MATTE | {"Roughness": "Roughness", "Specular IOR Level": 0.5}
 GLOW = {"Emission Color": "Color", "Emission Strength": "Strength"}
-INPUTS = (*MATTE, *GLOW, "Coat Roughness")  # those that some format carries
+INPUTS = (*MATTE, *GLOW, "Coat Roughness", TINT)  # those that some format carries
 # What each shader gives those inputs: a number, or the name of one of its sockets. It has no say in the others.
 SHADERS: dict[str, dict[str, Any]] = {
     "ShaderNodeBsdfPrincipled": {name: name for name in INPUTS},
@@ -88,13 +88,17 @@ def _is_dark(principled: Any) -> bool:
     return not (strength.is_linked or strength.default_value) or not (colour.is_linked or any(colour.default_value[:3]))
 
 
+def holds_shaders(node: Node) -> bool:
+    return node.type == "GROUP" and any(output.type == "SHADER" for output in node.outputs)
+
+
 def editable_copy(material: Material, pending: PendingData) -> Material:
     """With copies of the groups that hold its shaders."""
     copy = pending.copy(material)
     trees = [copy.node_tree] if copy.node_tree else []
     while trees:
         for node in trees.pop().nodes:
-            if node.type == "GROUP" and node.node_tree and any(output.type == "SHADER" for output in node.outputs):
+            if holds_shaders(node):
                 node.node_tree = pending.copy(node.node_tree)
                 trees.append(node.node_tree)
     return copy

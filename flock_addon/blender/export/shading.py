@@ -22,6 +22,7 @@ from .shader_nodes import (
     INPUTS,
     SHADERS,
     STANDS_FOR,
+    TINT,
     Source,
     editable_copy,
     given,
@@ -39,8 +40,10 @@ SUMS = {
     "BRIGHTCONTRAST", "CURVE_RGB", "CURVE_FLOAT", "RGBTOBW", "SEPARATE_COLOR", "COMBINE_COLOR", "SEPXYZ", "COMBXYZ",
     "RGB", "VALUE",
 }  # fmt: skip
+COLOURS = {BASE, TINT, "Emission Color"}
 BEYOND_ONE = {"IOR", "Emission Strength"}  # which an image cannot hold
-PATTERN_PIXELS, MOST_PIXELS = 1024, 2048  # along a side of a new image
+PIXELS_PER_FACE, PATTERN_PIXELS, MOST_PIXELS = 12, 1024, 2048  # along a side, in a new image
+MOST_REFLECTED = 0.08  # at a specular level of 1
 LUMINANCE = np.array([0.2126, 0.7152, 0.0722])
 LEAST_UV_AREA = 0.02  # below it, the UVs only pick colours from a palette
 
@@ -117,8 +120,8 @@ class _Simplifier:
             self.graph.feed(output.inputs["Surface"], principled.outputs[0])
         for other in [node for node in self.graph.tree.nodes if node.bl_idname in SHADERS and node != principled]:
             self.graph.tree.nodes.remove(other)  # the USD exporter takes the first, even if it feeds nothing
-        if not self.format.has_specular_level:
-            _specular_as_ior(principled)
+        if not self.format.has_specular_tint:
+            _fold_specular(principled)
         if name := colours.shown_by(self.copy, self.mesh):
             self.fits_any_mesh = False
             # For the formats that cannot link to an attribute.
@@ -141,11 +144,12 @@ class _Simplifier:
         if not linked and len({value for value, _ in said}) < 2:
             return said[0][0] if said else None
         sources = [source for socket, groups in linked for source in upstream(socket, groups)]
-        if name == BASE and is_as_made(self.material):
+        is_number = name in BEYOND_ONE or (name == TINT and not self.format.has_specular_tint)
+        if name == BASE and is_as_made(self.material) and self.format.shows_attributes:
             return self._attribute(COLOUR)
         if len(said) > 1:
             sources += self.mixing
-        elif self._is_readable(name, sources):
+        elif not is_number and self._is_readable(name, sources):
             return sources[0].socket
         if not (probes.can_probe() and self.corners.any()) or any(
             image.source == "TILED" for image in _images(sources)
@@ -153,14 +157,15 @@ class _Simplifier:
             return None
         with PendingData() as scratch:
             probe = glowing_with(self.material, name, scratch)
-            return self._as_image(name, probe, sources) or self._from_corners(name, probe)
+            image = None if is_number else self._as_image(name, probe, sources)
+            return image or self._from_corners(name, probe)
 
     def _is_readable(self, name: str, sources: list[Source]) -> bool:
         """Whether the exporter follows those nodes itself."""
         if not sources or any(source.groups or source.node.mute for source in sources):
             return False
         if len(sources) == 1 and name == BASE and colours.attribute_of(sources[0], self.mesh):
-            return True
+            return self.format.shows_attributes
         images = [source for source in sources if source.node.type == "TEX_IMAGE"]
         if len(images) != 1:
             return False
@@ -173,17 +178,19 @@ class _Simplifier:
         images, uv_map = _images(sources), self.mesh.uv_layers.active
         is_painted = any(colours.attribute_of(source, self.mesh) for source in sources)
         has_pattern = any(source.node.type.startswith("TEX_") for source in sources) and not is_painted
-        if name in BEYOND_ONE or not uv_map or not (images or has_pattern):
+        needs_image = is_painted and name == BASE and not self.format.shows_attributes
+        if not uv_map or not (images or has_pattern or needs_image):
             return None
         if all(_follows_uv_map(source, uv_map.name) for source in sources):
             mesh, corners = probes.uv_square(uv_map.name, self.pending), np.ones(4, bool)
-        elif self._is_unwrapped(may_overlap=bool(images)):
+        elif self._is_unwrapped(may_overlap=bool(images) or is_as_made(self.material)):
             mesh, corners, self.fits_any_mesh = self.mesh, self.corners, False
         else:
             return None
-        sizes = [image.size[:] for image in images] + [(PATTERN_PIXELS,) * 2] * (mesh == self.mesh or not images)
+        side = min(PIXELS_PER_FACE * int(len(mesh.polygons) ** 0.5), PATTERN_PIXELS) if is_painted else PATTERN_PIXELS
+        sizes = [image.size[:] for image in images] + [(side, side)] * (mesh == self.mesh or not images)
         size = np.clip(np.max(sizes, axis=0), 1, MOST_PIXELS).tolist()
-        image = bpy.data.images.new(f"{self.material.name[:40]} {name}", *size, is_data="Color" not in name)
+        image = bpy.data.images.new(f"{self.material.name[:40]} {name}", *size, is_data=name not in COLOURS)
         probes.into_image(probe, mesh, corners, self.pending.add(image))
         return self.graph.add("ShaderNodeTexImage", image=image)
 
@@ -200,7 +207,7 @@ class _Simplifier:
         average = self._average(values)
         if name == BASE and np.ptp(values[self.corners, :3], axis=0).max() > 1e-3:
             return self._attribute(colours.add(self.mesh, BASE, values))
-        return (*average, 1) if "Color" in name else float(average @ LUMINANCE)
+        return (*average, 1) if name in COLOURS else float(average @ LUMINANCE)
 
     def _average(self, values: np.ndarray) -> np.ndarray:
         """Of the corners' colours, over the material's surface."""
@@ -211,12 +218,16 @@ class _Simplifier:
         return self.graph.add("ShaderNodeVertexColor", layer_name=name)
 
 
-def _specular_as_ior(principled: Any) -> None:
-    """The index at which a surface reflects as much, unless light passes through it."""
-    level, index, clear = (principled.inputs[name] for name in ("Specular IOR Level", "IOR", "Transmission Weight"))
-    if not (level.is_linked or index.is_linked or clear.is_linked or clear.default_value):
-        root = min((2 * level.default_value) ** 0.5 * abs(index.default_value - 1) / (index.default_value + 1), 0.99)
-        index.default_value = (1 + root) / (1 - root)
+def _fold_specular(principled: Any) -> None:
+    """Blender's reflection is the product of three inputs. FBX has only the level, and USD only the index."""
+    level, index, tint = (principled.inputs[name] for name in ("Specular IOR Level", "IOR", TINT))
+    clear = principled.inputs["Transmission Weight"]
+    if clear.is_linked or clear.default_value:  # then the index bends light too
+        return
+    reflected = ((index.default_value - 1) / (index.default_value + 1)) ** 2 * (tint.default_value[:3] @ LUMINANCE)
+    reflected = min(reflected * (1 if level.is_linked else 2 * level.default_value), 0.99)
+    level.default_value = min(reflected / MOST_REFLECTED, 1)
+    index.default_value = (1 + reflected**0.5) / (1 - reflected**0.5)
 
 
 def _images(sources: list[Source]) -> list[Any]:

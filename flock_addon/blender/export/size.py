@@ -79,8 +79,8 @@ def _bytes(plan: Plan, cost: Cost, shares: bool) -> float:
     """A binary file stores a mesh or a pose that many boids share only once."""
     frames, total = len(plan.span.frames), plan.count * cost.boid
     samples = plan.wings * frames * (SUBFRAMES if plan.has_subframes else 1)
-    for flock in plan.flocks:
-        bake, count = manifest.stored(flock), plan.count_of(flock)
+    for flock, count in zip(plan.flocks, map(plan.count_of, plan.placed), strict=True):
+        bake = manifest.stored(flock)
         own = int(plan.landers(flock).sum()) if plan.shares_wings(flock) else bake.count * plan.wings
         own = count if plan.is_exact else own
         shared = min(instances.BEATING_LOOPS if plan.format.is_cache else SHARED_LOOPS, count - own)

@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Context, NodeTree, Object, Scene
 
 from ...flight.timing import Timing
-from .. import roles, versions
+from .. import manifest, roles, versions
 from ..bake import clock, hiding, instances, keyframes, materials, retiming, store, strips
 from ..bake.baked import Baked, read_bake
 from ..bake.copying import keyed_copies
@@ -17,12 +17,14 @@ from ..bake.keys import add_keys
 from ..bake.loops import Loops
 from ..creatures.asset import Creature
 from ..pending import PendingData
+from ..scratch_scene import new_scratch_scene
 from ..units import metres_per_unit
 from . import followers, playback, shading
 from .cast import Cast
 from .flattening import LOCATION, ROTATION, SCALE, flatten, world_transforms
 from .left_out import is_disabled
 from .morphs import exact_mesh, looping_mesh
+from .placing import Placed
 from .plan import MOST_EXACT_BOIDS, Plan
 
 SHARED_LOOPS = 16
@@ -31,7 +33,7 @@ NAME_BYTES = 40  # of the 63 in a name in Blender 4, which leaves room for the n
 
 def staged(context: Context, plan: Plan, pending: PendingData) -> list[Object]:
     casts = casts_of(context.scene, plan, pending)
-    objects = [obj for cast in casts for obj in cast.objects.values()]
+    objects = {obj: cast.holders for cast in casts for obj in cast.objects.values()}
     transforms = world_transforms(context, objects, plan.span.frames) if objects else np.zeros((0, 0, 10))
     for part in (LOCATION, SCALE):
         transforms[..., part] *= metres_per_unit(context.scene)
@@ -41,15 +43,18 @@ def staged(context: Context, plan: Plan, pending: PendingData) -> list[Object]:
             flatten(instancer, cast.frames, tracks[instancer], np.ones(len(cast.frames), bool), pending)
         else:
             _stage_boids(cast, tracks, plan, pending)
-    return objects
+    return list(objects)
 
 
 def casts_of(scene: Scene, plan: Plan, pending: PendingData) -> list[Cast]:
-    return [cast for flock in plan.flocks for cast in _casts(scene, flock, plan, pending)]
+    return [cast for placed in plan.placed for cast in _casts(scene, placed, plan, pending)]
 
 
-def _casts(scene: Scene, flock: Object, plan: Plan, pending: PendingData) -> Iterator[Cast]:
-    baked, played, heroes = read_bake(flock), retiming.played_timing(flock), roles.heroes_of(scene, flock)
+def _casts(scene: Scene, placed: Placed, plan: Plan, pending: PendingData) -> Iterator[Cast]:
+    flock, home, holders, duplicates = placed
+    if not isinstance(home, Scene):
+        home = new_scratch_scene(scene, home.all_objects, pending)
+    baked, played, heroes = read_bake(flock), retiming.played_timing(flock), roles.heroes_of(home, flock)
     keyed = [*heroes, *baked.objects.values()]
     lands = store.has_landings(baked.chunks) or any(map(keyframes.lands, keyed))
     asset = Creature(scene, flock, pending).asset([plan.level_of(flock)], lands)
@@ -58,9 +63,12 @@ def _casts(scene: Scene, flock: Object, plan: Plan, pending: PendingData) -> Ite
     loops = (
         instances.loops_of(baked.info, asset) if plan.format.is_cache else Loops.spread(SHARED_LOOPS, baked.info.beat)
     )
-    cast = Cast(flock, baked.info, asset, plan.span.in_file(played), {}, plan.is_exact, loops)
-    hidden = hiding.left_out(scene, flock)
+    cast = Cast(flock, baked.info, asset, plan.span.in_file(played), {}, plan.is_exact, loops, holders=holders)
+    hidden = hiding.left_out(home, flock)
     yield from _groups(cast, baked, hidden, plan.landers(flock) & ~hidden, played, plan, pending)
+    for duplicate in duplicates:
+        copied = replace(baked, objects={duplicate[manifest.MEMBER]: duplicate})
+        yield from _groups(cast, copied, hidden, plan.landers(flock) & ~hidden, played, plan, pending)
     if following := followers.as_bake(flock, baked, asset.radius, pending):
         none = np.zeros(len(following.info.columns), bool)
         yield from _groups(replace(cast, info=following.info), following, none, none, played, plan, pending)
@@ -120,8 +128,9 @@ def _instancer(cast: Cast, baked: Baked, hidden: np.ndarray, plan: Plan, pending
     if plan.format.is_instancer:
         shown = playback.as_points(player)
     else:
+        # No two objects may share a mesh, or Blender 5.2 can drop their instances from Alembic.
         meshes = [
-            looping_mesh(variant, number, cast, pending) if plan.wings else variant.mesh
+            looping_mesh(variant, number, cast, pending) if plan.wings else pending.copy(variant.mesh)
             for variant in asset.variants
             for number in range(len(cast.loops.rates))
         ]
