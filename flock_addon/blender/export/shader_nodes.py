@@ -29,6 +29,10 @@ SHADERS: dict[str, dict[str, Any]] = {
     "ShaderNodeEmission": GLOW | {"Alpha": 1},
     "ShaderNodeBsdfTransparent": {"Alpha": 0},
 }
+NORMAL_MAP_NODES = {
+    "NORMAL_MAP": ("space", "uv_map"), "TEX_IMAGE": ("image", "interpolation", "extension"),
+    "MAPPING": ("vector_type",), "UVMAP": ("uv_map",), "TEX_COORD": (),
+}  # fmt: skip
 
 
 class Source(NamedTuple):
@@ -88,17 +92,13 @@ def _is_dark(principled: Any) -> bool:
     return not (strength.is_linked or strength.default_value) or not (colour.is_linked or any(colour.default_value[:3]))
 
 
-def holds_shaders(node: Node) -> bool:
-    return node.type == "GROUP" and any(output.type == "SHADER" for output in node.outputs)
-
-
 def editable_copy(material: Material, pending: PendingData) -> Material:
     """With copies of the groups that hold its shaders."""
     copy = pending.copy(material)
     trees = [copy.node_tree] if copy.node_tree else []
     while trees:
         for node in trees.pop().nodes:
-            if holds_shaders(node):
+            if node.type == "GROUP" and any(output.type == "SHADER" for output in node.outputs):
                 node.node_tree = pending.copy(node.node_tree)
                 trees.append(node.node_tree)
     return copy
@@ -129,12 +129,18 @@ def glowing_with(material: Material, name: str, pending: PendingData) -> Materia
     return probe
 
 
-def lifted(socket: NodeSocket, groups: tuple[Node, ...]) -> NodeSocket:
-    """An output inside groups, as an output of the outermost."""
-    for group in reversed(groups):
-        tree = group.node_tree
-        added = tree.interface.new_socket(socket.name, in_out="OUTPUT", socket_type="NodeSocketVector").identifier
-        for end in (node for node in tree.nodes if node.type == "GROUP_OUTPUT"):
-            tree.links.new(socket, next(inner for inner in end.inputs if inner.identifier == added))
-        socket = next(outer for outer in group.outputs if outer.identifier == added)
-    return socket
+def copy_normal_map(shader: Source, principled: Node) -> None:
+    """Out of any groups, which the USD exporter does not look into."""
+    graph = Graph(principled.id_data)
+
+    def copy(socket: NodeSocket, groups: tuple[Node, ...], taker: NodeSocket) -> None:
+        source = next(upstream(socket, groups), None)
+        if source and (settings := NORMAL_MAP_NODES.get(source.node.type)) is not None:
+            node = graph.node(source.node.bl_idname, **{name: getattr(source.node, name) for name in settings})
+            graph.feed(taker, node.outputs[source.socket.name])
+            for original, added in zip(source.node.inputs, node.inputs, strict=True):
+                added.default_value = original.default_value
+                copy(original, source.groups, added)
+
+    if "Normal" in shader.node.inputs:
+        copy(shader.node.inputs["Normal"], shader.groups, principled.inputs["Normal"])

@@ -24,10 +24,10 @@ from .shader_nodes import (
     STANDS_FOR,
     TINT,
     Source,
+    copy_normal_map,
     editable_copy,
     given,
     glowing_with,
-    lifted,
     shaders_of,
     surface_of,
     upstream,
@@ -133,8 +133,7 @@ class _Simplifier:
     def _new_principled(self) -> Any:
         principled = self.graph.node("ShaderNodeBsdfPrincipled", {BASE: (0, 0, 0, 1), "Specular IOR Level": 0})
         for shader in self.shaders:
-            for link in shader.node.inputs["Normal"].links if "Normal" in shader.node.inputs else ():
-                self.graph.feed(principled.inputs["Normal"], lifted(link.from_socket, shader.groups))
+            copy_normal_map(shader, principled)
         return principled
 
     def _value(self, name: str) -> Any:

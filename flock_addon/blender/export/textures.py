@@ -15,7 +15,7 @@ from bpy.types import Image, Material
 
 from ...errors import FlockError
 from ..pending import PendingData
-from .shader_nodes import holds_shaders, surface_of, upstream
+from .shader_nodes import surface_of, upstream
 
 FOLDER = "textures"  # beside a USD file; Blender's exporter allows no other
 UDIM = "<UDIM>"
@@ -30,9 +30,8 @@ def folders_of(path: Path) -> list[Path]:
 def stage(materials: list[Material], scratch: Path, taken: list[Path], pending: PendingData) -> None:
     """Points the materials at files in `scratch`. A name is free where no other image has it."""
     sources = (source for material in materials for source in upstream(surface_of(material)))
-    # The other groups are still the artist's.
-    ours = dict.fromkeys(source.node for source in sources if all(map(holds_shaders, source.groups)))
-    nodes = [node for node in ours if node.type == "TEX_IMAGE" and node.image]
+    outer = dict.fromkeys(source.node for source in sources if not source.groups)  # a group may be the artist's
+    nodes = [node for node in outer if node.type == "TEX_IMAGE" and node.image]
     scratch.mkdir()
     staged = {}
     for image in dict.fromkeys(node.image for node in nodes):
