@@ -61,7 +61,7 @@ def _sort_upwards(mesh: Mesh) -> None:
     """Where faces share pixels, as the two sides of a wing do, the last one wins."""
     faces = bmesh.new()
     faces.from_mesh(mesh)
-    faces.faces.sort(key=lambda face: face.normal.z)  # type: ignore[arg-type, return-value]
+    faces.faces.sort(key=lambda face: face.calc_center_median().z)  # type: ignore[arg-type, return-value]
     faces.to_mesh(mesh)
     faces.free()
 
