@@ -14,7 +14,7 @@ FLARING_RATE, UNFLARING_RATE, EASING_RATE = 5.0, 2.5, 8.0  # a second
 HOP_SECONDS = 0.25
 HEAD_DOWN = 0.6  # radians; one that touches down steeper than this hangs
 TURNING_STRIDE = 0.12  # radii that the feet step for each radian of a turn on the spot
-FIELDS = ("settle", "launch", "hang", "bow", "stride", "gait")
+FIELDS = ("settle", "launch", "hang", "bow", "stride", "gait", "lift")
 
 
 class Footing:
@@ -27,7 +27,7 @@ class Footing:
             np.interp(luck, (0, 1), seconds).astype(np.float32) for seconds in (FOLDING_SECONDS, OPENING_SECONDS)
         )
         none = np.zeros(len(columns), np.float32)
-        self.settle = self.launch = self.hang = self.bow = self.stride = self.gait = self._rise = none
+        self.settle = self.launch = self.hang = self.bow = self.stride = self.gait = self.lift = self._rise = none
         self._state, self._right = np.zeros(len(columns), np.uint8), none.astype(np.complex64)
         self._feet = self._drift = np.zeros((3, len(columns)), np.float32)
 
@@ -54,7 +54,7 @@ class Footing:
         most = np.where(self.settle >= FLARED, 1 / self.folding, FLARING_RATE) * self.step
         least = np.where(is_down, 1 / self.opening, UNFLARING_RATE) * self.step
         leaves = (wanted < self.settle) & (is_down | (self.launch > 0))
-        self.launch = _towards(self.launch, leaves, 2 * EASING_RATE * self.step)
+        self.launch = towards(self.launch, leaves, 2 * EASING_RATE * self.step)
         self.settle = np.where(new, wanted, self.settle + np.clip(wanted - self.settle, -least, most)).astype(
             np.float32
         )
@@ -79,8 +79,8 @@ class Footing:
         hopped = np.where(springs, np.round(self.stride) + share, np.minimum(self.stride + share, np.ceil(self.stride)))
         self.stride = np.where(hops, hopped, self.stride + walked * walks).astype(np.float32)
         is_stepping = (state == Activity.WALKING) | (state == Activity.HOPPING)
-        self.gait, self._rise = _towards(self.gait, is_stepping, EASING_RATE * self.step), rise
+        self.gait, self._rise = towards(self.gait, is_stepping, EASING_RATE * self.step), rise
 
 
-def _towards(value: np.ndarray, wanted: np.ndarray, most: float) -> np.ndarray:
+def towards(value: np.ndarray, wanted: np.ndarray, most: float) -> np.ndarray:
     return (value + np.clip(wanted - value, -most, most)).astype(np.float32)

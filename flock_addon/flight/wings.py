@@ -13,8 +13,8 @@ import numpy as np
 from . import footing
 from .arrays import Activity, Flight
 from .footing import Footing
+from .pacing import GRAVITY, RUNNING, Pacing
 
-GRAVITY = 9.81
 HARD_CLIMB = 0.3  # the slope, or the same gain in speed, that takes all of a boid's strength
 EXTRA_STROKE = 0.2  # added to the stroke, and to the rate, by such a climb
 RATE_SPREAD = 0.08
@@ -77,7 +77,8 @@ class Moment:
     hang: np.ndarray  # 1 if it last landed head down
     bow: np.ndarray  # radians by which it tips forwards on its feet, as in a peck
     stride: np.ndarray  # radii walked so far, or hops made
-    gait: np.ndarray  # 0 standing still, 1 stepping
+    gait: np.ndarray  # 0 standing still, 1 stepping, 2 running
+    lift: np.ndarray  # radii by which a walker is drawn higher, so that one of any size is on the ground
 
     @classmethod
     def stacked(cls, rows: Iterable["Moment"]) -> "Moment":
@@ -118,6 +119,7 @@ def moments(
     kept: Moment | None = None,
     loops: bool = False,
     radius: float = 1.0,
+    strides: np.ndarray | None = None,
     ending: Moment | None = None,
 ) -> Iterator[Moment]:
     """Every frame in order. A boid about to be born already has its first pose, so that nothing streaks.
@@ -125,27 +127,32 @@ def moments(
     After a lock, boids have the `ids` that they had, and their wings carry on from the frames that were `kept`.
     A flight that `loops` gets one more frame, which is its first again after a whole number of beats. A lock
     keeps that frame and perhaps some before it: the wings lead into this `ending`.
+    Boids that only walk are given `strides`: in radii, a row for each boid's walk and a row for its run.
     """
-    rows = partial(_moments, flight, columns, beat, columns if ids is None else ids, kept, loops, radius)
-    return _closed(rows, len(flight.alive), len(kept.state) - 1 if kept else 0, ending) if loops else rows()
+    feet = Footing if strides is None else Pacing
+    rows = partial(_moments, flight, columns, beat, columns if ids is None else ids, kept, loops, radius, feet)
+    return _closed(rows, len(flight.alive), len(kept.state) - 1 if kept else 0, strides, ending) if loops else rows()
 
 
 def _closed(
-    rows: Callable[[], Iterator[Moment]], count: int, last_fixed: int, ending: Moment | None
+    rows: Callable[[], Iterator[Moment]], count: int, last_fixed: int, strides: np.ndarray | None, ending: Moment | None
 ) -> Iterator[Moment]:
-    """The part of a beat that is left over is spread over the frames that are free to change."""
-    trial = rows()
+    """The part of a beat or a stride that is left over is spread over the frames that are free to change."""
+    trial, walks = rows(), strides is not None
     first = previous = next(trial)
     joins = count + 1 - len(ending.state) if ending else count
-    reached = deque(islice(trial, joins), maxlen=1)[0].phase
-    whole = np.maximum(np.round(reached - first.phase), 1)
-    wanted = np.where(ending.phase[0] > 0, ending.phase[0], reached) if ending else first.phase + whole
+    reached = deque(islice(trial, joins), maxlen=1)[0]
+    step = 1 if strides is None else np.where(first.gait == RUNNING, strides[1], strides[0])
+    phase = first.phase + np.maximum(np.round(reached.phase - first.phase), 1)
+    stride = first.stride + np.round((reached.stride - first.stride) / step) * step * walks
+    if ending:
+        phase, stride = np.where(ending.phase[0] > 0, ending.phase[0], phase), ending.stride[0]
     for frame, row in enumerate(islice(rows(), count)):
         share = min(max(frame - last_fixed, 0) / max(joins - last_fixed, 1), 1)
-        previous = replace(row, phase=row.phase + (wanted - reached) * share)
-        yield previous
+        beats, way = (phase - reached.phase) * share, (stride - reached.stride) * (share * walks)
+        yield (previous := replace(row, phase=row.phase + beats, stride=row.stride + way))
     is_opposed = (first.rotations * previous.rotations).sum(axis=1, keepdims=True) < 0
-    yield replace(first, phase=first.phase + whole, rotations=np.where(is_opposed, -first.rotations, first.rotations))
+    yield replace(first, phase=phase, stride=stride, rotations=np.where(is_opposed, -first.rotations, first.rotations))
 
 
 def _moments(
@@ -156,6 +163,7 @@ def _moments(
     kept: Moment | None,
     loops: bool,
     radius: float,
+    on_feet: type[Footing | Pacing],
 ) -> Iterator[Moment]:
     step, count = 1 / float(flight.fps), len(flight.alive)
     rate = beat.rate * (1 + RATE_SPREAD * (2 * luck(ids, 1) - 1)) / np.sqrt(flight.size[columns], dtype=np.float32)
@@ -167,7 +175,7 @@ def _moments(
     phase = luck(ids, 4).astype(np.float64)
     speed, rise, demand, stroke = (np.zeros(len(columns), np.float32) for _ in range(4))
     response = 1 - float(np.exp(-step / (BOUNDING_RESPONSE_SECONDS if beat.bounds else RESPONSE_SECONDS)))
-    feet = Footing(flight, columns, radius, luck(ids, 7), loops)
+    feet = on_feet(flight, columns, radius, luck(ids, 7), loops)
     was_alive = np.zeros(len(columns), bool)
     row = frames[0] % count
     next_positions, next_alive = flight.positions[row].take(columns, axis=0), flight.alive[row, columns]

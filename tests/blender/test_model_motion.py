@@ -190,10 +190,6 @@ def walk(flock):
     bird.data.shape_keys.animation_data.action.name = "Walk"
 
 
-def be_a_walker(flock):
-    flock.flock.look.object, flock.flock.settings.body = shape_key_bird(), "walker"
-
-
 def wear_cloth(flock):
     flock.flock.look.object = bird = shape_key_bird()
     bird.modifiers.new("Cloth", "CLOTH")
@@ -208,7 +204,7 @@ def only_travel(flock):
 
 @pytest.mark.parametrize(
     ("spoil", "words"),
-    [(only_travel, "does not move"), (walk, "walks"), (be_a_walker, "walks"), (wear_cloth, "is moved by a simulation")],
+    [(only_travel, "does not move"), (walk, "walks"), (wear_cloth, "is moved by a simulation")],
 )
 def test_a_model_that_cannot_be_played_as_meant_is_named(spoil, words):
     flock = add_flock(count=2, frames=2)

@@ -174,9 +174,8 @@ def _drafting(scene: Scene, part: FlockFlight, method: str, creature: Creature, 
     yield 0.0
     flock, info, locked, metres = part.flock, part.info, part.locked and part.locked.rows, metres_per_unit(scene)
     head, ending = (locked.head, locked.ending) if locked else (None, None)
-    rows = moments(
-        part.flight, part.columns, info.beat, info.columns, head, info.loops, creature.radius * metres, ending
-    )
+    radius, strides = creature.radius * metres, creature.strides_of(info.columns)
+    rows = moments(part.flight, part.columns, info.beat, info.columns, head, info.loops, radius, strides, ending)
     rows = (replace(row, positions=row.positions / metres) for row in rows)
     rows = locked.put_into(rows, info.row_count) if locked else rows
     chunks: list[Object] = []

@@ -8,6 +8,7 @@ from bpy.types import Mesh, NodeSocket, NodeTree, Object
 
 from ...flight import footing
 from ...flight.footing import FLARED, FOLDED
+from ...flight.pacing import RUNNING, WALKING
 from ..attributes import read_attribute, write_attribute
 from ..creatures.asset import LEVEL, CreatureAsset, blur_wings, random_of
 from ..creatures.blending import Drive
@@ -25,6 +26,7 @@ MODIFIER = "Flock"
 HIDDEN = "flock_hidden"
 BODIES = ("flock_body", "flock_viewport_body")  # which of the asset's a boid with exact wings has
 BEATING_LOOPS, OTHER_LOOPS = 24, 4
+GAIT_POSES = 12  # of a stride, among which a far walker picks
 
 
 class Nearness(NamedTuple):
@@ -133,10 +135,12 @@ class Player:
         for at, (is_wanted, _) in enumerate(others):
             choice = graph.switch("INT", is_wanted, choice, graph.math("ADD", among, count + at * few))
         kinds = [(count, Drive()), *((few, drive) for _, drive in others)]
-        library, each = (
-            graph.call(self._loops_group(kinds, beating), self.clock.seconds).outputs[0],
-            count + len(others) * few,
-        )
+        for gait in (WALKING, RUNNING) if self.asset.walks else ():
+            is_wanted, pose = self._stepping(gait)
+            choice = graph.switch("INT", is_wanted, choice, graph.math("ADD", pose, sum(size for size, _ in kinds)))
+            kinds += [(1, Drive(settle=FOLDED, gait=gait, stride=at / GAIT_POSES)) for at in range(GAIT_POSES)]
+        library = graph.call(self._loops_group(kinds, beating), self.clock.seconds).outputs[0]
+        each = sum(size for size, _ in kinds)
         far = self._instances(
             graph.store(self.boids, "flock_phase", graph.math("FRACT", phase)),
             library,
@@ -152,15 +156,24 @@ class Player:
 
         It keeps one while the shutter is open, or it would lose its blur.
         """
-        graph, when = self.graph, self.clock.held[0]
-        row = Row(self.frames, graph.math("ROUND", self.frames.row_at(when.take)))
-        others = self._airborne_loops(self.clock.stroke(row["stroke"], when))
+        graph, row = self.graph, self._held_row()
+        others = self._airborne_loops(self.clock.stroke(row["stroke"], self.clock.held[0]))
         if Clip.STAND in self.clips:
             flares, sits = (graph.math("GREATER_THAN", row["settle"], level - 0.5) for level in (FLARED, FOLDED))
             others += [(flares, Drive(settle=FLARED)), (sits, Drive(settle=FOLDED))]
             if Clip.HANG in self.clips:
                 others += [(graph.math("MULTIPLY", sits, row["hang"]), Drive(settle=FOLDED, hang=1.0))]
         return others
+
+    def _held_row(self) -> Row:
+        return Row(self.frames, self.graph.math("ROUND", self.frames.row_at(self.clock.held[0].take)))
+
+    def _stepping(self, gait: float) -> tuple[NodeSocket, NodeSocket]:
+        """Whether a far walker has at least that gait, and which of its poses it shows."""
+        graph, row = self.graph, self._held_row()
+        rates = [GAIT_POSES / body.stride_at(gait) for body in self.asset.variants]
+        pose = graph.math("ROUND", graph.math("MULTIPLY", row["stride"], graph.pick("FLOAT", self.variant, rates)))
+        return graph.math("GREATER_THAN", row["gait"], gait - 0.5), graph.math("FLOORED_MODULO", pose, GAIT_POSES)
 
     def _airborne_loops(self, stroke: NodeSocket) -> list[tuple[NodeSocket, Drive]]:
         others = [(self.graph.math("LESS_THAN", stroke, 0.5), Drive(stroke=self.info.beat.least_stroke))]
@@ -233,7 +246,7 @@ class Player:
         return graph.outputs(Phase=("Float", at_wing_speed(graph, self.info, phase, beats)))
 
     def _loops_group(self, kinds: list[tuple[int, Drive]], beating: NodeTree) -> NodeTree:
-        """Instances of each variant, in so many loops of each drive."""
+        """Instances of each variant, in so many loops of each drive. A drive's stride is a share of the variant's."""
         graph = self.pending.graph(f"{self.info.name} Loops")
         (seconds,) = graph.inputs(Seconds="Float")
         beats = zip(self.loops.rates.tolist(), self.loops.offsets.tolist(), strict=True)
@@ -241,9 +254,15 @@ class Player:
         times = [self._sitting_seconds(graph, seconds, 1 + 0.1 * at, 0.7 * at) for at in range(OTHER_LOOPS)]
         prototypes = [
             graph.call(
-                self.asset.pose, body, *drive._replace(phase=phases[at], seconds=times[at % OTHER_LOOPS])
+                self.asset.pose,
+                body,
+                *drive._replace(
+                    phase=phases[at],
+                    seconds=times[at % OTHER_LOOPS],
+                    stride=drive.stride * variant.stride_at(drive.gait),
+                ),
             ).outputs[0]
-            for body in map(graph.geometry_of, self.bodies[: len(self.asset.variants)])
+            for variant, body in zip(self.asset.variants, map(graph.geometry_of, self.bodies), strict=False)
             for count, drive in kinds
             for at in range(count)
         ]

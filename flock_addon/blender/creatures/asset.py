@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from bpy.types import Material, Mesh, NodeTree, Object, Scene
 
+from ...flight.footing import PERCH_DEPTH
 from ...flight.wings import luck, wingbeat_of
 from ..pending import PendingData
 from ..units import metres_per_unit
-from . import built_in, material, models, old_files
+from . import built_in, material, models, old_files, slots
 from .classic import building
 from .matching import matched
 from .poses import HOPPER, IN_THE_AIR, Clip, Level, Variant
@@ -24,6 +25,7 @@ class CreatureAsset:
     levels: list[int]  # that of each body, in rising order, if they are levels of one creature
     radius: float
     pose: NodeTree
+    walks: bool  # and never flies
 
     @property
     def variants(self) -> list[Variant]:
@@ -31,7 +33,7 @@ class CreatureAsset:
         return self.bodies[:1] if self.levels else self.bodies
 
     def variant_of(self, columns: np.ndarray) -> np.ndarray:
-        return (luck(columns, 5) * len(self.variants)).astype(np.int32)
+        return _variant_of(columns, len(self.variants))
 
     def body_of(self, columns: np.ndarray, levels: np.ndarray) -> np.ndarray:
         return np.searchsorted(self.levels, levels).astype(np.int32) if self.levels else self.variant_of(columns)
@@ -43,7 +45,8 @@ class Creature:
     def __init__(self, scene: Scene, flock: Object, pending: PendingData, shared: Material | None = None) -> None:
         look, settings = flock.flock.look, flock.flock.settings
         self.name, self.species, self.radius, self.pending = flock.name, settings.species, settings.radius, pending
-        self.hops, self.variation = self.radius * metres_per_unit(scene) < HOPPER, look.color_variation
+        self.walks, self.variation = slots.walks(flock), look.color_variation
+        self.hops = self.radius * metres_per_unit(scene) < HOPPER and not self.walks
         self.material: Material | None = None  # of a built-in creature
         self.variants: list[Variant] = []  # none if it is built at the levels that are asked for
         if look.source != "BUILT_IN":
@@ -65,6 +68,13 @@ class Creature:
             return max(len(variant.mesh.vertices) for variant in self.variants)
         return built_in.vertex_count(self.species, self.levels[0] if level is None else level)
 
+    def strides_of(self, columns: np.ndarray) -> np.ndarray | None:
+        """As `moments` takes them."""
+        if not self.walks:
+            return None
+        strides = [variant.strides for variant in self.variants] or [(built_in.animal_of(self.species).stride,) * 2]
+        return np.array(strides, np.float32)[_variant_of(columns, len(strides))].T
+
     def asset(self, levels: Iterable[int], lands: bool) -> CreatureAsset:
         used = [] if self.variants else sorted({int(level) for level in levels})
         bodies = self.variants or [self._built(Level(level), lands) for level in used]
@@ -72,14 +82,18 @@ class Creature:
             set() if wingbeat_of(self.species).closes else {Clip.CLOSED}
         )
         bodies = [replace(own, clips={c: poses for c, poses in own.clips.items() if c not in unused}) for own in bodies]
-        return CreatureAsset(bodies, used, self.radius, pose_group(self.name, bodies, self.radius, self.pending))
+        pose = pose_group(self.name, bodies, self.radius, self.pending)
+        return CreatureAsset(bodies, used, self.radius, pose, self.walks and lands)
 
     def _built(self, level: Level, lands: bool) -> Variant:
         mesh = self._mesh(level)
         body = built_in.build(self.species, level, self.radius, self.hops if lands else None, mesh, self.material)
         material.set_variation(mesh, self.variation)
         mesh[LEVEL] = int(level)
-        return body
+        drop = np.array([0, 0, (1 - PERCH_DEPTH) * self.radius * self.walks], np.float32)
+        # A peck is posed about the perch, and walkers do none.
+        kept = {clip: poses for clip, poses in body.clips.items() if not (self.walks and clip == Clip.PECK)}
+        return replace(body, clips={clip: poses - drop * (clip not in IN_THE_AIR) for clip, poses in kept.items()})
 
     def _mesh(self, level: Level) -> Mesh:
         return self.pending.mesh(f"{self.name} Body{level.pick('', ' Medium', ' High')}")
@@ -101,6 +115,10 @@ def levels_of(flock: Object) -> list[Level]:
     if look.source != "BUILT_IN" or old_files.setting(flock, "use_classic"):
         return [Level.LOW]
     return list(Level) if look.detail == "AUTO" else [Level[look.detail]]
+
+
+def _variant_of(columns: np.ndarray, count: int) -> np.ndarray:
+    return (luck(columns, 5) * count).astype(np.int32)
 
 
 def random_of(columns: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """How much of which clip a boid shows. The same sums are done by nodes in a bake, and on arrays for an export."""
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from typing import Any, NamedTuple
 
 from ...flight.footing import FLARED
@@ -23,6 +23,7 @@ class Drive(NamedTuple):
     bow: Any = 0.0
     stride: Any = 0.0
     gait: Any = 0.0
+    lift: Any = 0.0
     seconds: Any = 0.0  # of standing
     roll: Any = 0.0  # the height of its +X axis
 
@@ -60,17 +61,23 @@ def grounding(drive: Drive, clips: Container[Clip]) -> Any:
     return (down * (1 / TOUCHING + hang * (1 - 1 / TOUCHING))).clip(0, 1)
 
 
-def perched(drive: Drive, clips: Container[Clip], stand_seconds: float, stride: Any) -> list[Term]:
+def perched(drive: Drive, clips: Container[Clip], stand_seconds: float, strides: Sequence[Any]) -> list[Term]:
     """Each clip adds its difference from the first pose of STAND, so that a bird can nod while it walks."""
-    down, idle, steps = (drive.settle - FLARED).clip(0, 1), drive.seconds * (1 / stand_seconds), drive.stride / stride
+    down, idle = (drive.settle - FLARED).clip(0, 1), drive.seconds * (1 / stand_seconds)
+    gait, steps = drive.gait.clip(0, 1), drive.stride / strides[0]
     calm = looking = ((down - 1) * (1 / CALMING) + 1).clip(0, 1) if Clip.LAND in clips else 1.0
     terms = []
     if Clip.LAND in clips:
         terms += [Term(Clip.LAND, 1 - drive.launch, down), Term(Clip.TAKE_OFF, drive.launch, 1 - down)]
+    if Clip.RUN in clips:
+        running = drive.gait - gait
+        terms += [Term(Clip.WALK, gait - running, steps), Term(Clip.RUN, running, drive.stride / strides[1])]
+    elif Clip.WALK in clips:
+        terms += [Term(Clip.WALK, gait * calm, steps)]
     if Clip.WALK in clips:
-        terms, looking = [*terms, Term(Clip.WALK, drive.gait * calm, steps)], looking * (1 - drive.gait)
+        looking = looking * (1 - gait)
     if Clip.STANCE in clips:
-        terms += [Term(Clip.STANCE, 1 - drive.gait * calm, steps)]
+        terms += [Term(Clip.STANCE, 1 - gait * calm, steps)]
     if Clip.PECK in clips:
         terms += [Term(Clip.PECK, 1.0, (drive.bow * (1 / DEEPEST_BOW)).clip(0, 1))]
         looking = looking * (1 - drive.bow * (1 / ATTENTIVE)).clip(0, 1)

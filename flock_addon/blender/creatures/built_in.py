@@ -81,7 +81,7 @@ def build(species: str, level: Level, radius: float, hops: bool | None, mesh: Me
     if level != Level.LOW:
         write_attribute(mesh, GRAIN, "FLOAT_VECTOR", skin.grain)
     mesh.materials.append(material)
-    return Variant(mesh, clips, STAND_SECONDS, 1.0 if hops else animal_of(species).stride)
+    return Variant(mesh, clips, STAND_SECONDS, (1.0 if hops else animal_of(species).stride,) * 2)
 
 
 def _parts(species: str, level: Level, held: Postures, offset: float = 0.5) -> tuple[list[Part], list[Part]]:

@@ -37,12 +37,12 @@ def looped(shapes: np.ndarray, torso: Torso) -> np.ndarray:
 
 
 def fitted(
-    flap: np.ndarray, others: dict[str, np.ndarray], torso: Torso, radius: float, span_axis: int, is_classic: bool
+    flap: np.ndarray, others: dict[str, np.ndarray], torso: Torso, radius: float, span_axes: list[int], is_classic: bool
 ) -> tuple[Clips, float]:
     """All clips at the wingspan, with the origin in the body; and the stride. The other shapes are by slot."""
     flap = looped(flap, torso)
     flap = np.roll(flap, -int(flap[..., 2].mean(axis=1).argmax()), axis=0)
-    widths = np.ptp(flap[..., span_axis], axis=1)
+    widths = np.ptp(flap[..., span_axes], axis=1).max(axis=1)
     ranked, scale = np.argsort(widths, kind="stable"), 2 * radius / widths.max()
     # Other clips may have been animated anywhere, such as on the ground.
     held = {slot: (own[0] - torso.centres(own[0])) * scale for slot, own in others.items() if len(own) == 1}

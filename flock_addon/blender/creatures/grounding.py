@@ -4,6 +4,7 @@ import numpy as np
 
 from ...flight.footing import PERCH_DEPTH
 from .poses import DEEPEST_BOW, Clip, pitched, resampled
+from .root_motion import yawed
 
 SOLE = 0.04  # radii above the ground, within which a vertex is part of a foot
 UNDER = 0.3  # radii ahead of the middle of the body, or behind it
@@ -22,10 +23,9 @@ def on_the_ground(poses: np.ndarray, floor: float, radius: float) -> np.ndarray:
 
 def facing_ahead(poses: np.ndarray) -> np.ndarray:
     """If it turns round in the clip, it would pass through itself on the way to any other. The flight turns it."""
-    flat = poses[..., 0] + 1j * poses[..., 1]
+    flat = poses[..., :2] @ (1, 1j)
     turns = np.angle((flat * flat[0].conj()).sum(axis=1, keepdims=True))
-    flat *= np.exp(-1j * turns * (np.abs(turns).max() > MOST_TURN))
-    return np.stack([flat.real, flat.imag, poses[..., 2]], axis=-1)
+    return yawed(poses, -turns) if np.abs(turns).max() > MOST_TURN else poses
 
 
 def stride_of(walk: np.ndarray, radius: float) -> float:

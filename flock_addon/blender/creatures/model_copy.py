@@ -14,7 +14,7 @@ from ..as_rendered import unrendered_in
 from ..pending import PendingData
 from ..scratch_scene import at_frame, new_scratch_scene
 from ..sources import links_of, with_sources
-from . import clips
+from . import clip_names, clips
 from .joining import Part
 from .poses import positions_of
 from .rest_pose import rest_pose
@@ -47,10 +47,20 @@ class ModelCopy:
             if len(players := clips.players_of([obj])) > 1:
                 copy.data = copy_of(obj.data)
             self.players |= zip(players, clips.players_of([copy]), strict=True)
+        for copy in self.players.values():
+            if copy.animation_data and copy.animation_data.use_tweak_mode:  # in which its action cannot be changed
+                copy.animation_data.use_tweak_mode = False
         self.scratch_scene = new_scratch_scene(scene, self.copies.values(), pending)
         for copy in self.copies.values():
             self._relink(copy, pending)
-        self._rest = {player: rest_pose(player, copy) for player, copy in self.players.items()}
+        self.repertoire = clips.Repertoire(list(self.players))
+        titles = [self.repertoire.title(clip) for clip in self.repertoire.actions.get(self.carrier, ())]
+        # Unless they are named for an occasion, the carrier's clips are the artist's way of moving it about.
+        placed = None if any(clip_names.says(title, clip_names.KNOWN) for title in titles) else self.carrier
+        self._rest = {
+            player: rest_pose(player, copy, self.repertoire.actions[player], player == placed)
+            for player, copy in self.players.items()
+        }
         self._stand: np.ndarray | None = None
 
     def play_as_shown(self, frame: float) -> None:
@@ -58,20 +68,22 @@ class ModelCopy:
         self._stop_carrying()
         self._hold(frame)
 
-    def play(self, clip: Action, cast: dict[ID, Action | None]) -> None:
-        """From the rest pose, with the action that each player is given."""
+    def play(self, clip: Action | None) -> None:
+        """From the rest pose, with every part in the clip's take. With none, it goes on as it is shown."""
+        if not clip:
+            return
+        cast = self.repertoire.cast(clip)
         for player, copy in self.players.items():
-            action = cast[player]
-            if action or player.animation_data:
+            if player in cast or player.animation_data:
                 animation = copy.animation_data_create()
                 animation.action, animation.use_nla = None, False
                 animation.action_influence, animation.action_blend_type = 1, "REPLACE"
-            if action:
-                versions.play(copy, action, [*clips.fitting_slots(player, action), None][0])
+            if player in cast:
+                versions.play(copy, *cast[player])
             for restore in self._rest[player]:
                 restore()
             copy.update_tag()
-        if self.carrier and cast[self.carrier] != clip:
+        if self.carrier and cast.get(self.carrier, [None])[0] != clip:
             self._stop_carrying()
         self._hold(clip.frame_range[0])
 
@@ -113,7 +125,7 @@ class ModelCopy:
     def _stop_carrying(self) -> None:
         """Keys that only place the model could also hide it, or scale it to nothing."""
         copy = self.copies.get(self.carrier)
-        if copy and copy.animation_data and all(map(clips.only_places, clips.owned(copy))):
+        if copy and copy.animation_data and all(map(clips.only_places, clips.assigned(copy))):
             copy.animation_data.action, copy.animation_data.use_nla = None, False
 
     def _hold(self, frame: float) -> None:

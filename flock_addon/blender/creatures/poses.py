@@ -8,6 +8,7 @@ import numpy as np
 from bpy.types import Mesh
 
 from ...flight.footing import PERCH_DEPTH
+from ...flight.pacing import WALKING
 
 LOOP = 24  # poses in a wingbeat
 FLARE_ANGLE = 0.7  # radians, nose up
@@ -30,7 +31,7 @@ class Level(IntEnum):
 
 
 class Clip(Enum):
-    """Those on a perch have the ground level, and PERCH_DEPTH below the origin."""
+    """Those on a perch have the ground level, and PERCH_DEPTH below the origin. A walker's is a radius below."""
 
     GLIDE = "Glide"  # one pose
     FLAP = "Beat"  # from the top of the stroke
@@ -41,13 +42,14 @@ class Clip(Enum):
     TAKE_OFF = "Take-off"  # from that pose until the feet leave
     STAND = "Sit"
     WALK = "Walk"  # one stride, or one hop
+    RUN = "Run"  # one stride
     STANCE = "Stance"  # how it stands if it stops there in the stride
     PECK = "Peck"  # from no bow to the deepest
     HANG = "Hang"  # with the feet on +Y
 
     @property
     def loops(self) -> bool:
-        return self in (Clip.FLAP, Clip.STAND, Clip.WALK, Clip.STANCE, Clip.HANG)
+        return self in (Clip.FLAP, Clip.STAND, Clip.WALK, Clip.RUN, Clip.STANCE, Clip.HANG)
 
 
 IN_THE_AIR = {Clip.GLIDE, Clip.FLAP, Clip.CLOSED, Clip.BANK}
@@ -59,8 +61,11 @@ class Variant:
     mesh: Mesh  # in its gliding pose
     clips: Clips  # at least GLIDE and FLAP, and STAND if it lands
     stand_seconds: float
-    stride: float = 1.0  # radii in one loop of WALK; 1 for a hop
+    strides: tuple[float, float] = (1.0, 1.0)  # radii in one loop of WALK, and of RUN; 1 for a hop
     warnings: tuple[str, ...] = ()
+
+    def stride_at(self, gait: float) -> float:
+        return self.strides[gait > WALKING]
 
 
 def resampled(clip: Clip, poses: np.ndarray, count: int) -> np.ndarray:

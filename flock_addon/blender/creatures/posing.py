@@ -26,7 +26,7 @@ def pose_group(name: str, bodies: list[Variant], radius: float, pending: Pending
         count = len(body.mesh.vertices)
         write_attribute(body.mesh, ROW, "INT", np.arange(first, first + count, dtype=np.int32))
         if Clip.WALK in counts:
-            write_attribute(body.mesh, STRIDE, "FLOAT", np.full(count, body.stride, np.float32))
+            write_attribute(body.mesh, STRIDE, "FLOAT_VECTOR", np.tile(np.array([*body.strides, 0], np.float32), count))
         first += count
     holder = pending.holder(library)
     flying = _Poser(pending.graph(f"{name} Pose"), holder, counts, first)
@@ -58,7 +58,9 @@ class _Poser:
         flare, down = blending.flaring(drive, clips), blending.grounding(drive, clips)
         braking = [Term(Clip.FLARE, flare), Term(Clip.GLIDE, 0 - flare)] if Clip.FLARE in clips else []
         flared = self._pitched(self.total(braking, self.position), flare * FLARE_ANGLE)
-        perched = self.total(blending.perched(drive, clips, stand_seconds, Number(graph, graph.attribute(STRIDE))))
+        strides = graph.node("ShaderNodeSeparateXYZ", {0: graph.attribute(STRIDE, "FLOAT_VECTOR")}).outputs
+        terms = blending.perched(drive, clips, stand_seconds, [Number(graph, stride) for stride in strides])
+        perched = self.total(terms, self._scaled((0, 0, radius), drive.lift, (0, 0, 0)))
         if Clip.PECK in clips:  # as `poses.unbowed`
             sunk = self._scaled((0, 0, -TOES * radius), graph.math("SINE", drive.bow), perched)
             perched = self._pitched(sunk, drive.bow, (0, 0, -PERCH_DEPTH * radius))

@@ -18,6 +18,7 @@ from .shapes import shares
 # Of each clip that has more than one. Exporters and game engines are slow with many.
 SHAPES = {Clip.FLAP: LOOP, Clip.BANK: 3, Clip.LAND: 5, Clip.TAKE_OFF: 5, Clip.WALK: 4, Clip.STANCE: 4, Clip.PECK: 7}
 SHARED_SHAPES = SHAPES | {Clip.FLAP: LOOP // 2}  # for flocks that are too large for wings of their own
+GAIT_SHAPES = {Clip.WALK: 12, Clip.RUN: 12}  # for a model that only walks and runs
 UNSEEN = 1e-4  # a weight
 
 
@@ -53,20 +54,21 @@ def _shapes(
     body: Variant, drive: Drive, radius: float, counts: dict[Clip, int]
 ) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
     """Those that show, each with its name and its weights. The glide is the basis, and takes what is left."""
-    clips = dict(body.clips)
+    clips, counts = dict(body.clips), counts | GAIT_SHAPES if Clip.RUN in body.clips else counts
     weights: dict[Clip, np.ndarray] = {}
     offsets: dict[Clip, np.ndarray] = {}
     down = blending.grounding(drive, clips)
     terms = [term._replace(weight=term.weight * (1 - down)) for term in blending.flying(drive, clips)]
     if Clip.STAND in clips:
         terms += [Term(Clip.FLARE, blending.flaring(drive, clips) * (1 - down))]
-        perched = blending.perched(drive, clips, body.stand_seconds, body.stride)
+        perched = blending.perched(drive, clips, body.stand_seconds, body.strides)
         # As differences from standing, so that no weight is below 0, which an importer may not allow.
         added = [term for term in perched if term.clip not in (Clip.STAND, Clip.HANG)]
         perched += [Term(Clip.STAND, term.weight) for term in added]
         terms += [term._replace(weight=term.weight * down) for term in perched]
         stood = clips[Clip.STAND][0] - clips[Clip.GLIDE][0]
         offsets = {term.clip: stood for term in added}
+        clips[Clip.STAND] = clips[Clip.STAND] + (0, 0, drive.lift[len(drive.lift) // 2] * radius)
         clips[Clip.FLARE] = pitched(clips.get(Clip.FLARE, clips[Clip.GLIDE]), FLARE_ANGLE)
     for clip, weight, place in terms:
         if np.abs(weight).max() <= UNSEEN and clip != Clip.FLAP:

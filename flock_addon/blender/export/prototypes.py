@@ -14,8 +14,8 @@ from .cast import Cast
 from .playback import Shown
 from .shapes import posed
 
-BEATING, GLIDING, CLOSED, FLARING, LANDING, LEAVING, STANDING, HANGING, WALKING, PECKING = range(10)
-NAMES = ("Beat", "Glide", "Closed", "Flare", "Land", "TakeOff", "Stand", "Hang", "Walk", "Peck")
+BEATING, GLIDING, CLOSED, FLARING, LANDING, LEAVING, STANDING, HANGING, WALKING, PECKING, RUNNING = range(11)
+NAMES = ("Beat", "Glide", "Closed", "Flare", "Land", "TakeOff", "Stand", "Hang", "Walk", "Peck", "Run")
 FOLD_STEPS, WALK_STEPS, BOW_STEP = 4, 8, 0.08
 MOST_NUMBERS = 64
 
@@ -52,11 +52,13 @@ class Prototypes:
     def _doing(self, boids: Shown) -> tuple[np.ndarray, np.ndarray]:
         drive, bodies, few = boids.drive, self.cast.asset.variants, boids.loops % OTHER_LOOPS
         clips, fold = bodies[0].clips, np.rint((drive.settle - FLARED) * FOLD_STEPS)
-        steps = np.rint(drive.stride / np.array([body.stride for body in bodies])[boids.variants] * WALK_STEPS)
+        strides = np.array([body.strides for body in bodies])[boids.variants].T
+        steps, leaps = np.rint(drive.stride / strides * WALK_STEPS)
         sits, bow = fold >= FOLD_STEPS, np.rint(drive.bow / BOW_STEP)
         cases = [
             ((drive.hang > 0.5) & (fold >= FOLD_STEPS / 2) & (Clip.HANG in clips), HANGING, few),
             (sits & (bow > 0) & (Clip.PECK in clips), PECKING, bow),
+            (sits & (drive.gait > 1.5) & (Clip.RUN in clips), RUNNING, leaps % WALK_STEPS),
             (sits & (drive.gait > 0.5) & (Clip.WALK in clips), WALKING, steps % WALK_STEPS),
             (sits, STANDING, few),
             (fold > 0, np.where(drive.launch > 0.5, LEAVING, LANDING), fold),
@@ -73,8 +75,9 @@ class Prototypes:
         drive = [
             Drive(), Drive(stroke=cast.info.beat.least_stroke * self.wings), Drive(stroke=-1.0), Drive(settle=FLARED),
             Drive(settle=fold), Drive(settle=fold, launch=1.0), Drive(settle=FOLDED), Drive(settle=FOLDED, hang=1.0),
-            Drive(settle=FOLDED, gait=1.0, stride=body.stride * number / WALK_STEPS),
+            Drive(settle=FOLDED, gait=1.0, stride=body.strides[0] * number / WALK_STEPS),
             Drive(settle=FOLDED, bow=BOW_STEP * number),
+            Drive(settle=FOLDED, gait=2.0, stride=body.strides[1] * number / WALK_STEPS),
         ][kind]  # fmt: skip
         if is_idle:
             count, pace = len(body.clips[Clip.STAND]), sitting_pace(cast.info, body.stand_seconds, 1 + 0.1 * number)

@@ -24,7 +24,8 @@ def posed(body: Variant, drive: Drive, radius: float) -> np.ndarray:
     flare, down = blending.flaring(drive, clips), blending.grounding(drive, clips)[:, None, None]
     if Clip.FLARE in clips:
         shape += total([Term(Clip.FLARE, flare), Term(Clip.GLIDE, -flare)])
-    perched = total(blending.perched(drive, clips, body.stand_seconds, body.stride))
+    perched = total(blending.perched(drive, clips, body.stand_seconds, body.strides))
+    perched[..., 2] += (drive.lift * radius)[:, None]
     if Clip.PECK in clips:
         perched = unbowed(perched, drive.bow[:, None], radius)
     return (pitched(shape, flare[:, None] * FLARE_ANGLE) * (1 - down) + perched * down).astype(np.float32)

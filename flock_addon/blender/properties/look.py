@@ -3,7 +3,15 @@
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
+from bpy.props import (
+    BoolProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    IntVectorProperty,
+    PointerProperty,
+    StringProperty,
+)
 from bpy.types import Context, PropertyGroup
 
 from ..takes import followers, retiming
@@ -22,6 +30,11 @@ def show_followers(group: Any, context: Context) -> None:
 def _clip(name: str, use: str, named_for: str) -> Any:
     description = f"{use}. If empty, the model's clip named for {named_for}"
     return PointerProperty(type=bpy.types.Action, name=name, description=description)
+
+
+def _frames(name: str) -> Any:
+    description = f"The first and last frame of the {name} clip, for a model with one long take. 0 and 0 is automatic"
+    return IntVectorProperty(name=f"{name} Frames", description=description, size=2, options=set())
 
 
 class FlockLook(PropertyGroup):
@@ -107,7 +120,7 @@ class FlockLook(PropertyGroup):
     flap_clip: PointerProperty(
         type=bpy.types.Action,
         name="Flap",
-        description="A looping wingbeat. If empty, the model's clip named for flying, or else the one it is playing",
+        description="A looping wingbeat. If empty, the clip named for flying or swimming, or else the liveliest",
     )
     glide_clip: PointerProperty(
         type=bpy.types.Action,
@@ -127,8 +140,21 @@ class FlockLook(PropertyGroup):
     walk_clip: _clip(
         "Walk", "A loop of steps or a hop, played at the pace that keeps the feet still", "walking or hopping"
     )
+    run_clip: _clip("Run", "A loop of steps, for a walker that goes fast", "running")
     peck_clip: _clip("Peck", "Played down to where the head is lowest, and back", "pecking")
     hang_clip: _clip("Hang", "Looped while it hangs from a perch", "hanging")
+    flap_frames: _frames("Flap")
+    glide_frames: _frames("Glide")
+    sit_frames: _frames("Stand")
+    bank_left_frames: _frames("Bank Left")
+    bank_right_frames: _frames("Bank Right")
+    flare_frames: _frames("Flare")
+    land_frames: _frames("Land")
+    take_off_frames: _frames("Take Off")
+    walk_frames: _frames("Walk")
+    run_frames: _frames("Run")
+    peck_frames: _frames("Peck")
+    hang_frames: _frames("Hang")
     wing_speed: FloatProperty(
         name="Wing Speed",
         description="Multiplies the species' beats a second. Slower wings read more clearly and look larger",

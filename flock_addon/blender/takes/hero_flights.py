@@ -144,7 +144,8 @@ def _rest_of(boid: Flight | None, flown: Flight) -> Flight | None:
 
 def _with_wings(flight: Flight, kept: Moment | None, shot: Shot, index: int, loops: bool) -> Moment:
     flock = shot.flocks[index]
-    return Moment.stacked(moments(flight, np.arange(1), wingbeat_of(flock.species), None, kept, loops, flock.radius))
+    beat, strides = wingbeat_of(flock.species), np.ones((2, 1)) if flock.abilities.on_ground else None
+    return Moment.stacked(moments(flight, np.arange(1), beat, None, kept, loops, flock.radius, strides))
 
 
 def _led_into(rows: Moment, earlier: Moment) -> Moment:

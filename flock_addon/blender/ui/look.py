@@ -5,14 +5,14 @@ from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
-from bpy.types import Context, Event, Menu, Operator, Panel, UILayout
+from bpy.types import Context, Event, Menu, Object, Operator, Panel, UILayout
 
 from ...errors import FlockError
 from ...take import finish
 from .. import bake, manifest, roles
 from ..bake.baking import MOST_KEYED_BOIDS
 from ..creatures import id_passes
-from ..creatures.clips import CLASSIC_SLOTS, SLOTS
+from ..creatures.slots import slots_of, walks
 from ..export import exporting
 from ..export.formats import FORMATS
 from ..export.plan import Plan
@@ -141,12 +141,7 @@ class FLOCK_PT_creature(SidebarPanel, Panel):
             properties(layout, look, "source", *(() if is_classic else ("detail", "color_variation")), "material")
         else:
             properties(layout, look, "source", look.source.lower(), "forward_axis", "up_axis", "model_color_variation")
-            header, body = layout.panel("flock_clips", default_closed=True)
-            header.label(text="Clips")
-            if body:
-                properties(
-                    body, look, *(f"{slot}_clip" for slot in ("flap", *(CLASSIC_SLOTS if is_classic else SLOTS)))
-                )
+            _clips(layout, flock)
         layout.use_property_decorate = True
         properties(layout, look, "wing_speed", "gliding")
         if manifest.bake_of(flock):
@@ -156,6 +151,20 @@ class FLOCK_PT_creature(SidebarPanel, Panel):
             if manifest.stored(flock).count <= FEW:
                 properties(layout, context.window_manager.flock_preview, "show_markers")
             layout.operator("flock.update_look", icon="FILE_REFRESH")
+
+
+def _clips(layout: UILayout, flock: Object) -> None:
+    look, slots = flock.flock.look, list(slots_of(flock))
+    if not walks(flock) or look.flap_clip or any(look.flap_frames):
+        slots.insert(0, "flap")
+    header, body = layout.panel("flock_clips", default_closed=True)
+    header.label(text="Clips")
+    if body:
+        properties(body, look, *(f"{slot}_clip" for slot in slots))
+    header, body = layout.panel("flock_clip_frames", default_closed=True)
+    header.label(text="Clip Frames")
+    for slot in slots if body else ():
+        body.row(align=True).prop(look, f"{slot}_frames", text=look.bl_rna.properties[f"{slot}_clip"].name)
 
 
 class FLOCK_PT_export(SidebarPanel, Panel):
