@@ -128,6 +128,16 @@ def test_every_part_plays_the_flight_of_a_file_with_many_clips(form, suffix, nam
     assert np.abs(between(pieces, "Body", "Front")[:, 0]).max() < 0.01
 
 
+def test_parts_play_the_takes_that_an_fbx_import_left_unassigned():
+    model = zoo.build(zoo.flyer(), {"Idle": cycle(resting, 6), "Fly": BEAT}, "parts")
+    for part in (obj for obj in bpy.data.objects if obj.animation_data):
+        for track in list(part.animation_data.nla_tracks):
+            action = track.strips[0].action
+            action.name, action.use_fake_user = f"{part.name}|{track.name}|BaseLayer", True
+            part.animation_data.nla_tracks.remove(track)
+    assert_beats_cleanly(baked(model))
+
+
 @pytest.mark.parametrize("folding", [(0, 1.2), (1.2, 1.2), (1.2, 0)])
 def test_a_part_starts_from_rest_whichever_clip_it_shows(folding):
     model = zoo.build(zoo.flyer(), {"Fly": BEAT}, "parts")

@@ -5,6 +5,7 @@ from functools import cache, partial
 from bpy.types import Material, Mesh, Object
 
 from .. import manifest
+from ..creatures import texture_space
 from ..creatures.asset import CreatureAsset
 from ..creatures.material import COPY_OF, STAND_IN, id_copy, set_variation, varied_copy
 from ..pending import PendingData
@@ -25,12 +26,14 @@ def keep_swapped(flock: Object, asset: CreatureAsset, is_noted: bool = True) -> 
 
 
 def vary(flock: Object, asset: CreatureAsset, pending: PendingData) -> None:
-    """Gives each boid of the artist's model a colour of its own, if that is wanted."""
+    """Gives each boid of the artist's model a colour of its own, if that is wanted, and pins its textures."""
     look, copy_of = flock.flock.look, cache(partial(varied_copy, pending=pending))
     for mesh in (body.mesh for body in asset.bodies if look.source != "BUILT_IN" and look.model_color_variation):
         set_variation(mesh, look.model_color_variation)
         for slot, own in enumerate(mesh.materials):
             mesh.materials[slot] = own and copy_of(own)
+    for body in asset.bodies:
+        texture_space.pin(body.mesh, pending)
 
 
 def write_ids(asset: CreatureAsset, pending: PendingData) -> None:

@@ -107,9 +107,11 @@ def _side_of_body(model: Figure, axes: list[np.ndarray], back: np.ndarray, up: n
     level = np.abs(np.array(sides)[:, 2]) < LEVEL
     if level.any() and errors[level].min() < (0.002 + 3 * errors.min() if errors.min() < 0.002 else np.inf):
         errors = np.where(level, errors, np.inf)
+    # A pose is never quite symmetrical, so an axis that it was built along beats a line that mirrors it a bit better.
+    is_axis = np.abs(np.array(sides) @ np.transpose(axes)).max(axis=1) > SAME_AXIS
     widths = np.sqrt([side @ model.spread @ side for side in sides])
-    best = sides[int((errors + 0.03 * widths + 0.004 * np.abs(np.array(sides) @ back)).argmin())]
-    return _snapped(best, _distinct(axes, up), SAME_AXIS if errors.min() < 0.002 else NEAR_AXIS)
+    scores = np.where(is_axis, errors, 2 * errors + 0.001) + 0.03 * widths + 0.004 * np.abs(np.array(sides) @ back)
+    return _snapped(sides[int(scores.argmin())], _distinct(axes, up), SAME_AXIS if errors.min() < 0.002 else NEAR_AXIS)
 
 
 def _possible_sides(model: Figure, axes: list[np.ndarray], up: np.ndarray | None) -> list[np.ndarray]:

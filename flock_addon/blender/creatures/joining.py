@@ -9,6 +9,7 @@ import numpy as np
 from bpy.types import Mesh, Object
 
 from ..pending import PendingData
+from . import texture_space
 
 Part = tuple[Object, Mesh, np.ndarray]  # with its world matrix
 
@@ -22,6 +23,8 @@ def join_into(joined: Mesh, parts: Iterable[Part], pending: PendingData) -> None
         own = [material and material.original for material in own]
         materials += [material for material in dict.fromkeys(own) if material not in materials]
         part = pending.add(bpy.data.meshes.new_from_object(obj))
+        if any(map(texture_space.is_needed_by, own)):
+            texture_space.store(part, obj)
         if np.linalg.det(matrix[:3, :3]) < 0:
             part.flip_normals()
         # The parts' UV maps may be named differently, and a material that names none uses the one for rendering.

@@ -35,7 +35,7 @@ def _placement_resets(part: Object, keyed: list[list[FCurve]]) -> list[Callable[
     for path in {curve.data_path for clip in keyed for curve in clip if curve.data_path.endswith(PLACEMENTS)}:
         if path not in part.bl_rna.properties:
             continue
-        now, default = np.array(getattr(part, path)[:]), np.array(part.bl_rna.properties[path].default_array[:])  # type: ignore[attr-defined]
+        now, default = np.array(getattr(part, path)[:]), np.array(part.bl_rna.properties[path].default_array[:])
         plays = [_played(curves, now) for clip in keyed if (curves := [c for c in clip if c.data_path == path])]
         if path == "rotation_quaternion":
             rest = _rest_turn(plays, now)

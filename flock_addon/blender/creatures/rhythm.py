@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .root_motion import centred, rotations_onto
+from .root_motion import centred, steadying
 
 Shapes = Callable[[np.ndarray], np.ndarray]  # on these frames
 
@@ -86,7 +86,7 @@ def _cycles(shapes: Shapes, start: float, end: float, must_repeat: bool = False)
 def _track(shapes: np.ndarray) -> np.ndarray:
     """A few numbers for each shape, which differ as much as the poses do, wherever the model is and faces."""
     shapes = centred(shapes) / np.ptp(shapes, axis=1).max()
-    poses = shapes @ rotations_onto(shapes, shapes[0])
+    poses = shapes @ steadying(shapes)
     moves = (poses if motion(poses) > STILL else shapes).reshape(len(shapes), -1)  # it may only rock
     moves = (moves - moves.mean(axis=0)) / np.sqrt(shapes.shape[1])
     powers, directions = np.linalg.eigh(moves @ moves.T)
@@ -112,6 +112,7 @@ def _repeating(track: np.ndarray, speeds: np.ndarray) -> list[tuple[float, float
         variance = (squares[at + lag] - squares[at]) / lag - (((sums[at + lag] - sums[at]) / lag) ** 2).sum(axis=1)
         errors[row, at] = (changes[at + overlap] - changes[at]) / overlap / np.maximum(variance, 1e-12)
         paces[row, at] = (ways[at + lag] - ways[at]) / lag
+        errors[row, at[ways[at + overlap] - ways[at] < 0.6 * overlap * paces[row, at]]] = np.inf  # only a lull repeats
     errors[paces < RESTING * speeds.max()] = np.inf
     before, error, after = errors[:-2], errors[1:-1], errors[2:]
     rows, starts = np.nonzero((before > error) & (error <= after) & (error < 1))
@@ -119,7 +120,8 @@ def _repeating(track: np.ndarray, speeds: np.ndarray) -> list[tuple[float, float
     before, after = np.where(np.isfinite(before + after), [before, after], error + 1)
     shift = (before - after) / (2 * (before - 2 * error + after))  # to the bottom of a parabola through the three
     error, periods = np.maximum(error - (before - after) * shift / 4, 0), lags[rows + 1] + shift
-    spans, is_left = [], error < REPEATS
+    spans: list[tuple[float, float, float]] = []
+    is_left = error < REPEATS
     while is_left.any() and len(spans) < 4:
         lively = is_left & (pace >= 0.8 * pace[is_left].max())
         shortest = np.flatnonzero(lively & (periods < 1.4 * periods[lively].min()))
@@ -141,6 +143,12 @@ def _single(track: np.ndarray, speeds: np.ndarray) -> tuple[float, float, float]
     steps = np.diff(track, axis=0)
     is_smooth = np.linalg.norm(steps[starts] - steps[ends - 1], axis=1) < 0.8 * paces  # where its ends would join
     best = (scores * (1 + 2 * is_smooth)).argmax()
+    if best:  # the beat may still be wrapped in the opening and the folding of the wings
+        is_inner = (
+            is_smooth & (starts >= starts[best]) & (ends <= ends[best]) & (ends - starts < 0.7 * (ends - starts)[best])
+        )
+        inner = (scores * is_inner).argmax()
+        best = inner if is_inner[inner] and scores[inner] > 0.2 * scores[best] else best
     return float(starts[best]), float(ends[best]), float(paces[best])
 
 
