@@ -86,6 +86,16 @@ def test_its_stride_goes_on_across_the_seam_of_a_loop():
     assert steps.max() < 2 * np.median(steps)
 
 
+def test_a_lock_keeps_every_step():
+    flock = herd(FILES["named"])
+    flock.flock.settings.speed, settings = 1.2, bpy.context.scene.flock
+    bpy.ops.flock.bake()
+    before = shown(range(1, 9))
+    settings.use_lock, settings.lock_frame, flock.flock.settings.speed = True, 8, 3
+    bpy.ops.flock.bake()
+    np.testing.assert_equal(shown(range(1, 9)), before)
+
+
 def test_a_built_in_creature_walks_on_its_feet():
     herd(None)
     write(journey(), "KEYFRAMES")

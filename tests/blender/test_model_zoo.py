@@ -104,6 +104,7 @@ def test_a_cycle_has_the_period_of_the_motion_whatever_surrounds_it(period, beat
 WAYS = {
     "a circle": lambda t: {"Way": (9 * np.cos(zoo.TAU * t), 9 * np.sin(zoo.TAU * t), 0), "Body": (0, 0, zoo.TAU * t)},
     "a banked curve": lambda t: {"Way": (5 * t * t, -9 * t, t), "Body": (0, 0.5 * t * (1 - t), 1.5 * t * t)},
+    "a loop": lambda t: {"Way": (0, np.sin(zoo.TAU * t), np.cos(zoo.TAU * t)), "Body": (zoo.TAU * t, 0, 0)},
     "a slalom": lambda t: {"Way": (np.sin(zoo.TAU * t), -9 * t, 0), "Body": (0, 0, 0.5 * np.sin(zoo.TAU * t))},
 }
 

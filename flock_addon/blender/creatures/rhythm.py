@@ -125,7 +125,8 @@ def _repeating(track: np.ndarray, speeds: np.ndarray) -> list[tuple[float, float
     while is_left.any() and len(spans) < 4:
         lively = is_left & (pace >= 0.8 * pace[is_left].max())
         shortest = np.flatnonzero(lively & (periods < 1.4 * periods[lively].min()))
-        best = shortest[np.round(error[shortest], 3).argmin()]
+        cleanest = shortest[error[shortest] <= error[shortest].min() + 0.002]
+        best = cleanest[starts[cleanest].argmin()]
         spans.append((float(starts[best]), float(min(starts[best] + periods[best], count)), float(pace[best])))
         is_left &= pace < 0.75 * pace[best]
     return spans

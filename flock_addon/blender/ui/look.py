@@ -164,7 +164,10 @@ def _clips(layout: UILayout, flock: Object) -> None:
     header, body = layout.panel("flock_clip_frames", default_closed=True)
     header.label(text="Clip Frames")
     for slot in slots if body else ():
-        body.row(align=True).prop(look, f"{slot}_frames", text=look.bl_rna.properties[f"{slot}_clip"].name)
+        split = body.split(factor=0.4)
+        split.alignment, split.use_property_split = "RIGHT", False
+        split.label(text=look.bl_rna.properties[f"{slot}_clip"].name)
+        split.row(align=True).prop(look, f"{slot}_frames", text="")
 
 
 class FLOCK_PT_export(SidebarPanel, Panel):
