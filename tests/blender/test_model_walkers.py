@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 import zoo
-from baked_scenes import METHODS, add_flock, circling_flight, level_flight, look_down, seen, write
+from baked_scenes import add_flock, circling_flight, level_flight, look_down, seen, write
 from zoo import cycle, looking, stepping, take
 
 IDLE, WALK, RUN = cycle(looking, 24), cycle(stepping(0.3), 24), cycle(stepping(0.6, tail=1.5), 12)
@@ -47,7 +47,7 @@ def doing(pieces):
     return "runs" if tail[:, 2].mean() > 0 else "walks"
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", ["KEYFRAMES", pytest.param("INSTANCES", marks=pytest.mark.long)])
 @pytest.mark.parametrize("file", FILES)
 def test_it_walks_runs_and_stands_as_its_speed_asks(file, method):
     herd(FILES[file])

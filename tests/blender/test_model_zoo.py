@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from zoo import ANIMALS, cycle, flapping, resting, take
 
+LONG = pytest.mark.long
 FORMS = ["rig", "parts", "keys"]
 FRAMES = 1 + np.arange(48) / 2
 BEAT = cycle(flapping(), 12)
@@ -45,7 +46,7 @@ def assert_beats_cleanly(pieces):
 @pytest.mark.parametrize(
     ("name", "suffix"),
     [(name, None) for name in ANIMALS]
-    + [pytest.param(name, suffix, marks=pytest.mark.long) for name in ANIMALS for suffix in ("glb", "fbx")],
+    + [pytest.param(name, suffix, marks=LONG) for name in ANIMALS for suffix in ("glb", "fbx")],
 )
 def test_an_animal_is_upright_and_nose_first(name, suffix, tmp_path):
     (movement, pieces, motion), number = ANIMALS[name], list(ANIMALS).index(name) + (suffix == "fbx")
@@ -109,7 +110,9 @@ WAYS = {
 }
 
 
-@pytest.mark.parametrize(("form", "beats"), [("rig", 1), ("parts", 4), ("keys", 2)])
+@pytest.mark.parametrize(
+    ("form", "beats"), [("rig", 1), pytest.param("parts", 4, marks=LONG), pytest.param("keys", 2, marks=LONG)]
+)
 @pytest.mark.parametrize("way", WAYS)
 def test_root_motion_is_taken_out(way, form, beats):
     clip = [pose | WAYS[way](at / 24 / beats) for at, pose in enumerate(cycle(flapping(), 24, beats))]
@@ -119,7 +122,10 @@ def test_root_motion_is_taken_out(way, form, beats):
 
 
 @pytest.mark.parametrize("names", [("Death", "Idle", "Fly_Start", "Fly"), ("A", "B", "C", "D")])
-@pytest.mark.parametrize(("form", "suffix"), [("parts", None), ("parts", "glb"), ("rig", "fbx"), ("keys", "glb")])
+@pytest.mark.parametrize(
+    ("form", "suffix"),
+    [("parts", None), ("rig", "fbx"), *(pytest.param(form, "glb", marks=LONG) for form in ("parts", "keys"))],
+)
 def test_every_part_plays_the_flight_of_a_file_with_many_clips(form, suffix, names, tmp_path):
     clips = [LANDING, cycle(resting, 12), cycle(flapping(0.2), 12), BEAT]
     model = zoo.build(zoo.flyer(), dict(zip(names, clips, strict=True)), form)
