@@ -78,11 +78,14 @@ solver-tests-%:
 blender-tests-%:
 	.venvs/$*/bin/python -m pytest -q -p no:cacheprovider -m "$(MARKED)" tests/blender
 
-lint: .venvs/lint/ready
+lint: .venvs/lint/ready build/stubs
 	.venvs/lint/bin/ruff check .
 	.venvs/lint/bin/ruff format --check .
 	.venvs/lint/bin/mypy
 	.venvs/lint/bin/lint-imports --no-cache --no-logo
+
+build/stubs: scripts/type_stubs.py $(shell find flock_addon/shot flock_addon/blender -name '*.py') | .venvs/lint/ready .venvs/5.2/ready
+	.venvs/5.2/bin/python -m scripts.type_stubs .venvs/lint/lib/python$(python-lint)/site-packages/bpy-stubs $@
 
 zip: $(ready)
 	$(python) -m scripts.build_zip dist

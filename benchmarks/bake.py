@@ -72,7 +72,7 @@ def bare_objects(flight: Any) -> Any:
     """The baseline: a scene of objects that share a mesh, with location and rotation keys alone."""
     import bpy
 
-    versions, keys = (importlib.import_module(f"{MODULE}.blender.{name}") for name in ("versions", "bake.keys"))
+    versions, keys = (importlib.import_module(f"{MODULE}.blender.{name}") for name in ("versions", "keys"))
     bpy.ops.mesh.primitive_uv_sphere_add()
     mesh, frames, scene = bpy.context.object.data, 1 + np.arange(FRAMES), bpy.data.scenes.new("Bare")
     bpy.data.objects.remove(bpy.context.object)

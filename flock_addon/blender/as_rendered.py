@@ -39,20 +39,24 @@ def as_rendered(scene: Scene, objects: list[Object]) -> Iterator[None]:
 
 
 def differences(scene: Scene, objects: list[Object]) -> list[Difference]:
-    settings = [own for obj in objects if not _is_proxy(obj) for own in _render_settings(scene, obj)]
+    settings = [setting for obj in objects if not _is_proxy(obj) for setting in _render_settings(scene, obj)]
     for block in {block for obj in objects for block in instanced_by(obj) if isinstance(block, Collection)}:
         shown = set(block.all_objects) - unrendered_in(block)
-        holders = (own for own in (block, *block.children_recursive) if not shown.isdisjoint(own.all_objects))
-        settings += [(own, "hide_viewport", False) for own in (*shown, *holders)]
+        holders = (
+            collection
+            for collection in (block, *block.children_recursive)
+            if not shown.isdisjoint(collection.all_objects)
+        )
+        settings += [(part, "hide_viewport", False) for part in (*shown, *holders)]
     return [(owner, name, value) for owner, name, value in settings if getattr(owner, name) != value]
 
 
 def unrendered_in(collection: Collection) -> set[Object]:
     """What its instances leave out. If that would be everything, it is a set of proxies and all of it counts."""
 
-    def rendered(own: Collection) -> set[Object]:
-        children = (child for child in own.children if not child.hide_render or child.flock.is_obstacle)
-        kept = {obj for obj in own.objects if not obj.hide_render or own.flock.is_obstacle}
+    def rendered(collection: Collection) -> set[Object]:
+        children = (child for child in collection.children if not child.hide_render or child.flock.is_obstacle)
+        kept = {obj for obj in collection.objects if not obj.hide_render or collection.flock.is_obstacle}
         return kept.union(*map(rendered, children))
 
     shown = rendered(collection)
@@ -65,7 +69,7 @@ def viewport_warnings(scene: Scene, objects: list[Object], is_simplified: bool =
     for obj in (obj for obj in objects if obj.modifiers and not _is_proxy(obj)):
         if any(node.bl_idname == "GeometryNodeIsViewport" and node.outputs[0].is_linked for node in nodes_of(obj)):
             found.append(f"'{obj.name}' has an Is Viewport node, and was read as the viewport shows it")
-        if any(_render_levels(scene, own) > cap for own in obj.modifiers):
+        if any(_render_levels(scene, modifier) > cap for modifier in obj.modifiers):
             found.append(f"'{obj.name}' was read with less subdivision than it renders with, because of Simplify")
     return found
 

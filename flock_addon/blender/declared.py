@@ -8,6 +8,7 @@ import numpy as np
 from bpy import props
 from bpy.types import Context, PropertyGroup
 
+from ..shot.flocks import DEFAULT_SPECIES
 from ..shot.kinds import Choice, Keyable, Moves, Number, Switch, Vector
 from ..shot.settings import BY_SPECIES, REQUIRED, Setting, settings_of
 from ..shot.species import SPECIES
@@ -21,14 +22,12 @@ UNITS: dict[str, dict[str, Any]] = {
     "°/s": {"subtype": "ANGLE", "precision": 0, "step": 100},
 }
 LENGTHS = ("m", "m/s")
-# A stored take's digests leave out what is at a property's default, so those defaults never change.
-FIRST_DEFAULTS = SPECIES["bat"].settings | SPECIES["bat"].formerly
 
 
 def declares(section: type, skip: Iterable[str] = (), **updates: Callable[..., None]) -> Callable[[type], type]:
     """Gives a property group a property for each plain setting of a section, but for those its object holds."""
 
-    def decorate(group: type) -> type:
+    def decorate(group: Any) -> type:
         group.declared, group.optional = {}, []
         for name, setting in settings_of(section).items():
             if name not in (*skip, "location", "size") and (built := _property(name, setting, updates.get(name))):
@@ -46,11 +45,9 @@ def declares(section: type, skip: Iterable[str] = (), **updates: Callable[..., N
 def _property(name: str, setting: Setting, update: Callable[..., None] | None) -> Any:
     keyable = isinstance(setting.kind, Keyable)
     kind = setting.kind.inner if isinstance(setting.kind, Keyable) else setting.kind
-    default: Any = FIRST_DEFAULTS[name] if setting.default is BY_SPECIES else setting.default
+    default: Any = SPECIES[DEFAULT_SPECIES].settings[name] if setting.default is BY_SPECIES else setting.default
     if default is REQUIRED:
         return None
-    if setting.formerly is not None:
-        default = setting.formerly  # whatever is added now has its value set
     common: dict[str, Any] = {
         "name": setting.label,
         "description": setting.help,
@@ -109,7 +106,7 @@ def _unit(setting: Setting) -> str:
     return getattr(getattr(setting.kind, "inner", setting.kind), "unit", "")
 
 
-def read_values(group: PropertyGroup, metres: float, keyable: bool) -> dict[str, Any]:
+def read_values(group: Any, metres: float, keyable: bool) -> dict[str, Any]:
     """The settings that can be keyed, or those that cannot."""
     data = {}
     for name, setting in group.declared.items():
@@ -122,12 +119,11 @@ def read_values(group: PropertyGroup, metres: float, keyable: bool) -> dict[str,
                 value = tidy(np.array(value) * _factor(_unit(setting), metres), 6).tolist()
             data[name] = value
         elif keyable:  # a key or a driver may set it on a later frame, and every sample needs a value
-            species = SPECIES[group.species]
-            data[name] = (species.settings | species.formerly)[name]
+            data[name] = SPECIES[group.species].settings[name]
     return data
 
 
-def property_value(group: PropertyGroup, name: str, value: Any, metres: float) -> Any:
+def property_value(group: Any, name: str, value: Any, metres: float) -> Any:
     """A setting's value as the property holds it."""
     if isinstance(value, str) or group.bl_rna.properties[name].type != "FLOAT":
         return value

@@ -9,6 +9,8 @@ from typing import Any
 import bpy
 from bpy.types import ID, Collection, Key, Object, Scene
 
+from ..errors import FlockError
+
 MANIFEST = "flock_bake"
 SCENE_BAKES = "flock_bakes"
 MEMBER = "flock_member"
@@ -74,10 +76,21 @@ def bake_of(flock: Object) -> Collection | None:
     return collection if collection and collection.get(MANIFEST) and owner_of(collection) == flock else None
 
 
+def required_bake(flock: Object) -> Collection:
+    if not (collection := bake_of(flock)):
+        raise FlockError(f"{flock.name!r} has no bake; press Bake first")
+    return collection
+
+
+def baked_by(flock: Object) -> Object:
+    """The flock whose settings its bake was made with: itself, or the library's."""
+    return owner_of(required_bake(flock)) or flock
+
+
 def _bake_of_override(flock: Object) -> Collection | None:
     """The flock may have been made local since."""
-    own = (c for c in bpy.data.collections if c.get(MANIFEST) and not c.override_library and owner_of(c) == flock)
-    return next((c for c in own if c.flock.bake.collection == c), None)
+    local = (c for c in bpy.data.collections if c.get(MANIFEST) and not c.override_library and owner_of(c) == flock)
+    return next((c for c in local if c.flock.bake.collection == c), None)
 
 
 def library_bake(flock: Object) -> Collection | None:
@@ -90,8 +103,8 @@ def library_bake(flock: Object) -> Collection | None:
     return collection if first == flock and owner_of(collection) == linked else None
 
 
-def stored(flock: Object) -> Any:
-    """The FlockBake that describes its bake.
+def stored(flock: Object) -> "bpy.types.FlockBake":
+    """What describes its bake.
 
     An override keeps only values that differ from the library's, so there it is on the bake's collection.
     """

@@ -54,5 +54,8 @@ def group_weights(obj: Object, mesh: Any, name: str) -> np.ndarray:
     if attribute and (attribute.domain, attribute.data_type) == ("POINT", "FLOAT") and len(attribute.data):
         attribute.data.foreach_get("value", weights)
     elif (index := obj.vertex_groups.find(name)) >= 0:
-        weights[:] = [sum(own.weight for own in vertex.groups if own.group == index) for vertex in mesh.vertices]
+        weights[:] = [
+            sum(membership.weight for membership in vertex.groups if membership.group == index)
+            for vertex in mesh.vertices
+        ]
     return weights

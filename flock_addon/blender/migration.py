@@ -1,35 +1,68 @@
-"""Bringing what an earlier release stored in a .blend file up to date. No frame of a bake changes."""
+"""Bringing what an earlier release stored in a .blend file up to date, once. No frame of a bake changes.
+
+A take's digests leave out what is at its default. So to change a property's default, add a step here.
+"""
+
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from bpy.types import Collection, Object, Scene
 
 from ..errors import FlockError
-from . import manifest
+from . import manifest, roles
 from .bake import as_baked, edited_keys, homes, lock
 from .bake.baked import read_bake
 from .bake.retiming import played_timing
-from .roles import heroes_of
+from .declared import property_value
+from .takes import record
+from .takes.changes import scene_digests
+from .takes.digests import Digests
+from .units import metres_per_unit
+
+# Of settings version 1: the properties' defaults, and what a species gave for a setting that was never set.
+DEFAULTS_1 = {("FlockSettings", "speed"): 8.0, ("FlockSettings", "avoids_flocks"): False}
+SPECIES_1: dict[str, dict[str, Any]] = {"bat": {"speed": 8.0}, "pigeon": {"speed": 13.0, "spacing": 3.0}}
 
 
 def upgrade(scene: Scene) -> None:
     for bake in manifest.bakes_in(scene):
-        if flock := manifest.owner_of(bake):
+        if "replaced" not in bake[manifest.MANIFEST] and (flock := manifest.owner_of(bake)):
             _upgrade_bake(flock, bake)
+    if flocks := [flock for flock in roles.flown_flocks(scene) if flock.flock.version == 1]:
+        _upgrade_settings(scene, flocks)
     if manifest.is_local(scene):
         _upgrade_lock(scene)
+
+
+def _upgrade_settings(scene: Scene, flocks: list[Object]) -> None:
+    """They keep the values that they had, and a take that was up to date still is."""
+    before = [scene_digests(scene, Digests(defaults))["flocks"] for defaults in (DEFAULTS_1, {})]
+    for flock in flocks:
+        settings, look = flock.flock.settings, flock.flock.look
+        for name, value in (SPECIES_1.get(settings.species, {}) | {"avoids_flocks": False}).items():
+            if not settings.is_property_set(name):
+                setattr(settings, name, property_value(settings, name, value, metres_per_unit(scene)))
+        if 0 < manifest.stored(flock).version < 3 and not look.is_property_set("forward_axis"):
+            look.forward_axis = "NEG_Y"
+        flock.flock.version = roles.SETTINGS_VERSION
+    after = scene_digests(scene)["flocks"]
+    for flock in lock.baked_flocks(scene):
+        taken = record.read(flock)
+        if taken and taken.digests.get("flocks") in before and manifest.is_local(manifest.required_bake(flock)):
+            record.store(flock, replace(taken, digests=taken.digests | {"flocks": after}))
 
 
 def _upgrade_bake(flock: Object, bake: Collection) -> None:
     """From format 3 or older."""
     if not isinstance(home := bake.get(homes.PUT_IN, ""), str):
         bake[homes.PUT_IN] = home.name if home else ""
-    if "replaced" in bake[manifest.MANIFEST]:
-        return
     try:
         baked = read_bake(flock)
     except FlockError:
         return
-    heroes = (hero for scene in flock.users_scene for hero in heroes_of(scene, flock))
+    manifest.stored(flock).first_id = baked.first_id
+    heroes = (hero for scene in flock.users_scene for hero in roles.heroes_of(scene, flock))
     manifest.set_replaced(bake, {hero.flock.hero.index for hero in heroes})
     for boid in () if baked.chunks else baked.objects.values():
         if boid.animation_data and boid.animation_data.action and not as_baked.has_note(boid.animation_data.action):

@@ -23,14 +23,14 @@ def match_groups(blocks: Iterable[ID]) -> None:
     """A group exists only once it has been read, and Blender 5 forgets the changes in one that the library lacks."""
     for block in blocks:
         override = block.override_library
-        is_ours = override and not block.library and hasattr(type(block), "flock")
-        if is_ours and _made_in_both(block, override.reference, "flock"):
+        is_ours = not block.library and hasattr(type(block), "flock")
+        if override and is_ours and _made_in_both(block, override.reference, "flock"):
             override.operations_update()
 
 
 def _made_in_both(ours: Any, theirs: Any, name: str) -> bool:
     """Returns whether either lacked something."""
-    present = [own.is_property_set(name, ghost=False) for own in (ours, theirs)]
+    present = [block.is_property_set(name, ghost=False) for block in (ours, theirs)]
     if not any(present):
         return False
     ours, theirs = getattr(ours, name), getattr(theirs, name)

@@ -1,8 +1,10 @@
 """Adding the extension to Blender, and taking it away."""
 
+from typing import Any
+
 import bpy
 
-from . import appending, upkeep
+from . import appending, revisions, upkeep
 from .overridable import allow_overrides, overridable
 from .properties import look, objects, preview, scene, tuning
 from .takes import other_blenders, retiming, watch
@@ -27,11 +29,11 @@ from .ui import tuning as tuning_ui
 
 # Each may have CLASSES, and `register` with `unregister`. A panel comes after its parent.
 MODULES = [
-    look, tuning, objects, preview, scene,
+    revisions, look, tuning, objects, preview, scene,
     building, slices, baking, shot_files, presets, panels, species, seats, direction, look_ui, menus, takes,
     take_panels, preview_panels, tuning_ui, auditions, watch, retiming, other_blenders, appending, upkeep,
 ]  # fmt: skip
-OWNERS = {
+OWNERS: dict[Any, type] = {
     bpy.types.Object: objects.FlockObject,
     bpy.types.Collection: objects.FlockCollection,
     bpy.types.Scene: scene.FlockScene,

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import bpy
 from bpy.types import Collection, Context, Object, PropertyGroup, Scene
 
-SETTINGS_VERSION = 1
+SETTINGS_VERSION = 2
 
 
 def in_order(objects: list[Object]) -> list[Object]:
@@ -47,7 +47,7 @@ def winds(scene: Scene) -> list[Object]:
 
 
 def is_wind(obj: Object) -> bool:
-    return bool(obj.field) and obj.field.type in ("WIND", "VORTEX", "TURBULENCE")
+    return obj.field is not None and obj.field.type in ("WIND", "VORTEX", "TURBULENCE")
 
 
 def obstacle_collections(scene: Scene) -> list[Collection]:
@@ -66,7 +66,7 @@ def cameras(scene: Scene) -> list[tuple[Object, float, float]]:
     cuts = [cut for at, cut in enumerate(marked) if not at or cut.camera != marked[at - 1].camera]
     frames = [-math.inf, *(cut.frame for cut in cuts[1:]), math.inf]
     shots = zip([cut.camera for cut in cuts] or [scene.camera], frames, frames[1:], strict=False)
-    return [shot for shot in shots if shot[0]]
+    return [(camera, start, end) for camera, start, end in shots if camera]
 
 
 def active_flock(context: Context) -> Object | None:

@@ -17,10 +17,10 @@ class Simulated(NamedTuple):
 def simulations_in(scene: Scene, objects: list[Object]) -> list[Simulated]:
     found, world = [], scene.rigidbody_world
     for obj in objects:
-        caches = [own.point_cache for own in obj.modifiers if own.type in ("CLOTH", "SOFT_BODY")]
+        caches = [modifier.point_cache for modifier in obj.modifiers if modifier.type in ("CLOTH", "SOFT_BODY")]
         if world and world.enabled and obj.rigid_body and obj.rigid_body.type == "ACTIVE":
             caches.append(world.point_cache)
-        found += [Simulated(obj, own.frame_start, own.frame_end, own.is_baked) for own in caches]
+        found += [Simulated(obj, cache.frame_start, cache.frame_end, cache.is_baked) for cache in caches]
         for system in obj.particle_systems:
             if system.settings.type == "EMITTER" and system.settings.render_type in ("OBJECT", "COLLECTION"):
                 found.append(Simulated(obj, scene.frame_start, scene.frame_end, system.point_cache.is_baked))
@@ -31,5 +31,9 @@ def simulations_in(scene: Scene, objects: list[Object]) -> list[Simulated]:
 
 def run_up(simulations: list[Simulated], frame: float) -> list[int]:
     """The frames to play first, so that they have run up to this one."""
-    spans = (range(own.start, min(own.end + 1, int(frame))) for own in simulations if not own.is_baked)
+    spans = (
+        range(simulation.start, min(simulation.end + 1, int(frame)))
+        for simulation in simulations
+        if not simulation.is_baked
+    )
     return sorted(set().union(*spans))

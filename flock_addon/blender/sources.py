@@ -17,7 +17,7 @@ def with_sources(objects: Iterable[Object]) -> list[Object]:
     found: dict[Any, None] = dict.fromkeys(objects)
     blocks = list(found)
     for block in blocks:
-        fresh = dict.fromkeys(own for own in _sources_of(block) if own is not None and own not in found)
+        fresh = dict.fromkeys(source for source in _sources_of(block) if source is not None and source not in found)
         found |= fresh
         blocks += fresh
     return [block for block in blocks if isinstance(block, Object)]
@@ -35,15 +35,19 @@ def _sources_of(block: ID) -> list[Any]:
 
 def links_of(obj: Object) -> list[Link]:
     """The pointers in its modifiers, constraints and drivers."""
-    constraints = [own for owner in (obj, *(obj.pose.bones if obj.pose else ())) for own in owner.constraints]
+    constraints = [
+        constraint for owner in (obj, *(obj.pose.bones if obj.pose else ())) for constraint in owner.constraints
+    ]
     owners: list[Any] = [
         *obj.modifiers,
         *constraints,
-        *(target for own in constraints for target in getattr(own, "targets", ())),
+        *(target for constraint in constraints for target in getattr(constraint, "targets", ())),
     ]
     owners += [obj.data] if obj.type in ("CURVE", "FONT") else []
-    drivers = [curve for own in animated_parts(obj) if own.animation_data for curve in own.animation_data.drivers]
-    targets = [(target, "id") for curve in drivers for own in curve.driver.variables for target in own.targets]
+    drivers = [curve for part in animated_parts(obj) if part.animation_data for curve in part.animation_data.drivers]
+    targets = [
+        (target, "id") for curve in drivers for variable in curve.driver.variables for target in variable.targets
+    ]
     return [(owner, name) for owner in owners for name in _pointer_names(owner.__class__)] + targets
 
 
@@ -55,8 +59,10 @@ def animated_parts(obj: Object) -> list[Any]:
 
 @cache
 def _pointer_names(kind: Any) -> list[str]:
-    pointers = (own for own in kind.bl_rna.properties if own.type == "POINTER" and not own.is_readonly)
-    return [own.identifier for own in pointers if own.fixed_type.identifier in ("Object", "Collection", "NodeTree")]
+    pointers = (about for about in kind.bl_rna.properties if about.type == "POINTER" and not about.is_readonly)
+    return [
+        about.identifier for about in pointers if about.fixed_type.identifier in ("Object", "Collection", "NodeTree")
+    ]
 
 
 def instanced_by(obj: Object) -> list[Object | Collection]:
@@ -77,9 +83,11 @@ def contents_of(blocks: Iterable[Object | Collection]) -> tuple[list[Object], li
     known = set(found)
     for block in found:
         inside = instanced_by(block) if isinstance(block, Object) else [*block.objects, *block.children]
-        found += [own for own in dict.fromkeys(inside) if own not in known]
+        found += [inner for inner in dict.fromkeys(inside) if inner not in known]
         known.update(inside)
-    return [own for own in found if isinstance(own, Object)], [own for own in found if isinstance(own, Collection)]
+    return [block for block in found if isinstance(block, Object)], [
+        block for block in found if isinstance(block, Collection)
+    ]
 
 
 def _makes_instances(node: Any) -> bool:
@@ -94,9 +102,11 @@ def nodes_of(obj: Object) -> Iterator[Any]:
 
 
 def _trees_of(obj: Object) -> list[NodeTree]:
-    trees = [own.node_group for own in obj.modifiers if own.type == "NODES" and own.node_group]
+    trees = [modifier.node_group for modifier in obj.modifiers if modifier.type == "NODES" and modifier.node_group]
     for tree in trees:
-        trees += [own for own in {getattr(node, "node_tree", None) for node in tree.nodes} if own and own not in trees]
+        trees += [
+            group for group in {getattr(node, "node_tree", None) for node in tree.nodes} if group and group not in trees
+        ]
     return trees
 
 
@@ -107,5 +117,5 @@ def _named_in(tree: NodeTree) -> list[Any]:
 
 
 def _node_inputs(obj: Object) -> list[ID]:
-    values = (value for own in obj.modifiers if own.type == "NODES" for value in versions.inputs_of(own))
+    values = (value for modifier in obj.modifiers if modifier.type == "NODES" for value in versions.inputs_of(modifier))
     return [value for value in values if isinstance(value, bpy.types.ID)]

@@ -8,7 +8,6 @@ from bpy.types import Collection, Depsgraph, Object, Scene
 
 from . import manifest, migration, versions
 from .bake import homes, keyframes
-from .creatures import old_files
 from .handlers import Handlers
 from .overridable import match_groups
 from .takes.baking import LAST_TAKE
@@ -44,7 +43,6 @@ def _opened(*_: object) -> None:
     _match_all_groups()
     _upgrade()
     for flock, _collection in _local_bakes():
-        old_files.keep_look(flock)
         homes.show_library_bake(flock, False)  # the library may have been baked since
     if versions.file_has_newer_input_paths():
         for obj in filter(manifest.is_local, bpy.data.objects):

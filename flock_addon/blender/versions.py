@@ -32,6 +32,12 @@ def slot_of(player: Any) -> Any:
     return player.action_slot if HAS_SLOTS else None
 
 
+def action_of(owner: ID) -> Action:
+    """Of one that is known to have keys."""
+    assert owner.animation_data and owner.animation_data.action
+    return owner.animation_data.action
+
+
 def play(owner: ID, action: Action, slot: Any) -> None:
     animation = owner.animation_data_create()
     animation.action = action

@@ -1,6 +1,5 @@
 """Where followers are, in numpy. A bake's nodes do the same sums as it plays."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -33,17 +32,6 @@ class Placed(NamedTuple):
 def tap_rows(row: float, fps: float, loops: bool) -> np.ndarray:
     grown = 1 if loops else 1 - np.exp(-row / (fps * LAG_GROWTH_SECONDS))
     return row - np.linspace(0, LAG_SECONDS * fps * grown, TAPS)
-
-
-def between(sample: Callable[[int], np.ndarray], at: float, seconds: float) -> tuple[np.ndarray, ...]:
-    """A Tap's arrays from the reach on. The samples are so many seconds apart."""
-    first = int(np.floor(at + 0.5))
-    samples, past = np.array([sample(first + step) for step in range(3)]), at - first
-    weights = np.array([(0.5 - past) ** 2 / 2, 0.75 - past**2, (0.5 + past) ** 2 / 2])[:, None, None]
-    slopes = np.array([past - 0.5, -2 * past, past + 0.5])[:, None, None] / seconds
-    values, rates = (samples * weights).sum(axis=0), (samples * slopes).sum(axis=0)
-    (reach, shown, cruise), edge, change = values[:, :3].T, values[:, 3:], rates[:, 3:] * EDGE_SECONDS
-    return reach, rates[:, 0], shown, cruise, edge - change, edge + change
 
 
 def placed(taps: list[Tap], guides: np.ndarray, draws: Draws, seconds: float, radius: float) -> Placed:

@@ -152,9 +152,8 @@ class Flock(Section):
         Switch(), True, "Find Routes", "Find the way around walls, out of dead ends and through openings"
     )
     avoids_flocks: bool = setting(
-        Switch(), True, "Avoid Other Flocks", "Avoid the boids of other flocks. The smaller animal moves aside most",
-        formerly=False,
-    )  # fmt: skip
+        Switch(), True, "Avoid Other Flocks", "Avoid the boids of other flocks. The smaller animal moves aside most"
+    )
     followers: int = setting(
         Number(0, 999, whole=True), 0, "Followers",
         "Extra boids drawn around each simulated one. They need no new bake, and do not change the take",

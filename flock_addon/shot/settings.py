@@ -16,11 +16,10 @@ class Setting:
     default: Any  # plain data, None for "not given", REQUIRED or BY_SPECIES
     label: str
     help: str
-    formerly: Any = None  # what it is in a .blend file from before there was such a setting, if not its default
 
 
-def setting(kind: Kind, default: Any, label: str, help: str, formerly: Any = None, shapes_take: bool = True) -> Any:
-    return field(compare=shapes_take, metadata={"setting": Setting(kind, default, label, help, formerly)})
+def setting(kind: Kind, default: Any, label: str, help: str, shapes_take: bool = True) -> Any:
+    return field(compare=shapes_take, metadata={"setting": Setting(kind, default, label, help)})
 
 
 def settings_of(section: Any) -> dict[str, Setting]:

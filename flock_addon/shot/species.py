@@ -15,7 +15,6 @@ class Species:
     settings: dict[str, Any]  # defaults for the flock's own settings
     instincts: Instincts
     traits: dict[str, dict[str, float]] = field(default_factory=dict)  # values for modules of solver/species
-    formerly: dict[str, Any] = field(default_factory=dict)  # the settings that the first release gave otherwise
 
 
 MOST = {"body": "flyer", "hunts": False, "neighbours": 7, "view_angle": 300.0}
@@ -35,7 +34,6 @@ SPECIES = {
             levelling=0.5, wander_pull=0.75, wander_time=0.8, goal_time=0.45, led_as="column", mill="funnel",
         ),
         traits={"column": {"sway": 0.5}},
-        formerly={"speed": 8.0},
     ),
     "starling": Species(
         plural="Starlings",
@@ -78,7 +76,6 @@ SPECIES = {
         traits={
             "waves": {"rate": 0.6, "rest": 3.0, "hold": 12.0, "angle": 25.0, "dive": 14.0, "wheel": 36.0, "pull": 1.2},
         },
-        formerly={"speed": 13.0, "spacing": 3.0},
     ),
     "goose": Species(
         plural="Geese",

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..analysis.stand_ins import BIRD_FACES, axes_of, bird_points, least_pixels
 from ..shot import lens
 from ..shot.direction import Perch
 from ..shot.keyed import Keyed
@@ -12,31 +13,22 @@ from ..shot.model import Shot
 from ..shot.placed import Obstacle
 from ..shot.polygons import Polygons
 from ..solver.clock import Clock, PoseTrack, Track
-from ..spatial.quaternions import matrix_of, normalised
 from ..spatial.vectors import cross, unit
 from .auditions import Take
 
 SKY, INK, GOAL = (0.78, 0.85, 0.92), (0.05, 0.06, 0.09), (0.1, 0.6, 0.3)
 INKS = np.array([INK, (0.65, 0.1, 0.1), (0.1, 0.2, 0.65), (0.45, 0.25, 0.05)], np.float32)  # by flock
 STONE, SUN = np.array([0.86, 0.84, 0.8]), np.array([0.35, -0.5, 0.79])
-# One span wide: two swept wings, and a keel that shows from the side.
-BIRD = np.array([
-    [[0, -0.3, 0], [0.5, 0.15, 0.1], [0, 0.08, 0]],
-    [[0, -0.3, 0], [-0.5, 0.15, 0.1], [0, 0.08, 0]],
-    [[0, -0.35, 0], [0, -0.05, -0.14], [0, 0.35, 0]],
-], np.float32)  # fmt: skip
-LEAST_PIXELS, CROWD = 9, 200  # far birds are drawn large enough to read, but a larger crowd finer
+LEAST_PIXELS = 10
 TRAIL_SECONDS, MOST_TRAILS, TRAIL_POINTS = 0.6, 150, 8
 
 
 def birds(take: Take, row: int, pixel: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Triangles, T × 3 × 3, and their colours. The width of a pixel at a point is `pixel` · (x, y, z, 1)."""
     living = np.flatnonzero(np.isfinite(take.positions[row, :, 0]))
-    places, least = take.positions[row, living], LEAST_PIXELS * min(CROWD / len(take.span), 1) ** 0.3
-    span = np.maximum(take.span[living], least * (places @ pixel[:3] + pixel[3]))
-    axes = matrix_of(normalised(take.rotations[row, living].T.astype(np.float32))).T * span[:, None, None]
-    triangles = (BIRD.reshape(-1, 3) @ axes + places[:, None]).reshape(-1, 3, 3)
-    return triangles, INKS[take.flock[living] % len(INKS)].repeat(len(BIRD), axis=0)
+    axes, pixels = axes_of(take.rotations[row, living]), least_pixels(LEAST_PIXELS, len(take.span))
+    points = bird_points(take.positions[row, living], axes, take.span[living], pixel, pixels)
+    return points[:, BIRD_FACES].reshape(-1, 3, 3), INKS[take.flock[living] % len(INKS)].repeat(len(BIRD_FACES), axis=0)
 
 
 def trails(take: Take, row: int, fps: float) -> np.ndarray:

@@ -7,7 +7,7 @@ from baked_scenes import METHODS, add_flock, baked, data_names, go_to, module, p
 from scenes import add_goal, key, make_obstacles, select, warnings
 from takes import lock, reopen
 
-from tests.released import RELEASE
+from tests.released import FIRST_RELEASE
 
 both = pytest.mark.parametrize("method", METHODS)
 
@@ -88,7 +88,7 @@ def test_an_edit_that_a_lock_has_kept_is_still_safe_when_the_lock_goes():
 
 
 def test_edits_to_a_released_bake_are_found():
-    bpy.ops.wm.open_mainfile(filepath=str(RELEASE / "keyframes.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(FIRST_RELEASE / "keyframes.blend"))
     boid = next(boid for boid in baked() if not boid.get("flock_hidden"))
     key(boid, "location", {20: (50, 0, 0)})
     edited = track(boid, [20])

@@ -126,7 +126,7 @@ def test_obstacles_that_the_panel_remembers_are_read_again_when_edited(staged):
         for (owner, name), change in product(edits, (1, -1)):
             setattr(owner, name, getattr(owner, name) + change)
             bpy.context.view_layer.update()
-            assert module("blender.takes.changes").changes(scene, watch.Watch.unedited) == ["obstacles"] * (change > 0)
+            assert module("blender.takes.changes").changes(scene, watch.Watch.obstacles) == ["obstacles"] * (change > 0)
 
 
 def test_another_blenders_defaults_are_no_change_and_hide_none(staged, tmp_path, monkeypatch):

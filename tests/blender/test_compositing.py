@@ -38,10 +38,10 @@ def look():
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("source", ["built in", "classic", "model", "bare model"])
+@pytest.mark.parametrize("source", ["built in", "model", "bare model"])
 @pytest.mark.parametrize("method", METHODS)
 def test_each_boid_has_a_soft_matte_of_its_own(method, source, look, tmp_path):
-    look.use_classic, own = source == "classic", module("blender.versions").new_node_material("Mine")
+    own = module("blender.versions").new_node_material("Mine")
     if "model" in source:
         look.source, look.object = "OBJECT", dart()
         look.object.hide_render, look.object.data.materials[0] = True, own if source == "model" else None

@@ -7,7 +7,7 @@ from baked_scenes import METHODS, add_flock, level_flight, look_down, module, re
 from test_export import round_trip
 from test_models import dart, fly
 
-from tests.released import RELEASE
+from tests.released import FIRST_RELEASE
 
 both = pytest.mark.parametrize("method", METHODS)
 SPECIES = ["bat", "starling", "pigeon", "goose", "falcon", "fish", "insect", "gull", "crow", "sparrow", "butterfly"]
@@ -159,15 +159,13 @@ def test_an_export_lands_steps_and_pecks_as_the_bake_does(species, method, suffi
 
 
 @pytest.mark.long
-def test_a_flock_of_the_first_release_keeps_its_creature_until_told():
-    bpy.ops.wm.open_mainfile(filepath=str(RELEASE / "keyframes.blend"))
-    look, before = bpy.data.objects["Crows"].flock.look, set(counts(5))
-    bpy.ops.flock.clear_bake()
+def test_a_flock_of_the_first_release_gets_todays_creature_and_keeps_its_models_forward_axis():
+    add_flock(species="pigeon"), write(level_flight(1), "KEYFRAMES")
+    todays = set(counts(5))
+    bpy.ops.wm.open_mainfile(filepath=str(FIRST_RELEASE / "keyframes.blend"))
+    assert not todays & set(counts(5))
     bpy.ops.flock.bake()
-    assert set(counts(5)) == before and look.forward_axis == "NEG_Y"
-    look.use_classic = False
-    bpy.ops.flock.update_look()
-    assert set(counts(5)) != before
+    assert todays < set(counts(5)) and bpy.data.objects["Crows"].flock.look.forward_axis == "NEG_Y"
 
 
 @pytest.mark.parametrize("species", ["bat", "starling", "crow"])

@@ -24,7 +24,7 @@ from takes import lock
 from test_export import gltf_of
 from test_models import boids, dart
 
-from tests.released import RELEASE
+from tests.released import FIRST_RELEASE
 
 both = pytest.mark.parametrize("method", METHODS)
 every_change = pytest.mark.parametrize(("old", "new"), [(old, new) for old in METHODS for new in METHODS])
@@ -175,7 +175,7 @@ def test_wings_that_blender_5_2_keyed_beat_in_every_version():
     def assert_beating():
         assert np.ptp([tip_heights(frame) for frame in (1, 1.5, 2, 2.5, 3)], axis=0).min() > 0.03
 
-    bpy.ops.wm.open_mainfile(filepath=str(RELEASE / "from_5_2.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(FIRST_RELEASE / "from_5_2.blend"))
     assert_beating()
     locked = drawn_on(1, 2.5, 4)
     lock(4)

@@ -288,3 +288,37 @@ def test_they_catch_up_with_their_guides_where_a_fast_wall_would_cut_them_off(ke
     before, after = track[:-1][crosses], track[1:][crosses]
     through = before + (after - before) * (before[:, :1] / (before[:, :1] - after[:, :1]))
     assert len(through) > 100 and np.abs(through[:, 1:]).max(axis=1).min() > 4
+
+
+def test_the_previews_sums_in_numpy_agree_with_the_nodes(tmp_path):
+    def tap(row):
+        """As the nodes read the stored guides and their samples."""
+        first, share, at = int(row), row % 1, row / sampling.rows
+        place, turn = (track[first] * (1 - share) + track[first + 1] * share for track in (flown, turns))
+        three, past = samples[round(at) :][:3], at - round(at)
+        values = np.tensordot([(0.5 - past) ** 2 / 2, 0.75 - past**2, (0.5 + past) ** 2 / 2], three, 1)
+        rates = np.tensordot([past - 0.5, -2 * past, past + 0.5], three, 1) * 24 / sampling.rows
+        (reach, shown, cruise), edge, change = values[:, :3].T, values[:, 3:], rates[:, 3:] * draws.EDGE_SECONDS
+        return motion.Tap(
+            place, turn, np.ones(12, bool), reach, rates[:, 0], shown, cruise, edge - change, edge + change
+        )
+
+    motion, draws, store = module("followers.motion"), module("followers.draws"), module("blender.bake.store")
+    wall = box((5, -2, 0), (5.2, 2, 9), location={"1": [0, 20, 0], "40": [0, -20, 0]})
+    birds = baked_shot(shot(flock(emitter(12), followers=3), frames=40, obstacles=[wall]), tmp_path)
+    stored = module("blender.bake.followers.installed").followers_of(birds.flock.bake.collection)
+    flown, turns = (list(store.read(stored.chunks, 12, field)) for field in ("positions", "rotations"))
+    samples, sampling = np.array(list(stored.samples())), module("followers.reach").Sampling(40, 24, False)
+    assert samples[..., 0].min() < 0 < samples[..., 0].max() and samples[..., 3:].any()
+    ranks, guides = np.divmod(np.arange(36), 12)
+    for row in range(3, 38, 4):
+        taps = list(map(tap, motion.tap_rows(row, 24, False)))
+        placed = motion.placed(
+            taps, guides, draws.Draws.made().of(guides, ranks), row / 24, birds.flock.settings.radius
+        )
+        played = np.array(list(matrices(row + 1).values()))
+        np.testing.assert_allclose(played[:, :3, 3], placed.positions, atol=1e-3)
+        axes = played[:, :3, :3] / np.linalg.norm(played[:, :3, :3], axis=1, keepdims=True)
+        np.testing.assert_allclose(
+            axes, module("spatial.quaternions").matrix_of(placed.rotations.T).transpose(2, 0, 1), atol=5e-3
+        )

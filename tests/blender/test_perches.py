@@ -11,7 +11,7 @@ from tests.blender.previews import previewed
 from tests.blender.scenes import add_flock, boids_on, exported, import_shot, key, make_obstacles, select, warnings
 from tests.blender.test_changes_and_report import changes
 from tests.blender.test_scene_reader import assert_read_alike
-from tests.released import RELEASE
+from tests.released import FIRST_RELEASE
 from tests.sets import emitter, flock, quad, shot
 
 FRAMES = 6
@@ -230,7 +230,7 @@ def test_what_is_added_now_is_lively_and_what_was_released_is_not(tmp_path):
     now = exported(tmp_path)
     assert [(own["restlessness"], own["spacing"]) for own in now["perches"]] == [(1, 0), (1, 0.6)]
     assert now["flocks"][0]["avoids_flocks"]
-    bpy.ops.wm.open_mainfile(filepath=str(RELEASE / "keyframes.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(FIRST_RELEASE / "keyframes.blend"))
     then = exported(tmp_path)
     assert {own["restlessness"] for own in then["perches"]} == {0}
     assert {own["avoids_flocks"] for own in then["flocks"]} == {False}

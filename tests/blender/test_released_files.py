@@ -9,24 +9,31 @@ import pytest
 
 from tests.blender.baked_scenes import METHODS, go_to, positions, seen
 from tests.blender.scenes import add_flock, exported
+from tests.blender.takes import reopen
 from tests.blender.test_changes_and_report import changes
-from tests.released import RELEASE, lost
+from tests.released import FIRST_RELEASE, RELEASES, SECOND_RELEASE, lost
 
 LOCKED_FRAMES, LATER_FRAMES = (1, 5, 9.5, 12), (18, 24)
 
 
-@pytest.fixture(params=METHODS)
-def method(request):
-    bpy.ops.wm.open_mainfile(filepath=str(RELEASE / f"{request.param.lower()}.blend"))
+@pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
+def release(request):
     return request.param
 
 
-def assert_drawn_as_released(method, frames):
+@pytest.fixture(params=METHODS)
+def method(request, release):
+    bpy.ops.wm.open_mainfile(filepath=str(release / f"{request.param.lower()}.blend"))
+    return request.param
+
+
+def assert_drawn_as_released(release, method, frames):
     """The bounds tell of wings and sizes."""
-    with np.load(RELEASE / f"{method.lower()}.npz") as stored:
+    with np.load(release / f"{method.lower()}.npz") as stored:
         for frame in frames:
             boids = seen(frame)
-            close = {"rtol": 0, "atol": 1e-4 if frame % 1 else 1e-5}  # between frames, 5.2 rounds rotations differently
+            # Between frames, where followers always are, 5.2 rounds rotations differently.
+            close = {"rtol": 0, "atol": 1e-4 if frame % 1 or release != FIRST_RELEASE else 1e-5}
             bounds = [[boid.vertices.min(axis=0), boid.vertices.max(axis=0)] for boid in boids]
             np.testing.assert_allclose([boid.matrix for boid in boids], stored[f"matrices {frame}"], **close)
             np.testing.assert_allclose(bounds, stored[f"bounds {frame}"], **close)
@@ -40,20 +47,20 @@ def hero_matrices():
     return [np.array(bpy.data.objects["Hero"].evaluated_get(go_to(f)).matrix_world).tolist() for f in range(1, 25)]
 
 
-def test_the_preset_applies(tmp_path):
+def test_the_preset_applies(release, tmp_path):
     add_flock()
-    bpy.ops.flock.apply_preset(filepath=str(RELEASE / "crow.preset"))
-    saved = ast.literal_eval((RELEASE / "crow.preset").read_text(encoding="utf-8"))
+    bpy.ops.flock.apply_preset(filepath=str(release / "crow.preset"))
+    saved = ast.literal_eval((release / "crow.preset").read_text(encoding="utf-8"))
     del saved["version"]
     assert lost(saved, exported(tmp_path)["flocks"][0]) == []
 
 
-def test_the_bake_plays_the_same(method):
-    assert_drawn_as_released(method, LOCKED_FRAMES + LATER_FRAMES)
+def test_the_bake_plays_the_same(release, method):
+    assert_drawn_as_released(release, method, LOCKED_FRAMES + LATER_FRAMES)
 
 
-def test_the_settings_are_whole(method, tmp_path):
-    assert lost(json.loads((RELEASE / "scene.json").read_bytes()), exported(tmp_path)) == []
+def test_the_settings_are_whole(release, method, tmp_path):
+    assert lost(json.loads((release / "scene.json").read_bytes()), exported(tmp_path)) == []
     scene, crows, hero = bpy.context.scene.flock, bpy.data.objects["Crows"], bpy.data.objects["Hero"].flock.hero
     assert (scene.method, scene.use_lock, scene.lock_frame) == (method, True, 12)
     assert (crows.flock.look.wing_speed, crows.flock.look.gliding, crows.flock.look.exact_wings) == (0.75, 0.5, 2)
@@ -66,17 +73,37 @@ def test_the_take_is_out_of_date_only_after_a_change(method):
     assert changes() == ["goals"]
 
 
-def test_a_bake_under_the_lock_keeps_the_locked_frames_and_the_hero(method):
+def test_a_bake_under_the_lock_keeps_the_locked_frames_and_the_hero(release, method):
     locked, later, hero = matrices(LOCKED_FRAMES), matrices(LATER_FRAMES), hero_matrices()
     bpy.ops.flock.new_take()
     bpy.ops.flock.bake()
     assert matrices(LOCKED_FRAMES) == locked and hero_matrices() == hero
     assert matrices(LATER_FRAMES) != later
-    assert_drawn_as_released(method, LOCKED_FRAMES)
+    if release != FIRST_RELEASE:  # whose creatures were others
+        assert_drawn_as_released(release, method, LOCKED_FRAMES)
 
 
 def test_the_hidden_boid_can_be_shown(method):
     before = {tuple(place) for place in positions(24)}
     bpy.ops.flock.show_boids(flock="Crows", index=2)
     after = {tuple(place) for place in positions(24)}
-    assert before < after and len(after - before) == 1
+    assert before < after and len(after - before) == 1 + bpy.data.objects["Crows"].flock.settings.followers
+
+
+def test_a_setting_that_a_scene_never_had_keeps_its_old_value_and_the_take_stays_up_to_date(tmp_path):
+    bpy.ops.wm.open_mainfile(filepath=str(FIRST_RELEASE / "keyframes.blend"))
+    reopen(tmp_path)
+    assert [flock["avoids_flocks"] for flock in exported(tmp_path)["flocks"]] == [False, False] and changes() == []
+    add_flock()
+    assert exported(tmp_path)["flocks"][-1]["avoids_flocks"]
+
+
+def test_a_retimed_lock_keeps_what_it_showed_with_its_followers():
+    bpy.ops.wm.open_mainfile(filepath=str(SECOND_RELEASE / "retimed.blend"))
+    assert_drawn_as_released(SECOND_RELEASE, "retimed", LOCKED_FRAMES + LATER_FRAMES)
+    assert changes() == [] and bpy.context.scene.flock.lock_frame in (12, 13)
+    later = matrices([24])
+    bpy.ops.flock.new_take()
+    bpy.ops.flock.bake()
+    assert_drawn_as_released(SECOND_RELEASE, "retimed", LOCKED_FRAMES)
+    assert matrices([24]) != later

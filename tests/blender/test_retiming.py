@@ -8,7 +8,7 @@ from scenes import key, make_obstacles, warnings
 from takes import reopen, without_the_add_on
 from test_export import boxes, round_trip
 
-from tests.released import RELEASE
+from tests.released import FIRST_RELEASE
 
 both = pytest.mark.parametrize("method", METHODS)
 
@@ -134,7 +134,7 @@ def test_a_moving_obstacle_and_a_driver_are_warned_of():
 
 @both
 def test_a_released_bake_is_retimed_after_update_look(method, tmp_path):
-    bpy.ops.wm.open_mainfile(filepath=str(RELEASE / f"{method.lower()}.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(FIRST_RELEASE / f"{method.lower()}.blend"))
     take = positions(5)
     for flock in module("blender.roles").with_role(bpy.context.scene, "FLOCK"):
         flock.flock.look.time_offset = 3

@@ -25,16 +25,10 @@ def test_the_panel_keeps_what_the_artist_changed_and_gives_the_rest_of_the_new_s
     assert exported(tmp_path)["flocks"][0]["speed"] == fish["speed"]
 
 
-def test_a_default_of_the_first_release_is_not_taken_for_a_change():
-    settings = add_flock(species="pigeon")[0].flock.settings
-    settings.speed = 13
-    bpy.ops.flock.set_species(species="goose")
-    assert settings.speed == 17
-
-
 @pytest.mark.parametrize(("species", "speed"), [("bat", 8), ("pigeon", 13)])
 def test_a_speed_that_was_never_set_is_that_of_the_first_release(tmp_path, species, speed):
     add_flock(species=species)[0].flock.settings.property_unset("speed")
+    bpy.context.object.flock.version = 1
     assert exported(tmp_path)["flocks"][0]["speed"] == speed
 
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-RELEASE = Path(__file__).parent / "f2c5a11"
+FIRST_RELEASE, SECOND_RELEASE = RELEASES = [Path(__file__).parent / commit for commit in ("f2c5a11", "a3a8c07")]
 
 
 def lost(old, new, key=""):

@@ -70,8 +70,20 @@ SHOT = {
 }  # fmt: skip
 
 
+# What a3a8c07 added.
+CROWS_2 = {"speed": {"1": 9, "24": 10.4375}, "followers": 1, "avoids_flocks": False, "traits": {"waves_rate": 1.5}}
+SHOT_2 = SHOT | {
+    "flocks": [CROWS | CROWS_2, MOTHS],
+    "goals": [SHOT["goals"][0] | {"arrive_frame": 10}, SHOT["goals"][1]],
+    "perches": [SHOT["perches"][0] | {"restlessness": 0.5, "spacing": 1.5, "stay": 4}],
+    "formations": [{
+        "name": "Sign", **SQUARE, "location": [9, -6, 4], "depth": 1.5, "frame_start": 22, "flocks": ["Moths"],
+    }],
+}  # fmt: skip
+
+
 def save_plain_files(flock, folder):
-    shot = flock.parse_shot(SHOT)
+    shot = flock.parse_shot(SHOT if folder.name == "f2c5a11" else SHOT_2)
     flock.save_shot(shot, folder / "shot.json")
     flock.save_flight(flock.simulate(shot), folder / "flight.npz")
 
@@ -89,8 +101,6 @@ def save_preset(bpy, folder):
 
 
 def save_blend(bpy, folder, method):
-    from tests.blender.baked_scenes import seen
-
     build_scene(bpy, folder)
     scene, name = bpy.context.scene, method.lower()
     scene.render.filepath, scene.flock.method = "//", method
@@ -104,6 +114,28 @@ def save_blend(bpy, folder, method):
     bpy.ops.flock.new_take()
     bpy.ops.flock.bake()
     bpy.ops.flock.export_shot(filepath=str(folder / "scene.json"))
+    save_with_what_it_draws(bpy, folder, name)
+
+
+def save_retimed(bpy, folder):
+    """It is in a collection, and baked under a lock with nothing changed, so it holds a checkpoint of its own shot."""
+    bpy.ops.wm.read_homefile(use_empty=True)
+    scene = bpy.context.scene
+    scene.collection.children.link(bpy.data.collections.new("Birds"))
+    bpy.context.view_layer.active_layer_collection = bpy.context.view_layer.layer_collection.children[0]
+    scene.frame_end, scene.render.filepath = 24, "//"
+    bpy.ops.flock.add(species="bat", count=3)
+    flock = bpy.context.object
+    bpy.ops.flock.bake(method="KEYFRAMES")
+    flock.flock.look.time_scale, flock.flock.settings.followers = 0.5, 1
+    bpy.ops.flock.lock(frame=LOCK)
+    bpy.ops.flock.bake(method="KEYFRAMES")
+    save_with_what_it_draws(bpy, folder, "retimed")
+
+
+def save_with_what_it_draws(bpy, folder, name):
+    from tests.blender.baked_scenes import seen
+
     drawn = {}
     for frame in FRAMES:
         boids = seen(frame)
@@ -112,7 +144,7 @@ def save_blend(bpy, folder, method):
             [[boid.vertices.min(axis=0), boid.vertices.max(axis=0)] for boid in boids]
         )
     np.savez_compressed(folder / f"{name}.npz", **drawn)
-    scene.frame_set(1)
+    bpy.context.scene.frame_set(1)
     # The other workspaces take room, and their file browsers hold the home folder's path.
     bpy.data.batch_remove([own for own in bpy.data.workspaces if own.name != "Layout"])
     bpy.data.batch_remove([own for own in bpy.data.screens if own.name != "Layout"])
@@ -128,6 +160,8 @@ def main(folder):
     save_preset(bpy, folder)
     for method in ("KEYFRAMES", "INSTANCES"):
         save_blend(bpy, folder, method)
+    if folder.name != "f2c5a11":
+        save_retimed(bpy, folder)
 
 
 if __name__ == "__main__":

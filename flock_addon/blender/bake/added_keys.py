@@ -7,15 +7,15 @@ from bpy.types import FCurve, Object
 
 from ...flight.wings import ABSENT, Moment
 from .. import versions
+from ..keys import CONSTANT, LINEAR, changes_in
 from . import as_baked, keyframes
-from .keys import CONSTANT, LINEAR, changes_in
 from .refilling import FLIGHT_PATHS
 
 
 def add_rows(boid: Object, frames: np.ndarray, rows: Moment, had: tuple[int, int]) -> None:
     """Those outside the frames that it had."""
-    animation, alive = boid.animation_data, rows.state != ABSENT
-    curves = dict(versions.curves_by_slot(animation.action))[versions.slot_of(animation)]
+    alive = rows.state != ABSENT
+    curves = dict(versions.curves_by_slot(versions.action_of(boid)))[versions.slot_of(boid.animation_data)]
     is_new = ((frames < had[0]) | (frames > had[1])) & alive
     tracks = {("location", axis): rows.positions[:, axis] for axis in range(3)}
     tracks |= {("rotation_quaternion", axis): rows.rotations[:, axis] for axis in range(4)}
@@ -40,9 +40,9 @@ def _end_life(boid: Object, curves: Any, frame: int) -> None:
         curve = curves.find(path, index=index) or curves.new(path, index=index)
         before = before if curve.is_empty else curve.evaluate(frame - 1)
         _add_keys(curve, np.array([frame - 1, frame]), np.array([before, after]), CONSTANT)
-    frames = np.arange(boid.animation_data.action.frame_range[0] // 1 - 1, frame + 1).astype(int)
+    frames = np.arange(versions.action_of(boid).frame_range[0] // 1 - 1, frame + 1).astype(int)
     alive = keyframes.life(boid, frames) & (frames < frame)
-    as_baked.note_life(boid.animation_data.action, frames[changes_in(alive)], alive[changes_in(alive)])
+    as_baked.note_life(versions.action_of(boid), frames[changes_in(alive)], alive[changes_in(alive)])
 
 
 def repeat(boid: Object, first: int, again: int) -> None:

@@ -25,6 +25,7 @@ class Baked:
     objects: dict[str, Object]
     chunks: list[Object]  # none in a keyframe bake
     first_id: int
+    count: int  # with those that the artist has deleted
 
 
 def require_known_format(flock: Object) -> None:
@@ -50,9 +51,7 @@ def read_own_bake(flock: Object) -> Baked:
 
 
 def read_bake(flock: Object) -> Baked:
-    collection, bake = manifest.bake_of(flock), manifest.stored(flock)
-    if not collection:
-        raise FlockError(f"{flock.name!r} has no bake; press Bake first")
+    collection, bake = manifest.required_bake(flock), manifest.stored(flock)
     require_known_format(flock)
     if not manifest.is_local(collection):
         require_library(flock)
@@ -62,7 +61,7 @@ def read_bake(flock: Object) -> Baked:
     first = bake.frame_start - lead_in
     frame_count = bake.frame_end - first + 1
     if INSTANCER in objects:
-        columns, sizes = instances.boids_of(objects[INSTANCER])
+        columns, sizes = instances.boids_of(objects[INSTANCER].data)
         points = sum(len(chunk.data.vertices) for chunk in chunks)
         whole = len(columns) == bake.count and points == bake.count * (frame_count + bake.loop)
     else:
@@ -73,4 +72,4 @@ def read_bake(flock: Object) -> Baked:
     info = BakeInfo(flock.name, columns, sizes, first, frame_count, bake.fps, beat, bake.loop, lead_in, id_shift)
     # Version 1 did not store it.
     first_id = bake.first_id if bake.is_property_set("first_id") else int(columns.min())
-    return Baked(collection, info, objects, chunks, first_id)
+    return Baked(collection, info, objects, chunks, first_id, bake.count)

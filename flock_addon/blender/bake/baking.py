@@ -14,7 +14,6 @@ from ...flight.wings import moments, wingbeat_of
 from ...shot.model import Shot
 from ...take import Job, require_memory, within
 from .. import manifest, roles
-from ..creatures import old_files
 from ..creatures.asset import Creature
 from ..pending import PendingData
 from ..units import metres_per_unit
@@ -52,14 +51,15 @@ def pending_creatures(scene: Scene, flocks: list[Object]) -> Iterator[list[Creat
         for flock in flocks:
             require_known_format(flock)
             require_library(flock)
-            old_files.keep_look(flock)
             creatures.append(Creature(scene, flock, unused.enter_context(PendingData())))
         yield creatures
 
 
 def choose_method(scene: Scene, method: str, creatures: list[Creature], shot: Shot) -> tuple[str, list[str]]:
     """Resolves AUTO and refuses, before any flying, a bake that could not be written. Also returns notes to report."""
-    vertices = sum(flock.count * own.vertex_count() for flock, own in zip(shot.flocks, creatures, strict=True))
+    vertices = sum(
+        flock.count * creature.vertex_count() for flock, creature in zip(shot.flocks, creatures, strict=True)
+    )
     notes = []
     locked = {manifest.stored(flock).method for flock in baked_flocks(scene)} if kept_frames(scene) else set()
     if method == "AUTO" and len(locked) == 1:  # the other would give the locked frames other wings
@@ -111,7 +111,7 @@ def writing(
             when_ready()
         replace_bakes(scene, drafts, method)
     for draft in drafts:
-        installed.show_counts(draft.flock, manifest.bake_of(draft.flock))
+        installed.show_counts(draft.flock, manifest.required_bake(draft.flock))
         retiming.apply(draft.flock)
         hiding.apply(scene, draft.flock, read_bake(draft.flock))
 
@@ -155,10 +155,10 @@ def updating_look(scene: Scene, flocks: list[Object]) -> Job[list[str]]:
             old = manifest.parts_of(baked.collection, "look")
             record_look(flock, baked.collection, creature)
             manifest.remove(set(), old)
-            manifest.stored(flock).version, manifest.stored(flock).first_id = FORMAT_VERSION, baked.first_id
+            manifest.stored(flock).version = FORMAT_VERSION
             retiming.apply(flock)
             hiding.apply(scene, flock, baked)
-    return [warning for own in creatures for warning in own.warnings]
+    return [warning for creature in creatures for warning in creature.warnings]
 
 
 def clear(scene: Scene) -> None:

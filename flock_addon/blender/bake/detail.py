@@ -3,7 +3,6 @@
 import numpy as np
 from bpy.types import Object
 
-from .. import manifest
 from ..attributes import read_attribute
 from ..creatures.asset import LEVEL, Creature
 from ..creatures.poses import Level
@@ -27,8 +26,8 @@ def levels_for(pixels: np.ndarray, creature: Creature, budget: int) -> np.ndarra
 def levels_in(baked: Baked) -> np.ndarray:
     """As they are rendered, for each boid that was baked."""
     if baked.chunks:
-        return read_attribute(baked.objects[INSTANCER].data, LEVEL, np.int32)  # type: ignore[arg-type]
-    levels = np.zeros(manifest.stored(manifest.owner_of(baked.collection)).count, np.int32)
+        return read_attribute(baked.objects[INSTANCER].data, LEVEL, np.int32)
+    levels = np.zeros(baked.count, np.int32)
     for key, boid in baked.objects.items():
         levels[int(key) - baked.first_id] = level_of(boid)
     return levels

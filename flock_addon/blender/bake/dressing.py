@@ -24,7 +24,7 @@ def attaching_creature(
 ) -> Job[None]:  # fmt: skip
     look, count = flock.flock.look, len(info.columns)
     most = min(look.exact_wings, 5 * MOST_POSED_VERTICES // creature.vertex_count() if chunks else MOST_KEYED_EXACT)
-    shares = bool(chunks) or (count > MOST_KEYED_BOIDS and not (look.use_classic or info.beat.closes))
+    shares = bool(chunks) or (count > MOST_KEYED_BOIDS and not info.beat.closes)
     widths = np.zeros(count, np.float32)
     if most if shares else len(creature.levels) > 1:
         widths = yield from widths_seen(scene, flock, info, objects, chunks)
@@ -48,10 +48,10 @@ def attaching_creature(
         nearness = instances.Nearness(exact, levels, shown)
         instances.attach_creature(info, objects[INSTANCER], chunks, asset, nearness, creature.pending)
         return
-    own, sharing = (dict(compress(objects.items(), chosen)) for chosen in (exact, ~exact))
-    for boid in filter(keyframes.shares_wings, own.values()):
+    with_own_wings, sharing = (dict(compress(objects.items(), chosen)) for chosen in (exact, ~exact))
+    for boid in filter(keyframes.shares_wings, with_own_wings.values()):
         keyframes.mute_wings(boid, False)
-    keyframes.attach_creature(info, own, asset, levels[exact], creature.pending)
+    keyframes.attach_creature(info, with_own_wings, asset, levels[exact], creature.pending)
     shared_wings.attach_creature(info, sharing, asset, levels[~exact], creature.pending)
 
 

@@ -4,9 +4,9 @@ import numpy as np
 from bpy.types import Object
 
 from .. import versions
+from ..keys import changes_in, keys_of
 from . import as_baked, keyframes, strips
 from .as_baked import Channels
-from .keys import changes_in, keys_of
 
 TRANSFORM = ("location", "rotation_quaternion")
 

@@ -104,7 +104,10 @@ class Succession:
 
     def _copy(self, source: Object, home: Collection) -> Object:
         copy = local_copy(source)
-        places = {own if manifest.is_local(own) else home: state for own, state in self._edits.memberships[source]}
+        places = {
+            collection if manifest.is_local(collection) else home: state
+            for collection, state in self._edits.memberships[source]
+        }
         for collection, state in places.items():
             collection.objects.link(copy)
             if state != "INCLUDE":
@@ -131,9 +134,9 @@ def _edits_of(boid: Object) -> Any:
     return (
         [getattr(boid, name) for name in ("parent", "parent_bone", *RENDER_SETTINGS)],
         [getattr(boid, name)[:] for name in (*DELTAS, "color")],
-        [row[:] for row in boid.matrix_parent_inverse] if boid.parent else None,
+        np.array(boid.matrix_parent_inverse).tolist() if boid.parent else None,
         [modifier.name for modifier in boid.modifiers if modifier.name != keyframes.MODIFIER],
-        [(own.type, getattr(own, "target", None)) for own in boid.constraints],
+        [(constraint.type, getattr(constraint, "target", None)) for constraint in boid.constraints],
         [slot.material for slot in boid.material_slots if slot.link == "OBJECT"],
         [(curve.data_path, curve.array_index) for curve in refilling.artists_curves(boid)],
         refilling.switched_off(boid),
@@ -162,8 +165,8 @@ def is_placed(instancer: Object) -> bool:
 def is_moved(key: str, obj: Object) -> bool:
     """Whether it now shows its boids elsewhere than they flew."""
     carried = obj.parent.matrix_world @ obj.matrix_parent_inverse if obj.parent else Matrix()
-    own = obj.matrix_basis if key == INSTANCER else Matrix.Translation(obj.delta_location[:])
-    return not np.allclose(np.array(carried @ own), np.eye(4), atol=1e-4)
+    offset = obj.matrix_basis if key == INSTANCER else Matrix.Translation(obj.delta_location[:])
+    return not np.allclose(np.array(carried @ offset), np.eye(4), atol=1e-4)
 
 
 def copy_parent(source: Object, target: Object) -> None:

@@ -40,7 +40,11 @@ def follow_flock(flock: Object, bake: Collection) -> None:
     if not isinstance(bake.get(PUT_IN), str) or len(flock.users_scene) != 1:
         return
     (scene,) = flock.users_scene
-    parents = [own for own in (scene.collection, *scene.collection.children_recursive) if bake in own.children[:]]
+    parents = [
+        collection
+        for collection in (scene.collection, *scene.collection.children_recursive)
+        if bake in collection.children[:]
+    ]
     chosen = bpy.data.collections.get((bake[PUT_IN], None)) if bake[PUT_IN] else scene.collection
     if len(parents) != 1 or chosen not in (parents[0], None):  # None if it has been renamed
         del bake[PUT_IN]
@@ -71,7 +75,7 @@ def show_library_bake(flock: Object, shown: bool) -> None:
 
 
 def _around(scene: Scene, inner: Collection) -> list[Collection]:
-    return [own for own in scene.collection.children_recursive if inner in own.children_recursive]
+    return [collection for collection in scene.collection.children_recursive if inner in collection.children_recursive]
 
 
 def _layers_of(scene: Scene, collections: list[Collection]) -> list[LayerCollection]:

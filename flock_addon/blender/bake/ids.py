@@ -38,4 +38,4 @@ def step_in(scene: Scene, shot: Shot) -> int:
 
 def _end_of(flock: Object) -> int:
     stored = manifest.stored(flock)
-    return stored.first_id + manifest.entries(manifest.bake_of(flock)).get(ID_SHIFT, 0) + stored.count
+    return stored.first_id + manifest.entries(manifest.required_bake(flock)).get(ID_SHIFT, 0) + stored.count

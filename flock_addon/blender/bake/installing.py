@@ -7,7 +7,7 @@ import bpy
 from bpy.types import Collection, Object, Scene
 
 from ...errors import FlockError
-from .. import manifest
+from .. import manifest, versions
 from ..creatures.asset import Creature
 from ..creatures.material import is_as_made
 from ..pending import PendingData
@@ -125,7 +125,7 @@ def _name_objects(info: BakeInfo, objects: dict[str, Object], renamed: set[Objec
         obj.name = info.name_of(key)
     for key, obj in objects.items():
         if key != INSTANCER:
-            obj.animation_data.action.name = obj.name
+            versions.action_of(obj).name = obj.name
 
 
 def record_look(flock: Object, collection: Collection, creature: Creature) -> None:

@@ -45,9 +45,8 @@ def new_instancer(info: BakeInfo, pending: PendingData) -> Object:
     return instancer
 
 
-def boids_of(instancer: Object) -> tuple[np.ndarray, np.ndarray]:
-    """Their columns and sizes."""
-    mesh: Mesh = instancer.data  # type: ignore[assignment]
+def boids_of(mesh: Mesh) -> tuple[np.ndarray, np.ndarray]:
+    """Their columns and sizes, from the mesh that has a vertex for each."""
     ids, sizes = read_attribute(mesh, "flock_id", np.int32), read_attribute(mesh, "flock_size", np.float32)
     return ids - mesh.get(ID_SHIFT, 0), sizes
 
@@ -57,7 +56,7 @@ def loops_of(info: BakeInfo, asset: CreatureAsset) -> Loops:
 
 
 def hide(instancer: Object, hidden: np.ndarray) -> None:
-    mesh: Mesh = instancer.data  # type: ignore[assignment]
+    mesh: Mesh = instancer.data
     write_attribute(mesh, HIDDEN, "BOOLEAN", hidden)
     mesh.update()
 
@@ -216,12 +215,12 @@ class Player:
             "INT", graph.add("GeometryNodeIsViewport"), *(graph.attribute(name, "INT") for name in BODIES)
         )
         mesh = graph.add("GeometryNodeRealizeInstances", {"Geometry": self._instances(boids, library, body)})
-        own = {name.removeprefix("flock_"): graph.attribute(name, kind) for name, (_, kind) in carried.items()}
-        size, origin, rotation = (own.pop(name) for name in ("size", "origin", "rotation"))
+        inputs = {name.removeprefix("flock_"): graph.attribute(name, kind) for name, (_, kind) in carried.items()}
+        size, origin, rotation = (inputs.pop(name) for name in ("size", "origin", "rotation"))
         seconds = self._sitting_seconds(
             graph, clock.seconds, 1, graph.math("MULTIPLY", graph.attribute("flock_random"), 60)
         )
-        posed = graph.call(self.asset.pose, mesh, *Drive(seconds=seconds, **own)).outputs[0]
+        posed = graph.call(self.asset.pose, mesh, *Drive(seconds=seconds, **inputs)).outputs[0]
         turned = graph.add("FunctionNodeRotateVector", {0: graph.add("GeometryNodeInputPosition"), 1: rotation})
         placed = graph.add("ShaderNodeVectorMath", {0: turned, 1: size, 2: origin}, operation="MULTIPLY_ADD")
         return graph.add("GeometryNodeSetPosition", {"Geometry": posed, "Position": placed})

@@ -12,12 +12,12 @@ from ...take import Job
 from .. import versions
 from ..creatures.asset import CreatureAsset, blur_wings, random_of
 from ..creatures.posing import roll_of
+from ..keys import CONSTANT, LINEAR, add_keys, changes_in, values_on
 from ..manifest import MEMBER
 from ..pending import PendingData
 from . import as_baked
 from .clock import Clock, at_wing_speed, sitting_pace
 from .info import BakeInfo
-from .keys import CONSTANT, LINEAR, add_keys, changes_in, values_on
 
 MODIFIER = "Flock Wings"
 HIDDEN, MADE_SIZE = "flock_hidden", "flock_made_size"
@@ -28,7 +28,9 @@ WING_INPUTS = {
     "launch": "Socket_6", "hang": "Socket_7", "bow": "Socket_8", "stride": "Socket_9", "gait": "Socket_10",
     "lift": "Socket_11",
 }  # fmt: skip
-WING_PATHS = {path: own for own in WING_INPUTS.values() for path in versions.input_paths(MODIFIER, own)}
+WING_PATHS = {
+    path: identifier for identifier in WING_INPUTS.values() for path in versions.input_paths(MODIFIER, identifier)
+}
 OFFSET_INPUT, BEATS_INPUT = "Socket_4", "Socket_5"
 SPEED_KEY_STEP = 4
 EARLY_BIRTH = 0.49  # of a frame
@@ -141,7 +143,7 @@ def _key_boid(boid: Object, curves: Any, info: BakeInfo, track: Moment) -> None:
         rows = _rows(changes_in(track.state[life]), info)
         add_keys(curves, '["flock_state"]', 0, frames[life][rows], track.state[life][rows], CONSTANT)
     rows = _rows(changes_in(alive), info)
-    as_baked.note_life(boid.animation_data.action, frames[rows], alive[rows])
+    as_baked.note_life(versions.action_of(boid), frames[rows], alive[rows])
     if not alive.all():
         for path in VISIBILITY:
             add_keys(curves, path, 0, frames[rows], ~alive[rows], CONSTANT)
@@ -154,7 +156,7 @@ def _key_boid(boid: Object, curves: Any, info: BakeInfo, track: Moment) -> None:
             )
         for axis in range(3):
             scale["scale", axis] = add_keys(curves, "scale", axis, early, shown * boid.scale[axis], CONSTANT)
-    as_baked.note_keys(boid.animation_data.action, flight, scale)
+    as_baked.note_keys(versions.action_of(boid), flight, scale)
     for curve in curves if info.loops else ():
         curve.modifiers.new("CYCLES")
 

@@ -87,12 +87,12 @@ def read_locked_look(baked: Baked, kept: Kept, columns: np.ndarray | None = None
         was_seen = np.zeros(len(info.columns), bool)
         for state in compress(store.read(baked.chunks, len(info.columns), "state"), is_locked):
             was_seen |= state != ABSENT
-        exact = read_attribute(baked.objects[INSTANCER].data, "flock_exact", bool)  # type: ignore[arg-type]
+        exact = read_attribute(baked.objects[INSTANCER].data, "flock_exact", bool)
         return LockedLook(was_seen, exact, False, levels)
     columns = info.columns if columns is None else columns
     boids = [baked.objects.get(str(column)) for column in columns.tolist()]
-    was_seen = np.array([bool(boid) and keyframes.life(boid, info.frames[is_locked]).any() for boid in boids])
-    exact = np.array([bool(boid) and not keyframes.shares_wings(boid) for boid in boids])
+    was_seen = np.array([boid is not None and keyframes.life(boid, info.frames[is_locked]).any() for boid in boids])
+    exact = np.array([boid is not None and not keyframes.shares_wings(boid) for boid in boids])
     return LockedLook(was_seen, exact, True, levels[columns - baked.first_id])
 
 

@@ -18,11 +18,11 @@ def keep_swapped(flock: Object, asset: CreatureAsset, is_noted: bool = True) -> 
     swaps = _swaps_in(flock)
     for mesh in (body.mesh for body in asset.bodies):
         if is_noted:
-            mesh[MADE_WITH] = {str(slot): own for slot, own in enumerate(mesh.materials) if own}
+            mesh[MADE_WITH] = {str(slot): material for slot, material in enumerate(mesh.materials) if material}
         if None in swaps and not mesh.materials:
             mesh.materials.append(None)
-        for slot, own in enumerate(mesh.materials):
-            mesh.materials[slot] = swaps.get(own, own)
+        for slot, material in enumerate(mesh.materials):
+            mesh.materials[slot] = swaps.get(material, material)
 
 
 def vary(flock: Object, asset: CreatureAsset, pending: PendingData) -> None:
@@ -30,8 +30,8 @@ def vary(flock: Object, asset: CreatureAsset, pending: PendingData) -> None:
     look, copy_of = flock.flock.look, cache(partial(varied_copy, pending=pending))
     for mesh in (body.mesh for body in asset.bodies if look.source != "BUILT_IN" and look.model_color_variation):
         set_variation(mesh, look.model_color_variation)
-        for slot, own in enumerate(mesh.materials):
-            mesh.materials[slot] = own and copy_of(own)
+        for slot, material in enumerate(mesh.materials):
+            mesh.materials[slot] = material and copy_of(material)
     for body in asset.bodies:
         texture_space.pin(body.mesh, pending)
 
@@ -41,16 +41,21 @@ def write_ids(asset: CreatureAsset, pending: PendingData) -> None:
     for mesh in (body.mesh for body in asset.bodies):
         if not mesh.materials:
             mesh.materials.append(None)
-        for slot, own in enumerate(mesh.materials):
-            mesh.materials[slot] = copy_of(own)
+        for slot, material in enumerate(mesh.materials):
+            mesh.materials[slot] = copy_of(material)
 
 
 def _swaps_in(flock: Object) -> dict[Material | None, Material]:
     bake, swaps = manifest.bake_of(flock), {}
     for mesh in manifest.parts_of(bake, "look") if bake else ():
         if isinstance(mesh, Mesh) and (made := (mesh.shape_keys or mesh).get(MADE_WITH)) is not None:
-            for slot, own in enumerate(mesh.materials):
-                own = own and (own.get(COPY_OF) or own)
-                if own and not own.get(STAND_IN) and own != made.get(str(slot)) and (str(slot) in made or not slot):
-                    swaps[made.get(str(slot))] = own
+            for slot, material in enumerate(mesh.materials):
+                material = material and (material.get(COPY_OF) or material)
+                if (
+                    material
+                    and not material.get(STAND_IN)
+                    and material != made.get(str(slot))
+                    and (str(slot) in made or not slot)
+                ):
+                    swaps[made.get(str(slot))] = material
     return swaps

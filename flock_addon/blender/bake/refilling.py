@@ -4,14 +4,14 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import FCurve, NodeTree, Object
+from bpy.types import AnimData, FCurve, NodeTree, Object
 
 from .. import versions
+from ..keys import CONSTANT, changes_in, copy_curve, set_keys, values_on
 from ..manifest import MEMBER
 from . import as_baked, edited_keys, instances, keyframes, strips
 from .info import INSTANCER
 from .keyframes import HIDDEN, LIFE_PATHS, MADE_SIZE, VISIBILITY, has_life_keys
-from .keys import CONSTANT, changes_in, copy_curve, set_keys, values_on
 
 PROPERTIES = (MEMBER, HIDDEN, MADE_SIZE, "flock_id", "flock_random", "flock_speed", "flock_state")
 FLIGHT_PATHS = ("location", "rotation_quaternion", '["flock_', f'modifiers["{keyframes.MODIFIER}"]')
@@ -19,7 +19,7 @@ PLACEMENT_PATHS = ("location", "rotation_", "scale", "delta_", "constraints")
 
 
 def refill(obj: Object, drafted: Object, old_trees: set[NodeTree], is_new: bool) -> None:
-    was_boid, is_boid = (own.get(MEMBER) != INSTANCER for own in (obj, drafted))
+    was_boid, is_boid = (boid.get(MEMBER) != INSTANCER for boid in (obj, drafted))
     if was_boid or is_boid:
         _exchange_flight(obj, drafted, keeps_scale=was_boid and is_boid and not is_new)
     obj.data = drafted.data
@@ -74,7 +74,7 @@ def _exchange_flight(obj: Object, drafted: Object, keeps_scale: bool) -> None:
         strips.remove(obj)
         obj.animation_data.action = None
         if obj.get(MEMBER) == INSTANCER:
-            _drop_placement_animation(obj)
+            _drop_placement_animation(obj.animation_data)
     for name in PROPERTIES:
         obj.pop(name, None)
         if drafted.get(name) is not None:
@@ -85,8 +85,8 @@ def _exchange_flight(obj: Object, drafted: Object, keeps_scale: bool) -> None:
     if keeps_scale:
         _keep_scale(obj, drafted, scale, size)
     if drafted.animation_data:
-        versions.play(obj, drafted.animation_data.action, versions.slot_of(drafted.animation_data))
-        ((_, new_curves),) = versions.curves_by_slot(drafted.animation_data.action)
+        versions.play(obj, versions.action_of(drafted), versions.slot_of(drafted.animation_data))
+        ((_, new_curves),) = versions.curves_by_slot(versions.action_of(drafted))
     elif curves or hidden:
         new_curves = versions.animate(obj, bpy.data.actions.new(obj.name))
     for path in VISIBILITY:
@@ -101,7 +101,7 @@ def _exchange_flight(obj: Object, drafted: Object, keeps_scale: bool) -> None:
         elif curve.data_path == "scale" and not any(other.data_path == "delta_scale" for other in curves):
             _key_delta_scale(curve, new_curves, drafted.scale.x)
     if edited:
-        as_baked.note_edits(obj.animation_data.action, edited)
+        as_baked.note_edits(versions.action_of(obj), edited)
 
 
 def _key_delta_scale(scale: FCurve, curves: Any, size: float) -> None:
@@ -123,17 +123,20 @@ def _keep_scale(boid: Object, drafted: Object, scale: tuple[float, ...], size: f
         boid.scale = [drafted.scale.x * factor for factor in factors]
 
 
-def _drop_placement_animation(obj: Object) -> None:
-    animation = obj.animation_data
+def _drop_placement_animation(animation: AnimData) -> None:
     for track in list(animation.nla_tracks):
         animation.nla_tracks.remove(track)
-    for driver in [own for own in animation.drivers if own.data_path.startswith(PLACEMENT_PATHS)]:
+    for driver in [driver for driver in animation.drivers if driver.data_path.startswith(PLACEMENT_PATHS)]:
         animation.drivers.remove(driver)
 
 
 def _exchange_modifier(obj: Object, drafted: Object, old_trees: set[NodeTree]) -> None:
     names = (keyframes.MODIFIER, instances.MODIFIER)
-    old = [own for own in obj.modifiers if own.name in names or getattr(own, "node_group", None) in old_trees]
+    old = [
+        modifier
+        for modifier in obj.modifiers
+        if modifier.name in names or getattr(modifier, "node_group", None) in old_trees
+    ]
     place = obj.modifiers.find(old[0].name) if old else 0
     shown = (old[0].show_viewport, old[0].show_render) if old else (True, True)
     for modifier in old:

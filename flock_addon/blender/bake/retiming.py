@@ -41,7 +41,7 @@ def apply(flock: Object) -> None:
         ends = [
             start,
             stored.frame_end,
-            *(own for scene in flock.users_scene for own in (scene.frame_start, scene.frame_end)),
+            *(frame for scene in flock.users_scene for frame in (scene.frame_start, scene.frame_end)),
         ]
         frames, cycle = np.arange(min(ends) - 1, max(ends) + 2), (stored.frame_end - start + 1) * stored.loop
         parts, speed = manifest.parts_of(collection, "look"), flock.flock.look.wing_speed
@@ -52,8 +52,7 @@ def apply(flock: Object) -> None:
 
 def played_timing(flock: Object) -> Timing:
     """The timing that the flock's bake shows. A library's bake has the library's."""
-    owner = manifest.owner_of(manifest.bake_of(flock))
-    wanted = timing.timing_of(owner, manifest.stored(flock).frame_start)
+    wanted = timing.timing_of(manifest.baked_by(flock), manifest.stored(flock).frame_start)
     return wanted if can_retime(flock) else wanted.unretimed()
 
 
@@ -83,7 +82,7 @@ def steers(hero: Object) -> bool:
 
 
 def _trees(flock: Object, kind: str = "look") -> list[NodeTree]:
-    return [part for part in manifest.parts_of(manifest.bake_of(flock), kind) if isinstance(part, NodeTree)]
+    return [part for part in manifest.parts_of(manifest.required_bake(flock), kind) if isinstance(part, NodeTree)]
 
 
 def _retime_hero(hero: Object, played: Timing) -> None:

@@ -15,10 +15,10 @@ from .. import versions
 from ..creatures.asset import CreatureAsset
 from ..creatures.poses import Clip, Variant, resampled
 from ..creatures.posing import ROW, STRIDE
+from ..creatures.shape_keys import mesh_with_shape_keys
 from ..pending import PendingData
 from . import keyframes, strips
 from .info import BakeInfo
-from .keys import add_keys
 from .loops import Loops, looped_stroke
 
 LOOPS, SHAPES = 24, 8
@@ -47,7 +47,7 @@ def set_timing(
     """Of the looping meshes among a bake's parts. They rest within those frames. Only a loop has a cycle of frames."""
     keys: list[Key] = [part.shape_keys for part in parts if isinstance(part, Mesh) and part.shape_keys]
     bends, takes = strips.bends(timing)
-    for key in (own for own in keys if own.get(BEAT)):
+    for key in (key for key in keys if key.get(BEAT)):
         rate, offset = key[BEAT]
         speed = closing_speed(wing_speed, rate * cycle) if cycle else wing_speed
         strips.play_at(key, bends, offset + rate * takes * speed)
@@ -58,23 +58,18 @@ def set_timing(
 
 def _looping(body: Variant, rate: float, offset: float, pending: PendingData) -> Mesh:
     """Its action is one beat on each frame."""
-    mesh = pending.copy(body.mesh)
-    holder = pending.holder(mesh)
-    holder.shape_key_add(name=Clip.GLIDE.value)
-    curves, mesh.shape_keys[BEAT] = (
-        versions.animate(mesh.shape_keys, pending.action(mesh.name)),
-        [float(rate), float(offset)],
-    )
+    times, weights = np.array([-1, 0, 1, SHAPES - 1]), np.array([0, 1, 0, 0])
+    poses = enumerate(resampled(Clip.FLAP, body.clips[Clip.FLAP], SHAPES))
+    shapes = ((f"{Clip.FLAP.value} {at + 1}", pose, (at + times) / SHAPES, weights) for at, pose in poses)
+    mesh = mesh_with_shape_keys(body, shapes, pending)
+    assert mesh.shape_keys
+    mesh.shape_keys[BEAT] = [float(rate), float(offset)]
+    for curve in versions.curves_of(mesh.shape_keys):
+        curve.modifiers.new("CYCLES")
     # Each boid copies all that the mesh holds, on every frame.
     for name in set(mesh.attributes.keys()) & {ROW, STRIDE, ".select_vert", ".select_edge", ".select_poly"}:
         mesh.attributes.remove(mesh.attributes[name])
     for name in list(mesh.keys()):
         mesh.shape_keys[name] = mesh[name]
         del mesh[name]
-    for at, pose in enumerate(resampled(Clip.FLAP, body.clips[Clip.FLAP], SHAPES)):
-        key = holder.shape_key_add(name=f"{Clip.FLAP.value} {at + 1}", from_mix=False)
-        key.points.foreach_set("co", pose.ravel())
-        times = (at + np.array([-1, 0, 1, SHAPES - 1])) / SHAPES
-        add_keys(curves, key.path_from_id("value"), 0, times, np.array([0, 1, 0, 0]))
-        curves[-1].modifiers.new("CYCLES")
     return mesh

@@ -53,7 +53,7 @@ def read(chunks: list[Object], count: int, field: str) -> Iterator[np.ndarray]:
     """One field of each frame's Moment."""
     name, _, dtype, shape = LAYOUT[field]
     for chunk in chunks:
-        yield from read_attribute(chunk.data, name, dtype, *shape).reshape(-1, count, *shape)  # type: ignore[arg-type]
+        yield from read_attribute(chunk.data, name, dtype, *shape).reshape(-1, count, *shape)
 
 
 def read_moments(chunks: list[Object], count: int, indices: np.ndarray) -> Iterator[Moment]:

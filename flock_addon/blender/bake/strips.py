@@ -5,7 +5,7 @@ from bpy.types import ID, FCurve, Keyframe, NlaStrip, NlaTrack, Object
 
 from ...flight.timing import LINGER, Timing
 from .. import versions
-from .keys import BEZIER, CONSTANT, LINEAR, read_keys, set_keys
+from ..keys import BEZIER, CONSTANT, LINEAR, read_keys, set_keys
 
 TRACK = "Flock Time"
 LAST_FRAME = 1_048_574  # of Blender's timeline
@@ -28,20 +28,22 @@ def bends(timing: Timing) -> tuple[np.ndarray, np.ndarray]:
 
 def play_at(owner: ID, frames: np.ndarray, times: np.ndarray) -> None:
     """Plays its action by a strip, at those times on those frames."""
-    track, owner.animation_data.action_influence = owner.animation_data.nla_tracks.get(TRACK), 0
-    curve = (track.strips[0] if track else _new_strip(owner)).fcurves.find("strip_time")
-    curve.keyframe_points.clear()
-    set_keys(curve, frames, times)
-    curve.extrapolation = "LINEAR"
+    owner.animation_data_create().action_influence = 0
+    _key_strip(_strip_of(owner), "strip_time", frames, times).extrapolation = "LINEAR"
     owner.update_tag()
 
 
 def fade(owner: ID, frames: np.ndarray, shares: np.ndarray) -> None:
     """The strip of `play_at`, towards every value's default."""
-    strip = owner.animation_data.nla_tracks[TRACK].strips[0]
-    strip.use_animated_influence = True
-    (curve := strip.fcurves.find("influence")).keyframe_points.clear()
-    set_keys(curve, frames, shares)
+    (strip := _strip_of(owner)).use_animated_influence = True
+    _key_strip(strip, "influence", frames, shares)
+
+
+def _key_strip(strip: NlaStrip, path: str, frames: np.ndarray, values: np.ndarray) -> FCurve:
+    curve = next(curve for curve in strip.fcurves if curve.data_path == path)
+    curve.keyframe_points.clear()
+    set_keys(curve, frames, values)
+    return curve
 
 
 def retime(boid: Object, keys: tuple[np.ndarray, np.ndarray] | None) -> None:
@@ -67,7 +69,9 @@ def retime(boid: Object, keys: tuple[np.ndarray, np.ndarray] | None) -> None:
 def pushed_down(boid: Object) -> list[NlaStrip]:
     """The artist's own strips that play a baked flight."""
     tracks = boid.animation_data.nla_tracks if boid.animation_data else ()
-    playing = (strip for own in tracks if own.name != TRACK and not own.mute for strip in own.strips if not strip.mute)
+    playing = (
+        strip for track in tracks if track.name != TRACK and not track.mute for strip in track.strips if not strip.mute
+    )
     return [
         strip
         for strip in playing
@@ -77,7 +81,7 @@ def pushed_down(boid: Object) -> list[NlaStrip]:
 
 def remove(boid: Object) -> None:
     """For a boid that is about to get another action. Its present one is left as it is."""
-    animation = boid.animation_data
+    animation = boid.animation_data_create()
     for strip in pushed_down(boid):  # or the old flight would mix with the new
         strip.mute, animation.action_blend_type, animation.action_influence = True, "REPLACE", 1
     if TRACK in animation.nla_tracks:
@@ -85,11 +89,14 @@ def remove(boid: Object) -> None:
         animation.action_influence = 1
 
 
-def _new_strip(owner: ID) -> NlaStrip:
-    animation = owner.animation_data
+def _strip_of(owner: ID) -> NlaStrip:
+    """It is made if there is none."""
+    animation = owner.animation_data_create()
+    if TRACK in animation.nla_tracks:
+        return animation.nla_tracks[TRACK].strips[0]
     track = animation.nla_tracks.new()
     track.name = TRACK
-    strip = track.strips.new(TRACK, -LAST_FRAME, animation.action)
+    strip = track.strips.new(TRACK, -LAST_FRAME, versions.action_of(owner))
     if versions.HAS_SLOTS:
         strip.action_slot = animation.action_slot
     strip.use_sync_length, strip.frame_end, strip.use_animated_time = False, LAST_FRAME, True
@@ -119,8 +126,8 @@ def _round_corners(curve: FCurve, boid: Object) -> None:
         handles, types = np.empty_like(keys), np.empty_like(kinds)
         points.foreach_get(f"handle_{side}", handles.ravel())
         points.foreach_get(f"handle_{side}_type", types)
-        own = straight | (kinds == CONSTANT)
-        handles[own], types[own] = (keys + reach[:, None] * tangents)[own], FREE
+        is_reshaped = straight | (kinds == CONSTANT)
+        handles[is_reshaped], types[is_reshaped] = (keys + reach[:, None] * tangents)[is_reshaped], FREE
         points.foreach_set(f"handle_{side}_type", types)
         points.foreach_set(f"handle_{side}", handles.ravel())
     points.foreach_set("interpolation", np.where(straight, BEZIER, kinds).astype(np.int32))
@@ -130,7 +137,7 @@ def _sign_over_seam(curve: FCurve, boid: Object) -> float:
     """A loop may end on the negative of the quaternion that it began with."""
     if curve.data_path != "rotation_quaternion":
         return 1
-    parts = [own.keyframe_points for own in versions.curves_of(boid) if own.data_path == curve.data_path]
+    parts = [other.keyframe_points for other in versions.curves_of(boid) if other.data_path == curve.data_path]
     return 1 if sum(points[0].co.y * points[-1].co.y for points in parts) >= 0 else -1
 
 

@@ -16,8 +16,8 @@ def unshare_bake(collection: Collection) -> None:
 
 def _unshare(collection: Collection, kind: str, objects: Iterable[Object]) -> None:
     parts = manifest.parts_of(collection, kind)
-    others = (own for own in bpy.data.collections if own != collection and own.get(manifest.MANIFEST))
-    theirs = {part for own in others for part in manifest.parts_of(own, kind)}
+    others = (other for other in bpy.data.collections if other != collection and other.get(manifest.MANIFEST))
+    theirs = {part for other in others for part in manifest.parts_of(other, kind)}
     trees = [part for part in parts if isinstance(part, NodeTree)]
     if theirs.isdisjoint(trees):
         return
@@ -36,6 +36,6 @@ def _unshare(collection: Collection, kind: str, objects: Iterable[Object]) -> No
 
 def unshare_wings(wings: NodesModifier) -> None:
     """Of a hero."""
-    if wings.node_group.users > 1:
+    if wings.node_group and wings.node_group.users > 1:
         wings.node_group = wings.node_group.copy()
         clock.copy_table(wings.node_group)

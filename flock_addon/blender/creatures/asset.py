@@ -4,14 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from bpy.types import Material, Mesh, NodeTree, Object, Scene
+from bpy.types import Material, NodeTree, Object, Scene
 
 from ...flight.footing import PERCH_DEPTH
 from ...flight.wings import luck, wingbeat_of
 from ..pending import PendingData
 from ..units import metres_per_unit
-from . import built_in, material, models, old_files, slots
-from .classic import building
+from . import built_in, material, models, slots
 from .matching import matched
 from .poses import HOPPER, IN_THE_AIR, Clip, Level, Variant
 from .posing import pose_group
@@ -52,10 +51,7 @@ class Creature:
         if look.source != "BUILT_IN":
             self.variants = matched(models.build(scene, flock, pending), self.radius)
         else:
-            is_classic = old_files.setting(flock, "use_classic")
-            self.material = shared or self._material(look.material, is_classic)
-            if is_classic:
-                self.variants = [building.build(self.species, self.radius, self._mesh(Level.LOW), self.material)]
+            self.material = shared or self._material(look.material)
         self.levels = levels_of(flock)  # those that it may be drawn at
 
     @property
@@ -81,12 +77,15 @@ class Creature:
         unused = (set() if lands else set(Clip) - IN_THE_AIR) | (
             set() if wingbeat_of(self.species).closes else {Clip.CLOSED}
         )
-        bodies = [replace(own, clips={c: poses for c, poses in own.clips.items() if c not in unused}) for own in bodies]
+        bodies = [
+            replace(body, clips={c: poses for c, poses in body.clips.items() if c not in unused}) for body in bodies
+        ]
         pose = pose_group(self.name, bodies, self.radius, self.pending)
         return CreatureAsset(bodies, used, self.radius, pose, self.walks and lands)
 
     def _built(self, level: Level, lands: bool) -> Variant:
-        mesh = self._mesh(level)
+        assert self.material
+        mesh = self.pending.mesh(f"{self.name} Body{level.pick('', ' Medium', ' High')}")
         body = built_in.build(self.species, level, self.radius, self.hops if lands else None, mesh, self.material)
         material.set_variation(mesh, self.variation)
         mesh[LEVEL] = int(level)
@@ -95,16 +94,10 @@ class Creature:
         kept = {clip: poses for clip, poses in body.clips.items() if not (self.walks and clip == Clip.PECK)}
         return replace(body, clips={clip: poses - drop * (clip not in IN_THE_AIR) for clip, poses in kept.items()})
 
-    def _mesh(self, level: Level) -> Mesh:
-        return self.pending.mesh(f"{self.name} Body{level.pick('', ' Medium', ' High')}")
-
-    def _material(self, present: Material | None, is_classic: bool) -> Material:
+    def _material(self, present: Material | None) -> Material:
         """One that was made for another creature is replaced, unless the artist has edited it."""
-        made_for = None if is_classic else self.species
-        if present and (present.get(material.MADE_FOR) == made_for or not material.is_as_made(present)):
+        if present and (present.get(material.MADE_FOR) == self.species or not material.is_as_made(present)):
             return present
-        if is_classic:
-            return self.pending.add(building.new_material(self.name, self.species))
         return self.pending.add(
             material.new_material(self.name, self.species, built_in.animal_of(self.species).viewport)
         )
@@ -112,7 +105,7 @@ class Creature:
 
 def levels_of(flock: Object) -> list[Level]:
     look = flock.flock.look
-    if look.source != "BUILT_IN" or old_files.setting(flock, "use_classic"):
+    if look.source != "BUILT_IN":
         return [Level.LOW]
     return list(Level) if look.detail == "AUTO" else [Level[look.detail]]
 

@@ -103,14 +103,16 @@ def _clips(species: str, level: Level, hops: bool | None) -> Clips:
 
 @cache
 def _skin(species: str, level: Level) -> Skin:
-    own, mirrored = _parts(species, level, postures.joined([Postures()])[0])
-    parts = own + mirrored
+    parts_and_side, mirrored = _parts(species, level, postures.joined([Postures()])[0])
+    parts = parts_and_side + mirrored
     firsts = np.cumsum([0, *(part.points.size // 3 for part in parts)])
-    quads, uv = zip(*(_quads(part, firsts[at], at >= len(own)) for at, part in enumerate(parts)), strict=True)
+    quads, uv = zip(
+        *(_quads(part, firsts[at], at >= len(parts_and_side)) for at, part in enumerate(parts)), strict=True
+    )
 
     def spread(name: str, *shape: int) -> np.ndarray:
         values = (np.broadcast_to(getattr(part, name), part.points.shape[1:-1] + shape) for part in parts)
-        return np.concatenate([own.reshape(-1, *shape) for own in values], dtype=np.float32)
+        return np.concatenate([value.reshape(-1, *shape) for value in values], dtype=np.float32)
 
     colours = np.column_stack([spread("colours", 3), spread("translucency")])
     return Skin(

@@ -11,8 +11,8 @@ WALK: Words = ("walk", "hop", "crawl")
 RUN: Words = ("run", "gallop", "canter", "trot", "sprint")
 SIT: Words = ("sit", "perch", "idle")
 # For each `<slot>_clip` of a flock's look but the flap.
-CLASSIC_SLOTS = {"glide": ("glid", "soar"), "sit": SIT}
-SLOTS = CLASSIC_SLOTS | {
+SLOTS = {
+    "glide": ("glid", "soar"),
     "sit": (*SIT, "stand", "survey"),
     "bank_left": ("bank.?l(?:eft|\\b)", "left.?bank"),
     "bank_right": ("bank.?r(?:ight|\\b)", "right.?bank"),

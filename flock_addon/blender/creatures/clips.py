@@ -27,7 +27,7 @@ def assigned(player: ID) -> dict[Action, Any]:
     animation = player.animation_data
     if not animation:
         return {}
-    users = [animation, *(strip for track in animation.nla_tracks for strip in track.strips)]
+    users: list[Any] = [animation, *(strip for track in animation.nla_tracks for strip in track.strips)]
     return {user.action: versions.slot_of(user) for user in users if user.action}
 
 
@@ -150,7 +150,7 @@ def _title(clip: Action, player: ID, players: list[ID]) -> str:
     for owner in players:
         if owner == player or (isinstance(owner, Object) and player in players_of([owner])):
             title = clip_names.title_of(title, owner.name)
-    tracks = player.animation_data.nla_tracks if player.animation_data else []
+    tracks = player.animation_data.nla_tracks[:] if player.animation_data else []
     named = [track.name for track in tracks if len(track.strips) == 1 and track.strips[0].action == clip]
     return next((name for name in (title, *named) if says(name, clip_names.KNOWN)), title)
 

@@ -37,7 +37,7 @@ def looped(shapes: np.ndarray, torso: Torso) -> np.ndarray:
 
 
 def fitted(
-    flap: np.ndarray, others: dict[str, np.ndarray], torso: Torso, radius: float, span_axes: list[int], is_classic: bool
+    flap: np.ndarray, others: dict[str, np.ndarray], torso: Torso, radius: float, span_axes: list[int]
 ) -> tuple[Clips, float]:
     """All clips at the wingspan, with the origin in the body; and the stride. The other shapes are by slot."""
     flap = looped(flap, torso)
@@ -45,14 +45,13 @@ def fitted(
     widths = np.ptp(flap[..., span_axes], axis=1).max(axis=1)
     ranked, scale = np.argsort(widths, kind="stable"), 2 * radius / widths.max()
     # Other clips may have been animated anywhere, such as on the ground.
-    held = {slot: (own[0] - torso.centres(own[0])) * scale for slot, own in others.items() if len(own) == 1}
+    held = {slot: (shapes[0] - torso.centres(shapes[0])) * scale for slot, shapes in others.items() if len(shapes) == 1}
     loops = {slot: looped(others[slot], torso) * scale for slot in ("sit", "walk", "hang") if slot in others}
     flap, stride = flap * scale, 1.0
     glide = held.get("glide", flap[ranked[-1]])
     stand = loops["sit"] if "sit" in loops else loops.get("walk", flap[ranked])[:1]
-    lowest = stand[..., 2].min(axis=1)
-    floor = lowest.min() if is_classic else lowest[0]  # a toe that dips once must not lift it
-    stand = grounding.on_the_ground(stand if is_classic else grounding.facing_ahead(stand), floor, radius)
+    floor = stand[0, :, 2].min()  # a toe that dips once must not lift it
+    stand = grounding.on_the_ground(grounding.facing_ahead(stand), floor, radius)
     clips = {Clip.GLIDE: glide[None], Clip.FLAP: flap, Clip.STAND: stand}
     if held.keys() & {"bank_left", "bank_right"}:
         clips[Clip.BANK] = np.array(
@@ -65,10 +64,10 @@ def fitted(
     if "take_off" in others:
         clips[Clip.TAKE_OFF] = grounding.taking_off(others["take_off"] * scale, stand[0], radius)
     if "walk" in loops:
-        walking, standing = (torso.centres(others.get(own, others["walk"]))[:-1, 2].mean() for own in ("walk", "sit"))
-        shared, own = floor - (walking - standing) * scale, np.median(loops["walk"][..., 2].min(axis=1))
-        is_shared = abs(shared - own) < grounding.SAME_FLOOR * radius
-        clips[Clip.WALK] = grounding.on_the_ground(loops["walk"], shared if is_shared else own, radius)
+        walking, standing = (torso.centres(others.get(use, others["walk"]))[:-1, 2].mean() for use in ("walk", "sit"))
+        shared, walk_floor = floor - (walking - standing) * scale, np.median(loops["walk"][..., 2].min(axis=1))
+        is_shared = abs(shared - walk_floor) < grounding.SAME_FLOOR * radius
+        clips[Clip.WALK] = grounding.on_the_ground(loops["walk"], shared if is_shared else walk_floor, radius)
         stride = grounding.stride_of(clips[Clip.WALK], radius)
     if "peck" in others:
         clips[Clip.PECK] = grounding.pecking(others["peck"] * scale, stand[0], radius)

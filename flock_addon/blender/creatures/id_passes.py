@@ -10,7 +10,7 @@ ID, MASK = "flock_id", "flock_mask"
 
 def add_to_layers(scene: Scene) -> None:
     for layer in scene.view_layers:
-        for name in (own for own in (ID, MASK) if own not in layer.aovs):
+        for name in (name for name in (ID, MASK) if name not in layer.aovs):
             added = layer.aovs.add()
             added.name, added.type = name, "VALUE"
 

@@ -19,11 +19,11 @@ def join_into(joined: Mesh, parts: Iterable[Part], pending: PendingData) -> None
     whole, uv_map, colours = bmesh.new(), "", ""
     materials: list[Any] = []
     for obj, mesh, matrix in parts:
-        own = [slot.material for slot in obj.material_slots] or list(mesh.materials) or [None]
-        own = [material and material.original for material in own]
-        materials += [material for material in dict.fromkeys(own) if material not in materials]
+        in_slots = [slot.material for slot in obj.material_slots] or list(mesh.materials) or [None]
+        in_slots = [material and material.original for material in in_slots]
+        materials += [material for material in dict.fromkeys(in_slots) if material not in materials]
         part = pending.add(bpy.data.meshes.new_from_object(obj))
-        if any(map(texture_space.is_needed_by, own)):
+        if any(map(texture_space.is_needed_by, in_slots)):
             texture_space.store(part, obj)
         if np.linalg.det(matrix[:3, :3]) < 0:
             part.flip_normals()
@@ -38,7 +38,7 @@ def join_into(joined: Mesh, parts: Iterable[Part], pending: PendingData) -> None
             part.uv_layers.new(name=uv_map)
         indices = np.empty(len(part.polygons), np.int32)
         part.polygons.foreach_get("material_index", indices)
-        slots = np.array([materials.index(material) for material in own], np.int32)
+        slots = np.array([materials.index(material) for material in in_slots], np.int32)
         part.polygons.foreach_set("material_index", slots.take(indices, mode="clip"))
         whole.from_mesh(part)
     whole.to_mesh(joined)

@@ -12,15 +12,19 @@ FEWEST_POSES = 8  # of any loop; if these do not fit, only the needed clips are 
 
 
 def matched(variants: list[Variant], radius: float) -> list[Variant]:
-    counts = {clip: max(len(own.clips.get(clip, ())) for own in variants) for clip in Clip}
+    counts = {clip: max(len(variant.clips.get(clip, ())) for variant in variants) for clip in Clip}
     if counts[Clip.LAND] or counts[Clip.TAKE_OFF]:
         counts[Clip.LAND] = counts[Clip.TAKE_OFF] = max(counts[Clip.LAND], counts[Clip.TAKE_OFF])
     counts = _within(
-        {clip: count for clip, count in counts.items() if count}, sum(len(own.mesh.vertices) for own in variants)
+        {clip: count for clip, count in counts.items() if count},
+        sum(len(variant.mesh.vertices) for variant in variants),
     )
     return [
-        replace(own, clips={c: resampled(c, _poses(own.clips, c, count, radius), count) for c, count in counts.items()})
-        for own in variants
+        replace(
+            variant,
+            clips={c: resampled(c, _poses(variant.clips, c, count, radius), count) for c, count in counts.items()},
+        )
+        for variant in variants
     ]
 
 

@@ -4,7 +4,7 @@ import hashlib
 from typing import Any
 
 import numpy as np
-from bpy.types import Material, Mesh, Node, NodeSocket
+from bpy.types import Material, Mesh, NodeSocket
 
 from ..attributes import write_attribute
 from ..nodes import Graph, Inputs
@@ -25,32 +25,28 @@ COLOUR_INPUTS = {
 
 
 def new_material(name: str, species: str, viewport: tuple[float, ...]) -> Material:
-    material, graph = _empty_material(name, viewport)
+    material = new_node_material(name)
+    material.diffuse_color = (*viewport, 1)  # type: ignore[assignment]
+    graph = Graph(material.node_tree)
+    graph.tree.nodes.clear()
     paint, gloss = graph.node("ShaderNodeVertexColor", layer_name=COLOUR), _read(graph, GLOSS)
     place = graph.node("ShaderNodeAttribute", attribute_name=GRAIN).outputs["Vector"]
     grain = graph.add("ShaderNodeTexNoise", {"Vector": place, "Scale": 1, "Detail": 1})
     shade = graph.math("MULTIPLY_ADD", grain, 0.7, 0.65)
     colour = _varied(graph, graph.add("ShaderNodeHueSaturation", {"Value": shade, "Color": paint.outputs["Color"]}))
     id_passes.add_outputs(graph)
-    finish = {
+    finish: Inputs = {
         "Roughness": graph.math("MULTIPLY_ADD", gloss, -0.62, 0.72),
         "Specular IOR Level": graph.math("MULTIPLY_ADD", gloss, 0.4, 0.1),
     }
-    _finish(graph, graph.add("ShaderNodeBsdfPrincipled", {"Base Color": colour, **finish}), colour, paint)  # type: ignore[dict-item]
+    surface = graph.add("ShaderNodeBsdfPrincipled", {"Base Color": colour, **finish})
+    glow = graph.add("ShaderNodeGamma", {"Color": colour, "Gamma": 0.7})
+    backlit = graph.add("ShaderNodeBsdfTranslucent", {"Color": glow})
+    # The paint's alpha is how much light comes through.
+    mixed = graph.add("ShaderNodeMixShader", {0: paint.outputs["Alpha"], 1: surface, 2: backlit})
+    graph.node("ShaderNodeOutputMaterial", {"Surface": mixed})
+    graph.arrange()
     material[AS_MADE], material[MADE_FOR] = _fingerprint(material), species
-    return material
-
-
-def classic_material(name: str, viewport: tuple[float, ...], roughness: float) -> Material:
-    material, graph = _empty_material(name, viewport)
-    paint = graph.node("ShaderNodeVertexColor", layer_name=COLOUR)
-    brightness = graph.math("MULTIPLY_ADD", _random(graph), 0.5, 0.75)
-    colour = graph.add("ShaderNodeHueSaturation", {"Value": brightness, "Color": paint.outputs["Color"]})
-    surface = graph.add(
-        "ShaderNodeBsdfPrincipled", {"Base Color": colour, "Roughness": roughness, "Specular IOR Level": 0.15}
-    )
-    _finish(graph, surface, colour, paint)
-    material[AS_MADE] = _fingerprint(material)
     return material
 
 
@@ -85,28 +81,12 @@ def id_copy(material: Material | None, pending: PendingData) -> Material:
 def _vary_tree(tree: Any, pending: PendingData) -> None:
     graph = Graph(tree)
     for node in list(tree.nodes):
-        if node.type == "GROUP" and node.node_tree and any(own.type == "SHADER" for own in node.outputs):
+        if node.type == "GROUP" and node.node_tree and any(socket.type == "SHADER" for socket in node.outputs):
             node.node_tree = pending.copy(node.node_tree)
             _vary_tree(node.node_tree, pending)
         elif node.type in COLOUR_INPUTS:
             socket = node.inputs[COLOUR_INPUTS[node.type]]
             graph.feed(socket, _varied(graph, socket.links[0].from_socket if socket.links else socket.default_value[:]))
-
-
-def _empty_material(name: str, viewport: tuple[float, ...]) -> tuple[Material, Graph]:
-    material = new_node_material(name)
-    material.diffuse_color = (*viewport, 1)  # type: ignore[assignment]
-    material.node_tree.nodes.clear()
-    return material, Graph(material.node_tree)
-
-
-def _finish(graph: Graph, surface: NodeSocket, colour: NodeSocket, paint: Node) -> None:
-    """The paint's alpha is how much light comes through."""
-    glow = graph.add("ShaderNodeGamma", {"Color": colour, "Gamma": 0.7})
-    backlit = graph.add("ShaderNodeBsdfTranslucent", {"Color": glow})
-    mixed = graph.add("ShaderNodeMixShader", {0: paint.outputs["Alpha"], 1: surface, 2: backlit})
-    graph.node("ShaderNodeOutputMaterial", {"Surface": mixed})
-    graph.arrange()
 
 
 def _read(graph: Graph, name: str, kind: str = "GEOMETRY") -> NodeSocket:
@@ -148,7 +128,8 @@ def is_as_made(material: Material) -> bool:
 
 
 def _fingerprint(material: Material) -> str:
-    tree = material.node_tree
+    if not (tree := material.node_tree):
+        return ""
     sockets = [socket for node in tree.nodes for socket in node.inputs]
     links = [(link.from_socket.path_from_id(), link.to_socket.path_from_id()) for link in tree.links]
     facts = [_values(item) for item in (material, *tree.nodes, *sockets)], sorted(links), bool(tree.animation_data)

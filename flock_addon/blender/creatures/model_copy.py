@@ -31,7 +31,7 @@ def with_rigs(objects: list[Object]) -> list[Object]:
 
 def _carrier_of(drawn: list[Object]) -> Object | None:
     """The object whose placement takes the whole model along, if there is one."""
-    shared = set.intersection(*({own for own in with_rigs([obj]) if not own.parent} for obj in drawn))
+    shared = set.intersection(*({mover for mover in with_rigs([obj]) if not mover.parent} for obj in drawn))
     return max(shared, key=lambda obj: (obj.type == "ARMATURE", obj.name), default=None)
 
 
@@ -54,7 +54,7 @@ class ModelCopy:
         for copy in self.copies.values():
             self._relink(copy, pending)
         self.repertoire = clips.Repertoire(list(self.players))
-        titles = [self.repertoire.title(clip) for clip in self.repertoire.actions.get(self.carrier, ())]
+        titles = list(map(self.repertoire.title, self.repertoire.actions.get(self.carrier, ()) if self.carrier else ()))
         # Unless they are named for an occasion, the carrier's clips are the artist's way of moving it about.
         placed = None if any(clip_names.says(title, clip_names.KNOWN) for title in titles) else self.carrier
         self._rest = {
@@ -124,7 +124,7 @@ class ModelCopy:
 
     def _stop_carrying(self) -> None:
         """Keys that only place the model could also hide it, or scale it to nothing."""
-        copy = self.copies.get(self.carrier)
+        copy = self.carrier and self.copies.get(self.carrier)
         if copy and copy.animation_data and all(map(clips.only_places, clips.assigned(copy))):
             copy.animation_data.action, copy.animation_data.use_nla = None, False
 

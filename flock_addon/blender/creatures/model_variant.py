@@ -13,7 +13,7 @@ from ..pending import PendingData
 from ..simulations import simulations_in
 from ..stretching import playhead, stretched
 from ..units import metres_per_unit
-from . import axes, fitting, gaits, old_files, rhythm, root_motion, slots
+from . import axes, fitting, gaits, rhythm, root_motion, slots
 from .choosing import Chooser, Excerpt
 from .figure import Clues
 from .joining import join_into
@@ -58,9 +58,7 @@ def variant_of(
     if slots.walks(flock):
         poses, strides = gaits.fitted({"walk": upright.beat} | others, torso, settings.radius)
     else:
-        poses, stride = fitting.fitted(
-            upright.beat, others, torso, settings.radius, upright.span_axes, upright.is_classic
-        )
+        poses, stride = fitting.fitted(upright.beat, others, torso, settings.radius, upright.span_axes)
         strides = (1.0 if settings.radius * metres_per_unit(scene) < HOPPER else stride,) * 2
     set_positions(mesh, poses[Clip.GLIDE][0])
     stood = excerpts.get("sit") or excerpts.get("hang")
@@ -77,7 +75,6 @@ class _Upright:
         self, flock: Object, model: ModelCopy, main: Excerpt, movement: str, triangles: np.ndarray, name: str
     ) -> None:
         self.model, self.movement, self.name = model, movement, name
-        self.is_classic = old_files.setting(flock, "use_classic")
         self.span_axes = [1] if flock.flock.settings.species == "fish" else [0] if movement == "flyer" else [0, 1]
         no_width = FlockError(f"{name} has no width; check its scale, and Forward and Up")
         if not np.isfinite(beat := self._cycle(main)).all():
@@ -97,7 +94,7 @@ class _Upright:
         if slot in CYCLE_SLOTS:
             shapes = root_motion.without_weaving(self._cycle(excerpt) @ self.turn, MOST_YAW["walker"])
         else:
-            shapes = self.model.shapes(_frames_of(excerpt, slot, self.beat.shape[1], self.is_classic)) @ self.turn
+            shapes = self.model.shapes(_frames_of(excerpt, slot, self.beat.shape[1])) @ self.turn
         if shapes.shape[1] != self.beat.shape[1]:
             raise FlockError(f"{self.name} changes its number of vertices from clip to clip")
         ahead = shapes.mean(axis=0) if slot in CYCLE_SLOTS else shapes[0]
@@ -123,17 +120,17 @@ def _other_excerpts(flock: Object, chooser: Chooser, main: Excerpt, main_slot: s
     return {slot: excerpt for slot, excerpt in found.items() if excerpt}
 
 
-def _frames_of(excerpt: Excerpt, slot: str, vertices: int, is_classic: bool) -> np.ndarray:
+def _frames_of(excerpt: Excerpt, slot: str, vertices: int) -> np.ndarray:
     """Both ends are included."""
     first, last = excerpt.start, excerpt.end
     if slot in HELD_SLOTS:
         return np.array([(first + last) / 2])
     most = min(MOST_POSES.get(slot, 2 * LOOP), MOST_POINTS // vertices // 2)
-    return np.linspace(first, last, 1 + (LOOP if is_classic else max(min(round(last - first), most), LOOP) // 2 * 2))
+    return np.linspace(first, last, 1 + max(min(round(last - first), most), LOOP) // 2 * 2)
 
 
 def _axes_of(flock: Object, clues: Clues, movement: str) -> tuple[np.ndarray, np.ndarray]:
-    forward, up = old_files.setting(flock, "forward_axis"), flock.flock.look.up_axis
+    forward, up = flock.flock.look.forward_axis, flock.flock.look.up_axis
     if forward != "AUTO":
         return fitting.chosen_axes(forward, up)
     return axes.find(clues, flock.flock.settings.species, movement, None if up == "AUTO" else fitting.axis(up))

@@ -9,7 +9,7 @@ from ..as_rendered import as_rendered
 from ..manifest import is_baked
 from ..pending import PendingData
 from ..sources import with_sources
-from . import clips, fitting, old_files
+from . import clips, fitting
 from .model_copy import ModelCopy, with_rigs
 from .model_variant import variant_of
 from .poses import MAX_VERTICES, Variant
@@ -21,8 +21,7 @@ MAX_VARIANTS = 32
 
 def build(scene: Scene, flock: Object, pending: PendingData) -> list[Variant]:
     look, groups = flock.flock.look, _groups(flock)
-    forward = old_files.setting(flock, "forward_axis")
-    if forward != "AUTO" and not np.cross(*fitting.chosen_axes(forward, look.up_axis)).any():
+    if look.forward_axis != "AUTO" and not np.cross(*fitting.chosen_axes(look.forward_axis, look.up_axis)).any():
         raise FlockError(f"{flock.name!r}: the model's Forward and Up are on the same axis")
     repertoire = clips.Repertoire(clips.players_of(with_sources([obj for group in groups.values() for obj in group])))
     for slot in ("flap", *slots_of(flock)):
@@ -48,7 +47,7 @@ def _groups(flock: Object) -> dict[str, list[Object]]:
     source = look.object if look.source == "OBJECT" else look.collection
     if not source:
         raise FlockError(f"{flock.name!r}: its model is missing; pick one under Creature, or choose Built-in")
-    if look.source == "OBJECT":
+    if isinstance(source, Object):
         found = {source.name: _family(source)}
     else:
         found = {f"{source.name}/{child.name}": list(child.all_objects) for child in source.children}

@@ -3,18 +3,16 @@
 from bpy.types import Object
 
 from ...shot.bodies import BODIES
-from . import clip_names, old_files
+from . import clip_names
 from .clip_names import FLY, RUN, SWIM, WALK, Words, says
 
 
 def walks(flock: Object) -> bool:
-    return BODIES[flock.flock.settings.body].on_ground and not old_files.setting(flock, "use_classic")
+    return BODIES[flock.flock.settings.body].on_ground
 
 
 def slots_of(flock: Object) -> dict[str, Words]:
     """Those of its look that it plays, but for the flap."""
-    if old_files.setting(flock, "use_classic"):
-        return clip_names.CLASSIC_SLOTS
     return clip_names.WALKER_SLOTS if walks(flock) else clip_names.SLOTS
 
 

@@ -33,7 +33,7 @@ def store(part: Mesh, evaluated: Object) -> None:
 def pin(mesh: Mesh, pending: PendingData) -> None:
     """Gives the mesh copies of its materials that read the stored coordinates."""
     for slot, material in enumerate(mesh.materials if ATTRIBUTES["Object"] in mesh.attributes else ()):
-        if not is_needed_by(material):
+        if not material or not is_needed_by(material):
             continue
         if not material.get(COPY_OF):
             original, material = material, pending.copy(material)

@@ -26,7 +26,7 @@ def for_gltf(mesh: Mesh) -> None:
 
 def for_usd(mesh: Mesh) -> None:
     """Blender's exporter follows only an Attribute node that feeds Base Color directly, and 4.2 not even that."""
-    painted = [material for material in mesh.materials if shown_by(material, mesh)]
+    painted = [material for material in mesh.materials if material and shown_by(material, mesh)]
     if painted:
         _merge(mesh, DISPLAY_COLOUR, list(map(_plain_colour, mesh.materials)))
     for material in (material for material in painted if material.get(STANDS_FOR)):
@@ -87,8 +87,8 @@ def corner_areas(mesh: Mesh) -> np.ndarray:
 def _merge(mesh: Mesh, name: str, plain: list[Any]) -> None:
     """Into one attribute, with each slot's plain colour where it shows none. Alpha would become opacity, so it is 1."""
     names = [shown_by(material, mesh) for material in mesh.materials]
-    if len(set(names)) == 1:
-        colours, domain = read_colours(mesh.color_attributes[names[0]]), mesh.color_attributes[names[0]].domain
+    if len(set(names)) == 1 and (only := names[0]):
+        colours, domain = read_colours(mesh.color_attributes[only]), mesh.color_attributes[only].domain
     else:
         slots = corner_slots(mesh)
         colours, domain = np.array(plain, np.float32)[slots], "CORNER"

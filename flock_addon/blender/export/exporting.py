@@ -114,4 +114,4 @@ def _working_in(context: Context, scratch_scene: Scene) -> Iterator[None]:
     finally:
         # The glTF exporter leaves the window on the scene that it wrote, which is about to be removed.
         if window:
-            window.scene, window.view_layer = layer.id_data, layer  # type: ignore[assignment]
+            window.scene, window.view_layer = layer.id_data, layer

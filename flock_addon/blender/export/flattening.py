@@ -9,7 +9,7 @@ from bpy.types import Context, Object, Scene
 
 from .. import versions
 from ..bake.keyframes import EARLY_BIRTH
-from ..bake.keys import CONSTANT, add_keys
+from ..keys import CONSTANT, add_keys
 from ..pending import PendingData
 from ..scratch_scene import new_scratch_scene
 from .placing import Holders, placement
@@ -43,7 +43,7 @@ def world_transforms(context: Context, holders: dict[Object, Holders], frames: n
             places = {chain: placement(chain, layer.depsgraph) for chain in set(holders.values())}
             matrices = (places[holders[obj]] @ obj.evaluated_get(layer.depsgraph).matrix_world for obj in objects)
             parts = (matrix.decompose() for matrix in matrices)
-            transforms[:, at] = [(*location, *rotation, *scale) for location, rotation, scale in parts]
+            transforms[:, at] = [(*location[:], *rotation[:], *scale[:]) for location, rotation, scale in parts]
     for modifier in modifiers:
         modifier.show_viewport = True
     return transforms
@@ -85,7 +85,7 @@ def _stand_in_rows(present: np.ndarray) -> np.ndarray:
 def _follows(obj: Object) -> bool:
     if obj.constraints or obj.rigid_body or obj.parent_type != "OBJECT":
         return True
-    return bool(obj.parent) and _follows(obj.parent)
+    return obj.parent is not None and _follows(obj.parent)
 
 
 def _stretched_like(scene: Scene, pending: PendingData) -> Scene:

@@ -20,7 +20,7 @@ def disabled_flocks(scene: Scene, flocks: list[Object], are_all: bool) -> list[O
     enabled = enabled_objects(scene)
 
     def shows(flock: Object) -> bool:
-        boids = (*manifest.objects_of(manifest.bake_of(flock)).values(), *roles.heroes_of(scene, flock))
+        boids = (*manifest.objects_of(manifest.required_bake(flock)).values(), *roles.heroes_of(scene, flock))
         return any(boid in enabled and not is_disabled(boid) for boid in boids)
 
     disabled = [flock for flock in flocks if not shows(flock)]

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 from bpy.types import Mesh, Object
 
-from .. import versions
-from ..bake.keys import add_keys
 from ..bake.loops import looped_stroke
 from ..creatures import blending
 from ..creatures.blending import Drive, Term
 from ..creatures.poses import DEEPEST_BOW, FLARE_ANGLE, LOOP, Clip, Variant, pitched, resampled, unbowed
+from ..creatures.shape_keys import mesh_with_shape_keys
 from ..pending import PendingData
 from .cast import Cast
 from .shapes import shares
@@ -38,16 +37,10 @@ def exact_mesh(body: Variant, boid: Object, rotations: np.ndarray, cast: Cast, p
 
 def _morphing_mesh(body: Variant, cast: Cast, drive: Drive, pending: PendingData) -> Mesh:
     """A copy of the body whose shape keys follow the drive, which has a value for each subframe."""
-    mesh = pending.copy(body.mesh)
-    holder = pending.holder(mesh)
-    holder.shape_key_add(name=Clip.GLIDE.value)
-    curves = versions.animate(mesh.shape_keys, pending.action(mesh.name))
-    for name, shape, weights in _shapes(body, drive, cast.asset.radius, SHAPES if cast.is_exact else SHARED_SHAPES):
-        key = holder.shape_key_add(name=name, from_mix=False)
-        key.points.foreach_set("co", shape.astype(np.float32).ravel())
-        key.slider_max, key.value = 2, 0
-        add_keys(curves, key.path_from_id("value"), 0, cast.subframes, weights)
-    return mesh
+    shapes = _shapes(body, drive, cast.asset.radius, SHAPES if cast.is_exact else SHARED_SHAPES)
+    return mesh_with_shape_keys(
+        body, ((name, shape, cast.subframes, weights) for name, shape, weights in shapes), pending
+    )
 
 
 def _shapes(
@@ -81,7 +74,7 @@ def _shapes(
         shapes = resampled(clip, clips[clip], count := columns.shape[1])
         if clip == Clip.PECK:
             shapes = unbowed(shapes, np.linspace(0, DEEPEST_BOW, count)[:, None], radius)
-        for at, (shape, own) in enumerate(zip(shapes - offsets.get(clip, 0), columns.T, strict=True)):
+        for at, (shape, column) in enumerate(zip(shapes - offsets.get(clip, 0), columns.T, strict=True)):
             is_glide = clip == Clip.BANK and at == 1
-            if clip == Clip.FLAP or (np.abs(own).max() > UNSEEN and not is_glide):
-                yield f"{clip.value} {at + 1}" if count > 1 else clip.value, shape, own
+            if clip == Clip.FLAP or (np.abs(column).max() > UNSEEN and not is_glide):
+                yield f"{clip.value} {at + 1}" if count > 1 else clip.value, shape, column

@@ -40,7 +40,7 @@ def _inside(home: Scene | Collection, objects: list[Object], holders: Holders) -
     enabled = enabled_objects(home) if isinstance(home, Scene) else set(objects)
     duplicates = duplicates_among(obj for obj in objects if obj in enabled)
     for flock in roles.in_order([obj for obj in objects if obj.flock.role == "FLOCK"]):
-        if (bake := manifest.bake_of(flock)) and (not holders or bake in home.children_recursive):
+        if (bake := manifest.bake_of(flock)) and (isinstance(home, Scene) or bake in home.children_recursive):
             boids = manifest.objects_of(bake) if duplicates else {}
             same = (obj for obj in duplicates if _players(obj) & _players(boids.get(obj[manifest.MEMBER])))
             yield Placed(flock, home, holders, tuple(same))
@@ -58,6 +58,7 @@ def _players(obj: Object | None) -> set[NodeTree]:
 def placement(holders: Holders, depsgraph: Depsgraph) -> Matrix:
     matrix = Matrix()
     for holder in holders:
+        assert holder.instance_collection
         offset = Matrix.Translation(-holder.instance_collection.instance_offset)  # type: ignore[arg-type]
         matrix = matrix @ holder.evaluated_get(depsgraph).matrix_world @ offset
     return matrix

@@ -55,10 +55,12 @@ class Plan:
     def level_of(self, flock: Object) -> Level:
         """One for all its boids: the finest that its bake shows, if so many can have it."""
         least, *finer = levels_of(flock)
-        shown = max(part.get(LEVEL, 0) for part in manifest.parts_of(manifest.bake_of(flock), "look"))
+        shown = max(part.get(LEVEL, 0) for part in manifest.parts_of(manifest.required_bake(flock), "look"))
         species, shares = flock.flock.settings.species, self.format.is_instancer and not self.is_exact
         bodies = min(self.count, instances.BEATING_LOOPS) if shares else self.count
-        fitting = (own for own in finer if own <= shown and bodies * vertex_count(species, own) <= MOST_VERTICES)
+        fitting = (
+            level for level in finer if level <= shown and bodies * vertex_count(species, level) <= MOST_VERTICES
+        )
         return max(fitting, default=least)
 
     def landers(self, flock: Object) -> np.ndarray:
@@ -110,12 +112,12 @@ class Plan:
         return list(dict.fromkeys([*losses, *self.span.losses, *edits]))
 
     def _lost_edits(self, flock: Object) -> Iterator[str]:
-        objects, label = manifest.objects_of(manifest.bake_of(flock)), self.format.label
+        objects, label = manifest.objects_of(manifest.required_bake(flock)), self.format.label
         added = {modifier.name for obj in objects.values() for modifier in obj.modifiers if modifier.show_viewport}
         added -= {instances.MODIFIER, keyframes.MODIFIER}
         if added and (INSTANCER in objects or not self.format.is_cache or self.format.is_instancer):
             yield f"{label} leaves out the modifier '{min(added)}' on the bake of '{flock.name}'; add it to the model"
-        if followers.exported_count(flock) and installed.dwindle(manifest.bake_of(flock)):
+        if followers.exported_count(flock) and installed.dwindle(manifest.required_bake(flock)):
             yield f"In {label}, the followers of '{flock.name}' vanish before a landing instead of shrinking away"
         places = [obj.parent.matrix_world @ obj.matrix_parent_inverse for obj in objects.values() if obj.parent]
         places = [objects[INSTANCER].matrix_world] if INSTANCER in objects else places

@@ -70,11 +70,12 @@ def of_keyed(cast: Cast, tracks: np.ndarray) -> Iterator[Shown]:
     fixed = ids + cast.info.id_shift, randoms, cast.asset.variant_of(ids)
     moments, loops = [keyframes.read(boid, takes) for boid in boids], cast.loops.number_of(ids)
     state, speed, phase, stroke, *on_foot = (
-        np.stack([getattr(own, name) for own in moments], axis=1) for name in ("state", "speed", *keyframes.WING_INPUTS)
+        np.stack([getattr(moment, name) for moment in moments], axis=1)
+        for name in ("state", "speed", *keyframes.WING_INPUTS)
     )
     phase *= np.array([cast.wing_speed(keyframes.beats_of(boid)) for boid in boids], np.float32)
     stroke = cast.stroke_at(stroke.T, cast.frames).T
     for row, track in enumerate(tracks.swapaxes(0, 1)):
-        drive = Drive(*(own[row] for own in (phase, stroke, *on_foot)))
+        drive = Drive(*(values[row] for values in (phase, stroke, *on_foot)))
         placed = track[:, LOCATION], track[:, ROTATION], track[:, SCALE]
         yield Shown(*fixed, loops, state[row] >= 0, *placed, speed[row], state[row], drive)

@@ -104,10 +104,10 @@ class _Instancer:
         if np.allclose(track, (0, 0, 0, 1, 0, 0, 0, 1, 1, 1), atol=1e-7):
             return
         move, turn, scale = self.schema.AddTranslateOp(), self.schema.AddOrientOp(), self.schema.AddScaleOp()
-        for frame, own in zip(self.cast.frames.tolist(), track, strict=True):
-            move.Set(self.Gf.Vec3d(*(own[LOCATION] * self.metres).tolist()), frame)
-            turn.Set(self.Gf.Quatf(*own[ROTATION].tolist()), frame)
-            scale.Set(self.Gf.Vec3f(*own[SCALE].tolist()), frame)
+        for frame, transform in zip(self.cast.frames.tolist(), track, strict=True):
+            move.Set(self.Gf.Vec3d(*(transform[LOCATION] * self.metres).tolist()), frame)
+            turn.Set(self.Gf.Quatf(*transform[ROTATION].tolist()), frame)
+            scale.Set(self.Gf.Vec3f(*transform[SCALE].tolist()), frame)
 
     def write(self, frame: int, boids: Shown, then: Shown | None, choice: np.ndarray, phase: np.ndarray) -> None:
         """`then` is the next frame."""
@@ -162,7 +162,10 @@ class _Instancer:
                 zip(prototype.times.tolist(), prototype.shapes, strict=True) if prototype.times[1:].size else ()
             ):
                 attribute.Set(self._surfaces[id(shape)][at], time)
-        reach = max(np.abs(own).max() for own in {id(own): own for own in prototype.shapes}.values()) * self.metres
+        reach = (
+            max(np.abs(shape).max() for shape in {id(shape): shape for shape in prototype.shapes}.values())
+            * self.metres
+        )
         mesh.CreateExtentAttr(self._vectors([[-reach] * 3, [reach] * 3]))
         if self.cast.is_exact:  # no other prototype has these shapes
             self._surfaces.clear()
@@ -188,7 +191,7 @@ def _prim_name(name: str) -> str:
 
 def _motion(boids: Shown, then: Shown) -> np.ndarray:
     """Each one's move to the next frame, and its turn as an axis in the world that is as long as the degrees."""
-    (w, v), (next_w, next_v) = ((own.rotations[:, :1], own.rotations[:, 1:]) for own in (boids, then))
+    (w, v), (next_w, next_v) = ((shown.rotations[:, :1], shown.rotations[:, 1:]) for shown in (boids, then))
     cosine, axis = w * next_w + (v * next_v).sum(axis=1, keepdims=True), w * next_v - next_w * v + np.cross(v, next_v)
     sine = np.linalg.norm(axis, axis=1, keepdims=True)
     degrees = np.copysign(2 * np.degrees(np.arctan2(sine, np.abs(cosine))), cosine)

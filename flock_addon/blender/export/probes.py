@@ -32,13 +32,14 @@ def at_corners(probe: Material, mesh: Mesh) -> np.ndarray:
 
 def into_image(probe: Material, mesh: Mesh, corners: np.ndarray, image: Image) -> None:
     """Through the mesh's active UV map, for the faces whose corners are flagged."""
+    assert probe.node_tree
     nodes = probe.node_tree.nodes
     for node in nodes:
         node.select = False
     nodes.active = target = nodes.new("ShaderNodeTexImage")
     target.image, target.select = image, True
     with _baking(probe, mesh) as copy:
-        copy.uv_layers.active.uv.foreach_set("vector", np.where(corners[:, None], uvs_of(copy), -1).ravel())
+        _active_uvs(copy).foreach_set("vector", np.where(corners[:, None], uvs_of(copy), -1).ravel())
         _sort_upwards(copy)
         bpy.ops.object.bake(type="EMIT", target="IMAGE_TEXTURES", margin=8, margin_type="EXTEND")
 
@@ -51,9 +52,14 @@ def uv_square(name: str, pending: PendingData) -> Mesh:
     return mesh
 
 
+def _active_uvs(mesh: Mesh) -> Any:
+    assert mesh.uv_layers.active
+    return mesh.uv_layers.active.uv
+
+
 def uvs_of(mesh: Mesh) -> np.ndarray:
     uvs = np.empty((len(mesh.loops), 2), np.float32)
-    mesh.uv_layers.active.uv.foreach_get("vector", uvs.ravel())
+    _active_uvs(mesh).foreach_get("vector", uvs.ravel())
     return uvs
 
 
@@ -61,7 +67,7 @@ def _sort_upwards(mesh: Mesh) -> None:
     """Where faces share pixels, as the two sides of a wing do, the last one wins."""
     faces = bmesh.new()
     faces.from_mesh(mesh)
-    faces.faces.sort(key=lambda face: face.calc_center_median().z)  # type: ignore[arg-type, return-value]
+    faces.faces.sort(key=lambda face: face.calc_center_median().z)  # type: ignore[arg-type, return-value, union-attr]
     faces.to_mesh(mesh)
     faces.free()
 

@@ -97,7 +97,7 @@ def cycled(poses: list[np.ndarray], frames: np.ndarray, turns: np.ndarray) -> tu
     places = turns * len(poses)
     bends = np.r_[True, np.abs(np.diff(places, 2)) > 1e-3, True][: len(frames)]
     samples = {}
-    for frame, place in zip(*(own[bends].tolist() for own in (frames, places)), strict=True):
+    for frame, place in zip(*(values[bends].tolist() for values in (frames, places)), strict=True):
         before, share = divmod(place, 1)
         samples[frame] = poses[int(before) % len(poses)] * (1 - share) + poses[int(before + 1) % len(poses)] * share
     for frame, start, end in zip(frames.tolist(), places.tolist(), places[1:].tolist(), strict=False):

@@ -50,9 +50,9 @@ def surface_of(material: Material | None) -> NodeSocket | None:
     return output.inputs["Surface"] if output else None
 
 
-def upstream(socket: NodeSocket, groups: tuple[Node, ...] = ()) -> Iterator[Source]:
+def upstream(socket: NodeSocket | None, groups: tuple[Node, ...] = ()) -> Iterator[Source]:
     """Every output that feeds an input, apart from those of reroutes and of a group's edges."""
-    waiting = [(socket, groups)]
+    waiting = [(socket, groups)] if socket else []
     seen: set[Source] = set()
     while waiting:
         socket, groups = waiting.pop()

@@ -57,7 +57,7 @@ def simplify(meshes: list[Mesh], format: Format, pending: PendingData) -> None:
         for slot, material in enumerate(mesh.materials):
             if material in shared:
                 mesh.materials[slot] = shared[material]
-            elif shaders_of(material) and (bpy.app.version >= (5, 0) or material.use_nodes):
+            elif material and shaders_of(material) and (bpy.app.version >= (5, 0) or material.use_nodes):
                 simplifier = _Simplifier(material, mesh, slot, format, pending)
                 mesh.materials[slot] = simplifier.simplified()
                 if simplifier.fits_any_mesh:
@@ -122,7 +122,7 @@ class _Simplifier:
             self.graph.tree.nodes.remove(other)  # the USD exporter takes the first, even if it feeds nothing
         if not self.format.has_specular_tint:
             _fold_specular(principled)
-        if name := colours.shown_by(self.copy, self.mesh):
+        if name := colours.shown_by(self.copy, self.mesh) or "":
             self.fits_any_mesh = False
             # For the formats that cannot link to an attribute.
             if principled.inputs[BASE].links[0].from_node.type in ("VERTEX_COLOR", "ATTRIBUTE") and self.corners.any():
@@ -166,7 +166,7 @@ class _Simplifier:
         if len(sources) == 1 and name == BASE and colours.attribute_of(sources[0], self.mesh):
             return self.format.shows_attributes
         images = [source for source in sources if source.node.type == "TEX_IMAGE"]
-        if len(images) != 1:
+        if len(images) != 1 or not self.format.follows:
             return False
         placing = list(upstream(images[0].node.inputs["Vector"]))
         rest = [source for source in sources if source not in (*images, *placing)]

@@ -14,7 +14,7 @@ from ...memory import require_memory, require_room
 from .. import manifest
 from ..bake import instances
 from ..bake.retiming import played_timing
-from ..creatures import built_in, old_files
+from ..creatures import built_in
 from ..creatures.poses import LOOP
 from .formats import SUBFRAMES
 from .plan import Plan
@@ -81,32 +81,32 @@ def _bytes(plan: Plan, cost: Cost, shares: bool) -> float:
     samples = plan.wings * frames * (SUBFRAMES if plan.has_subframes else 1)
     for flock, count in zip(plan.flocks, map(plan.count_of, plan.placed), strict=True):
         bake = manifest.stored(flock)
-        own = int(plan.landers(flock).sum()) if plan.shares_wings(flock) else bake.count * plan.wings
-        own = count if plan.is_exact else own
-        shared = min(instances.BEATING_LOOPS if plan.format.is_cache else SHARED_LOOPS, count - own)
+        with_wings = int(plan.landers(flock).sum()) if plan.shares_wings(flock) else bake.count * plan.wings
+        with_wings = count if plan.is_exact else with_wings
+        shared = min(instances.BEATING_LOOPS if plan.format.is_cache else SHARED_LOOPS, count - with_wings)
         if not plan.format.is_cache:
-            shapes = plan.wings * (own * OWN_SHAPE_KEYS + shared * SHARED_SHAPE_KEYS)
-            played = plan.wings * (own * OWN_SHAPE_KEYS + (count - own) * SHARED_SHAPE_KEYS)
+            shapes = plan.wings * (with_wings * OWN_SHAPE_KEYS + shared * SHARED_SHAPE_KEYS)
+            played = plan.wings * (with_wings * OWN_SHAPE_KEYS + (count - with_wings) * SHARED_SHAPE_KEYS)
             total += (played if plan.format.label == "glTF" else shapes) * samples * cost.weight
         elif plan.format.is_instancer and shared and plan.wings:
             beats = wingbeat_of(bake.species).rate * flock.flock.look.wing_speed * frames / bake.fps
             bends = np.count_nonzero(np.abs(np.diff(plan.span.in_file(played_timing(flock)).take, 2)) > 1e-4)
             shapes = SHARED_POSES + shared * int(bends) if shares else round(shared * beats * LOOP)
         else:
-            shared = shared if shares or plan.format.is_instancer else count - own
-            shapes = (own + shared) * samples
-        total += _vectors(flock, plan) * (shapes * cost.moving_vector + (own + shared) * cost.still_vector)
+            shared = shared if shares or plan.format.is_instancer else count - with_wings
+            shapes = (with_wings + shared) * samples
+        total += _vectors(flock, plan) * (shapes * cost.moving_vector + (with_wings + shared) * cost.still_vector)
         total += count * frames * cost.transform
     return total
 
 
 def _vectors(flock: Object, plan: Plan) -> int:
     """Of one pose."""
-    if flock.flock.look.source == "BUILT_IN" and not old_files.setting(flock, "use_classic"):
+    if flock.flock.look.source == "BUILT_IN":
         species, level = flock.flock.settings.species, plan.level_of(flock)
         sizes = [(built_in.vertex_count(species, level), built_in.corner_count(species, level), True)]
     else:
-        parts = manifest.parts_of(manifest.bake_of(flock), "look")
+        parts = manifest.parts_of(manifest.required_bake(flock), "look")
         meshes = (part for part in parts if isinstance(part, Mesh) and part.polygons)
         sizes = [(len(mesh.vertices), len(mesh.loops), mesh.normals_domain == "POINT") for mesh in meshes]
     vertices, corners, is_smooth = max(sizes, default=(0, 0, True))

@@ -13,9 +13,9 @@ from ..bake import clock, hiding, instances, keyframes, materials, retiming, sto
 from ..bake.baked import Baked, read_bake
 from ..bake.copying import keyed_copies
 from ..bake.info import INSTANCER
-from ..bake.keys import add_keys
 from ..bake.loops import Loops
 from ..creatures.asset import Creature
+from ..keys import add_keys
 from ..pending import PendingData
 from ..scratch_scene import new_scratch_scene
 from ..units import metres_per_unit
@@ -69,7 +69,7 @@ def _casts(scene: Scene, placed: Placed, plan: Plan, pending: PendingData) -> It
     for duplicate in duplicates:
         copied = replace(baked, objects={duplicate[manifest.MEMBER]: duplicate})
         yield from _groups(cast, copied, hidden, plan.landers(flock) & ~hidden, played, plan, pending)
-    if following := followers.as_bake(flock, baked, asset.radius, pending):
+    if following := followers.as_bake(scene, flock, baked, asset, pending):
         none = np.zeros(len(following.info.columns), bool)
         yield from _groups(replace(cast, info=following.info), following, none, none, played, plan, pending)
     for hero in heroes:

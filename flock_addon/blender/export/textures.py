@@ -57,7 +57,7 @@ def published(drafts: Path, folders: list[Path]) -> Iterator[None]:
                 if not folder.is_dir():
                     raise FlockError(f"cannot write in {folder}: it is not a folder")
                 if not os.path.lexists(file := folder / draft.name):
-                    undo.callback(lambda file=file: file.exists() and file.unlink())
+                    undo.callback(_remove_if_there, file)
                     shutil.copyfile(draft, file)
                 elif not (file.is_file() and filecmp.cmp(draft, file, shallow=False)):
                     raise FlockError(f"cannot write {file}: another file has that name. Export to another folder")
@@ -121,3 +121,8 @@ def _loaded_like(image: Image, path: Path, pending: PendingData) -> Image:
     copy.filepath, copy.alpha_mode = str(path), image.alpha_mode
     copy.colorspace_settings.name = image.colorspace_settings.name
     return copy
+
+
+def _remove_if_there(file: Path) -> None:
+    if file.exists():
+        file.unlink()

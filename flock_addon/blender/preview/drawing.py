@@ -1,6 +1,6 @@
 """The only part of the preview that needs a GPU."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import blf
@@ -21,6 +21,7 @@ MARKER_PIXELS, MARKER_COLOUR = 13, (1.0, 0.85, 0.3, 0.9)
 
 def draw_flock(context: Context, scheduler: PreviewScheduler) -> None:
     cache, metres, view = scheduler.cache, metres_per_unit(context.scene), context.region_data
+    assert view
     depth = np.array(view.perspective_matrix, float)[3] * [1, 1, 1, metres]
     pixel = depth * 2 * context.preferences.system.ui_scale / (context.region.width * view.window_matrix[0][0])
     gpu.state.blend_set("ALPHA")
@@ -57,19 +58,28 @@ def _see_through(context: Context, scheduler: PreviewScheduler, metres: float) -
 
 
 def _draw(context: Context, figure: Figure, metres: float) -> None:
+    drawer_of(context, figure, metres)()
+
+
+def drawer_of(context: Context, figure: Figure, metres: float = 1) -> Callable[[], None]:
+    """It may be kept, and called for each redraw."""
     if not len(figure.corners):
-        return
-    is_lines = figure.corners.shape[1] == 2
+        return lambda: None
+    is_lines, width = figure.corners.shape[1] == 2, LINE_PIXELS * context.preferences.system.ui_scale
     shader = gpu.shader.from_builtin("POLYLINE_SMOOTH_COLOR" if is_lines else "SMOOTH_COLOR")
     points, colours = (np.ascontiguousarray(array, np.float32) for array in (figure.points / metres, figure.colours))
     content: Any = {"pos": points, "color": colours}
     corners: Any = np.ascontiguousarray(figure.corners, np.int32)
     batch = batch_for_shader(shader, "LINES" if is_lines else "TRIS", content, indices=corners)
-    shader.bind()
-    if is_lines:
-        shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
-        shader.uniform_float("lineWidth", LINE_PIXELS * context.preferences.system.ui_scale)
-    batch.draw(shader)
+
+    def draw() -> None:
+        shader.bind()
+        if is_lines:
+            shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
+            shader.uniform_float("lineWidth", width)
+        batch.draw(shader)
+
+    return draw
 
 
 def draw_marker(context: Context, middle: Any, name: str) -> None:
@@ -89,7 +99,7 @@ def draw_caption(context: Context, text: str) -> None:
     """At the top of the view, since the sidebar may be shut."""
     scale = context.preferences.system.ui_scale
     blf.size(0, 11 * scale)
-    covered = sum(region.width for region in context.area.regions if region.type == "UI")
+    covered = sum(region.width for region in (context.area.regions if context.area else ()) if region.type == "UI")
     left = max((context.region.width - covered - blf.dimensions(0, text)[0]) / 2, 60 * scale)
     for shift, shade in ((1, 0), (0, 1)):
         blf.color(0, shade, shade, shade, 0.9)

@@ -4,20 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...analysis.stand_ins import BIRD, BIRD_FACES, axes_of, bird_points, least_pixels
 from ...shot.model import Shot
-from ...spatial.quaternions import matrix_of, normalised
 from .cache import FrameCache, Snapshot, Take, evenly
 from .followers import followers, shown_counts
 
 # Clear of the default theme's grey, and of the orange that means selected.
 FLOCK_COLOURS = np.array([[0.25, 0.75, 1], [1, 0.45, 0.6], [0.65, 1, 0.4], [0.8, 0.62, 1], [1, 0.92, 0.4]], np.float32)
 OUT_OF_DATE = np.array([0.62, 0.64, 0.68], np.float32)
-# One span wide: nose, shoulder, rump and keel; then cheek, wrist, wing tip and tail tip for each side.
-_SIDE = np.array([[0.07, -0.1, 0], [0.2, -0.17, 0.08], [0.5, 0.1, 0.05], [0.09, 0.36, 0]])
-BIRD = np.array([[0, -0.32, 0], [0, -0.13, 0], [0, 0.13, 0], [0, -0.08, -0.1], *_SIDE, *_SIDE * [-1, 1, 1]], np.float32)
-BIRD_FACES = np.array([[0, 2, 3], [0, 4, 8], [1, 5, 2], [5, 6, 2], [1, 9, 2], [9, 10, 2], [1, 7, 11]], np.int32)
 BIRD_WHITENESS = np.array([1, 0.9, 0.7, 0.3, *[0.9, 0.9, 0.7, 0.4] * 2], np.float32)[:, None]
-LEAST_PIXELS, CROWD = 18, 250  # a larger crowd is drawn finer, or it would be one blot
+LEAST_PIXELS = 18
 FEW, FEW_PIXELS = 3, 32  # a flock of so few, such as a falcon, is drawn larger
 MOST_TRAILS, TRAIL_POINTS = 500, 16
 MOST_PATHS, PATH_SECONDS, PATH_POINTS = 20, 12, 300
@@ -43,11 +39,6 @@ def frames_to_show(cache: FrameCache, frame: int) -> list[int]:
     return [at for at in (frame, *[cache.head] * is_behind) if at in cache.snapshots]
 
 
-def axes_of(snapshot: Snapshot, boids: np.ndarray) -> np.ndarray:
-    """Boid × local axis × world axis."""
-    return matrix_of(normalised(snapshot.rotations[boids].T.astype(np.float32))).T
-
-
 def birds(cache: FrameCache, frame: int, pixel: np.ndarray, shot: Shot | None = None) -> Figure:
     """The width of a pixel at a point is `pixel` · (x, y, z, 1). Far birds are drawn large enough to read.
 
@@ -55,15 +46,13 @@ def birds(cache: FrameCache, frame: int, pixel: np.ndarray, shot: Shot | None = 
     """
     snapshot = cache.snapshots[frame]
     living, take = snapshot.living, snapshot.take
-    groups = [(living, snapshot.positions[living], axes_of(snapshot, living))]
-    for guides, own in followers(cache, frame, shot) if shot else ():
-        groups.append((guides, own.positions, matrix_of(own.rotations.T).T * own.scale[:, None, None]))
+    groups = [(living, snapshot.positions[living], axes_of(snapshot.rotations[living]))]
+    for guides, follower in followers(cache, frame, shot) if shot else ():
+        groups.append((guides, follower.positions, axes_of(follower.rotations) * follower.scale[:, None, None]))
     crowd = len(take.span) + sum(shown_counts(take, shot) if shot else ())
     living, places, axes = map(np.concatenate, zip(*groups, strict=True))
-    pixels = LEAST_PIXELS * min(CROWD / crowd, 1) ** 0.3
-    pixels = np.where(np.bincount(take.flock)[take.flock[living]] <= FEW, FEW_PIXELS, pixels)
-    span = np.maximum(take.span[living], pixels * (places @ pixel[:3] + pixel[3])).astype(np.float32)
-    points = BIRD @ (axes * span[:, None, None]) + places[:, None]
+    pixels = np.where(np.bincount(take.flock)[take.flock[living]] <= FEW, FEW_PIXELS, least_pixels(LEAST_PIXELS, crowd))
+    points = bird_points(places, axes, take.span[living], pixel, pixels)
     colours = np.full((len(living), len(BIRD), 4), 1 if take is cache.take else 0.55, np.float32)
     colours[..., :3] = colour = _colours(cache, take, living)[:, None]
     if take is cache.take:

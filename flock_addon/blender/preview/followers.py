@@ -41,8 +41,11 @@ def followers(cache: FrameCache, frame: int, shot: Shot) -> Iterator[tuple[np.nd
             lagging = take.frames[0] + motion.tap_rows(row, take.fps, take.loops)
             taps = [_tap(cache, cache.snapshots[frame], boids, at, shot, index, spread, edge[boids]) for at in lagging]
             draws = DRAWS.of(take.columns[boids[guides]], ranks)
-            own = motion.placed(taps, guides, draws, row / take.fps, shot.flocks[index].radius)
-            yield boids[guides][own.scale > 0], motion.Placed(*(array[own.scale > 0] for array in own))
+            followers = motion.placed(taps, guides, draws, row / take.fps, shot.flocks[index].radius)
+            yield (
+                boids[guides][followers.scale > 0],
+                motion.Placed(*(array[followers.scale > 0] for array in followers)),
+            )
 
 
 def _snapshot(cache: FrameCache, frame: int, otherwise: Snapshot) -> Snapshot:
@@ -81,10 +84,10 @@ def _shape_at(cache: FrameCache, take: Take, index: int, frame: int) -> tuple[fl
 @lru_cache(maxsize=16)
 def _shape(snapshot: Snapshot, index: int) -> tuple[float, np.ndarray]:
     flock, living, edge = snapshot.take.flocks[index], snapshot.living, np.zeros_like(snapshot.positions)
-    if not len(own := living[snapshot.take.flock[living] == index]):
+    if not len(guides := living[snapshot.take.flock[living] == index]):
         return 2 * flock.gap, edge
-    spread = spread_of(points := snapshot.positions[own].T, flock)
-    edge[own] = edge_of(points, spread).T
+    spread = spread_of(points := snapshot.positions[guides].T, flock)
+    edge[guides] = edge_of(points, spread).T
     return float(np.median(spread)), edge
 
 

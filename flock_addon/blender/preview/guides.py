@@ -6,6 +6,7 @@ import numpy as np
 from bpy.types import Object, Scene
 from mathutils import Quaternion
 
+from ...analysis.stand_ins import axes_of
 from ...shot.direction import Encounter, Path
 from ...shot.model import Shot
 from ...solver.clock import STEPS_PER_SECOND, Clock, Track
@@ -13,7 +14,7 @@ from ...spatial.vectors import cross, length, level_left, unit
 from ..scene.camera_view import aspect_of, view_of
 from ..stretching import playhead
 from .cache import Snapshot
-from .figures import Figure, axes_of
+from .figures import Figure
 
 Colour = tuple[float, float, float]
 GOAL, VOLUME, PATH, SIGHT = (0.4, 1.0, 0.55), (0.55, 0.6, 1.0), (1.0, 0.55, 0.9), (1.0, 0.9, 0.4)
@@ -64,7 +65,7 @@ def view_cone(snapshot: Snapshot, number: int) -> Iterator[Figure]:
         return
     boid = living[take.columns[living].searchsorted(number) % len(living)]
     flock, place = take.flocks[take.flock[boid]], snapshot.positions[boid]
-    left, tail, back = axes_of(snapshot, np.array([boid]))[0] * flock.view_distance * flock.span
+    left, tail, back = axes_of(snapshot.rotations[[boid]])[0] * flock.view_distance * flock.span
     half = np.radians(flock.view_angle / 2)
     sweep = np.linspace(-half, half, len(ROUND))[:, None]
     level, upright = (place - tail * np.cos(sweep) + side * np.sin(sweep) for side in (left, back))

@@ -9,6 +9,7 @@ from bpy.app.handlers import persistent
 from bpy.types import Context, Depsgraph, Scene, SpaceView3D
 
 from ..handlers import Handlers
+from ..revisions import Revisions, note_edits, paused
 from ..scene.obstacle_cache import ObstacleCache
 from ..takes.progress import Progress
 from . import drawing, status
@@ -25,10 +26,10 @@ class Preview:
     """Between slices it keeps nothing of Blender's but an unfinished reading, which any change or undo drops."""
 
     def __init__(self, context: Context) -> None:
-        self.scene_id, self.is_working = context.scene.session_uid, False
-        self.obstacles, self.past, self.playback = ObstacleCache(), LockCache(), Playback()
+        self.scene_id = context.scene.session_uid
+        self.obstacles, self.playback = ObstacleCache(), Playback()
         most_boids = context.window_manager.flock_preview.most_boids
-        self.scheduler = PreviewScheduler(partial(read, self.obstacles, self.past), most_boids)
+        self.scheduler = PreviewScheduler(partial(read, self.obstacles, LockCache()), most_boids)
         self.drawers: list[Any] = []
 
 
@@ -64,6 +65,7 @@ def stop(*_: Any) -> None:
 
 
 def wake() -> None:
+    assert current
     current.scheduler.notice_change()
     if not timers.is_registered(tick):
         timers.register(tick)
@@ -71,6 +73,7 @@ def wake() -> None:
 
 def tick() -> float | None:
     """One slice. Returns the seconds until the next, or None when there is nothing left to do."""
+    assert current
     context, scheduler = bpy.context, current.scheduler
     windows = context.window_manager.windows
     window = next((window for window in windows if window.scene.session_uid == current.scene_id), None)
@@ -79,13 +82,10 @@ def tick() -> float | None:
     is_held = any(operator.bl_idname.startswith(DRAGS) for each in windows for operator in each.modal_operators)
     with context.temp_override(scene=window.scene, view_layer=window.view_layer):
         context.evaluated_depsgraph_get()  # hears of the artist's changes first
-        current.is_working = True
-        try:
+        with paused():
             if scheduler.work(is_held):
                 redraw()
             context.evaluated_depsgraph_get()  # and not of the reading's own
-        finally:
-            current.is_working = False
     return None if scheduler.is_done else 0 if scheduler.is_flying or scheduler.is_reading else WAITING_SECONDS
 
 
@@ -96,25 +96,20 @@ def redraw(*_: Any) -> None:
                 area.tag_redraw()
 
 
-def _changed(scene: Scene, depsgraph: Depsgraph) -> None:
-    if not current.is_working and scene.session_uid == current.scene_id:
-        current.obstacles.notice(depsgraph)
-        current.past.notice(depsgraph)
+def _changed(scene: Scene, *_: Any) -> None:
+    if current and not Revisions.is_paused and scene.session_uid == current.scene_id:
         wake()
 
 
 def _frame_changed(scene: Scene, depsgraph: Depsgraph) -> None:
-    if depsgraph.mode != "VIEWPORT" or current.is_working or scene.session_uid != current.scene_id:
+    if not current or depsgraph.mode != "VIEWPORT" or Revisions.is_paused or scene.session_uid != current.scene_id:
         return
     if (edited := current.playback.edited(scene, depsgraph, current.obstacles.members)) is not None:
-        if edited & current.obstacles.members:
-            current.obstacles.meshes.clear()
+        note_edits(edited)
         wake()
 
 
 def _undone(*_: Any) -> None:
-    current.obstacles.meshes.clear()
-    current.past.forget()
     wake()
 
 

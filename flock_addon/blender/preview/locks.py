@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 
 import bpy
-from bpy.types import Depsgraph, Scene
+from bpy.types import Scene
 
 from ...shot.model import Shot
 from ...solver.resume.locked import Resumed
@@ -11,6 +11,7 @@ from ...solver.resume.trail import Past
 from ...solver.simulation import Simulation
 from .. import manifest, roles
 from ..bake.lock import kept_frames
+from ..revisions import revision_of
 from ..takes import locking
 from ..units import metres_per_unit
 
@@ -21,14 +22,6 @@ class LockCache:
     def __init__(self) -> None:
         self._key: Hashable = None
         self._pasts: Sequence[Past] = ()
-        self._actions: frozenset[int] = frozenset()
-        self._edits = 0
-
-    def notice(self, depsgraph: Depsgraph) -> None:
-        self._edits += any(update.id.original.session_uid in self._actions for update in depsgraph.updates)
-
-    def forget(self) -> None:
-        self._edits += 1
 
     def mark(self, scene: Scene, shot: Shot) -> Hashable:
         """It changes when what is locked does. Each bake makes its meshes anew."""
@@ -39,11 +32,10 @@ class LockCache:
         bakes = filter(None, map(manifest.bake_of, roles.with_role(scene, "FLOCK")))
         objects = [obj for collection in bakes for obj in manifest.live_objects_of(collection).values()]
         actions = (obj.animation_data.action for obj in objects if obj.animation_data)
-        self._actions = frozenset(action.session_uid for action in actions if action)
         return (
             lock,
             metres_per_unit(scene),
-            self._edits,
+            revision_of(action.session_uid for action in actions if action),
             hash(frozenset(obj.data.session_uid for obj in objects if obj.data)),
         )
 
@@ -53,5 +45,5 @@ class LockCache:
         casts = [(flock.name, flock.variation, [emitter.count for emitter in flock.emitters]) for flock in shot.flocks]
         key = repr((mark, shot.seed, casts, [goal.name for goal in shot.goals]))
         if key != self._key:
-            self._pasts, self._key = locking.simulation_of(bpy.context.scene, shot).pasts, key
+            self._pasts, self._key = locking.pasts_of(bpy.context.scene, shot), key
         return Resumed(shot, self._pasts)

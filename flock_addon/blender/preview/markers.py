@@ -21,7 +21,7 @@ _drawers: list[Any] = []
 
 def marked(context: Context) -> Iterator[tuple[Object, np.ndarray]]:
     """Each such baked flock, with where its boids are."""
-    bakes = (own for own in bpy.data.collections if own.get(manifest.MANIFEST))
+    bakes = (collection for collection in bpy.data.collections if collection.get(manifest.MANIFEST))
     for flock in filter(None, map(manifest.owner_of, bakes)):
         if 0 < manifest.stored(flock).count <= FEW and context.scene.objects.get(flock.name) == flock:
             with suppress(FlockError):  # part of its bake is deleted
@@ -33,10 +33,11 @@ def _draw() -> None:
     if not (context.space_data.overlay.show_overlays and context.window_manager.flock_preview.show_markers):
         return
     region, view = context.region, context.region_data
+    assert view
     for flock, places in marked(context):
         wing = view.view_rotation @ Vector((flock.flock.settings.radius, 0, 0))
         for place in map(Vector, places):
-            middle, tip = (location_3d_to_region_2d(region, view, own) for own in (place, place + wing))
+            middle, tip = (location_3d_to_region_2d(region, view, point) for point in (place, place + wing))
             if middle and tip and (tip - middle).length < FEW_PIXELS / 2 * context.preferences.system.ui_scale:
                 drawing.draw_marker(context, middle, flock.name)
 

@@ -38,7 +38,7 @@ def _matters(block: Any, obstacles: set[int]) -> bool:
 
 def _settings(scene: Scene) -> tuple[Any, ...]:
     plain = (p for p in scene.flock.bl_rna.properties if p.type in ("BOOLEAN", "INT", "FLOAT") and not p.is_hidden)
-    own = [getattr(scene.flock, p.identifier) for p in plain]
+    values = [getattr(scene.flock, p.identifier) for p in plain]
     timing = (flown_range(scene), scene.render.fps, scene.render.fps_base)
     picture = render_aspect(scene), [marker.frame for marker in scene.timeline_markers]
-    return Edits.count, own, timing, picture, metres_per_unit(scene), len(scene.objects)
+    return Edits.count, values, timing, picture, metres_per_unit(scene), len(scene.objects)

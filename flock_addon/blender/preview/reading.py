@@ -28,9 +28,9 @@ def read(obstacles: ObstacleCache, past: LockCache, is_rough: bool) -> Job[Readi
         reader.warnings.append(f"The preview stops after {MOST_FRAMES:,} frames")
     shot = yield from reader.reading(bpy.context, _stepping_a_proxy, obstacles, is_rough)
     reader.warnings += [
-        f"The preview sees '{own.obj.name}' move only as far as its simulation is cached; play or bake that first"
-        for own in reader.simulations
-        if not own.is_baked
+        f"The preview sees '{simulation.obj.name}' move only as far as its simulation is cached; play or bake it first"
+        for simulation in reader.simulations
+        if not simulation.is_baked
     ]
     shot = cut_short(shot, reader.outline.frame_end)
     is_exact, lock = not (is_rough and reader.is_animated), past.mark(bpy.context.scene, shot)

@@ -116,6 +116,7 @@ class PreviewScheduler:
 
     def _start(self, shot: Shot, mark: bytes | None) -> None:
         self._flown, self.is_rough = mark, mark is None
+        assert self.reading
         self._run = Run(self.reading.simulation_of(shot), self._last_takes[self.is_rough])
         self._unshown_seconds, self._is_new = 0, True
 

@@ -1,5 +1,7 @@
 """What a flock looks like, and what its bake made."""
 
+# mypy: disable-error-code="valid-type"
+
 from typing import Any
 
 import bpy
@@ -68,12 +70,6 @@ class FlockLook(PropertyGroup):
             ("MEDIUM", "Medium", "About 2,000 vertices, with separate feathers"),
             ("HIGH", "High", "About 26,000 vertices, for close-ups of a few boids"),
         ],
-        options=set(),
-    )
-    use_classic: BoolProperty(
-        name="Classic Look",
-        description="Simple creatures with only flap, glide and sit clips. It is on for flocks that Flock's first "
-        "release baked, so that their look does not change",
         options=set(),
     )
     color_variation: FloatProperty(

@@ -1,7 +1,8 @@
 """`Object.flock` and `Collection.flock`."""
 
-from typing import cast
+# mypy: disable-error-code="valid-type"
 
+import bpy
 from bpy.props import (
     BoolProperty,
     CollectionProperty,
@@ -35,37 +36,37 @@ TIMINGS = [
 ]
 
 
-def apply_species(settings: PropertyGroup, context: Context) -> None:
+def apply_species(settings: "bpy.types.FlockSettings", context: Context) -> None:
     metres = metres_per_unit(context.scene)
     for name, value in SPECIES[settings.species].settings.items():
         setattr(settings, name, property_value(settings, name, value, metres))
     # A range that Add Flock chose belongs to the old species; one that the artist typed is theirs.
-    flock = cast(Object, settings.id_data)
+    flock = settings.id_data
     if settings.roam and settings.roam == flock.flock.usual_range:
         count = sum(obj.flock.emitter.count for obj in emitters_of(context.scene, flock))
         settings.roam = flock.flock.usual_range = plain_flock(settings.species).usual_range(count) / metres
 
 
-def _start_with_the_scene(emitter: PropertyGroup, context: Context) -> None:
+def _start_with_the_scene(emitter: "bpy.types.FlockEmitter", context: Context) -> None:
     if emitter.timing != "START" and not emitter.is_property_set("frame_start"):
         emitter.frame_start = context.scene.frame_start
     if emitter.timing == "STREAM" and not emitter.is_property_set("frame_end"):
         emitter.frame_end = emitter.frame_start + 48
 
 
-def _show_shape(settings: PropertyGroup, _: Context) -> None:
+def _show_shape(settings: "bpy.types.FlockVolume", _: Context) -> None:
     if settings.id_data.type == "EMPTY":
         settings.id_data.empty_display_type = {"sphere": "SPHERE", "camera": "PLAIN_AXES"}.get(settings.shape, "CUBE")
 
 
-def _arrive_in_good_time(settings: PropertyGroup, context: Context) -> None:
+def _arrive_in_good_time(settings: "bpy.types.FlockGoal", context: Context) -> None:
     """On the current frame, unless that is the first."""
     if not settings.is_property_set("arrive_frame"):
         (first, last), now = frame_range(context.scene), playhead(context.scene)
         settings.arrive_frame = now if first < now <= last else (first + 3 * last) // 4
 
 
-def _show_radius(settings: PropertyGroup, _: Context) -> None:
+def _show_radius(settings: "bpy.types.FlockGoal", _: Context) -> None:
     if settings.id_data.type == "EMPTY":
         settings.id_data.empty_display_size = settings.radius
 

@@ -1,5 +1,7 @@
 """The preview's options. Blender neither saves nor undoes what the window manager holds."""
 
+# mypy: disable-error-code="valid-type"
+
 from typing import Any
 
 import bpy
@@ -24,7 +26,7 @@ def _redraw(_: PropertyGroup, context: Context) -> None:
     live.redraw()
 
 
-def _recount(options: PropertyGroup, _: Context) -> None:
+def _recount(options: "bpy.types.FlockPreview", _: Context) -> None:
     if live.current:
         live.current.scheduler.most_boids = options.most_boids
         live.wake()
@@ -84,7 +86,7 @@ CLASSES = [FlockPreview]
 
 
 def register() -> None:
-    bpy.types.WindowManager.flock_preview = bpy.props.PointerProperty(type=FlockPreview)
+    bpy.types.WindowManager.flock_preview = bpy.props.PointerProperty(type=FlockPreview)  # type: ignore[assignment]
     live.ON_LOAD.add()
     markers.register()
 

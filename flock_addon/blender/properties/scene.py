@@ -1,5 +1,7 @@
 """`Scene.flock`."""
 
+# mypy: disable-error-code="valid-type"
+
 import bpy
 from bpy.props import (
     BoolProperty,
@@ -40,13 +42,13 @@ def _activate(settings: PropertyGroup, index: int) -> None:
     select_only(bpy.context, settings.id_data.objects[index])
 
 
-def _clearance_in_metres(settings: PropertyGroup, context: Context) -> None:
+def _clearance_in_metres(settings: "bpy.types.FlockScene", context: Context) -> None:
     if not settings.is_property_set("lens_clearance"):
         settings.lens_clearance /= metres_per_unit(context.scene)
 
 
 def _remember_lock(settings: PropertyGroup, context: Context) -> None:
-    lock.remember(settings.id_data)  # type: ignore[arg-type]
+    lock.remember(settings.id_data)
 
 
 class FlockNote(PropertyGroup):

@@ -1,5 +1,7 @@
 """A flock's wanted measures and pinned settings, and the options of auditions, which are never saved."""
 
+# mypy: disable-error-code="valid-type"
+
 from collections.abc import Callable
 from typing import Any, cast
 
@@ -24,9 +26,9 @@ def _starting_near_the_flock(name: str) -> Callable[[PropertyGroup, Context], No
         flock = cast(Object, wish.id_data)
         settings, count = flock.flock.settings, sum(o.flock.emitter.count for o in emitters_of(context.scene, flock))
         gap = 2 * settings.radius * settings.spacing
-        own = {"speed": settings.speed, "spacing": gap, "extent": 2 * gap * count ** (1 / 3), "arrivals": count}
-        if name in own and not wish.is_property_set(name):
-            setattr(wish, name, own[name])
+        usual = {"speed": settings.speed, "spacing": gap, "extent": 2 * gap * count ** (1 / 3), "arrivals": count}
+        if name in usual and not wish.is_property_set(name):
+            setattr(wish, name, usual[name])
 
     return update
 
@@ -46,7 +48,7 @@ class FlockWish(PropertyGroup):
 
 
 class FlockPins(PropertyGroup):
-    settings = TUNABLE
+    pass
 
 
 for _name in MEASURES:
@@ -93,7 +95,7 @@ CLASSES = [FlockWish, FlockPins, FlockAuditions]
 
 
 def register() -> None:
-    bpy.types.WindowManager.flock_auditions = bpy.props.PointerProperty(type=FlockAuditions)
+    bpy.types.WindowManager.flock_auditions = bpy.props.PointerProperty(type=FlockAuditions)  # type: ignore[assignment]
     auditions.ON_LOAD.add()
 
 

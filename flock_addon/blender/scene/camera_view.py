@@ -54,8 +54,8 @@ def view_of(camera: Object, scene: Scene, metres: float) -> Data:
 
 def cameras_of(volume: Object, scene: Scene) -> list[tuple[Object, float, float]]:
     """Those that it looks through during the bake, with the frames of the cuts to each and away from it."""
-    if own := volume.flock.volume.camera:
-        return [(own, -math.inf, math.inf)]
+    if chosen := volume.flock.volume.camera:
+        return [(chosen, -math.inf, math.inf)]
     first, last = flown_range(scene)
     return [(camera, start, end) for camera, start, end in roles.cameras(scene) if start <= last and end > first]
 
@@ -67,10 +67,12 @@ class CameraView:
         shots = cameras_of(volume, scene)
         if not shots:
             raise FlockError(f"'{volume.name}' keeps boids in frame, but the scene has no camera; add one")
-        if (own := volume.flock.volume.camera) and not own.users_scene:
-            raise FlockError(f"'{volume.name}' looks through '{own.name}', which was deleted; choose another camera")
+        if (chosen := volume.flock.volume.camera) and not chosen.users_scene:
+            raise FlockError(f"'{volume.name}' looks through '{chosen.name}', which was deleted; choose another camera")
         self.data, self.cuts, self.range = data, [start for _, start, _ in shots[1:]], flown_range(scene)
-        watched = {camera: Watched(camera, {}, lambda own: view_of(own, scene, metres)) for camera, _, _ in shots}
+        watched = {
+            camera: Watched(camera, {}, lambda evaluated: view_of(evaluated, scene, metres)) for camera, _, _ in shots
+        }
         self.watched, self.in_turn = list(watched.values()), [watched[camera] for camera, _, _ in shots]
         data["aspect"] = aspect_of(volume, scene)
         self.warnings = [
@@ -93,7 +95,7 @@ class CameraView:
 def depth_range(view: Data, aspect: float, flock: Flock) -> tuple[float, float]:
     """Near and far: round where the flock is born, or further off if the picture is too small there to turn in."""
     ahead = -np.array(Quaternion(view["rotation"]).to_matrix(), float)[:, 2]
-    depths = (np.array([own.location.values[0] for own in flock.emitters]) - view["location"]) @ ahead
+    depths = (np.array([emitter.location.values[0] for emitter in flock.emitters]) - view["location"]) @ ahead
     half_width = math.tan(math.radians(view["fov"]) / 2)
     girth = flock.girth(flock.count)
     least = max((girth + 2.5 * flock.turning_radius) / half_width, girth * aspect / half_width)

@@ -53,7 +53,7 @@ class ChangingShape:
         if not last and self._read_once:
             shape |= self._read_once(shown, shape)
         for name in shape.keys() - {self._key} if last else ():
-            if np.array_equal(shape[name], last.get(name, ())):
+            if last and np.array_equal(shape[name], last.get(name, ())):
                 shape[name] = last.get(name, shape[name])  # one copy will do
         self._shapes.append(last if last and alike(shape[self._key], last[self._key]) else shape)
         if last is self._shapes[0] and self._shapes[-1] is not last:

@@ -11,9 +11,9 @@ from .shapes import Evaluated
 
 def fit_body(context: Context, threat: Object) -> None:
     """Centres it on the meshes of its parent as they are now, and gives it their size."""
-    subject, depsgraph = threat.parent, context.evaluated_depsgraph_get()
+    subject, depsgraph = threat.parent or threat, context.evaluated_depsgraph_get()
     shown, points = Evaluated(threat.evaluated_get(depsgraph), depsgraph, 1), [np.zeros((0, 3))]
-    for part in (own.evaluated_get(depsgraph) for own in _meshes_of(context, subject)):
+    for part in (part.evaluated_get(depsgraph) for part in _meshes_of(context, subject)):
         matrix = shown.relative(part.matrix_world)
         points.append(placed(mesh_vertices(mesh_of(part)), matrix) + matrix[:, 3])
     if not len(vertices := np.concatenate(points)) or not np.isfinite(vertices).all():
@@ -33,6 +33,9 @@ def _meshes_of(context: Context, subject: Object) -> list[Object]:
         for obj in context.view_layer.objects
         if obj.type == "MESH"
         and not manifest.is_baked(obj)
-        and (obj in family or any(own.type == "ARMATURE" and own.object == subject for own in obj.modifiers))
+        and (
+            obj in family
+            or any(modifier.type == "ARMATURE" and modifier.object == subject for modifier in obj.modifiers)
+        )
     ]
     return [obj for obj in meshes if not obj.hide_render] or meshes

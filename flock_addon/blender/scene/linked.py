@@ -8,12 +8,12 @@ from ..sources import contents_of
 
 
 def skipped_flocks(scene: Scene) -> list[str]:
-    instanced = (obj for own in scene.objects for obj in _instanced_by(own) if obj.flock.role == "FLOCK")
-    linked = [flock for flock in dict.fromkeys((*roles.with_role(scene, "FLOCK"), *instanced)) if flock.library]
+    instanced = (obj for holder in scene.objects for obj in _instanced_by(holder) if obj.flock.role == "FLOCK")
     return [
         f"Flock '{flock.name}' is linked from {flock.library.name}, and keeps that file's bake. "
         "To bake it here, make a library override of its collection"
-        for flock in linked
+        for flock in dict.fromkeys((*roles.with_role(scene, "FLOCK"), *instanced))
+        if flock.library
     ]
 
 
@@ -23,11 +23,11 @@ def parts_outside(scene: Scene) -> list[str]:
     if scene.background_set:
         holders[scene.background_set.collection] = f"the background scene '{scene.background_set.name}'"
     found: dict[Object, str] = {}
-    own = set(scene.objects)
+    in_scene = set(scene.objects)
     for collection, holder in holders.items():
         parts = [obj for obj in contents_of([collection])[0] if obj.flock.role != "NONE" or roles.is_wind(obj)]
         if not any(obj.flock.role == "FLOCK" for obj in parts):
-            found |= {obj: holder for obj in parts if obj not in own}
+            found |= {obj: holder for obj in parts if obj not in in_scene}
     return [
         f"Boids ignore '{obj.name}', which is inside {holder}; put its collection itself in the scene"
         for obj, holder in found.items()

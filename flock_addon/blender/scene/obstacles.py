@@ -26,8 +26,8 @@ def obstacles_in(scene: Scene) -> dict[Object, Marked]:
     for host in hosts:
         if host in rendered:
             inside = set(marks.marked_in(host).values())
-            is_alike = len({tuple(link.flock for link in own.flock.flocks) for own in inside}) == 1
-            found[host] = min(inside, key=lambda own: own.name) if is_alike else host
+            is_alike = len({tuple(link.flock for link in marked.flock.flocks) for marked in inside}) == 1
+            found[host] = min(inside, key=lambda marked: marked.name) if is_alike else host
     return {obj: found[obj] for obj in roles.in_order(list(found))}
 
 
@@ -46,8 +46,8 @@ def counted_in(scene: Scene, obstacles: list[Object]) -> dict[Object, Counted]:
 
 def _marked_in(scene: Scene) -> dict[Object, Marked]:
     scenes = _with_backgrounds(scene)
-    collections = [collection for own in scenes for collection in roles.obstacle_collections(own)]
-    found = _marks([obj for own in scenes for obj in own.objects], collections, lambda: _rendered(scene))
+    collections = [collection for other in scenes for collection in roles.obstacle_collections(other)]
+    found = _marks([obj for other in scenes for obj in other.objects], collections, lambda: _rendered(scene))
     return {obj: marked for obj, marked in found.items() if not manifest.is_baked(obj)}
 
 
@@ -58,22 +58,26 @@ def _marks(
     for collection in collections:
         found |= dict.fromkeys(collection.all_objects, collection)
     for obj in objects:
-        marked = obj
+        marked: Object | None = obj
         while marked and not marked.flock.is_obstacle:
             marked = marked.parent
         if marked:
             found[obj] = marked
     # What cuts a doorway would plug it. But an operand that is marked itself, or plainly part of the set, is solid.
-    operands = [(obj, own) for obj in found for own in _operands_of(obj) if not own.flock.is_obstacle]
+    operands = [(obj, operand) for obj in found for operand in _operands_of(obj) if not operand.flock.is_obstacle]
     shown = rendered() if operands else set()
-    cutters = {own for obj, own in operands if own.parent == obj or own not in shown or _is_out_of_the_way(own)}
+    cutters = {
+        operand
+        for obj, operand in operands
+        if operand.parent == obj or operand not in shown or _is_out_of_the_way(operand)
+    }
     return {obj: marked for obj, marked in found.items() if obj not in cutters}
 
 
 def _operands_of(obj: Object) -> list[Object]:
-    booleans = [own for own in obj.modifiers if own.type == "BOOLEAN"]
-    members = [member for own in booleans if own.collection for member in own.collection.all_objects]
-    return members + [own.object for own in booleans if own.object]
+    booleans = [modifier for modifier in obj.modifiers if modifier.type == "BOOLEAN"]
+    members = [member for modifier in booleans if modifier.collection for member in modifier.collection.all_objects]
+    return members + [modifier.object for modifier in booleans if modifier.object]
 
 
 def _is_out_of_the_way(obj: Object) -> bool:
@@ -87,7 +91,10 @@ def _rendered(scene: Scene) -> set[Object]:
         return {obj for obj in layer.collection.objects if not obj.hide_render}.union(*map(within, layer.children))
 
     return {
-        obj for own in _with_backgrounds(scene) for layer in own.view_layers for obj in within(layer.layer_collection)
+        obj
+        for other in _with_backgrounds(scene)
+        for layer in other.view_layers
+        for obj in within(layer.layer_collection)
     }
 
 
@@ -96,7 +103,7 @@ def _with_backgrounds(scene: Scene) -> list[Scene]:
 
 
 def _instancers(scene: Scene) -> list[Object]:
-    objects = (obj for own in _with_backgrounds(scene) for obj in own.objects)
+    objects = (obj for other in _with_backgrounds(scene) for obj in other.objects)
     return [obj for obj in objects if (obj.is_instancer or obj.modifiers) and not manifest.is_baked(obj)]
 
 
@@ -114,7 +121,7 @@ class Instanced:
 
     def _marks_of(self, blocks: tuple[Marked, ...]) -> dict[Object, Marked]:
         objects, collections = contents_of(blocks)
-        found = _marks(objects, [own for own in collections if own.flock.is_obstacle], set)
+        found = _marks(objects, [collection for collection in collections if collection.flock.is_obstacle], set)
         for obj, marked in list(found.items()):
             found = dict.fromkeys(contents_of(instanced_by(obj))[0], marked) | found
         hidden = self._unrendered(blocks)
@@ -122,7 +129,7 @@ class Instanced:
 
     def _unrendered_of(self, blocks: tuple[Marked, ...]) -> set[Object]:
         nested = [block for obj in contents_of(blocks)[0] for block in instanced_by(obj)]
-        return {obj for own in {*blocks, *nested} if isinstance(own, Collection) for obj in unrendered_in(own)}
+        return {obj for block in {*blocks, *nested} if isinstance(block, Collection) for obj in unrendered_in(block)}
 
 
 def lens_obstacles(scene: Scene, frames: list[float], places: dict[Object, Any], shot: Shot) -> list[dict[str, Any]]:

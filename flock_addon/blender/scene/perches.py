@@ -55,8 +55,8 @@ def density(shown: Evaluated, read: Data) -> Data:
     if name not in obj.vertex_groups:
         raise FlockError(f"'{obj.name}' has no vertex group '{name}'; choose another under Direction, in Seats")
     weights = np.zeros(len(read["vertices"]))
-    own = group_weights(shown.obj, evaluated_mesh(shown.obj), name)
-    weights[: len(own)] = np.clip(own, 0, 1)
+    of_part = group_weights(shown.obj, evaluated_mesh(shown.obj), name)
+    weights[: len(of_part)] = np.clip(of_part, 0, 1)
     return {"density": tidy(weights, 6).tolist()}
 
 

@@ -69,7 +69,7 @@ class Piece:
             return 0.0
         poses = [(self.matrices[at], self.vertices_at(at)) for at in (row - 1, row)] + [(matrix, vertices)]
         stride = len(vertices) // PROBED_VERTICES + 1
-        before, after, between = (placed(shape[::stride], own) + own[:3, 3] for own, shape in poses)
+        before, after, between = (placed(shape[::stride], matrix) + matrix[:3, 3] for matrix, shape in poses)
         there, on, straight = np.linalg.norm([between - before, after - between, after - before], axis=2)
         return float((there + on - LONGEST_DETOUR * straight).max() / 2)
 
@@ -95,11 +95,13 @@ def instances_of(pieces: list[Piece], metres: float) -> np.ndarray:
 def gathered(obstacles: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """Makes one obstacle of all that show the same shared mesh to the same flocks."""
     groups: dict[Any, list[dict[str, Any]]] = {}
-    for at, own in enumerate(obstacles):
-        groups.setdefault((id(own["vertices"]), *own["flocks"]) if "instances" in own else at, []).append(own)
+    for at, obstacle in enumerate(obstacles):
+        groups.setdefault(
+            (id(obstacle["vertices"]), *obstacle["flocks"]) if "instances" in obstacle else at, []
+        ).append(obstacle)
 
     def joined(group: list[dict[str, Any]]) -> dict[str, Any]:
-        instances = np.concatenate([own["instances"] for own in group])
+        instances = np.concatenate([obstacle["instances"] for obstacle in group])
         return group[0] | {"name": f"{group[0]['name']} and its copies", "instances": instances}
 
     return [joined(group) if len(group) > 1 else group[0] for group in groups.values()]
@@ -124,7 +126,7 @@ def _changing_vertices(piece: Piece, stretches: np.ndarray) -> Any:
     def shape(row: int) -> np.ndarray:
         return tidy(placed(piece.vertices_at(row), stretches[row]))
 
-    places, first = np.array([-1 if own is None else own for own in piece.places], np.int64), piece.first.vertices
+    places, first = np.array([-1 if place is None else place for place in piece.places], np.int64), piece.first.vertices
     rows = needed_keys((places[1:] != places[:-1]) | (stretches[1:] != stretches[:-1]).any(axis=(1, 2)))
     if not len(rows):
         return shape(0)

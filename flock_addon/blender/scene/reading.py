@@ -84,7 +84,9 @@ class SceneReader:
             watched.sample(depsgraph)
         self._write_samples([0])
         # A formation or an emitter may have no faces on the current frame.
-        flocks = [own | {"emitters": [e | {"shape": "box"} for e in own["emitters"]]} for own in self.data["flocks"]]
+        flocks = [
+            flock | {"emitters": [e | {"shape": "box"} for e in flock["emitters"]]} for flock in self.data["flocks"]
+        ]
         self.outline = _parsed(self.data | {"formations": [], "flocks": flocks})
 
     def end_on(self, frame: int) -> None:
@@ -124,20 +126,22 @@ class SceneReader:
         frames = sampler.frames or [0.0]
         self._write_samples(frames)
         self._warn_of_shapes(obstacles)
-        places = {own.obj: [sample["location"] for sample in own.samples] for own in self.cameras}
+        places = {watched.obj: [sample["location"] for sample in watched.samples] for watched in self.cameras}
         self.data["obstacles"] += lens_obstacles(self.scene, frames, places, self.outline) if places else []
         return _parsed(self.data)
 
     def _warn_of_shapes(self, obstacles: list[Object]) -> None:
-        for own in self.watched:
-            if own.changing_shape and own.changing_shape.changes_topology:
-                when = KNOWN_WHEN.get(own.obj.flock.role, "at the start")
+        for watched in self.watched:
+            if watched.changing_shape and watched.changing_shape.changes_topology:
+                when = KNOWN_WHEN.get(watched.obj.flock.role, "at the start")
                 self.warnings.append(
-                    f"'{own.obj.name}' gains or loses vertices; boids know only those that it has {when}"
+                    f"'{watched.obj.name}' gains or loses vertices; boids know only those that it has {when}"
                 )
-            if own.loses_its_shape:
-                self.warnings.append(f"'{own.obj.name}' changes shape or scale; boids know only the one it starts with")
-        shaped = [own.obj for own in self.watched if own.read_shape or own.changing_shape]
+            if watched.loses_its_shape:
+                self.warnings.append(
+                    f"'{watched.obj.name}' changes shape or scale; boids know only the one it starts with"
+                )
+        shaped = [watched.obj for watched in self.watched if watched.read_shape or watched.changing_shape]
         self.warnings += [
             f"'{obj.name}' is both a formation and an obstacle, so boids keep off the shape that they should fill."
             " Remove it from Obstacles"
@@ -145,7 +149,7 @@ class SceneReader:
             if obj.flock.role == "FORMATION"
         ]
         self.warnings += viewport_warnings(self.scene, with_sources([*obstacles, *shaped]))
-        self.warnings += cache_warnings(with_sources([*obstacles, *(own.obj for own in self.watched)]))
+        self.warnings += cache_warnings(with_sources([*obstacles, *(watched.obj for watched in self.watched)]))
         shown = contents_of(obstacles)[0]
         self.warnings += visibility_warnings(shown) + surface_warnings(shown)
         self.warnings += spline_warnings([obj for obj in shaped if obj.flock.role in ("PATH", "PATTERN")])
@@ -209,11 +213,13 @@ class SceneReader:
         return data
 
     def _field(self, obj: Object) -> Data:
+        assert obj.field
         reach = obj.field.distance_max * self.metres * obj.field.use_max_distance
         return self._pose(obj) | {"strength": float(tidy(obj.field.strength, 6)), "reach": float(tidy(reach, 6))}
 
     def _wind(self, obj: Object) -> Data:
-        steady = {"kind": obj.field.type.lower(), "falloff": float(tidy(obj.field.falloff_power, 6))}
+        assert obj.field
+        steady: Data = {"kind": obj.field.type.lower(), "falloff": float(tidy(obj.field.falloff_power, 6))}
         steady |= {"gust_size": float(tidy(obj.field.size, 6))} if obj.field.size else {}
         return _updated(self._part(obj, "wind", self._field), **steady)
 
@@ -232,7 +238,7 @@ class SceneReader:
             data[name] = getattr(emitter, name)
         if is_mesh:
             first = frame_range(self.scene)[0]
-            start = data.get("frame_start", first)
+            start: int = data.get("frame_start", first)
             births = start if start > first else -math.inf, max(data.get("frame_end", start), start)  # and any pre-roll
             self.watched[-1].changing_shape = ChangingShape(shapes.surface, start, births)
         if obj.matrix_world.is_negative:  # a mirrored object's rotation has all three axes reversed

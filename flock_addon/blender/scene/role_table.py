@@ -28,12 +28,12 @@ def _encounter_settings(obj: Object) -> list[str]:
     settings = obj.flock.encounter
     chasing = ["catch_radius", *(["prey_vanishes"] if settings.other_flock else [])]
     fleeing = ["alarm", *([] if settings.other_flock else ["body"])]
-    own = {"follow": [], "seek": chasing, "pursue": chasing}.get(settings.action, fleeing)
-    return ["action", "other_flock", "reach", *own]
+    of_action = {"follow": [], "seek": chasing, "pursue": chasing}.get(settings.action, fleeing)
+    return ["action", "other_flock", "reach", *of_action]
 
 
 def _make_lively(obj: Object) -> None:
-    """Shot files and older scenes keep the declared defaults. One that was a perch before keeps its own."""
+    """A shot file has the declared defaults. One that was a perch before keeps its own."""
     settings = obj.flock.perch
     for name, value in {"restlessness": 1, **({"spacing": CURVE_SPACING} if obj.type == "CURVE" else {})}.items():
         if not settings.is_property_set(name):
@@ -48,7 +48,7 @@ def _form_in_turn(scene: Scene, objects: list[Object]) -> None:
     """Shares out the frames after the last shape. Most of each one's share is for gathering."""
     first, last = frame_range(scene)
     others = (obj.flock.formation for obj in with_role(scene, "FORMATION") if obj not in objects)
-    begin = max([first, *(own.frame_end for own in others if own.use_frame_end and own.frame_end < last)])
+    begin = max([first, *(other.frame_end for other in others if other.use_frame_end and other.frame_end < last)])
     share = (last - begin) / len(objects)
     for at, obj in enumerate(objects):
         settings = obj.flock.formation

@@ -78,7 +78,7 @@ class Sampler:
     @property
     def shaping(self) -> list[Object]:
         """The objects whose shapes are read, and all that those depend on."""
-        shaped = (own.obj for own in self.watched if own.read_shape or own.changing_shape)
+        shaped = (watched.obj for watched in self.watched if watched.read_shape or watched.changing_shape)
         return with_sources([*self.surfaces.owners, *shaped])
 
     @property

@@ -29,9 +29,9 @@ class Seats(NamedTuple):
 def sitters_on(scene: Scene, perch: Object) -> dict[Object, int]:
     """The flocks that may land on it, with their counts."""
     chosen = [link.flock for link in perch.flock.flocks]
-    flocks = (own for own in roles.flown_flocks(scene) if own in chosen or not chosen)
-    counts = {own: sum(obj.flock.emitter.count for obj in roles.emitters_of(scene, own)) for own in flocks}
-    return {own: count for own, count in counts.items() if count and own.flock.settings.body != "walker"}
+    flocks = (flock for flock in roles.flown_flocks(scene) if flock in chosen or not chosen)
+    counts = {flock: sum(obj.flock.emitter.count for obj in roles.emitters_of(scene, flock)) for flock in flocks}
+    return {flock: count for flock, count in counts.items() if count and flock.flock.settings.body != "walker"}
 
 
 def _values(group: Any, metres: float) -> dict[str, Any]:
@@ -42,10 +42,14 @@ def count_seats(context: Context, obj: Object) -> Seats:
     """Some flock must be able to land on it."""
     scene, depsgraph, metres = context.scene, context.evaluated_depsgraph_get(), metres_per_unit(context.scene)
     sitters, shown = sitters_on(scene, obj), Evaluated(obj.evaluated_get(depsgraph), depsgraph, metres)
-    flocks = [Group(Flock).read(_values(own.flock.settings, metres) | {"emitters": [{}]}, "") for own in sitters]
+    flocks = [Group(Flock).read(_values(sitter.flock.settings, metres) | {"emitters": [{}]}, "") for sitter in sitters]
     data = perches.shape(shown) | {"rotation": shown.obj.matrix_world.decompose()[1][:]}
     perch = Group(Perch).read(_values(obj.flock.perch, metres) | data | perches.density(shown, data), "")
-    shape, largest, birds = PerchShape(perch, Clock(0, 1)), max(flocks, key=lambda own: own.span), sum(sitters.values())
+    shape, largest, birds = (
+        PerchShape(perch, Clock(0, 1)),
+        max(flocks, key=lambda flock: flock.span),
+        sum(sitters.values()),
+    )
     _, elements, _ = find_seats(
         shape, Clearings(shape, None, largest, flare_of(largest)), birds, Rng(scene.flock.seed, -1)
     )

@@ -54,7 +54,7 @@ def surface(shown: Evaluated) -> Data:
     return {
         "vertices": tidy(np.concatenate([placed(vertices, matrix) + matrix[:, 3] for vertices, _, matrix in parts])),
         "faces": np.concatenate(
-            [facing_out(own, matrix) + at for (_, own, matrix), at in zip(parts, starts, strict=False)]
+            [facing_out(triangles, matrix) + at for (_, triangles, matrix), at in zip(parts, starts, strict=False)]
         ),
     }
 

@@ -19,7 +19,7 @@ BENDING = (
 
 
 def _modifiers(curve: Object) -> list[Any]:
-    return [own for own in curve.modifiers if own.show_render and own.type not in KEEP_THE_LINE]
+    return [modifier for modifier in curve.modifiers if modifier.show_render and modifier.type not in KEEP_THE_LINE]
 
 
 def is_reshaped(curve: Object) -> bool:
@@ -30,10 +30,16 @@ def is_reshaped(curve: Object) -> bool:
 def has_unfollowed_modifiers(curve: Object) -> bool:
     """Those that copy its line, or that bend the surface round it and not the line itself."""
     data, modifiers = curve.data, _modifiers(curve)
-    is_filled = data.dimensions == "2D" and data.fill_mode != "NONE" and any(own.use_cyclic_u for own in data.splines)
+    is_filled = (
+        data.dimensions == "2D" and data.fill_mode != "NONE" and any(spline.use_cyclic_u for spline in data.splines)
+    )
     is_solid = data.extrude or is_filled or (data.bevel_object if data.bevel_mode == "OBJECT" else data.bevel_depth)
-    later = [own for own in modifiers if own.type not in (*ON_SPLINES, "NODES") and not own.use_apply_on_spline]
-    return any(own.type not in BENDING for own in modifiers) or bool(is_solid and later)
+    later = [
+        modifier
+        for modifier in modifiers
+        if modifier.type not in (*ON_SPLINES, "NODES") and not modifier.use_apply_on_spline
+    ]
+    return any(modifier.type not in BENDING for modifier in modifiers) or bool(is_solid and later)
 
 
 def line_of(obj: Object, depsgraph: Depsgraph) -> np.ndarray:
@@ -93,7 +99,7 @@ def _nurbs_places(spline: Spline) -> list[Any]:
     bare: Any = bpy.data.curves.new("Bare curve", "CURVE")
     bare.dimensions, copy = "3D", bare.splines.new("NURBS")
     copy.points.add(len(spline.points) - 1)
-    copy.points.foreach_set("co", [part for point in spline.points for part in point.co])
+    copy.points.foreach_set("co", [part for point in spline.points for part in point.co[:]])
     for name in ("use_cyclic_u", "use_endpoint_u", "use_bezier_u", "order_u", "resolution_u"):
         setattr(copy, name, getattr(spline, name))
     holder = bpy.data.objects.new("Bare curve", bare)

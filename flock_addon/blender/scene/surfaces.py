@@ -44,7 +44,7 @@ class Surfaces:
 
     @property
     def is_animated(self) -> bool:
-        pieces = (piece for own in self.pieces.values() for piece in own.values())
+        pieces = (piece for by_key in self.pieces.values() for piece in by_key.values())
         return not self.animated.in_shape.isdisjoint(self.owners) or any(piece.may_move for piece in pieces)
 
     def begin(self, depsgraph: Depsgraph, frame: float) -> None:
@@ -68,7 +68,9 @@ class Surfaces:
                 self._require_room(0)
         self._require_room(0)
         shared, self._sampled = self._shared(), []
-        heavy = {owner for owner, own in self.pieces.items() if any(piece.first in shared for piece in own.values())}
+        heavy = {
+            owner for owner, by_key in self.pieces.items() if any(piece.first in shared for piece in by_key.values())
+        }
         animated = {owner for owner in heavy if any(piece.may_move for piece in self.pieces[owner].values())}
         self._resting = Resting(depsgraph, heavy - animated, animated)
 
@@ -103,26 +105,26 @@ class Surfaces:
 
     def meshes_of(self, owners: list[Object]) -> list[ObstacleMeshes]:
         """For each: a mesh for all that stands still, one for each shared mesh, and one for each moving piece."""
-        shared, found = {shape: shared_mesh(own[0], self.metres) for shape, own in self._shared().items()}, []
+        shared, found = {shape: shared_mesh(alike[0], self.metres) for shape, alike in self._shared().items()}, []
         for owner in owners:
             pieces, copies = self.pieces[owner].values(), defaultdict(list)
-            for piece in (own for own in pieces if not own.moves):
+            for piece in (piece for piece in pieces if not piece.moves):
                 copies[piece.first if piece.first in shared else None].append(piece)
             meshes = [
-                shared[shape] | {"instances": instances_of(own, self.metres)} if shape else still_mesh(own)
-                for shape, own in copies.items()
+                shared[shape] | {"instances": instances_of(alike, self.metres)} if shape else still_mesh(alike)
+                for shape, alike in copies.items()
             ]
-            meshes += [moving_mesh(own) for own in pieces if own.moves]
+            meshes += [moving_mesh(piece) for piece in pieces if piece.moves]
             found.append(ObstacleMeshes(meshes, tuple(self._faults[owner])))
         return found
 
     def _shared(self) -> dict[Shape, list[Piece]]:
         """The meshes that stand still in so many places that the shot holds them once."""
         copies = defaultdict(list)
-        for piece in (piece for own in self.pieces.values() for piece in own.values() if not piece.moves):
+        for piece in (piece for by_key in self.pieces.values() for piece in by_key.values() if not piece.moves):
             copies[piece.first].append(piece)
         return dict(
-            compress(copies.items(), worth_sharing((len(own[0].triangles), len(own)) for own in copies.values()))
+            compress(copies.items(), worth_sharing((len(alike[0].triangles), len(alike)) for alike in copies.values()))
         )
 
     def _shown(self, depsgraph: Depsgraph, owners: Collection[Object]) -> Iterator[tuple[Object, Any, Any]]:
@@ -144,8 +146,8 @@ class Surfaces:
 
     def _known(self, depsgraph: Depsgraph) -> Iterator[tuple[Object, Piece, Any]]:
         for owner in self._resting.woken(depsgraph):
-            for own in self.pieces[owner].values():
-                own.stay(self._sampled)
+            for moving in self.pieces[owner].values():
+                moving.stay(self._sampled)
         for owner, key, instance in self._shown(depsgraph, self.owners.keys() - self._resting.owners):
             piece, mesh = self.pieces[owner].get(key), mesh_of(instance.object)
             if piece and (len(mesh.vertices), triangle_count(mesh)) == (

@@ -15,6 +15,7 @@ from ...solver.clock import STEPS_PER_SECOND, Clock
 from ...solver.collision.colliders import FORESEEN_STEPS, SPELL_STEPS
 from .. import manifest, roles, versions
 from ..as_rendered import temporarily
+from ..handlers import Handlers
 from ..stretching import stretched, unstretched
 from ..timing import timing_of
 
@@ -82,18 +83,18 @@ def animated_in(scene: Scene) -> Animated:
     """Asks the dependency graph what a change of frame touches, which covers keys, drivers, parents and nodes alike."""
     found = Animated(set(), set())
 
-    def note(_: Scene, depsgraph: Depsgraph | None = None) -> None:
+    def note(_: Scene, depsgraph: Depsgraph) -> None:
         for update in depsgraph.updates:
             if isinstance(update.id, Object):
                 found.at_all.add(update.id.original)
                 if update.is_updated_geometry:
                     found.in_shape.add(update.id.original)
 
-    bpy.app.handlers.frame_change_post.append(note)
+    (handlers := Handlers(frame_change_post=note)).add()
     try:
         set_playhead(scene, scene.frame_float)
     finally:
-        bpy.app.handlers.frame_change_post.remove(note)
+        handlers.remove()
     return found
 
 

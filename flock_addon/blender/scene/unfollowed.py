@@ -13,8 +13,8 @@ from .splines import has_unfollowed_modifiers
 def visibility_warnings(objects: list[Object]) -> list[str]:
     """For obstacles and what they instance."""
     found = []
-    for obj in (obj for obj in objects if obj.animation_data):
-        curves = (*versions.curves_of(obj), *obj.animation_data.drivers)
+    for obj in objects:
+        curves = (*versions.curves_of(obj), *(obj.animation_data.drivers if obj.animation_data else ()))
         paths = [curve.data_path for curve in curves if not curve.mute]
         if "hide_render" in paths:
             found.append(f"'{obj.name}' is hidden on some frames only; boids take it to be the same throughout")
@@ -29,8 +29,12 @@ def surface_warnings(objects: list[Object]) -> list[str]:
     wearers: dict[Material, Object] = {}
     for obj in (obj for obj in objects if not obj.hide_render):
         wearers |= {slot.material: obj for slot in obj.material_slots if slot.material}
-        particles = (own.particle_system for own in obj.modifiers if own.type == "PARTICLE_SYSTEM" and own.show_render)
-        if any(own.settings.type == "HAIR" and own.settings.render_type == "PATH" for own in particles):
+        particles = (
+            modifier.particle_system
+            for modifier in obj.modifiers
+            if modifier.type == "PARTICLE_SYSTEM" and modifier.show_render
+        )
+        if any(system.settings.type == "HAIR" and system.settings.render_type == "PATH" for system in particles):
             found.append(f"'{obj.name}' has hair, which boids fly through")
     return found + [
         f"The material '{material.name}' displaces '{obj.name}', and boids know only the surface without that"
@@ -50,9 +54,13 @@ def cache_warnings(objects: list[Object]) -> list[str]:
     """Without its file an object stands still, and Blender says so only on the modifier."""
     found = []
     for obj in objects:
-        readers = [own for own in obj.modifiers if own.show_render] + [own for own in obj.constraints if own.enabled]
-        files = [(own.filepath, obj.library) for own in readers if own.type == "MESH_CACHE"]
-        files += [(own.filepath, own.library) for reader in readers if (own := getattr(reader, "cache_file", None))]
+        readers = [modifier for modifier in obj.modifiers if modifier.show_render] + [
+            constraint for constraint in obj.constraints if constraint.enabled
+        ]
+        files = [(reader.filepath, obj.library) for reader in readers if reader.type == "MESH_CACHE"]
+        files += [
+            (cache.filepath, cache.library) for reader in readers if (cache := getattr(reader, "cache_file", None))
+        ]
         paths = {Path(bpy.path.abspath(path, library=library)) for path, library in files if path}
         missing = sorted(path.name for path in paths if not os.path.exists(path))
         found += [f"The cache {name} of '{obj.name}' is missing, so boids do not see it move" for name in missing]

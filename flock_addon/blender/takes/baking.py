@@ -10,7 +10,7 @@ from ...analysis.marks import missed_marks
 from ...shot.model import Shot
 from ...solver.retake.retaking import LastTake
 from ...take import Job, finish, flying, within
-from .. import bake, manifest, migration
+from .. import bake, manifest
 from ..bake import edits
 from ..bake.lock import locking_scene
 from ..bake.retiming import heroes_of
@@ -37,7 +37,6 @@ def baking_scene(context: Context, method: str | None = None) -> Job[BakeResult]
     """`bake_scene` in slices. Closed early, it leaves the old bake."""
     scene, reader, began = context.scene, SceneReader(context), time.perf_counter()
     flocks = reader.flocks
-    migration.upgrade(scene)  # an older bake may have been appended
     with bake.pending_creatures(scene, flocks) as creatures, ExitStack() as trials:
         method, notes = bake.choose_method(scene, method or scene.flock.method, creatures, reader.outline)
         locked = locking.read_locked(scene, reader.outline)
@@ -83,7 +82,7 @@ def baking_scene(context: Context, method: str | None = None) -> Job[BakeResult]
         *_moved(flocks, shot),
         *retiming.warnings(scene),
         *followers.warnings(flocks),
-        *(warning for own in creatures for warning in own.warnings),
+        *(warning for creature in creatures for warning in creature.warnings),
     )
     scene.flock.warnings.clear()
     for warning in warnings:

@@ -40,8 +40,8 @@ def digest(value: Any) -> str:
 class Digests:
     """Each block is read once, with all that it depends on."""
 
-    def __init__(self, defaults: dict[str, Any] | None = None) -> None:
-        self._defaults = defaults or {}  # of another Blender
+    def __init__(self, defaults: dict[tuple[str, str], Any] | None = None) -> None:
+        self._defaults = defaults or {}  # of another Blender or Flock, by type and name
         self._known: dict[ID, str] = {}
         self._keyed: dict[ID, set[tuple[str, int]]] = {}
         self._names: dict[type, list[str]] = {}
@@ -56,7 +56,7 @@ class Digests:
         if isinstance(block, Object):
             if manifest.is_baked(block):
                 return "baked"
-            inverse = [row[:] for row in block.matrix_parent_inverse] if block.parent else None
+            inverse = [row[:] for row in block.matrix_parent_inverse[:]] if block.parent else None
             shape = self.of(block.data) if block.data and block.type not in ("CAMERA", "LIGHT") else None
             content: Any = self.values(block, OBJECT), inverse, shape
             content += _render_differences(block) + _weights(block)
@@ -89,10 +89,9 @@ class Digests:
                 value = value and (self.of(value) if isinstance(value, ID) else self._inner(value, depth))
             elif about.type == "COLLECTION":
                 value = [self.of(item) if isinstance(item, ID) else self._inner(item, depth) for item in value]
-            elif name in self._defaults:
-                value = None if value == self._defaults[name] else value
             else:
-                value = _plain(about, value, keyed, _path(struct, name) if keyed else "")
+                default = self._defaults.get((struct.bl_rna.identifier, name)) if self._defaults else None
+                value = _plain(about, value, default, keyed, _path(struct, name) if keyed else "")
             if value is not None and value != []:
                 found.append((name, value))
         return found
@@ -133,13 +132,13 @@ class Digests:
         return self._names[kind]
 
     def _nodes(self, tree: NodeTree) -> Any:
-        def own(node: Any) -> str:
+        def digest_of(node: Any) -> str:
             sockets = [socket for socket in (*node.inputs, *node.outputs) if hasattr(socket, "default_value")]
             return digest(
                 (node.bl_idname, node.mute, self.values(node), [self.values(s, ["default_value"]) for s in sockets])
             )
 
-        nodes = {node: own(node) for node in tree.nodes if node.type != "FRAME"}
+        nodes = {node: digest_of(node) for node in tree.nodes if node.type != "FRAME"}
         ends = (
             (link.from_node, link.from_socket, link.to_node, link.to_socket) for link in tree.links if not link.is_muted
         )
@@ -163,9 +162,17 @@ class Digests:
         shape = [_array(points, *part) for part in parts], curve.extrapolation
         # A path may hold the name of a modifier, a bone or a shape key.
         what = curve.data_path.rpartition("]")[2], curve.array_index
-        targets = [self._target(target) for own in driver.variables for target in own.targets] if driver else []
+        targets = (
+            [self._target(target) for variable in driver.variables for target in variable.targets] if driver else []
+        )
         return digest(
-            (what, shape, [self.values(own) for own in curve.modifiers], driver and driver.expression, targets)
+            (
+                what,
+                shape,
+                [self.values(modifier) for modifier in curve.modifiers],
+                driver and driver.expression,
+                targets,
+            )
         )
 
     def _target(self, target: Any) -> Any:
@@ -179,9 +186,9 @@ class Digests:
 def _render_differences(obj: Object) -> tuple[Any, ...]:
     """Nothing if it renders as the viewport shows it, which is all that the first release stored."""
     members = obj.instance_collection.all_objects if obj.instance_collection else ()
-    switches = [own.show_render == own.show_viewport for own in obj.modifiers]
-    hidden = [own.hide_render for own in members if own.type in ("MESH", "CURVE", "SURFACE", "FONT", "META")]
-    marks = [own.flock.is_obstacle and not obj.flock.is_obstacle for own in members]
+    switches = [modifier.show_render == modifier.show_viewport for modifier in obj.modifiers]
+    hidden = [member.hide_render for member in members if member.type in ("MESH", "CURVE", "SURFACE", "FONT", "META")]
+    marks = [member.flock.is_obstacle and not obj.flock.is_obstacle for member in members]
     return () if all(switches) and not any(hidden + marks) else (switches, hidden, marks)
 
 
@@ -204,7 +211,10 @@ def playing_curves(block: Any) -> list[FCurve]:
     curves = [*versions.curves_of(block), *block.animation_data.drivers]
     for strip in _strips(block):
         curves += [
-            c for slot, own in versions.curves_by_slot(strip.action) if slot == versions.slot_of(strip) for c in own
+            c
+            for slot, in_slot in versions.curves_by_slot(strip.action)
+            if slot == versions.slot_of(strip)
+            for c in in_slot
         ]
     return [curve for curve in curves if not curve.mute and not curve.data_path.startswith(LOOKS)]
 
@@ -216,7 +226,7 @@ def _path(struct: Any, name: str) -> str:
         return ""
 
 
-def _plain(about: Any, value: Any, keyed: set[tuple[str, int]], path: str) -> Any:
+def _plain(about: Any, value: Any, old_default: Any, keyed: set[tuple[str, int]], path: str) -> Any:
     if getattr(about, "is_array", False):
         if about.array_dimensions[1]:
             return np.array(value).tolist()
@@ -227,7 +237,11 @@ def _plain(about: Any, value: Any, keyed: set[tuple[str, int]], path: str) -> An
     if about.type == "STRING" and about.subtype in ("FILE_PATH", "DIR_PATH"):
         return bpy.path.basename(value) or None  # saving makes the folders relative
     has_default = about.identifier not in ("default_value", "value")  # a menu's cannot be asked for
-    return None if (path, 0) in keyed or (has_default and value == about.default) else value
+    return (
+        None
+        if (path, 0) in keyed or (has_default and value == (about.default if old_default is None else old_default))
+        else value
+    )
 
 
 def _array(items: Any, name: str, width: int) -> str:

@@ -41,7 +41,7 @@ def update(flock: Object, context: Context) -> None:
 
 def renew(flock: Object, context: Context) -> None:
     """From the bake, the creature and the obstacles as they are now. On a FlockError the old followers stay."""
-    bake, wanted = manifest.bake_of(flock), flock.flock.settings.followers
+    bake, wanted = manifest.required_bake(flock), flock.flock.settings.followers
     if not (wanted or installed.parts_of(bake)):
         return
     baked, obj, old = read_own_bake(flock), installed.object_of(bake), installed.parts_of(bake)
@@ -84,11 +84,11 @@ def _troubles(flock: Object) -> list[str]:
         return []
     if BODIES[settings.body].on_ground:
         return ["walkers have none; raise the emitter's Count instead"]
-    if not installed.object_of(manifest.bake_of(flock)) and manifest.is_local(manifest.bake_of(flock)):
+    if not installed.object_of(manifest.required_bake(flock)) and manifest.is_local(manifest.required_bake(flock)):
         return ["their object was deleted, and a lock keeps it so. Set Followers again to get them back"]
     notes = []
     if count * (1 + settings.followers) > MAX_BOIDS:
         notes += [f"only {MAX_BOIDS // count - 1:,} each are drawn, since a flock may show {MAX_BOIDS:,} boids"]
-    if installed.dwindle(manifest.bake_of(flock)):
+    if installed.dwindle(manifest.required_bake(flock)):
         notes += ["they do not land, but shrink away as their guide does. For a landing in view, raise Count instead"]
     return notes

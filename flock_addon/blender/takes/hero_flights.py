@@ -45,8 +45,8 @@ class Extension:
     @contextmanager
     def on_trial(self) -> Iterator[None]:
         """Installed, and taken back if the block is left early."""
-        hero, animation = self.hero, self.hero.animation_data
-        action, frames, before = animation.action, list(hero.get(FRAMES, self.had)), animation.action.copy()
+        hero, action = self.hero, versions.action_of(self.hero)
+        frames, before = list(hero.get(FRAMES, self.had)), action.copy()
         self.install()
         try:
             yield
@@ -136,7 +136,7 @@ def _repeated(boid: Flight | None, last: int) -> Flight | None:
 def _rest_of(boid: Flight | None, flown: Flight) -> Flight | None:
     """Its boid's later frames, if the hero ends where that boid is."""
     row = flown.frame_start + len(flown.alive) - 1 - boid.frame_start if boid else -1
-    if row < 0 or not np.allclose(boid.positions[row], flown.positions[-1], rtol=1e-6, atol=SAME_PLACE):
+    if not boid or row < 0 or not np.allclose(boid.positions[row], flown.positions[-1], rtol=1e-6, atol=SAME_PLACE):
         return None
     rest = boid.of(np.arange(1), slice(row + 1, None))
     return replace(rest, rotations=rest.rotations * np.copysign(1, (rest.rotations[0] * flown.rotations[-1]).sum()))

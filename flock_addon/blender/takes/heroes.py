@@ -121,7 +121,7 @@ def _bake_with(scene: Scene, flock: Object, index: int) -> Baked:
         raise FlockError(f"'{flock.name}' has no boid {index}; its boids are numbered 0 to {stored.count - 1}")
     if baked.chunks and stored.version < 2:  # its nodes cannot leave a boid out
         finish(bake.updating_look(scene, [flock]))
-    stored.version, stored.first_id = max(stored.version, 2), baked.first_id
+    stored.version = max(stored.version, 2)
     return baked
 
 

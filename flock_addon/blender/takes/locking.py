@@ -50,12 +50,17 @@ def lock_up_to(context: Context, frame: int) -> None:
 
 
 def simulation_of(scene: Scene, shot: Shot, locked: dict[Object, LockedFrames] | None = None) -> Simulation:
-    """What a bake of the scene would run. Under a lock, its frames are first the kept ones and then the new.
+    """What a bake of the scene would run. Under a lock, its frames are first the kept ones and then the new."""
+    return Resumed(shot, pasts) if (pasts := pasts_of(scene, shot, locked)) else Simulation(shot)
+
+
+def pasts_of(scene: Scene, shot: Shot, locked: dict[Object, LockedFrames] | None = None) -> list[Past]:
+    """Each flock's locked frames; none without a lock.
 
     The shot's emitters may give only a share of the scene's boids. Raises FlockError if the lock cannot hold.
     """
     if not (kept := kept_frames(scene)):
-        return Simulation(shot)
+        return []
     locked, pasts, goals = locked or read_locked(scene, shot), [], goals_of(scene, shot)
     tail_count, metres = kept.tail * shot.loop, metres_per_unit(scene)
     for index, (flock, settings) in enumerate(zip(roles.flown_flocks(scene), shot.flocks, strict=True)):
@@ -66,10 +71,10 @@ def simulation_of(scene: Scene, shot: Shot, locked: dict[Object, LockedFrames] |
         else:
             head, ending = (absent_frames(settings.count, n) for n in (kept.last - shot.frame_start + 1, tail_count))
             sizes, seen_later, notes = sizes_of(settings, Rng(shot.seed, index)), np.zeros(settings.count, bool), {}
-        tail = _past(ending[:tail_count], metres, sizes, seen_later) if tail_count else None
+        tail = _past(ending[:tail_count], metres, sizes, seen_later) if ending and tail_count else None
         past = replace(_past(head, metres, sizes, seen_later), tail=tail, **notes)  # type: ignore[arg-type]
         pasts.append(past if len(sizes) == settings.count else past.of(_share(scene, flock, settings)))
-    return Resumed(shot, pasts)
+    return pasts
 
 
 def _past(rows: Moment, metres: float, sizes: np.ndarray, seen_later: np.ndarray) -> Past:
@@ -92,7 +97,9 @@ def _store_state(context: Context) -> None:
 
 
 def store_checkpoints(flocks: list[Object], simulation: Simulation) -> None:
-    for index, flock in enumerate(flocks) if isinstance(simulation, Resumed) else ():
+    if not isinstance(simulation, Resumed):
+        return
+    for index, flock in enumerate(flocks):
         record.write_checkpoints(flock, simulation.checkpoints(index))
 
 
@@ -118,7 +125,7 @@ def require_lock_to_hold(scene: Scene, shot: Shot) -> None:
 
 
 def _cannot_hold(scene: Scene, trouble: str) -> FlockError:
-    where = "" if (holder := locking_scene(scene)) == scene else f" in scene '{holder.name}'"
+    where = "" if (holder := locking_scene(scene) or scene) == scene else f" in scene '{holder.name}'"
     return FlockError(
         f"The lock on frame {holder.flock.lock_frame}{where} cannot hold: {trouble}, or turn the lock off"
     )

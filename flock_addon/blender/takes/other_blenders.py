@@ -16,7 +16,9 @@ from .changes import scene_digests
 from .digests import Digests
 
 UNCHANGED = "unchanged"  # the kinds of thing that were as baked when the file was saved
-CURVES_IN_4_2 = {"use_deform_bounds": True}  # for files from before that note
+CURVES_IN_4_2 = {
+    (kind, "use_deform_bounds"): True for kind in ("Curve", "TextCurve", "SurfaceCurve")
+}  # for files from before that note
 
 
 def _takes() -> Iterator[tuple[Scene, dict[Object, record.Record]]]:
@@ -24,7 +26,9 @@ def _takes() -> Iterator[tuple[Scene, dict[Object, record.Record]]]:
     for scene in filter(manifest.is_local, bpy.data.scenes):
         flocks = [flock for flock in roles.flown_flocks(scene) if flock not in seen]
         seen.update(flocks)
-        records = {f: own for f in flocks if (own := record.read(f)) and manifest.is_local(manifest.bake_of(f))}
+        records = {
+            f: taken for f in flocks if (taken := record.read(f)) and manifest.is_local(manifest.required_bake(f))
+        }
         if records:
             yield scene, records
 
@@ -38,7 +42,7 @@ def _saving(*_: Any) -> None:
     for scene, records in _takes():
         digests = scene_digests(scene)
         for flock, taken in records.items():
-            manifest.bake_of(flock)[MANIFEST][UNCHANGED] = "\n".join(_matching(taken, digests))
+            manifest.required_bake(flock)[MANIFEST][UNCHANGED] = "\n".join(_matching(taken, digests))
 
 
 @persistent
@@ -53,10 +57,10 @@ def _opened(*_: Any) -> None:
     for scene, records in _takes() if versions.file_is_from_another_version() else ():
         digests = scene_digests(scene)
         for flock, taken in records.items():
-            note = manifest.bake_of(flock)[MANIFEST].get(UNCHANGED)
+            note = manifest.required_bake(flock)[MANIFEST].get(UNCHANGED)
             if note is None or bpy.data.libraries:
                 # A library may have changed since.
-                same = _matching(taken, scene_digests(scene, digests=Digests(CURVES_IN_4_2)))
+                same = _matching(taken, scene_digests(scene, Digests(CURVES_IN_4_2)))
             else:
                 same = note.splitlines()
             renewed = {kind: digests[kind] for kind in same if kind in digests}

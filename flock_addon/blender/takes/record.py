@@ -33,7 +33,7 @@ def write(flock: Object, record: Record, passed: np.ndarray) -> None:
 
 def store(flock: Object, record: Record) -> None:
     stored = {STORED_NAMES.get(name, name): value for name, value in asdict(record).items()}
-    manifest.bake_of(flock)[MANIFEST][RECORD] = json.dumps(stored)
+    manifest.required_bake(flock)[MANIFEST][RECORD] = json.dumps(stored)
 
 
 def read(flock: Object) -> Record | None:
@@ -46,11 +46,11 @@ def read(flock: Object) -> Record | None:
 
 def write_checkpoints(flock: Object, checkpoints: list[Checkpoint]) -> None:
     if checkpoints and (collection := manifest.bake_of(flock)) and manifest.is_local(collection):
-        collection[MANIFEST][CHECKPOINTS] = {str(own.frame): own.to_bytes() for own in checkpoints}
+        collection[MANIFEST][CHECKPOINTS] = {str(checkpoint.frame): checkpoint.to_bytes() for checkpoint in checkpoints}
 
 
 def read_checkpoints(flock: Object) -> tuple[Checkpoint, ...]:
-    stored = manifest.entries(manifest.bake_of(flock)).get(CHECKPOINTS, {})
+    stored = manifest.entries(manifest.required_bake(flock)).get(CHECKPOINTS, {})
     return tuple(filter(None, map(Checkpoint.from_bytes, stored.values())))
 
 
@@ -61,6 +61,6 @@ def passed_goals(flock: Object, goals: list[Object]) -> np.ndarray | None:
     now, then = [(goal.name, goal.flock.order) for goal in goals], [(name, order) for name, order in record.goals]
     renamed = {order: at for at, (name, order) in enumerate(now) if (name, order) not in then}
     places = np.array([now.index(goal) if goal in now else renamed.get(goal[1], -1) for goal in then], np.int32)
-    passed = np.frombuffer(manifest.entries(manifest.bake_of(flock))[PASSED], "<i4").reshape(-1, 3).copy()
+    passed = np.frombuffer(manifest.entries(manifest.required_bake(flock))[PASSED], "<i4").reshape(-1, 3).copy()
     passed[:, 2] = places[passed[:, 2]]
     return passed[passed[:, 2] >= 0]

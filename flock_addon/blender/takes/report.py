@@ -72,11 +72,11 @@ def lens_warnings(shot: Shot, flight: Flight) -> list[str]:
         location, vertices = Track(ball.location, clock), Track(ball.vertices, clock)
         centres = np.array([location.at(time) for time in times])
         radii = np.array([0.9 * np.abs(vertices.at(time)).max() for time in times])
-        own = np.flatnonzero(
+        columns = np.flatnonzero(
             flight.alive.any(axis=0) & np.array([ball.acts_on(f.name) for f in shot.flocks])[flight.flock]
         )
-        gaps = np.linalg.norm(flight.positions[rows[own], own] - centres[rows[own]], axis=1)
-        if inside := int((gaps < radii[rows[own]]).sum()):
+        gaps = np.linalg.norm(flight.positions[rows[columns], columns] - centres[rows[columns]], axis=1)
+        if inside := int((gaps < radii[rows[columns]]).sum()):
             camera = ball.name.removesuffix(lens.SUFFIX)
             warnings[camera] = (
                 f"Boids are born within the lens clearance of '{camera}' and cannot leave it ({inside:,} in all). "

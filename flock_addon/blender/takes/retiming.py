@@ -45,9 +45,9 @@ def warnings(scene: Scene) -> list[str]:
 
 
 def _troubles(flock: Object) -> Iterator[str]:
-    if not manifest.is_local(bake := manifest.bake_of(flock)):
+    if not manifest.is_local(manifest.required_bake(flock)):
         start = manifest.stored(flock).frame_start
-        if timing.fingerprint(flock, start) != timing.fingerprint(manifest.owner_of(bake), start):
+        if timing.fingerprint(flock, start) != timing.fingerprint(manifest.baked_by(flock), start):
             yield "its bake is the library's, and keeps the library's timing; bake it here"
         return
     for name in timing.unfollowed(flock):
@@ -88,7 +88,9 @@ def replace_warnings(flock: Object, prefix: str, new: Callable[[Scene], list[str
 @persistent
 def refresh(*_: Any) -> None:
     owners = (
-        manifest.owner_of(own) for own in bpy.data.collections if own.get(manifest.MANIFEST) and manifest.is_local(own)
+        manifest.owner_of(bake)
+        for bake in bpy.data.collections
+        if bake.get(manifest.MANIFEST) and manifest.is_local(bake)
     )
     for flock in () if Progress.stage else filter(None, owners):
         if retiming.refresh(flock):

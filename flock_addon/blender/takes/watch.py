@@ -1,13 +1,11 @@
 """The panel's answer to "does the bake match?". Drawing only reads it; a timer looks again once edits pause."""
 
 import time
-from typing import Any
 
 import bpy
-from bpy.app.handlers import persistent
-from bpy.types import Action, Depsgraph, Scene
+from bpy.types import Scene
 
-from ..handlers import Handlers
+from ..revisions import Revisions, seconds_since_edit
 from .changes import Known, changes
 from .progress import Progress
 
@@ -17,14 +15,13 @@ CHEAP_SECONDS = 0.005  # this quick, it is worth looking even though Blender tol
 
 class Watch:
     answers: dict[int, list[str]] = {}  # by the scene's session_uid
-    unedited: Known = {}
-    edited = 0.0
+    obstacles: Known = {}
     looked = -1.0
     cost = 0.0
 
 
 def changed(scene: Scene) -> list[str]:
-    is_due = scene.session_uid not in Watch.answers or Watch.edited > Watch.looked or Watch.cost < CHEAP_SECONDS
+    is_due = scene.session_uid not in Watch.answers or Revisions.last_edit > Watch.looked or Watch.cost < CHEAP_SECONDS
     if is_due and not bpy.app.timers.is_registered(_look):
         bpy.app.timers.register(_look, first_interval=QUIET_SECONDS)
     return Watch.answers.get(scene.session_uid, [])
@@ -33,9 +30,9 @@ def changed(scene: Scene) -> list[str]:
 def _look() -> float | None:
     began, windows = time.perf_counter(), bpy.context.window_manager.windows
     # A heavy set waits for a longer pause, so that dragging stays smooth.
-    if Progress.stage or (Watch.cost > CHEAP_SECONDS and began - Watch.edited < QUIET_SECONDS + Watch.cost):
+    if Progress.stage or (Watch.cost > CHEAP_SECONDS and seconds_since_edit() < QUIET_SECONDS + Watch.cost):
         return QUIET_SECONDS
-    answers = {scene.session_uid: changes(scene, Watch.unedited) for scene in {window.scene for window in windows}}
+    answers = {scene.session_uid: changes(scene, Watch.obstacles) for scene in {window.scene for window in windows}}
     if answers != Watch.answers:
         for area in (area for window in windows for area in window.screen.areas if area.type == "VIEW_3D"):
             area.tag_redraw()
@@ -44,29 +41,6 @@ def _look() -> float | None:
     return None
 
 
-@persistent
-def _note_edit(_: Scene, depsgraph: Depsgraph) -> None:
-    Watch.edited = time.perf_counter()
-    for update in depsgraph.updates if Watch.unedited else ():
-        Watch.unedited.pop(update.id.original.session_uid, None)
-        if isinstance(update.id, Action):
-            Watch.unedited.clear()
-
-
-@persistent
-def _forget(*_: Any) -> None:
-    Watch.edited, Watch.unedited = time.perf_counter(), {}
-
-
-HANDLERS = Handlers(depsgraph_update_post=_note_edit, undo_post=_forget, redo_post=_forget, load_post=_forget)
-
-
-def register() -> None:
-    _forget()
-    HANDLERS.add()
-
-
 def unregister() -> None:
-    HANDLERS.remove()
     if bpy.app.timers.is_registered(_look):
         bpy.app.timers.unregister(_look)

@@ -62,7 +62,7 @@ def auditioning_flock(context: Context, flock: Object, last: Round | None = None
     subject = yield from reading(context, flock)
     variations = next_round(subject, favourites, options.takes, options.variety, pinned_settings(flock), Shown.flown)
     takes = yield from stage("Flying takes", auditioning(subject, variations), READING_SHARE, 1)
-    notes = ["kept" if own in favourites else "" for own in variations] if last else ["as it is"]
+    notes = ["kept" if variation in favourites else "" for variation in variations] if last else ["as it is"]
     close()
     sheet, number = Sheet(subject.shot, takes, notes), last.number + 1 if last else 1
     Shown.round = Round(number, scene.session_uid, flock.session_uid, scene_digests(scene), sheet)

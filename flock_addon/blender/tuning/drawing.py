@@ -1,10 +1,11 @@
 """An audition's takes side by side, over a 3D view. The only part of it that needs a GPU."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import cached_property
 from typing import Any
 
 import blf
+import bpy
 import gpu
 import numpy as np
 from bpy.types import Context
@@ -14,6 +15,8 @@ from mathutils import Matrix
 from ...shot.model import Shot
 from ...tuning import staging
 from ...tuning.auditions import Take
+from ..preview.drawing import drawer_of
+from ..preview.figures import Figure
 from ..stretching import playhead
 from ..units import metres_per_unit
 from .tiles import CAPTION, Tile, tiles_in, view_and_projection
@@ -32,12 +35,12 @@ class Sheet:
         self.titles = [f"Take {at + 1}{noted.get(at, '')}" for at in range(len(takes))]
 
     @cached_property
-    def _still_set(self) -> Any:
-        return _triangles(*staging.scenery(self.shot, self.shot.frame_start, STILL_TRIANGLES, moving=False))
+    def _draw_still_set(self) -> Callable[[], None]:
+        return _drawer(*staging.scenery(self.shot, self.shot.frame_start, STILL_TRIANGLES, moving=False))
 
     def draw(self, context: Context, favourites: Collection[int]) -> None:
         region, scale = context.region, context.preferences.system.ui_scale
-        if not (tiles := tiles_in(context, context.area, region, len(self.takes))):
+        if not context.area or not (tiles := tiles_in(context, context.area, region, len(self.takes))):
             return
         _rectangle(Tile(0, 0, region.width, region.height), BACKDROP)
         for at, tile in enumerate(tiles):
@@ -48,7 +51,7 @@ class Sheet:
             _caption(tile, text, FAVOURITE if at in favourites else TEXT, scale)
         viewport = gpu.state.viewport_get()
         try:
-            with gpu.matrix.push_pop(), gpu.matrix.push_pop_projection():
+            with gpu.matrix.push_pop(), gpu.matrix.push_pop_projection():  # type: ignore[attr-defined]
                 self._draw_takes(context, tiles, scale)
         finally:
             gpu.state.viewport_set(*viewport)
@@ -65,8 +68,8 @@ class Sheet:
         pixel /= max(tiles[0].width / scale, LEAST_WIDTH)
         row = self.takes[0].row(playhead(context.scene))
         frame = self.takes[0].frames[row]
-        moving_set = _triangles(*staging.scenery(self.shot, frame, MOVING_TRIANGLES, moving=True))
-        goals = staging.goals(self.shot, frame)
+        draw_moving_set = _drawer(*staging.scenery(self.shot, frame, MOVING_TRIANGLES, moving=True))
+        draw_goals = _drawer(staging.goals(self.shot, frame), staging.GOAL, 0.8)
         gpu.state.depth_test_set("LESS_EQUAL")
         gpu.state.depth_mask_set(True)
         gpu.state.active_framebuffer_get().clear(depth=1.0)
@@ -74,31 +77,19 @@ class Sheet:
         for tile, take in zip(tiles, self.takes, strict=True):
             gpu.state.viewport_set(*tile)
             gpu.state.depth_mask_set(True)
-            for batch in filter(None, (self._still_set, moving_set, _triangles(*staging.birds(take, row, pixel)))):
-                batch.draw(gpu.shader.from_builtin("SMOOTH_COLOR"))
+            for draw in (self._draw_still_set, draw_moving_set, _drawer(*staging.birds(take, row, pixel))):
+                draw()
             gpu.state.depth_mask_set(False)
-            _lines(staging.trails(take, row, self.shot.fps), (*staging.INK, 0.15), tile, scale)
-            _lines(goals, (*staging.GOAL, 0.8), tile, scale)
+            _drawer(staging.trails(take, row, self.shot.fps), staging.INK, 0.15)()
+            draw_goals()
 
 
-def _triangles(triangles: np.ndarray, colours: np.ndarray) -> Any:
-    if not len(triangles):
-        return None
-    opaque = np.column_stack([colours, np.ones(len(colours))]).astype(np.float32).repeat(3, axis=0)
-    content: Any = {"pos": np.ascontiguousarray(triangles.reshape(-1, 3), np.float32), "color": opaque}
-    return batch_for_shader(gpu.shader.from_builtin("SMOOTH_COLOR"), "TRIS", content)
-
-
-def _lines(segments: np.ndarray, colour: tuple[float, ...], tile: Tile, width: float) -> None:
-    if not len(segments):
-        return
-    shader = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
-    content: Any = {"pos": np.ascontiguousarray(segments.reshape(-1, 3), np.float32)}
-    shader.bind()
-    shader.uniform_float("viewportSize", (tile.width, tile.height))
-    shader.uniform_float("lineWidth", width)
-    shader.uniform_float("color", colour)
-    batch_for_shader(shader, "LINES", content).draw(shader)
+def _drawer(pieces: np.ndarray, colours: Any, opacity: float = 1) -> Callable[[], None]:
+    """Of triangles or segments, with one colour or one for each."""
+    rgba = np.full((*pieces.shape[:2], 4), opacity)
+    rgba[..., :3] = np.reshape(colours, (-1, 1, 3))
+    corners = np.arange(rgba.size // 4).reshape(pieces.shape[:2])
+    return drawer_of(bpy.context, Figure(pieces.reshape(-1, 3), rgba.reshape(-1, 4), corners))
 
 
 def _rectangle(tile: Tile, colour: tuple[float, ...], margin: float = 0) -> None:

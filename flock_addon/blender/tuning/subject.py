@@ -5,6 +5,7 @@ from bpy.types import Context, Object, PropertyGroup, Scene
 from ...errors import FlockError
 from ...take import Job
 from ...tuning.batch import Subject
+from ...tuning.genes import TUNABLE
 from ...tuning.variations import SETTINGS, Variation
 from ..declared import property_value
 from ..scene.reading import SceneReader
@@ -22,13 +23,12 @@ def reading(context: Context, flock: Object) -> Job[Subject]:
     if flock not in reader.flocks:
         raise FlockError(f"'{flock.name}' is not flown in this scene")
     shot = yield from stage("Reading the scene", reader.reading(context), 0, READING_SHARE)
-    pasts = () if locking.lock_of(scene) is None else locking.simulation_of(scene, shot).pasts
-    return Subject(shot, reader.flocks.index(flock), pasts)
+    return Subject(shot, reader.flocks.index(flock), locking.pasts_of(scene, shot))
 
 
 def property_of(flock: Object, name: str) -> tuple[PropertyGroup, str]:
-    group, _, own = name.rpartition(".")
-    return getattr(flock.flock, group or "settings"), own
+    group, _, short_name = name.rpartition(".")
+    return getattr(flock.flock, group or "settings"), short_name
 
 
 def keyed_settings(flock: Object) -> list[str]:
@@ -39,10 +39,10 @@ def keyed_settings(flock: Object) -> list[str]:
 
 def pinned_settings(flock: Object) -> list[str]:
     pins = flock.flock.pins
-    return [*(name for name in pins.settings if getattr(pins, name.rpartition(".")[2])), *keyed_settings(flock)]
+    return [*(name for name in TUNABLE if getattr(pins, name.rpartition(".")[2])), *keyed_settings(flock)]
 
 
 def apply_variation(scene: Scene, flock: Object, variation: Variation) -> None:
     for name, value in variation.items():
-        group, own = (scene.flock, name) if name == "seed" else property_of(flock, name)
-        setattr(group, own, property_value(group, own, value, metres_per_unit(scene)))
+        group, short_name = (scene.flock, name) if name == "seed" else property_of(flock, name)
+        setattr(group, short_name, property_value(group, short_name, value, metres_per_unit(scene)))

@@ -32,7 +32,7 @@ def uses_camera(context: Context) -> bool:
 def tiles_in(context: Context, area: Area, region: Region, count: int) -> list[Tile]:
     """In reading order, and clear of the headers and sidebars that lie over the region."""
     scale, left, right, bottom, top = context.preferences.system.ui_scale, 0, region.width, 0, region.height
-    for other in (own for own in area.regions if own.width > 1 and own.height > 1 and own.type != "WINDOW"):
+    for other in (other for other in area.regions if other.width > 1 and other.height > 1 and other.type != "WINDOW"):
         x, y = other.x - region.x, other.y - region.y
         left = max(left, x + other.width) if other.alignment == "LEFT" else left
         right = min(right, x) if other.alignment == "RIGHT" else right
@@ -52,7 +52,8 @@ def tiles_in(context: Context, area: Area, region: Region, count: int) -> list[T
 
 def view_and_projection(context: Context) -> tuple[Matrix, Matrix]:
     """Of the scene's camera, or else of the viewport."""
-    if not uses_camera(context):
+    if not (context.scene.camera and uses_camera(context)):
+        assert context.region_data
         return context.region_data.view_matrix, context.region_data.window_matrix
     depsgraph, render = context.evaluated_depsgraph_get(), context.scene.render
     camera = context.scene.camera.evaluated_get(depsgraph)

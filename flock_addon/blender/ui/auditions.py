@@ -1,10 +1,12 @@
 """The Auditions panel and its operators."""
 
+# mypy: disable-error-code="valid-type"
+
 from typing import Any
 
 import bpy
 from bpy.props import IntProperty
-from bpy.types import Context, Event, Operator, Panel, UILayout
+from bpy.types import Context, Event, Operator, UILayout
 
 from ...errors import FlockError
 from ...take import Job
@@ -30,7 +32,7 @@ class RoundOperator(SlicedOperator):
             bpy.ops.screen.animation_play()
 
 
-class FLOCK_OT_audition(RoundOperator, Operator):
+class FLOCK_OT_audition(RoundOperator):
     """Fly several takes and play them side by side. Nothing in the scene changes until you choose one"""
 
     bl_idname, bl_label = "flock.audition", "Audition"
@@ -39,7 +41,7 @@ class FLOCK_OT_audition(RoundOperator, Operator):
         self.tell((yield from auditions.auditioning_flock(context, editable(the_flock(context)))))
 
 
-class FLOCK_OT_more_like_these(RoundOperator, Operator):
+class FLOCK_OT_more_like_these(RoundOperator):
     """Keep your favourite takes, and fly new ones that are like them"""
 
     bl_idname, bl_label = "flock.more_like_these", "More Like These"
@@ -50,7 +52,7 @@ class FLOCK_OT_more_like_these(RoundOperator, Operator):
         self.tell((yield from auditions.auditioning_flock(context, last.flock_in(context), last)))
 
 
-class FLOCK_OT_favour_take(ReportingOperator, Operator):
+class FLOCK_OT_favour_take(ReportingOperator):
     """Make this take a favourite for More Like These, or no longer one"""
 
     bl_idname, bl_label, bl_options = "flock.favour_take", "Favourite", {"INTERNAL"}
@@ -63,7 +65,7 @@ class FLOCK_OT_favour_take(ReportingOperator, Operator):
         redraw()
 
 
-class FLOCK_OT_choose_take(SetUpOperator, Operator):
+class FLOCK_OT_choose_take(SetUpOperator):
     """Give the scene this take's seed and settings. The button bakes it too"""
 
     bl_idname, bl_label, bl_options = "flock.choose_take", "Choose Take", {"UNDO", "INTERNAL"}
@@ -81,7 +83,7 @@ class FLOCK_OT_choose_take(SetUpOperator, Operator):
         return result
 
 
-class FLOCK_OT_close_auditions(ReportingOperator, Operator):
+class FLOCK_OT_close_auditions(ReportingOperator):
     """Put the takes away, and leave the scene as it is"""
 
     bl_idname, bl_label, bl_options = "flock.close_auditions", "Close Auditions", {"INTERNAL"}
@@ -117,15 +119,15 @@ class FLOCK_OT_watch_takes(Operator):
 
 
 def _take_under(context: Context, event: Event, shown: auditions.Round) -> int | None:
-    for area in (own for own in context.screen.areas if own.type == "VIEW_3D"):
-        for region in (own for own in area.regions if own.type == "WINDOW"):
+    for area in (other for other in context.screen.areas if other.type == "VIEW_3D"):
+        for region in (other for other in area.regions if other.type == "WINDOW"):
             for at, tile in enumerate(tiles_in(context, area, region, len(shown.sheet.takes))):
                 if tile.holds(event.mouse_x - region.x, event.mouse_y - region.y):
                     return at + 1
     return None
 
 
-class FLOCK_PT_auditions(SidebarPanel, Panel):
+class FLOCK_PT_auditions(SidebarPanel):
     bl_label, bl_order, bl_options = "Auditions", 63, {"DEFAULT_CLOSED"}
 
     def fill(self, layout: UILayout, context: Context) -> None:

@@ -1,9 +1,11 @@
 """Bake and Clear."""
 
+# mypy: disable-error-code="valid-type"
+
 from typing import Any
 
 from bpy.props import EnumProperty
-from bpy.types import Context, Event, Operator
+from bpy.types import Context, Event
 
 from ...take import Job
 from ..bake.lock import locking_scene
@@ -13,7 +15,7 @@ from ..takes.edited_boids import with_edited_keys
 from .slices import ExclusiveOperator, SlicedOperator
 
 
-class FLOCK_OT_bake(SlicedOperator, Operator):
+class FLOCK_OT_bake(SlicedOperator):
     """Fly the scene's flocks and store the result in this file. The old bake stays until the new one is done"""
 
     bl_idname, bl_label, bl_options = "flock.bake", "Bake", {"UNDO"}
@@ -30,7 +32,7 @@ class FLOCK_OT_bake(SlicedOperator, Operator):
         context.window_manager.flock_preview.enabled = False  # it would be drawn over the very same birds
 
 
-class FLOCK_OT_clear_bake(ExclusiveOperator, Operator):
+class FLOCK_OT_clear_bake(ExclusiveOperator):
     """Remove what the bake made, and nothing else"""
 
     bl_idname, bl_label, bl_options = "flock.clear_bake", "Clear Bake", {"UNDO"}

@@ -1,12 +1,14 @@
 """Operators that set a shot up."""
 
+# mypy: disable-error-code="valid-type"
+
 from itertools import zip_longest
 from typing import Any
 
 import bpy
 import numpy as np
 from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
-from bpy.types import Collection, Context, Event, Object, Operator
+from bpy.types import Collection, Context, Event, Object
 
 from ...errors import FlockError
 from ...shot.flocks import MAX_BOIDS, Emitter, Flock, plain_flock
@@ -75,7 +77,7 @@ def editable(obj: Object) -> Object:
 def _named(context: Context, name: str) -> Object:
     """By its full name, since a linked object may have the name of a local one."""
     objects = context.scene.objects
-    obj: Object = next((own for own in objects if own.name_full == name), None) or objects.get(name)
+    obj = next((other for other in objects if other.name_full == name), None) or objects.get(name)
     if obj is None:
         raise FlockError(f"The scene has no object named '{name}'")
     return obj
@@ -88,7 +90,7 @@ def the_flock(context: Context) -> Object:
     return flock
 
 
-class FLOCK_OT_add(SetUpOperator, Operator):
+class FLOCK_OT_add(SetUpOperator):
     """Add a flock with an emitter at the 3D cursor, ready to bake"""
 
     bl_idname, bl_label = "flock.add", "Add Flock"
@@ -133,7 +135,7 @@ class FLOCK_OT_add(SetUpOperator, Operator):
             view.view_distance = max(view.view_distance, 2.8 * roam / metres_per_unit(context.scene))
 
 
-class FLOCK_OT_add_emitter(SetUpOperator, Operator):
+class FLOCK_OT_add_emitter(SetUpOperator):
     """Add an emitter to the flock"""
 
     bl_idname, bl_label = "flock.add_emitter", "Add Emitter"
@@ -166,7 +168,7 @@ class FLOCK_OT_add_emitter(SetUpOperator, Operator):
         roles.put_last(context.scene, meshes)
 
 
-class FLOCK_OT_add_goal(SetUpOperator, Operator):
+class FLOCK_OT_add_goal(SetUpOperator):
     """Add a goal at the 3D cursor, for boids to fly to"""
 
     bl_idname, bl_label = "flock.add_goal", "Add Goal"
@@ -175,7 +177,7 @@ class FLOCK_OT_add_goal(SetUpOperator, Operator):
         roles.select_only(context, builder(context).goal(at_cursor(context, Goal)))
 
 
-class FLOCK_OT_add_volume(SetUpOperator, Operator):
+class FLOCK_OT_add_volume(SetUpOperator):
     """Add a volume at the 3D cursor, for boids to stay inside"""
 
     bl_idname, bl_label = "flock.add_volume", "Add Volume"
@@ -184,7 +186,7 @@ class FLOCK_OT_add_volume(SetUpOperator, Operator):
         roles.select_only(context, builder(context).volume(at_cursor(context, Volume, size=[40, 40, 20])))
 
 
-class FLOCK_OT_stay_in_frame(SetUpOperator, Operator):
+class FLOCK_OT_stay_in_frame(SetUpOperator):
     """Add a volume that is the view of the scene's camera, so that boids stay in the picture"""
 
     bl_idname, bl_label = "flock.stay_in_frame", "Stay in Frame"
@@ -204,7 +206,7 @@ class FLOCK_OT_stay_in_frame(SetUpOperator, Operator):
         roles.select_only(context, builder(context).picture(volume))
 
 
-class FLOCK_OT_add_obstacle(SetUpOperator, Operator):
+class FLOCK_OT_add_obstacle(SetUpOperator):
     """Make the selected objects obstacles, with their children"""
 
     bl_idname, bl_label = "flock.add_obstacle", "Add Obstacle"
@@ -226,13 +228,13 @@ class FLOCK_OT_add_obstacle(SetUpOperator, Operator):
 
 
 def _local_collection(name: str) -> Collection:
-    collection: Collection = bpy.data.collections.get((name, None))
+    collection = bpy.data.collections.get((name, None))
     if collection is None:
         raise FlockError(f"This file has no collection of its own named '{name}'")
     return collection
 
 
-class FLOCK_OT_remove(SetUpOperator, Operator):
+class FLOCK_OT_remove(SetUpOperator):
     """Remove it from the list. Your own objects stay in the scene"""
 
     bl_idname, bl_label, bl_options = "flock.remove", "Remove", {"UNDO", "INTERNAL"}
@@ -246,14 +248,14 @@ class FLOCK_OT_remove(SetUpOperator, Operator):
             obj.flock.is_obstacle = False
             return
         emitters = roles.emitters_of(context.scene, obj) if obj.flock.role == "FLOCK" else []
-        for part in (*(own for own in emitters if not own.library), obj):
+        for part in (*(emitter for emitter in emitters if not emitter.library), obj):
             part.flock.role = "NONE"
             # A deleted override would come back from its library.
             if part.type == "EMPTY" and manifest.is_local(part) and not (part.children or part.instance_collection):
                 bpy.data.objects.remove(part)
 
 
-class FLOCK_OT_toggle_flock(SetUpOperator, Operator):
+class FLOCK_OT_toggle_flock(SetUpOperator):
     """Choose whether it acts on this flock"""
 
     bl_idname, bl_label, bl_options = "flock.toggle_flock", "Acts On", {"UNDO", "INTERNAL"}
@@ -268,7 +270,7 @@ class FLOCK_OT_toggle_flock(SetUpOperator, Operator):
         if not chosen:
             raise FlockError(f"'{self.owner}' must act on at least one flock")
         # An override cannot lose the library's links, only point them elsewhere.
-        if not links.id_data.override_library:
+        if not _named(context, self.owner).override_library:
             links.clear()
         wanted = roles.in_order(list(chosen)) if len(chosen) < len(flocks) or links else []
         for link, flock in zip_longest(list(links), wanted):

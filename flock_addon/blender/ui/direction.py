@@ -1,10 +1,12 @@
 """The Direction panel, folded away for those who need none of it, and the operator that adds to it."""
 
+# mypy: disable-error-code="valid-type"
+
 from collections.abc import Sequence
 from typing import Any
 
 from bpy.props import EnumProperty
-from bpy.types import Context, Object, Operator, Panel, UILayout
+from bpy.types import Context, Object, UILayout
 
 from ...errors import FlockError
 from .. import manifest, roles
@@ -19,7 +21,7 @@ KINDS = [(entry.key, entry.label, entry.about) for _, entry in ENTRIES.values()]
 TRIGGERS = ("reach", "chance", "quit_chance", "delay", "blend")
 
 
-class FLOCK_OT_add_direction(SetUpOperator, Operator):
+class FLOCK_OT_add_direction(SetUpOperator):
     """Give the flocks something to follow, chase, flee, land on or form"""
 
     bl_idname, bl_label = "flock.add_direction", "Add Direction"
@@ -54,7 +56,7 @@ def _add_object(context: Context, row: Direction, entry: MenuEntry) -> Object:
     """One that follows a character is an empty of its own, so that it can be prey to one flock and threaten another."""
     subject = _subject(context) if row.follows_active else None
     name = f"{entry.label} {subject.name}" if subject else entry.label
-    obj = builder(context).direction(row, at_cursor(context, row.section, name=name, **entry.new))
+    obj = builder(context).direction(row, at_cursor(context, row.section, name=name, **(entry.new or {})))
     if subject:
         obj.parent, obj.location = subject, (0, 0, 0)
         if row.flock_link and subject.flock.role == "FLOCK":
@@ -97,7 +99,7 @@ def _fold(layout: UILayout, obj: Object, settings: Any, title: str, names: Seque
             body.prop_search(settings, "vertex_group", obj, "vertex_groups")
 
 
-class FLOCK_PT_direction(SidebarPanel, Panel):
+class FLOCK_PT_direction(SidebarPanel):
     bl_label, bl_order = "Direction", 58
     bl_options: set[Any] = {"DEFAULT_CLOSED"}
 

@@ -3,7 +3,7 @@
 import textwrap
 from typing import Any
 
-from bpy.types import Context, Object, UILayout, UIList
+from bpy.types import Context, Object, Panel, UILayout, UIList
 
 from .. import roles
 from ..scene.role_table import DIRECTIONS, ROLES
@@ -12,8 +12,8 @@ ICONS: dict[str, Any] = {role.key: role.icon for role in ROLES if role.key != "N
 PIXELS_PER_LETTER = 6.6
 
 
-class SidebarPanel:
-    """A mixin: write `fill`. Shown once the scene has a flock."""
+class SidebarPanel(Panel):
+    """Write `fill`. Shown once the scene has a flock."""
 
     bl_space_type, bl_region_type, bl_category = "VIEW_3D", "UI", "Flock"
 

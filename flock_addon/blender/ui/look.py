@@ -1,11 +1,13 @@
 """The Creature and Export panels, and their operators."""
 
+# mypy: disable-error-code="valid-type"
+
 from pathlib import Path
 from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
-from bpy.types import Context, Event, Menu, Object, Operator, Panel, UILayout
+from bpy.types import Context, Event, Menu, Object, UILayout
 
 from ...errors import FlockError
 from ...take import finish
@@ -19,6 +21,7 @@ from ..export.plan import Plan
 from ..export.size import size_warnings
 from ..preview.figures import FEW
 from ..takes import followers, retiming
+from .building import the_flock
 from .layout import SidebarPanel, paragraph, properties
 from .slices import ExclusiveOperator
 
@@ -26,7 +29,7 @@ SUFFIXES = {suffix: name for name, format in FORMATS.items() for suffix in forma
 OPTIONS = {"GLTF": ["start_at_zero"], "USD": ["point_instancer"]}
 
 
-class FLOCK_OT_update_look(ExclusiveOperator, Operator):
+class FLOCK_OT_update_look(ExclusiveOperator):
     """Give the baked flocks their present models, and exact wings near the present camera, without flying again"""
 
     bl_idname, bl_label, bl_options = "flock.update_look", "Update Look", {"UNDO"}
@@ -35,7 +38,7 @@ class FLOCK_OT_update_look(ExclusiveOperator, Operator):
         _update_look(self, context)
 
 
-class FLOCK_OT_add_id_passes(ExclusiveOperator, Operator):
+class FLOCK_OT_add_id_passes(ExclusiveOperator):
     """Add the render passes flock_id and flock_mask, from which a compositor can cut out any one boid"""
 
     bl_idname, bl_label, bl_options = "flock.add_id_passes", "Add ID Passes", {"UNDO"}
@@ -51,7 +54,7 @@ def _update_look(operator: Any, context: Context) -> None:
     baked = [flock for flock in roles.with_role(context.scene, "FLOCK") if manifest.bake_of(flock)]
     if not baked:
         raise FlockError("There is no bake to update; press Bake first")
-    flocks = [flock for flock in baked if manifest.is_local(manifest.bake_of(flock))] or baked
+    flocks = [flock for flock in baked if manifest.is_local(manifest.required_bake(flock))] or baked
     for flock in (flock for flock in baked if flock not in flocks):
         operator.report({"WARNING"}, f"The bake of '{flock.name}' is from another file, and keeps its look")
     for warning in finish(bake.updating_look(context.scene, flocks)):
@@ -61,7 +64,7 @@ def _update_look(operator: Any, context: Context) -> None:
         retiming.show_warnings(flock)
 
 
-class FLOCK_OT_export(ExclusiveOperator, Operator):
+class FLOCK_OT_export(ExclusiveOperator):
     """Write the scene's baked flocks for another program"""
 
     bl_idname, bl_label = "flock.export", "Export Flock"
@@ -129,16 +132,14 @@ def _plan(options: Any, context: Context, name: str) -> Plan:
     return exporting.plan_export(context.scene, FORMATS[name], *chosen)
 
 
-class FLOCK_PT_creature(SidebarPanel, Panel):
+class FLOCK_PT_creature(SidebarPanel):
     bl_label, bl_order, bl_options = "Creature", 62, {"DEFAULT_CLOSED"}
 
     def fill(self, layout: UILayout, context: Context) -> None:
-        flock = roles.active_flock(context)
-        look, is_classic = flock.flock.look, flock.flock.look.use_classic
-        if is_classic or look.is_property_set("use_classic"):
-            properties(layout, look, "use_classic")
+        flock = the_flock(context)
+        look = flock.flock.look
         if look.source == "BUILT_IN":
-            properties(layout, look, "source", *(() if is_classic else ("detail", "color_variation")), "material")
+            properties(layout, look, "source", "detail", "color_variation", "material")
         else:
             properties(layout, look, "source", look.source.lower(), "forward_axis", "up_axis", "model_color_variation")
             _clips(layout, flock)
@@ -163,14 +164,16 @@ def _clips(layout: UILayout, flock: Object) -> None:
         properties(body, look, *(f"{slot}_clip" for slot in slots))
     header, body = layout.panel("flock_clip_frames", default_closed=True)
     header.label(text="Clip Frames")
-    for slot in slots if body else ():
+    if not body:
+        return
+    for slot in slots:
         split = body.split(factor=0.4)
         split.alignment, split.use_property_split = "RIGHT", False
         split.label(text=look.bl_rna.properties[f"{slot}_clip"].name)
         split.row(align=True).prop(look, f"{slot}_frames", text="")
 
 
-class FLOCK_PT_export(SidebarPanel, Panel):
+class FLOCK_PT_export(SidebarPanel):
     bl_label, bl_order, bl_options = "Export", 65, {"DEFAULT_CLOSED"}
 
     def fill(self, layout: UILayout, context: Context) -> None:

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from bpy.types import Context, Menu, Panel, UILayout
+from bpy.types import Context, Menu, UILayout
 
 from .. import bake, manifest, roles
 from ..takes.progress import Progress
+from .building import the_flock
 from .layout import (
     FLOCK_UL_objects,
     SidebarPanel,
@@ -22,7 +23,7 @@ from .species import species_choice
 CLOSED: set[Any] = {"DEFAULT_CLOSED"}
 
 
-class FLOCK_PT_flocks(SidebarPanel, Panel):
+class FLOCK_PT_flocks(SidebarPanel):
     bl_label, bl_order = "Flocks", 10
 
     @classmethod
@@ -43,11 +44,11 @@ class FLOCK_PT_flocks(SidebarPanel, Panel):
         properties(layout, flock.flock.settings, "speed", "wingspan", "spacing")
 
 
-class FLOCK_PT_followers(SidebarPanel, Panel):
+class FLOCK_PT_followers(SidebarPanel):
     bl_label, bl_parent_id, bl_options = "Followers", "FLOCK_PT_flocks", CLOSED
 
     def fill(self, layout: UILayout, context: Context) -> None:
-        flock = roles.active_flock(context)
+        flock = the_flock(context)
         properties(layout, flock.flock.settings, "followers")
         if followers := flock.flock.settings.followers:
             properties(layout, flock.flock.look, "viewport_followers")
@@ -55,11 +56,11 @@ class FLOCK_PT_followers(SidebarPanel, Panel):
             layout.label(text=f"{count * (1 + followers):,} boids in a render")
 
 
-class FLOCK_PT_flight(SidebarPanel, Panel):
+class FLOCK_PT_flight(SidebarPanel):
     bl_label, bl_parent_id, bl_options = "Flight", "FLOCK_PT_flocks", CLOSED
 
     def fill(self, layout: UILayout, context: Context) -> None:
-        flock = roles.active_flock(context)
+        flock = the_flock(context)
         settings, keyable = flock.flock.settings, layout.column()
         keyable.use_property_decorate = True
         properties(keyable, settings, "restlessness", "agility")
@@ -70,15 +71,15 @@ class FLOCK_PT_flight(SidebarPanel, Panel):
         row.operator("flock.remove", text="Remove Flock").name = flock.name_full
 
 
-class FLOCK_PT_perception(SidebarPanel, Panel):
+class FLOCK_PT_perception(SidebarPanel):
     bl_label, bl_parent_id, bl_options = "Perception", "FLOCK_PT_flocks", CLOSED
 
     def fill(self, layout: UILayout, context: Context) -> None:
-        settings = roles.active_flock(context).flock.settings
+        settings = the_flock(context).flock.settings
         properties(layout, settings, "neighbours", "view_angle", "view_distance", "rejoin_distance")
 
 
-class FLOCK_PT_emitters(SidebarPanel, Panel):
+class FLOCK_PT_emitters(SidebarPanel):
     bl_label, bl_order, bl_options = "Emitters", 20, CLOSED
 
     def fill(self, layout: UILayout, context: Context) -> None:
@@ -94,15 +95,15 @@ class FLOCK_PT_emitters(SidebarPanel, Panel):
             properties(body, emitter, *(["shape"] if obj.type != "MESH" else []), "direction", "flock")
 
 
-class FLOCK_PT_rules(SidebarPanel, Panel):
+class FLOCK_PT_rules(SidebarPanel):
     bl_label, bl_order, bl_options = "Rule Weights", 60, CLOSED
 
     def fill(self, layout: UILayout, context: Context) -> None:
-        weights, layout.use_property_decorate = roles.active_flock(context).flock.weights, True
+        weights, layout.use_property_decorate = the_flock(context).flock.weights, True
         properties(layout, weights, *weights.declared)
 
 
-class FLOCK_PT_goals(SidebarPanel, Panel):
+class FLOCK_PT_goals(SidebarPanel):
     bl_label, bl_order = "Goals", 40
 
     def fill(self, layout: UILayout, context: Context) -> None:
@@ -127,7 +128,7 @@ class FLOCK_MT_add_obstacle(Menu):
             button.collection = active.name
 
 
-class FLOCK_PT_obstacles(SidebarPanel, Panel):
+class FLOCK_PT_obstacles(SidebarPanel):
     bl_label, bl_order = "Obstacles", 50
 
     def fill(self, layout: UILayout, context: Context) -> None:
@@ -137,14 +138,14 @@ class FLOCK_PT_obstacles(SidebarPanel, Panel):
             layout.row().prop(collection.flock, "is_obstacle", text=collection.name, translate=False)
 
 
-class FLOCK_PT_avoidance(SidebarPanel, Panel):
+class FLOCK_PT_avoidance(SidebarPanel):
     bl_label, bl_parent_id, bl_options = "Avoidance", "FLOCK_PT_obstacles", CLOSED
 
     def fill(self, layout: UILayout, context: Context) -> None:
-        properties(layout, roles.active_flock(context).flock.settings, "clearance", "find_routes", "avoids_flocks")
+        properties(layout, the_flock(context).flock.settings, "clearance", "find_routes", "avoids_flocks")
 
 
-class FLOCK_PT_volumes(SidebarPanel, Panel):
+class FLOCK_PT_volumes(SidebarPanel):
     bl_label, bl_order, bl_options = "Volumes", 55, CLOSED
 
     def fill(self, layout: UILayout, context: Context) -> None:
@@ -159,7 +160,7 @@ class FLOCK_PT_volumes(SidebarPanel, Panel):
             layout.operator("flock.stay_in_frame", icon="VIEW_CAMERA")
 
 
-class FLOCK_PT_bake(SidebarPanel, Panel):
+class FLOCK_PT_bake(SidebarPanel):
     bl_label, bl_order = "Bake", 5
 
     @classmethod
@@ -179,7 +180,7 @@ class FLOCK_PT_bake(SidebarPanel, Panel):
             paragraph(layout.box(), context, warning.text, "ERROR")
 
 
-class FLOCK_PT_bake_options(SidebarPanel, Panel):
+class FLOCK_PT_bake_options(SidebarPanel):
     bl_label, bl_parent_id, bl_options = "Options", "FLOCK_PT_bake", CLOSED
 
     def fill(self, layout: UILayout, context: Context) -> None:

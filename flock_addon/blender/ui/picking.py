@@ -1,5 +1,7 @@
 """Picking a boid with the mouse. An instance is no object, so Blender's own selection cannot."""
 
+# mypy: disable-error-code="valid-type"
+
 from typing import Any
 
 import bpy
@@ -37,7 +39,7 @@ def named_flock(context: Context, name: str) -> Object:
 
 
 class BoidOperator(SetUpOperator):
-    """A mixin: write `act`. Given no index, it waits for a click in the viewport."""
+    """Write `act`. Given no index, it waits for a click in the viewport."""
 
     bl_options: set[Any] = {"UNDO"}
 
@@ -66,7 +68,7 @@ class BoidOperator(SetUpOperator):
         self._region: Any = None
         self._ring = bpy.types.SpaceView3D.draw_handler_add(self._draw_ring, (), "WINDOW", "POST_PIXEL")
         context.window.cursor_modal_set("EYEDROPPER")
-        context.window_manager.modal_handler_add(self)  # type: ignore[arg-type]
+        context.window_manager.modal_handler_add(self)
         self._say(context)
         return {"RUNNING_MODAL"}
 
@@ -94,7 +96,7 @@ class BoidOperator(SetUpOperator):
             self._gather(context)
         self._hover, reach = None, REACH_PIXELS * context.preferences.system.ui_scale
         # Panels lie over the view and come before it; a quad view has four views.
-        for region in context.area.regions:
+        for region in context.area.regions if context.area else ():
             mouse, size = np.array([event.mouse_x - region.x, event.mouse_y - region.y]), (region.width, region.height)
             if region.type in ("UI", "WINDOW") and (mouse >= 0).all() and (mouse < size).all():
                 if region.type == "WINDOW":
@@ -106,6 +108,7 @@ class BoidOperator(SetUpOperator):
     def _say(self, context: Context) -> None:
         flock, index = ("", 0) if self._hover is None else self._boids[self._hover]
         what = f"boid {index} of {flock}" if flock else "a boid" if self._boids else "a boid (none is on this frame)"
+        assert context.area
         context.area.header_text_set(f"{self.bl_label}: click {what}. Arrow keys step frames, Esc cancels")
         context.area.tag_redraw()
 

@@ -1,5 +1,7 @@
 """The artist's own species, kept by Blender's preset system."""
 
+# mypy: disable-error-code="valid-type"
+
 import ast
 from pathlib import Path
 from pprint import pformat
@@ -77,7 +79,7 @@ class FLOCK_PT_species_presets(PresetPanel, Panel):
     preset_operator, preset_add_operator = "flock.apply_preset", "flock.save_preset"
 
 
-class FLOCK_OT_save_preset(AddPresetBase, Operator):
+class FLOCK_OT_save_preset(AddPresetBase, Operator):  # type: ignore[misc]
     """Save the flock's settings, traits and rule weights as a species of your own, or remove one"""
 
     bl_idname, bl_label = "flock.save_preset", "Save Species Preset"
@@ -97,7 +99,7 @@ class FLOCK_OT_save_preset(AddPresetBase, Operator):
             return {"CANCELLED"}
 
 
-class FLOCK_OT_apply_preset(ReportingOperator, Operator):
+class FLOCK_OT_apply_preset(ReportingOperator):
     """Give the flock this species' settings, traits and rule weights"""
 
     bl_idname, bl_label, bl_options = "flock.apply_preset", "Apply Species Preset", {"UNDO", "INTERNAL"}

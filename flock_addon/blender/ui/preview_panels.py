@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bpy.types import Context, Panel, UILayout
+from bpy.types import Context, UILayout
 
 from ..preview import live, status
 from .layout import SidebarPanel, paragraph, properties
@@ -10,7 +10,7 @@ from .layout import SidebarPanel, paragraph, properties
 CLOSED: set[Any] = {"DEFAULT_CLOSED"}
 
 
-class FLOCK_PT_preview(SidebarPanel, Panel):
+class FLOCK_PT_preview(SidebarPanel):
     bl_label, bl_order = "Preview", 4
 
     @classmethod
@@ -35,7 +35,7 @@ class FLOCK_PT_preview(SidebarPanel, Panel):
             paragraph(layout.box(), context, warning, "ERROR")
 
 
-class FLOCK_PT_preview_options(SidebarPanel, Panel):
+class FLOCK_PT_preview_options(SidebarPanel):
     bl_label, bl_parent_id, bl_options = "Display", "FLOCK_PT_preview", CLOSED
 
     def fill(self, layout: UILayout, context: Context) -> None:

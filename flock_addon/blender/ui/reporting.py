@@ -2,14 +2,15 @@
 
 from typing import Any
 
-from bpy.types import Context
+from bpy.types import Context, Operator
 
 from ...errors import FlockError
 from ...memory import running_out_explained
+from .. import migration
 
 
-class ReportingOperator:
-    """A mixin: write `run`, and raise FlockError for what the artist must mend."""
+class ReportingOperator(Operator):
+    """Write `run`, and raise FlockError for what the artist must mend."""
 
     def run(self, context: Context) -> None:
         raise NotImplementedError
@@ -17,6 +18,7 @@ class ReportingOperator:
     def execute(self, context: Context) -> set[Any]:
         try:
             with running_out_explained():
+                migration.upgrade(context.scene)  # an older flock may have been appended
                 self.run(context)
         except FlockError as error:
             self.report({"ERROR"}, str(error))

@@ -1,16 +1,14 @@
 """A perch's seats in the panel. Drawing only reads the count; a timer makes it once edits pause, or else a button."""
 
-import time
 from typing import Any
 
 import bpy
-from bpy.app.handlers import persistent
-from bpy.types import Context, Depsgraph, Object, Operator, Scene, UILayout
+from bpy.types import Context, Object, Scene, UILayout
 
 from ...errors import FlockError
 from .. import roles
-from ..handlers import Handlers
 from ..meshes import triangle_count
+from ..revisions import revision_of, seconds_since_edit
 from ..scene.seats import Seats, count_seats, sitters_on
 from ..takes.progress import Progress
 from .layout import paragraph
@@ -25,16 +23,15 @@ class Counts:
     """By the perch's session_uid."""
 
     known: dict[int, tuple[Any, Seats | str]] = {}  # what it was counted for, and the seats or why there are none
-    heavy: set[int] = set()
-    edited = 0.0
+    heavy: dict[int, int] = {}  # the revision at which it was too heavy to count unasked
 
 
 def _purpose(scene: Scene, perch: Object) -> Any:
-    """What its seats depend on, apart from itself."""
-    sizes = [(own.flock.settings.radius, count) for own, count in sitters_on(scene, perch).items()]
+    """What its seats depend on."""
+    sizes = [(flock.flock.settings.radius, count) for flock, count in sitters_on(scene, perch).items()]
     settings = perch.flock.perch
-    own = settings.spacing, settings.hang, settings.on_edges, settings.vertex_group
-    return sizes, own, scene.flock.seed, scene.unit_settings.scale_length
+    seating = settings.spacing, settings.hang, settings.on_edges, settings.vertex_group
+    return revision_of([perch.session_uid]), sizes, seating, scene.flock.seed, scene.unit_settings.scale_length
 
 
 def _known(scene: Scene, perch: Object) -> Seats | str | None:
@@ -43,7 +40,9 @@ def _known(scene: Scene, perch: Object) -> Seats | str | None:
 
 
 def _uncounted(scene: Scene) -> list[Object]:
-    return [own for own in roles.with_role(scene, "PERCH") if sitters_on(scene, own) and _known(scene, own) is None]
+    return [
+        perch for perch in roles.with_role(scene, "PERCH") if sitters_on(scene, perch) and _known(scene, perch) is None
+    ]
 
 
 def _count(context: Context, perch: Object) -> None:
@@ -63,9 +62,9 @@ def _is_light(context: Context, perch: Object) -> bool:
     if perch.type == "MESH":
         triangles += triangle_count(perch.evaluated_get(depsgraph).data)
     if perch.type != "MESH" or perch.is_instancer or perch.modifiers:
-        for own in depsgraph.object_instances:
-            if own.parent and own.parent.original == perch and own.object.type == "MESH":
-                triangles += triangle_count(own.object.data)
+        for instance in depsgraph.object_instances:
+            if instance.parent and instance.parent.original == perch and instance.object.type == "MESH":
+                triangles += triangle_count(instance.object.data)
             if triangles > MOST_TRIANGLES:
                 break
     return triangles <= MOST_TRIANGLES
@@ -74,13 +73,13 @@ def _is_light(context: Context, perch: Object) -> bool:
 def count_next() -> float | None:
     """One perch at a time."""
     context = bpy.context
-    if Progress.stage or time.perf_counter() - Counts.edited < QUIET_SECONDS:
+    if Progress.stage or seconds_since_edit() < QUIET_SECONDS:
         return QUIET_SECONDS
     for perch in _uncounted(context.scene):
         if _is_light(context, perch):
             _count(context, perch)
             return QUIET_SECONDS
-        Counts.heavy.add(perch.session_uid)
+        Counts.heavy[perch.session_uid] = revision_of([perch.session_uid])
     return None
 
 
@@ -88,7 +87,7 @@ def draw_seats(layout: UILayout, context: Context, perch: Object) -> None:
     scene = context.scene
     if not (sitters := sitters_on(scene, perch)):
         return
-    is_due = any(own.session_uid not in Counts.heavy for own in _uncounted(scene))
+    is_due = any(Counts.heavy.get(other.session_uid) != revision_of([other.session_uid]) for other in _uncounted(scene))
     if is_due and not bpy.app.timers.is_registered(count_next):
         bpy.app.timers.register(count_next, first_interval=QUIET_SECONDS)
     if (seats := _known(scene, perch)) is None:
@@ -106,16 +105,16 @@ def _shortage(scene: Scene, seats: Seats, sitters: dict[Object, int]) -> str:
     """The flocks may have other perches too, or take turns."""
     if not seats.number:
         return "It has no level face or edge with room for a boid"
-    perches = [own for own in roles.with_role(scene, "PERCH") if sitters.keys() & sitters_on(scene, own).keys()]
-    counts = [own.number for perch in perches if isinstance(own := _known(scene, perch), Seats)]
+    perches = [other for other in roles.with_role(scene, "PERCH") if sitters.keys() & sitters_on(scene, other).keys()]
+    counts = [seats_there.number for perch in perches if isinstance(seats_there := _known(scene, perch), Seats)]
     boids = sum(sitters.values())
-    if len(counts) < len(perches) or sum(counts) >= boids or any(own.flock.perch.stay for own in perches):
+    if len(counts) < len(perches) or sum(counts) >= boids or any(other.flock.perch.stay for other in perches):
         return ""
     together = f", with {sum(counts):,} on all their perches" * (len(perches) > 1)
     return f"Too few for {boids:,} boids{together}. Make the perch larger, or lower its Spacing"
 
 
-class FLOCK_OT_count_seats(ReportingOperator, Operator):
+class FLOCK_OT_count_seats(ReportingOperator):
     """Count the seats on the perches. It may take some seconds for a heavy mesh or a large flock"""
 
     bl_idname, bl_label, bl_options = "flock.count_seats", "Count Seats", {"INTERNAL"}
@@ -126,30 +125,9 @@ class FLOCK_OT_count_seats(ReportingOperator, Operator):
             _count(context, perch)
 
 
-@persistent
-def _note_edit(_: Scene, depsgraph: Depsgraph) -> None:
-    Counts.edited = time.perf_counter()
-    for update in depsgraph.updates if Counts.known or Counts.heavy else ():
-        if update.is_updated_geometry or update.is_updated_transform:
-            Counts.known.pop(update.id.original.session_uid, None)
-            Counts.heavy.discard(update.id.original.session_uid)
-
-
-@persistent
-def _forget(*_: Any) -> None:
-    Counts.known, Counts.heavy = {}, set()
-
-
 CLASSES = [FLOCK_OT_count_seats]
-HANDLERS = Handlers(depsgraph_update_post=_note_edit, undo_post=_forget, redo_post=_forget, load_post=_forget)
-
-
-def register() -> None:
-    _forget()
-    HANDLERS.add()
 
 
 def unregister() -> None:
-    HANDLERS.remove()
     if bpy.app.timers.is_registered(count_next):
         bpy.app.timers.unregister(count_next)

@@ -1,10 +1,12 @@
 """Import and export of shot files."""
 
+# mypy: disable-error-code="valid-type"
+
 from pathlib import Path
 
 import bpy
 from bpy.props import StringProperty
-from bpy.types import Context, Operator
+from bpy.types import Context
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from ...shot.file import load_shot, save_shot
@@ -15,7 +17,7 @@ from ..takes.locking import lock_of
 from .building import SetUpOperator
 
 
-class FLOCK_OT_import_shot(SetUpOperator, Operator, ImportHelper):
+class FLOCK_OT_import_shot(SetUpOperator, ImportHelper):  # type: ignore[misc]
     """Build editable objects from a shot file, and take its frame range and rate"""
 
     bl_idname, bl_label, bl_options = "flock.import_shot", "Import Shot", {"UNDO"}
@@ -30,7 +32,7 @@ class FLOCK_OT_import_shot(SetUpOperator, Operator, ImportHelper):
         SceneBuilder(context.scene, collection).shot(shot)
 
 
-class FLOCK_OT_export_shot(SetUpOperator, Operator, ExportHelper):
+class FLOCK_OT_export_shot(SetUpOperator, ExportHelper):  # type: ignore[misc]
     """Write the scene as a shot file, which the command line flies exactly as Bake does"""
 
     bl_idname, bl_label, bl_options = "flock.export_shot", "Export Shot", set()

@@ -11,6 +11,7 @@ from bpy.types import Context, Event, Operator
 from ...errors import FlockError
 from ...memory import running_out_explained
 from ...take import Job, finish
+from .. import migration
 from ..handlers import Handlers
 from ..takes.progress import Progress
 from .reporting import ReportingOperator
@@ -26,7 +27,7 @@ class Running:
 
 
 class ExclusiveOperator(ReportingOperator):
-    """A mixin for work that steps through the scene or replaces its data, which nothing else may be using."""
+    """For work that steps through the scene or replaces its data, which nothing else may be using."""
 
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -41,7 +42,7 @@ class ExclusiveOperator(ReportingOperator):
 
 
 class SlicedOperator(ExclusiveOperator):
-    """A mixin: write `working`, a job that changes nothing if it is closed early."""
+    """Write `working`, a job that changes nothing if it is closed early."""
 
     def working(self, context: Context) -> Job[None]:
         raise NotImplementedError
@@ -57,9 +58,10 @@ class SlicedOperator(ExclusiveOperator):
             return self.execute(context)
         if context.screen.is_animation_playing:
             bpy.ops.screen.animation_cancel(restore_frame=False)
+        migration.upgrade(context.scene)
         self._job = Running.job = self.working(bpy.context)
         self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
-        context.window_manager.modal_handler_add(self)  # type: ignore[arg-type]
+        context.window_manager.modal_handler_add(self)
         for window in context.window_manager.windows:
             if window != context.window:
                 with context.temp_override(window=window):

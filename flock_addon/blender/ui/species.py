@@ -1,14 +1,16 @@
 """Choosing a flock's species in the panel, and the species' own traits."""
 
+# mypy: disable-error-code="valid-type"
+
 from typing import Any
 
+import bpy
 import numpy as np
 from bpy.props import BoolProperty, EnumProperty
-from bpy.types import Context, Operator, Panel, PropertyGroup, UILayout
+from bpy.types import Context, UILayout
 
 from ...shot.species import SPECIES
 from ...shot.traits import own_traits
-from .. import roles
 from ..declared import property_value
 from ..units import metres_per_unit
 from .building import SPECIES_ITEMS, editable, the_flock
@@ -16,7 +18,7 @@ from .layout import SidebarPanel, properties
 from .reporting import ReportingOperator
 
 
-def changed_by_the_artist(settings: PropertyGroup, metres: float) -> dict[str, Any]:
+def changed_by_the_artist(settings: "bpy.types.FlockSettings", metres: float) -> dict[str, Any]:
     """The settings that a species gives, and that are no longer as it gave them."""
     species = SPECIES[settings.species]
 
@@ -27,12 +29,11 @@ def changed_by_the_artist(settings: PropertyGroup, metres: float) -> dict[str, A
     return {
         name: getattr(settings, name)
         for name, given in species.settings.items()
-        if settings.is_property_set(name)
-        and not (is_as_given(name, given) or is_as_given(name, species.formerly.get(name, given)))
+        if settings.is_property_set(name) and not is_as_given(name, given)
     }
 
 
-class FLOCK_OT_set_species(ReportingOperator, Operator):
+class FLOCK_OT_set_species(ReportingOperator):
     """The animal. Settings that you have changed are kept, and the rest become the new species' own"""
 
     bl_idname, bl_label, bl_options = "flock.set_species", "Set Species", {"REGISTER", "UNDO"}
@@ -57,7 +58,7 @@ class FLOCK_OT_set_species(ReportingOperator, Operator):
             self.report({"INFO"}, f"Kept your {labels}. To reset, turn off Keep My Changes in the Set Species panel")
 
 
-def species_choice(layout: UILayout, settings: PropertyGroup, offers_adding: bool) -> None:
+def species_choice(layout: UILayout, settings: "bpy.types.FlockSettings", offers_adding: bool) -> None:
     """Laid out like the properties under it. Setting the property itself, as scripts do, resets all the rest."""
     row = layout.row(align=True)
     split = row.split(factor=0.4, align=True)
@@ -72,11 +73,11 @@ def species_choice(layout: UILayout, settings: PropertyGroup, offers_adding: boo
         value.label(icon="BLANK1")
 
 
-class FLOCK_PT_traits(SidebarPanel, Panel):
+class FLOCK_PT_traits(SidebarPanel):
     bl_label, bl_parent_id, bl_options = "Species Traits", "FLOCK_PT_flocks", {"DEFAULT_CLOSED"}
 
     def fill(self, layout: UILayout, context: Context) -> None:
-        flock = roles.active_flock(context).flock
+        flock = the_flock(context).flock
         properties(layout, flock.traits, *own_traits(SPECIES[flock.settings.species]))
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bpy.types import Context, Object, Panel, UILayout
+from bpy.types import Context, Object, UILayout
 
 from .. import bake, manifest, roles
 from ..bake.lock import locking_scene
@@ -10,10 +10,11 @@ from ..stretching import playhead
 from ..takes import record, watch
 from ..takes.heroes import encounter_of
 from ..takes.progress import Progress
+from .building import the_flock
 from .layout import SidebarPanel, paragraph, properties
 
 
-class FLOCK_PT_take(SidebarPanel, Panel):
+class FLOCK_PT_take(SidebarPanel):
     bl_label, bl_parent_id = "Take", "FLOCK_PT_bake"
 
     @classmethod
@@ -56,8 +57,8 @@ class FLOCK_PT_take(SidebarPanel, Panel):
 
 def _report(layout: UILayout, context: Context, flock: Object) -> None:
     layout.separator(factor=0.3)
-    own = record.read(flock)
-    lines = own.report if own else ["This bake has no report, and changes since it go unnoticed."]
+    taken = record.read(flock)
+    lines = taken.report if taken else ["This bake has no report, and changes since it go unnoticed."]
     name = f"{flock.name}: " * (len(roles.with_role(context.scene, "FLOCK")) > 1)
     for at, line in enumerate(lines):
         paragraph(layout, context, line if at else name + line, "BLANK1" if at else "INFO")
@@ -71,16 +72,16 @@ def _hero_buttons(layout: UILayout, hero: Object) -> None:
     row.operator("flock.heed_hero", text="Avoid Hero", depress=now == "evade").action = "AVOID"
 
 
-class FLOCK_PT_retime(SidebarPanel, Panel):
+class FLOCK_PT_retime(SidebarPanel):
     bl_label, bl_parent_id = "Retime", "FLOCK_PT_bake"
     bl_options: set[Any] = {"DEFAULT_CLOSED"}
 
     def fill(self, layout: UILayout, context: Context) -> None:
         layout.use_property_decorate = True
-        properties(layout, roles.active_flock(context).flock.look, "time_scale", "time_offset")
+        properties(layout, the_flock(context).flock.look, "time_scale", "time_offset")
 
 
-class FLOCK_PT_lens(SidebarPanel, Panel):
+class FLOCK_PT_lens(SidebarPanel):
     bl_label, bl_parent_id = "Keep Off the Lens", "FLOCK_PT_obstacles"
     bl_options: set[Any] = {"DEFAULT_CLOSED"}
 

@@ -1,10 +1,12 @@
 """The operators that act on a take: New Take, Lock, hiding boids and heroes."""
 
+# mypy: disable-error-code="valid-type"
+
 from typing import Any
 
 import bpy
 from bpy.props import EnumProperty, IntProperty, StringProperty
-from bpy.types import Context, Event, Object, Operator
+from bpy.types import Context, Event, Object
 
 from ...errors import FlockError
 from ...shot.direction import Encounter
@@ -21,7 +23,7 @@ SEEDS = 2**31
 AVOIDED_SPANS = 8
 
 
-class FLOCK_OT_new_take(SetUpOperator, Operator):
+class FLOCK_OT_new_take(SetUpOperator):
     """Change the seed, for another flight of the same shot. The button bakes it too"""
 
     bl_idname, bl_label, bl_options = "flock.new_take", "New Take", {"UNDO"}
@@ -35,7 +37,7 @@ class FLOCK_OT_new_take(SetUpOperator, Operator):
         return {"FINISHED"}
 
 
-class FLOCK_OT_lock(SetUpOperator, Operator):
+class FLOCK_OT_lock(SetUpOperator):
     """Keep the bake as it is up to the current frame; from now on a bake flies only the rest"""
 
     bl_idname, bl_label, bl_options = "flock.lock", "Lock Up to Here", {"UNDO"}
@@ -50,7 +52,7 @@ class FLOCK_OT_lock(SetUpOperator, Operator):
         locking.lock_up_to(context, frame)
 
 
-class FLOCK_OT_hide_boid(BoidOperator, Operator):
+class FLOCK_OT_hide_boid(BoidOperator):
     """Click a boid to leave it out of renders and exports. The others do not change"""
 
     bl_idname, bl_label = "flock.hide_boid", "Hide Boid"
@@ -60,7 +62,7 @@ class FLOCK_OT_hide_boid(BoidOperator, Operator):
         self.report({"INFO"}, f"Hid boid {index} of {flock.name}")
 
 
-class FLOCK_OT_show_boids(SetUpOperator, Operator):
+class FLOCK_OT_show_boids(SetUpOperator):
     """Show the flock's hidden boids again"""
 
     bl_idname, bl_label, bl_options = "flock.show_boids", "Show Hidden Boids", {"UNDO"}
@@ -73,7 +75,7 @@ class FLOCK_OT_show_boids(SetUpOperator, Operator):
         heroes.show(context.scene, named_flock(context, self.flock), index)
 
 
-class FLOCK_OT_make_hero(BoidOperator, Operator):
+class FLOCK_OT_make_hero(BoidOperator):
     """Click a boid to make it an object of your own, with ordinary keys that no bake overwrites"""
 
     bl_idname, bl_label = "flock.make_hero", "Make Hero"
@@ -83,7 +85,7 @@ class FLOCK_OT_make_hero(BoidOperator, Operator):
         roles.select_only(context, heroes.promote(context.scene, flock, index))
 
 
-class FLOCK_OT_heed_hero(SetUpOperator, Operator):
+class FLOCK_OT_heed_hero(SetUpOperator):
     """Have the hero's flock follow or avoid it from the next bake on. Its settings are under Direction"""
 
     bl_idname, bl_label, bl_options = "flock.heed_hero", "Follow or Avoid Hero", {"UNDO"}

@@ -1,8 +1,10 @@
 """The Tune panel and its operators."""
 
+# mypy: disable-error-code="valid-type"
+
 import bpy
 from bpy.props import FloatProperty, StringProperty
-from bpy.types import Context, Operator, Panel, UILayout
+from bpy.types import Context, UILayout
 from bpy_extras.io_utils import ImportHelper
 
 from ...analysis.findings import one_line
@@ -13,7 +15,6 @@ from ...take import Job
 from ...tuning.genes import GENES
 from ...tuning.like import USUAL, wish_from
 from ...tuning.wishes import MEASURES
-from .. import roles
 from ..takes.progress import Progress
 from ..tuning.subject import keyed_settings
 from ..tuning.wishing import summary_of, tuning_flock, write_wish
@@ -24,7 +25,7 @@ from .reporting import ReportingOperator
 from .slices import SlicedOperator
 
 
-class FLOCK_OT_tune(SlicedOperator, Operator):
+class FLOCK_OT_tune(SlicedOperator):
     """Fly many takes, and change the flock's settings so that its flight has the ticked measures"""
 
     bl_idname, bl_label, bl_options = "flock.tune", "Tune", {"UNDO"}
@@ -36,7 +37,7 @@ class FLOCK_OT_tune(SlicedOperator, Operator):
             self.report({"WARNING"}, warning)
 
 
-class FLOCK_OT_measure_file(ReportingOperator, Operator, ImportHelper):
+class FLOCK_OT_measure_file(ReportingOperator, ImportHelper):  # type: ignore[misc]
     """Take the wanted speed, spacing and polarisation from tracks of real animals (.csv), or from a flight file"""
 
     bl_idname, bl_label, bl_options = "flock.measure_file", "Measure File", {"UNDO"}
@@ -65,7 +66,7 @@ class FLOCK_OT_measure_file(ReportingOperator, Operator, ImportHelper):
 
 
 def _measures(layout: UILayout, context: Context, names: list[str]) -> None:
-    wish, column = roles.active_flock(context).flock.wish, layout.column()
+    wish, column = the_flock(context).flock.wish, layout.column()
     for name in names:
         row = column.row(heading=MEASURES[name].label)
         row.prop(wish, f"use_{name}", text="")
@@ -83,11 +84,11 @@ def button_or_progress(layout: UILayout, operator: str, stage: str, icon: str) -
         row.operator(operator, icon=icon)  # type: ignore[arg-type]
 
 
-class FLOCK_PT_tune(SidebarPanel, Panel):
+class FLOCK_PT_tune(SidebarPanel):
     bl_label, bl_order, bl_options = "Tune", 64, {"DEFAULT_CLOSED"}
 
     def fill(self, layout: UILayout, context: Context) -> None:
-        wish = roles.active_flock(context).flock.wish
+        wish = the_flock(context).flock.wish
         # A measure that is in use is never folded away.
         _measures(layout, context, [name for name in MEASURES if name in USUAL or getattr(wish, f"use_{name}")])
         layout.operator("flock.measure_file", text="From Tracks or a Flight…", icon="FILEBROWSER")
@@ -100,18 +101,18 @@ class FLOCK_PT_tune(SidebarPanel, Panel):
             paragraph(layout.box(), context, warning, "ERROR")
 
 
-class FLOCK_PT_more_measures(SidebarPanel, Panel):
+class FLOCK_PT_more_measures(SidebarPanel):
     bl_label, bl_parent_id, bl_options = "More Measures", "FLOCK_PT_tune", {"DEFAULT_CLOSED"}
 
     def fill(self, layout: UILayout, context: Context) -> None:
         _measures(layout, context, [name for name in MEASURES if name not in USUAL])
 
 
-class FLOCK_PT_pins(SidebarPanel, Panel):
+class FLOCK_PT_pins(SidebarPanel):
     bl_label, bl_parent_id, bl_options = "Pinned Settings", "FLOCK_PT_tune", {"DEFAULT_CLOSED"}
 
     def fill(self, layout: UILayout, context: Context) -> None:
-        flock, column = roles.active_flock(context), layout.column(align=True)
+        flock, column = the_flock(context), layout.column(align=True)
         traits, keyed = own_traits(SPECIES[flock.flock.settings.species]), keyed_settings(flock)
         column.use_property_split = False
         for name in (*GENES, *(f"traits.{own}" for own in traits)):

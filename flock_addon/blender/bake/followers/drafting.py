@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
-from bpy.types import Collection, Material, Object, Scene
+from bpy.types import Material, Object, Scene
 
 from ....flight.wings import ABSENT, Moment
 from ....followers.reach import measuring
@@ -22,7 +22,7 @@ from .. import keyframes, materials, store
 from ..info import INSTANCER, BakeInfo
 from ..instances import boids_of
 from ..lock import Kept, kept_frames
-from ..locked import absent_frames, kept_rows, keyed_flight, stored_rows
+from ..locked import LockedRows, absent_frames, kept_rows, keyed_flight, stored_rows
 from . import placement
 from .installed import Drafted, Followers, followers_of, object_of
 from .player import FollowerPlayer, guides_mesh, sampling_of
@@ -53,16 +53,20 @@ def drafting(
     old, boids = followers_of(bake), manifest.live_objects_of(bake) if bake else {}
     kept = kept_frames(scene) if old else None
     info, chunks, delta = guides.info, guides.chunks, placement.typical_delta(boids)
-    level = old.guides.get(LEVEL) if kept else None
-    level = _usual_level(guides.objects) if level is None else level
-    if kept:
-        columns, sizes = boids_of(object_of(bake))
-        info = replace(info, columns=columns, sizes=sizes)
-    if not chunks or (kept and not _follow_the_stored_flight(old, bake)):
-        info, chunks = yield from within(_storing(flock, guides, info, delta, kept, pending), 0, 0.5)
+    level, locked_rows, locked = _usual_level(guides.objects), None, None
+    if bake and old and kept and (obj := object_of(bake)):
+        (columns, sizes), level = boids_of(old.guides), old.guides.get(LEVEL, level)
+        locked = _locked_samples(old, info := replace(info, columns=columns, sizes=sizes), kept)
+        # Chunks that they share with the bake have the locked rows in them already.
+        if not (chunks and set(old.chunks) <= set(manifest.parts_of(bake, "flight"))):
+            locked_rows = stored_rows(old.chunks, info, kept)
+            for part in filter(None, (locked_rows.head, locked_rows.ending)):
+                part.positions[:] += placement.given_delta(obj) - delta
+    if locked_rows or not chunks:
+        info, chunks = yield from within(_storing(flock, guides, info, delta, locked_rows, pending), 0, 0.5)
     positions, states = (store.read(chunks, len(info.columns), field) for field in ("positions", "state"))
     rows = zip((row * metres for row in positions), states, strict=True)
-    units, locked = np.array([metres, 1, metres, 1, 1, 1], np.float32), kept and _locked_samples(old, info, kept)
+    units = np.array([metres, 1, metres, 1, 1, 1], np.float32)
     in_metres = locked and (locked[0] * units, locked[1] * units)
     samples = yield from within(measuring(shot, index, sampling_of(info), info.frame_start, rows, in_metres), 0.5, 1)
     samples /= units
@@ -81,38 +85,30 @@ def drafting(
     return Drafted(Followers(mesh, tree, chunks, reach, edge), delta, keeps_parent, pending)
 
 
-def _follow_the_stored_flight(followers: Followers, bake: Collection) -> bool:
-    return set(followers.chunks) <= set(manifest.parts_of(bake, "flight"))
-
-
 def _usual_level(objects: dict[str, Object]) -> int:
     """Of detail. Followers share their bodies, so they get what most of their guides have, short of a close-up's."""
     if INSTANCER in objects:
-        levels = read_attribute(objects[INSTANCER].data, LEVEL, np.int32)  # type: ignore[arg-type]
+        levels = read_attribute(objects[INSTANCER].data, LEVEL, np.int32)
     else:
         levels = np.array([boid.data.get(LEVEL, 0) for boid in objects.values()])
     return min(int(np.ceil(np.median(levels))), int(Level.MEDIUM))
 
 
 def _storing(
-    flock: Object, guides: Guides, info: BakeInfo, delta: np.ndarray, kept: Kept | None, pending: PendingData
+    flock: Object, guides: Guides, info: BakeInfo, delta: np.ndarray, old: LockedRows | None, pending: PendingData
 ) -> Job[tuple[BakeInfo, list[Object]]]:
     """The guides' flight as chunks of the followers' own. It has the artist's edits, except on locked frames."""
-    bake = manifest.bake_of(flock)
     if guides.chunks:
         indices = guides.info.columns.searchsorted(info.columns)
         whole = Moment.stacked(store.read_moments(guides.chunks, len(guides.info.columns), indices))
     else:
         keyed, whole = keyed_flight(guides.objects, info, info.columns)
-        info = info if kept else keyed
+        info = info if old else keyed
         _add_deltas(flock, whole, info, guides.first_column, delta)
     yield 0.5
     rows = whole.rows()
-    if kept:
-        old = stored_rows(followers_of(bake).chunks, info, kept)
+    if old:
         ending = old.ending or absent_frames(len(info.columns), 0)
-        for part in (old.head, ending):
-            part.positions[:] += placement.given_delta(object_of(bake)) - delta
         is_deleted = (whole.state[len(old.head.state) - 1] == ABSENT)[:, None]
         joined = spliced(whole.positions, old.head.positions, ending.positions, REJOINING_SECONDS * info.fps)
         whole.positions[:] = np.where(is_deleted, whole.positions, joined)

@@ -31,8 +31,8 @@ class Followers(NamedTuple):
 
     def samples(self) -> Iterator[np.ndarray]:
         """As they were measured."""
-        reach, edge = (store.read(own, len(self.guides.vertices), "positions") for own in (self.reach, self.edge))
-        return (np.concatenate([own, next(edge, 0 * own)], axis=1) for own in reach)
+        reach, edge = (store.read(chunks, len(self.guides.vertices), "positions") for chunks in (self.reach, self.edge))
+        return (np.concatenate([sample, next(edge, 0 * sample)], axis=1) for sample in reach)
 
 
 class Drafted(NamedTuple):
@@ -53,7 +53,7 @@ def followers_of(bake: Collection | None) -> Followers | None:
     if not bake or not obj or not (tree := getattr(obj.modifiers.get(MODIFIER), "node_group", None)):
         return None
     stored = (manifest.parts_of(bake, kind) for kind in (CHUNKS, REACH, EDGE))
-    return Followers(obj.data, tree, *stored) if COUNT in tree.nodes else None  # type: ignore[arg-type]
+    return Followers(obj.data, tree, *stored) if COUNT in tree.nodes else None
 
 
 def stay_deleted(scene: Scene, flock: Object) -> bool:
@@ -64,8 +64,10 @@ def stay_deleted(scene: Scene, flock: Object) -> bool:
 
 def count_in(bake: Collection | None) -> int:
     """As they are rendered."""
-    own = followers_of(bake)
-    return round(own.tree.nodes[COUNT].outputs[0].default_value) * len(own.guides.vertices) if own else 0
+    followers = followers_of(bake)
+    return (
+        round(followers.tree.nodes[COUNT].outputs[0].default_value) * len(followers.guides.vertices) if followers else 0
+    )
 
 
 def parts_of(bake: Collection) -> list[Any]:
@@ -77,16 +79,22 @@ def parts_of(bake: Collection) -> list[Any]:
 def install(flock: Object, bake: Collection, obj: Object | None, draft: Drafted) -> None:
     """The object that showed the last followers is used again, with all that the artist has set on it."""
     boids, drafted, pending = manifest.live_objects_of(bake), draft.followers, draft.pending
-    is_new = not obj or not manifest.is_local(obj)
-    if is_new:
+    keeps_parent = draft.keeps_parent
+    if not obj or not manifest.is_local(obj):
+        keeps_parent = False
         obj = bpy.data.objects.new(f"{flock.name[:40]} Followers", drafted.guides)
         obj[manifest.MEMBER] = ""
         edits.copy_render_settings(edits.Edits(boids.values()).typical, obj)
         bake.objects.link(obj)
     obj.data = drafted.guides
     (obj.modifiers.get(MODIFIER) or obj.modifiers.new(MODIFIER, "NODES")).node_group = drafted.tree
-    placement.place(obj, boids, draft.delta, draft.keeps_parent and not is_new)
-    listed = {manifest.FOLLOWERS_OBJECT: [obj], CHUNKS: drafted.chunks, REACH: drafted.reach, EDGE: drafted.edge}
+    placement.place(obj, boids, draft.delta, keeps_parent)
+    listed: dict[str, list[Any]] = {
+        manifest.FOLLOWERS_OBJECT: [obj],
+        CHUNKS: drafted.chunks,
+        REACH: drafted.reach,
+        EDGE: drafted.edge,
+    }
     for kind, blocks in (listed | {manifest.FOLLOWERS: pending.hand_over()}).items():
         manifest.set_parts(bake, kind, blocks)
 
@@ -98,10 +106,10 @@ def forget(bake: Collection) -> None:
 
 def show_counts(flock: Object, bake: Collection) -> None:
     unsharing.unshare_bake(bake)
-    if own := followers_of(bake):
-        most = MAX_BOIDS // len(own.guides.vertices) - 1
-        own.tree.nodes[COUNT].outputs[0].default_value = min(flock.flock.settings.followers, most)
-        own.tree.nodes[IN_VIEWPORT].outputs[0].default_value = flock.flock.look.viewport_followers
+    if followers := followers_of(bake):
+        most = MAX_BOIDS // len(followers.guides.vertices) - 1
+        followers.tree.nodes[COUNT].outputs[0].default_value = min(flock.flock.settings.followers, most)
+        followers.tree.nodes[IN_VIEWPORT].outputs[0].default_value = flock.flock.look.viewport_followers
         _blur(object_of(bake), steps=3 if count_in(bake) <= MOST_FINELY_BLURRED else 1)
 
 
@@ -113,12 +121,12 @@ def _blur(obj: Any, steps: int) -> None:
 
 def hide(bake: Collection, columns: list[int]) -> None:
     """The followers of the guides in those columns."""
-    if own := followers_of(bake):
-        write_attribute(own.guides, HIDDEN, "BOOLEAN", np.isin(boids_of(object_of(bake))[0], columns))
-        own.guides.update()
+    if followers := followers_of(bake):
+        write_attribute(followers.guides, HIDDEN, "BOOLEAN", np.isin(boids_of(followers.guides)[0], columns))
+        followers.guides.update()
 
 
 def dwindle(bake: Collection) -> bool:
     """Whether any guide lands."""
-    own = followers_of(bake)
-    return bool(own and store.has_landings(own.chunks))
+    followers = followers_of(bake)
+    return bool(followers and store.has_landings(followers.chunks))

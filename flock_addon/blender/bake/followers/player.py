@@ -1,4 +1,4 @@
-"""The followers' nodes. `followers/motion.py` has the same sums in numpy."""
+"""The followers' nodes. `followers/motion.py` has the same sums in numpy, for the preview."""
 
 from functools import partial
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Mesh, NodeSocket, NodeTree, Object
 
+from ....flight.timing import Timing
 from ....followers import draws
 from ....followers.draws import TAPS, Draws
 from ....followers.reach import Sampling
@@ -14,6 +15,7 @@ from ...creatures.asset import CreatureAsset
 from ...creatures.blending import Drive
 from ...nodes import Graph, Number, Value
 from ...pending import PendingData
+from ..clock import set_timing
 from ..info import ID_SHIFT, BakeInfo
 from ..instances import HIDDEN, Player
 from ..sampling import Between, Frames, Row
@@ -70,6 +72,16 @@ class FollowerPlayer(Player):
     def finish(self) -> NodeTree:
         return self.graph.finish(self.far_boids())
 
+    def finish_as_points(self, count: int) -> NodeTree:
+        """So many followers as vertices, with no retiming, for an export to read."""
+        graph = self.graph
+        points = graph.store(graph.store(self.boids, "stroke", self._stroke), "rotation", self.rotation, "QUATERNION")
+        tree, frames = graph.finish(graph.add("GeometryNodePointsToVertices", {"Points": points})), np.arange(4)
+        tree.nodes[COUNT].outputs[0].default_value = count // len(self.info.columns)
+        tree.nodes[IN_VIEWPORT].outputs[0].default_value = 2 * count
+        set_timing(tree, Timing(frames, frames.astype(float), np.ones(len(frames))))
+        return tree
+
     def _place(self, guides: NodeSocket) -> None:
         graph, info, count = self.graph, self.info, len(self.info.columns)
         row, index = Number(graph, self.frames.row_at(self.clock.now.take)), graph.add("GeometryNodeInputIndex")
@@ -89,26 +101,30 @@ class FollowerPlayer(Player):
         lag = (reach / (cruise * draws.LAG_SECONDS) + 1).clip(0, 1) * drawn["lag"]
         tap = Number(graph, graph.math("FLOOR", lag)) * count + guide
         inputs = taps, tap, graph.math("FRACT", lag), row / info.fps
-        own = graph.call(self._motion_group(), *inputs, drawn["offset"], drawn["sway_rate"], drawn["sway_phase"])
-        scale = (Number(graph, own.outputs["Shown"]) * 2 - drawn["random"]).clip(0, 1) * own.outputs["Present"]
+        follower = graph.call(self._motion_group(), *inputs, drawn["offset"], drawn["sway_rate"], drawn["sway_phase"])
+        scale = (Number(graph, follower.outputs["Shown"]) * 2 - drawn["random"]).clip(0, 1) * follower.outputs[
+            "Present"
+        ]
         size = of_guide("flock_size", at=graph.math("FLOOR", Number(graph, drawn["size"]) * count))
         loop = graph.math("FLOOR", Number(graph, drawn["loop"]) * len(self.loops.rates))
         carried = {
             "id": ((rank + 1) * of_guide(ID_STEP) + of_guide("flock_id"), "INT"),
             "follower": (rank + 1, "INT"),
             "random": (drawn["random"], "FLOAT"),
-            "state": (own.outputs["State"], "INT"),
-            "speed": (own.outputs["Speed"], "FLOAT"),
+            "state": (follower.outputs["State"], "INT"),
+            "speed": (follower.outputs["Speed"], "FLOAT"),
             "size": (scale * size * (1 - Number(graph, of_guide(HIDDEN))), "FLOAT"),
             "loop": (loop, "INT"),
             "loop_rate": (drawn["loop_rate"], "FLOAT"),
         }
         for name, (value, kind) in carried.items():
             points = graph.store(points, f"flock_{name}", value, kind)
-        self.boids = graph.add("GeometryNodeSetPosition", {"Geometry": points, "Position": own.outputs["Position"]})
-        self.rotation, self.size = own.outputs["Rotation"], graph.attribute("flock_size")
+        self.boids = graph.add(
+            "GeometryNodeSetPosition", {"Geometry": points, "Position": follower.outputs["Position"]}
+        )
+        self.rotation, self.size = follower.outputs["Rotation"], graph.attribute("flock_size")
         self.variant = graph.math("FLOOR", Number(graph, drawn["variant"]) * len(self.asset.variants))
-        self.is_far, self._stroke = graph.math("GREATER_THAN", self.size, 0), own.outputs["Stroke"]
+        self.is_far, self._stroke = graph.math("GREATER_THAN", self.size, 0), follower.outputs["Stroke"]
 
     def _held_loops(self) -> list[tuple[NodeSocket, Drive]]:
         return self._airborne_loops(self.clock.stroke(self._stroke, self.clock.held[0]))
@@ -144,13 +160,15 @@ class FollowerPlayer(Player):
     def _tap_group(self) -> NodeTree:
         graph, info, sampling = self.pending.graph(f"{self.info.name} Guides"), self.info, sampling_of(self.info)
         guides, row, held, is_retimed = graph.inputs(Guides="Geometry", Row="Float", Held="Float", Retimed="Float")
-        frames, *measured = (Frames(graph, info, own, self.pending) for own in (self.chunks, self.reach, self.edge))
+        frames, *measured = (
+            Frames(graph, info, chunks, self.pending) for chunks in (self.chunks, self.reach, self.edge)
+        )
         now = Between(frames, graph.math("ADD", row, info.frame_start), is_retimed)
         at = Number(graph, frames.in_range(row)) / sampling.rows
         first = Number(graph, graph.math("FLOOR", at + 0.5))
         past, (reaches, edges) = (
             at - first,
-            ([Row(own, first + on)["positions"] for on in range(3)] for own in measured),
+            ([Row(table, first + on)["positions"] for on in range(3)] for table in measured),
         )
 
         def blend(samples: list[NodeSocket], weights: tuple[Number, ...]) -> Any:
@@ -162,7 +180,9 @@ class FollowerPlayer(Player):
         early, late = 0.5 - past, 0.5 + past
         weights = early * early / 2, 0.75 - past * past, late * late / 2
         slopes = tuple(slope * (info.fps / sampling.rows) for slope in (past - 0.5, past * -2, late))
-        (value, shown, cruise), (swell, _, _) = (_parts(graph, blend(reaches, own)) for own in (weights, slopes))
+        (value, shown, cruise), (swell, _, _) = (
+            _parts(graph, blend(reaches, factors)) for factors in (weights, slopes)
+        )
         edge, turning = blend(edges, weights), blend(edges, slopes)
         carried = {
             "place": (now.curved("positions", "VECTOR"), VECTOR),

@@ -86,8 +86,8 @@ class Bat:
         flying[:, KNEE:] = mix(flying[:, KNEE:], np.insert(SPREAD[KNEE:], 2, 0, axis=1) + SHOULDER, 0.6)
         flying[:, KNEE:] += each(p.flare + 0.3 * p.bank, 2) * np.array([(0, -0.01, -0.04), (0, -0.04, -0.11)])
         crawling = CRAWLING - PERCH_DEPTH * Z + 0 * flying
-        for limb, foot, own in ((slice(ELBOW, KNEE), WRIST, offset), (slice(KNEE, None), ANKLE, offset + 0.5)):
-            back, lift = p.footfall(self.stride, own)
+        for limb, foot, stagger in ((slice(ELBOW, KNEE), WRIST, offset), (slice(KNEE, None), ANKLE, offset + 0.5)):
+            back, lift = p.footfall(self.stride, stagger)
             share = smoothstep(
                 0.3, 0.02, norm(CRAWLING[limb] - CRAWLING[foot]) * (np.arange(14)[limb] != THUMB)[:, None]
             )

@@ -93,7 +93,7 @@ class Insect:
         order, down = np.arange(3) - 1, each(np.maximum(p.ground, 0.7 * p.flare), 2)
         hips = carriage.carried(self.trunk.surface(self.wings.root[1] + 0.3 * self.leg * order, -0.95, -0.01)[None])
         steps = [p.footfall(self.stride, offset + at / 2) for at in range(3)]
-        back, lift = (np.stack(own, axis=1) for own in zip(*steps, strict=True))
+        back, lift = (np.stack(points, axis=1) for points in zip(*steps, strict=True))
         y = self.wings.root[1] + 1.15 * self.leg * order + 0.2 * self.leg
         planted = vectors(
             self.leg * (1.35 - 0.3 * order**2),

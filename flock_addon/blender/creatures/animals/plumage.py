@@ -153,7 +153,7 @@ class WingModel:
 
     def _row(self, level: Level, places: np.ndarray, vanes: Vanes, reach: tuple[float, float], layer: int) -> Part:
         down, width, across = _outline(level, is_long=not layer)
-        roots, ways, lengths = (own[..., None, None] for own in self._quills(places))
+        roots, ways, lengths = (quill[..., None, None] for quill in self._quills(places))
         count, places = len(places), places[:, None, None]
         uneven = 1 + (0.1 if layer else 0.025) * (scatter(count, layer + 9)[:, None, None] - 0.5)
         reach_of = lengths if abs(layer) < 2 else np.minimum(lengths, 1.05 * self.wing.chord)
@@ -204,7 +204,7 @@ class WingModel:
             np.array([0, 0.16, 0.34, 0.5, 0.62, 0.73, 0.82, 0.89, 0.95, 1]),
             np.array([0, 0.45, 0.75, 1]),
         )
-        roots, ways, lengths = (own[..., None, :, None] for own in self._quills(places))
+        roots, ways, lengths = (quill[..., None, :, None] for quill in self._quills(places))
         places = places[None, :, None]
         coverts = wing.coverts.paint(places, down / 0.6, np.zeros(1), 0.15)
         colours = tint(coverts, wing.flight.paint(places, down - 0.05, np.zeros(1), 0.15), down > 0.5)
@@ -222,7 +222,7 @@ class WingModel:
             )
         )
         side = np.sign(np.arange(len(down)) - len(down) // 2) * -1
-        roots, ways, lengths = (own[..., None, :, None] for own in self._quills(places))
+        roots, ways, lengths = (quill[..., None, :, None] for quill in self._quills(places))
         # A web from the shoulder to the wrist fills the crook of the elbow.
         straight = along(self.joints[:, [0, 2, 3], None], 2 * places)[:, None]
         web = (straight - roots) * smoothstep(0.1, -0.1, down) * 0.7

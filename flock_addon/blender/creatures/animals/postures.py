@@ -112,7 +112,7 @@ def on_a_perch(hops: bool) -> dict[Clip, Postures]:
 def joined(clips: list[Postures]) -> tuple[Postures, np.ndarray]:
     """All as one, so that they are modelled at once, and where each clip but the last ends."""
     tables = [np.stack(np.broadcast_arrays(*(np.atleast_1d(getattr(c, f.name)) for f in fields(c)))) for c in clips]
-    return Postures(*np.concatenate(tables, axis=1, dtype=float)), np.cumsum([own.shape[1] for own in tables])[:-1]
+    return Postures(*np.concatenate(tables, axis=1, dtype=float)), np.cumsum([table.shape[1] for table in tables])[:-1]
 
 
 def _turns(count: int) -> np.ndarray:

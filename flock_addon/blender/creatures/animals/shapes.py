@@ -79,13 +79,13 @@ def _rotated(a: np.ndarray, b: np.ndarray, angle: Any) -> tuple[np.ndarray, np.n
 def weights(knots: Any, at: Any, is_smooth: bool = True) -> np.ndarray:
     """What each knot gives to a curve through them all, at those places: places × knots."""
     knots, at = np.asarray(knots, float), np.clip(at, knots[0], knots[-1])
-    span, own = np.clip(np.searchsorted(knots, at) - 1, 0, len(knots) - 2), np.eye(len(knots))
+    span, identity = np.clip(np.searchsorted(knots, at) - 1, 0, len(knots) - 2), np.eye(len(knots))
     width = np.diff(knots)[span][..., None]
     t = (at - knots[span])[..., None] / width
     if not is_smooth:
-        return mix(own[span], own[span + 1], t)
-    slopes = np.gradient(own, knots, axis=0)
-    ends = mix(own[span], own[span + 1], t * t * (3 - 2 * t))
+        return mix(identity[span], identity[span + 1], t)
+    slopes = np.gradient(identity, knots, axis=0)
+    ends = mix(identity[span], identity[span + 1], t * t * (3 - 2 * t))
     return ends + width * t * (1 - t) * ((1 - t) * slopes[span] - t * slopes[span + 1])
 
 

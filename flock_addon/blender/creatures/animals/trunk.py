@@ -112,7 +112,7 @@ class Trunk:
         middles = self.surface(y + coat.length * size / 2, height)
         to_eye = np.linalg.norm(vectors(np.abs(middles[:, 0]), *middles.T[1:]) - eye, axis=-1)
         size = size * smoothstep(0.8 * self.eye.radius, 4 * self.eye.radius, to_eye)
-        girth, y, height, size = (own[:, None, None] for own in (np.interp(y, stations, girths), y, height, size))
+        girth, y, height, size = (values[:, None, None] for values in (np.interp(y, stations, girths), y, height, size))
         is_fur = coat.lift > 0.05
         down = np.array([0, 1] if is_fur else [0, 0.72, 1])[:, None]
         across = np.array([[-1, 1], [-0.1, 0.1]] if is_fur else [[-0.8, 0.8], [-1, 1], [-0.3, 0.3]])
@@ -172,6 +172,6 @@ class Carriage:
         return each(np.tan(self.rump), y.ndim - 1) * behind * smoothstep(-0.1, 0.2, behind)
 
     def _pitch(self, share: np.ndarray, axes: int) -> np.ndarray:
-        pitch, head, crane = (each(own, axes) for own in (self.pitch, self.head_pitch, self.crane))
+        pitch, head, crane = (each(angle, axes) for angle in (self.pitch, self.head_pitch, self.crane))
         arch = smoothstep(0, 0.3, share) * smoothstep(1, 0.72, share)
         return mix(pitch, head, smoothstep(0.45, 1, share)) + crane * arch

@@ -45,7 +45,7 @@ def bent(flat: np.ndarray, stroke: Stroke, postures: Postures, wrist: np.ndarray
     slopes = lift[:, None] * smoothstep(-0.08, 0.08, STATIONS) - droop[:, None] * bend
     spines = np.cumsum(np.insert(np.exp(1j * slopes[:, :-1]) * np.diff(STATIONS), 0, 0, axis=1), axis=1)
     spine, slope = (
-        np.array([np.interp(own, STATIONS, line) for own, line in zip(span, lines, strict=True)])
+        np.array([np.interp(share, STATIONS, line) for share, line in zip(span, lines, strict=True)])
         for lines in (spines, slopes)
     )
     # The leading edge goes down on the downstroke, and more so towards the tip.

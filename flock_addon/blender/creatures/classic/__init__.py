@@ -1,1 +1,0 @@
-"""The simple creatures of the first release, which its files keep."""
