@@ -1,3 +1,3 @@
 """Flock's version, which the package takes from here. Blender needs it in blender_manifest.toml too."""
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"

@@ -108,7 +108,7 @@ def test_it_shows_its_progress_and_gives_the_bake_that_the_function_gives(press,
     assert bpy.data.objects["Bats"].flock.bake.method == method
     by_button = positions(8)
     bpy.ops.flock.clear_bake()
-    result = module("blender.takes.baking").bake_scene(bpy.context, method)
+    result = module("take").finish(module("blender.takes.baking").baking_scene(bpy.context, method))
     assert result.summary.startswith("Baked 4 boids over 8 frames") and len(by_button) == 4
     np.testing.assert_array_equal(positions(8), by_button)
 

@@ -5,17 +5,10 @@
 from typing import Any
 
 import bpy
-from bpy.props import (
-    BoolProperty,
-    EnumProperty,
-    FloatProperty,
-    IntProperty,
-    IntVectorProperty,
-    PointerProperty,
-    StringProperty,
-)
+from bpy.props import IntVectorProperty
 from bpy.types import Context, PropertyGroup
 
+from .. import props
 from ..takes import followers, retiming
 
 AXES = [(sign + axis, f"{mark}{axis}", "") for axis in "XYZ" for sign, mark in (("POS_", "+"), ("NEG_", "-"))]
@@ -31,78 +24,56 @@ def show_followers(group: Any, context: Context) -> None:
 
 def _clip(name: str, use: str, named_for: str) -> Any:
     description = f"{use}. If empty, the model's clip named for {named_for}"
-    return PointerProperty(type=bpy.types.Action, name=name, description=description)
-
-
-def _frames(name: str) -> Any:
-    description = f"The first and last frame of the {name} clip, for a model with one long take. 0 and 0 is automatic"
-    return IntVectorProperty(name=f"{name} Frames", description=description, size=2, options=set())
+    return props.pointer(name, description, type=bpy.types.Action)
 
 
 class FlockLook(PropertyGroup):
-    source: EnumProperty(
-        name="Model",
-        description="What each boid is drawn as",
+    source: props.choice(
+        "Model",
+        "What each boid is drawn as",
         items=[
             ("BUILT_IN", "Built-in", "The species' own creature"),
             ("OBJECT", "Object", "Your object with its children, still or animated"),
             ("COLLECTION", "Collection", "Each hierarchy or child collection in your collection is one variant"),
         ],
-        options=set(),
     )
-    object: PointerProperty(
-        type=bpy.types.Object, name="Object", description="The model, or the top of its hierarchy. It is not changed"
-    )
-    collection: PointerProperty(
-        type=bpy.types.Collection, name="Collection", description="The variants, which boids pick among at random"
-    )
-    material: PointerProperty(
+    object: props.pointer("Object", "The model, or the top of its hierarchy. It is not changed", type=bpy.types.Object)
+    collection: props.pointer("Collection", "The variants, which boids pick among at random", type=bpy.types.Collection)
+    material: props.pointer(
+        "Material",
+        "The built-in creature's material. The first bake makes one, and your edits to it are kept",
         type=bpy.types.Material,
-        name="Material",
-        description="The built-in creature's material. The first bake makes one, and your edits to it are kept",
     )
-    detail: EnumProperty(
-        name="Detail",
-        description="How finely the built-in creature is modelled",
+    detail: props.choice(
+        "Detail",
+        "How finely the built-in creature is modelled",
         items=[
             ("AUTO", "Automatic", "For each boid, by how large the scene's camera ever sees it"),
             ("LOW", "Low", "About 250 vertices, for wide shots"),
             ("MEDIUM", "Medium", "About 2,000 vertices, with separate feathers"),
             ("HIGH", "High", "About 26,000 vertices, for close-ups of a few boids"),
         ],
-        options=set(),
     )
-    color_variation: FloatProperty(
-        name="Color Variation",
-        description="How much built-in creatures differ from each other in brightness and hue",
-        default=0.25,
-        min=0,
-        max=1,
-        subtype="FACTOR",
-        options=set(),
+    color_variation: props.share(
+        "Color Variation", "How much built-in creatures differ from each other in brightness and hue", default=0.25
     )
-    model_color_variation: FloatProperty(
-        name="Color Variation",
-        description="How much boids differ from each other in brightness and hue. "
+    model_color_variation: props.share(
+        "Color Variation",
+        "How much boids differ from each other in brightness and hue. "
         "Above 0, the bake uses copies of your model's materials",
-        min=0,
-        max=1,
-        subtype="FACTOR",
-        options=set(),
     )
-    forward_axis: EnumProperty(
-        name="Forward",
-        description="The world axis along which the model's nose points, as it stands in the scene",
+    forward_axis: props.choice(
+        "Forward",
+        "The world axis along which the model's nose points, as it stands in the scene",
         items=[
             ("AUTO", "Automatic", "Found from the model's symmetry, shape, wingbeat and bone names", len(AXES)),
             *((*item, number) for number, item in enumerate(AXES)),
         ],
         default="AUTO",
-        options=set(),
     )
-    up_axis: EnumProperty(
-        name="Up",
-        description="The world axis that the model's back faces, as it stands in the scene",
+    up_axis: props.choice(
+        "Up",
+        "The world axis that the model's back faces, as it stands in the scene",
         items=[
             (
                 "AUTO",
@@ -111,22 +82,21 @@ class FlockLook(PropertyGroup):
             ),
             *AXES,
         ],
-        options=set(),
     )
-    flap_clip: PointerProperty(
+    flap_clip: props.pointer(
+        "Flap",
+        "A looping wingbeat. If empty, the clip named for flying or swimming, or else the liveliest",
         type=bpy.types.Action,
-        name="Flap",
-        description="A looping wingbeat. If empty, the clip named for flying or swimming, or else the liveliest",
     )
-    glide_clip: PointerProperty(
+    glide_clip: props.pointer(
+        "Glide",
+        "Its middle pose is held in a glide. If empty, the clip named for gliding, or the widest pose",
         type=bpy.types.Action,
-        name="Glide",
-        description="Its middle pose is held in a glide. If empty, the clip named for gliding, or the widest pose",
     )
-    sit_clip: PointerProperty(
+    sit_clip: props.pointer(
+        "Stand",
+        "The clip looped on a perch. If empty, the model's clip named for idling, or the narrowest pose",
         type=bpy.types.Action,
-        name="Stand",
-        description="The clip looped on a perch. If empty, the model's clip named for idling, or the narrowest pose",
     )
     bank_left_clip: _clip("Bank Left", "Its middle pose is added in a turn to the left", "banking left")
     bank_right_clip: _clip("Bank Right", "Its middle pose is added in a turn to the right", "banking right")
@@ -139,88 +109,81 @@ class FlockLook(PropertyGroup):
     run_clip: _clip("Run", "A loop of steps, for a walker that goes fast", "running")
     peck_clip: _clip("Peck", "Played down to where the head is lowest, and back", "pecking")
     hang_clip: _clip("Hang", "Looped while it hangs from a perch", "hanging")
-    flap_frames: _frames("Flap")
-    glide_frames: _frames("Glide")
-    sit_frames: _frames("Stand")
-    bank_left_frames: _frames("Bank Left")
-    bank_right_frames: _frames("Bank Right")
-    flare_frames: _frames("Flare")
-    land_frames: _frames("Land")
-    take_off_frames: _frames("Take Off")
-    walk_frames: _frames("Walk")
-    run_frames: _frames("Run")
-    peck_frames: _frames("Peck")
-    hang_frames: _frames("Hang")
-    wing_speed: FloatProperty(
-        name="Wing Speed",
-        description="Multiplies the species' beats a second. Slower wings read more clearly and look larger",
+    wing_speed: props.number(
+        "Wing Speed",
+        "Multiplies the species' beats a second. Slower wings read more clearly and look larger",
         default=1,
         min=0,
         max=100,
         soft_max=2,
-        options=set(),
         update=_show_in_bake,
     )
-    gliding: FloatProperty(
-        name="Gliding",
-        description="At 1 boids glide as their species does, and at 0 they never stop beating",
+    gliding: props.share(
+        "Gliding",
+        "At 1 boids glide as their species does, and at 0 they never stop beating",
         default=1,
-        min=0,
-        max=1,
-        subtype="FACTOR",
         update=_show_in_bake,
+        options=props.KEYABLE,
     )
-    time_scale: FloatProperty(
-        name="Time Scale",
-        description="How fast the bake plays, wings included: 0.5 is slow motion and 0 a freeze. "
+    time_scale: props.number(
+        "Time Scale",
+        "How fast the bake plays, wings included: 0.5 is slow motion and 0 a freeze. "
         "Key it for a speed ramp. The take stays the same",
         default=1,
         min=0,
         max=100,
         soft_max=2,
         update=_show_in_bake,
+        options=props.KEYABLE,
     )
-    time_offset: FloatProperty(
-        name="Time Offset",
-        description="Delays the bake by so many of its frames; below 0, it plays earlier. The take stays the same",
+    time_offset: props.number(
+        "Time Offset",
+        "Delays the bake by so many of its frames; below 0, it plays earlier. The take stays the same",
         min=-1e6,
         max=1e6,
         step=100,
         update=_show_in_bake,
+        options=props.KEYABLE,
     )
-    exact_wings: IntProperty(
-        name="Exact Wings",
-        description="The most boids near the camera that get wings of their own, in an instance bake or a keyframe "
+    exact_wings: props.integer(
+        "Exact Wings",
+        "The most boids near the camera that get wings of their own, in an instance bake or a keyframe "
         "bake of over 500. The rest share looping wingbeats",
         default=300,
         min=0,
         soft_max=5000,
-        options=set(),
     )
-    viewport_followers: IntProperty(
-        name="In Viewport",
-        description="About the most followers that the viewport draws. A render has them all",
+    viewport_followers: props.integer(
+        "In Viewport",
+        "About the most followers that the viewport draws. A render has them all",
         default=20_000,
         min=0,
         soft_max=200_000,
-        options=set(),
         update=show_followers,
     )
+
+
+for _name, _clip_property in list(FlockLook.__annotations__.items()):
+    if _name.endswith("_clip"):
+        _label = _clip_property.keywords["name"]
+        _about = f"The first and last frame of the {_label} clip, for a model with one long take. 0 and 0 is automatic"
+        _frames = IntVectorProperty(name=f"{_label} Frames", description=_about, size=2, options=set())
+        FlockLook.__annotations__[_name.removesuffix("clip") + "frames"] = _frames
 
 
 class FlockBake(PropertyGroup):
     """Written by the bake. A duplicate of a flock copies this, but the collection knows its one owner."""
 
-    version: IntProperty(name="Format Version", description="The layout of the stored bake", options=set())
-    collection: PointerProperty(type=bpy.types.Collection, name="Collection", description="Holds the baked boids")
-    method: StringProperty(name="Method", description="KEYFRAMES or INSTANCES")
-    species: StringProperty(name="Species", description="The species whose wingbeat was baked")
-    count: IntProperty(name="Boids", description="How many boids were baked", options=set())
-    frame_start: IntProperty(name="Start", description="The first baked frame", options=set())
-    frame_end: IntProperty(name="End", description="The last baked frame", options=set())
-    fps: FloatProperty(name="Frame Rate", description="The frame rate of the bake", options=set())
-    loop: BoolProperty(name="Loop", description="Whether the bake repeats", options=set())
-    first_id: IntProperty(name="First Id", description="The flock_id of its first boid", options=set())
+    version: props.integer("Format Version", "The layout of the stored bake")
+    collection: props.pointer("Collection", "Holds the baked boids", type=bpy.types.Collection)
+    method: props.text("Method", "KEYFRAMES or INSTANCES")
+    species: props.text("Species", "The species whose wingbeat was baked")
+    count: props.integer("Boids", "How many boids were baked")
+    frame_start: props.integer("Start", "The first baked frame")
+    frame_end: props.integer("End", "The last baked frame")
+    fps: props.number("Frame Rate", "The frame rate of the bake")
+    loop: props.switch("Loop", "Whether the bake repeats")
+    first_id: props.integer("First Id", "The flock_id of its first boid")
 
 
 CLASSES = (FlockLook, FlockBake)

@@ -4,9 +4,7 @@
 
 import bpy
 from bpy.props import (
-    BoolProperty,
     CollectionProperty,
-    EnumProperty,
     FloatProperty,
     IntProperty,
     PointerProperty,
@@ -18,6 +16,7 @@ from ...shot.flocks import Emitter, Flock, Weights, plain_flock
 from ...shot.placed import Goal, Volume
 from ...shot.species import SPECIES
 from ...shot.traits import Traits
+from .. import props
 from ..declared import declares, property_value
 from ..roles import emitters_of, has_role
 from ..scene.role import Direction
@@ -73,12 +72,11 @@ def _show_radius(settings: "bpy.types.FlockGoal", _: Context) -> None:
 
 @declares(Flock, species=apply_species, followers=show_followers)
 class FlockSettings(PropertyGroup):
-    wingspan: FloatProperty(
-        name="Wingspan",
-        description="The width of a boid from wing tip to wing tip. Spacing and other distances grow with it",
+    wingspan: props.number(
+        "Wingspan",
+        "The width of a boid from wing tip to wing tip. Spacing and other distances grow with it",
         subtype="DISTANCE",
         min=0,
-        options=set(),
         override={"LIBRARY_OVERRIDABLE"},
         get=lambda settings: 2 * settings.radius,
         set=lambda settings, width: setattr(settings, "radius", width / 2),
@@ -97,44 +95,37 @@ class FlockTraits(PropertyGroup):
 
 @declares(Emitter, skip=["shape", "frame_start", "frame_end"])
 class FlockEmitter(PropertyGroup):
-    frame_start: IntProperty(name="Start", description="The frame of the first birth", default=1, options=set())
-    frame_end: IntProperty(name="End", description="The frame of the last birth", default=49, options=set())
-    flock: PointerProperty(
-        type=Object, name="Flock", description="The flock that its boids belong to", poll=has_role("FLOCK")
-    )
-    timing: EnumProperty(
-        items=TIMINGS, name="Timing", description="When boids are born", options=set(), update=_start_with_the_scene
-    )
-    shape: EnumProperty(
+    frame_start: props.integer("Start", "The frame of the first birth", default=1)
+    frame_end: props.integer("End", "The frame of the last birth", default=49)
+    flock: props.pointer("Flock", "The flock that its boids belong to", type=Object, poll=has_role("FLOCK"))
+    timing: props.choice("Timing", "When boids are born", items=TIMINGS, update=_start_with_the_scene)
+    shape: props.choice(
+        "Shape",
+        "Where boids are born. A mesh emits from its surface instead",
         items=[("box", "Box", "A box"), ("sphere", "Sphere", "A sphere, or an ellipsoid when scaled unevenly")],
-        name="Shape",
-        description="Where boids are born. A mesh emits from its surface instead",
-        options=set(),
         update=_show_shape,
     )
 
 
 @declares(Goal, radius=_show_radius, use_arrive_frame=_arrive_in_good_time)
 class FlockGoal(PropertyGroup):
-    next: PointerProperty(
+    next: props.pointer(
+        "Next Goal",
+        "The goal to fly on to; if empty, the one that was added after this one",
         type=Object,
-        name="Next Goal",
-        description="The goal to fly on to; if empty, the one that was added after this one",
         poll=has_role("GOAL"),
     )
 
 
 @declares(Volume, skip=["fov", "aspect", "shift"], shape=_show_shape)
 class FlockVolume(PropertyGroup):
-    camera: PointerProperty(
+    camera: props.pointer(
+        "Camera",
+        "The camera whose view it is; if empty, the scene's camera, with the cuts that markers make",
         type=Object,
-        name="Camera",
-        description="The camera whose view it is; if empty, the scene's camera, with the cuts that markers make",
         poll=lambda _, obj: obj.type == "CAMERA",
     )
-    own_aspect: FloatProperty(
-        name="Aspect", description="The picture's width over its height; 0 follows the render", min=0, options=set()
-    )
+    own_aspect: props.number("Aspect", "The picture's width over its height; 0 follows the render", min=0)
 
 
 def _group_of(direction: Direction) -> type:
@@ -160,22 +151,22 @@ class FlockBelonging(PropertyGroup):
 
 class FlockCollection(PropertyGroup):
     bake: PointerProperty(type=FlockBake)
-    is_obstacle: BoolProperty(name="Obstacle", description="Boids fly around all that is in it", options=set())
+    is_obstacle: props.switch("Obstacle", "Boids fly around all that is in it")
     flocks: CollectionProperty(type=FlockLink, description="The flocks that it acts on; none means all")
 
 
 class FlockHero(PropertyGroup):
     """On the hero and not on its flock, so that a duplicate of the flock has no heroes."""
 
-    flock: PointerProperty(type=Object, name="Flock", description="The flock that it was taken from")
-    index: IntProperty(name="Boid", description="The boid of that flock whose place it takes", options=set())
+    flock: props.pointer("Flock", "The flock that it was taken from", type=Object)
+    index: props.integer("Boid", "The boid of that flock whose place it takes")
 
 
 class FlockObject(PropertyGroup):
     version: IntProperty(description="The format of these settings", options={"HIDDEN"})
     order: IntProperty(description="Its place among its kind, so that renaming changes no take", options={"HIDDEN"})
-    role: EnumProperty(items=ROLE_ITEMS, name="Role", description="What the object is to the flocks", options=set())
-    is_obstacle: BoolProperty(name="Obstacle", description="Boids fly around it and its children", options=set())
+    role: props.choice("Role", "What the object is to the flocks", items=ROLE_ITEMS)
+    is_obstacle: props.switch("Obstacle", "Boids fly around it and its children")
     flocks: CollectionProperty(type=FlockLink, description="The flocks that it acts on; none means all")
     usual_range: FloatProperty(description="The range that was chosen for its species", options={"HIDDEN"})
     belongings: CollectionProperty(type=FlockBelonging, description="What is appended with it", options={"HIDDEN"})

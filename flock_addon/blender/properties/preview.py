@@ -2,12 +2,10 @@
 
 # mypy: disable-error-code="valid-type"
 
-from typing import Any
-
 import bpy
-from bpy.props import BoolProperty, FloatProperty, IntProperty
 from bpy.types import Context, PropertyGroup
 
+from .. import props
 from ..preview import live, markers
 
 
@@ -32,53 +30,48 @@ def _recount(options: "bpy.types.FlockPreview", _: Context) -> None:
         live.wake()
 
 
-LOOK: dict[str, Any] = {"options": set(), "update": _redraw}
-
-
 class FlockPreview(PropertyGroup):
-    enabled: BoolProperty(
-        name="Preview",
-        description="Show the flight in the viewport without baking, and fly it again after each change",
+    enabled: props.switch(
+        "Preview",
+        "Show the flight in the viewport without baking, and fly it again after each change",
         get=_is_on,
         set=_switch,
-        options=set(),
     )
-    most_boids: IntProperty(
-        name="Most Boids",
-        description="The preview flies at most this many. Up to that, it matches the bake exactly",
+    most_boids: props.integer(
+        "Most Boids",
+        "The preview flies at most this many. Up to that, it matches the bake exactly",
         default=5000,
         min=100,
         max=50_000,
-        options=set(),
         update=_recount,
     )
-    trail: FloatProperty(
-        name="Trails",
-        description="How much of its flight trails behind each boid",
+    trail: props.number(
+        "Trails",
+        "How much of its flight trails behind each boid",
         default=0.5,
         min=0,
         max=5,
         subtype="TIME_ABSOLUTE",
-        **LOOK,
+        update=_redraw,
     )
-    show_paths: BoolProperty(
-        name="Flight Lines", description="Draw where a few boids have been and will go", default=True, **LOOK
+    show_paths: props.switch(
+        "Flight Lines", "Draw where a few boids have been and will go", default=True, update=_redraw
     )
-    show_guides: BoolProperty(
-        name="Guides", description="Draw goal radii, volumes and the widths of paths", default=True, **LOOK
+    show_guides: props.switch(
+        "Guides", "Draw goal radii, volumes and the widths of paths", default=True, update=_redraw
     )
-    show_markers: BoolProperty(
-        name="Mark Lone Boids",
-        description="Draw a ring round each boid of a baked flock of three or fewer, while it is small in the viewport",
+    show_markers: props.switch(
+        "Mark Lone Boids",
+        "Draw a ring round each boid of a baked flock of three or fewer, while it is small in the viewport",
         default=True,
-        **LOOK,
+        update=_redraw,
     )
-    show_view_cone: BoolProperty(name="View Cone", description="Draw how far and wide one boid sees", **LOOK)
-    boid: IntProperty(
-        name="Boid",
-        description="The number of the boid whose view is drawn. While that boid is absent, the next one is used",
+    show_view_cone: props.switch("View Cone", "Draw how far and wide one boid sees", update=_redraw)
+    boid: props.integer(
+        "Boid",
+        "The number of the boid whose view is drawn. While that boid is absent, the next one is used",
         min=0,
-        **LOOK,
+        update=_redraw,
     )
 
 

@@ -4,10 +4,7 @@
 
 import bpy
 from bpy.props import (
-    BoolProperty,
     CollectionProperty,
-    EnumProperty,
-    FloatProperty,
     IntProperty,
     IntVectorProperty,
     PointerProperty,
@@ -16,6 +13,7 @@ from bpy.props import (
 from bpy.types import Context, Object, PropertyGroup
 
 from ...shot.model import Shot
+from .. import props
 from ..bake import lock
 from ..declared import declares
 from ..roles import active_flock, select_only
@@ -58,41 +56,26 @@ class FlockNote(PropertyGroup):
 @declares(Shot, skip=["version", "fps"])
 class FlockScene(PropertyGroup):
     version: IntProperty(description="The format of these settings", options={"HIDDEN"})
-    use_range: BoolProperty(
-        name="Custom Frame Range", description="Bake a different frame range than the scene's", options=set()
+    use_range: props.switch("Custom Frame Range", "Bake a different frame range than the scene's")
+    method: props.choice("Method", "How the flight is stored", items=METHODS)
+    use_lock: props.switch(
+        "Lock", "The next bake keeps the frames up to this one, and changes only the later ones", update=_remember_lock
     )
-    method: EnumProperty(items=METHODS, name="Method", description="How the flight is stored", options=set())
-    use_lock: BoolProperty(
-        name="Lock",
-        description="The next bake keeps the frames up to this one, and changes only the later ones",
-        options=set(),
-        update=_remember_lock,
-    )
-    lock_frame: IntProperty(
-        name="Lock Frame",
-        description="The last frame of the timeline that a bake keeps",
-        default=1,
-        options=set(),
-        update=_remember_lock,
+    lock_frame: props.integer(
+        "Lock Frame", "The last frame of the timeline that a bake keeps", default=1, update=_remember_lock
     )
     locked_take: IntVectorProperty(
         size=2,
         description="The last frame of the take, and of a loop's tail how many, that were locked",
         options={"HIDDEN"},
     )
-    use_lens: BoolProperty(
-        name="Keep Off the Lens",
-        description="Boids keep clear of the scene's camera, or of each marker's camera while it is on",
-        options=set(),
+    use_lens: props.switch(
+        "Keep Off the Lens",
+        "Boids keep clear of the scene's camera, or of each marker's camera while it is on",
         update=_clearance_in_metres,
     )
-    lens_clearance: FloatProperty(
-        name="Clearance",
-        description="No boid comes closer to the camera than this",
-        default=2,
-        min=0.01,
-        subtype="DISTANCE",
-        options=set(),
+    lens_clearance: props.number(
+        "Clearance", "No boid comes closer to the camera than this", default=2, min=0.01, subtype="DISTANCE"
     )
     warnings: CollectionProperty(type=FlockNote, description="What the last bake warned of")
     active_flock: PointerProperty(type=Object, description="The flock that the panel shows", options={"HIDDEN"})

@@ -13,6 +13,7 @@ from ...tuning.auditions import TAKES, USUAL_TAKES, USUAL_VARIETY
 from ...tuning.genes import TUNABLE
 from ...tuning.variations import SETTINGS
 from ...tuning.wishes import MEASURES
+from .. import props
 from ..declared import LENGTHS, UNITS
 from ..preview.live import redraw
 from ..roles import emitters_of
@@ -57,36 +58,24 @@ for _name in MEASURES:
         description="Tune the flock to this measure", options=set(), update=_starting_near_the_flock(_name)
     )
 FlockPins.__annotations__ = {
-    name.rpartition(".")[2]: BoolProperty(
-        name=SETTINGS[name].label, description="Tune and Audition leave this setting as it is", options=set()
-    )
+    name.rpartition(".")[2]: props.switch(SETTINGS[name].label, "Tune and Audition leave this setting as it is")
     for name in TUNABLE
 }
 
 
 class FlockAuditions(PropertyGroup):
-    takes: IntProperty(
-        name="Takes",
-        description="How many takes to show side by side",
-        default=USUAL_TAKES,
-        min=int(TAKES.low),
-        max=int(TAKES.high),
-        options=set(),
+    takes: props.integer(
+        "Takes", "How many takes to show side by side", default=USUAL_TAKES, min=int(TAKES.low), max=int(TAKES.high)
     )
-    variety: FloatProperty(
-        name="Variety",
-        description="How much the takes differ. 0 changes only the seed, and 1 changes the settings boldly",
+    variety: props.share(
+        "Variety",
+        "How much the takes differ. 0 changes only the seed, and 1 changes the settings boldly",
         default=USUAL_VARIETY,
-        min=0,
-        max=1,
-        subtype="FACTOR",
-        options=set(),
     )
-    use_camera: BoolProperty(
-        name="From Camera",
-        description="Show the takes from the scene's camera. When off, they follow the viewport, which you can orbit",
+    use_camera: props.switch(
+        "From Camera",
+        "Show the takes from the scene's camera. When off, they follow the viewport, which you can orbit",
         default=True,
-        options=set(),
         update=lambda _, context: redraw(),
     )
 

@@ -155,5 +155,4 @@ ROLES = (
         set_frames=_strike_midway,
     ),
 )  # fmt: skip
-ROLE_BY_KEY = {role.key: role for role in ROLES}
 DIRECTIONS = {role.key: role for role in ROLES if isinstance(role, Direction)}

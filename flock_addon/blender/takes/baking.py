@@ -9,7 +9,7 @@ from bpy.types import Context, Object, Scene
 from ...analysis.marks import missed_marks
 from ...shot.model import Shot
 from ...solver.retake.retaking import LastTake
-from ...take import Job, finish, flying, within
+from ...take import Job, flying, within
 from .. import bake, manifest
 from ..bake import edits
 from ..bake.lock import locking_scene
@@ -28,13 +28,8 @@ class BakeResult:
     warnings: tuple[str, ...]
 
 
-def bake_scene(context: Context, method: str | None = None) -> BakeResult:
-    """Bakes by that method, or else the scene's own. On a FlockError the old bake stays."""
-    return finish(baking_scene(context, method))
-
-
 def baking_scene(context: Context, method: str | None = None) -> Job[BakeResult]:
-    """`bake_scene` in slices. Closed early, it leaves the old bake."""
+    """By that method, or else the scene's own. Closed early, or on a FlockError, it leaves the old bake."""
     scene, reader, began = context.scene, SceneReader(context), time.perf_counter()
     flocks = reader.flocks
     with bake.pending_creatures(scene, flocks) as creatures, ExitStack() as trials:

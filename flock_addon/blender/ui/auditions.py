@@ -5,11 +5,11 @@
 from typing import Any
 
 import bpy
-from bpy.props import IntProperty
 from bpy.types import Context, Event, Operator, UILayout
 
 from ...errors import FlockError
 from ...take import Job
+from .. import props
 from ..preview.live import redraw
 from ..tuning import auditions
 from ..tuning.tiles import tiles_in
@@ -57,7 +57,7 @@ class FLOCK_OT_favour_take(ReportingOperator):
 
     bl_idname, bl_label, bl_options = "flock.favour_take", "Favourite", {"INTERNAL"}
 
-    number: IntProperty(name="Take", description="The take's number", default=1)
+    number: props.integer("Take", "The take's number", default=1)
 
     def run(self, context: Context) -> None:
         shown = auditions.the_round(context)
@@ -70,7 +70,7 @@ class FLOCK_OT_choose_take(SetUpOperator):
 
     bl_idname, bl_label, bl_options = "flock.choose_take", "Choose Take", {"UNDO", "INTERNAL"}
 
-    number: IntProperty(name="Take", description="The take's number", default=1)
+    number: props.integer("Take", "The take's number", default=1)
 
     def run(self, context: Context) -> None:
         flock = editable(auditions.the_round(context).flock_in(context))

@@ -4,10 +4,10 @@
 
 from typing import Any
 
-from bpy.props import EnumProperty
 from bpy.types import Context, Event
 
 from ...take import Job
+from .. import props
 from ..bake.lock import locking_scene
 from ..properties.scene import METHODS
 from ..takes.baking import baking_scene, clear_scene
@@ -20,7 +20,7 @@ class FLOCK_OT_bake(SlicedOperator):
 
     bl_idname, bl_label, bl_options = "flock.bake", "Bake", {"UNDO"}
 
-    method: EnumProperty(items=METHODS, name="Method", description="How the flight is stored", options={"SKIP_SAVE"})
+    method: props.choice("Method", "How the flight is stored", items=METHODS, options={"SKIP_SAVE"})
 
     def working(self, context: Context) -> Job[None]:
         result = yield from baking_scene(context, self.method if self.properties.is_property_set("method") else None)

@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
+from bpy.props import BoolProperty, StringProperty
 from bpy.types import Collection, Context, Event, Object
 
 from ...errors import FlockError
@@ -15,7 +15,7 @@ from ...shot.flocks import MAX_BOIDS, Emitter, Flock, plain_flock
 from ...shot.placed import Goal, Volume
 from ...shot.settings import Group
 from ...shot.species import SPECIES
-from .. import manifest, roles
+from .. import manifest, props, roles
 from ..scene.building import SceneBuilder
 from ..scene.camera_view import depth_range, render_aspect, view_of
 from ..scene.reading import SceneReader
@@ -95,15 +95,9 @@ class FLOCK_OT_add(SetUpOperator):
 
     bl_idname, bl_label = "flock.add", "Add Flock"
 
-    species: EnumProperty(items=SPECIES_ITEMS, name="Species", description="The animal", default="bat")
-    count: IntProperty(
-        name="Count",
-        description="How many boids",
-        default=200,
-        min=1,
-        max=MAX_BOIDS,
-        soft_max=5000,
-        options={"SKIP_SAVE"},
+    species: props.choice("Species", "The animal", items=SPECIES_ITEMS, default="bat")
+    count: props.integer(
+        "Count", "How many boids", default=200, min=1, max=MAX_BOIDS, soft_max=5000, options={"SKIP_SAVE"}
     )
 
     def invoke(self, context: Context, event: Event) -> set[Any]:
@@ -140,9 +134,9 @@ class FLOCK_OT_add_emitter(SetUpOperator):
 
     bl_idname, bl_label = "flock.add_emitter", "Add Emitter"
 
-    shape: EnumProperty(
-        name="Shape",
-        description="Where boids are born",
+    shape: props.choice(
+        "Shape",
+        "Where boids are born",
         items=[
             ("box", "Box", "A box at the 3D cursor"),
             ("sphere", "Sphere", "A sphere at the 3D cursor"),
@@ -211,8 +205,8 @@ class FLOCK_OT_add_obstacle(SetUpOperator):
 
     bl_idname, bl_label = "flock.add_obstacle", "Add Obstacle"
 
-    collection: StringProperty(
-        name="Collection", description="Make all that is in this collection an obstacle instead", options={"SKIP_SAVE"}
+    collection: props.text(
+        "Collection", "Make all that is in this collection an obstacle instead", options={"SKIP_SAVE"}
     )
 
     def run(self, context: Context) -> None:

@@ -6,17 +6,18 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, StringProperty
+from bpy.props import StringProperty
 from bpy.types import Context, Event, Menu, Object, UILayout
 
 from ...errors import FlockError
 from ...take import finish
-from .. import bake, manifest, roles
-from ..bake.baking import MOST_KEYED_BOIDS
+from .. import bake, manifest, props, roles
+from ..bake.dressing import MOST_KEYED_BOIDS
 from ..creatures import id_passes
 from ..creatures.slots import slots_of, walks
 from ..export import exporting
 from ..export.formats import FORMATS
+from ..export.placing import placed_flocks
 from ..export.plan import Plan
 from ..export.size import size_warnings
 from ..preview.figures import FEW
@@ -69,23 +70,21 @@ class FLOCK_OT_export(ExclusiveOperator):
 
     bl_idname, bl_label = "flock.export", "Export Flock"
 
-    filepath: StringProperty(name="File", description="The file to write", subtype="FILE_PATH")
+    filepath: props.text("File", "The file to write", subtype="FILE_PATH")
     filter_glob: StringProperty(default=";".join(f"*{suffix}" for suffix in SUFFIXES), options={"HIDDEN"})
-    format: EnumProperty(
-        name="Format",
-        description="If a script leaves this out, the file's extension decides",
+    format: props.choice(
+        "Format",
+        "If a script leaves this out, the file's extension decides",
         items=[(name, format.label, format.about) for name, format in FORMATS.items()],
         options={"SKIP_SAVE"},
     )
-    wings: BoolProperty(
-        name="Wings", description="Export the wingbeats. Without them boids glide, and the file is small", default=True
+    wings: props.switch("Wings", "Export the wingbeats. Without them boids glide, and the file is small", default=True)
+    start_at_zero: props.switch(
+        "Start at Zero", "A glTF clip starts at 0 s, and not at its first frame's time", default=True
     )
-    start_at_zero: BoolProperty(
-        name="Start at Zero", description="A glTF clip starts at 0 s, and not at its first frame's time", default=True
-    )
-    point_instancer: BoolProperty(
-        name="Point Instancer",
-        description="In USD, each flock is one point instancer, which is small and fast. Off, each boid is a mesh",
+    point_instancer: props.switch(
+        "Point Instancer",
+        "In USD, each flock is one point instancer, which is small and fast. Off, each boid is a mesh",
         default=True,
     )
 
@@ -178,7 +177,7 @@ class FLOCK_PT_export(SidebarPanel):
 
     def fill(self, layout: UILayout, context: Context) -> None:
         buttons = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
-        buttons.enabled = bake.has_bake(context.scene)
+        buttons.enabled = bool(placed_flocks(context.scene))
         for name, format in FORMATS.items():
             buttons.operator("flock.export", text=format.label, icon="EXPORT").format = name
         layout.operator("flock.add_id_passes", icon="RENDERLAYERS")

@@ -6,11 +6,10 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.props import IntProperty, StringProperty
 from bpy.types import Context, Event, Object
 
 from ...errors import FlockError
-from .. import manifest, roles
+from .. import manifest, props, roles
 from ..takes import heroes
 from .building import SetUpOperator, the_flock
 
@@ -43,8 +42,8 @@ class BoidOperator(SetUpOperator):
 
     bl_options: set[Any] = {"UNDO"}
 
-    index: IntProperty(name="Boid", description="Its number within its flock, from 0", options={"SKIP_SAVE"})
-    flock: StringProperty(name="Flock", description="By default the one that the panel shows", options={"SKIP_SAVE"})
+    index: props.integer("Boid", "Its number within its flock, from 0", options={"SKIP_SAVE"})
+    flock: props.text("Flock", "By default the one that the panel shows", options={"SKIP_SAVE"})
 
     def act(self, context: Context, flock: Object, index: int) -> None:
         raise NotImplementedError

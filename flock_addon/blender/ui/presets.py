@@ -9,13 +9,13 @@ from typing import Any
 
 from bl_operators.presets import AddPresetBase
 from bl_ui.utils import PresetPanel
-from bpy.props import StringProperty
 from bpy.types import Context, Object, Operator, Panel
 
 from ...errors import FlockError
 from ...files import replacing
 from ...shot.flocks import Flock
 from ...shot.settings import Group
+from .. import props
 from ..declared import property_value, read_values
 from ..units import metres_per_unit
 from .building import editable, the_flock
@@ -104,7 +104,7 @@ class FLOCK_OT_apply_preset(ReportingOperator):
 
     bl_idname, bl_label, bl_options = "flock.apply_preset", "Apply Species Preset", {"UNDO", "INTERNAL"}
 
-    filepath: StringProperty(name="File", description="The preset", subtype="FILE_PATH", options={"SKIP_SAVE"})
+    filepath: props.text("File", "The preset", subtype="FILE_PATH", options={"SKIP_SAVE"})
 
     def run(self, context: Context) -> None:
         flock = editable(the_flock(context))

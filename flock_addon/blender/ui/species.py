@@ -6,11 +6,11 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.props import BoolProperty, EnumProperty
 from bpy.types import Context, UILayout
 
 from ...shot.species import SPECIES
 from ...shot.traits import own_traits
+from .. import props
 from ..declared import property_value
 from ..units import metres_per_unit
 from .building import SPECIES_ITEMS, editable, the_flock
@@ -38,10 +38,10 @@ class FLOCK_OT_set_species(ReportingOperator):
 
     bl_idname, bl_label, bl_options = "flock.set_species", "Set Species", {"REGISTER", "UNDO"}
 
-    species: EnumProperty(items=SPECIES_ITEMS, name="Species", description="The animal", default="bat")
-    keep_changes: BoolProperty(
-        name="Keep My Changes",
-        description="Keep the settings that differ from the old species' own",
+    species: props.choice("Species", "The animal", items=SPECIES_ITEMS, default="bat")
+    keep_changes: props.switch(
+        "Keep My Changes",
+        "Keep the settings that differ from the old species' own",
         default=True,
         options={"SKIP_SAVE"},
     )

@@ -5,13 +5,13 @@
 from typing import Any
 
 import bpy
-from bpy.props import EnumProperty, IntProperty, StringProperty
+from bpy.props import EnumProperty
 from bpy.types import Context, Event, Object
 
 from ...errors import FlockError
 from ...shot.direction import Encounter
 from ...shot.settings import Group
-from .. import roles
+from .. import props, roles
 from ..scene.role_table import DIRECTIONS
 from ..stretching import playhead
 from ..takes import heroes, locking, retiming
@@ -42,9 +42,7 @@ class FLOCK_OT_lock(SetUpOperator):
 
     bl_idname, bl_label, bl_options = "flock.lock", "Lock Up to Here", {"UNDO"}
 
-    frame: IntProperty(
-        name="Frame", description="The last frame to keep; by default the current", options={"SKIP_SAVE"}
-    )
+    frame: props.integer("Frame", "The last frame to keep; by default the current", options={"SKIP_SAVE"})
 
     def run(self, context: Context) -> None:
         scene = context.scene
@@ -67,8 +65,8 @@ class FLOCK_OT_show_boids(SetUpOperator):
 
     bl_idname, bl_label, bl_options = "flock.show_boids", "Show Hidden Boids", {"UNDO"}
 
-    index: IntProperty(name="Boid", description="The one to show; by default all", options={"SKIP_SAVE"})
-    flock: StringProperty(name="Flock", description="By default the one that the panel shows", options={"SKIP_SAVE"})
+    index: props.integer("Boid", "The one to show; by default all", options={"SKIP_SAVE"})
+    flock: props.text("Flock", "By default the one that the panel shows", options={"SKIP_SAVE"})
 
     def run(self, context: Context) -> None:
         index = self.index if self.properties.is_property_set("index") else None
