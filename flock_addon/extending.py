@@ -13,10 +13,11 @@ from .shot.settings import Group
 from .shot.shortening import marked_until
 from .solver.resume.locked import Resumed
 from .solver.resume.trail import Past
-from .spatial.quaternions import multiply
+from .spatial.quaternions import matrix_of, multiply
 from .take import Job, flying
 
 TRAIL_SECONDS = 0.6  # of flight, from which a boid's motion is worked out
+WAKE_GAPS = 2.75  # by which a lone boid stays behind its leader
 ABOUT_TURN = np.array([[0], [0], [0], [1]], np.float32)
 SURROUNDINGS = ("obstacles", "volumes")
 
@@ -30,9 +31,10 @@ def flying_on(
         frames = leader.frame_start + living
         ends = int(frames[-1]) if frames[-1] < last else None
         following = Group(Encounter).read({"action": "follow", "reach": 0, "frame_end": ends}, "")
-        encounters = [
-            replace(following, location=Keyed(frames.astype(float), leader.positions[living, 0].astype(float)))
-        ]
+        # Its place in the leader's wake is to be the place of the boid itself.
+        noses = -matrix_of(leader.rotations[living, 0].T)[:, 1].T
+        ahead = leader.positions[living, 0] + noses * (WAKE_GAPS * shot.flocks[index].gap)
+        encounters = [replace(following, location=Keyed(frames.astype(float), ahead.astype(float)))]
     shot = replace(marked_until(shot, -np.inf), encounters=tuple(encounters), formations=(), loop=loop)
     return (yield from _resuming(shot, index, flown, last))
 

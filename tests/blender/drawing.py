@@ -170,7 +170,8 @@ def widgets_of(cls, context):
 
 
 def classes_of(base):
-    return [cls for cls in base.__subclasses__() if cls.__module__.startswith(MODULE) and cls.is_registered]
+    ours = [cls for cls in base.__subclasses__() if cls.__module__.startswith(MODULE)]
+    return [found for cls in ours for found in ([cls] if cls.is_registered else classes_of(cls))]
 
 
 def sidebar(width=3000):

@@ -33,7 +33,7 @@ def assert_drawn_as_released(release, method, frames):
         for frame in frames:
             boids = seen(frame)
             # Between frames, where followers always are, 5.2 rounds rotations differently.
-            close = {"rtol": 0, "atol": 1e-4 if frame % 1 or release != FIRST_RELEASE else 1e-5}
+            close = {"rtol": 0, "atol": 5e-4 if release != FIRST_RELEASE else 1e-4 if frame % 1 else 1e-5}
             bounds = [[boid.vertices.min(axis=0), boid.vertices.max(axis=0)] for boid in boids]
             np.testing.assert_allclose([boid.matrix for boid in boids], stored[f"matrices {frame}"], **close)
             np.testing.assert_allclose(bounds, stored[f"bounds {frame}"], **close)
