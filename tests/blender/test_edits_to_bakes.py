@@ -177,11 +177,11 @@ def test_wings_that_blender_5_2_keyed_beat_in_every_version():
 
     bpy.ops.wm.open_mainfile(filepath=str(FIRST_RELEASE / "from_5_2.blend"))
     assert_beating()
-    locked = drawn_on(1, 2.5, 4)
+    locked = [positions(frame) for frame in (1, 2.5, 4)]  # the bake gives them today's creature
     lock(4)
     bpy.ops.flock.bake()
     assert_beating()
-    np.testing.assert_allclose(drawn_on(1, 2.5, 4), locked, atol=1e-4)
+    np.testing.assert_allclose([positions(frame) for frame in (1, 2.5, 4)], locked, atol=1e-4)
 
 
 @pytest.mark.parametrize("is_bare_model", [False, True])
