@@ -13,11 +13,15 @@ from . import structure
 MOST_SAMPLES, FEWEST_SAMPLES = 120, 12
 SERIES_BOID_FRAMES = 1_500_000
 FEWEST_IN_SHAPE = 5
+STRAY = 4  # a stray is over this many times further from its nearest flockmate than the median boid is
 
 
 @dataclass(frozen=True)
 class Series:
-    """One value for each sampled frame, of the boids that are not perched; NaN where they are too few."""
+    """One value for each sampled frame, of the boids that are not perched; NaN where they are too few.
+
+    Speed, polarisation and spacing leave out strays.
+    """
 
     frames: np.ndarray
     flying: np.ndarray  # how many
@@ -115,9 +119,11 @@ def _structure(flock: Flock, points: np.ndarray, velocities: np.ndarray, correla
     gap = flock.span * max(10, 3 * flock.spacing)
     links = structure.nearest(points, structure.LINKS, gap, 1.5 * flock.spacing * flock.span)
     distances, group = structure.nearest_distances(points, links, gap), structure.largest_group(links)
+    together = distances <= (STRAY * np.percentile(distances, 50, method="lower") or np.inf)
     found = {
-        "polarisation": structure.polarisation(velocities),
-        "spacing": float(distances.mean()),
+        "speed": float(length(velocities[:, together]).mean()),
+        "polarisation": structure.polarisation(velocities[:, together]),
+        "spacing": float(distances[together].mean()),
         "crowding": float((distances < flock.span).mean()),
         "group_share": float(group.mean()),
     }

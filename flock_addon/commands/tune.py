@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..analysis.findings import one_line
 from ..analysis.reference import reference_of
+from ..analysis.tracks.sources import files_of
 from ..errors import FlockError
 from ..files import replacing
 from ..shot.file import load_data, parse_shot, write_data
@@ -19,7 +20,7 @@ from .terminal import chosen_flock, declare_search, finish_with_bar, listed, req
 
 
 def declare(parser: ArgumentParser) -> None:
-    parser.add_argument("shot", type=Path, metavar="SHOT.json")
+    parser.add_argument("shot", type=Path, nargs="?", metavar="SHOT.json")
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="TUNED.json")
     parser.add_argument(
         "--want", action="append", default=[], metavar="MEASURE=VALUE",
@@ -28,8 +29,10 @@ def declare(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--like",
         type=Path,
+        nargs="+",
+        action="extend",
         metavar="FILE",
-        help="take speed, spacing and polarisation from a flight file or CSV tracks",
+        help="take speed, spacing and polarisation from a flight file, from tracking files or from their folder",
     )
     parser.add_argument("--fps", type=float, help="the frame rate of tracks that count frames")
     parser.add_argument("--scale", type=float, metavar="METRES", help="the length of one unit of the tracks")
@@ -37,6 +40,13 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    if not arguments.shot:
+        # In `--like bats.csv shot.json`, the option takes the shot too.
+        shots = [path for path in arguments.like or [] if path.suffix.lower() == ".json"] or (arguments.like or [])[1:]
+        if not shots:
+            raise FlockError("give the shot file, as in flock tune SHOT.json --like TRACKS.csv -o TUNED.json")
+        arguments.shot = shots[-1]
+        arguments.like.remove(arguments.shot)
     data = load_data(arguments.shot)
     shot = parse_shot(data)
     index = chosen_flock(shot, arguments.flock)
@@ -62,7 +72,7 @@ def _wish(arguments: Namespace, count: int) -> Measures:
             raise FlockError("say what is wanted, as in --want spacing=1.4, or --like FLIGHT.npz")
         return given
     reference = reference_of(arguments.like, arguments.fps, arguments.scale)
-    require_other_file(arguments.output, [arguments.like], "the --like file")
+    require_other_file(arguments.output, files_of(arguments.like), "the --like file")
     wish = wish_from(reference, also=tuple(texts.keys() - given), but=tuple(given)) | given
     print(*map(one_line, reference.notes), "", sep="\n", flush=True)
     return wish

@@ -1,17 +1,17 @@
 """Wishing for the measures of another flight, or of real animals."""
 
-from ..analysis.reference import Reference, reference_of
+from ..analysis.reference import Paths, Reference, reference_of
 from ..errors import FlockError
-from ..files import AnyPath
 from .wishes import MEASURES, Measures
 
 USUAL = ("speed", "spacing", "polarisation")  # the others depend on the count and the layout
 
 
-def measures_like(path: AnyPath, *, fps: float | None = None, scale: float | None = None) -> Measures:
-    """The speed, spacing and polarisation of a flight file's first flock, or of the tracks in a CSV file.
+def measures_like(path: Paths, *, fps: float | None = None, scale: float | None = None) -> Measures:
+    """The speed, spacing and polarisation of a flight file's first flock, or of tracks.
 
-    `fps` is the rate of tracks that count frames, and `scale` the metres in one unit of their coordinates.
+    `path` is a file, a list of files or a folder. `fps` is the rate of tracks that count frames, and `scale` the metres
+    in one unit of their coordinates.
     """
     return wish_from(reference_of(path, fps, scale))
 

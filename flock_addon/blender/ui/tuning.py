@@ -2,9 +2,11 @@
 
 # mypy: disable-error-code="valid-type"
 
+from pathlib import Path
+
 import bpy
-from bpy.props import FloatProperty, StringProperty
-from bpy.types import Context, UILayout
+from bpy.props import CollectionProperty, FloatProperty, StringProperty
+from bpy.types import Context, OperatorFileListElement, UILayout
 from bpy_extras.io_utils import ImportHelper
 
 from ...analysis.findings import one_line
@@ -38,11 +40,13 @@ class FLOCK_OT_tune(SlicedOperator):
 
 
 class FLOCK_OT_measure_file(ReportingOperator, ImportHelper):  # type: ignore[misc]
-    """Take the wanted speed, spacing and polarisation from tracks of real animals (.csv), or from a flight file"""
+    """Take speed, spacing and polarisation from tracking files, their folder or a flight file"""
 
     bl_idname, bl_label, bl_options = "flock.measure_file", "Measure File", {"UNDO"}
 
-    filter_glob: StringProperty(default="*.csv;*.tsv;*.txt;*.npz", options={"HIDDEN"})
+    filter_glob: StringProperty(default="*.csv;*.tsv;*.txt;*.dat;*.npz;*.h5;*.slp;*.npy", options={"HIDDEN"})
+    files: CollectionProperty(type=OperatorFileListElement, options={"HIDDEN", "SKIP_SAVE"})
+    directory: StringProperty(subtype="DIR_PATH", options={"HIDDEN", "SKIP_SAVE"})
     fps: FloatProperty(
         name="Frame Rate",
         description="The frame rate of tracks that count frames. 0 uses the file's times",
@@ -51,18 +55,27 @@ class FLOCK_OT_measure_file(ReportingOperator, ImportHelper):  # type: ignore[mi
     )
     scale: FloatProperty(
         name="Scale",
-        description="The metres in one unit of the tracks. 0 uses the unit in the file's header, or else metres",
+        description="The metres in one pixel or other unit of the tracks. 0 uses the unit in the file's header, or else metres",
         min=0,
-        precision=4,
+        precision=6,
         options={"SKIP_SAVE"},
     )
 
     def run(self, context: Context) -> None:
         wish = editable(the_flock(context)).flock.wish
-        reference = reference_of(bpy.path.abspath(self.filepath), self.fps or None, self.scale or None)
+        reference = reference_of(self._chosen(), self.fps or None, self.scale or None)
         write_wish(wish, wish_from(reference), metres_per_unit(context.scene))
         wish.result, wish.warnings = "", "\n".join(map(one_line, reference.notes[1:]))
         self.report({"INFO"}, one_line(reference.notes[0]))
+
+    def _chosen(self) -> list[Path]:
+        """With no file selected, the browser gives its folder."""
+        folder = (
+            Path(bpy.path.abspath(self.directory)) if self.directory else Path(bpy.path.abspath(self.filepath)).parent
+        )
+        path = self.filepath if self.properties.is_property_set("filepath", ghost=False) else ""
+        selected = [folder / file.name for file in self.files if file.name]
+        return selected or [Path(bpy.path.abspath(name)) for name in [path or self.directory] if name]
 
 
 def _measures(layout: UILayout, context: Context, names: list[str]) -> None:

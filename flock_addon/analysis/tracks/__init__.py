@@ -1,0 +1,1 @@
+"""Tracks of real animals, from the files that trackers and GPS loggers write."""
