@@ -65,6 +65,18 @@ def test_a_wish_out_of_reach_is_named_with_any_number_of_workers_and_pins_hold()
     assert one.changes and not one.changes.keys() & {"speed", "weights.separation"}
 
 
+def test_like_takes_several_files_and_never_overwrites_one(tmp_path):
+    (folder := tmp_path / "birds").mkdir()
+    for bird in range(3):
+        (folder / f"{bird}.csv").write_text("t,x,y\n" + "".join(f"{at},{at * 6},{bird}\n" for at in range(9)))
+    first, *others = sorted(folder.iterdir())
+    options = ["--like", first, "--like", *others, "--workers", "1", "-o", tmp_path / "tuned.json"]
+    result = run(tmp_path, "tune", shot(flock(emitter(3)), frames=3), *options)
+    assert result.returncode == 0 and "3 tracks" in result.stdout
+    result = run(tmp_path, "tune", shot(frames=3), "--like", folder, "-o", first)
+    assert result.returncode == 2 and first.read_text().startswith("t,x,y")
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [

@@ -88,6 +88,16 @@ def test_tracks_fill_in_the_wish(flock, tmp_path):
         bpy.ops.flock.measure_file(filepath=str(tmp_path / "none.csv"))
 
 
+@pytest.mark.parametrize(("chosen", "spacing"), [([""], 1.5), (["0.csv", "2.csv"], 3)])
+def test_a_folder_or_some_of_its_files_fill_in_the_wish(flock, tmp_path, chosen, spacing):
+    for bird in range(3):
+        rows = [f"{frame / 10},{frame * 0.6},{bird * 1.5}" for frame in range(30)]
+        (tmp_path / f"{bird}.csv").write_text("\n".join(["t,x,y", *rows]))
+    files = [{"name": name} for name in chosen]
+    bpy.ops.flock.measure_file(filepath=str(tmp_path / chosen[0]), directory=str(tmp_path), files=files)
+    assert (flock.flock.wish.speed, flock.flock.wish.spacing) == pytest.approx((6, spacing))
+
+
 @pytest.mark.parametrize("name", ["tune", "audition"])
 def test_esc_ends_the_workers_and_changes_nothing(flock, press, name, tmp_path, monkeypatch):  # noqa: F811
     wish_for(flock, speed=4)

@@ -30,7 +30,8 @@ def load_sightings(paths: list[Path], fps: float | None, scale: float | None) ->
             passed[path] = error
             continue
         # A copy, or the same export in another format, would be a second animal in the same place.
-        marks = {hash(found.points.tobytes() + found.time.tobytes()), (path.resolve().parent, path.stem)}
+        name = path.resolve().with_suffix("") if path.suffix in (".csv", ".npz") else path.resolve()
+        marks = {hash(found.points.tobytes() + found.time.tobytes()), name}
         if not marks & contents:
             read[path] = found, video
         contents |= marks
@@ -64,7 +65,7 @@ def _joined(read: dict[Path, tuple[Sightings, str]]) -> Sightings:
         recording=np.concatenate(recorded),
         time=np.concatenate([part.time for part in parts]),
         points=points,
-        is_flat=is_flat,
+        is_flat=not points[2].any(),
         unreadable=sum(part.unreadable for part in parts),
         repeated=sum(part.repeated for part in parts),
         reading=f"{len(parts):,} files; " * (len(parts) > 1) + parts[0].reading,

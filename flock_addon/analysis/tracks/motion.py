@@ -1,6 +1,6 @@
 """The animals in flight at chosen moments, without a tracker's glitches or the time at rest."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,6 +14,7 @@ HALF_STRIDE = 1 / 24  # seconds before and after a moment, over which velocity i
 LONGEST_GAP = 0.5, 3.5  # that is bridged: in seconds, or in the usual steps if that is more
 HALF_WINDOW = 0.5, 5  # over which noise gets an animal nowhere: in seconds, or in steps if that is more
 REST, LEAP = 0.15, 8  # times the speed of travel: anything slower is at rest, and anything faster is a glitch
+FASTEST_FEW = 0.2  # of the animals, which don't set that speed: they may be strays or a predator
 
 
 @dataclass(frozen=True)
@@ -28,18 +29,19 @@ class Motion:
 class Runs:
     """Sightings in order, in unbroken runs."""
 
+    animal: np.ndarray
     recording: np.ndarray
     time: np.ndarray
     points: np.ndarray
     run: np.ndarray  # rises at each break
 
     def only(self, rows: np.ndarray) -> "Runs":
-        return Runs(self.recording[rows], self.time[rows], self.points[:, rows], self.run[rows])
+        return Runs(self.animal[rows], self.recording[rows], self.time[rows], self.points[:, rows], self.run[rows])
 
     def broken_at(self, steps: np.ndarray) -> "Runs":
         """Without the runs of one sighting, which have no speed."""
         run = np.cumsum(np.concatenate([[False], steps | (np.diff(self.run) != 0)]))[: len(self.run)]
-        return Runs(self.recording, self.time, self.points, run).only(np.bincount(run)[run] > 1)
+        return replace(self, run=run).only(np.bincount(run)[run] > 1)
 
     def shifted(self, steps: int) -> np.ndarray:
         """Each sighting's index so many steps on, or that of the end of its run."""
@@ -55,7 +57,7 @@ class Runs:
 
 
 def motion_of(sightings: Sightings) -> Motion:
-    runs = Runs(sightings.recording, sightings.time, sightings.points, sightings.animal)
+    runs = Runs(sightings.animal, sightings.recording, sightings.time, sightings.points, sightings.animal)
     if not len(steps := np.diff(runs.time)[np.diff(runs.run) == 0]):
         return Motion([], 0, 0, 0)
     step = float(np.median(steps))
@@ -86,15 +88,27 @@ def _gaps(runs: Runs, least: float) -> np.ndarray:
 
 
 def _speed_of_travel(runs: Runs, window: int) -> float:
-    """A speed that is kept up. Each counts by its square, so a short flight outweighs a long rest."""
+    """A speed that the animals keep up when they move."""
+    if not len(runs.time):
+        return 0
     before, now, after = (runs.points.take(runs.shifted(steps), axis=1) for steps in (-1, 0, 1))
     points = np.clip(now, np.minimum(before, after), np.maximum(before, after))  # the median of three drops a spike
     pace = runs.speeds(points, window, window)
     paces = [pace, pace[runs.shifted(-2 * window)], pace[runs.shifted(2 * window)]]
     kept_up = np.minimum.reduce([*paces, runs.speeds(points, 2, 0), runs.speeds(points, 0, 2)])
-    kept_up = np.sort(np.append(kept_up, 0))
-    weights = np.square(kept_up).cumsum()
-    return float(kept_up[weights.searchsorted(weights[-1] / 2)])
+    starts = np.flatnonzero(np.diff(runs.animal, prepend=-1))
+    fastest = runs.animal[starts][np.argsort(-np.maximum.reduceat(kept_up, starts))]
+    others = ~np.isin(runs.animal, fastest[: round(FASTEST_FEW * len(fastest))])
+    travel = _busy_speed(kept_up[others])
+    # If the others get nowhere for all their jitter, the few are the flock.
+    return travel if travel > np.median(runs.speeds(runs.points, 0, 1)[others]) / 2 else _busy_speed(kept_up)
+
+
+def _busy_speed(speeds: np.ndarray) -> float:
+    """The median in which each speed counts by its square, so that a short flight outweighs a long rest."""
+    speeds = np.sort(speeds)
+    weights = np.square(speeds).cumsum()
+    return float(speeds[weights.searchsorted(weights[-1] / 2)])
 
 
 def _without_leaps(runs: Runs, travel: float) -> tuple[Runs, int]:

@@ -35,7 +35,11 @@ ROLES = {
     "part": [f"(?:bodyparts?|keypoints?|node){NUMBER}?"],
     "unseen": ["missing|ignore|[a-z]*outlier"],
     "seen": ["visible"],
-    "id": ["id|identity", f"{WHO}{NUMBER}?", "(?!frame|row|spot|event|blob|prob)[a-z]+id|name|label"],
+    "id": [
+        "id|identity",
+        f"{WHO}{NUMBER}?",
+        "(?!frame|row|spot|event|blob|prob|.*(?:centroid|mid|valid|grid)$)[a-z]+id|name|label",
+    ],
 }
 # Of one word of a name.
 AXES = {

@@ -35,7 +35,7 @@ def sightings_of(table: Table, fps: float | None, scale: float | None, is_in_pix
     if not (markers := markers_of(table, has_row_per_animal=False)):
         raise NotTracksError(_lacking(table, ["time or frame", "id"] * (not has_clock) + ["x", "y"]))
     if not has_clock and column_for(table, "id") is not None:
-        raise FlockError(_lacking(table, ["time or frame"]))
+        raise NotTracksError(_lacking(table, ["time or frame"]))
     clock = clock_of(table, fps)
     is_shared = len(np.unique(clock.seconds)) < 0.7 * np.isfinite(clock.seconds).sum()
     if is_shared and column_for(table, "id") is not None:
@@ -45,8 +45,7 @@ def sightings_of(table: Table, fps: float | None, scale: float | None, is_in_pix
     count = len({marker.animal for marker in markers})
     time, recording = np.tile(clock.seconds, count), np.tile(_recordings(table), count)
     seen = np.isfinite(points[:2]).all(axis=0) & np.isfinite(time) & np.tile(_wanted_rows(table), count)
-    heights = points[2, seen & np.isfinite(points[2])]
-    if is_flat := bool(len(heights) <= seen.sum() / 2 or not np.ptp(heights)):
+    if is_flat := bool(np.isfinite(points[2, seen]).sum() <= seen.sum() / 2):
         points[2] = 0
     seen &= np.isfinite(points[2])
 
@@ -120,7 +119,8 @@ def _without_repeats(
     clashes = np.flatnonzero(repeats & np.diff(points[:, rows]).any(axis=0))
     is_many = len(clashes) > 4 * MOST_GLITCHES * len(rows)
     if who is None and count == 1 and (is_many or len(table.lines) == 1):
-        raise FlockError(f"{_lacking(table, ['id'])}, with an id for each animal and exact times")
+        kind = FlockError if is_many else NotTracksError
+        raise kind(f"{_lacking(table, ['id'])}, with an id for each animal and exact times")
     if is_many:
         first, second = rows[clashes[0] : clashes[0] + 2] % len(table.lines)
         name = "an animal" if who is None else f"{table.header[who]} {table.columns[who][second]!r}"

@@ -55,7 +55,7 @@ class FLOCK_OT_measure_file(ReportingOperator, ImportHelper):  # type: ignore[mi
     )
     scale: FloatProperty(
         name="Scale",
-        description="The metres in one pixel or other unit of the tracks. 0 uses the unit in the file's header, or else metres",
+        description="The metres in one pixel or other unit. 0 uses the unit in the file's header, or else metres",
         min=0,
         precision=6,
         options={"SKIP_SAVE"},
