@@ -151,6 +151,7 @@ def test_trex_files_of_two_videos(tmp_path, suffix):
         ("timestamp", lambda at: at.isoformat() + "Z"),
         ("date,time", lambda at: f"{at:%Y/%m/%d},{at.hour}:{at:%M:%S.%f}"),
         ("Date,Time", lambda at: f"{at:%m/%d/%Y,%I:%M:%S.%f %p}"),
+        ("time", lambda at: f"{at:%d-%b-%Y %H:%M:%S.%f}"),
         ("DateTime", lambda at: f"{at:%d.%m.%Y %H:%M:%S.%f}"),
         ("time", lambda at: round((at - datetime(1970, 1, 1)).total_seconds() * 1000)),
     ],

@@ -95,6 +95,19 @@ def test_an_unclear_file_is_refused_with_its_cause(tmp_path, text, cause):
         measures_like(written(tmp_path, text))
 
 
+def test_strays_and_stragglers_count_the_same_in_a_flight_and_in_its_tracks(tmp_path):
+    flight = fly(data := shot(frames=48))
+    flight.positions[:, 0] += 500
+    flight.alive[20:, 3:] = False
+    report = medians(series(parse_shot(data), flight, 0))
+    rows = (
+        f"{at / 24},{boid},{','.join(map(str, flight.positions[at, boid]))}" for at, boid in np.argwhere(flight.alive)
+    )
+    tracks = written(tmp_path, "\n".join(["t,id,x,y,z", *rows]))
+    assert report["spacing"] < 3
+    assert measures_like(tracks) == pytest.approx({name: report[name] for name in ABREAST}, rel=0.05)
+
+
 def test_a_flight_and_its_tracks_measure_as_the_report_does(tmp_path):
     flight = fly(data := shot(frames=48))
     report = medians(series(parse_shot(data), flight, 0))

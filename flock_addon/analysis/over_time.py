@@ -13,6 +13,7 @@ from . import structure
 MOST_SAMPLES, FEWEST_SAMPLES = 120, 12
 SERIES_BOID_FRAMES = 1_500_000
 FEWEST_IN_SHAPE = 5
+CROWD = 10  # a few stragglers say less than a flock, so a frame counts once for each boid up to this many
 STRAY = 4  # a stray is over this many times further from its nearest flockmate than the median boid is
 
 
@@ -43,6 +44,12 @@ class Series:
     @classmethod
     def of(cls, frames: np.ndarray, moments: list[dict[str, float]]) -> "Series":
         return cls(frames, *(np.array([at.get(item.name, np.nan) for at in moments]) for item in fields(cls)[1:]))
+
+    def counted(self, values: np.ndarray) -> np.ndarray:
+        """The known values, each as many times as its frame counts."""
+        known = np.isfinite(values)
+        times = np.minimum(self.flying[known], CROWD).astype(int)
+        return values[known].repeat(times // max(np.gcd.reduce(times), 1))
 
     def over_thickness(self, axis: np.ndarray) -> np.ndarray:
         """A group that lies exactly in a plane has no ratio of axes."""

@@ -22,7 +22,6 @@ from .tracks.sources import is_flight_file
 
 Paths = AnyPath | Iterable[AnyPath]
 RATE, SCALE = Number(0.001, 100_000), Number(1e-9, 1e6, "m")
-CROWD = 10  # a chance pair says less than a crowd, so a moment counts once for each animal up to this many
 # With no unit given, more than this is not believed to be in metres: of any tracks, and of those that fit a picture.
 BELIEVED, BELIEVED_OF_PICTURE, PICTURE_SIZE = {"speed": 100}, {"speed": 40, "spacing": 20}, 10_000
 
@@ -52,15 +51,14 @@ def _of_flight(path: Path, fps: float | None, scale: float | None) -> Reference:
     rows = sampled_rows(flight, columns, SERIES_BOID_FRAMES).tolist()
     moments = [motion(flight, on_the_move(flight, columns, row), row) for row in rows]
     moments = [(points * (scale or 1), velocities * (scale or 1)) for points, velocities in moments]
-    return _measured(str(path), moments, None, [f"{len(columns):,} boids at {flight.fps:g} fps"])
+    return _measured(str(path), moments, [f"{len(columns):,} boids at {flight.fps:g} fps"])
 
 
 def _of_tracks(paths: list[Path], fps: float | None, scale: float | None) -> Reference:
     name = str(paths[0]) + f" and {len(paths) - 1:,} more" * (len(paths) > 1)
     sightings, passed = load_sightings(paths, fps, scale)
     moved = motion_of(sightings)
-    weights = np.array([min(points.shape[1], CROWD) for points, _ in moved.moments])
-    reference = _measured(name, moved.moments, weights, _notes(sightings, moved, passed))
+    reference = _measured(name, moved.moments, _notes(sightings, moved, passed))
     if not sightings.has_rate:
         del reference.measures["speed"]
     if not reference.measures:
@@ -96,7 +94,7 @@ def _notes(sightings: Sightings, moved: Motion, passed: list[str]) -> list[str]:
     return notes + ["The tracks have no z, so speed and spacing are as seen in their plane"] * sightings.is_flat
 
 
-def _measured(name: str, moments: list[Moment], weights: np.ndarray | None, notes: list[str]) -> Reference:
+def _measured(name: str, moments: list[Moment], notes: list[str]) -> Reference:
     if not (counts := [points.shape[1] for points, _ in moments if points.size]):
         raise FlockError(f"{name}: no animal is seen moving for long enough to have a speed")
     notes = [f"{name}: {notes[0]}", *notes[1:]]
@@ -104,7 +102,7 @@ def _measured(name: str, moments: list[Moment], weights: np.ndarray | None, note
         notes.append("No two animals are seen at the same time, so spacing and polarisation are left out")
     elif (usual := np.median(counts)) < 5:
         notes.append(f"Only about {usual:.0f} are in view at once, so spacing and polarisation are rough")
-    found = medians(_series(moments), weights)
+    found = medians(_series(moments))
     return Reference({key: value for key, value in found.items() if np.isfinite(value) and key != "group_share"}, notes)
 
 
@@ -115,4 +113,5 @@ def _series(moments: list[Moment]) -> Series:
         few = crowds[:: len(crowds) // 8 or 1]
         gaps = [np.sort(length(one - point[:, None]))[1] for one in few for point in one.T[:: one.shape[1] // 8 or 1]]
     flock = replace(plain_flock("bat"), spacing=3, radius=max(float(np.median(gaps)), 1e-4) / 6)
-    return Series.of(np.arange(len(moments)), [measures_of(flock, *moment, correlated=False) for moment in moments])
+    found = [{"flying": moment[0].shape[1], **measures_of(flock, *moment, correlated=False)} for moment in moments]
+    return Series.of(np.arange(len(moments)), found)

@@ -41,7 +41,7 @@ def _table(series: Series) -> Iterator[str]:
     ]
     yield f"  {f'Over {len(series.frames)} frames':<{LABEL_WIDTH}}{'median':>8}{'10%':>8}{'90%':>8}"
     for label, values, digits in rows:
-        known = values[np.isfinite(values)]
+        known = series.counted(values)
         cells = [f"{value:.{digits}f}" for value in np.percentile(known, [50, 10, 90])] if len(known) else ["-"] * 3
         yield f"  {label:<{LABEL_WIDTH}}" + "".join(f"{cell:>8}" for cell in cells)
 

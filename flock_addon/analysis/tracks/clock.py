@@ -14,6 +14,8 @@ NOMINAL_FPS = 24  # spacing and polarisation hardly depend on it
 STAMP = re.compile(
     r"(?i)(?:(\d+)[-/.](\d+)[-/.](\d+)[ T,]+)?(?:(\d+):)?(\d+):(\d+(?:[.,]\d*)?) ?([ap]m)? ?(?:Z|UTC|GMT)?"
 )
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+NAMED_DATE = re.compile(rf"(?ai)^(\d\d?)[- ]({'|'.join(MONTHS)})[a-z]*[- ](\d{{4}})")
 UNIX_UNITS = ((1e17, 1e-9), (1e14, 1e-6), (1e11, 1e-3))  # a count since 1970 above the first is in the second
 EXPECTED = "a time such as 12:30:05.2 or 2024-05-31 12:30:05.2"
 
@@ -69,9 +71,9 @@ def _is_coarse(table: Table, time: int, frame: int) -> bool:
 
 
 def _stamps(table: Table, time: int, date: int | None) -> np.ndarray:
-    cells = [cell.strip() for cell in table.columns[time]]
+    cells = _tidied(table.columns[time])
     if date is not None and not re.match(r"\d+[-/.]\d+[-/.]", cells[len(cells) // 2]):
-        days = [day.strip() if re.match(r"\s*\d+[-/.]\d+[-/.]", day) else "" for day in table.columns[date]]
+        days = [day if re.match(r"\d+[-/.]\d+[-/.]", day) else "" for day in _tidied(table.columns[date])]
         cells = [cell and f"{day} {cell}".strip() for day, cell in zip(days, cells, strict=True)]
     texts = set(cells)
     readings = [_read(texts, day_first=True)]
@@ -86,6 +88,16 @@ def _stamps(table: Table, time: int, date: int | None) -> np.ndarray:
         return known[text]
 
     return table.parsed(cells, time, look_up, EXPECTED)
+
+
+def _tidied(cells: list[str]) -> list[str]:
+    """With a date such as 31 May 2024 in numbers."""
+
+    def in_numbers(date: re.Match[str]) -> str:
+        return f"{date[3]}-{MONTHS.index(date[2].lower()) + 1}-{date[1]}"
+
+    tidy = {cell: NAMED_DATE.sub(in_numbers, cell.strip()) for cell in set(cells)}
+    return [tidy[cell] for cell in cells]
 
 
 def _read(texts: set[str], day_first: bool) -> dict[str, float]:

@@ -22,7 +22,7 @@ def load_sightings(paths: list[Path], fps: float | None, scale: float | None) ->
     """
     read: dict[Path, tuple[Sightings, str]] = {}
     passed: dict[Path, NotTracksError] = {}
-    contents = set()
+    contents: set[object] = set()
     for path in files_of(paths):
         try:
             found, video = read_file(path, fps, scale)

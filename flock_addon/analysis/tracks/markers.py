@@ -68,10 +68,14 @@ def _levels(table: Table) -> dict[str, list[str]]:
     repeats = sum(counts[name] > 1 and meaning_of(name).role in AXES for name in counts) > 1
     if not repeats and table.header[:1] != ["coords"]:
         return {}
-    rows = [row for row in table.above[-3:] if sum(map(bool, row)) > 1 and row[0] != "scorer"]
-    filled = [list(accumulate((row + [""] * width)[:width], lambda last, cell: cell or last)) for row in rows]
+    rows = [row for row in table.above[-3:] if sum(map(bool, row)) > 1 and "scorer" not in row]
+    filled = [list(accumulate((row + [""] * width)[:width], _carried)) for row in rows]
     turns = [str(table.header[:at].count(name) + 1) for at, name in enumerate(table.header)]
-    return {row[0]: row for row in filled} or {"": turns}
+    return {next(filter(None, row)): row for row in filled} or {"": turns}
+
+
+def _carried(last: str, cell: str) -> str:
+    return cell or last
 
 
 def _grouped(table: Table, levels: dict[str, list[str]]) -> list[Marker]:
@@ -112,8 +116,7 @@ def places_of(table: Table, markers: list[Marker], scale: float | None) -> np.nd
     places = np.full((len(parts), 3, len(animals), len(table.lines)), np.nan)
     for marker in markers:
         places[parts.index(marker.part), :, animals.index(marker.animal)] = _coordinates(table, marker, scale)
-    places = places.reshape(len(parts), 3, -1)
-    return places[0] if len(parts) == 1 else _body_centres(places)
+    return places.reshape(3, -1) if len(parts) == 1 else _body_centres(places.reshape(len(parts), 3, -1))
 
 
 def _coordinates(table: Table, marker: Marker, scale: float | None) -> np.ndarray:

@@ -83,8 +83,8 @@ def _gaps(runs: Runs, least: float) -> np.ndarray:
     """The longest gap to bridge at each step. Some loggers take their fixes less often than others."""
     starts = np.flatnonzero(np.diff(runs.run)) + 1
     times = np.split(runs.time, starts)
-    usual = [np.median(np.diff(time)) if len(time) > 10 else 0 for time in times]
-    return np.maximum(least, LONGEST_GAP[1] * np.repeat(usual, list(map(len, times))))[1:]
+    usual = np.array([np.median(np.diff(time)) if len(time) > 10 else 0 for time in times])
+    return np.maximum(least, LONGEST_GAP[1] * usual.repeat(list(map(len, times))))[1:]
 
 
 def _speed_of_travel(runs: Runs, window: int) -> float:
