@@ -191,6 +191,23 @@ def test_the_animal_column_is_the_one_that_makes_continuous_tracks(tmp_path, nam
     assert measures_like(write(tmp_path / "a.csv", f"id,x,y,frame,{name}", rows), **VIDEO) == FISH
 
 
+@pytest.mark.parametrize("name", ["id", "Vogel"])
+def test_animals_that_are_sighted_in_turn_are_told_apart(tmp_path, name):
+    rows = [(at / 45, f"b{at % 9}", *pigeons(np.array([at / 45]))[0, at % 9]) for at in range(450)]
+    assert measures_like(write(tmp_path / "a.csv", f"t,{name},x,y,z", rows)) == PIGEONS
+
+
+def test_ids_that_follow_no_animal_are_refused(tmp_path):
+    rows = long_rows(range(80), list(map(np.random.default_rng(0).permutation, fish())))
+    with pytest.raises(FlockError, match="'id' passes from one animal to another"):
+        measures_like(write(tmp_path / "a.csv", "frame,id,x,y", rows), **VIDEO)
+
+
+def test_a_logger_that_repeats_its_last_fix_keeps_its_speed(tmp_path):
+    ticks = np.arange(100)
+    assert measures_like(write(tmp_path / "a.csv", "t,id,x,y,z", long_rows(ticks / 5, pigeons(ticks // 5)))) == PIGEONS
+
+
 def test_trials_in_one_file_and_recordings_in_one_folder_never_meet(tmp_path):
     trials = [long_rows(range(80), fish() + 10 * trial) for trial in range(2)]
     rows = [(trial, *row) for trial in range(2) for row in trials[trial]]

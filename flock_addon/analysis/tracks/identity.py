@@ -8,6 +8,7 @@ from .table import Table
 
 SAMPLE = 20_000  # rows on which the columns are tried
 BREAK = 10  # a broken track costs as much as a step of this many usual ones
+FEW_ROWS = 50
 UNNAMED = 1.2  # a column whose name says nothing must do so many times better
 
 
@@ -20,19 +21,25 @@ def animal_column(table: Table, time: np.ndarray, points: np.ndarray) -> int | N
     start = max((len(rows) - SAMPLE) // 2, 0)
     rows = rows[np.argsort(time[rows], kind="stable")[start : start + SAMPLE]]
     time, points = time[rows], np.nan_to_num(points[:, rows])
-    ticks = np.diff(np.unique(time))
+    speeds: dict[int | None, float] = {}
     steps: dict[int | None, np.ndarray] = {}
-    for column in [*named, None, *others] if len(ticks) else []:
+    for column in [*named, None, *others] if len(rows) > 1 else []:
         codes, texts = (np.zeros(len(rows), int), ["one"]) if column is None else table.codes(column, rows)
         order = np.argsort(codes, kind="stable")
         waits, is_known = np.diff(time[order]), np.array(list(map(bool, texts)))[codes[order][1:]]
         linked = (np.diff(codes[order]) == 0) & (waits > 0) & is_known
-        if column in others:  # a size or a speed repeats by chance, but not from one moment to the next
-            linked &= waits < 3 * np.median(ticks)
+        if column in others and linked.any():  # a size or a speed repeats by chance, but not at even intervals
+            linked &= waits < 1.5 * np.median(waits[linked])
         if linked.sum() >= len(rows) * (0.8 if column in others else 0.3):
             steps[column] = length(np.diff(points[:, order]))[linked]
+            if column not in others or any(text[:1].isalpha() for text in texts):
+                speeds[column] = float(np.median(steps[column] / waits[linked]))
     if not steps:
-        return max(named, key=lambda at: _usefulness(table, at, rows), default=None)
+        # Of many rows, a column that differs on each only counts them.
+        return next((at for at in named if len(table.codes(at, rows)[1]) < max(len(rows), FEW_ROWS)), None)
+    # Animals that are sighted in turn pass for one that hops about in short, quick steps.
+    if None in speeds and min(speeds.values()) < 0.7 * speeds[None]:
+        del steps[None]
     cap = BREAK * min(np.percentile(found, 90) for found in steps.values()) or 1
 
     def cost(column: int | None) -> float:
@@ -42,6 +49,19 @@ def animal_column(table: Table, time: np.ndarray, points: np.ndarray) -> int | N
     return min(steps, key=cost)
 
 
-def _usefulness(table: Table, column: int, rows: np.ndarray) -> bool:
-    """A column that differs on every row only counts them."""
-    return len(table.codes(column, rows)[1]) < len(rows)
+def swapped_share(animal: np.ndarray, time: np.ndarray, points: np.ndarray) -> float:
+    """How often an animal is plainly where another id was a moment before, within the moving group."""
+    times = np.unique(time)
+    swapped = []
+    for at in range(0, len(times) - 1, len(times) // 30 or 1):
+        before, after = (np.flatnonzero(time == moment) for moment in times[at : at + 2])
+        _, first, second = np.intersect1d(animal[before], animal[after], return_indices=True)
+        if len(first) < 3:
+            continue
+        old, new = (
+            one - one.mean(axis=1, keepdims=True) for one in (points[:, before[first]], points[:, after[second]])
+        )
+        moves, gaps = (length(one[:, :20, None] - old[:, None]) for one in (new, old))
+        is_plain = moves.min(axis=1) < 0.15 * np.median(np.sort(gaps)[:, 1])
+        swapped += (is_plain & (moves.diagonal() > 3 * moves.min(axis=1))).tolist()
+    return float(np.mean(swapped)) if len(swapped) > FEW_ROWS else 0

@@ -14,6 +14,7 @@ HALF_STRIDE = 1 / 24  # seconds before and after a moment, over which velocity i
 LONGEST_GAP = 0.5, 3.5  # that is bridged: in seconds, or in the usual steps if that is more
 HALF_WINDOW = 0.5, 5  # over which noise gets an animal nowhere: in seconds, or in steps if that is more
 REST, LEAP = 0.15, 8  # times the speed of travel: anything slower is at rest, and anything faster is a glitch
+LONGEST_HOLD = 1.01  # seconds for which a place that repeats exactly is a stale one, and no rest
 FASTEST_FEW = 0.2  # of the animals, which don't set that speed: they may be strays or a predator
 
 
@@ -64,6 +65,7 @@ def motion_of(sightings: Sightings) -> Motion:
     gap = max(LONGEST_GAP[0], LONGEST_GAP[1] * step)
     window = int(min(max(HALF_WINDOW[0] / step, HALF_WINDOW[1]), len(steps) + 1))
     runs = runs.broken_at(np.diff(runs.time) > _gaps(runs, gap))
+    runs = _without_holds(runs)
     travel = _speed_of_travel(runs, window)
     runs, leaps = _without_leaps(runs, travel)
     if not len(runs.time):
@@ -85,6 +87,20 @@ def _gaps(runs: Runs, least: float) -> np.ndarray:
     times = np.split(runs.time, starts)
     usual = np.array([np.median(np.diff(time)) if len(time) > 10 else 0 for time in times])
     return np.maximum(least, LONGEST_GAP[1] * usual.repeat(list(map(len, times))))[1:]
+
+
+def _without_holds(runs: Runs) -> Runs:
+    """A logger that writes more often than it gets a fix repeats its last one. Those are put along the way."""
+    is_new = np.diff(runs.points, prepend=np.nan).any(axis=0) | (np.diff(runs.run, prepend=-1) != 0)
+    fresh, held = np.flatnonzero(is_new), np.flatnonzero(~is_new)
+    after = fresh.searchsorted(held)
+    first, last = fresh[after - 1], fresh[np.minimum(after, len(fresh) - 1)]
+    seconds = runs.time[last] - runs.time[first]
+    is_stale = (last > held) & (runs.run[last] == runs.run[held]) & (seconds <= LONGEST_HOLD)
+    held, first, last, seconds = (values[is_stale] for values in (held, first, last, seconds))
+    points = runs.points.copy()
+    points[:, held] += (points[:, last] - points[:, first]) * (runs.time[held] - runs.time[first]) / seconds
+    return replace(runs, points=points)
 
 
 def _speed_of_travel(runs: Runs, window: int) -> float:

@@ -7,10 +7,12 @@ import numpy as np
 
 from ...errors import FlockError
 from .clock import Clock, clock_of, column_for
-from .identity import animal_column
+from .identity import animal_column, swapped_share
 from .markers import Marker, markers_of, places_of
 from .names import METRES, SIZELESS, meaning_of
 from .table import MOST_GLITCHES, NotTracksError, Table
+
+MOST_SWAPS = 0.2  # of the rows; with more, the ids only count the animals of each frame
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,9 @@ def sightings_of(table: Table, fps: float | None, scale: float | None, is_in_pix
     animal = animal + recording * (animal.max() + 1)
     rows = rows[np.lexsort((time[rows], animal[rows]))]
     rows, repeated = _without_repeats(table, rows, animal, time, points, who, count)
+    if who is not None and (share := swapped_share(animal[rows], time[rows], points[:, rows])) > MOST_SWAPS:
+        trouble = f"{table.header[who]!r} passes from one animal to another on {share:.0%} of the rows"
+        raise FlockError(f"{table.path}: {trouble}. It needs a column that follows each animal")
     return Sightings(
         animal[rows], recording[rows], time[rows], points[:, rows], markers[0].is_on_globe, is_flat, clock.has_rate,
         bool(unit), len(table.unreadable), repeated, _reading(table, markers, who, clock, unit),
