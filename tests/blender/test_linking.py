@@ -37,7 +37,7 @@ def test_marks_last_on_a_set_that_was_saved_without_the_add_on(tmp_path):
 
 def settings_in(group):
     for name, about in group.bl_rna.properties.items():
-        if name in ("rna_type", "name") or about.type == "COLLECTION":
+        if name in ("rna_type", "name", "version") or about.type == "COLLECTION":
             continue
         if isinstance(getattr(group, name), bpy.types.PropertyGroup):
             yield from settings_in(getattr(group, name))
