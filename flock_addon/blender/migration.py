@@ -36,7 +36,7 @@ def upgrade(scene: Scene) -> None:
 
 
 def _upgrade_settings(scene: Scene, flocks: list[Object]) -> None:
-    """They keep the values that they had, and a take that was up to date still is."""
+    """Flocks keep the values that they had, and a take that was up to date still is."""
     before = [scene_digests(scene, Digests(defaults))["flocks"] for defaults in (DEFAULTS_1, {})]
     for flock in flocks:
         settings, look = flock.flock.settings, flock.flock.look
@@ -54,7 +54,7 @@ def _upgrade_settings(scene: Scene, flocks: list[Object]) -> None:
 
 
 def _upgrade_bake(flock: Object, bake: Collection) -> None:
-    """From format 3 or older."""
+    """Adds what format 4 stores to a bake of format 3 or older."""
     if not isinstance(home := bake.get(homes.PUT_IN, ""), str):
         bake[homes.PUT_IN] = home.name if home else ""
     try:
@@ -70,7 +70,7 @@ def _upgrade_bake(flock: Object, bake: Collection) -> None:
 
 
 def _upgrade_lock(scene: Scene) -> None:
-    """Its frame was one of the take, and is now one of the timeline."""
+    """Turns the lock's frame from a frame of the take into a frame of the timeline."""
     settings = scene.flock
     if not settings.use_lock or settings.is_property_set("locked_take") or not (flocks := lock.baked_flocks(scene)):
         return

@@ -13,7 +13,7 @@ from .refilling import FLIGHT_PATHS
 
 
 def add_rows(boid: Object, frames: np.ndarray, rows: Moment, had: tuple[int, int]) -> None:
-    """Those outside the frames that it had."""
+    """Keys the rows that lie outside `had`, the first and last frame that the boid has already."""
     alive = rows.state != ABSENT
     curves = dict(versions.curves_by_slot(versions.action_of(boid)))[versions.slot_of(boid.animation_data)]
     is_new = ((frames < had[0]) | (frames > had[1])) & alive
@@ -46,7 +46,7 @@ def _end_life(boid: Object, curves: Any, frame: int) -> None:
 
 
 def repeat(boid: Object, first: int, again: int) -> None:
-    """Its flight, wings and life."""
+    """Makes the boid's flight, wings and life cycle, so that frame `again` shows frame `first`."""
     for curve in versions.curves_of(boid):
         is_life = curve.data_path in keyframes.LIFE_PATHS and keyframes.has_life_keys(boid)
         if (is_life or curve.data_path.startswith(FLIGHT_PATHS)) and not (curve.modifiers or curve.is_empty):

@@ -20,7 +20,7 @@ def has_note(action: Action) -> bool:
 
 
 def edited_frames(action: Action, flight: Channels, scale: Channels) -> list[int] | None:
-    """Where values differ from the note. None if keys have been added or removed, or the bake's scale keys changed."""
+    """The frames whose values differ from the note. None if keys were added or removed, or scale keys changed."""
     then, now = np.frombuffer(action[CHECKSUMS], "<u4"), _checksums(flight)
     if now is None or len(now) != len(then) or action[SCALE_CHECKSUM] not in (0, _scale_checksum(scale)):
         return None
@@ -29,12 +29,12 @@ def edited_frames(action: Action, flight: Channels, scale: Channels) -> list[int
 
 
 def note_edits(action: Action, frames: Iterable[int]) -> None:
-    """For edits that a lock has carried into a new bake."""
+    """Marks frames as edited, when a lock has carried the edits into a new bake."""
     action[EDITED] = list(frames)
 
 
 def note_life(action: Action, frames: np.ndarray, alive: np.ndarray) -> None:
-    """Whether it is alive from each of those frames on."""
+    """Stores whether the boid is alive from each of these frames on."""
     action[LIFE] = np.stack([frames, alive], axis=1).ravel().tolist()
 
 
@@ -46,7 +46,7 @@ def life_on(action: Action, frames: np.ndarray) -> np.ndarray | None:
 
 
 def _checksums(channels: Channels) -> np.ndarray | None:
-    """One for each frame. None unless all curves have keys on the same frames."""
+    """A checksum for each frame. None unless all curves have keys on the same frames."""
     if not channels:
         return None
     keys = list(channels.values())
@@ -57,5 +57,5 @@ def _checksums(channels: Channels) -> np.ndarray | None:
 
 
 def _scale_checksum(channels: Channels) -> int:
-    """0 with no keys."""
+    """A checksum of all scale keys; 0 if there are none."""
     return zlib.crc32(b"".join(channels[name].tobytes() for name in sorted(channels))) >> 1

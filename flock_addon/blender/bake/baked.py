@@ -38,8 +38,8 @@ def require_library(flock: Object) -> None:
         raise FlockError(f"{flock.name!r} is missing from its library {linked.library.name}; relocate the library")
 
 
-def read_own_bake(flock: Object) -> Baked:
-    """In order to change it."""
+def read_editable_bake(flock: Object) -> Baked:
+    """Reads a bake that is to be changed. Raises FlockError if it belongs to a library."""
     baked = read_bake(flock)
     if flock.library:
         raise FlockError(f"The bake of '{flock.name}' is linked from another file; change it there")
@@ -70,6 +70,6 @@ def read_bake(flock: Object) -> Baked:
         raise DeletedBake(f"Part of the bake of {flock.name!r} has been deleted; bake again")
     beat = wingbeat_of(bake.species)
     info = BakeInfo(flock.name, columns, sizes, first, frame_count, bake.fps, beat, bake.loop, lead_in, id_shift)
-    # Version 1 did not store it.
+    # Format 1 did not store it, and a linked bake cannot be migrated.
     first_id = bake.first_id if bake.is_property_set("first_id") else int(columns.min())
     return Baked(collection, info, objects, chunks, first_id, bake.count)

@@ -18,7 +18,7 @@ from ..creatures.asset import Creature
 from ..pending import PendingData
 from ..units import metres_per_unit
 from . import hiding, ids, instances, keyframes, retiming, store
-from .baked import FORMAT_VERSION, read_bake, read_own_bake, require_known_format, require_library
+from .baked import FORMAT_VERSION, read_bake, read_editable_bake, require_known_format, require_library
 from .dressing import MOST_KEYED_BOIDS, MOST_POSED_VERTICES, attaching_creature
 from .followers import installed
 from .followers.drafting import Guides
@@ -123,7 +123,7 @@ def _parts_of(
     locked: dict[Object, LockedFrames],
     lead_ins: dict[Object, Flight],
 ) -> list[FlockFlight]:
-    """Of the flocks that have boids."""
+    """Splits the flight among the flocks that have boids."""
     parts = []
     for index, flock in enumerate(flocks):
         if len(columns := np.flatnonzero(flight.flock == index)):
@@ -147,7 +147,7 @@ def _parts_of(
 
 def updating_look(scene: Scene, flocks: list[Object]) -> Job[list[str]]:
     """Gives baked flocks their present model, and exact wings near the present camera. Returns the models' warnings."""
-    bakes = [read_own_bake(flock) for flock in flocks]
+    bakes = [read_editable_bake(flock) for flock in flocks]
     with pending_creatures(scene, flocks) as creatures:
         for flock, baked, creature in zip(flocks, bakes, creatures, strict=True):
             look = read_locked_look(baked, kept) if (kept := kept_frames(scene)) else None
@@ -166,7 +166,7 @@ def clear(scene: Scene) -> None:
 
 
 def has_bake(scene: Scene) -> bool:
-    """Of this file's own, or a library's."""
+    """Whether the scene has a bake, of this file or of a library."""
     return bool(manifest.bakes_in(scene)) or any(map(manifest.bake_of, roles.with_role(scene, "FLOCK")))
 
 

@@ -14,7 +14,7 @@ from .info import BakeInfo
 
 TABLE, RETIMED, WING_SPEED, GLIDING = "Timing", "Retimed", "Wing Speed", "Gliding"
 SLOPE = "slope"
-HAIR = 0.002  # of a frame
+HALFWAY_MARGIN = 0.002  # frames; a time this near the middle of two frames counts as on both
 
 
 class Reading(NamedTuple):
@@ -36,9 +36,10 @@ class Clock:
 
     @cached_property
     def held(self) -> tuple[Reading, Reading]:
-        """On the nearest frame, so the same while the shutter is open. Halfway between two frames, one on each."""
+        """Two readings at the nearest whole frame, which hold while the shutter is open. They differ only halfway."""
         graph = self.graph
-        early, late = (graph.math("FLOOR", graph.math("ADD", self._frame, 0.5 + hair)) for hair in (-HAIR, HAIR))
+        offsets = 0.5 - HALFWAY_MARGIN, 0.5 + HALFWAY_MARGIN
+        early, late = (graph.math("FLOOR", graph.math("ADD", self._frame, offset)) for offset in offsets)
         return self._at(early), self._at(late)
 
     @property
@@ -74,7 +75,7 @@ def _lookup_group(graph: Graph) -> NodeTree:
 
 
 def at_wing_speed(graph: Graph, info: BakeInfo, phase: Value, beats: Value) -> NodeSocket:
-    """In a loop, at the nearest speed that turns so many `beats` into a whole number."""
+    """The phase times Wing Speed. In a loop, the speed is rounded so that the cycle's `beats` stay whole."""
     speed = graph.named_value(WING_SPEED)
     if info.loops:
         whole = graph.math("FLOOR", graph.math("MULTIPLY_ADD", beats, speed, ROUNDING))
@@ -94,7 +95,7 @@ def has_clock(tree: NodeTree) -> bool:
 
 
 def copy_table(tree: NodeTree) -> list[ID]:
-    """Gives a copied tree a table of its own, and returns what that took."""
+    """Gives a copied tree its own table, and returns the new data-blocks."""
     if not has_clock(tree):
         return []
     socket = tree.nodes[TABLE].inputs["Object"]

@@ -13,7 +13,7 @@ from .info import INSTANCER
 
 
 def keyed_copies(baked: Baked, indices: np.ndarray, pending: PendingData) -> dict[str, Object]:
-    """By id, and still without a creature.
+    """Returns the copies by id. They have no creature yet.
 
     The copies of keyframed boids share their actions. Those of instances are children of the instancer.
     """

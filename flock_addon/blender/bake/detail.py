@@ -15,7 +15,7 @@ KEYED_BUDGET, RENDER_BUDGET, VIEWPORT_BUDGET = 300_000, 600_000, 40_000
 
 
 def levels_for(pixels: np.ndarray, creature: Creature, budget: int) -> np.ndarray:
-    """The largest boids come first."""
+    """Each boid's level of detail. The budget of vertices goes to the largest boids first."""
     levels, order = np.full(len(pixels), creature.levels[0], np.int32), np.argsort(-pixels, kind="stable")
     for level in creature.levels[1:]:
         if len(large := order[pixels[order] >= LEAST_PIXELS[level]]):
@@ -24,7 +24,7 @@ def levels_for(pixels: np.ndarray, creature: Creature, budget: int) -> np.ndarra
 
 
 def levels_in(baked: Baked) -> np.ndarray:
-    """As they are rendered, for each boid that was baked."""
+    """The level of detail at which each baked boid is rendered."""
     if baked.chunks:
         return read_attribute(baked.objects[INSTANCER].data, LEVEL, np.int32)
     levels = np.zeros(baked.count, np.int32)

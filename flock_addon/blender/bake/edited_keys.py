@@ -37,7 +37,7 @@ def note_as_baked(boid: Object, frames: np.ndarray) -> None:
 
 
 def _channels(boid: Object) -> tuple[Channels, Channels]:
-    """Of its flight and wings, and of its scale."""
+    """The keys of the boid's flight and wings, and those of its scale."""
     flight, scale = {}, {}
     for curve in versions.curves_of(boid):
         path = curve.data_path

@@ -32,7 +32,7 @@ DELTAS = {
 
 
 class Edits:
-    """Of some of a bake's objects."""
+    """Compares the artist's edits among some of a bake's objects."""
 
     def __init__(self, objects: Iterable[Object]) -> None:
         self.objects = list(objects)
@@ -53,7 +53,7 @@ class Edits:
 
     @cached_property
     def typical(self) -> Object:
-        """One with the commonest edits; in a tie, the least edited."""
+        """The object with the commonest edits; in a tie, the least edited."""
         counts = Counter(self._texts.values())
         return max(self.objects, key=lambda obj: (counts[self._texts[obj]], _is_plain(obj)))
 
@@ -67,7 +67,7 @@ class Edits:
 
 
 class Succession:
-    """From the objects of a flock's last bake to those of its next."""
+    """Reuses the objects of a flock's last bake for its next."""
 
     def __init__(self, flock: Object) -> None:
         self.flock, self.last = flock, manifest.bake_of(flock)
@@ -99,7 +99,7 @@ class Succession:
             if before[key] == heir and heir.get(manifest.MEMBER, "").zfill(4) not in heir.name:
                 self.renamed.add(heir)
             refilling.refill(heir, drafted[key], self._trees, is_new=not before[key])
-        hand_on_followers({old: heirs[key] for key, old in before.items() if old and old != heirs[key]})
+        retarget_dependants({old: heirs[key] for key, old in before.items() if old and old != heirs[key]})
         return heirs
 
     def _copy(self, source: Object, home: Collection) -> Object:
@@ -181,7 +181,7 @@ def copy_render_settings(source: Object, target: Object) -> None:
     _reset(target, {name: getattr(source, name) for name in RENDER_SETTINGS})
 
 
-def hand_on_followers(successors: dict[Object, Object]) -> None:
+def retarget_dependants(successors: dict[Object, Object]) -> None:
     """Children of the objects, and constraints aimed at them, go to their successors."""
     for obj in filter(manifest.is_local, bpy.data.objects) if successors else ():
         if obj.parent in successors:

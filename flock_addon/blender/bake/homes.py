@@ -36,7 +36,7 @@ def put(scene: Scene, flock: Object, bake: Collection) -> None:
 
 
 def follow_flock(flock: Object, bake: Collection) -> None:
-    """After the flock has been moved to another collection, unless the artist has placed the bake too."""
+    """Moves the bake to its flock's collection, unless the artist has placed the bake somewhere else."""
     if not isinstance(bake.get(PUT_IN), str) or len(flock.users_scene) != 1:
         return
     (scene,) = flock.users_scene

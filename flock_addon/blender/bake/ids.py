@@ -25,14 +25,14 @@ def allotted(wanted: list[range], are_locked: list[bool]) -> list[range]:
 
 
 def locked_step(scene: Scene) -> int:
-    """From a guide's number to its first follower's, as locked frames have it."""
+    """The step from a guide's id to its first follower's in the locked frames; 0 with no lock."""
     following = filter(None, (followers_of(manifest.bake_of(flock)) for flock in baked_flocks(scene)))
     steps = [int(read_attribute(followers.guides, ID_STEP, np.int32)[0]) for followers in following]
     return max(steps, default=0) if locking_scene(scene) else 0
 
 
 def step_in(scene: Scene, shot: Shot) -> int:
-    """For the bakes that the scene has."""
+    """The step from a guide's id to its first follower's, which clears every id in the scene's bakes."""
     return max(shot.boid_count, locked_step(scene), *map(_end_of, baked_flocks(scene)))
 
 

@@ -13,7 +13,7 @@ LEAD_IN, ID_SHIFT = "lead_in", "id_shift"  # keys in the manifest
 @dataclass(frozen=True)
 class BakeInfo:
     name: str
-    columns: np.ndarray  # each boid's column in the flight, or under a lock the one that it had. Its luck comes from it
+    columns: np.ndarray  # each boid's column in the flight, kept under a lock. It seeds the boid's random draws
     sizes: np.ndarray
     frame_start: int
     frame_count: int
@@ -30,7 +30,7 @@ class BakeInfo:
 
     @property
     def frames(self) -> np.ndarray:
-        """Of each stored row."""
+        """The frame of each stored row."""
         return self.frame_start + np.arange(self.row_count)
 
     @property

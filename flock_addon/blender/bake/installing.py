@@ -34,7 +34,7 @@ class Draft:
 
 
 def require_replaceable(scene: Scene) -> None:
-    """Everything that could stop `replace_bakes`, which cannot be undone half way."""
+    """Raises for anything that would stop `replace_bakes`, which cannot be undone half way."""
     if not manifest.is_local(scene):
         raise FlockError(f"Scene '{scene.name}' is from another file; bake it there, or link its collections instead")
     for owner in filter(None, map(manifest.owner_of, manifest.bakes_in(scene))):
@@ -117,7 +117,7 @@ def _install(scene: Scene, draft: Draft, succession: Succession, method: str) ->
 
 
 def _name_objects(info: BakeInfo, objects: dict[str, Object], renamed: set[Object]) -> None:
-    """In two rounds, since one may need the name that another still has."""
+    """Renames in two rounds, since one may need the name that another still has."""
     misnamed = {key: obj for key, obj in objects.items() if obj not in renamed and obj.name != info.name_of(key)}
     for key, obj in misnamed.items():
         obj.name = info.name_of(key) + "~"

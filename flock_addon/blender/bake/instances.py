@@ -30,7 +30,7 @@ GAIT_POSES = 12  # of a stride, among which a far walker picks
 
 
 class Nearness(NamedTuple):
-    """For each boid."""
+    """How closely each boid is drawn."""
 
     exact: np.ndarray  # whether it has wings of its own
     levels: np.ndarray  # of detail, in a render
@@ -151,7 +151,7 @@ class Player:
         return self._with_keepers(far, library, each * variants)
 
     def _held_loops(self) -> list[tuple[NodeSocket, Drive]]:
-        """Those that a far boid may show instead of its wingbeat, and when. The later ones win.
+        """The loops that a far boid may show instead of its wingbeat, and when. The later ones win.
 
         It keeps one while the shutter is open, or it would lose its blur.
         """
@@ -226,7 +226,7 @@ class Player:
         return graph.add("GeometryNodeSetPosition", {"Geometry": posed, "Position": placed})
 
     def _beats(self) -> NodeSocket:
-        """Each boid's, in one cycle."""
+        """The wingbeats of each boid in one cycle of a loop."""
         first, last = (Row(self.frames, number)["phase"] for number in (0, self.info.frame_count))
         return self.graph.math("SUBTRACT", last, first)
 

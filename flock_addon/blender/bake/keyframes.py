@@ -94,13 +94,13 @@ def lands(boid: Object) -> bool:
 
 
 def set_constants(boid: Object) -> None:
-    """The inputs of its wings that have no keys."""
+    """Sets the inputs of the wing modifier that have no keys."""
     versions.set_input(boid.modifiers[MODIFIER], OFFSET_INPUT, 60 * boid.get("flock_random", 0.0))
     versions.set_input(boid.modifiers[MODIFIER], BEATS_INPUT, beats_of(boid))
 
 
 def reconnect_wings(boid: Object) -> None:
-    """Of a boid or a hero that a newer Blender saved, whose keys this one cannot follow."""
+    """Repairs the paths of wing keys that a newer Blender saved, and that this one cannot follow."""
     if MODIFIER not in boid.modifiers:
         return
     for name, identifier in WING_INPUTS.items():
@@ -112,7 +112,7 @@ def reconnect_wings(boid: Object) -> None:
 
 
 def hide(boid: Object, hidden: bool, frame: float) -> None:
-    """It keeps its keys, so that it can be shown again, and locked."""
+    """A hidden boid keeps its keys, so that it can be shown again, and locked."""
     if boid.get(HIDDEN, False) == hidden:
         return
     boid[HIDDEN] = boid.hide_viewport = boid.hide_render = hidden
@@ -181,7 +181,7 @@ def _wings_tree(info: BakeInfo, asset: CreatureAsset, pending: PendingData) -> N
 
 
 def beats_of(boid: Object) -> float:
-    """From its first key to its last: in a loop, the beats of one cycle."""
+    """The wingbeats from the boid's first key to its last. In a loop, that is one cycle."""
     keys = curve.keyframe_points if (curve := _wing_curve(boid, "phase")) else None
     return keys[-1].co.y - keys[0].co.y if keys else 0.0
 

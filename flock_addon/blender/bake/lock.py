@@ -41,7 +41,7 @@ def _locking_scenes(scene: Scene) -> list[Scene]:
 
 
 def kept_frames(scene: Scene) -> Kept | None:
-    """Those that the locked part of the timeline shows now, and those that it showed before any later retiming."""
+    """The take's frames that the locked part of the timeline shows, or showed before it was retimed."""
     if not (holders := _locking_scenes(scene)):
         return None
     earlier = [Kept(*holder.flock.locked_take) for holder in holders if holder.flock.is_property_set("locked_take")]
@@ -51,7 +51,7 @@ def kept_frames(scene: Scene) -> Kept | None:
 
 
 def remember(scene: Scene) -> None:
-    """When the lock is set or moved."""
+    """Stores which frames of the take are locked, when the lock is set or moved."""
     if scene.flock.use_lock and baked_flocks(scene):
         scene.flock.locked_take = shown_until(scene, scene.flock.lock_frame)
     else:

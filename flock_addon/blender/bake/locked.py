@@ -37,7 +37,7 @@ class LockedRows:
 
 
 def _exchanged(new: Moment, old: Moment) -> Moment:
-    """One that is absent is where the new take has it wait."""
+    """The locked row, except that an absent boid waits where the new take has it."""
     is_alive = (old.state != ABSENT)[:, None]
     rotations = np.where(is_alive, old.rotations, new.rotations)
     # A quaternion's sign changes no pose, but must agree with the frames round it.
@@ -78,7 +78,7 @@ def read_locked_frames(flock: Object, baked: Baked, kept: Kept) -> LockedFrames:
 
 
 def read_locked_look(baked: Baked, kept: Kept, columns: np.ndarray | None = None) -> LockedLook:
-    """Of the boids in these columns, or else of those that the artist has not deleted."""
+    """The wings and detail of the boids in these columns; by default, of those that are not deleted."""
     info, levels = baked.info, detail.levels_in(baked)
     is_locked = np.zeros(info.row_count, bool)
     for rows in kept_rows(info, kept):
@@ -97,7 +97,7 @@ def read_locked_look(baked: Baked, kept: Kept, columns: np.ndarray | None = None
 
 
 def kept_rows(info: BakeInfo, kept: Kept) -> tuple[slice, slice]:
-    """The head and the ending."""
+    """The locked rows at the start of the bake, and those at the end of a loop."""
     return slice(0, kept.last - info.frame_start + 1), slice(info.frame_count - kept.tail, info.row_count)
 
 

@@ -16,7 +16,7 @@ class Loops:
 
     @classmethod
     def spread(cls, count: int, beat: Wingbeat) -> "Loops":
-        """Evenly in phase and in rate, with no link between the two."""
+        """Loops that are evenly spread in phase and in rate, with no link between the two."""
         numbers = np.arange(count)
         rates = beat.rate * (1 + RATE_SPREAD * (2 * ((0.5 + numbers * GOLDEN_RATIO) % 1) - 1))
         return cls((numbers / count).astype(np.float32), rates.astype(np.float32))
@@ -26,7 +26,7 @@ class Loops:
 
 
 def looped_stroke(beat: Wingbeat, offset: float, takes: np.ndarray, fps: float, cycle: int) -> np.ndarray:
-    """Of the loop with that offset, on those frames of the take. Only a looping bake has a cycle of frames."""
+    """A shared loop's stroke on these frames of the take. `cycle` is a looping bake's length, or else 0."""
     period = beat.rest_period * fps
     period = cycle / max(round(cycle / period), 1) if cycle else period
     return level_stroke(beat, offset * 24 * GOLDEN_RATIO + takes / period)

@@ -14,7 +14,7 @@ MADE_WITH = "flock_made_with"  # a mesh's own materials, by slot
 
 
 def keep_swapped(flock: Object, asset: CreatureAsset, is_noted: bool = True) -> None:
-    """Makes the same swaps in a new creature. Only one that is noted hands them on in its turn."""
+    """Repeats the artist's material swaps on a new creature. With `is_noted`, the next creature gets them too."""
     swaps = _swaps_in(flock)
     for mesh in (body.mesh for body in asset.bodies):
         if is_noted:

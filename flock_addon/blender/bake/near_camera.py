@@ -22,7 +22,7 @@ FEWEST_LOOKS, MOST_LOOKS, LOOKED_AT = 64, 500, 2_000_000  # the last in boid-fra
 
 
 def nearest(widths: np.ndarray, most: int) -> np.ndarray:
-    """Those whose wings can be read. The choice holds for the whole shot, so that no shutter sees it change."""
+    """Flags the boids that are seen largest. The choice holds for the whole shot, so motion blur stays right."""
     near = np.zeros(len(widths), bool)
     near[np.argsort(-widths, kind="stable")[:most]] = True
     return near & (widths > NEAR_WIDTH)
@@ -62,7 +62,7 @@ def widths_seen(
 
 
 def _reader(info: BakeInfo, objects: dict[str, Object], chunks: list[Object]) -> Callable[[int], Sequence[np.ndarray]]:
-    """Of the positions on a row, and who is alive."""
+    """A function from a stored row to its positions and who is alive."""
     if chunks:
         positions, state = (store.frame_reader(chunks, len(info.columns), field) for field in ("positions", "state"))
         return lambda row: (positions(row), state(row) != ABSENT)

@@ -28,7 +28,7 @@ def refill(obj: Object, drafted: Object, old_trees: set[NodeTree], is_new: bool)
 
 
 def artists_curves(obj: Object) -> list[FCurve]:
-    """Of an instancer, only those that would mean the same on a boid."""
+    """The curves that the bake did not write. Of an instancer, only those that would mean the same on a boid."""
     if obj.get(MEMBER) == INSTANCER:
         return [curve for curve in versions.curves_of(obj) if not curve.data_path.startswith(PLACEMENT_PATHS)]
     baked = FLIGHT_PATHS + LIFE_PATHS * has_life_keys(obj)
@@ -55,7 +55,7 @@ def hidden_by_keys(obj: Object) -> dict[str, tuple[np.ndarray, np.ndarray]]:
 
 
 def _hide_by_keys(boid: Object, curves: Any, path: str, since: np.ndarray, is_hidden: np.ndarray) -> None:
-    """On top of its birth and death."""
+    """Adds the artist's visibility keys to those of the boid's birth and death."""
     curve = curves.find(path) or curves.new(path)
     frames = np.array([key.co.x for key in curve.keyframe_points])
     frames = np.union1d(frames, since.clip(frames[0], frames[-1]) if curve.modifiers else since)
@@ -105,14 +105,14 @@ def _exchange_flight(obj: Object, drafted: Object, keeps_scale: bool) -> None:
 
 
 def _key_delta_scale(scale: FCurve, curves: Any, size: float) -> None:
-    """For the artist's scale keys on a boid whose birth or death now needs that curve."""
+    """Moves the artist's scale keys to Delta Scale, when the boid's birth or death needs the scale curve."""
     for key in copy_curve(scale, curves, "delta_scale").keyframe_points:
         for point in (key.co, key.handle_left, key.handle_right):
             point.y /= size
 
 
 def _keep_scale(boid: Object, drafted: Object, scale: tuple[float, ...], size: float) -> None:
-    """What the artist scaled it by. Under a lock, the drafted size has that in it already."""
+    """Keeps the factor by which the artist scaled the boid. Under a lock, the drafted size includes it."""
     is_locked = max(scale) == drafted.scale.x
     factors = [part / (max(scale) if is_locked else size) for part in scale]
     if has_life_keys(drafted):

@@ -95,7 +95,7 @@ class Between:
 
     @cached_property
     def _outer_rows(self) -> list[tuple[Row, NodeSocket]]:
-        """Each with its weight, which is none beyond a boid's life or the take's ends."""
+        """The spline's two outer rows with their weights, which are 0 beyond a boid's life or the take's ends."""
         graph, frames, share, rows = self.graph, self.frames, self._moving_share, []
         weights = graph.math("MULTIPLY_ADD", share, -0.5, 0.5), graph.math("MULTIPLY", share, 0.5)
         for step, weight in zip((-1, 2), weights, strict=True):

@@ -44,7 +44,7 @@ def attach_creature(
 def set_timing(
     parts: Iterable[ID], timing: Timing, frames: np.ndarray, wing_speed: float, beat: Wingbeat, fps: float, cycle: int
 ) -> None:
-    """Of the looping meshes among a bake's parts. They rest within those frames. Only a loop has a cycle of frames."""
+    """Retimes the looping meshes, and keys their glides on `frames`. `cycle` is a loop's length, or else 0."""
     keys: list[Key] = [part.shape_keys for part in parts if isinstance(part, Mesh) and part.shape_keys]
     bends, takes = strips.bends(timing)
     for key in (key for key in keys if key.get(BEAT)):

@@ -57,7 +57,7 @@ def read(chunks: list[Object], count: int, field: str) -> Iterator[np.ndarray]:
 
 
 def read_moments(chunks: list[Object], count: int, indices: np.ndarray) -> Iterator[Moment]:
-    """Of the boids at these indices."""
+    """Each stored frame of the boids at these indices."""
     for row in zip(*(read(chunks, count, field) for field in LAYOUT), strict=True):
         yield Moment(**{field: values[indices] for field, values in zip(LAYOUT, row, strict=True)})
 
@@ -67,7 +67,7 @@ def has_landings(chunks: list[Object]) -> bool:
 
 
 def frame_reader(chunks: list[Object], count: int, field: str) -> Callable[[int], np.ndarray]:
-    """For many rows in turn. It reads each chunk once."""
+    """A function from a row to one field of it. Read in order, each chunk is read once."""
     rows_in = lru_cache(maxsize=1)(lambda number: list(read([chunks[number]], count, field)))
     per_chunk = len(chunks[0].data.vertices) // count
     return lambda row: rows_in(row // per_chunk)[row % per_chunk]

@@ -15,7 +15,7 @@ FREE = 0  # a handle type
 
 
 def time_keys(timing: Timing) -> tuple[np.ndarray, np.ndarray] | None:
-    """None if it is not retimed."""
+    """The keys of a strip's time; None if the flock is not retimed."""
     return bends(timing) if timing.is_retimed else None
 
 
@@ -34,7 +34,7 @@ def play_at(owner: ID, frames: np.ndarray, times: np.ndarray) -> None:
 
 
 def fade(owner: ID, frames: np.ndarray, shares: np.ndarray) -> None:
-    """The strip of `play_at`, towards every value's default."""
+    """Keys the influence of the strip that `play_at` made. At 0, every value is at its default."""
     (strip := _strip_of(owner)).use_animated_influence = True
     _key_strip(strip, "influence", frames, shares)
 
@@ -47,7 +47,7 @@ def _key_strip(strip: NlaStrip, path: str, frames: np.ndarray, values: np.ndarra
 
 
 def retime(boid: Object, keys: tuple[np.ndarray, np.ndarray] | None) -> None:
-    """With no keys, it plays its action as any object does."""
+    """Plays the boid's action at the keyed times. With no keys, it plays as any object's does."""
     animation = boid.animation_data
     if not animation or not animation.action:
         return
@@ -80,7 +80,7 @@ def pushed_down(boid: Object) -> list[NlaStrip]:
 
 
 def remove(boid: Object) -> None:
-    """For a boid that is about to get another action. Its present one is left as it is."""
+    """Takes the strips from a boid that is about to get another action. Its present action is not changed."""
     animation = boid.animation_data_create()
     for strip in pushed_down(boid):  # or the old flight would mix with the new
         strip.mute, animation.action_blend_type, animation.action_influence = True, "REPLACE", 1
@@ -90,7 +90,7 @@ def remove(boid: Object) -> None:
 
 
 def _strip_of(owner: ID) -> NlaStrip:
-    """It is made if there is none."""
+    """Flock's strip on this data-block, which is made if there is none."""
     animation = owner.animation_data_create()
     if TRACK in animation.nla_tracks:
         return animation.nla_tracks[TRACK].strips[0]
@@ -154,7 +154,7 @@ def _move_deaths(curve: FCurve, is_retimed: bool) -> None:
 
 
 def _die_between_shutters(boid: Object, frames: np.ndarray, takes: np.ndarray) -> None:
-    """Cycles draws garbage for a deforming object that goes while the shutter is open."""
+    """Moves a boid's death out of the shutter: Cycles draws garbage for a deforming object that vanishes in it."""
     curve = next((curve for curve in versions.curves_of(boid) if curve.data_path == "hide_render"), None)
     for key in _deaths(curve) if curve else ():
         last = np.ceil(key.co.x) - 1

@@ -35,7 +35,7 @@ def _unshare(collection: Collection, kind: str, objects: Iterable[Object]) -> No
 
 
 def unshare_wings(wings: NodesModifier) -> None:
-    """Of a hero."""
+    """Gives a hero's wing modifier its own nodes."""
     if wings.node_group and wings.node_group.users > 1:
         wings.node_group = wings.node_group.copy()
         clock.copy_table(wings.node_group)

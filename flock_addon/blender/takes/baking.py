@@ -18,7 +18,7 @@ from ..scene.reading import SceneReader
 from . import changes, edited_boids, followers, hero_flights, lead_ins, locking, record, report, retiming
 from .progress import stage
 
-ROUTING_SECONDS, ROUTING_SECONDS_PER_BOID = 0.04, 1e-5  # at a time; after each pause, a step is begun again
+ROUTING_SECONDS, ROUTING_SECONDS_PER_BOID = 0.04, 1e-5  # of route finding between two progress reports
 LAST_TAKE = LastTake()
 
 
@@ -29,16 +29,14 @@ class BakeResult:
 
 
 def baking_scene(context: Context, method: str | None = None) -> Job[BakeResult]:
-    """By that method, or else the scene's own. Closed early, or on a FlockError, it leaves the old bake."""
+    """Bakes by `method`, or else by the scene's. If it is cancelled or raises FlockError, the old bake stays."""
     scene, reader, began = context.scene, SceneReader(context), time.perf_counter()
     flocks = reader.flocks
     with bake.pending_creatures(scene, flocks) as creatures, ExitStack() as trials:
         method, notes = bake.choose_method(scene, method or scene.flock.method, creatures, reader.outline)
         locked = locking.read_locked(scene, reader.outline)
-        delays, edited = (
-            lead_ins.lengths_of(scene, flocks, reader.outline, locked),
-            edited_boids.at_risk(scene, flocks, method),
-        )
+        delays = lead_ins.lengths_of(scene, flocks, reader.outline, locked)
+        edited = edited_boids.at_risk(scene, flocks, method)
         reader, shot = yield from stage("Reading the scene", _reading(context, reader, trials), 0, 0.1)
         simulation = locking.simulation_of(scene, shot, locked)
         simulation.patience = ROUTING_SECONDS + ROUTING_SECONDS_PER_BOID * shot.boid_count
@@ -66,7 +64,7 @@ def baking_scene(context: Context, method: str | None = None) -> Job[BakeResult]
         taken = record.Record(kept_until=lock, goals=goals, digests=digests, report=reports[index], moving=moving)
         record.write(flock, taken, simulation.passed_by(index))
     locking.store_checkpoints(flocks, simulation)
-    if lock is None:  # a lock with no bake must not hold this one unasked
+    if lock is None:  # a lock that was set with no bake must not hold the new one
         scene.flock.use_lock = False
     warnings = (
         *reader.warnings,
@@ -74,7 +72,7 @@ def baking_scene(context: Context, method: str | None = None) -> Job[BakeResult]
         *missed_marks(shot, flight, lock),
         *report.lens_warnings(shot, flight),
         *edited_boids.notes(edited),
-        *_moved(flocks, shot),
+        *_moved_bake_warnings(flocks, shot),
         *retiming.warnings(scene),
         *followers.warnings(flocks),
         *(warning for creature in creatures for warning in creature.warnings),
@@ -101,7 +99,7 @@ def _reading(context: Context, reader: SceneReader, trials: ExitStack) -> Job[tu
     return reader, (yield from within(reader.reading(context), 1, 1))
 
 
-def _moved(flocks: list[Object], shot: Shot) -> list[str]:
+def _moved_bake_warnings(flocks: list[Object], shot: Shot) -> list[str]:
     bakes = {flock: manifest.bake_of(flock) for flock in flocks if shot.obstacles or shot.perches}
     return [
         f"The bake of '{flock.name}' stays where you moved it, so its boids no longer fit the obstacles and perches."

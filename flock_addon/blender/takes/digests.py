@@ -81,7 +81,7 @@ class Digests:
         return content, self.animation(block)
 
     def values(self, struct: Any, names: Any = None, depth: int = 0) -> list[tuple[str, Any]]:
-        """Those that are neither keyed nor at their default, so that a new version's new ones change nothing."""
+        """The properties that are neither keyed nor at their default, so that a new property changes no digest."""
         keyed, found = self._keyed_in(struct.id_data), []
         for name in self._names_of(struct) if names is None else names:
             about, value = struct.bl_rna.properties[name], getattr(struct, name)
@@ -150,7 +150,7 @@ class Digests:
         return self._keyed[block]
 
     def animation(self, block: ID, of_flock: bool = False) -> Any:
-        """A flock's settings and weights are apart from the rest, which moves its emitters."""
+        """The block's keys: those of a flock's settings and weights with `of_flock`, and the others without."""
         if not (curves := [c for c in playing_curves(block) if c.data_path.startswith(OF_FLOCK) == of_flock]):
             return None
         timing = ("frame_start", "frame_end", "action_frame_start", "scale", "repeat", "blend_type", "use_reverse")
@@ -184,7 +184,7 @@ class Digests:
 
 
 def _render_differences(obj: Object) -> tuple[Any, ...]:
-    """Nothing if it renders as the viewport shows it, which is all that the first release stored."""
+    """How the object's render differs from the viewport. Empty if it does not, so stored digests still match."""
     members = obj.instance_collection.all_objects if obj.instance_collection else ()
     switches = [modifier.show_render == modifier.show_viewport for modifier in obj.modifiers]
     hidden = [member.hide_render for member in members if member.type in ("MESH", "CURVE", "SURFACE", "FONT", "META")]
@@ -193,7 +193,7 @@ def _render_differences(obj: Object) -> tuple[Any, ...]:
 
 
 def _weights(obj: Any) -> tuple[str, ...]:
-    """Of its vertex groups, if a modifier may read them."""
+    """A digest of the object's vertex groups, if a modifier may read them."""
     if obj.type != "MESH" or not (obj.vertex_groups and obj.modifiers):
         return ()
     weights = [(vertex.index, entry.group, entry.weight) for vertex in obj.data.vertices for entry in vertex.groups]

@@ -1,6 +1,5 @@
 """A keyed boid with edits that a new bake could not keep becomes a hero, so that no work is lost."""
 
-import numpy as np
 from bpy.types import Object, Scene
 
 from ...errors import FlockError
@@ -15,7 +14,7 @@ MOST_NEW_HEROES = 50
 
 
 def at_risk(scene: Scene, flocks: list[Object], method: str) -> dict[Object, list[Object]]:
-    """For each flock that has some. Raises FlockError if they are too many to be heroes."""
+    """The boids whose edits a bake would lose, by flock. Raises FlockError if they are too many to be heroes."""
     found, kept = {}, kept_frames(scene)
     for flock in flocks:
         boids = _keyed_boids(scene, flock)
@@ -50,15 +49,14 @@ def make_heroes(scene: Scene, boids: dict[Object, list[Object]]) -> None:
 
 def notes(boids: dict[Object, list[Object]]) -> list[str]:
     names = [boid.name for chosen in boids.values() for boid in chosen]
-    who = f"'{names[0]}' and {len(names) - 1} more are now heroes" if len(names) > 1 else ""
-    return [
-        f"{who or f'{name!r} is now a hero'}, so that your edits stay. Delete a hero to have its boid flown again"
-        for name in names[:1]
-    ]
+    if not names:
+        return []
+    change = f"and {len(names) - 1} more are now heroes" if len(names) > 1 else "is now a hero"
+    return [f"'{names[0]}' {change}, so that your edits stay. Delete a hero to have its boid flown again"]
 
 
 def _keyed_boids(scene: Scene, flock: Object) -> list[Object]:
-    """Without those that only stand in for a hero."""
+    """The boids of a keyframe bake, except those that a hero replaces."""
     bake = manifest.bake_of(flock)
     objects = manifest.live_objects_of(bake) if bake and manifest.is_local(bake) else {}
     first_id = manifest.stored(flock).first_id
@@ -69,6 +67,4 @@ def _keyed_boids(scene: Scene, flock: Object) -> list[Object]:
 def _has_unlocked_edits(flock: Object, boid: Object, kept: Kept | None) -> bool:
     if (frames := edited_keys.edited_frames(boid)) is None or not kept:
         return frames != []
-    return bool(
-        np.any((np.array(frames) > kept.last) & (np.array(frames) <= manifest.stored(flock).frame_end - kept.tail))
-    )
+    return any(kept.last < frame <= manifest.stored(flock).frame_end - kept.tail for frame in frames)

@@ -9,7 +9,7 @@ from ...shot.model import Shot
 from ...take import finish
 from .. import manifest
 from ..bake import hiding, ids, retiming
-from ..bake.baked import read_own_bake
+from ..bake.baked import read_editable_bake
 from ..bake.followers import installed
 from ..bake.followers.drafting import Guides, drafting
 from ..pending import PendingData
@@ -19,7 +19,7 @@ from .retiming import replace_warnings
 
 
 def show(flock: Object, context: Context) -> None:
-    """After a change to their number. Only the first followers take time, since their reach must be measured."""
+    """Shows a new number of followers. Only the first ones take time, since their reach must be measured."""
     if not (bake := manifest.bake_of(flock)) or Progress.stage:
         return
     try:
@@ -34,17 +34,17 @@ def show(flock: Object, context: Context) -> None:
 
 
 def update(flock: Object, context: Context) -> None:
-    """For Update Look."""
+    """Builds the followers again for Update Look, unless they were deleted under a lock."""
     if not installed.stay_deleted(context.scene, flock):
         renew(flock, context)
 
 
 def renew(flock: Object, context: Context) -> None:
-    """From the bake, the creature and the obstacles as they are now. On a FlockError the old followers stay."""
+    """Builds followers from the present bake, creature and obstacles. On a FlockError the old ones stay."""
     bake, wanted = manifest.required_bake(flock), flock.flock.settings.followers
     if not (wanted or installed.parts_of(bake)):
         return
-    baked, obj, old = read_own_bake(flock), installed.object_of(bake), installed.parts_of(bake)
+    baked, obj, old = read_editable_bake(flock), installed.object_of(bake), installed.parts_of(bake)
     with PendingData() as pending:
         drafted, scene = None, context.scene
         if wanted:

@@ -44,7 +44,7 @@ class Extension:
 
     @contextmanager
     def on_trial(self) -> Iterator[None]:
-        """Installed, and taken back if the block is left early."""
+        """Installs the new keys, and takes them back if the block is left early."""
         hero, action = self.hero, versions.action_of(self.hero)
         frames, before = list(hero.get(FRAMES, self.had)), action.copy()
         self.install()
@@ -63,7 +63,7 @@ def extending(
     scene: Scene, heroes: dict[Object, list[Object]], shot: Shot,
     flight: Flight | None = None, lead_ins: dict[Object, Flight] | None = None,
 ) -> Job[list[Extension]]:  # fmt: skip
-    """The heroes are those of each of the shot's flocks, and may be boids that are about to become heroes.
+    """Flies the frames that each flock's heroes lack. A boid that is about to become a hero counts as one.
 
     With no flight, it is for those that steer boids; with one, for the rest, which follow their own boids.
     """
@@ -121,7 +121,7 @@ def _goes_on(curve: FCurve) -> bool:
 
 
 def _cycle(shot: Shot, index: int, first: int, last: int, flies_out: bool) -> tuple[int, int]:
-    """A whole number of the shot's cycles. Its keys may fill one, and it needs time to get back to where it began."""
+    """A hero's loop. It is a whole number of the shot's cycles, with time to fly back to where it began."""
     seconds = max(CLOSING_SECONDS, CLOSING_CIRCLES * shot.flocks[index].circle_seconds) * flies_out
     return first, first + math.ceil((last + 1 - first + seconds * shot.fps) / shot.frame_count) * shot.frame_count
 
@@ -149,6 +149,6 @@ def _with_wings(flight: Flight, kept: Moment | None, shot: Shot, index: int, loo
 
 
 def _led_into(rows: Moment, earlier: Moment) -> Moment:
-    """The last of the earlier rows is the first of the others."""
+    """Joins the lead-in to the rows. Its last row and their first are the same frame."""
     earlier = replace(earlier, phase=earlier.phase + rows.phase[0] - earlier.phase[-1])
     return Moment.stacked([*earlier[:-1].rows(), *rows.rows()])

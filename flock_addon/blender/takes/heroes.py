@@ -11,7 +11,7 @@ from ...flight.wings import ABSENT
 from ...take import finish
 from .. import bake, manifest, roles, versions
 from ..bake import clock, detail, edits, hiding, homes, keyframes, materials, retiming, store
-from ..bake.baked import Baked, read_bake, read_own_bake
+from ..bake.baked import Baked, read_bake, read_editable_bake
 from ..bake.copying import keyed_copies
 from ..bake.info import INSTANCER
 from ..creatures.asset import Creature
@@ -44,7 +44,7 @@ def hide(scene: Scene, flock: Object, index: int) -> None:
 
 
 def show(scene: Scene, flock: Object, index: int | None) -> None:
-    """With no index, all that are hidden, and any whose hero has been deleted."""
+    """Shows a hidden boid. With no index, shows all of them, and any whose hero has been deleted."""
     baked = _bake_with(scene, flock, index or 0)
     hidden, replaced = set(manifest.hidden_in(baked.collection)), set(manifest.replaced_in(baked.collection))
     shown = hidden | replaced if index is None else {index}
@@ -54,7 +54,7 @@ def show(scene: Scene, flock: Object, index: int | None) -> None:
 
 
 def promote(scene: Scene, flock: Object, index: int) -> Object:
-    """The hero has its own action, mesh and nodes, and is in no manifest: it is the artist's."""
+    """Makes a hero of a boid. It gets its own action, mesh and nodes, and no bake touches it again."""
     baked = _bake_with(scene, flock, index)
     for hero in roles.heroes_of(scene, flock):
         if hero.flock.hero.index == index:
@@ -75,7 +75,7 @@ def promote(scene: Scene, flock: Object, index: int) -> Object:
     if baked.chunks:
         edits.copy_render_settings(baked.objects[INSTANCER], hero)
     else:
-        edits.hand_on_followers({baked.objects[key]: hero})
+        edits.retarget_dependants({baked.objects[key]: hero})
     retiming.apply(flock)
     hiding.apply(scene, flock, baked)
     return hero
@@ -83,7 +83,7 @@ def promote(scene: Scene, flock: Object, index: int) -> Object:
 
 def release(scene: Scene, flock: Object, boids: list[Object]) -> None:
     """Makes heroes of these very objects, as a new bake is about to take the place of theirs."""
-    baked = read_own_bake(flock)
+    baked = read_editable_bake(flock)
     keyed = {boid[MEMBER]: boid for boid in boids}
     if sharing := {key: boid for key, boid in keyed.items() if keyframes.shares_wings(boid)}:
         with PendingData() as pending:
@@ -116,7 +116,7 @@ def _mark_as_hero(hero: Object, flock: Object, baked: Baked, index: int) -> None
 
 
 def _bake_with(scene: Scene, flock: Object, index: int) -> Baked:
-    baked, stored = read_own_bake(flock), manifest.stored(flock)
+    baked, stored = read_editable_bake(flock), manifest.stored(flock)
     if not 0 <= index < stored.count:
         raise FlockError(f"'{flock.name}' has no boid {index}; its boids are numbered 0 to {stored.count - 1}")
     if baked.chunks and stored.version < 2:  # its nodes cannot leave a boid out
@@ -126,7 +126,7 @@ def _bake_with(scene: Scene, flock: Object, index: int) -> Baked:
 
 
 def _take_over_placement(hero: Object, instancer: Object) -> None:
-    """It stays the instancer's child only where nothing else would hold it in the same place."""
+    """Keeps the hero where the instancer showed it. It stays the instancer's child only if that is animated."""
     if instancer.animation_data or instancer.constraints:
         return
     if instancer.parent or instancer.matrix_basis == Matrix():

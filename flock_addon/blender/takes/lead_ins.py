@@ -16,7 +16,7 @@ from ..units import metres_per_unit
 
 
 def lengths_of(scene: Scene, flocks: list[Object], shot: Shot, locked: dict[Object, LockedFrames]) -> list[int]:
-    """A lock keeps the one that a flock has."""
+    """The frames of each flock's lead-in. Under a lock, a flock keeps the length that it has."""
     lengths = [locked[flock].info.lead_in if flock in locked else lead_in(scene, flock) for flock in flocks]
     for flock, settings, length in zip(flocks, shot.flocks, lengths, strict=True):
         if length > MAX_LEAD_IN_SECONDS * shot.fps:
@@ -49,14 +49,14 @@ def flying_lead_ins(
 
 
 def flight_of(rows: Moment, sizes: np.ndarray, fps: float, first: int, metres: float) -> Flight:
-    """Of stored rows."""
+    """A Flight made from stored rows."""
     alive, state = rows.state != ABSENT, np.maximum(rows.state, 0).astype(np.uint8)
     flock = np.zeros(len(sizes), np.int32)
     return Flight(rows.positions * np.float32(metres), rows.rotations, alive, state, flock, sizes, fps, first, ())
 
 
 def _were_flying(shot: Shot, index: int) -> np.ndarray:
-    """All but the boids of a burst or a stream that begins with the take. Those are delayed with it."""
+    """Flags the boids that fly in the lead-in: all but a burst or stream that begins with the take."""
     flock = shot.flocks[index]
     earlier = [
         emitter.frame_start is None or emitter.frame_start < shot.frame_start or flock.preroll > 0

@@ -50,7 +50,7 @@ def lock_up_to(context: Context, frame: int) -> None:
 
 
 def simulation_of(scene: Scene, shot: Shot, locked: dict[Object, LockedFrames] | None = None) -> Simulation:
-    """What a bake of the scene would run. Under a lock, its frames are first the kept ones and then the new."""
+    """The simulation that a bake would run. Under a lock, it gives the kept frames first and then new ones."""
     return Resumed(shot, pasts) if (pasts := pasts_of(scene, shot, locked)) else Simulation(shot)
 
 

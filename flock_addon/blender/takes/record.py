@@ -55,7 +55,7 @@ def read_checkpoints(flock: Object) -> tuple[Checkpoint, ...]:
 
 
 def passed_goals(flock: Object, goals: list[Object]) -> np.ndarray | None:
-    """As from Simulation.passed_by, for the goals that there are now; they may have been renamed or deleted."""
+    """The stored Simulation.passed_by, renumbered for today's goals, which may have been renamed or deleted."""
     if not (record := read(flock)):
         return None
     now, then = [(goal.name, goal.flock.order) for goal in goals], [(name, order) for name, order in record.goals]

@@ -30,7 +30,7 @@ def reporting(shot: Shot, flight: Flight, lock: int | None) -> Job[list[list[str
 
 
 def _sampled(flight: Flight, groups: list[slice], lives: list[np.ndarray]) -> Flight:
-    """With each flock alive on only a few of its frames, since a bake must not wait for its report."""
+    """The flight with each flock alive on only a few frames, so that a bake does not wait for its report."""
     alive = np.zeros_like(flight.alive)
     for group, life in zip(groups, lives, strict=True):
         wanted = min(
@@ -63,7 +63,7 @@ def _missed(found: measures.NearMisses, frames: int) -> str:
 
 
 def lens_warnings(shot: Shot, flight: Flight) -> list[str]:
-    """The ball round a camera holds in those who are born inside it."""
+    """Warns of boids that are born inside a camera's clearance, which they cannot leave."""
     warnings, clock = {}, Clock(shot.first_birth_frame, shot.fps)
     balls = [obstacle for obstacle in shot.obstacles if obstacle.name.endswith(lens.SUFFIX)]
     rows = flight.alive.argmax(axis=0) if balls else np.zeros(0, int)

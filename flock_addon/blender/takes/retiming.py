@@ -1,4 +1,4 @@
-"""Keeps each bake in step with its flock's timing, whose keys Blender changes without a word, and warns of clashes."""
+"""Keeps each bake in step with its flock's timing, whose keys change with no update call, and warns of clashes."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -65,7 +65,7 @@ def _troubles(flock: Object) -> Iterator[str]:
 
 
 def show(flock: Object) -> None:
-    """After a change to the flock's timing or wing settings, or to its heroes."""
+    """Updates the bake after a change to the flock's timing, wing settings or heroes."""
     retiming.apply(flock)
     show_warnings(flock)
 
@@ -75,7 +75,7 @@ def show_warnings(flock: Object) -> None:
 
 
 def replace_warnings(flock: Object, prefix: str, new: Callable[[Scene], list[str]]) -> None:
-    """Those that start so. They go under the Bake button, after those of the last bake."""
+    """Replaces the warnings under the Bake button that start with `prefix`."""
     for scene in (scene for scene in flock.users_scene if manifest.is_local(scene)):
         notes = scene.flock.warnings
         texts = [note.text for note in notes if not note.text.startswith(prefix)] + new(scene)

@@ -10,7 +10,7 @@ from .changes import Known, changes
 from .progress import Progress
 
 QUIET_SECONDS = 0.15
-CHEAP_SECONDS = 0.005  # this quick, it is worth looking even though Blender told of no change, as scripts do not
+CHEAP_SECONDS = 0.005  # a quicker check runs on every redraw, since Blender reports no edits by scripts
 
 
 class Watch:

@@ -45,7 +45,7 @@ def drafting(
     scene: Scene, flock: Object, shot: Shot, index: int, guides: Guides, pending: PendingData,
     material: Material | None = None,
 ) -> Job[Drafted]:  # fmt: skip
-    """Of the flock with that index in the shot.
+    """Builds the followers of the flock with that index in the shot.
 
     A bake that is still a draft gives its `material`, which the flock does not have yet.
     """
@@ -86,7 +86,7 @@ def drafting(
 
 
 def _usual_level(objects: dict[str, Object]) -> int:
-    """Of detail. Followers share their bodies, so they get what most of their guides have, short of a close-up's."""
+    """The followers' level of detail: the one that most guides have, but never a close-up's."""
     if INSTANCER in objects:
         levels = read_attribute(objects[INSTANCER].data, LEVEL, np.int32)
     else:
@@ -117,7 +117,7 @@ def _storing(
 
 
 def _add_deltas(flock: Object, whole: Moment, info: BakeInfo, first_column: int, typical: np.ndarray) -> None:
-    """The Delta Location of each boid in the scene, which the boid of a draft is going to have too."""
+    """Adds each boid's Delta Location to its flight. A drafted boid inherits that of the boid it replaces."""
     bake, shift = manifest.bake_of(flock), manifest.stored(flock).first_id - first_column
     boids = manifest.live_objects_of(bake) if bake else {}
     for at, column in enumerate(info.columns.tolist()):
@@ -132,7 +132,7 @@ def _locked_samples(old: Followers, info: BakeInfo, kept: Kept) -> tuple[np.ndar
 
 
 def _stored(info: BakeInfo, name: str, samples: np.ndarray, pending: PendingData) -> list[Object]:
-    """In chunks like the flight's, as the positions of their points."""
+    """Stores the samples in chunks like the flight's, as the positions of their points."""
     chunks, each = [], max(store.POINTS_PER_CHUNK // len(info.columns), 1)
     for start in range(0, len(samples), each):
         points = samples[start : start + each].reshape(-1, 3)

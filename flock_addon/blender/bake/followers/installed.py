@@ -30,7 +30,7 @@ class Followers(NamedTuple):
     edge: list[Object]  # none in a bake whose followers are not mirrored
 
     def samples(self) -> Iterator[np.ndarray]:
-        """As they were measured."""
+        """The measured reach of the followers, frame by frame."""
         reach, edge = (store.read(chunks, len(self.guides.vertices), "positions") for chunks in (self.reach, self.edge))
         return (np.concatenate([sample, next(edge, 0 * sample)], axis=1) for sample in reach)
 
@@ -43,7 +43,7 @@ class Drafted(NamedTuple):
 
 
 def object_of(bake: Collection | None) -> Object | None:
-    """None if the artist has deleted it."""
+    """The object that shows the followers; None if the artist has deleted it."""
     objects = manifest.parts_of(bake, manifest.FOLLOWERS_OBJECT) if bake else []
     return next((obj for obj in objects if obj.users_collection), None)
 
@@ -63,7 +63,7 @@ def stay_deleted(scene: Scene, flock: Object) -> bool:
 
 
 def count_in(bake: Collection | None) -> int:
-    """As they are rendered."""
+    """How many followers are rendered."""
     followers = followers_of(bake)
     return (
         round(followers.tree.nodes[COUNT].outputs[0].default_value) * len(followers.guides.vertices) if followers else 0
@@ -71,7 +71,7 @@ def count_in(bake: Collection | None) -> int:
 
 
 def parts_of(bake: Collection) -> list[Any]:
-    """With their object, if it only lingers."""
+    """The followers' data-blocks, and their object if it has been deleted from the scene."""
     deleted = (obj for obj in manifest.parts_of(bake, manifest.FOLLOWERS_OBJECT) if not obj.users_collection)
     return [*deleted, *manifest.parts_of(bake, manifest.FOLLOWERS)]
 
@@ -114,19 +114,19 @@ def show_counts(flock: Object, bake: Collection) -> None:
 
 
 def _blur(obj: Any, steps: int) -> None:
-    """Unless the artist has chosen the steps."""
+    """Sets the motion blur steps, unless the artist has changed them."""
     if hasattr(obj, "cycles") and obj.get(OWN_STEPS, obj.cycles.motion_steps) == obj.cycles.motion_steps:
         obj.cycles.motion_steps = obj[OWN_STEPS] = steps
 
 
 def hide(bake: Collection, columns: list[int]) -> None:
-    """The followers of the guides in those columns."""
+    """Hides the followers of the guides in these columns."""
     if followers := followers_of(bake):
         write_attribute(followers.guides, HIDDEN, "BOOLEAN", np.isin(boids_of(followers.guides)[0], columns))
         followers.guides.update()
 
 
 def dwindle(bake: Collection) -> bool:
-    """Whether any guide lands."""
+    """Whether followers fade out, which they do when their guide lands."""
     followers = followers_of(bake)
     return bool(followers and store.has_landings(followers.chunks))

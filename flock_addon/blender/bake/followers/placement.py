@@ -23,7 +23,7 @@ def given_delta(followers: Object) -> np.ndarray:
 
 
 def place(followers: Object, boids: dict[str, Object], delta: np.ndarray, keeps_parent: bool) -> None:
-    """Under an instancer, which has that delta itself, it needs none."""
+    """Gives the followers their guides' parent and delta. An instancer, as parent, has that delta itself."""
     delta = delta * (INSTANCER not in boids)
     followers.delta_location += Vector(delta - given_delta(followers))
     followers[GIVEN_DELTA] = delta.tolist()
