@@ -1,4 +1,4 @@
-"""Blender's application handlers, added and removed as a set."""
+"""Blender's application handlers and timers, and asking it to redraw."""
 
 from collections.abc import Callable
 
@@ -16,3 +16,21 @@ class Handlers:
     def remove(self) -> None:
         for event, handler in self._by_event.items():
             getattr(bpy.app.handlers, event).remove(handler)
+
+
+def start_timer(timer: Callable[[], float | None], seconds: float = 0) -> None:
+    """Does nothing if it is already running."""
+    if not bpy.app.timers.is_registered(timer):
+        bpy.app.timers.register(timer, first_interval=seconds)
+
+
+def stop_timer(timer: Callable[[], float | None]) -> None:
+    if bpy.app.timers.is_registered(timer):
+        bpy.app.timers.unregister(timer)
+
+
+def redraw_views() -> None:
+    for window in bpy.context.window_manager.windows:
+        for area in window.screen.areas:
+            if area.type == "VIEW_3D":
+                area.tag_redraw()

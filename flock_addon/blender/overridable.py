@@ -19,6 +19,12 @@ def overridable(kind: Any, **keywords: Any) -> Any:
     return kind(**keywords | {"override": flags})
 
 
+def groups_in(group: type) -> dict[str, type]:
+    """The property groups that its pointers and collections hold, by the property's name."""
+    types = {name: declared.keywords.get("type", object) for name, declared in group.__annotations__.items()}
+    return {name: held for name, held in types.items() if issubclass(held, PropertyGroup)}
+
+
 def match_groups(blocks: Iterable[ID]) -> None:
     """A group exists only once it has been read, and Blender 5 forgets the changes in one that the library lacks."""
     for block in blocks:
@@ -34,9 +40,6 @@ def _made_in_both(ours: Any, theirs: Any, name: str) -> bool:
     if not any(present):
         return False
     ours, theirs = getattr(ours, name), getattr(theirs, name)
-    groups = [
-        inner
-        for inner, declared in type(ours).__annotations__.items()
-        if declared.function is props.PointerProperty and issubclass(declared.keywords["type"], PropertyGroup)
-    ]
+    declared = type(ours).__annotations__
+    groups = [inner for inner in groups_in(type(ours)) if declared[inner].function is props.PointerProperty]
     return sum(_made_in_both(ours, theirs, inner) for inner in groups) > 0 or not all(present)

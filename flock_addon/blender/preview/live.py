@@ -4,11 +4,10 @@ from functools import partial
 from typing import Any
 
 import bpy
-from bpy.app import timers
 from bpy.app.handlers import persistent
 from bpy.types import Context, Depsgraph, Scene, SpaceView3D
 
-from ..handlers import Handlers
+from ..handlers import Handlers, redraw_views, start_timer, stop_timer
 from ..revisions import Revisions, note_edits, paused
 from ..scene.obstacle_cache import ObstacleCache
 from ..takes.progress import Progress
@@ -58,17 +57,15 @@ def stop(*_: Any) -> None:
     HANDLERS.remove()
     for drawer in current.drawers:
         SpaceView3D.draw_handler_remove(drawer, "WINDOW")
-    if timers.is_registered(tick):
-        timers.unregister(tick)
+    stop_timer(tick)
     current = None
-    redraw()
+    redraw_views()
 
 
-def wake() -> None:
+def wake(*_: Any) -> None:
     assert current
     current.scheduler.notice_change()
-    if not timers.is_registered(tick):
-        timers.register(tick)
+    start_timer(tick)
 
 
 def tick() -> float | None:
@@ -84,16 +81,9 @@ def tick() -> float | None:
         context.evaluated_depsgraph_get()  # hears of the artist's changes first
         with paused():
             if scheduler.work(is_held):
-                redraw()
+                redraw_views()
             context.evaluated_depsgraph_get()  # and not of the reading's own
     return None if scheduler.is_done else 0 if scheduler.is_flying or scheduler.is_reading else WAITING_SECONDS
-
-
-def redraw(*_: Any) -> None:
-    for window in bpy.context.window_manager.windows:
-        for area in window.screen.areas:
-            if area.type == "VIEW_3D":
-                area.tag_redraw()
 
 
 def _changed(scene: Scene, *_: Any) -> None:
@@ -109,10 +99,6 @@ def _frame_changed(scene: Scene, depsgraph: Depsgraph) -> None:
         wake()
 
 
-def _undone(*_: Any) -> None:
-    wake()
-
-
 def _draw_flock() -> None:
     if scheduler := scheduler_in(bpy.context):
         drawing.draw_flock(bpy.context, scheduler)
@@ -123,11 +109,12 @@ def _draw_caption() -> None:
         drawing.draw_caption(bpy.context, status.caption(scheduler))
 
 
-HANDLERS = Handlers(
-    depsgraph_update_post=_changed,
-    frame_change_post=_frame_changed,
-    undo_post=_undone,
-    redo_post=_undone,
-)
+HANDLERS = Handlers(depsgraph_update_post=_changed, frame_change_post=_frame_changed, undo_post=wake, redo_post=wake)
 # Always there: a handler that removed itself would make Blender skip the next add-on's.
 ON_LOAD = Handlers(load_pre=stop)
+register = ON_LOAD.add
+
+
+def unregister() -> None:
+    stop()
+    ON_LOAD.remove()

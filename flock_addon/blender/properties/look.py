@@ -184,6 +184,3 @@ class FlockBake(PropertyGroup):
     fps: props.number("Frame Rate", "The frame rate of the bake")
     loop: props.switch("Loop", "Whether the bake repeats")
     first_id: props.integer("First Id", "The flock_id of its first boid")
-
-
-CLASSES = (FlockLook, FlockBake)

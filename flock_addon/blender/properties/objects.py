@@ -185,8 +185,3 @@ class FlockObject(PropertyGroup):
 
 
 FlockObject.__annotations__ |= {name: PointerProperty(type=group) for name, group in DIRECTION_GROUPS.items()}
-
-CLASSES = [
-    FlockSettings, FlockWeights, FlockTraits, FlockEmitter, FlockGoal, FlockVolume, *DIRECTION_GROUPS.values(),
-    FlockWind, FlockLink, FlockBelonging, FlockCollection, FlockHero, FlockObject,
-]  # fmt: skip

@@ -6,7 +6,8 @@ import bpy
 from bpy.types import Context, PropertyGroup
 
 from .. import props
-from ..preview import live, markers
+from ..handlers import redraw_views
+from ..preview import live
 
 
 def _is_on(_: PropertyGroup) -> bool:
@@ -21,7 +22,7 @@ def _switch(_: PropertyGroup, on: bool) -> None:
 
 
 def _redraw(_: PropertyGroup, context: Context) -> None:
-    live.redraw()
+    redraw_views()
 
 
 def _recount(options: "bpy.types.FlockPreview", _: Context) -> None:
@@ -73,19 +74,3 @@ class FlockPreview(PropertyGroup):
         min=0,
         update=_redraw,
     )
-
-
-CLASSES = [FlockPreview]
-
-
-def register() -> None:
-    bpy.types.WindowManager.flock_preview = bpy.props.PointerProperty(type=FlockPreview)  # type: ignore[assignment]
-    live.ON_LOAD.add()
-    markers.register()
-
-
-def unregister() -> None:
-    live.stop()
-    live.ON_LOAD.remove()
-    markers.unregister()
-    del bpy.types.WindowManager.flock_preview

@@ -81,6 +81,3 @@ class FlockScene(PropertyGroup):
     active_flock: PointerProperty(type=Object, description="The flock that the panel shows", options={"HIDDEN"})
     flock_index: IntProperty(name="Active Flock", get=_flock_index, set=_activate, options={"HIDDEN"})
     active_index: IntProperty(name="Active Object", get=_active_index, set=_activate, options={"HIDDEN"})
-
-
-CLASSES = [FlockNote, FlockScene]

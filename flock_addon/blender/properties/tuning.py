@@ -5,7 +5,6 @@
 from collections.abc import Callable
 from typing import Any, cast
 
-import bpy
 from bpy.props import BoolProperty, FloatProperty, IntProperty, StringProperty
 from bpy.types import Context, Object, PropertyGroup
 
@@ -15,9 +14,8 @@ from ...tuning.variations import SETTINGS
 from ...tuning.wishes import MEASURES
 from .. import props
 from ..declared import LENGTHS, UNITS
-from ..preview.live import redraw
+from ..handlers import redraw_views
 from ..roles import emitters_of
-from ..tuning import auditions
 
 FIRST_WISH = {"polarisation": 0.9, "shape": 4, "shape_width": 2, "levelness": 0.9, "extent": 20}
 
@@ -76,19 +74,5 @@ class FlockAuditions(PropertyGroup):
         "From Camera",
         "Show the takes from the scene's camera. When off, they follow the viewport, which you can orbit",
         default=True,
-        update=lambda _, context: redraw(),
+        update=lambda _, context: redraw_views(),
     )
-
-
-CLASSES = [FlockWish, FlockPins, FlockAuditions]
-
-
-def register() -> None:
-    bpy.types.WindowManager.flock_auditions = bpy.props.PointerProperty(type=FlockAuditions)  # type: ignore[assignment]
-    auditions.ON_LOAD.add()
-
-
-def unregister() -> None:
-    auditions.close()
-    auditions.ON_LOAD.remove()
-    del bpy.types.WindowManager.flock_auditions

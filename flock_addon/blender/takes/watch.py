@@ -5,6 +5,7 @@ import time
 import bpy
 from bpy.types import Scene
 
+from ..handlers import redraw_views, start_timer, stop_timer
 from ..revisions import Revisions, seconds_since_edit
 from .changes import Known, changes
 from .progress import Progress
@@ -22,8 +23,8 @@ class Watch:
 
 def changed(scene: Scene) -> list[str]:
     is_due = scene.session_uid not in Watch.answers or Revisions.last_edit > Watch.looked or Watch.cost < CHEAP_SECONDS
-    if is_due and not bpy.app.timers.is_registered(_look):
-        bpy.app.timers.register(_look, first_interval=QUIET_SECONDS)
+    if is_due:
+        start_timer(_look, QUIET_SECONDS)
     return Watch.answers.get(scene.session_uid, [])
 
 
@@ -34,13 +35,11 @@ def _look() -> float | None:
         return QUIET_SECONDS
     answers = {scene.session_uid: changes(scene, Watch.obstacles) for scene in {window.scene for window in windows}}
     if answers != Watch.answers:
-        for area in (area for window in windows for area in window.screen.areas if area.type == "VIEW_3D"):
-            area.tag_redraw()
+        redraw_views()
     Watch.answers, Watch.looked = answers, time.perf_counter()
     Watch.cost = Watch.looked - began
     return None
 
 
 def unregister() -> None:
-    if bpy.app.timers.is_registered(_look):
-        bpy.app.timers.unregister(_look)
+    stop_timer(_look)

@@ -10,8 +10,7 @@ from bpy.types import Context, Object, SpaceView3D
 from ...errors import FlockError
 from ...take import Job
 from ...tuning.auditions import auditioning, next_round
-from ..handlers import Handlers
-from ..preview.live import redraw
+from ..handlers import Handlers, redraw_views
 from ..takes.changes import scene_digests
 from ..takes.progress import stage
 from .drawing import Sheet
@@ -67,7 +66,7 @@ def auditioning_flock(context: Context, flock: Object, last: Round | None = None
     sheet, number = Sheet(subject.shot, takes, notes), last.number + 1 if last else 1
     Shown.round = Round(number, scene.session_uid, flock.session_uid, scene_digests(scene), sheet)
     Shown.drawer, Shown.flown = SpaceView3D.draw_handler_add(_draw, (), "WINDOW", "POST_PIXEL"), Shown.flown + 1
-    redraw()
+    redraw_views()
     return Shown.round
 
 
@@ -85,7 +84,7 @@ def close(*_: Any) -> None:
     if Shown.round:
         SpaceView3D.draw_handler_remove(Shown.drawer, "WINDOW")
         Shown.round = Shown.drawer = None
-        redraw()
+        redraw_views()
 
 
 def _draw() -> None:
@@ -94,3 +93,9 @@ def _draw() -> None:
 
 
 ON_LOAD = Handlers(load_pre=close)
+register = ON_LOAD.add
+
+
+def unregister() -> None:
+    close()
+    ON_LOAD.remove()

@@ -10,7 +10,7 @@ from bpy.types import Context, Event, Operator, UILayout
 from ...errors import FlockError
 from ...take import Job
 from .. import props
-from ..preview.live import redraw
+from ..handlers import redraw_views
 from ..tuning import auditions
 from ..tuning.tiles import tiles_in
 from .building import SetUpOperator, editable, the_flock
@@ -62,7 +62,7 @@ class FLOCK_OT_favour_take(ReportingOperator):
     def run(self, context: Context) -> None:
         shown = auditions.the_round(context)
         shown.favourites ^= {shown.index_of(self.number)}
-        redraw()
+        redraw_views()
 
 
 class FLOCK_OT_choose_take(SetUpOperator):
@@ -151,9 +151,3 @@ class FLOCK_PT_auditions(SidebarPanel):
         if context.scene.camera:
             layout.prop(options, "use_camera")
         paragraph(layout, context, "Click the takes that you like, or bake one. Space plays, and Esc closes.", "INFO")
-
-
-CLASSES = [
-    FLOCK_OT_audition, FLOCK_OT_more_like_these, FLOCK_OT_favour_take, FLOCK_OT_choose_take,
-    FLOCK_OT_close_auditions, FLOCK_OT_watch_takes, FLOCK_PT_auditions,
-]  # fmt: skip

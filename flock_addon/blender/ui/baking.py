@@ -52,6 +52,3 @@ class FLOCK_OT_clear_bake(ExclusiveOperator):
 
     def run(self, context: Context) -> None:
         clear_scene(context.scene)
-
-
-CLASSES = [FLOCK_OT_bake, FLOCK_OT_clear_bake]

@@ -269,9 +269,3 @@ class FLOCK_OT_toggle_flock(SetUpOperator):
         wanted = roles.in_order(list(chosen)) if len(chosen) < len(flocks) or links else []
         for link, flock in zip_longest(list(links), wanted):
             (link or links.add()).flock = flock
-
-
-CLASSES = [
-    FLOCK_OT_add, FLOCK_OT_add_emitter, FLOCK_OT_add_goal, FLOCK_OT_add_volume, FLOCK_OT_stay_in_frame,
-    FLOCK_OT_add_obstacle, FLOCK_OT_remove, FLOCK_OT_toggle_flock,
-]  # fmt: skip

@@ -125,6 +125,3 @@ class FLOCK_PT_direction(SidebarPanel):
             _fold(layout, obj, settings, *row.folded)
         if triggers := [name for name in TRIGGERS if name in settings.declared and name not in main]:
             _fold(layout, obj, settings, "Triggers", triggers)
-
-
-CLASSES = [FLOCK_OT_add_direction, FLOCK_PT_direction]

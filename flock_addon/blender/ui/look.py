@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 from bpy.props import StringProperty
-from bpy.types import Context, Event, Menu, Object, UILayout
+from bpy.types import Context, Event, Object, UILayout
 
 from ...errors import FlockError
 from ...take import finish
@@ -181,18 +181,3 @@ class FLOCK_PT_export(SidebarPanel):
         for name, format in FORMATS.items():
             buttons.operator("flock.export", text=format.label, icon="EXPORT").format = name
         layout.operator("flock.add_id_passes", icon="RENDERLAYERS")
-
-
-def _export_entry(menu: Menu, context: Context) -> None:
-    menu.layout.operator("flock.export", text="Baked Flock (.glb/.fbx/.abc/.usd)")
-
-
-def register() -> None:
-    bpy.types.TOPBAR_MT_file_export.append(_export_entry)  # type: ignore[arg-type]
-
-
-def unregister() -> None:
-    bpy.types.TOPBAR_MT_file_export.remove(_export_entry)  # type: ignore[arg-type]
-
-
-CLASSES = [FLOCK_OT_update_look, FLOCK_OT_add_id_passes, FLOCK_OT_export, FLOCK_PT_creature, FLOCK_PT_export]

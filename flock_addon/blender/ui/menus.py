@@ -30,10 +30,10 @@ def _import_entry(menu: Menu, _: Context) -> None:
 
 
 def _export_entry(menu: Menu, _: Context) -> None:
+    menu.layout.operator("flock.export", text="Baked Flock (.glb/.fbx/.abc/.usd)")
     menu.layout.operator("flock.export_shot", text="Flock Shot (.json)")
 
 
-CLASSES = [FLOCK_MT_add]
 ENTRIES = {"VIEW3D_MT_add": _add_entry, "TOPBAR_MT_file_import": _import_entry, "TOPBAR_MT_file_export": _export_entry}
 
 

@@ -8,7 +8,6 @@ from .. import bake, manifest, roles
 from ..takes.progress import Progress
 from .building import the_flock
 from .layout import (
-    FLOCK_UL_objects,
     SidebarPanel,
     flock_choice,
     members,
@@ -194,10 +193,3 @@ class FLOCK_PT_bake_options(SidebarPanel):
         row = layout.row(align=True)
         row.operator("flock.import_shot", icon="IMPORT")
         row.operator("flock.export_shot", icon="EXPORT")
-
-
-CLASSES = [
-    FLOCK_UL_objects, FLOCK_PT_bake, FLOCK_PT_bake_options, FLOCK_PT_flocks, FLOCK_PT_followers, FLOCK_PT_flight,
-    FLOCK_PT_perception, FLOCK_PT_emitters, FLOCK_PT_rules, FLOCK_PT_goals, FLOCK_PT_obstacles, FLOCK_PT_avoidance,
-    FLOCK_PT_volumes, FLOCK_MT_add_obstacle,
-]  # fmt: skip

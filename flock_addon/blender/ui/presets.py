@@ -109,6 +109,3 @@ class FLOCK_OT_apply_preset(ReportingOperator):
     def run(self, context: Context) -> None:
         flock = editable(the_flock(context))
         apply_preset(load_preset(Path(self.filepath)), flock, metres_per_unit(context.scene))
-
-
-CLASSES = [FLOCK_PT_species_presets, FLOCK_OT_save_preset, FLOCK_OT_apply_preset]

@@ -42,6 +42,3 @@ class FLOCK_PT_preview_options(SidebarPanel):
         options = context.window_manager.flock_preview
         boid = ["boid"] if options.show_view_cone else []
         properties(layout, options, "most_boids", "trail", "show_paths", "show_guides", "show_view_cone", *boid)
-
-
-CLASSES = [FLOCK_PT_preview, FLOCK_PT_preview_options]

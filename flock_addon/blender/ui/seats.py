@@ -7,6 +7,7 @@ from bpy.types import Context, Object, Scene, UILayout
 
 from ...errors import FlockError
 from .. import roles
+from ..handlers import redraw_views, start_timer, stop_timer
 from ..meshes import triangle_count
 from ..revisions import revision_of, seconds_since_edit
 from ..scene.seats import Seats, count_seats, sitters_on
@@ -51,9 +52,7 @@ def _count(context: Context, perch: Object) -> None:
     except FlockError as error:
         seats = str(error)
     Counts.known[perch.session_uid] = _purpose(context.scene, perch), seats
-    for area in (area for window in context.window_manager.windows for area in window.screen.areas):
-        if area.type == "VIEW_3D":
-            area.tag_redraw()
+    redraw_views()
 
 
 def _is_light(context: Context, perch: Object) -> bool:
@@ -88,8 +87,8 @@ def draw_seats(layout: UILayout, context: Context, perch: Object) -> None:
     if not (sitters := sitters_on(scene, perch)):
         return
     is_due = any(Counts.heavy.get(other.session_uid) != revision_of([other.session_uid]) for other in _uncounted(scene))
-    if is_due and not bpy.app.timers.is_registered(count_next):
-        bpy.app.timers.register(count_next, first_interval=QUIET_SECONDS)
+    if is_due:
+        start_timer(count_next, QUIET_SECONDS)
     if (seats := _known(scene, perch)) is None:
         layout.operator("flock.count_seats")
     elif isinstance(seats, str):
@@ -125,9 +124,5 @@ class FLOCK_OT_count_seats(ReportingOperator):
             _count(context, perch)
 
 
-CLASSES = [FLOCK_OT_count_seats]
-
-
 def unregister() -> None:
-    if bpy.app.timers.is_registered(count_next):
-        bpy.app.timers.unregister(count_next)
+    stop_timer(count_next)

@@ -47,6 +47,3 @@ class FLOCK_OT_export_shot(SetUpOperator, ExportHelper):  # type: ignore[misc]
             reader.warnings.append(f"A shot file does not hold the lock on frame {lock}, so it flies another take")
         for warning in reader.warnings:
             self.report({"WARNING"}, warning)
-
-
-CLASSES = [FLOCK_OT_import_shot, FLOCK_OT_export_shot]

@@ -144,7 +144,6 @@ def _show(context: Context, status: str | None) -> None:
                 region.tag_redraw()
 
 
-CLASSES = [FLOCK_OT_wait]
 HANDLERS = Handlers(undo_pre=_stop, redo_pre=_stop, load_pre=_stop)
 register = HANDLERS.add
 

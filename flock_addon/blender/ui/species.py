@@ -79,6 +79,3 @@ class FLOCK_PT_traits(SidebarPanel):
     def fill(self, layout: UILayout, context: Context) -> None:
         flock = the_flock(context).flock
         properties(layout, flock.traits, *own_traits(SPECIES[flock.settings.species]))
-
-
-CLASSES = [FLOCK_OT_set_species, FLOCK_PT_traits]

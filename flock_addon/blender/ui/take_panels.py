@@ -91,6 +91,3 @@ class FLOCK_PT_lens(SidebarPanel):
     def fill(self, layout: UILayout, context: Context) -> None:
         layout.active = context.scene.flock.use_lens
         layout.prop(context.scene.flock, "lens_clearance")
-
-
-CLASSES = [FLOCK_PT_take, FLOCK_PT_retime, FLOCK_PT_lens]

@@ -110,13 +110,3 @@ class FLOCK_OT_heed_hero(SetUpOperator):
         obj.parent, obj.empty_display_size = hero, flock.flock.settings.radius
         obj.flock.flocks.add().flock = flock
         retiming.show(flock)
-
-
-CLASSES = [
-    FLOCK_OT_new_take,
-    FLOCK_OT_lock,
-    FLOCK_OT_hide_boid,
-    FLOCK_OT_show_boids,
-    FLOCK_OT_make_hero,
-    FLOCK_OT_heed_hero,
-]

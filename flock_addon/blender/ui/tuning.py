@@ -134,6 +134,3 @@ class FLOCK_PT_pins(SidebarPanel):
                 column.label(text=f"{flock.flock.pins.bl_rna.properties[own].name} is keyed", icon="KEYFRAME_HLT")
             else:
                 column.prop(flock.flock.pins, own)
-
-
-CLASSES = [FLOCK_OT_tune, FLOCK_OT_measure_file, FLOCK_PT_tune, FLOCK_PT_more_measures, FLOCK_PT_pins]
