@@ -123,6 +123,10 @@ def read_values(group: Any, metres: float, keyable: bool) -> dict[str, Any]:
     return data
 
 
+def all_values(group: Any, metres: float) -> dict[str, Any]:
+    return read_values(group, metres, keyable=False) | read_values(group, metres, keyable=True)
+
+
 def property_value(group: Any, name: str, value: Any, metres: float) -> Any:
     """A setting's value as the property holds it."""
     if isinstance(value, str) or group.bl_rna.properties[name].type != "FLOAT":

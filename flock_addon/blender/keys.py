@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from bpy.types import FCurve
 
+from .meshes import read_array
+
 CONSTANT, LINEAR, BEZIER = 0, 1, 2
 KEY_FIELDS = ("co", "interpolation", "easing", "handle_left_type", "handle_right_type", "handle_left", "handle_right")
 
@@ -43,15 +45,11 @@ def copy_curve(curve: FCurve, curves: Any, path: str = "") -> FCurve:
 
 def read_keys(curve: FCurve) -> tuple[np.ndarray, np.ndarray]:
     """Each key's frame and value, and its kind of interpolation."""
-    kinds = np.empty(len(curve.keyframe_points), np.int32)
-    curve.keyframe_points.foreach_get("interpolation", kinds)
-    return keys_of(curve), kinds
+    return keys_of(curve), read_array(curve.keyframe_points, "interpolation", np.int32)
 
 
 def keys_of(curve: FCurve) -> np.ndarray:
-    keys = np.empty((len(curve.keyframe_points), 2), np.float32)
-    curve.keyframe_points.foreach_get("co", keys.ravel())
-    return keys
+    return read_array(curve.keyframe_points, "co", np.float32, 2)
 
 
 def changes_in(values: np.ndarray) -> np.ndarray:

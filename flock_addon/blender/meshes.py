@@ -7,23 +7,27 @@ from bpy.types import Object
 
 
 def mesh_of(obj: Object) -> Any:
-    """An evaluated object's mesh. In Edit Mode its own data is a shell."""
+    """An evaluated object's mesh. In Edit Mode, `data` does not hold the geometry."""
     return obj.to_mesh() if obj.original.mode == "EDIT" and obj.original.type == "MESH" else obj.data
 
 
+def read_array(items: Any, name: str, dtype: type, *shape: int) -> np.ndarray:
+    """One property of every item in a Blender collection. The shape is that of one item's value."""
+    values: np.ndarray = np.empty((len(items), *shape), dtype)
+    items.foreach_get(name, values.ravel())
+    return values
+
+
 def mesh_vertices(mesh: Any) -> np.ndarray:
-    vertices = np.empty(3 * len(mesh.vertices), np.float32)
-    mesh.vertices.foreach_get("co", vertices)
-    return vertices.reshape(-1, 3)
+    return read_array(mesh.vertices, "co", np.float32, 3)
 
 
 def mesh_triangles(mesh: Any) -> np.ndarray:
-    corners = np.empty(3 * len(mesh.loop_triangles), np.int32)
-    mesh.loop_triangles.foreach_get("vertices", corners)
-    return corners.reshape(-1, 3)
+    return read_array(mesh.loop_triangles, "vertices", np.int32, 3)
 
 
 def placed(vertices: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """Rotated and scaled by the matrix, without its translation."""
     return (vertices[:, None, :] * matrix[:3, :3]).sum(axis=2)
 
 
@@ -33,19 +37,16 @@ def facing_out(triangles: np.ndarray, matrix: np.ndarray) -> np.ndarray:
 
 
 def triangle_count(mesh: Any) -> int:
-    """Without making them."""
+    """Without triangulating the mesh."""
     return len(mesh.loops) - 2 * len(mesh.polygons)
 
 
 def mesh_edges(mesh: Any, loose_only: bool = False) -> np.ndarray:
     """Each with its lower vertex first."""
-    edges, is_kept = np.empty((len(mesh.edges), 2), np.int32), np.ones(len(mesh.edges), bool)
-    mesh.edges.foreach_get("vertices", edges.ravel())
+    edges = read_array(mesh.edges, "vertices", np.int32, 2)
     if loose_only:
-        used = np.empty(len(mesh.loops), np.int32)
-        mesh.loops.foreach_get("edge_index", used)
-        is_kept[used] = False
-    return np.sort(edges[is_kept], axis=1)
+        edges = np.delete(edges, read_array(mesh.loops, "edge_index", np.int32), axis=0)
+    return np.sort(edges, axis=1)
 
 
 def group_weights(obj: Object, mesh: Any, name: str) -> np.ndarray:

@@ -41,6 +41,16 @@ def emitters_of(scene: Scene, flock: Object | None) -> list[Object]:
     return [obj for obj in with_role(scene, "EMITTER") if obj.flock.emitter.flock == flock]
 
 
+def boid_count(scene: Scene, flock: Object) -> int:
+    """Without followers."""
+    return sum(obj.flock.emitter.count for obj in emitters_of(scene, flock))
+
+
+def birth_settings(emitter: "bpy.types.FlockEmitter") -> list[str]:
+    """The frame settings that its Timing uses."""
+    return {"BURST": ["frame_start"], "STREAM": ["frame_start", "frame_end"]}.get(emitter.timing, [])
+
+
 def winds(scene: Scene) -> list[Object]:
     """Blender's own force fields need no marking."""
     return in_order(list(filter(is_wind, scene.objects)))

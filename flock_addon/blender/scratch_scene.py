@@ -1,12 +1,12 @@
 """A scratch scene, in which a few objects can be played without touching the artist's scene or its frame."""
 
-import math
 from collections.abc import Iterable
 
 import bpy
 from bpy.types import Depsgraph, Object, Scene
 
 from .pending import PendingData
+from .stretching import set_playhead
 
 
 def new_scratch_scene(like: Scene, objects: Iterable[Object], pending: PendingData) -> Scene:
@@ -18,6 +18,5 @@ def new_scratch_scene(like: Scene, objects: Iterable[Object], pending: PendingDa
 
 
 def at_frame(scratch_scene: Scene, frame: float) -> Depsgraph:
-    whole = math.floor(frame)
-    scratch_scene.frame_set(whole, subframe=frame - whole)
+    set_playhead(scratch_scene, frame)
     return scratch_scene.view_layers[0].depsgraph

@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 from bpy.types import Mesh, Object
 
+from ..meshes import read_array
 from ..pending import PendingData
 from . import texture_space
 
@@ -29,15 +30,12 @@ def join_into(joined: Mesh, parts: Iterable[Part], pending: PendingData) -> None
             part.flip_normals()
         # The parts' UV maps may be named differently, and a material that names none uses the one for rendering.
         shown = next((layer for layer in part.uv_layers if layer.active_render), None)
-        uv_map, colours = (
-            uv_map or (shown.name if shown else ""),
-            colours or mesh.color_attributes.default_color_name,
-        )
+        uv_map = uv_map or (shown.name if shown else "")
+        colours = colours or mesh.color_attributes.default_color_name
         if shown and uv_map not in part.uv_layers:
             part.uv_layers.active = shown
             part.uv_layers.new(name=uv_map)
-        indices = np.empty(len(part.polygons), np.int32)
-        part.polygons.foreach_get("material_index", indices)
+        indices = read_array(part.polygons, "material_index", np.int32)
         slots = np.array([materials.index(material) for material in in_slots], np.int32)
         part.polygons.foreach_set("material_index", slots.take(indices, mode="clip"))
         whole.from_mesh(part)

@@ -11,12 +11,12 @@ from bpy.types import ID, Action, Collection, Object, Scene
 from ...errors import FlockError
 from .. import versions
 from ..as_rendered import unrendered_in
+from ..meshes import mesh_vertices
 from ..pending import PendingData
 from ..scratch_scene import at_frame, new_scratch_scene
 from ..sources import links_of, with_sources
 from . import clip_names, clips
 from .joining import Part
-from .poses import positions_of
 from .rest_pose import rest_pose
 
 
@@ -91,7 +91,7 @@ class ModelCopy:
         """The vertices on each frame, in world space, as if the model stayed where it stands."""
         shapes, counts = [], set()
         for frame in np.asarray(frames, float).tolist():
-            parts = [positions_of(mesh) @ matrix[:3, :3].T + matrix[:3, 3] for _, mesh, matrix in self.parts(frame)]
+            parts = [mesh_vertices(mesh) @ matrix[:3, :3].T + matrix[:3, 3] for _, mesh, matrix in self.parts(frame)]
             shape, back = np.concatenate([np.empty((0, 3)), *parts]), self._back_to_stand()
             counts.add(len(shape))
             shape = shape[:: len(shape) // most_vertices + 1] if most_vertices else shape
@@ -109,7 +109,7 @@ class ModelCopy:
     def landmarks(self, frame: float) -> tuple[list[tuple[str, np.ndarray]], list[np.ndarray]]:
         """The places of its parts and bones by name, and the axes of its carrier and then of its largest part."""
         parts = [
-            (obj.name, positions_of(mesh).mean(axis=0), len(mesh.vertices), m) for obj, mesh, m in self.parts(frame)
+            (obj.name, mesh_vertices(mesh).mean(axis=0), len(mesh.vertices), m) for obj, mesh, m in self.parts(frame)
         ]
         places = [(name, matrix[:3, :3] @ middle + matrix[:3, 3]) for name, middle, _, matrix in parts]
         matrices = [max(parts, key=lambda part: part[2])[3]]

@@ -6,7 +6,6 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...errors import FlockError
-from ...shot.bodies import BODIES
 from ..as_rendered import viewport_warnings
 from ..meshes import mesh_triangles
 from ..pending import PendingData
@@ -141,5 +140,5 @@ def _faults(scene: Scene, flock: Object, model: ModelCopy, steps: bool, poses: n
         yield f"does not move. Give it a {'Walk' if slots.walks(flock) else 'Flap'} clip, or set Wing Speed to 0"
     for simulation in simulations_in(scene, model.originals):
         yield f"is moved by a simulation on {simulation.obj.name!r}, which Flock cannot play; bake that to shape keys"
-    if steps and not BODIES[flock.flock.settings.body].on_ground:
+    if steps and not slots.walks(flock):
         yield "walks, but its flock does not. Set Movement to Walker, or give it a Flap clip"

@@ -92,9 +92,3 @@ def unbowed(points: np.ndarray, bow: Any, radius: float) -> np.ndarray:
 def set_positions(mesh: Mesh, positions: np.ndarray) -> None:
     mesh.attributes["position"].data.foreach_set("vector", np.ascontiguousarray(positions, np.float32).ravel())
     mesh.update()
-
-
-def positions_of(mesh: Mesh) -> np.ndarray:
-    positions = np.empty((len(mesh.vertices), 3), np.float32)
-    mesh.vertices.foreach_get("co", positions.ravel())
-    return positions

@@ -18,7 +18,7 @@ def slots_of(flock: Object) -> dict[str, Words]:
 
 def wishes_of(flock: Object) -> list[Words]:
     """What its main clip should be named for, the best first."""
-    if BODIES[flock.flock.settings.body].on_ground:
+    if walks(flock):
         return [WALK, RUN, SWIM, FLY]
     return [SWIM, FLY, RUN, WALK] if _swims(flock) else [FLY, SWIM, RUN, WALK]
 

@@ -7,10 +7,10 @@ import numpy as np
 from bpy.types import Material, Mesh, NodeSocket, Object
 
 from ..attributes import write_attribute
+from ..meshes import mesh_vertices
 from ..nodes import Graph
 from ..pending import PendingData
 from .material import COPY_OF
-from .poses import positions_of
 
 ATTRIBUTES = {"Generated": "flock_generated", "Object": "flock_object"}
 PROCEDURAL = {f"TEX_{kind}" for kind in ("BRICK", "CHECKER", "GABOR", "GRADIENT", "MAGIC", "NOISE", "VORONOI", "WAVE")}
@@ -22,9 +22,9 @@ def is_needed_by(material: Material | None) -> bool:
 
 def store(part: Mesh, evaluated: Object) -> None:
     """Both kinds of coordinates, on a copy of an object's mesh."""
-    positions, made = positions_of(part), evaluated.original.data
+    positions, made = mesh_vertices(part), evaluated.original.data
     made = made if isinstance(made, Mesh) else part
-    undeformed = positions_of(made) if len(made.vertices) == len(positions) else positions
+    undeformed = mesh_vertices(made) if len(made.vertices) == len(positions) else positions
     generated = (undeformed - made.texspace_location[:]) / (2 * np.array(made.texspace_size[:])) + 0.5
     for name, values in zip(ATTRIBUTES.values(), (generated, positions), strict=True):
         write_attribute(part, name, "FLOAT_VECTOR", values.astype(np.float32))

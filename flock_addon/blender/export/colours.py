@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Material, Mesh
 
+from ..meshes import read_array
 from ..nodes import Graph
 from .shader_nodes import BASE, STANDS_FOR, Source, shaders_of, upstream
 
@@ -69,19 +70,17 @@ def add(mesh: Mesh, name: str, colours: np.ndarray, domain: str = "CORNER") -> s
 
 
 def read_colours(attribute: Any) -> np.ndarray:
-    colours = np.empty((len(attribute.data), 4), np.float32)
-    attribute.data.foreach_get("color", colours.ravel())
-    return colours
+    return read_array(attribute.data, "color", np.float32, 4)
 
 
 def corner_slots(mesh: Mesh) -> np.ndarray:
-    slots = np.minimum(_read(mesh.polygons, "material_index"), len(mesh.materials) - 1)
-    return np.repeat(slots, _read(mesh.polygons, "loop_total"))
+    slots = np.minimum(read_array(mesh.polygons, "material_index", np.int32), len(mesh.materials) - 1)
+    return np.repeat(slots, read_array(mesh.polygons, "loop_total", np.int32))
 
 
 def corner_areas(mesh: Mesh) -> np.ndarray:
-    counts = _read(mesh.polygons, "loop_total")
-    return np.repeat(_read(mesh.polygons, "area", np.float32) / counts, counts)
+    counts = read_array(mesh.polygons, "loop_total", np.int32)
+    return np.repeat(read_array(mesh.polygons, "area", np.float32) / counts, counts)
 
 
 def _merge(mesh: Mesh, name: str, plain: list[Any]) -> None:
@@ -104,7 +103,7 @@ def _merge(mesh: Mesh, name: str, plain: list[Any]) -> None:
 def corner_colours(mesh: Mesh, name: str) -> np.ndarray:
     attribute = mesh.color_attributes[name]
     colours = read_colours(attribute)
-    return colours if attribute.domain == "CORNER" else colours[_read(mesh.loops, "vertex_index")]
+    return colours if attribute.domain == "CORNER" else colours[read_array(mesh.loops, "vertex_index", np.int32)]
 
 
 def _base_colour(material: Material | None) -> Any:
@@ -115,9 +114,3 @@ def _base_colour(material: Material | None) -> Any:
 def _plain_colour(material: Material | None) -> Any:
     base = _base_colour(material)
     return base.default_value[:] if base else material.diffuse_color if material else (0.8, 0.8, 0.8, 1)
-
-
-def _read(items: Any, name: str, dtype: type = np.int32) -> np.ndarray:
-    values: np.ndarray = np.empty(len(items), dtype)
-    items.foreach_get(name, values)
-    return values

@@ -14,6 +14,7 @@ from ..bake.info import INSTANCER
 from ..creatures import material
 from ..creatures.poses import set_positions
 from ..creatures.posing import ROW, STRIDE
+from ..meshes import read_array
 from ..pending import PendingData
 from ..units import metres_per_unit
 from . import colours, playback
@@ -144,31 +145,30 @@ class _Instancer:
         (body,) = self.stage.GetPrimAtPath(source).GetChildren()
         self.Sdf.CopySpec(layer, body.GetPath(), layer, path.AppendChild("Body"))
         self.schema.CreatePrototypesRel().AddTarget(path)
-        mesh, variant = (
-            self.UsdGeom.Mesh.Get(self.stage, path.AppendChild("Body")),
-            self.cast.asset.variants[prototype.variant],
-        )
-        is_smooth = variant.mesh.normals_domain == "POINT"
-        mesh.SetNormalsInterpolation("vertex" if is_smooth else "faceVarying")
-        for shape in prototype.shapes:
-            if id(shape) not in self._surfaces:
-                set_positions(variant.mesh, shape)
-                found = variant.mesh.vertex_normals if is_smooth else variant.mesh.corner_normals
-                found.foreach_get("vector", (normals := np.empty((len(found), 3), np.float32)).ravel())
-                self._surfaces[id(shape)] = shape, self._vectors(shape * self.metres), self._vectors(normals)
-        for at, attribute in ((1, mesh.GetPointsAttr()), (2, mesh.GetNormalsAttr())):
-            attribute.Set(self._surfaces[id(prototype.shapes[0])][at])
-            for time, shape in (
-                zip(prototype.times.tolist(), prototype.shapes, strict=True) if prototype.times[1:].size else ()
-            ):
-                attribute.Set(self._surfaces[id(shape)][at], time)
-        reach = (
-            max(np.abs(shape).max() for shape in {id(shape): shape for shape in prototype.shapes}.values())
-            * self.metres
-        )
+        mesh = self.UsdGeom.Mesh.Get(self.stage, path.AppendChild("Body"))
+        self._animate(mesh, prototype)
+        distinct = {id(shape): shape for shape in prototype.shapes}.values()
+        reach = max(np.abs(shape).max() for shape in distinct) * self.metres
         mesh.CreateExtentAttr(self._vectors([[-reach] * 3, [reach] * 3]))
         if self.cast.is_exact:  # no other prototype has these shapes
             self._surfaces.clear()
+
+    def _animate(self, mesh: Any, prototype: Prototype) -> None:
+        """Writes the prototype's points and normals to a USD mesh."""
+        body = self.cast.asset.variants[prototype.variant].mesh
+        is_smooth = body.normals_domain == "POINT"
+        mesh.SetNormalsInterpolation("vertex" if is_smooth else "faceVarying")
+        for shape in prototype.shapes:
+            if id(shape) not in self._surfaces:
+                set_positions(body, shape)
+                normals = read_array(body.vertex_normals if is_smooth else body.corner_normals, "vector", np.float32, 3)
+                self._surfaces[id(shape)] = shape, self._vectors(shape * self.metres), self._vectors(normals)
+        _, all_points, all_normals = zip(*(self._surfaces[id(shape)] for shape in prototype.shapes), strict=True)
+        for attribute, samples in ((mesh.GetPointsAttr(), all_points), (mesh.GetNormalsAttr(), all_normals)):
+            attribute.Set(samples[0])
+            if len(samples) > 1:
+                for time, sample in zip(prototype.times.tolist(), samples, strict=True):
+                    attribute.Set(sample, time)
 
     def _primvar(self, name: str, kind: Any) -> Any:
         return self.UsdGeom.PrimvarsAPI(self.schema).CreatePrimvar(name, kind, "vertex")

@@ -10,6 +10,7 @@ import numpy as np
 from bpy.types import Image, Material, Mesh
 
 from ..attributes import write_attribute
+from ..meshes import read_array
 from ..pending import PendingData
 from ..scratch_scene import new_scratch_scene
 from .colours import read_colours
@@ -58,9 +59,7 @@ def _active_uvs(mesh: Mesh) -> Any:
 
 
 def uvs_of(mesh: Mesh) -> np.ndarray:
-    uvs = np.empty((len(mesh.loops), 2), np.float32)
-    _active_uvs(mesh).foreach_get("vector", uvs.ravel())
-    return uvs
+    return read_array(_active_uvs(mesh), "vector", np.float32, 2)
 
 
 def _sort_upwards(mesh: Mesh) -> None:

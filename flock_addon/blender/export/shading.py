@@ -13,6 +13,7 @@ from bpy.types import Material, Mesh, NodeSocket
 
 from .. import manifest
 from ..creatures.material import COLOUR, is_as_made
+from ..meshes import read_array
 from ..nodes import Graph
 from ..pending import PendingData
 from . import colours, probes
@@ -194,8 +195,7 @@ class _Simplifier:
         return self.graph.add("ShaderNodeTexImage", image=image)
 
     def _is_unwrapped(self, may_overlap: bool) -> bool:
-        uvs, triangles = probes.uvs_of(self.mesh), np.empty((len(self.mesh.loop_triangles), 3), np.int32)
-        self.mesh.loop_triangles.foreach_get("loops", triangles.ravel())
+        uvs, triangles = probes.uvs_of(self.mesh), read_array(self.mesh.loop_triangles, "loops", np.int32, 3)
         first, second, third = uvs[triangles[self.corners[triangles[:, 0]]]].transpose(1, 2, 0)
         (a, b), (c, d) = second - first, third - first
         area = np.abs(a * d - b * c).sum() / 2

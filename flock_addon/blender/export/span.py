@@ -10,6 +10,7 @@ from ...errors import FlockError
 from ...flight.timing import Timing
 from .. import manifest
 from ..bake.retiming import played_timing
+from ..stretching import stretched
 
 CLOSE = 0.02  # of a frame
 
@@ -31,7 +32,7 @@ class Span:
 
 
 def span_of(scene: Scene, flocks: list[Object], start_at_zero: bool, has_negative_frames: bool) -> Span:
-    pace, losses = scene.render.frame_map_old / scene.render.frame_map_new, []
+    pace, losses = stretched(scene, 1), []
     ranges = np.array([_range_of(scene, flock, pace) for flock in flocks])
     first, last = round(ranges[:, 0].min()), round(ranges[:, 1].max())
     for flock in (flock for flock in flocks if manifest.stored(flock).loop):

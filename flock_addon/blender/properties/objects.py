@@ -18,7 +18,7 @@ from ...shot.species import SPECIES
 from ...shot.traits import Traits
 from .. import props
 from ..declared import declares, property_value
-from ..roles import emitters_of, has_role
+from ..roles import boid_count, has_role
 from ..scene.role import Direction
 from ..scene.role_table import DIRECTIONS, ROLES
 from ..scene.timeline import frame_range
@@ -42,7 +42,7 @@ def apply_species(settings: "bpy.types.FlockSettings", context: Context) -> None
     # A range that Add Flock chose belongs to the old species; one that the artist typed is theirs.
     flock = settings.id_data
     if settings.roam and settings.roam == flock.flock.usual_range:
-        count = sum(obj.flock.emitter.count for obj in emitters_of(context.scene, flock))
+        count = boid_count(context.scene, flock)
         settings.roam = flock.flock.usual_range = plain_flock(settings.species).usual_range(count) / metres
 
 

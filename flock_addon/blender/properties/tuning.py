@@ -15,7 +15,7 @@ from ...tuning.wishes import MEASURES
 from .. import props
 from ..declared import LENGTHS, UNITS
 from ..handlers import redraw_views
-from ..roles import emitters_of
+from ..roles import boid_count
 
 FIRST_WISH = {"polarisation": 0.9, "shape": 4, "shape_width": 2, "levelness": 0.9, "extent": 20}
 
@@ -23,7 +23,7 @@ FIRST_WISH = {"polarisation": 0.9, "shape": 4, "shape_width": 2, "levelness": 0.
 def _starting_near_the_flock(name: str) -> Callable[[PropertyGroup, Context], None]:
     def update(wish: PropertyGroup, context: Context) -> None:
         flock = cast(Object, wish.id_data)
-        settings, count = flock.flock.settings, sum(o.flock.emitter.count for o in emitters_of(context.scene, flock))
+        settings, count = flock.flock.settings, boid_count(context.scene, flock)
         gap = 2 * settings.radius * settings.spacing
         usual = {"speed": settings.speed, "spacing": gap, "extent": 2 * gap * count ** (1 / 3), "arrivals": count}
         if name in usual and not wish.is_property_set(name):

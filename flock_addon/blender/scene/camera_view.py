@@ -1,7 +1,6 @@
 """What a camera sees, as a volume of a shot."""
 
 import math
-from typing import Any
 
 import numpy as np
 from bpy.types import Object, Scene
@@ -12,9 +11,8 @@ from ...shot.flocks import Flock
 from .. import roles
 from ..units import tidy
 from .sampling import Watched
+from .shapes import Data
 from .timeline import flown_range, keyed
-
-Data = dict[str, Any]
 
 
 def render_aspect(scene: Scene) -> float:

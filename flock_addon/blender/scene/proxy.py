@@ -9,7 +9,7 @@ from bpy.types import Depsgraph, Object, Scene, ViewLayer
 from .. import roles, versions
 from ..as_rendered import temporarily
 from ..sources import with_sources
-from .timeline import set_playhead
+from ..stretching import set_playhead
 
 
 def stands_still(obj: Object, layer: ViewLayer) -> bool:

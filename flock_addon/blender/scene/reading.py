@@ -30,11 +30,11 @@ from .pieces import gathered
 from .role import Direction
 from .role_table import DIRECTIONS
 from .sampling import Sampler, Stepping, Watched, stepping_the_scene
+from .shapes import Data
 from .surfaces import Surfaces
 from .timeline import flown_range, frame_range, keyed
 from .unfollowed import cache_warnings, spline_warnings, surface_warnings, visibility_warnings
 
-Data = dict[str, Any]
 KNOWN_WHEN = {"EMITTER": "at the first birth", "FORMATION": "when it is formed"}
 
 
@@ -234,7 +234,7 @@ class SceneReader:
     def _emitter(self, obj: Object) -> Data:
         emitter, is_mesh = obj.flock.emitter, obj.type == "MESH"
         data = self._part(obj, "emitter", self._pose if is_mesh else self._box)
-        for name in {"BURST": ["frame_start"], "STREAM": ["frame_start", "frame_end"]}.get(emitter.timing, []):
+        for name in roles.birth_settings(emitter):
             data[name] = getattr(emitter, name)
         if is_mesh:
             first = frame_range(self.scene)[0]

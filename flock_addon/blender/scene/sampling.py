@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from bpy.types import Context, Depsgraph, Object, Scene
@@ -16,11 +15,10 @@ from ..as_rendered import as_rendered
 from ..simulations import Simulated, run_up
 from ..sources import with_sources
 from .changing_shape import ChangingShape
-from .shapes import Evaluated
+from .shapes import Data, Evaluated
 from .surfaces import Surfaces
 from .timeline import Animated, evaluable, find_animated, go_to, restoring_frame, sample_frames
 
-Data = dict[str, Any]
 ROUGH_SAMPLES = 24
 PROBES = 24  # moments between samples, at which obstacles are checked to have moved evenly
 PROBE_SHARE = 0.382  # of the way to the next sample; no small number of turns in between hides from it

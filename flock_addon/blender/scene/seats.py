@@ -1,6 +1,6 @@
 """The seats on a perch as the viewport shows it, found as the solver finds them but without other obstacles."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from bpy.types import Context, Object, Scene
 
@@ -13,7 +13,7 @@ from ...solver.behaviours.spots import find_seats, flare_of
 from ...solver.clock import Clock
 from ...solver.rng import Rng
 from .. import roles
-from ..declared import read_values
+from ..declared import all_values
 from ..units import metres_per_unit
 from . import perches
 from .shapes import Evaluated
@@ -30,28 +30,22 @@ def sitters_on(scene: Scene, perch: Object) -> dict[Object, int]:
     """The flocks that may land on it, with their counts."""
     chosen = [link.flock for link in perch.flock.flocks]
     flocks = (flock for flock in roles.flown_flocks(scene) if flock in chosen or not chosen)
-    counts = {flock: sum(obj.flock.emitter.count for obj in roles.emitters_of(scene, flock)) for flock in flocks}
+    counts = {flock: roles.boid_count(scene, flock) for flock in flocks}
     return {flock: count for flock, count in counts.items() if count and flock.flock.settings.body != "walker"}
-
-
-def _values(group: Any, metres: float) -> dict[str, Any]:
-    return read_values(group, metres, keyable=False) | read_values(group, metres, keyable=True)
 
 
 def count_seats(context: Context, obj: Object) -> Seats:
     """Some flock must be able to land on it."""
     scene, depsgraph, metres = context.scene, context.evaluated_depsgraph_get(), metres_per_unit(context.scene)
     sitters, shown = sitters_on(scene, obj), Evaluated(obj.evaluated_get(depsgraph), depsgraph, metres)
-    flocks = [Group(Flock).read(_values(sitter.flock.settings, metres) | {"emitters": [{}]}, "") for sitter in sitters]
+    flocks = [
+        Group(Flock).read(all_values(sitter.flock.settings, metres) | {"emitters": [{}]}, "") for sitter in sitters
+    ]
     data = perches.shape(shown) | {"rotation": shown.obj.matrix_world.decompose()[1][:]}
-    perch = Group(Perch).read(_values(obj.flock.perch, metres) | data | perches.density(shown, data), "")
-    shape, largest, birds = (
-        PerchShape(perch, Clock(0, 1)),
-        max(flocks, key=lambda flock: flock.span),
-        sum(sitters.values()),
-    )
-    _, elements, _ = find_seats(
-        shape, Clearings(shape, None, largest, flare_of(largest)), birds, Rng(scene.flock.seed, -1)
-    )
+    perch = Group(Perch).read(all_values(obj.flock.perch, metres) | data | perches.density(shown, data), "")
+    shape, birds = PerchShape(perch, Clock(0, 1)), sum(sitters.values())
+    largest = max(flocks, key=lambda flock: flock.span)
+    clearings = Clearings(shape, None, largest, flare_of(largest))
+    _, elements, _ = find_seats(shape, clearings, birds, Rng(scene.flock.seed, -1))
     # Every seat on a wire is found, but those on faces only until there are enough.
     return Seats(len(elements), len(elements) > SPARE * birds and bool(shape.areas.any()))

@@ -7,11 +7,11 @@ from bpy.types import Depsgraph, Object
 
 from ...errors import FlockError
 from ...memory import require_memory
-from ..meshes import facing_out, mesh_edges, mesh_of, mesh_triangles, mesh_vertices, placed
+from ..meshes import facing_out, mesh_edges, mesh_of, mesh_triangles, mesh_vertices, placed, read_array
 from ..units import tidy
 from .splines import is_reshaped, line_of, spline_points
 
-Data = dict[str, Any]
+Data = dict[str, Any]  # a part of a shot, in the form of a shot file
 BYTES_PER_TRIANGLE = 400
 MESHABLE = ("CURVE", "SURFACE", "FONT")
 
@@ -92,10 +92,7 @@ def filled(shown: Evaluated) -> Data:
     shape = surface(shown)
     if len(shape["faces"]):
         return shape | {"edges": []}
-    mesh = evaluated_mesh(shown.obj)
-    edges = np.empty((len(mesh.edges), 2), np.int32)
-    mesh.edges.foreach_get("vertices", edges.ravel())
-    return shape | {"edges": edges}
+    return shape | {"edges": read_array(evaluated_mesh(shown.obj).edges, "vertices", np.int32, 2)}
 
 
 def line(shown: Evaluated) -> Data:

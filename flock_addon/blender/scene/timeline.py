@@ -16,7 +16,7 @@ from ...solver.collision.colliders import FORESEEN_STEPS, SPELL_STEPS
 from .. import manifest, roles, versions
 from ..as_rendered import temporarily
 from ..handlers import Handlers
-from ..stretching import stretched, unstretched
+from ..stretching import set_playhead, stretched, unstretched
 from ..timing import timing_of
 
 ROUNDING_ERROR = 1e-4  # of a frame
@@ -68,10 +68,6 @@ def _shown_frames(scene: Scene, flock: Object, until: int) -> np.ndarray:
 def go_to(scene: Scene, frame: float) -> None:
     """Shows this frame of the animation."""
     set_playhead(scene, unstretched(scene, frame))
-
-
-def set_playhead(scene: Scene, frame: float) -> None:
-    scene.frame_set(math.floor(frame), subframe=frame % 1)
 
 
 def find_animated(context: Context) -> Animated:

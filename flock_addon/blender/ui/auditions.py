@@ -14,7 +14,7 @@ from ..handlers import redraw_views
 from ..tuning import auditions
 from ..tuning.tiles import tiles_in
 from .building import SetUpOperator, editable, the_flock
-from .layout import SidebarPanel, paragraph, properties
+from .layout import CLOSED, SidebarPanel, paragraph, properties
 from .reporting import ReportingOperator
 from .slices import SlicedOperator
 from .tuning import button_or_progress
@@ -128,7 +128,7 @@ def _take_under(context: Context, event: Event, shown: auditions.Round) -> int |
 
 
 class FLOCK_PT_auditions(SidebarPanel):
-    bl_label, bl_order, bl_options = "Auditions", 63, {"DEFAULT_CLOSED"}
+    bl_label, bl_order, bl_options = "Auditions", 63, CLOSED
 
     def fill(self, layout: UILayout, context: Context) -> None:
         options = context.window_manager.flock_auditions

@@ -25,8 +25,7 @@ class FLOCK_OT_bake(SlicedOperator):
     def working(self, context: Context) -> Job[None]:
         result = yield from baking_scene(context, self.method if self.properties.is_property_set("method") else None)
         self.report({"INFO"}, result.summary)
-        for warning in result.warnings:
-            self.report({"WARNING"}, warning)
+        self.warn(result.warnings)
 
     def show_result(self, context: Context) -> None:
         context.window_manager.flock_preview.enabled = False  # it would be drawn over the very same birds

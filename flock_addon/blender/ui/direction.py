@@ -13,7 +13,7 @@ from .. import manifest, roles
 from ..scene.role import Direction, MenuEntry
 from ..scene.role_table import DIRECTIONS
 from .building import SetUpOperator, at_cursor, builder, editable_selection, the_flock
-from .layout import SidebarPanel, flock_choice, object_list, optional_frames, properties
+from .layout import CLOSED, SidebarPanel, flock_choice, object_list, optional_frames, properties, section
 from .seats import draw_seats
 
 ENTRIES = {entry.key: (row, entry) for row in DIRECTIONS.values() for entry in row.menu}
@@ -91,17 +91,14 @@ def _weight(layout: UILayout, settings: Any) -> None:
 
 
 def _fold(layout: UILayout, obj: Object, settings: Any, title: str, names: Sequence[str]) -> None:
-    header, body = layout.panel(f"flock_{title.lower()}", default_closed=True)
-    header.label(text=title)
-    if body:
+    if body := section(layout, title.lower(), title):
         properties(body, settings, *(name for name in names if name != "vertex_group"))
         if "vertex_group" in names and obj.type == "MESH":
             body.prop_search(settings, "vertex_group", obj, "vertex_groups")
 
 
 class FLOCK_PT_direction(SidebarPanel):
-    bl_label, bl_order = "Direction", 58
-    bl_options: set[Any] = {"DEFAULT_CLOSED"}
+    bl_label, bl_order, bl_options = "Direction", 58, CLOSED
 
     def fill(self, layout: UILayout, context: Context) -> None:
         obj = object_list(layout, context, "DIRECTION", "flock.add_direction", "Add Direction", menu="kind")

@@ -1,6 +1,7 @@
 """What the panels have in common."""
 
 import textwrap
+from collections.abc import Iterable
 from typing import Any
 
 from bpy.types import Context, Object, Panel, UILayout, UIList
@@ -10,6 +11,7 @@ from ..scene.role_table import DIRECTIONS, ROLES
 
 ICONS: dict[str, Any] = {role.key: role.icon for role in ROLES if role.key != "NONE"} | {"OBSTACLE": "MOD_PHYSICS"}
 PIXELS_PER_LETTER = 6.6
+CLOSED: set[Any] = {"DEFAULT_CLOSED"}
 
 
 class SidebarPanel(Panel):
@@ -95,13 +97,25 @@ def properties(layout: UILayout, group: Any, *names: str) -> None:
         column.prop(group, name)
 
 
+def optional_property(layout: UILayout, group: Any, name: str, label: str) -> None:
+    """With the check box `use_<name>` beside it."""
+    row = layout.row(heading=label)
+    row.prop(group, f"use_{name}", text="")
+    value = row.row()
+    value.active = getattr(group, f"use_{name}")
+    value.prop(group, name, text="")
+
+
 def optional_frames(layout: UILayout, settings: Any) -> None:
     for name in settings.optional:
-        row = layout.row(heading=settings.declared[name].label)
-        row.prop(settings, f"use_{name}", text="")
-        value = row.row()
-        value.active = getattr(settings, f"use_{name}")
-        value.prop(settings, name, text="")
+        optional_property(layout, settings, name, settings.declared[name].label)
+
+
+def section(layout: UILayout, name: str, title: str) -> UILayout | None:
+    """A part of a panel that is closed at first. None while it is closed."""
+    header, body = layout.panel(f"flock_{name}", default_closed=True)
+    header.label(text=title)
+    return body
 
 
 def flock_choice(layout: UILayout, context: Context, obj: Object) -> None:
@@ -124,3 +138,13 @@ def paragraph(layout: UILayout, context: Context, text: str, icon: str) -> None:
     column.scale_y = 0.8
     for at, line in enumerate(textwrap.wrap(text, max(width, 10))):
         column.label(text=line, icon="BLANK1" if at else icon, translate=False)  # type: ignore[arg-type]
+
+
+def info_lines(layout: UILayout, context: Context, lines: Iterable[str]) -> None:
+    for at, line in enumerate(lines):
+        paragraph(layout, context, line, "BLANK1" if at else "INFO")
+
+
+def warning_boxes(layout: UILayout, context: Context, *warnings: str) -> None:
+    for warning in warnings:
+        paragraph(layout.box(), context, warning, "ERROR")

@@ -23,7 +23,7 @@ from ..export.size import size_warnings
 from ..preview.figures import FEW
 from ..takes import followers, retiming
 from .building import the_flock
-from .layout import SidebarPanel, paragraph, properties
+from .layout import CLOSED, SidebarPanel, paragraph, properties, section
 from .slices import ExclusiveOperator
 
 SUFFIXES = {suffix: name for name, format in FORMATS.items() for suffix in format.suffixes}
@@ -51,15 +51,14 @@ class FLOCK_OT_add_id_passes(ExclusiveOperator):
         self.report({"INFO"}, "Renders now have the passes flock_id and flock_mask")
 
 
-def _update_look(operator: Any, context: Context) -> None:
+def _update_look(operator: ExclusiveOperator, context: Context) -> None:
     baked = [flock for flock in roles.with_role(context.scene, "FLOCK") if manifest.bake_of(flock)]
     if not baked:
         raise FlockError("There is no bake to update; press Bake first")
     flocks = [flock for flock in baked if manifest.is_local(manifest.required_bake(flock))] or baked
     for flock in (flock for flock in baked if flock not in flocks):
         operator.report({"WARNING"}, f"The bake of '{flock.name}' is from another file, and keeps its look")
-    for warning in finish(bake.updating_look(context.scene, flocks)):
-        operator.report({"WARNING"}, warning)
+    operator.warn(finish(bake.updating_look(context.scene, flocks)))
     for flock in flocks:
         followers.update(flock, context)
         retiming.show_warnings(flock)
@@ -120,8 +119,7 @@ class FLOCK_OT_export(ExclusiveOperator):
             known = FORMATS[name].suffixes if name else SUFFIXES
             raise FlockError(f"cannot write {self.filepath!r}: its extension must be one of {', '.join(known)}")
         plan = _plan(self, context, name)
-        for warning in plan.losses() + size_warnings(plan, path):
-            self.report({"WARNING"}, warning)
+        self.warn(plan.losses() + size_warnings(plan, path))
         exporting.write(context, plan, path)
         self.report({"INFO"}, f"Exported {plan.count:,} boids to {path.name}")
 
@@ -132,7 +130,7 @@ def _plan(options: Any, context: Context, name: str) -> Plan:
 
 
 class FLOCK_PT_creature(SidebarPanel):
-    bl_label, bl_order, bl_options = "Creature", 62, {"DEFAULT_CLOSED"}
+    bl_label, bl_order, bl_options = "Creature", 62, CLOSED
 
     def fill(self, layout: UILayout, context: Context) -> None:
         flock = the_flock(context)
@@ -157,13 +155,9 @@ def _clips(layout: UILayout, flock: Object) -> None:
     look, slots = flock.flock.look, list(slots_of(flock))
     if not walks(flock) or look.flap_clip or any(look.flap_frames):
         slots.insert(0, "flap")
-    header, body = layout.panel("flock_clips", default_closed=True)
-    header.label(text="Clips")
-    if body:
+    if body := section(layout, "clips", "Clips"):
         properties(body, look, *(f"{slot}_clip" for slot in slots))
-    header, body = layout.panel("flock_clip_frames", default_closed=True)
-    header.label(text="Clip Frames")
-    if not body:
+    if not (body := section(layout, "clip_frames", "Clip Frames")):
         return
     for slot in slots:
         split = body.split(factor=0.4)
@@ -173,7 +167,7 @@ def _clips(layout: UILayout, flock: Object) -> None:
 
 
 class FLOCK_PT_export(SidebarPanel):
-    bl_label, bl_order, bl_options = "Export", 65, {"DEFAULT_CLOSED"}
+    bl_label, bl_order, bl_options = "Export", 65, CLOSED
 
     def fill(self, layout: UILayout, context: Context) -> None:
         buttons = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)

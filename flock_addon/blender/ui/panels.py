@@ -1,25 +1,23 @@
 """The Flock tab in the 3D view's sidebar."""
 
-from typing import Any
-
 from bpy.types import Context, Menu, UILayout
 
 from .. import bake, manifest, roles
 from ..takes.progress import Progress
 from .building import the_flock
 from .layout import (
+    CLOSED,
     SidebarPanel,
     flock_choice,
     members,
     object_list,
     optional_frames,
-    paragraph,
     properties,
+    section,
+    warning_boxes,
 )
 from .presets import FLOCK_PT_species_presets
 from .species import species_choice
-
-CLOSED: set[Any] = {"DEFAULT_CLOSED"}
 
 
 class FLOCK_PT_flocks(SidebarPanel):
@@ -51,7 +49,7 @@ class FLOCK_PT_followers(SidebarPanel):
         properties(layout, flock.flock.settings, "followers")
         if followers := flock.flock.settings.followers:
             properties(layout, flock.flock.look, "viewport_followers")
-            count = sum(emitter.flock.emitter.count for emitter in roles.emitters_of(context.scene, flock))
+            count = roles.boid_count(context.scene, flock)
             layout.label(text=f"{count * (1 + followers):,} boids in a render")
 
 
@@ -86,11 +84,8 @@ class FLOCK_PT_emitters(SidebarPanel):
         if not obj:
             return
         emitter = obj.flock.emitter
-        frames = {"BURST": ["frame_start"], "STREAM": ["frame_start", "frame_end"]}.get(emitter.timing, [])
-        properties(layout, emitter, "count", "timing", *frames)
-        header, body = layout.panel("flock_emitter", default_closed=True)
-        header.label(text="Shape and Direction")
-        if body:
+        properties(layout, emitter, "count", "timing", *roles.birth_settings(emitter))
+        if body := section(layout, "emitter", "Shape and Direction"):
             properties(body, emitter, *(["shape"] if obj.type != "MESH" else []), "direction", "flock")
 
 
@@ -175,8 +170,7 @@ class FLOCK_PT_bake(SidebarPanel):
         row.operator("flock.bake", icon="PLAY")
         if manifest.bakes_in(context.scene):
             row.operator("flock.clear_bake", text="", icon="TRASH")
-        for warning in context.scene.flock.warnings:
-            paragraph(layout.box(), context, warning.text, "ERROR")
+        warning_boxes(layout, context, *(warning.text for warning in context.scene.flock.warnings))
 
 
 class FLOCK_PT_bake_options(SidebarPanel):

@@ -12,6 +12,7 @@ from ...errors import FlockError
 from .. import manifest, props, roles
 from ..takes import heroes
 from .building import SetUpOperator, the_flock
+from .reporting import refuse
 
 REACH_PIXELS, RING_PIXELS = 40, 14
 RING_COLOUR = (1.0, 0.63, 0.16, 1.0)
@@ -61,8 +62,7 @@ class BoidOperator(SetUpOperator):
         try:
             self._gather(context)
         except FlockError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
+            return refuse(self, error)
         self._hover: int | None = None
         self._region: Any = None
         self._ring = bpy.types.SpaceView3D.draw_handler_add(self._draw_ring, (), "WINDOW", "POST_PIXEL")

@@ -16,10 +16,10 @@ from ...files import replacing
 from ...shot.flocks import Flock
 from ...shot.settings import Group
 from .. import props
-from ..declared import property_value, read_values
+from ..declared import all_values, property_value, read_values
 from ..units import metres_per_unit
 from .building import editable, the_flock
-from .reporting import ReportingOperator
+from .reporting import ReportingOperator, refuse
 
 PRESET_VERSION = 1
 FOLDER = "flock/species"
@@ -28,7 +28,7 @@ FOLDER = "flock/species"
 def preset_of(flock: Object, metres: float) -> dict[str, Any]:
     """A flock as in a shot file, less its name, emitters and followers. Every setting is spelled out."""
     settings = flock.flock.settings
-    data = read_values(settings, metres, keyable=False) | read_values(settings, metres, keyable=True)
+    data = all_values(settings, metres)
     data["weights"] = read_values(flock.flock.weights, metres, keyable=True)
     data["traits"] = read_values(flock.flock.traits, metres, keyable=False)
     del data["followers"]
@@ -95,8 +95,7 @@ class FLOCK_OT_save_preset(AddPresetBase, Operator):  # type: ignore[misc]
         try:
             return super().execute(context)
         except FlockError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
+            return refuse(self, error)
 
 
 class FLOCK_OT_apply_preset(ReportingOperator):

@@ -1,13 +1,9 @@
 """The preview's panels."""
 
-from typing import Any
-
 from bpy.types import Context, UILayout
 
 from ..preview import live, status
-from .layout import SidebarPanel, paragraph, properties
-
-CLOSED: set[Any] = {"DEFAULT_CLOSED"}
+from .layout import CLOSED, SidebarPanel, paragraph, properties, warning_boxes
 
 
 class FLOCK_PT_preview(SidebarPanel):
@@ -31,8 +27,7 @@ class FLOCK_PT_preview(SidebarPanel):
         layout.label(text=status.state(scheduler), translate=False)
         if share := status.share(scheduler):
             paragraph(layout, context, share, "INFO")
-        for warning in status.warnings(scheduler):
-            paragraph(layout.box(), context, warning, "ERROR")
+        warning_boxes(layout, context, *status.warnings(scheduler))
 
 
 class FLOCK_PT_preview_options(SidebarPanel):

@@ -1,5 +1,6 @@
 """Bad input as a message, never a traceback."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from bpy.types import Context, Operator
@@ -9,11 +10,20 @@ from ...memory import running_out_explained
 from .. import migration
 
 
+def refuse(operator: Operator, error: FlockError) -> set[Any]:
+    operator.report({"ERROR"}, str(error))
+    return {"CANCELLED"}
+
+
 class ReportingOperator(Operator):
-    """Write `run`, and raise FlockError for what the artist must mend."""
+    """Write `run`, and raise FlockError for what the artist must fix."""
 
     def run(self, context: Context) -> None:
         raise NotImplementedError
+
+    def warn(self, warnings: Iterable[str]) -> None:
+        for warning in warnings:
+            self.report({"WARNING"}, warning)
 
     def execute(self, context: Context) -> set[Any]:
         try:
@@ -21,6 +31,5 @@ class ReportingOperator(Operator):
                 migration.upgrade(context.scene)  # an older flock may have been appended
                 self.run(context)
         except FlockError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
+            return refuse(self, error)
         return {"FINISHED"}

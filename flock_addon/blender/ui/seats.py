@@ -12,7 +12,7 @@ from ..meshes import triangle_count
 from ..revisions import revision_of, seconds_since_edit
 from ..scene.seats import Seats, count_seats, sitters_on
 from ..takes.progress import Progress
-from .layout import paragraph
+from .layout import warning_boxes
 from .reporting import ReportingOperator
 
 QUIET_SECONDS = 0.4
@@ -92,12 +92,12 @@ def draw_seats(layout: UILayout, context: Context, perch: Object) -> None:
     if (seats := _known(scene, perch)) is None:
         layout.operator("flock.count_seats")
     elif isinstance(seats, str):
-        paragraph(layout.box(), context, seats, "ERROR")
+        warning_boxes(layout, context, seats)
     else:
         text = f"{'Over ' * seats.has_more}{seats.number:,} seat{'s' * (seats.number != 1)}"
         layout.label(text=text, icon="INFO", translate=False)
         if shortage := _shortage(scene, seats, sitters):
-            paragraph(layout.box(), context, shortage, "ERROR")
+            warning_boxes(layout, context, shortage)
 
 
 def _shortage(scene: Scene, seats: Seats, sitters: dict[Object, int]) -> str:

@@ -45,5 +45,4 @@ class FLOCK_OT_export_shot(SetUpOperator, ExportHelper):  # type: ignore[misc]
         save_shot(finish(reader.reading(context)), bpy.path.abspath(self.filepath))
         if (lock := lock_of(context.scene)) is not None:
             reader.warnings.append(f"A shot file does not hold the lock on frame {lock}, so it flies another take")
-        for warning in reader.warnings:
-            self.report({"WARNING"}, warning)
+        self.warn(reader.warnings)

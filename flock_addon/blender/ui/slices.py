@@ -14,7 +14,7 @@ from ...take import Job, finish
 from .. import migration
 from ..handlers import Handlers
 from ..takes.progress import Progress
-from .reporting import ReportingOperator
+from .reporting import ReportingOperator, refuse
 
 SLICE_SECONDS = 0.25
 LOOKING_ROUND = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "TRACKPADPAN", "TRACKPADZOOM", "MOUSEMOVE"}
@@ -79,8 +79,7 @@ class SlicedOperator(ExclusiveOperator):
         try:
             going = _work_a_while(self._job)
         except FlockError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
+            return refuse(self, error)
         finally:
             if not going:
                 self.cancel(context)

@@ -14,7 +14,7 @@ from .. import props
 from ..declared import property_value
 from ..units import metres_per_unit
 from .building import SPECIES_ITEMS, editable, the_flock
-from .layout import SidebarPanel, properties
+from .layout import CLOSED, SidebarPanel, properties
 from .reporting import ReportingOperator
 
 
@@ -74,7 +74,7 @@ def species_choice(layout: UILayout, settings: "bpy.types.FlockSettings", offers
 
 
 class FLOCK_PT_traits(SidebarPanel):
-    bl_label, bl_parent_id, bl_options = "Species Traits", "FLOCK_PT_flocks", {"DEFAULT_CLOSED"}
+    bl_label, bl_parent_id, bl_options = "Species Traits", "FLOCK_PT_flocks", CLOSED
 
     def fill(self, layout: UILayout, context: Context) -> None:
         flock = the_flock(context).flock

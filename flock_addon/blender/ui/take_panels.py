@@ -1,7 +1,5 @@
 """The Take and Keep Off the Lens panels."""
 
-from typing import Any
-
 from bpy.types import Context, Object, UILayout
 
 from .. import bake, manifest, roles
@@ -11,7 +9,7 @@ from ..takes import record, watch
 from ..takes.heroes import encounter_of
 from ..takes.progress import Progress
 from .building import the_flock
-from .layout import SidebarPanel, paragraph, properties
+from .layout import CLOSED, SidebarPanel, info_lines, properties, warning_boxes
 
 
 class FLOCK_PT_take(SidebarPanel):
@@ -50,7 +48,7 @@ class FLOCK_PT_take(SidebarPanel):
             _hero_buttons(layout, hero)
         # Text comes last, so that no button moves from under the mouse as it comes and goes.
         if what := ", ".join(watch.changed(scene)):
-            paragraph(layout.box(), context, f"The bake no longer matches the scene. Changed: {what}.", "ERROR")
+            warning_boxes(layout, context, f"The bake no longer matches the scene. Changed: {what}.")
         if flock and manifest.bake_of(flock):
             _report(layout, context, flock)
 
@@ -60,8 +58,7 @@ def _report(layout: UILayout, context: Context, flock: Object) -> None:
     taken = record.read(flock)
     lines = taken.report if taken else ["This bake has no report, and changes since it go unnoticed."]
     name = f"{flock.name}: " * (len(roles.with_role(context.scene, "FLOCK")) > 1)
-    for at, line in enumerate(lines):
-        paragraph(layout, context, line if at else name + line, "BLANK1" if at else "INFO")
+    info_lines(layout, context, [name + line for line in lines[:1]] + lines[1:])
 
 
 def _hero_buttons(layout: UILayout, hero: Object) -> None:
@@ -73,8 +70,7 @@ def _hero_buttons(layout: UILayout, hero: Object) -> None:
 
 
 class FLOCK_PT_retime(SidebarPanel):
-    bl_label, bl_parent_id = "Retime", "FLOCK_PT_bake"
-    bl_options: set[Any] = {"DEFAULT_CLOSED"}
+    bl_label, bl_parent_id, bl_options = "Retime", "FLOCK_PT_bake", CLOSED
 
     def fill(self, layout: UILayout, context: Context) -> None:
         layout.use_property_decorate = True
@@ -82,8 +78,7 @@ class FLOCK_PT_retime(SidebarPanel):
 
 
 class FLOCK_PT_lens(SidebarPanel):
-    bl_label, bl_parent_id = "Keep Off the Lens", "FLOCK_PT_obstacles"
-    bl_options: set[Any] = {"DEFAULT_CLOSED"}
+    bl_label, bl_parent_id, bl_options = "Keep Off the Lens", "FLOCK_PT_obstacles", CLOSED
 
     def draw_header(self, context: Context) -> None:
         self.layout.prop(context.scene.flock, "use_lens", text="")

@@ -22,7 +22,7 @@ from ..tuning.subject import keyed_settings
 from ..tuning.wishing import summary_of, tuning_flock, write_wish
 from ..units import metres_per_unit
 from .building import editable, the_flock
-from .layout import SidebarPanel, paragraph
+from .layout import CLOSED, SidebarPanel, info_lines, optional_property, warning_boxes
 from .reporting import ReportingOperator
 from .slices import SlicedOperator
 
@@ -35,8 +35,7 @@ class FLOCK_OT_tune(SlicedOperator):
     def working(self, context: Context) -> Job[None]:
         tuned = yield from tuning_flock(context, editable(the_flock(context)))
         self.report({"INFO"}, ". ".join(summary_of(tuned)))
-        for warning in tuned.warnings:
-            self.report({"WARNING"}, warning)
+        self.warn(tuned.warnings)
 
 
 class FLOCK_OT_measure_file(ReportingOperator, ImportHelper):  # type: ignore[misc]
@@ -81,11 +80,7 @@ class FLOCK_OT_measure_file(ReportingOperator, ImportHelper):  # type: ignore[mi
 def _measures(layout: UILayout, context: Context, names: list[str]) -> None:
     wish, column = the_flock(context).flock.wish, layout.column()
     for name in names:
-        row = column.row(heading=MEASURES[name].label)
-        row.prop(wish, f"use_{name}", text="")
-        value = row.row()
-        value.active = getattr(wish, f"use_{name}")
-        value.prop(wish, name, text="")
+        optional_property(column, wish, name, MEASURES[name].label)
 
 
 def button_or_progress(layout: UILayout, operator: str, stage: str, icon: str) -> None:
@@ -98,7 +93,7 @@ def button_or_progress(layout: UILayout, operator: str, stage: str, icon: str) -
 
 
 class FLOCK_PT_tune(SidebarPanel):
-    bl_label, bl_order, bl_options = "Tune", 64, {"DEFAULT_CLOSED"}
+    bl_label, bl_order, bl_options = "Tune", 64, CLOSED
 
     def fill(self, layout: UILayout, context: Context) -> None:
         wish = the_flock(context).flock.wish
@@ -108,29 +103,27 @@ class FLOCK_PT_tune(SidebarPanel):
         button_or_progress(layout, "flock.tune", "Tuning", "MODIFIER")
         if wish.result:
             layout.operator("flock.save_preset", text="Save as Species Preset…", icon="PRESET")
-        for at, line in enumerate(wish.result.splitlines()):
-            paragraph(layout, context, line, "BLANK1" if at else "INFO")
-        for warning in wish.warnings.splitlines():
-            paragraph(layout.box(), context, warning, "ERROR")
+        info_lines(layout, context, wish.result.splitlines())
+        warning_boxes(layout, context, *wish.warnings.splitlines())
 
 
 class FLOCK_PT_more_measures(SidebarPanel):
-    bl_label, bl_parent_id, bl_options = "More Measures", "FLOCK_PT_tune", {"DEFAULT_CLOSED"}
+    bl_label, bl_parent_id, bl_options = "More Measures", "FLOCK_PT_tune", CLOSED
 
     def fill(self, layout: UILayout, context: Context) -> None:
         _measures(layout, context, [name for name in MEASURES if name not in USUAL])
 
 
 class FLOCK_PT_pins(SidebarPanel):
-    bl_label, bl_parent_id, bl_options = "Pinned Settings", "FLOCK_PT_tune", {"DEFAULT_CLOSED"}
+    bl_label, bl_parent_id, bl_options = "Pinned Settings", "FLOCK_PT_tune", CLOSED
 
     def fill(self, layout: UILayout, context: Context) -> None:
         flock, column = the_flock(context), layout.column(align=True)
         traits, keyed = own_traits(SPECIES[flock.flock.settings.species]), keyed_settings(flock)
         column.use_property_split = False
-        for name in (*GENES, *(f"traits.{own}" for own in traits)):
-            own = name.rpartition(".")[2]
+        for name in (*GENES, *(f"traits.{trait}" for trait in traits)):
+            pin = name.rpartition(".")[2]
             if name in keyed:
-                column.label(text=f"{flock.flock.pins.bl_rna.properties[own].name} is keyed", icon="KEYFRAME_HLT")
+                column.label(text=f"{flock.flock.pins.bl_rna.properties[pin].name} is keyed", icon="KEYFRAME_HLT")
             else:
-                column.prop(flock.flock.pins, own)
+                column.prop(flock.flock.pins, pin)
