@@ -55,6 +55,18 @@ class Graph:
     def attribute(self, name: str, kind: str = "FLOAT") -> NodeSocket:
         return self.add("GeometryNodeInputNamedAttribute", {"Name": name}, data_type=kind)
 
+    def shader_attribute(self, name: str, owner: str = "GEOMETRY") -> NodeSocket:
+        """In a material, as a number."""
+        return self.node("ShaderNodeAttribute", attribute_name=name, attribute_type=owner).outputs[2]
+
+    def boid_attribute(self, name: str) -> NodeSocket:
+        """In a material. Instanced boids have it on the instancer and exact ones on the geometry; the other reads 0."""
+        return self.math("ADD", self.shader_attribute(name, "INSTANCER"), self.shader_attribute(name))
+
+    def unlink(self, socket: NodeSocket) -> None:
+        for link in socket.links:
+            self.tree.links.remove(link)
+
     def store(self, geometry: Value, name: str, value: Value, kind: str = "FLOAT") -> NodeSocket:
         inputs: Inputs = {"Geometry": geometry, "Name": name, "Value": value}
         return self.add("GeometryNodeStoreNamedAttribute", inputs, data_type=kind)

@@ -65,7 +65,7 @@ class Creature:
         return built_in.vertex_count(self.species, self.levels[0] if level is None else level)
 
     def strides_of(self, columns: np.ndarray) -> np.ndarray | None:
-        """As `moments` takes them."""
+        """The walking and running stride of each boid, as 2 × boids. None for a flock that flies."""
         if not self.walks:
             return None
         strides = [variant.strides for variant in self.variants] or [(built_in.animal_of(self.species).stride,) * 2]
@@ -74,12 +74,10 @@ class Creature:
     def asset(self, levels: Iterable[int], lands: bool) -> CreatureAsset:
         used = [] if self.variants else sorted({int(level) for level in levels})
         bodies = self.variants or [self._built(Level(level), lands) for level in used]
-        unused = (set() if lands else set(Clip) - IN_THE_AIR) | (
-            set() if wingbeat_of(self.species).closes else {Clip.CLOSED}
-        )
-        bodies = [
-            replace(body, clips={c: poses for c, poses in body.clips.items() if c not in unused}) for body in bodies
-        ]
+        kept = set(Clip if lands else IN_THE_AIR)
+        if not wingbeat_of(self.species).closes:
+            kept.remove(Clip.CLOSED)
+        bodies = [replace(body, clips={c: poses for c, poses in body.clips.items() if c in kept}) for body in bodies]
         pose = pose_group(self.name, bodies, self.radius, self.pending)
         return CreatureAsset(bodies, used, self.radius, pose, self.walks and lands)
 
@@ -98,9 +96,8 @@ class Creature:
         """One that was made for another creature is replaced, unless the artist has edited it."""
         if present and (present.get(material.MADE_FOR) == self.species or not material.is_as_made(present)):
             return present
-        return self.pending.add(
-            material.new_material(self.name, self.species, built_in.animal_of(self.species).viewport)
-        )
+        viewport = built_in.animal_of(self.species).viewport
+        return self.pending.add(material.new_material(self.name, self.species, viewport))
 
 
 def levels_of(flock: Object) -> list[Level]:

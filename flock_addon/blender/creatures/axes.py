@@ -41,7 +41,7 @@ def find(clues: Clues, species: str, movement: str, up: np.ndarray | None = None
         looks = axis_votes.flies_forwards(model, side, forward, species)
     else:
         looks = axis_votes.leads_with(model, up, forward, movement)
-    return forward * _verdict(usual + named + looks), up
+    return forward * _sign(usual + named + looks), up
 
 
 def _up(model: Figure, side: np.ndarray, frames: list[np.ndarray], kind: str) -> np.ndarray:
@@ -60,13 +60,13 @@ def _up(model: Figure, side: np.ndarray, frames: list[np.ndarray], kind: str) ->
         up = max(ways, key=lambda way: axis_votes.stands_on(model, way) + 0.6 * max(way[2], 0))
         feet = 2 * (axis_votes.stands_on(model, up) - axis_votes.stands_on(model, -up))
     if kind == "winged":
-        looks = axis_votes.flies_upright(model, side, lift * _verdict(lift @ up))
+        looks = axis_votes.flies_upright(model, side, lift * _sign(lift @ up))
     else:
         looks = axis_votes.has_its_fin_up(model, up)
     usual = 0.5 * up[2] + 0.2 * up[1] + 0.45 * (up @ frames[1][2]) + 0.01 * up[0]
     if abs(up[2]) > SAME_AXIS:
         usual = (1.3 + 1.2 * min(frames[1][2, 2], 0)) * up[2]
-    return up * _verdict(usual + looks + feet - 2 * model.named(FOOT_WORDS, up))
+    return up * _sign(usual + looks + feet - 2 * model.named(FOOT_WORDS, up))
 
 
 def _is_winged(model: Figure, side: np.ndarray) -> bool:
@@ -173,5 +173,5 @@ def _unit(vector: np.ndarray) -> np.ndarray:
     return vector / length if length > 0.5 else 0 * vector
 
 
-def _verdict(votes: float) -> float:
+def _sign(votes: float) -> float:
     return 1.0 if votes >= 0 else -1.0

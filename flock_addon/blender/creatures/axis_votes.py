@@ -43,9 +43,9 @@ def flies_forwards(model: Figure, side: np.ndarray, forward: np.ndarray, species
         ends = np.quantile(spine @ forward, [0, 1]) @ [[0.8, 0.2], [0.2, 0.8]]
         is_spine = np.abs(model.rest @ side) <= BODY * np.abs(model.shapes @ side).max()
         tail, head = model.rest[is_spine & (ahead < ends[0])], model.rest[is_spine & (ahead > ends[1])]
-        votes += flat * vote(
-            min(_flatness(tail, side), _flatness(rear, side)) - min(_flatness(head, side), _flatness(front, side)), 0.3
-        )
+        tail_flatness = min(_flatness(tail, side), _flatness(rear, side))
+        head_flatness = min(_flatness(head, side), _flatness(front, side))
+        votes += flat * vote(tail_flatness - head_flatness, 0.3)
         votes += 0.4 * vote(np.log((len(front) + 9) / (len(rear) + 9)), 0.7)
         # The wings are nearer to it than to the tail, unless it has a long neck.
         votes += nearer * vote(model.mean(ahead, (out > BODY) & (out < 0.55)) - ends.mean(), 0.05)

@@ -29,7 +29,7 @@ class Animal(Protocol):
     def middle(self, level: Level, postures: Postures) -> list[Part]: ...
 
     def side(self, level: Level, postures: Postures, offset: float) -> list[Part]:
-        """The parts on +X, so far on in their stride."""
+        """The parts on +X. Their legs are `offset` of a stride ahead."""
 
 
 ANIMALS: dict[str, Animal] = {
@@ -84,10 +84,10 @@ def build(species: str, level: Level, radius: float, hops: bool | None, mesh: Me
     return Variant(mesh, clips, STAND_SECONDS, (1.0 if hops else animal_of(species).stride,) * 2)
 
 
-def _parts(species: str, level: Level, held: Postures, offset: float = 0.5) -> tuple[list[Part], list[Part]]:
-    """All but the mirrored side, and then that."""
+def _parts(species: str, level: Level, held: Postures) -> tuple[list[Part], list[Part]]:
+    """Those of the middle and the +X side, and those of the −X side, which is half a stride ahead."""
     animal = animal_of(species)
-    mirrored = [part.mirrored() for part in animal.side(level, held.mirrored(), offset)]
+    mirrored = [part.mirrored() for part in animal.side(level, held.mirrored(), 0.5)]
     return animal.middle(level, held) + animal.side(level, held, 0), mirrored
 
 
@@ -103,21 +103,18 @@ def _clips(species: str, level: Level, hops: bool | None) -> Clips:
 
 @cache
 def _skin(species: str, level: Level) -> Skin:
-    parts_and_side, mirrored = _parts(species, level, postures.joined([Postures()])[0])
-    parts = parts_and_side + mirrored
+    unmirrored, mirrored = _parts(species, level, postures.joined([Postures()])[0])
+    parts = unmirrored + mirrored
     firsts = np.cumsum([0, *(part.points.size // 3 for part in parts)])
-    quads, uv = zip(
-        *(_quads(part, firsts[at], at >= len(parts_and_side)) for at, part in enumerate(parts)), strict=True
-    )
+    faces = [_quads(part, firsts[at], at >= len(unmirrored)) for at, part in enumerate(parts)]
+    quads, uv = (np.concatenate(arrays) for arrays in zip(*faces, strict=True))
 
     def spread(name: str, *shape: int) -> np.ndarray:
         values = (np.broadcast_to(getattr(part, name), part.points.shape[1:-1] + shape) for part in parts)
         return np.concatenate([value.reshape(-1, *shape) for value in values], dtype=np.float32)
 
     colours = np.column_stack([spread("colours", 3), spread("translucency")])
-    return Skin(
-        np.concatenate(quads), np.concatenate(uv, dtype=np.float32), colours, spread("grain", 3), spread("gloss")
-    )
+    return Skin(quads, uv.astype(np.float32), colours, spread("grain", 3), spread("gloss"))
 
 
 def _quads(part: Part, first: int, is_mirrored: bool) -> tuple[np.ndarray, np.ndarray]:

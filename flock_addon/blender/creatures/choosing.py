@@ -41,11 +41,11 @@ class Chooser:
         whole = self.whole(slot, words, main)
         return next(iter(self._cycles(whole.clip, self._frames(slot))), whole) if whole else None
 
-    def main_cycles(self, slot: str, wishes: list[Words]) -> list[Excerpt]:
-        """Of the clip that was picked, or that is named for the first of these wishes, or else of those with no such
+    def main_cycles(self, slot: str, preferred: list[Words]) -> list[Excerpt]:
+        """Of the clip that was picked, or that is named for the first of these words, or else of those with no such
         name. The likeliest comes first."""
         frames, picked = self._frames(slot), self._picked(slot)
-        for clips in [[picked]] if picked else self._candidates(wishes):
+        for clips in [[picked]] if picked else self._candidates(preferred):
             found = [self._cycles(clip, frames) for clip in clips[:MOST_TRIED_CLIPS]]
             if found := [cycles for cycles in found if cycles]:
                 shown = found[0][0].vigour * LIVELIER
@@ -59,12 +59,12 @@ class Chooser:
         start = (self._frames(slot) or (clip.frame_range if clip else [frame]))[0]
         return Excerpt(clip, start, start)
 
-    def _candidates(self, wishes: list[Words]) -> Iterator[list[Action | None]]:
+    def _candidates(self, preferred: list[Words]) -> Iterator[list[Action | None]]:
         takes: list[Any] = self.repertoire.moving(self.model.carrier)
         if not takes:
             yield [None]
             return
-        main, *fallbacks = ([clip] if (clip := self.repertoire.named(words)) else [] for words in wishes)
+        main, *fallbacks = ([clip] if (clip := self.repertoire.named(words)) else [] for words in preferred)
         titles = {clip: self.repertoire.title(clip) for clip in takes}
         unnamed = [clip for clip, title in titles.items() if not says(title, clip_names.KNOWN)]
         yield from (main, unnamed, *fallbacks)

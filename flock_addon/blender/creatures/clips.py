@@ -65,7 +65,7 @@ class Repertoire:
         return min(found, key=lambda clip: clip_names.fitness(self.titles[clip], words), default=None)
 
     def moving(self, carrier: Object | None) -> list[Action]:
-        """One clip of each take. An action that only carries the model about is none."""
+        """One clip of each take. Actions that only place the whole model are left out."""
         found: list[Action] = []
         played: set[Action] = set()
         for player, actions in self.actions.items():
@@ -88,7 +88,7 @@ class Repertoire:
         return min(span[0] for span in ranges), max(span[1] for span in ranges)
 
     def _part(self, player: ID, clip: Action, leaders: list[ID]) -> Action | None:
-        """Its action of the same take. Failing that it keeps one of its own, unless that is for another occasion."""
+        """The player's action of the same take. Failing that another of its actions, unless named for another use."""
         if player in leaders:
             return clip
         title = self.title(clip)
@@ -111,7 +111,7 @@ class Repertoire:
         return max(usable, key=likeness, default=None)
 
     def _slots(self, player: ID, clip: Action) -> list[Any]:
-        """Any object could play another's location, so only bones, shape keys and names show that a stranger's fits."""
+        """Those that fit the player. Keys of location fit any object, so only bones, shape keys and names count."""
         slots, actions = versions.curves_by_slot(clip), self.actions[player]
         if clip in actions and any(slot == actions[clip] for slot, _ in slots):
             return [actions[clip]]
@@ -145,7 +145,7 @@ class Repertoire:
 
 
 def _title(clip: Action, player: ID, players: list[ID]) -> str:
-    """Its own, or else that of its NLA track, if only that says what it is for."""
+    """The clip's name, or its NLA track's if only that says what it is for."""
     title = clip.name
     for owner in players:
         if owner == player or (isinstance(owner, Object) and player in players_of([owner])):

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from .root_motion import without_drift
+
 FEWEST_POINTS = 1500
 Places = list[tuple[str, np.ndarray]]  # of bones and parts, by name
 
@@ -25,8 +27,7 @@ class Figure:
 
     def __init__(self, clues: Clues) -> None:
         self.triangles, size = clues.triangles, max(float(np.ptp(clues.shapes, axis=1).max()), 1e-30)
-        # The vertices that move least are the body's, which may be carried about.
-        moves = clues.shapes - np.median(clues.shapes - clues.shapes[0], axis=1, keepdims=True)
+        moves = without_drift(clues.shapes)
         few = self.triangles[:: len(self.triangles) // 20_000 + 1]
         corners = moves[:, few] / size
         shares = _even_shares(int(np.ceil(np.sqrt(FEWEST_POINTS / len(few)))))
@@ -51,11 +52,12 @@ class Figure:
         return np.einsum("p,fpi,fpj->ij", self.areas * among, vectors, vectors) / len(vectors)
 
     def out(self, side: np.ndarray) -> np.ndarray:
+        """How far each point is from the body's middle plane: 1 at a wing tip."""
         reach = np.abs(self.points @ side).max(axis=0)
         return reach / max(reach.max(), 1e-30)
 
     def place(self, words: str) -> np.ndarray | None:
-        """Of the parts so named."""
+        """The mean place of the bones and parts whose names have one of these words."""
         pattern = f"(?<![A-Za-z])(?i:{words})|(?<=[a-z])(?:{words.title()})"
         found = [place for name, place in self.places if re.search(pattern, name)]
         return np.mean(found, axis=0) if found else None
@@ -70,11 +72,13 @@ class Figure:
 
 
 def across(moments: np.ndarray, axis: np.ndarray) -> np.ndarray:
+    """The moments within the plane at right angles to the axis."""
     flat = np.eye(3) - np.outer(axis, axis)
     return flat @ moments @ flat
 
 
 def vote(value: Any, clear: float) -> float:
+    """From −1 to 1. A value of `clear` gives about 0.75."""
     return float(np.tanh(value / clear))
 
 

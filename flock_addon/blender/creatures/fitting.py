@@ -54,9 +54,8 @@ def fitted(
     stand = grounding.on_the_ground(grounding.facing_ahead(stand), floor, radius)
     clips = {Clip.GLIDE: glide[None], Clip.FLAP: flap, Clip.STAND: stand}
     if held.keys() & {"bank_left", "bank_right"}:
-        clips[Clip.BANK] = np.array(
-            [_levelled(held.get(slot, glide), glide) for slot in ("bank_left", "", "bank_right")]
-        )
+        banks = held.get("bank_left", glide), glide, held.get("bank_right", glide)
+        clips[Clip.BANK] = np.array([_levelled(pose, glide) for pose in banks])
     if "flare" in held:
         clips[Clip.FLARE] = _levelled(held["flare"], glide)[None]
     if "land" in others:

@@ -4,6 +4,7 @@ import numpy as np
 
 from .fitting import looped
 from .poses import Clip, Clips
+from .root_motion import without_drift
 from .torso import Torso
 
 FOOT = 0.06  # of its height: vertices that come this near the floor are on its feet
@@ -19,12 +20,11 @@ def fitted(shapes: dict[str, np.ndarray], torso: Torso, radius: float) -> tuple[
     legs_together = np.linalg.norm(walk - walk.mean(axis=0), axis=2).mean(axis=1).argmin()
     stand = loops["sit"] * scale if "sit" in loops else walk[[legs_together]]
     stand = stand - (0, 0, np.median(stand[..., 2].min(axis=1)) + radius)
-    # What shares its poses with other boids knows only these two of the clips.
+    # Boids that share their poses play only GLIDE and FLAP, so those hold the stand and the walk.
     clips = {Clip.GLIDE: stand[:1], Clip.FLAP: walk, Clip.STAND: stand, Clip.WALK: walk, Clip.RUN: run}
-    strides = [
-        stride if (stride := stride_of(poses) / radius) > LEAST_STRIDE else USUAL_STRIDE for poses in (walk, run)
-    ]
-    return {clip: poses.astype(np.float32) for clip, poses in clips.items()}, (strides[0], strides[1])
+    measured = (stride_of(poses) / radius for poses in (walk, run))
+    walk_stride, run_stride = (stride if stride > LEAST_STRIDE else USUAL_STRIDE for stride in measured)
+    return {clip: poses.astype(np.float32) for clip, poses in clips.items()}, (walk_stride, run_stride)
 
 
 def sorted_out(cycles: list[np.ndarray], lengths: list[float]) -> dict[str, int]:
@@ -32,17 +32,13 @@ def sorted_out(cycles: list[np.ndarray], lengths: list[float]) -> dict[str, int]
 
     The slowest that takes steps is the walk and the fastest the run. The calmest that takes none is for standing.
     """
-    strides = [stride_of((shapes - np.median(shapes - shapes[0], axis=1, keepdims=True))[:-1]) for shapes in cycles]
+    strides = [stride_of(without_drift(shapes)[:-1]) for shapes in cycles]
     least = max(max(strides) / 5, LEAST_STRIDE * np.ptp(cycles[0][0], axis=0).max())
     stepping = sorted((at for at, way in enumerate(strides) if way > least), key=lambda at: strides[at] / lengths[at])
     if not stepping:
         return {}
-    height = np.ptp(cycles[stepping[0]][..., 2], axis=1).min()
-    upright = [
-        at
-        for at, way in enumerate(strides)
-        if way <= least and np.ptp(cycles[at][..., 2], axis=1).min() > UPRIGHT * height
-    ]
+    heights = [np.ptp(shapes[..., 2], axis=1).min() for shapes in cycles]
+    upright = [at for at, way in enumerate(strides) if way <= least and heights[at] > UPRIGHT * heights[stepping[0]]]
     return {"walk": stepping[0], "run": stepping[-1]} | ({"sit": upright[-1]} if upright else {})
 
 

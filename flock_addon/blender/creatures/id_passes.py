@@ -25,10 +25,5 @@ def are_written_by(material: Material | None) -> bool:
 
 
 def add_outputs(graph: Graph) -> None:
-    """Instanced boids carry their id on the instancer and exact ones on the geometry; the other reads 0."""
-    reads = (
-        graph.node("ShaderNodeAttribute", attribute_name="flock_id", attribute_type=kind).outputs[2]
-        for kind in ("INSTANCER", "GEOMETRY")
-    )
-    for name, value in ((ID, graph.math("ADD", *reads)), (MASK, 1)):
+    for name, value in ((ID, graph.boid_attribute("flock_id")), (MASK, 1)):
         graph.node("ShaderNodeOutputAOV", {"Value": value}, aov_name=name)

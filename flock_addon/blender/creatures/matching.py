@@ -15,17 +15,13 @@ def matched(variants: list[Variant], radius: float) -> list[Variant]:
     counts = {clip: max(len(variant.clips.get(clip, ())) for variant in variants) for clip in Clip}
     if counts[Clip.LAND] or counts[Clip.TAKE_OFF]:
         counts[Clip.LAND] = counts[Clip.TAKE_OFF] = max(counts[Clip.LAND], counts[Clip.TAKE_OFF])
-    counts = _within(
-        {clip: count for clip, count in counts.items() if count},
-        sum(len(variant.mesh.vertices) for variant in variants),
-    )
-    return [
-        replace(
-            variant,
-            clips={c: resampled(c, _poses(variant.clips, c, count, radius), count) for c, count in counts.items()},
-        )
-        for variant in variants
-    ]
+    vertices = sum(len(variant.mesh.vertices) for variant in variants)
+    counts = _within({clip: count for clip, count in counts.items() if count}, vertices)
+
+    def filled(clips: Clips) -> Clips:
+        return {clip: resampled(clip, _poses(clips, clip, count, radius), count) for clip, count in counts.items()}
+
+    return [replace(variant, clips=filled(variant.clips)) for variant in variants]
 
 
 def _within(counts: dict[Clip, int], vertices: int) -> dict[Clip, int]:
@@ -40,7 +36,7 @@ def _within(counts: dict[Clip, int], vertices: int) -> dict[Clip, int]:
 
 
 def _poses(clips: Clips, clip: Clip, count: int, radius: float) -> np.ndarray:
-    """For a clip that it lacks, those that leave it as it would be without."""
+    """Those of the clip. If the variant lacks it, poses that look the same as having no such clip."""
     if clip in clips:
         return clips[clip]
     glide, stood = clips[Clip.GLIDE], clips[Clip.STAND][:1]

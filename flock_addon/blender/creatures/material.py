@@ -29,7 +29,7 @@ def new_material(name: str, species: str, viewport: tuple[float, ...]) -> Materi
     material.diffuse_color = (*viewport, 1)  # type: ignore[assignment]
     graph = Graph(material.node_tree)
     graph.tree.nodes.clear()
-    paint, gloss = graph.node("ShaderNodeVertexColor", layer_name=COLOUR), _read(graph, GLOSS)
+    paint, gloss = graph.node("ShaderNodeVertexColor", layer_name=COLOUR), graph.shader_attribute(GLOSS)
     place = graph.node("ShaderNodeAttribute", attribute_name=GRAIN).outputs["Vector"]
     grain = graph.add("ShaderNodeTexNoise", {"Vector": place, "Scale": 1, "Detail": 1})
     shade = graph.math("MULTIPLY_ADD", grain, 0.7, 0.65)
@@ -54,13 +54,32 @@ def set_variation(mesh: Mesh, amount: float) -> None:
     write_attribute(mesh, VARIATION, "FLOAT", np.full(len(mesh.vertices), amount, np.float32))
 
 
-def varied_copy(material: Material, pending: PendingData) -> Material:
-    """A copy of the artist's, in which each boid has a colour of its own."""
+def marked_copy(material: Material, suffix: str, pending: PendingData) -> Material:
+    """A copy that a bake may change, and that points at the artist's material."""
     copy = pending.copy(material)
-    copy.name, copy.use_fake_user = f"{material.name[:50]} Varied", False
-    copy[COPY_OF] = material
-    if copy.node_tree:
-        _vary_tree(copy.node_tree, pending)
+    copy.name, copy.use_fake_user, copy[COPY_OF] = f"{material.name[:50]} {suffix}", False, material
+    return copy
+
+
+def copy_shader_groups(tree: Any, pending: PendingData) -> list[Any]:
+    """Gives a copied tree copies of the groups that hold its shaders, at any depth. Returns it and those copies."""
+    trees = [tree] if tree else []
+    for outer in trees:
+        for node in outer.nodes:
+            if node.type == "GROUP" and node.node_tree and any(socket.type == "SHADER" for socket in node.outputs):
+                node.node_tree = pending.copy(node.node_tree)
+                trees.append(node.node_tree)
+    return trees
+
+
+def varied_copy(material: Material, pending: PendingData) -> Material:
+    """A copy of the artist's material, in which each boid has a different colour."""
+    copy = marked_copy(material, "Varied", pending)
+    for graph in map(Graph, copy_shader_groups(copy.node_tree, pending)):
+        for socket in [
+            node.inputs[COLOUR_INPUTS[node.type]] for node in graph.tree.nodes if node.type in COLOUR_INPUTS
+        ]:
+            graph.feed(socket, _varied(graph, socket.links[0].from_socket if socket.links else socket.default_value[:]))
     return copy
 
 
@@ -72,41 +91,16 @@ def id_copy(material: Material | None, pending: PendingData) -> Material:
     elif id_passes.are_written_by(material) or not material.node_tree:
         return material
     elif not material.get(COPY_OF):
-        original, material = material, pending.copy(material)
-        material.name, material.use_fake_user, material[COPY_OF] = f"{original.name[:50]} IDs", False, original
+        material = marked_copy(material, "IDs", pending)
     id_passes.add_outputs(Graph(material.node_tree))
     return material
 
 
-def _vary_tree(tree: Any, pending: PendingData) -> None:
-    graph = Graph(tree)
-    for node in list(tree.nodes):
-        if node.type == "GROUP" and node.node_tree and any(socket.type == "SHADER" for socket in node.outputs):
-            node.node_tree = pending.copy(node.node_tree)
-            _vary_tree(node.node_tree, pending)
-        elif node.type in COLOUR_INPUTS:
-            socket = node.inputs[COLOUR_INPUTS[node.type]]
-            graph.feed(socket, _varied(graph, socket.links[0].from_socket if socket.links else socket.default_value[:]))
-
-
-def _read(graph: Graph, name: str, kind: str = "GEOMETRY") -> NodeSocket:
-    return graph.node("ShaderNodeAttribute", attribute_name=name, attribute_type=kind).outputs[2]
-
-
-def _random(graph: Graph) -> NodeSocket:
-    """Instanced boids carry their attributes on the instancer and exact ones on the geometry; the other reads 0."""
-    return graph.math("ADD", *(_read(graph, "flock_random", kind) for kind in ("INSTANCER", "GEOMETRY")))
-
-
 def _varied(graph: Graph, colour: Any) -> NodeSocket:
     """At a variation of 1, from under half as bright to over twice, and a little off in hue and saturation."""
-    random, amount = _random(graph), _read(graph, VARIATION)
-    value, hue, saturation = (
-        graph.math(
-            "MULTIPLY", graph.math("SUBTRACT", graph.math("FRACT", graph.math("MULTIPLY", random, turns)), 0.5), amount
-        )
-        for turns in (1, 7, 31)
-    )
+    random, amount = graph.boid_attribute("flock_random"), graph.shader_attribute(VARIATION)
+    draws = (graph.math("FRACT", graph.math("MULTIPLY", random, turns)) for turns in (1, 7, 31))
+    value, hue, saturation = (graph.math("MULTIPLY", graph.math("SUBTRACT", draw, 0.5), amount) for draw in draws)
     inputs: Inputs = {
         "Hue": graph.math("MULTIPLY_ADD", hue, 0.08, 0.5),
         "Saturation": graph.math("MULTIPLY_ADD", saturation, 0.6, 1),

@@ -55,13 +55,13 @@ class ModelCopy:
             self._relink(copy, pending)
         self.repertoire = clips.Repertoire(list(self.players))
         titles = list(map(self.repertoire.title, self.repertoire.actions.get(self.carrier, ()) if self.carrier else ()))
-        # Unless they are named for an occasion, the carrier's clips are the artist's way of moving it about.
+        # Unless one has a known name, such as Fly, the carrier's clips only place the model in the scene.
         placed = None if any(clip_names.says(title, clip_names.KNOWN) for title in titles) else self.carrier
         self._rest = {
             player: rest_pose(player, copy, self.repertoire.actions[player], player == placed)
             for player, copy in self.players.items()
         }
-        self._stand: np.ndarray | None = None
+        self._first_placement: np.ndarray | None = None
 
     def play_as_shown(self, frame: float) -> None:
         """With the actions that it has in the scene. Call it before any clip is played."""
@@ -92,7 +92,7 @@ class ModelCopy:
         shapes, counts = [], set()
         for frame in np.asarray(frames, float).tolist():
             parts = [mesh_vertices(mesh) @ matrix[:3, :3].T + matrix[:3, 3] for _, mesh, matrix in self.parts(frame)]
-            shape, back = np.concatenate([np.empty((0, 3)), *parts]), self._back_to_stand()
+            shape, back = np.concatenate([np.empty((0, 3)), *parts]), self._travel_undone()
             counts.add(len(shape))
             shape = shape[:: len(shape) // most_vertices + 1] if most_vertices else shape
             shapes.append(shape @ back[:3, :3].T + back[:3, 3])
@@ -108,16 +108,13 @@ class ModelCopy:
 
     def landmarks(self, frame: float) -> tuple[list[tuple[str, np.ndarray]], list[np.ndarray]]:
         """The places of its parts and bones by name, and the axes of its carrier and then of its largest part."""
-        parts = [
-            (obj.name, mesh_vertices(mesh).mean(axis=0), len(mesh.vertices), m) for obj, mesh, m in self.parts(frame)
-        ]
-        places = [(name, matrix[:3, :3] @ middle + matrix[:3, 3]) for name, middle, _, matrix in parts]
-        matrices = [max(parts, key=lambda part: part[2])[3]]
+        parts = [(obj.name, mesh_vertices(mesh), matrix) for obj, mesh, matrix in self.parts(frame)]
+        places = [(name, matrix[:3, :3] @ points.mean(axis=0) + matrix[:3, 3]) for name, points, matrix in parts]
+        matrices = [max(parts, key=lambda part: len(part[1]))[2]]
         for original, copy in self.copies.items():
             obj = copy.evaluated_get(self.scratch_scene.view_layers[0].depsgraph)
-            places += [
-                (bone.name, np.array(obj.matrix_world @ bone.head)) for bone in (obj.pose.bones if obj.pose else ())
-            ]
+            if obj.pose:
+                places += [(bone.name, np.array(obj.matrix_world @ bone.head)) for bone in obj.pose.bones]
             matrices += [np.array(obj.matrix_world, float)] * (original == self.carrier)
         rotations = (np.linalg.svd(np.nan_to_num(matrix[:3, :3])) for matrix in reversed(matrices))
         return places, [(left @ right).T for left, _, right in rotations]
@@ -130,11 +127,11 @@ class ModelCopy:
 
     def _hold(self, frame: float) -> None:
         at_frame(self.scratch_scene, frame)
-        self._stand = self._placement()
+        self._first_placement = self._placement()
 
-    def _back_to_stand(self) -> np.ndarray:
+    def _travel_undone(self) -> np.ndarray:
         now = self._placement()
-        return np.eye(4) if now is None or self._stand is None else self._stand @ np.linalg.inv(now)
+        return np.eye(4) if now is None or self._first_placement is None else self._first_placement @ np.linalg.inv(now)
 
     def _placement(self) -> np.ndarray | None:
         """The carrier's matrix without its squash and stretch, which may be the wingbeat."""

@@ -42,7 +42,7 @@ def variant_of(
     chooser = Chooser(model, flock.flock.look, stretched(scene, scene.frame_start))
     # A walker with no Walk of its own plays what was picked as its Flap.
     slot = "walk" if slots.walks(flock) and (chooser.is_set("walk") or not chooser.is_set("flap")) else "flap"
-    cycles = chooser.main_cycles(slot, slots.wishes_of(flock))
+    cycles = chooser.main_cycles(slot, slots.main_clip_words(flock))
     main = cycles[0] if cycles else chooser.still(slot, playhead(scene))
     title = model.repertoire.title(main.clip) if main.clip else ""
     model.play(main.clip)

@@ -39,7 +39,7 @@ def pose_group(name: str, bodies: list[Variant], radius: float, pending: Pending
 
 
 def roll_of(graph: Graph, rotation: NodeSocket) -> NodeSocket:
-    """As a Drive has it."""
+    """The height of the +X axis, which is a Drive's `roll`."""
     right = graph.add("FunctionNodeRotateVector", {0: (1, 0, 0), 1: rotation})
     return graph.node("ShaderNodeSeparateXYZ", {0: right}).outputs["Z"]
 
@@ -64,12 +64,11 @@ class _Poser:
         if Clip.PECK in clips:  # as `poses.unbowed`
             sunk = self._scaled((0, 0, -TOES * radius), graph.math("SINE", drive.bow), perched)
             perched = self._pitched(sunk, drive.bow, (0, 0, -PERCH_DEPTH * radius))
-        return self.moved(
-            self.moved(self.geometry, flared, flare), graph.mix("VECTOR", down, self.position, perched), down
-        )
+        braked = self.moved(self.geometry, flared, flare)
+        return self.moved(braked, graph.mix("VECTOR", down, self.position, perched), down)
 
     def moved(self, geometry: NodeSocket, shape: NodeSocket, where: Value = True) -> NodeSocket:
-        """The selection spares the vertices of a joined mesh, and the switch the nodes of a single boid."""
+        """For speed: the selection skips vertices in a mesh of many boids, and the switch skips nodes for one boid."""
         shape = shape if where is True else self.graph.switch("VECTOR", where, self.position, shape)
         return self.graph.add("GeometryNodeSetPosition", {"Geometry": geometry, "Selection": where, "Position": shape})
 

@@ -9,8 +9,8 @@ from .root_motion import centred, steadying
 
 Shapes = Callable[[np.ndarray], np.ndarray]  # on these frames
 
-FEWEST_STEPS, MOST_STEPS = 48, 1500  # in which a run of frames is looked at; between those, two to a frame
-FINE = 16  # steps to a cycle, below which it is looked at again more closely
+FEWEST_STEPS, MOST_STEPS = 48, 1500  # samples of a range of frames; within these limits, two to a frame
+FINE = 16  # steps to a cycle, below which it is sampled again more finely
 LONGEST = 400  # steps in a cycle that repeats
 FEATURES = 12
 WINDOWS = (48, 192, 384)  # frames in which to look for a beat that no clip gives the length of
@@ -67,7 +67,7 @@ def motion(shapes: np.ndarray) -> float:
 
 
 def _cycles(shapes: Shapes, start: float, end: float, must_repeat: bool = False) -> tuple[list[Cycle], float]:
-    """And the frames between two looks."""
+    """The cycles, and the frames between two samples."""
     count = min(int(np.ceil(FEWEST_STEPS / max(2 * (end - start), 1)) * max(round(2 * (end - start)), 1)), MOST_STEPS)
     played, step = shapes(np.linspace(start, end, count + 1)), (end - start) / count
     if not motion(played) > STILL:
@@ -94,7 +94,7 @@ def _track(shapes: np.ndarray) -> np.ndarray:
 
 
 def _without_rests(speeds: np.ndarray) -> tuple[int, int]:
-    """The first and the last look. Keys that ease in or out are slow for only a moment, which is no rest."""
+    """The first and last sample that move. Keys that ease in or out are slow only briefly, which is not a rest."""
     moving = np.flatnonzero(speeds > RESTING * np.quantile(speeds[speeds > 0.01 * speeds.max()], 0.9))
     first, last = int(moving[0]), int(moving[-1]) + 1
     moment = (last - first) / 40

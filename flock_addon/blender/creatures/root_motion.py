@@ -13,6 +13,11 @@ def centred(shapes: np.ndarray) -> np.ndarray:
     return shapes - shapes.mean(axis=-2, keepdims=True)
 
 
+def without_drift(shapes: np.ndarray) -> np.ndarray:
+    """Each shape less its median move from the first. The vertices that move least are the body's."""
+    return shapes - np.median(shapes - shapes[0], axis=1, keepdims=True)
+
+
 def steadying(shapes: np.ndarray, weights: np.ndarray | float = 1.0) -> np.ndarray:
     """For each shape of a motion, the matrix to multiply it by so that it is turned as the first is.
 

@@ -10,9 +10,8 @@ from ..keys import add_keys
 from ..pending import PendingData
 from .poses import Clip, Variant
 
-KeyedShape = tuple[
-    str, np.ndarray, np.ndarray, np.ndarray
-]  # its name, its vertices, some frames and its weight on each
+# Its name, its vertices, some frames and its weight on each.
+KeyedShape = tuple[str, np.ndarray, np.ndarray, np.ndarray]
 
 
 def mesh_with_shape_keys(body: Variant, shapes: Iterable[KeyedShape], pending: PendingData) -> Mesh:

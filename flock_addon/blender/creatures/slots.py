@@ -16,7 +16,7 @@ def slots_of(flock: Object) -> dict[str, Words]:
     return clip_names.WALKER_SLOTS if walks(flock) else clip_names.SLOTS
 
 
-def wishes_of(flock: Object) -> list[Words]:
+def main_clip_words(flock: Object) -> list[Words]:
     """What its main clip should be named for, the best first."""
     if walks(flock):
         return [WALK, RUN, SWIM, FLY]

@@ -10,7 +10,7 @@ from ..attributes import write_attribute
 from ..meshes import mesh_vertices
 from ..nodes import Graph
 from ..pending import PendingData
-from .material import COPY_OF
+from .material import COPY_OF, marked_copy
 
 ATTRIBUTES = {"Generated": "flock_generated", "Object": "flock_object"}
 PROCEDURAL = {f"TEX_{kind}" for kind in ("BRICK", "CHECKER", "GABOR", "GRADIENT", "MAGIC", "NOISE", "VORONOI", "WAVE")}
@@ -36,9 +36,7 @@ def pin(mesh: Mesh, pending: PendingData) -> None:
         if not material or not is_needed_by(material):
             continue
         if not material.get(COPY_OF):
-            original, material = material, pending.copy(material)
-            material.name, material.use_fake_user, material[COPY_OF] = f"{original.name[:50]} Pinned", False, original
-            mesh.materials[slot] = material
+            mesh.materials[slot] = material = marked_copy(material, "Pinned", pending)
         _pin_tree(material.node_tree, pending)
 
 

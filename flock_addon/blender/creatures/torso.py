@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from .root_motion import centred
+
 STRIP, SPINE = 0.25, 0.1  # of the way from the middle to a wing tip
 THIN = 0.03  # wingspans; a body that is thinner than this one way cannot be balanced that way
 REACH = 0.4  # wingspans from the wings, beyond which it is all tail, neck or legs
@@ -10,7 +12,7 @@ REACH = 0.4  # wingspans from the wings, beyond which it is all tail, neck or le
 class Torso:
     def __init__(self, flap: np.ndarray, triangles: np.ndarray) -> None:
         """From the shapes of a wingbeat. Vertices count by their area, so a finely modelled head does not outweigh."""
-        shape = (flap - flap.mean(axis=1, keepdims=True)).mean(axis=0)
+        shape = centred(flap).mean(axis=0)
         self.span = float(np.ptp(flap, axis=1).max())
         areas, width = _areas(shape, triangles), np.ptp(shape[:, 0])
         middle = _held_within((shape[:, 0].min() + shape[:, 0].max()) / 2, shape[:, 0], areas)

@@ -8,6 +8,7 @@ import numpy as np
 from bpy.types import Context, Object, Scene
 
 from .. import versions
+from ..as_rendered import temporarily
 from ..bake.keyframes import EARLY_BIRTH
 from ..keys import CONSTANT, add_keys
 from ..pending import PendingData
@@ -21,10 +22,9 @@ def world_transforms(context: Context, holders: dict[Object, Holders], frames: n
     """Objects × frames × location, rotation and scale. The objects, each with what instances it, are in no scene."""
     objects = list(holders)
     transforms = np.empty((len(objects), len(frames), 10), np.float32)
-    modifiers = [modifier for obj in objects for modifier in obj.modifiers if modifier.show_viewport]
-    for modifier in modifiers:
-        modifier.show_viewport = False
     with PendingData() as pending, ExitStack() as stack:
+        for modifier in [modifier for obj in objects for modifier in obj.modifiers if modifier.show_viewport]:
+            stack.enter_context(temporarily(modifier, "show_viewport", False))
         # What they follow may be simulated, which only the real scene does.
         if any(map(_follows, objects)) or any(holders.values()):
             scene, layer = context.scene, context.view_layer
@@ -32,20 +32,18 @@ def world_transforms(context: Context, holders: dict[Object, Holders], frames: n
         else:
             scene = _stretched_like(context.scene, pending)
             layer = scene.view_layers[0]
-        stand = bpy.data.collections.new("Flock export")
-        stack.callback(bpy.data.collections.remove, stand)
+        collection = bpy.data.collections.new("Flock export")
+        stack.callback(bpy.data.collections.remove, collection)
         for obj in objects:
             obj.hide_viewport = False
-            stand.objects.link(obj)
-        scene.collection.children.link(stand)
+            collection.objects.link(obj)
+        scene.collection.children.link(collection)
         for at, frame in enumerate(frames.tolist()):
             scene.frame_set(frame)
             places = {chain: placement(chain, layer.depsgraph) for chain in set(holders.values())}
             matrices = (places[holders[obj]] @ obj.evaluated_get(layer.depsgraph).matrix_world for obj in objects)
             parts = (matrix.decompose() for matrix in matrices)
             transforms[:, at] = [(*location[:], *rotation[:], *scale[:]) for location, rotation, scale in parts]
-    for modifier in modifiers:
-        modifier.show_viewport = True
     return transforms
 
 
@@ -58,7 +56,7 @@ def flatten(obj: Object, frames: np.ndarray, track: np.ndarray, present: np.ndar
     obj.constraints.clear()
     obj.parent, obj.rotation_mode, obj.hide_viewport, obj.hide_render = None, "QUATERNION", False, False
     obj.delta_location, obj.delta_rotation_quaternion, obj.delta_scale = (0, 0, 0), (1, 0, 0, 0), (1, 1, 1)
-    curves, track = versions.animate(obj, pending.action(obj.name)), track[_stand_in_rows(present)]
+    curves, track = versions.animate(obj, pending.action(obj.name)), track[_rows_while_absent(present)]
     turns = track[:, ROTATION]
     turns[1:] *= np.cumprod(np.where((turns[1:] * turns[:-1]).sum(axis=1) < 0, -1, 1))[:, None]
     for path, values in (("location", track[:, LOCATION]), ("rotation_quaternion", turns)):
@@ -73,7 +71,7 @@ def flatten(obj: Object, frames: np.ndarray, track: np.ndarray, present: np.ndar
     return curves
 
 
-def _stand_in_rows(present: np.ndarray) -> np.ndarray:
+def _rows_while_absent(present: np.ndarray) -> np.ndarray:
     """An absent boid stays a frame where it was last seen, and then waits where it will next be."""
     rows, seen = np.arange(len(present)), np.flatnonzero(present)
     if not len(seen):

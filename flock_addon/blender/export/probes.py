@@ -82,12 +82,8 @@ def _baking(probe: Material, mesh: Mesh) -> Iterator[Mesh]:
         scene: Any = new_scratch_scene(bpy.context.scene, [obj], pending)
         scene.render.engine, scene.cycles.samples, scene.cycles.use_denoising = "CYCLES", 1, False
         scene.frame_current = bpy.context.scene.frame_current
-        chosen: Any = {
-            "object": obj,
-            "active_object": obj,
-            "selected_objects": [obj],
-            "selected_editable_objects": [obj],
-        }
+        chosen: Any = {"object": obj, "active_object": obj}
+        chosen |= {"selected_objects": [obj], "selected_editable_objects": [obj]}
         with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0], **chosen):
             bpy.context.evaluated_depsgraph_get()
             obj.select_set(True, view_layer=scene.view_layers[0])

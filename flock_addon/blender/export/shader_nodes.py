@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from bpy.types import Material, Node, NodeSocket
 
+from ..creatures.material import copy_shader_groups
 from ..nodes import Graph
 from ..pending import PendingData
 
@@ -17,7 +18,7 @@ MATTE = {
 SHINY = MATTE | {"Roughness": "Roughness", "Specular IOR Level": 0.5}
 GLOW = {"Emission Color": "Color", "Emission Strength": "Strength"}
 INPUTS = (*MATTE, *GLOW, "Coat Roughness", TINT)  # those that some format carries
-# What each shader gives those inputs: a number, or the name of one of its sockets. It has no say in the others.
+# What each shader gives those inputs: a number, or the name of one of its sockets. It does not affect the others.
 SHADERS: dict[str, dict[str, Any]] = {
     "ShaderNodeBsdfPrincipled": {name: name for name in INPUTS},
     "ShaderNodeBsdfDiffuse": MATTE,
@@ -77,7 +78,7 @@ def shaders_of(material: Material | None) -> list[Source]:
 
 
 def given(shader: Node, name: str) -> Any:
-    """A linked socket, a constant, or None if the shader has no say."""
+    """A linked socket, a constant, or None if the shader does not affect that input."""
     value = SHADERS[shader.bl_idname].get(name)
     if shader.type == "BSDF_PRINCIPLED" and name in GLOW and _is_dark(shader):
         return None
@@ -95,12 +96,7 @@ def _is_dark(principled: Any) -> bool:
 def editable_copy(material: Material, pending: PendingData) -> Material:
     """With copies of the groups that hold its shaders."""
     copy = pending.copy(material)
-    trees = [copy.node_tree] if copy.node_tree else []
-    while trees:
-        for node in trees.pop().nodes:
-            if node.type == "GROUP" and any(output.type == "SHADER" for output in node.outputs):
-                node.node_tree = pending.copy(node.node_tree)
-                trees.append(node.node_tree)
+    copy_shader_groups(copy.node_tree, pending)
     return copy
 
 
@@ -112,8 +108,7 @@ def glowing_with(material: Material, name: str, pending: PendingData) -> Materia
     for source in (source for source in sources if source not in mixers):
         graph, takers = Graph(source.node.id_data), [link.to_socket for link in source.socket.links]
         value = given(source.node, name) if source.node.bl_idname in SHADERS else None
-        for link in source.socket.links:
-            graph.tree.links.remove(link)
+        graph.unlink(source.socket)
         if value is not None:
             value = value.links[0].from_socket if isinstance(value, NodeSocket) else value
             glow = graph.add("ShaderNodeEmission", {"Color": (value,) * 4 if isinstance(value, int | float) else value})
@@ -123,8 +118,7 @@ def glowing_with(material: Material, name: str, pending: PendingData) -> Materia
         sides = mixer.node.inputs[1:]
         lit = [side for side in sides if any(glow.node.type == "EMISSION" for glow in upstream(side, mixer.groups))]
         if len(lit) == 1:
-            for link in mixer.node.inputs[0].links:
-                mixer.node.id_data.links.remove(link)
+            Graph(mixer.node.id_data).unlink(mixer.node.inputs[0])
             mixer.node.inputs[0].default_value = sides.index(lit[0])
     return probe
 

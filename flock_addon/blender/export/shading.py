@@ -36,7 +36,7 @@ from .shader_nodes import (
 
 PLACING = {"UVMAP", "MAPPING", "TEX_COORD"}
 # Nodes whose result depends on their inputs alone.
-SUMS = {
+PURE_NODES = {
     "MATH", "VECT_MATH", "MIX", "MIX_RGB", "MIX_SHADER", "VALTORGB", "MAP_RANGE", "CLAMP", "INVERT", "HUE_SAT", "GAMMA",
     "BRIGHTCONTRAST", "CURVE_RGB", "CURVE_FLOAT", "RGBTOBW", "SEPARATE_COLOR", "COMBINE_COLOR", "SEPXYZ", "COMBXYZ",
     "RGB", "VALUE",
@@ -50,7 +50,7 @@ LEAST_UV_AREA = 0.02  # below it, the UVs only pick colours from a palette
 
 
 def simplify(meshes: list[Mesh], format: Format, pending: PendingData) -> None:
-    """Gives the meshes, which must be copies, such materials."""
+    """Replaces the materials of the meshes, which must be copies, with materials in that form."""
     shared: dict[Material, Material] = {}
     for mesh in meshes if format.follows else ():
         for layer in (layer for layer in mesh.uv_layers if layer.active_render):
@@ -73,7 +73,7 @@ def copies_in(pending: PendingData) -> list[Material]:
 
 @contextmanager
 def under_their_names(copies: list[Material]) -> Iterator[None]:
-    """Lends each copy the name of its material, by which other programs know it. Two cannot have one name."""
+    """Swaps each copy's name with its material's while the file is written. Of several copies, only the first."""
     borrowers: dict[Material, Material] = {}
     for copy in copies:
         material = copy[STANDS_FOR]
@@ -112,22 +112,20 @@ class _Simplifier:
         outer = (shader.node for shader in self.shaders if shader.node.type == "BSDF_PRINCIPLED" and not shader.groups)
         principled = next(outer, None) or self._new_principled()
         for name, value in [(name, self._value(name)) for name in INPUTS]:
-            socket = principled.inputs[name]
             if value is not None:
-                for link in socket.links:
-                    self.graph.tree.links.remove(link)
-                self.graph.feed(socket, value)
+                self.graph.unlink(principled.inputs[name])
+                self.graph.feed(principled.inputs[name], value)
         for output in (node for node in self.graph.tree.nodes if node.type == "OUTPUT_MATERIAL"):
             self.graph.feed(output.inputs["Surface"], principled.outputs[0])
         for other in [node for node in self.graph.tree.nodes if node.bl_idname in SHADERS and node != principled]:
             self.graph.tree.nodes.remove(other)  # the USD exporter takes the first, even if it feeds nothing
         if not self.format.has_specular_tint:
             _fold_specular(principled)
-        if name := colours.shown_by(self.copy, self.mesh) or "":
+        if attribute := colours.shown_by(self.copy, self.mesh):
             self.fits_any_mesh = False
             # For the formats that cannot link to an attribute.
             if principled.inputs[BASE].links[0].from_node.type in ("VERTEX_COLOR", "ATTRIBUTE") and self.corners.any():
-                average = self._average(colours.corner_colours(self.mesh, name))
+                average = self._average(colours.corner_colours(self.mesh, attribute))
                 principled.inputs[BASE].default_value = (*average, 1)
         return self.copy
 
@@ -139,21 +137,20 @@ class _Simplifier:
 
     def _value(self, name: str) -> Any:
         """A constant or an output for that input, or None to leave it as it is."""
-        said = [(value, shader.groups) for shader in self.shaders if (value := given(shader.node, name)) is not None]
-        linked = [(value, groups) for value, groups in said if isinstance(value, NodeSocket)]
-        if not linked and len({value for value, _ in said}) < 2:
-            return said[0][0] if said else None
+        found = [(value, shader.groups) for shader in self.shaders if (value := given(shader.node, name)) is not None]
+        linked = [(value, groups) for value, groups in found if isinstance(value, NodeSocket)]
+        if not linked and len({value for value, _ in found}) < 2:
+            return found[0][0] if found else None
         sources = [source for socket, groups in linked for source in upstream(socket, groups)]
         is_number = name in BEYOND_ONE or (name == TINT and not self.format.has_specular_tint)
         if name == BASE and is_as_made(self.material) and self.format.shows_attributes:
             return self._attribute(COLOUR)
-        if len(said) > 1:
+        if len(found) > 1:
             sources += self.mixing
         elif not is_number and self._is_readable(name, sources):
             return sources[0].socket
-        if not (probes.can_probe() and self.corners.any()) or any(
-            image.source == "TILED" for image in _images(sources)
-        ):
+        is_tiled = any(image.source == "TILED" for image in _images(sources))
+        if is_tiled or not (probes.can_probe() and self.corners.any()):
             return None
         with PendingData() as scratch:
             probe = glowing_with(self.material, name, scratch)
@@ -250,4 +247,4 @@ def _follows_uv_map(source: Source, name: str) -> bool:
     if node.type in PLACING:
         return _places_by_uv(source) and getattr(node, "uv_map", "") in ("", name)
     is_pattern = node.type.startswith("TEX_") and "Vector" in node.inputs and node.inputs["Vector"].is_linked
-    return node.type in SUMS or node.type == "TEX_IMAGE" or is_pattern
+    return node.type in PURE_NODES or node.type == "TEX_IMAGE" or is_pattern

@@ -68,7 +68,7 @@ def published(drafts: Path, folders: list[Path]) -> Iterator[None]:
 def _stem_of(image: Image) -> str:
     name = bpy.path.basename(image.filepath_raw.replace("\\", "/")) or image.name
     stem = Path(name.replace(UDIM, "").replace("<UVTILE>", "").replace("/", "_")).stem if "." in name else name
-    return "".join(letter if letter.isalnum() or letter in "-" else "_" for letter in stem).strip("_") or "image"
+    return "".join(letter if letter.isalnum() or letter == "-" else "_" for letter in stem).strip("_") or "image"
 
 
 def _files_of(image: Image, scratch: Path) -> tuple[str, dict[str, bytes]]:

@@ -128,12 +128,12 @@ def evaluable(context: Context, objects: list[Object]) -> Iterator[None]:
         for curve in blinking.values():
             stack.enter_context(temporarily(curve, "mute", True))
         if hidden := [obj for obj in objects if not obj.visible_get(view_layer=layer)]:
-            stand = bpy.data.collections.new("Flock reading")
-            stack.callback(bpy.data.collections.remove, stand)
+            collection = bpy.data.collections.new("Flock reading")
+            stack.callback(bpy.data.collections.remove, collection)
             for obj in hidden:
-                stand.objects.link(obj)
+                collection.objects.link(obj)
                 stack.enter_context(temporarily(obj, "hide_viewport", False))
-            scene.collection.children.link(stand)
+            scene.collection.children.link(collection)
             layer.update()
             for obj in hidden:
                 if obj.hide_get(view_layer=layer):

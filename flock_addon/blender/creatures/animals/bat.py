@@ -16,15 +16,18 @@ FUR, MUZZLE, SKIN, BONE = (0.085, 0.046, 0.024), (0.05, 0.027, 0.02), (0.032, 0.
 FLESH, IVORY = (0.09, 0.028, 0.025), (0.7, 0.66, 0.55)
 # fmt: off
 TRUNK = Trunk(
-    rings=((-0.338, 0.004, 0.005, 0.004), (-0.332, 0.004, 0.019, 0.013), (-0.312, 0.007, 0.031, 0.023),
-        (-0.285, 0.011, 0.049, 0.045),
-           (-0.24, 0.012, 0.061, 0.058), (-0.18, 0.006, 0.058, 0.054), (-0.11, 0, 0.083, 0.072),
-           (-0.02, -0.004, 0.084, 0.076),
-           (0.08, 0, 0.066, 0.058), (0.16, 0.006, 0.044, 0.036), (0.21, 0.012, 0.006, 0.006)),
+    rings=(
+        (-0.338, 0.004, 0.005, 0.004), (-0.332, 0.004, 0.019, 0.013), (-0.312, 0.007, 0.031, 0.023),
+        (-0.285, 0.011, 0.049, 0.045), (-0.24, 0.012, 0.061, 0.058), (-0.18, 0.006, 0.058, 0.054),
+        (-0.11, 0, 0.083, 0.072), (-0.02, -0.004, 0.084, 0.076), (0.08, 0, 0.066, 0.058), (0.16, 0.006, 0.044, 0.036),
+        (0.21, 0.012, 0.006, 0.006),
+    ),
     back=FUR, belly=(0.19, 0.13, 0.08), neck=(-0.22, -0.11),
     eye=Eye(-0.297, 0.55, 0.008, (0.006, 0.004, 0.003), MUZZLE, 0.8, 0.2),
-    patches=(Patch((0, -0.33, 0), (0.08, 0.04, 0.08), MUZZLE, 0.3),
-        Patch((0, -0.318, -0.012), (0.017, 0.02, 0.01), FLESH)),
+    patches=(
+        Patch((0, -0.33, 0), (0.08, 0.04, 0.08), MUZZLE, 0.3),
+        Patch((0, -0.318, -0.012), (0.017, 0.02, 0.01), FLESH),
+    ),
     coat=Coat(5400, 0.26, 0.04, 0.1, tips=(0.18, 0.11, 0.06), tipped=0.7, mottle=0.25, reach=(0.05, 0.96)),
     grain=(500, 60, 500),
 )
@@ -34,24 +37,26 @@ SHOULDER = np.array([0.055, -0.125, 0.024])
 ELBOW, WRIST, THUMB, KNEE, ANKLE = 1, 2, 3, 12, 13
 FINGERS = ((4, 5), (6, 7), (8, 9), (10, 11))
 # Flat, from the shoulder: the arm and the hand spread, and then drawn in as on an upstroke.
-SPREAD = np.array([(0, 0), (0.15, 0.05), (0.39, -0.115), (0.385, -0.185), (0.56, -0.16), (0.71, -0.128), (0.65, -0.125),
-    (0.96, 0.02),
-                   (0.59, 0.04), (0.735, 0.235), (0.43, 0.12), (0.445, 0.325), (0.075, 0.33), (0.085, 0.43)])
-DRAWN_IN = np.array([(0, 0), (0.06, 0.13), (0.17, -0.12), (0.165, -0.19), (0.27, 0.02), (0.33, 0.16), (0.28, 0.11),
-    (0.35, 0.43),
-                     (0.22, 0.13), (0.24, 0.37), (0.16, 0.12), (0.15, 0.32), (0.07, 0.32), (0.06, 0.43)])
+SPREAD = np.array([
+    (0, 0), (0.15, 0.05), (0.39, -0.115), (0.385, -0.185), (0.56, -0.16), (0.71, -0.128), (0.65, -0.125), (0.96, 0.02),
+    (0.59, 0.04), (0.735, 0.235), (0.43, 0.12), (0.445, 0.325), (0.075, 0.33), (0.085, 0.43),
+])
+DRAWN_IN = np.array([
+    (0, 0), (0.06, 0.13), (0.17, -0.12), (0.165, -0.19), (0.27, 0.02), (0.33, 0.16), (0.28, 0.11), (0.35, 0.43),
+    (0.22, 0.13), (0.24, 0.37), (0.16, 0.12), (0.15, 0.32), (0.07, 0.32), (0.06, 0.43),
+])
 # On all fours, with the fingers along the forearm; z is from the ground.
-CRAWLING = np.array([(0.055, -0.125, 0.15), (0.17, 0.0, 0.2), (0.19, -0.23, 0.014), (0.2, -0.295, 0.006),
-    (0.225, -0.09, 0.1), (0.225, 0.02, 0.19),
-                     (0.235, -0.02, 0.15), (0.2, 0.17, 0.15), (0.215, -0.01, 0.14), (0.17, 0.16, 0.11),
-                     (0.195, -0.02, 0.12), (0.14, 0.12, 0.08),
-                     (0.125, 0.17, 0.12), (0.15, 0.25, 0.012)])
+CRAWLING = np.array([
+    (0.055, -0.125, 0.15), (0.17, 0.0, 0.2), (0.19, -0.23, 0.014), (0.2, -0.295, 0.006), (0.225, -0.09, 0.1),
+    (0.225, 0.02, 0.19), (0.235, -0.02, 0.15), (0.2, 0.17, 0.15), (0.215, -0.01, 0.14), (0.17, 0.16, 0.11),
+    (0.195, -0.02, 0.12), (0.14, 0.12, 0.08), (0.125, 0.17, 0.12), (0.15, 0.25, 0.012),
+])
 # Wrapped round the belly, with the wrists by the chin.
-HANGING = np.array([(0.055, -0.125, 0.024), (0.115, 0.04, 0.035), (0.085, -0.215, -0.055), (0.06, -0.275, -0.07),
-    (0.04, -0.09, -0.112), (0.015, 0.03, -0.108),
-                    (0.015, -0.03, -0.12), (0.005, 0.23, -0.05), (0.068, 0.0, -0.108), (0.035, 0.22, -0.04),
-                    (0.108, 0.0, -0.055), (0.06, 0.2, -0.02),
-                    (0.045, 0.22, 0.02), (0.025, 0.31, 0.005)])
+HANGING = np.array([
+    (0.055, -0.125, 0.024), (0.115, 0.04, 0.035), (0.085, -0.215, -0.055), (0.06, -0.275, -0.07), (0.04, -0.09, -0.112),
+    (0.015, 0.03, -0.108), (0.015, -0.03, -0.12), (0.005, 0.23, -0.05), (0.068, 0.0, -0.108), (0.035, 0.22, -0.04),
+    (0.108, 0.0, -0.055), (0.06, 0.2, -0.02), (0.045, 0.22, 0.02), (0.025, 0.31, 0.005),
+])
 # fmt: on
 CRAWLING_HEIGHT = 0.125
 
@@ -72,14 +77,14 @@ class Bat:
     def side(self, level: Level, postures: Postures, offset: float) -> list[Part]:
         carriage = _carriage(postures)
         joints = self._joints(postures, carriage, offset)
-        parts = [*_membranes(level, postures, carriage, joints), _ear(level, postures, carriage)]
+        parts = [*_membranes(level, postures, carriage, joints), _ear(level, carriage)]
         if level == Level.LOW:
             arm = tube(joints[:, None, : WRIST + 1], [0.024, 0.013, 0.01], 3, Z + 0.3 * X)
             return [*parts, Part(arm, BONE, "bone", is_tube=True)]
         return [*parts, *_bones(level, postures, joints), *TRUNK.eyes(level, carriage), *_face(level, carriage)]
 
     def _joints(self, postures: Postures, carriage: Carriage, offset: float) -> np.ndarray:
-        """P × joints × 3, with the middle of each bone of a finger after them, so that it can bend."""
+        """P × joints × 3."""
         p, flat = postures, mix(SPREAD, DRAWN_IN, each(STROKE.fold(postures), 2))
         flying = wing_plane.bent(vectors(flat[..., 0], flat[..., 1], 0), STROKE, p, flat[:, WRIST, 0]) + SHOULDER
         # The legs follow the beat only a little, and swing down to brake.
@@ -88,10 +93,10 @@ class Bat:
         crawling = CRAWLING - PERCH_DEPTH * Z + 0 * flying
         for limb, foot, stagger in ((slice(ELBOW, KNEE), WRIST, offset), (slice(KNEE, None), ANKLE, offset + 0.5)):
             back, lift = p.footfall(self.stride, stagger)
-            share = smoothstep(
-                0.3, 0.02, norm(CRAWLING[limb] - CRAWLING[foot]) * (np.arange(14)[limb] != THUMB)[:, None]
+            from_foot = norm(CRAWLING[limb] - CRAWLING[foot]) * (np.arange(14)[limb] != THUMB)[:, None]
+            crawling[:, limb] += vectors(0, back, 0.04 * lift + 0.03 * p.hop)[:, None] * smoothstep(
+                0.3, 0.02, from_foot
             )
-            crawling[:, limb] += vectors(0, back, 0.04 * lift + 0.03 * p.hop)[:, None] * share
         crawling[:, 0] = carriage.carried(SHOULDER[None])
         joints = mix(carriage.carried(flying), crawling, each(p.ground * p.fold, 2))
         joints[:, KNEE:] = mix(joints[:, KNEE:], crawling[:, KNEE:], each(p.ground, 2))
@@ -135,25 +140,23 @@ def _membranes(level: Level, p: Postures, carriage: Carriage, joints: np.ndarray
     stations = np.linspace(0, 1, level.pick(5, 11, 31))
     front = along(arm, np.interp(stations, [0, 0.4 if level else 0.5, 1], range(3)))
     short = np.linspace(0, 1, level.pick(2, 3, 5))[:, None, None]
-    taut = mix(arm[:, :1] - 0.035 * Y, arm[:, WRIST:], stations[:, None]) + 0.1 * (
-        front - mix(arm[:, :1], arm[:, WRIST:], stations[:, None])
-    )
+    straight = mix(arm[:, :1], arm[:, WRIST:], stations[:, None])
+    taut = mix(arm[:, :1] - 0.035 * Y, arm[:, WRIST:], stations[:, None]) + 0.1 * (front - straight)
     narrow = np.linspace(0, 1, level.pick(3, 7, 17))
     panels = [
-        _panel(inner, fingers[3], stations, 0.2, p, front), _panel(fingers[3], fingers[2], narrow, 0.2, p),
-        _panel(fingers[2], fingers[1], narrow, 0.16, p), _panel(fingers[1], fingers[0], narrow[:: len(narrow) // 2], 0,
-            p),
+        _panel(inner, fingers[3], stations, 0.2, p, front),
+        _panel(fingers[3], fingers[2], narrow, 0.2, p),
+        _panel(fingers[2], fingers[1], narrow, 0.16, p),
+        _panel(fingers[1], fingers[0], narrow[:: len(narrow) // 2], 0, p),
         _panel(tail, along(flank[:, 2:], 2 * down), narrow, 0.12, p),
         (np.moveaxis(mix(taut, front, short[..., None]), 0, 1), 0.5 + 0 * stations),
-    ]  # fmt: skip
+    ]
     parts = []
     for number, (points, openness) in enumerate(panels):
         rest = points[-1]
         veins = _veins(rest) * (level == Level.HIGH)
-        colours = (
-            tint(np.multiply(SKIN, 0.9), np.multiply(SKIN, 1.25), openness + 0 * rest[..., 0])
-            * (1 - 0.55 * veins)[..., None]
-        )
+        skin = tint(np.multiply(SKIN, 0.9), np.multiply(SKIN, 1.25), openness + 0 * rest[..., 0])
+        colours = skin * (1 - 0.55 * veins)[..., None]
         wrinkles = turned(rest, yaw=(0.25, 0.4, 0.9, 1.3, 1.4, 1.4)[number]) * (170, 22, 0)
         uv, clear = vectors(0.98 * rest[..., 0], 0.6 - 1.3 * rest[..., 1]), mix(0.2, 0.55, openness) * (1 - 0.5 * veins)
         parts.append(Part(points[:-1, None], colours, "wing", uv, wrinkles, clear, gloss=0.12))
@@ -202,9 +205,8 @@ def _bones(level: Level, p: Postures, joints: np.ndarray) -> list[Part]:
     )
     fingers = np.stack([_finger(joints, number, shares) for number in range(4)], axis=1)
     knuckled = mix(0.0075, 0.002, shares) + 0.0025 * np.isin(shares, (0.5, 0.75))
-    thumb = mix(joints[:, None, WRIST, None], joints[:, None, THUMB, None], shares[:, None]) - Z * 0.012 * (shares**4)[
-        :, None
-    ] * each(1 - p.ground, 3)
+    hook = Z * 0.012 * (shares**4)[:, None] * each(1 - p.ground, 3)
+    thumb = mix(joints[:, None, WRIST, None], joints[:, None, THUMB, None], shares[:, None]) - hook
     hip = mix(joints[:, 0], joints[:, KNEE], 0.8) * (0.3, 1, 1)
     leg = along(np.stack([hip, joints[:, KNEE], joints[:, ANKLE]], axis=1)[:, None], 2 * shares)
     # Five toes, which point back and end in hooks.
@@ -223,7 +225,7 @@ def _bones(level: Level, p: Postures, joints: np.ndarray) -> list[Part]:
     ]  # fmt: skip
 
 
-def _ear(level: Level, p: Postures, carriage: Carriage) -> Part:
+def _ear(level: Level, carriage: Carriage) -> Part:
     """A cupped leaf that opens forwards, with ridges inside; and a small one, the tragus, before it."""
     up, around = np.linspace(0, 1, level.pick(3, 6, 17))[:, None], np.linspace(-1, 1, level.pick(3, 5, 11))
     width = 0.031 * np.sin(np.pi * (0.2 + 0.79 * up)) ** 0.75
@@ -246,15 +248,8 @@ def _face(level: Level, carriage: Carriage) -> list[Part]:
     nose = Part(carriage.bent(nostril[None]), colours, "beak", gloss=0.5, is_tube=True)
     if level < Level.HIGH:
         return [nose]
-    roots = np.array(
-        [
-            (0.013, -0.328, -0.003),
-            (0.005, -0.333, -0.002),
-            (0.019, -0.317, -0.005),
-            (0.022, -0.308, -0.006),
-            (0.01, -0.318, -0.028),
-        ]
-    )
+    upper = [(0.013, -0.328, -0.003), (0.005, -0.333, -0.002), (0.019, -0.317, -0.005), (0.022, -0.308, -0.006)]
+    roots = np.array([*upper, (0.01, -0.318, -0.028)])
     lengths = np.array([-0.016, -0.007, -0.008, -0.007, 0.012])[:, None] * np.linspace(0, 1, 3)
     teeth = tube(roots[:, None] + lengths[..., None] * Z, [0.0028, 0.002, 0.0002], 5)
     return [nose, Part(carriage.bent(teeth), IVORY, "beak", gloss=0.7, is_tube=True)]
@@ -264,12 +259,8 @@ def _jaw(level: Level, carriage: Carriage) -> list[Part]:
     """A little open, as a bat's is while it calls."""
     shares, sides = np.linspace(0, 1, 7), level.pick(0, 6, 12)
     line = mix(np.array([0, -0.26, -0.014]), (0, -0.326, -0.031), shares[:, None] ** 0.7)
-    jaw = tube(line, 0.014 * np.sqrt(1.002 - shares**2.5), sides, X, 2.2)
-    is_inside = (jaw[..., 2] - line[:, None, 2] > 0.45 * 0.014 * np.sqrt(1.002 - shares**2.5)[:, None]) & (
-        shares < 0.9
-    )[:, None]
-    return [
-        Part(
-            carriage.bent(jaw[None]), tint(MUZZLE, FLESH, is_inside), "beak", gloss=0.2 + 0.4 * is_inside, is_tube=True
-        )
-    ]
+    taper = np.sqrt(1.002 - shares**2.5)
+    jaw = tube(line, 0.014 * taper, sides, X, 2.2)
+    is_inside = (jaw[..., 2] - line[:, None, 2] > 0.45 * 0.014 * taper[:, None]) & (shares < 0.9)[:, None]
+    colours, gloss = tint(MUZZLE, FLESH, is_inside), 0.2 + 0.4 * is_inside
+    return [Part(carriage.bent(jaw[None]), colours, "beak", gloss=gloss, is_tube=True)]

@@ -64,9 +64,8 @@ class Bird:
         lean, standing = smoothstep(0.1, 1.05, bow), p.upright * (1 - 0.25 * p.gait - 0.3 * p.hop)
         pitch = mix(np.radians(self.stance) * standing, -0.4, lean) + 0.03 * np.sin(p.angle) * p.beating
         sink = (self.legs.length - PERCH_DEPTH - 0.05 * p.crouch - 0.04 * lean + 0.002 * p.breath) * p.ground
-        thrust = (
-            self.head_bob * self.stride / 2 * p.gait * (2 * p.stride % 1 - smoothstep(0.6, 1, 2 * p.stride % 1) - 0.3)
-        )
+        step = 2 * p.stride % 1
+        thrust = self.head_bob * self.stride / 2 * p.gait * (step - smoothstep(0.6, 1, step) - 0.3)
         carriage = Carriage(
             self.trunk, pitch, vectors(0, 0, rise + sink),
             head_pitch=mix(-0.1 * p.ground, -1.15, lean) - 0.45 * p.flare * (1 - p.ground),
@@ -81,11 +80,8 @@ class Bird:
 
     def _beak_line(self, shares: np.ndarray) -> np.ndarray:
         beak, (y, z, _, _) = self.beak, self.trunk.rings[0]
-        return turned(vectors(0, 0.02 - (beak.length + 0.02) * shares, 0), -beak.droop) + (
-            0,
-            y,
-            z - 0.15 * beak.depth,
-        )
+        root = (0, y, z - 0.15 * beak.depth)
+        return turned(vectors(0, 0.02 - (beak.length + 0.02) * shares, 0), -beak.droop) + root
 
     def _beak(self, level: Level, carriage: Carriage) -> list[Part]:
         """Each half is flat where it meets the other."""
@@ -94,18 +90,15 @@ class Bird:
         around = np.linspace(0, 2 * np.pi, level.pick(4, 6, 12), endpoint=False)
         for half in (1,) if level == Level.LOW else (1, -1):
             taper = np.maximum((1 - shares) ** beak.fullness, 0.03)
-            height = (
-                np.cos(around)
-                if level == Level.LOW
-                else half * np.maximum(half * np.cos(around), -0.05) - 0.02 * (half < 0)
-            )
+            height = np.cos(around)
+            if level > Level.LOW:
+                height = half * np.maximum(half * height, -0.05) - 0.02 * (half < 0)
             reach = shares * (1 if half > 0 else 0.96 - 0.16 * min(beak.hook, 1))
             hook = beak.hook * beak.depth * smoothstep(0.55, 1.25, reach) ** 1.5 * 1.65 * (1 if half > 0 else 0.3)
             depth = beak.depth * (1.15 if half > 0 else 0.7)
             offsets = vectors(-beak.width * taper * np.sin(around), 0, depth * taper * height - hook)
-            colours = tint(
-                beak.colour, beak.base or beak.colour, smoothstep(0.48, 0.38, shares + 0 * around) * (half > 0)
-            )
+            cere = smoothstep(0.48, 0.38, shares + 0 * around) * (half > 0)
+            colours = tint(beak.colour, beak.base or beak.colour, cere)
             if beak.spot and half < 0:
                 colours = tint(colours, beak.spot, np.abs(shares + 0 * around - 0.8) < 0.11)
             if level == Level.HIGH:
@@ -137,16 +130,11 @@ class Bird:
         thigh = self.trunk.paint(np.array(0.08), np.array(-1.0))
         colours = tint(np.outer(scales, legs.colour), thigh, stations < 0.85)[:, None]
         line = along(np.stack([hip, heel, foot], axis=1), stations)
-        shank = Part(
-            tube(line, radii, level.pick(3, 5, 8))[:, None],
-            colours,
-            "leg",
-            gloss=0.3 * (stations > 0.85)[:, None],
-            is_tube=True,
-        )
-        return [shank, *self._toes(level, foot, down * (1 - 0.55 * lift - 0.4 * p.hop), np.maximum(lift, p.hop))]
+        gloss = 0.3 * (stations > 0.85)[:, None]
+        shank = Part(tube(line, radii, level.pick(3, 5, 8))[:, None], colours, "leg", gloss=gloss, is_tube=True)
+        return [shank, *self._toes(level, foot, down * (1 - 0.55 * lift - 0.4 * p.hop))]
 
-    def _toes(self, level: Level, foot: np.ndarray, opened: np.ndarray, lift: np.ndarray) -> list[Part]:
+    def _toes(self, level: Level, foot: np.ndarray, opened: np.ndarray) -> list[Part]:
         """Three in front and one behind, each with a claw."""
         legs, opened = self.legs, each(opened, 2)
         shares = np.array(level.pick([0, 1], [0, 0.75, 1], [0, 0.15, 0.3, 0.45, 0.6, 0.72, 0.8, 0.9, 1]))

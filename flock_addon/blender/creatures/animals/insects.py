@@ -62,22 +62,18 @@ class Insect:
 
     def _wing(self, level: Level, p: Postures, carriage: Carriage, number: int) -> Part:
         wings, outline = self.wings, np.array(self.wings.outlines[number])
-        around, out = (
-            np.linspace(0, 1, level.pick(7, 25, 73))[:, None],
-            np.linspace(0.02, 1, level.pick(4, 10, 34)) ** 0.7,
-        )
+        around = np.linspace(0, 1, level.pick(7, 25, 73))[:, None]
+        out = np.linspace(0.02, 1, level.pick(4, 10, 34)) ** 0.7
         flat = along(outline, around[:, 0] * (len(outline) - 1), is_smooth=True)[:, None] * out[:, None]
         lag = 0.35 * number + 0.7 * flat[..., 0]  # the tip and the hindwing trail the root
         (middle, swing), (rest, basking, sweep) = wings.beat, wings.at_rest
         flying = mix(14, middle + swing * np.cos(each(p.angle, 2) - lag + 0.4), each(p.beating, 2))
         resting = each(rest - basking * smoothstep(0.2, 1, -np.cos(4 * np.pi * p.idle)), 2) - 3 * number
         lift = mix(mix(flying, 65, each(p.raised, 2)), resting, each(p.fold, 2))
-        sheet = vectors(
-            flat[..., 0], flat[..., 1], 0.03 * np.sin(np.pi * out) * np.sin(np.pi * around) - 0.012 * number
-        )
-        swept = turned(
-            sheet, each(-0.2 * np.sin(p.angle) * p.beating, 2) * flat[..., 0], each(np.radians(sweep) * p.fold, 2)
-        )
+        camber = 0.03 * np.sin(np.pi * out) * np.sin(np.pi * around)
+        sheet = vectors(flat[..., 0], flat[..., 1], camber - 0.012 * number)
+        twist = each(-0.2 * np.sin(p.angle) * p.beating, 2) * flat[..., 0]
+        swept = turned(sheet, twist, each(np.radians(sweep) * p.fold, 2))
         points = carriage.carried(turned(swept, roll=np.radians(lift)) + wings.root)
         # Too few points for the pattern get its average.
         blur = np.linspace(-0.5, 0.5, level.pick(9, 3, 1) + 2)[1:-1]
@@ -95,11 +91,8 @@ class Insect:
         steps = [p.footfall(self.stride, offset + at / 2) for at in range(3)]
         back, lift = (np.stack(points, axis=1) for points in zip(*steps, strict=True))
         y = self.wings.root[1] + 1.15 * self.leg * order + 0.2 * self.leg
-        planted = vectors(
-            self.leg * (1.35 - 0.3 * order**2),
-            y + back,
-            self.thickness - PERCH_DEPTH + 0.05 * lift + 0.04 * each(p.hop, 1),
-        )
+        z = self.thickness - PERCH_DEPTH + 0.05 * lift + 0.04 * each(p.hop, 1)
+        planted = vectors(self.leg * (1.35 - 0.3 * order**2), y + back, z)
         feet = mix(hips + self.leg * vectors(0.2, 0.75 + 0.35 * order, -0.6), planted, down)
         outward = vectors(1, 0.8 * order, 0)
         joint = knee(hips, feet, self.leg * 0.85, self.leg, outward + Z * down - Y * (1 - down))
@@ -131,53 +124,69 @@ def _monarch(around: np.ndarray, out: np.ndarray, is_fore: bool) -> np.ndarray:
 
 
 def _glassy(around: np.ndarray, out: np.ndarray, is_fore: bool) -> np.ndarray:
-    cross = sum(
-        smoothstep(0.03, 0.01, np.abs(out - at - 0.04 * np.cos(2 * np.pi * 3 * around))) for at in (0.55, 0.78)
-    ) * (around < 0.75)
-    veins = np.maximum(
-        0.85 * _veins(around, out, 6, 0.2) * smoothstep(1, 0.85, out), np.maximum(0.6 * cross, around < 0.04)
-    )
-    return tint(
-        tint((0.4, 0.28, 0.13), (0.6, 0.6, 0.56), smoothstep(0, 0.6, out + 0 * around)), (0.07, 0.035, 0.012), veins
-    )
+    wobble = 0.04 * np.cos(2 * np.pi * 3 * around)
+    cross = sum(smoothstep(0.03, 0.01, np.abs(out - at - wobble)) for at in (0.55, 0.78)) * (around < 0.75)
+    ribs = 0.85 * _veins(around, out, 6, 0.2) * smoothstep(1, 0.85, out)
+    membrane = tint((0.4, 0.28, 0.13), (0.6, 0.6, 0.56), smoothstep(0, 0.6, out + 0 * around))
+    return tint(membrane, (0.07, 0.035, 0.012), np.maximum(ribs, np.maximum(0.6 * cross, around < 0.04)))
 
 
 # fmt: off
 BEE = Insect(
     Trunk(
-        rings=((-0.53, -0.03, 0.01, 0.01), (-0.5, -0.015, 0.075, 0.085), (-0.43, 0, 0.115, 0.115),
-            (-0.36, 0, 0.085, 0.09), (-0.33, 0, 0.06, 0.06), (-0.27, 0.005, 0.135, 0.135),
-               (-0.15, 0.005, 0.155, 0.155), (-0.03, -0.005, 0.11, 0.115), (0.02, -0.02, 0.055, 0.055),
-               (0.09, -0.03, 0.13, 0.125), (0.23, -0.05, 0.16, 0.15),
-               (0.38, -0.08, 0.135, 0.125), (0.51, -0.12, 0.07, 0.065), (0.59, -0.15, 0.004, 0.004)),
-        back=CHITIN, belly=CHITIN, neck=(-0.36, -0.3), eye=Eye(-0.45, 0.25, 0.075, (0.012, 0.008, 0.006),
-            (0.012, 0.008, 0.006), 0.45, 0.55),
-        patches=(Patch((0, -0.17, 0), (0.4, 0.15, 0.4), (0.13, 0.07, 0.02)),
-            *(Patch((0, y, 0), (0.6, 0.035, 0.6), AMBER, 0.25) for y in (0.1, 0.23, 0.36))),
+        rings=(
+            (-0.53, -0.03, 0.01, 0.01), (-0.5, -0.015, 0.075, 0.085), (-0.43, 0, 0.115, 0.115), (-0.36, 0, 0.085, 0.09),
+            (-0.33, 0, 0.06, 0.06), (-0.27, 0.005, 0.135, 0.135), (-0.15, 0.005, 0.155, 0.155),
+            (-0.03, -0.005, 0.11, 0.115), (0.02, -0.02, 0.055, 0.055), (0.09, -0.03, 0.13, 0.125),
+            (0.23, -0.05, 0.16, 0.15), (0.38, -0.08, 0.135, 0.125), (0.51, -0.12, 0.07, 0.065),
+            (0.59, -0.15, 0.004, 0.004),
+        ),
+        back=CHITIN, belly=CHITIN, neck=(-0.36, -0.3),
+        eye=Eye(-0.45, 0.25, 0.075, (0.012, 0.008, 0.006), (0.012, 0.008, 0.006), 0.45, 0.55),
+        patches=(
+            Patch((0, -0.17, 0), (0.4, 0.15, 0.4), (0.13, 0.07, 0.02)),
+            *(Patch((0, y, 0), (0.6, 0.035, 0.6), AMBER, 0.25) for y in (0.1, 0.23, 0.36)),
+        ),
         coat=Coat(2600, 0.22, 0.025, 0.26, tips=(0.5, 0.33, 0.1), reach=(0.1, 0.48)), grain=(90, 90, 90), gloss=0.45,
     ),
-    Wings((((0.4, -0.075), (0.75, -0.1), (0.9, -0.04), (0.84, 0.07), (0.6, 0.15), (0.3, 0.11)),
-        ((0.35, 0.11), (0.55, 0.17), (0.6, 0.24), (0.42, 0.3), (0.18, 0.2))),
-          (0.1, -0.19, 0.11), _glassy, 0.75, 0.8, beat=(18, 48), at_rest=(14, 0, 74), bob=0),
+    Wings(
+        (
+            ((0.4, -0.075), (0.75, -0.1), (0.9, -0.04), (0.84, 0.07), (0.6, 0.15), (0.3, 0.11)),
+            ((0.35, 0.11), (0.55, 0.17), (0.6, 0.24), (0.42, 0.3), (0.18, 0.2)),
+        ),
+        (0.1, -0.19, 0.11), _glassy, 0.75, 0.8, beat=(18, 48), at_rest=(14, 0, 74), bob=0,
+    ),
     feeler=((0.025, -0.51, 0.03), (0.06, -0.58, 0.12), (0.11, -0.67, 0.1), (0.15, -0.74, 0.01)), club=0.008, leg=0.22,
     thickness=0.0105, viewport=(0.85, 0.7, 0.35),
 )
 BUTTERFLY = Insect(
     Trunk(
-        rings=((-0.27, 0, 0.004, 0.004), (-0.255, 0, 0.03, 0.032), (-0.22, 0.002, 0.042, 0.042),
-            (-0.185, 0, 0.03, 0.032), (-0.14, -0.005, 0.052, 0.06), (-0.05, -0.01, 0.055, 0.066),
-               (0.03, -0.008, 0.03, 0.036), (0.14, -0.018, 0.036, 0.042), (0.3, -0.035, 0.027, 0.032),
-               (0.39, -0.045, 0.003, 0.003)),
-        back=CHITIN, belly=CHITIN, neck=(-0.2, -0.16), eye=Eye(-0.235, 0.2, 0.025, (0.03, 0.015, 0.008),
-            (0.03, 0.015, 0.008), 0.5, 0.35),
-        patches=tuple(Patch(spot, (0.014, 0.011, 0.011), WHITE) for spot in ((0.018, -0.2, 0.03), (0.045, -0.14, -0.03),
-            (0.05, -0.09, -0.01), (0.04, -0.06, -0.05), (0.02, -0.14, 0.05))),
+        rings=(
+            (-0.27, 0, 0.004, 0.004), (-0.255, 0, 0.03, 0.032), (-0.22, 0.002, 0.042, 0.042), (-0.185, 0, 0.03, 0.032),
+            (-0.14, -0.005, 0.052, 0.06), (-0.05, -0.01, 0.055, 0.066), (0.03, -0.008, 0.03, 0.036),
+            (0.14, -0.018, 0.036, 0.042), (0.3, -0.035, 0.027, 0.032), (0.39, -0.045, 0.003, 0.003),
+        ),
+        back=CHITIN, belly=CHITIN, neck=(-0.2, -0.16),
+        eye=Eye(-0.235, 0.2, 0.025, (0.03, 0.015, 0.008), (0.03, 0.015, 0.008), 0.5, 0.35),
+        patches=tuple(
+            Patch(spot, (0.014, 0.011, 0.011), WHITE)
+            for spot in (
+                (0.018, -0.2, 0.03), (0.045, -0.14, -0.03), (0.05, -0.09, -0.01), (0.04, -0.06, -0.05),
+                (0.02, -0.14, 0.05),
+            )
+        ),
         coat=Coat(1400, 0.4, 0.05, 0.16, reach=(0.1, 0.6)),
     ),
-    Wings((((0.3, -0.26), (0.62, -0.44), (0.9, -0.48), (0.975, -0.37), (0.82, -0.14), (0.7, 0.1), (0.38, 0.11),
-        (0.12, 0.06)),
-           ((0.3, 0.03), (0.6, 0.08), (0.69, 0.26), (0.58, 0.47), (0.36, 0.6), (0.14, 0.54), (0.02, 0.3))),
-          (0.03, -0.1, 0.035), _monarch, 0.35, 0.05, beat=(22, 58), at_rest=(88, 55, 0), bob=0.09),
+    Wings(
+        (
+            (
+                (0.3, -0.26), (0.62, -0.44), (0.9, -0.48), (0.975, -0.37), (0.82, -0.14), (0.7, 0.1), (0.38, 0.11),
+                (0.12, 0.06),
+            ),
+            ((0.3, 0.03), (0.6, 0.08), (0.69, 0.26), (0.58, 0.47), (0.36, 0.6), (0.14, 0.54), (0.02, 0.3)),
+        ),
+        (0.03, -0.1, 0.035), _monarch, 0.35, 0.05, beat=(22, 58), at_rest=(88, 55, 0), bob=0.09,
+    ),
     feeler=((0.012, -0.25, 0.025), (0.06, -0.38, 0.1), (0.15, -0.54, 0.14)), club=0.011, leg=0.15, thickness=0.006,
     viewport=(0.95, 0.5, 0.12),
 )

@@ -15,6 +15,8 @@ from .wing_plane import Stroke
 # Degrees back from straight out, of the upper arm, the forearm and the hand.
 SPREAD_BONES, FOLDED_BONES = np.array([22, -24, 10]), np.array([80, -62, 82])
 LAYER = 0.0045  # between rows of feathers
+# For each row: how many feathers, and where they start and end, in shares of a flight feather's length.
+LESSER_COVERTS = ((26, (0.08, 0.39)), (32, (0, 0.26)), (38, (-0.06, 0.15)), (44, (-0.1, 0.05)))
 
 
 class Band(NamedTuple):
@@ -33,9 +35,8 @@ class Vanes(NamedTuple):
     def paint(self, place: np.ndarray, down: np.ndarray, across: np.ndarray, softness: float) -> np.ndarray:
         colours = np.zeros((*np.broadcast_shapes(place.shape, down.shape, across.shape), 3)) + self.colour
         for (low, high), colour, (first, last) in self.bands:
-            share = smoothstep(low - softness, low + softness, down) * smoothstep(
-                high + softness, high - softness, down
-            )
+            share = smoothstep(low - softness, low + softness, down)
+            share = share * smoothstep(high + softness, high - softness, down)
             colours = tint(colours, colour, share * (place >= first) * (place <= last) + 0 * across)
         if self.fringe:
             edge = np.maximum(np.abs(across) > 0.9, down > 0.98) if across.size > 2 else 0.25
@@ -73,19 +74,13 @@ def _outline(level: Level, is_long: bool) -> tuple[np.ndarray, np.ndarray, np.nd
     """A feather's rows from quill to tip, the width of each, and its columns."""
     if level == Level.HIGH and is_long:
         down = np.array([0, 0.25, 0.4, 0.5, 0.58, 0.66, 0.73, 0.8, 0.86, 0.91, 0.95, 0.985, 1])
+        across = np.array([-1, -0.6, -0.1, 0, 0.1, 0.6, 1])
     else:
         down = np.array([0, 0.35, 0.55, 0.72, 0.88, 0.97, 1] if is_long or level == Level.HIGH else [0, 0.6, 0.9, 1])
+        across = np.array([-1, 0, 1] if level == Level.HIGH else [-1, 1])
     round_from = 0.8 if is_long else 0.62
-    width = np.sqrt(1 - 0.95 * np.clip((down - round_from) / (1 - round_from), 0, 1) ** 2) * mix(
-        0.55, 1, smoothstep(0, 0.35, down)
-    )
-    across = np.array(
-        [-1, -0.6, -0.1, 0, 0.1, 0.6, 1]
-        if level == Level.HIGH and is_long
-        else [-1, 0, 1]
-        if level == Level.HIGH
-        else [-1, 1]
-    )
+    rounded_tip = np.sqrt(1 - 0.95 * np.clip((down - round_from) / (1 - round_from), 0, 1) ** 2)
+    width = rounded_tip * mix(0.55, 1, smoothstep(0, 0.35, down))
     return down[:, None], width[:, None], across
 
 
@@ -127,12 +122,7 @@ class WingModel:
         lining = Vanes(wing.lining, wing.lining_bands)
         rows.append(self._row(level, places - 0.01, lining, (0.1, 0.55), -1))
         if level == Level.HIGH:
-            for count, reach, layer in (
-                (26, (0.08, 0.39), 2),
-                (32, (0, 0.26), 3),
-                (38, (-0.06, 0.15), 4),
-                (44, (-0.1, 0.05), 5),
-            ):
+            for layer, (count, reach) in enumerate(LESSER_COVERTS, 2):
                 rows.append(self._row(level, np.linspace(0.02, 0.97, count), wing.lesser, reach, layer))
             rows.append(self._row(level, np.linspace(0.02, 0.97, 28), lining, (0.02, 0.33), -2))
         return [*rows, self._arm(level)]
@@ -160,31 +150,18 @@ class WingModel:
         shares = mix(reach[0] * (1 - places * (reach[0] < 0)), reach[1] * uneven, down)
         fingers = self.wing.slots * smoothstep(0.66, 0.8, places) * smoothstep(0.5, 0.68, down) * (not layer)
         tapered = 1 - self.wing.point * smoothstep(0.6, 0.9, places) * smoothstep(0.55, 1.05, down) * (not layer)
-        breadth = (
-            1.5
-            / count
-            * (1 - 0.15 * smoothstep(0.8, 1, places))
-            * (0.85 if layer else 1)
-            * mix(1, self.wing.chord / 0.3, 0.4)
-        )
+        breadth = 1.5 / count * (1 - 0.15 * smoothstep(0.8, 1, places)) * (0.85 if layer else 1)
+        breadth = breadth * mix(1, self.wing.chord / 0.3, 0.4)
         breadth = breadth * mix(1, 0.55, smoothstep(0.6, 1, places) * (abs(layer) > 0))
         curve = 0.05 * smoothstep(0.5, 1, places) * shares**2
-        flat = roots + ways * (
-            reach_of * (shares + 1j * curve) - 1j * across * width * tapered * (1 - fingers) * breadth / 2
-        )
+        sideways = across * width * tapered * (1 - fingers) * breadth / 2
+        flat = roots + ways * (reach_of * (shares + 1j * curve) - 1j * sideways)
         # Each lies over its outer neighbour, and is arched across.
         shingle = (0.0016 * across - 0.0009 * across**2) * width * (0.6 if layer else 1) - 0.008 * places
-        rise = (
-            np.sign(layer) * (self._thickness(places, shares) + 0.003)
-            + LAYER * layer * 0.3
-            + np.sign(layer) * 0.002 * down
-        )
-        height = (
-            self._camber(places, shares * reach_of / lengths)
-            + shingle
-            + rise
-            + fingers * 0.05 * (places - 0.7) * down**3
-        )
+        side = np.sign(layer)  # above or below the flight feathers
+        rise = side * (self._thickness(places, shares) + 0.003) + LAYER * layer * 0.3 + side * 0.002 * down
+        curl = fingers * 0.05 * (places - 0.7) * down**3
+        height = self._camber(places, shares * reach_of / lengths) + shingle + rise + curl
         # Folded, the hand slides under the arm's feathers.
         height = height + 0.022 * each(smoothstep(0.6, 1, self.fold), 3) * smoothstep(0.56, 0.42, places)
         colours = _shaded(vanes.paint(places, down, across, 0.02 if level == Level.HIGH else 0.08), down, across, layer)
@@ -199,11 +176,8 @@ class WingModel:
 
     def _sheet(self) -> Part:
         """All feathers as one, for a bird that is a few pixels wide."""
-        wing, places, down = (
-            self.wing,
-            np.array([0, 0.16, 0.34, 0.5, 0.62, 0.73, 0.82, 0.89, 0.95, 1]),
-            np.array([0, 0.45, 0.75, 1]),
-        )
+        wing, down = self.wing, np.array([0, 0.45, 0.75, 1])
+        places = np.array([0, 0.16, 0.34, 0.5, 0.62, 0.73, 0.82, 0.89, 0.95, 1])
         roots, ways, lengths = (quill[..., None, :, None] for quill in self._quills(places))
         places = places[None, :, None]
         coverts = wing.coverts.paint(places, down / 0.6, np.zeros(1), 0.15)
@@ -227,22 +201,14 @@ class WingModel:
         straight = along(self.joints[:, [0, 2, 3], None], 2 * places)[:, None]
         web = (straight - roots) * smoothstep(0.1, -0.1, down) * 0.7
         places = places[None, :, None]
-        flat = (
-            roots
-            + web
-            + ways * np.minimum(lengths, 1.05 * self.wing.chord) * down * np.where(down < 0, 1.25 - places, 1)
-        )
+        chords = np.minimum(lengths, 1.05 * self.wing.chord)
+        flat = roots + web + ways * chords * down * np.where(down < 0, 1.25 - places, 1)
         lift = self._thickness(places, down) + (0.002 if level == Level.HIGH else 0.008) * smoothstep(-0.1, 0.1, down)
         height = self._camber(places, np.maximum(down, -0.04)) + side * lift - 0.008 * places
         top = self.wing.lesser.paint(places, 0.5 + 0 * down, np.zeros(1), 0.1)
-        grain = vectors(flat[-1].real * 260, flat[-1].imag * 50, 0)
-        return self._part(
-            flat[:, :, ::-1],
-            height[:, :, ::-1],
-            tint(top, self.wing.lining, side < 0)[:, ::-1],
-            grain=grain[:, ::-1],
-            gloss=self.trunk.gloss,
-        )
+        colours = tint(top, self.wing.lining, side < 0)[:, ::-1]
+        grain = vectors(flat[-1].real * 260, flat[-1].imag * 50, 0)[:, ::-1]
+        return self._part(flat[:, :, ::-1], height[:, :, ::-1], colours, grain=grain, gloss=self.trunk.gloss)
 
     def _part(self, flat: np.ndarray, height: np.ndarray, colours: np.ndarray, **finish: Any) -> Part:
         flat = flat * self.scale
@@ -279,9 +245,8 @@ def tail(shape: Tail, trunk: Trunk, postures: Postures, carriage: Carriage, leve
     else:
         (down, width, across), sides = _outline(level, is_long=True), np.linspace(-1, 1, 12)[:, None, None]
         breadth = 0.03
-    opening = mix(
-        1 + 0.7 * np.abs(postures.bank) + 0.15 * np.sin(postures.angle) * postures.beating, 0.12, postures.fold
-    )
+    in_flight = 1 + 0.7 * np.abs(postures.bank) + 0.15 * np.sin(postures.angle) * postures.beating
+    opening = mix(in_flight, 0.12, postures.fold)
     spread = np.radians(mix(shape.spread * opening, 58, np.maximum(postures.flare, 0.6 * postures.raised)))
     ways = np.exp(1j * (np.pi / 2 - each(np.append(spread, 0.8), 3) * sides))
     lengths = shape.length * mix(1, shape.corners, sides**2)

@@ -1,4 +1,4 @@
-"""A creature's life as postures, which each kind of animal reads in its own way."""
+"""The postures of every clip, as numbers that each kind of animal turns into a shape."""
 
 from dataclasses import dataclass, fields, replace
 from typing import Any
@@ -55,7 +55,7 @@ class Postures:
         return np.sin(2 * np.pi * 4 * self.idle)
 
     def mirrored(self) -> "Postures":
-        """What the other side does. It is half a stride on, which `footfall` takes as its `side`."""
+        """The postures of the other side, apart from its legs, which `footfall` moves on by an `offset`."""
         return replace(self, bank=-self.bank, look=-self.look, cock=-self.cock)
 
     def footfall(self, length: float, offset: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -76,20 +76,10 @@ def in_the_air() -> dict[Clip, Postures]:
 
 
 def on_a_perch(hops: bool) -> dict[Clip, Postures]:
-    stood, way, idle, steps = (
-        Postures(fold=1, ground=1, upright=1),
-        np.linspace(0, 1, 11),
-        _turns(STAND_POSES),
-        _turns(12),
-    )
-    look, cock = (
-        sum(
-            change * smoothstep(at, at + 0.025, idle)
-            for at, change in zip(times, np.diff(angles, prepend=0), strict=True)
-        )
-        for times, *turns in [np.transpose(LOOKS)]
-        for angles in turns
-    )
+    stood = Postures(fold=1, ground=1, upright=1)
+    way, idle, steps = np.linspace(0, 1, 11), _turns(STAND_POSES), _turns(12)
+    times, yaws, rolls = np.transpose(LOOKS)
+    look, cock = _jumping(times, yaws, idle), _jumping(times, rolls, idle)
     stance = stood if hops else replace(stood, stride=steps)
     return {
         Clip.FLARE: Postures(flare=1),
@@ -113,6 +103,12 @@ def joined(clips: list[Postures]) -> tuple[Postures, np.ndarray]:
     """All as one, so that they are modelled at once, and where each clip but the last ends."""
     tables = [np.stack(np.broadcast_arrays(*(np.atleast_1d(getattr(c, f.name)) for f in fields(c)))) for c in clips]
     return Postures(*np.concatenate(tables, axis=1, dtype=float)), np.cumsum([table.shape[1] for table in tables])[:-1]
+
+
+def _jumping(times: np.ndarray, angles: np.ndarray, idle: np.ndarray) -> Any:
+    """An angle through the standing loop, which jumps to each of these values at its time."""
+    changes = zip(times, np.diff(angles, prepend=0), strict=True)
+    return sum(change * smoothstep(time, time + 0.025, idle) for time, change in changes)
 
 
 def _turns(count: int) -> np.ndarray:

@@ -63,15 +63,15 @@ def turned(points: np.ndarray, pitch: Any = None, yaw: Any = None, roll: Any = N
     """First rolled about Y, then pitched nose up, and then yawed about Z."""
     x, y, z = np.moveaxis(np.asarray(points, float), -1, 0)
     if roll is not None:
-        x, z = _rotated(x, z, roll)
+        x, z = rotated(x, z, roll)
     if pitch is not None:
-        z, y = _rotated(z, y, pitch)
+        z, y = rotated(z, y, pitch)
     if yaw is not None:
-        x, y = _rotated(x, y, yaw)
+        x, y = rotated(x, y, yaw)
     return vectors(x, y, z)
 
 
-def _rotated(a: np.ndarray, b: np.ndarray, angle: Any) -> tuple[np.ndarray, np.ndarray]:
+def rotated(a: np.ndarray, b: np.ndarray, angle: Any) -> tuple[np.ndarray, np.ndarray]:
     cos, sin = np.cos(angle), np.sin(angle)
     return a * cos - b * sin, a * sin + b * cos
 

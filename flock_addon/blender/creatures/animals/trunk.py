@@ -124,10 +124,8 @@ class Trunk:
         if coat.tips:
             is_tipped = (scatter(coat.pieces, 6) < coat.tipped)[:, None, None]
             colours = tint(colours, coat.tips, is_tipped * (down == 1) * np.ones(2))
-        uv = vectors(
-            (ys - first) / (last - first),
-            np.clip((0.75 - height / (2 * np.pi)) % 1 + (height - heights) / (2 * np.pi), 0, 1),
-        )
+        around = np.clip((0.75 - height / (2 * np.pi)) % 1 + (height - heights) / (2 * np.pi), 0, 1)
+        uv = vectors((ys - first) / (last - first), around)
         return Part(carriage.bent(rest), colours, "body", uv, rest * self.grain, gloss=self.gloss)
 
 

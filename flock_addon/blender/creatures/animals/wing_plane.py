@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .postures import Postures
-from .shapes import each, mix, smoothstep, vectors
+from .shapes import each, mix, rotated, smoothstep, vectors
 
 STATIONS = np.linspace(0, 1.1, 45)
 
@@ -49,7 +49,6 @@ def bent(flat: np.ndarray, stroke: Stroke, postures: Postures, wrist: np.ndarray
         for lines in (spines, slopes)
     )
     # The leading edge goes down on the downstroke, and more so towards the tip.
-    pitch = each(twist, axes) * np.maximum(span, 0)
-    y, z = y * np.cos(pitch) - z * np.sin(pitch), z * np.cos(pitch) + y * np.sin(pitch)
+    y, z = rotated(y, z, each(twist, axes) * np.maximum(span, 0))
     placed = spine + np.minimum(span, 0) + 1j * z * np.exp(1j * slope)
     return vectors(placed.real, y, placed.imag)
