@@ -28,15 +28,14 @@ BELIEVED, BELIEVED_OF_PICTURE, PICTURE_SIZE = {"speed": 100}, {"speed": 40, "spa
 
 @dataclass(frozen=True)
 class Reference:
-    measures: dict[str, float]  # those that it has animals enough for
+    measures: dict[str, float]  # only those for which there are enough animals
     notes: list[str]
 
 
 def reference_of(path: Paths, fps: float | None = None, scale: float | None = None) -> Reference:
     """Of a flight file's first flock, or of the tracks in a file, in several files or in a folder."""
-    fps, scale = (
-        None if v is None else kind.read(v, n) for v, kind, n in ((fps, RATE, "fps"), (scale, SCALE, "scale"))
-    )
+    fps = None if fps is None else RATE.read(fps, "fps")
+    scale = None if scale is None else SCALE.read(scale, "scale")
     paths = [Path(path)] if isinstance(path, str | os.PathLike) else list(map(Path, path))
     if not paths:
         raise FlockError("No file is given; choose a flight file, tracking files or their folder")

@@ -42,11 +42,8 @@ def differences(scene: Scene, objects: list[Object]) -> list[Difference]:
     settings = [setting for obj in objects if not _is_proxy(obj) for setting in _render_settings(scene, obj)]
     for block in {block for obj in objects for block in instanced_by(obj) if isinstance(block, Collection)}:
         shown = set(block.all_objects) - unrendered_in(block)
-        holders = (
-            collection
-            for collection in (block, *block.children_recursive)
-            if not shown.isdisjoint(collection.all_objects)
-        )
+        collections = (block, *block.children_recursive)
+        holders = (collection for collection in collections if not shown.isdisjoint(collection.all_objects))
         settings += [(part, "hide_viewport", False) for part in (*shown, *holders)]
     return [(owner, name, value) for owner, name, value in settings if getattr(owner, name) != value]
 
@@ -64,7 +61,7 @@ def unrendered_in(collection: Collection) -> set[Object]:
 
 
 def viewport_warnings(scene: Scene, objects: list[Object], is_simplified: bool = True) -> list[str]:
-    """Of what cannot be read as it renders."""
+    """Warnings for objects that cannot be read as they render."""
     found, cap = [], scene.render.simplify_subdivision if is_simplified and scene.render.use_simplify else 99
     for obj in (obj for obj in objects if obj.modifiers and not _is_proxy(obj)):
         if any(node.bl_idname == "GeometryNodeIsViewport" and node.outputs[0].is_linked for node in nodes_of(obj)):
@@ -97,7 +94,7 @@ def _render_settings(scene: Scene, obj: Object) -> Iterator[Difference]:
     if obj.type == "META":
         yield obj.data, "resolution", obj.data.render_resolution
     elif obj.type in ("CURVE", "SURFACE", "FONT") and obj.data.render_resolution_u:
-        # Setting the curve's own would overwrite that of each spline for good.
+        # Setting the curve's resolution would overwrite each spline's, and putting it back would not restore them.
         for owner in [obj.data] if obj.type == "FONT" else obj.data.splines:
             yield owner, "resolution_u", obj.data.render_resolution_u
 
@@ -108,7 +105,7 @@ def _render_levels(scene: Scene, modifier: Modifier) -> int:
 
 
 def _require_memory_to_subdivide(scene: Scene, obj: Object) -> None:
-    """Blender itself would be ended by running out."""
+    """Blender crashes if it runs out."""
     if obj.type == "MESH" and not _is_proxy(obj) and (levels := sum(_render_levels(scene, m) for m in obj.modifiers)):
         faces = len(obj.data.loops) * 4 ** (levels - 1)
         subject = f"The {faces:,} faces that '{obj.name}' renders with"

@@ -25,7 +25,7 @@ LENGTHS = ("m", "m/s")
 
 
 def declares(section: type, skip: Iterable[str] = (), **updates: Callable[..., None]) -> Callable[[type], type]:
-    """Gives a property group a property for each plain setting of a section, but for those its object holds."""
+    """Gives a property group a property for each plain setting of a section, except for its location and size."""
 
     def decorate(group: Any) -> type:
         group.declared, group.optional = {}, []

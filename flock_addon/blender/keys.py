@@ -53,7 +53,7 @@ def keys_of(curve: FCurve) -> np.ndarray:
 
 
 def changes_in(values: np.ndarray) -> np.ndarray:
-    """Which need a key with constant interpolation."""
+    """Flags the first value, and each that differs from the one before."""
     return np.concatenate([[True], values[1:] != values[:-1]])
 
 

@@ -3,7 +3,7 @@
 A bake's collection lists its data by pointer. A mark on the data would not do, since duplicates inherit marks.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import bpy
@@ -28,7 +28,7 @@ def set_parts(collection: Collection, kind: str, blocks: list[Any]) -> None:
 
 
 def entries(collection: Collection) -> Any:
-    """An override's own may point at the library's objects or at their overrides, so the library's are read."""
+    """The manifest. For an override it is the library's, since its copy may point at either file's objects."""
     return library_block(collection).get(MANIFEST) or collection[MANIFEST]  # the library may be missing
 
 
@@ -60,9 +60,14 @@ def objects_of(collection: Collection) -> dict[str, Object]:
 
 
 def live_objects_of(collection: Collection) -> dict[str, Object]:
-    """Without the deleted, which linger because the manifest names them."""
+    """Without deleted objects, which stay in the file because the manifest points at them."""
     live = {*collection.all_objects, *(obj for scene in bpy.data.scenes for obj in scene.objects)}
     return {key: obj for key, obj in objects_of(collection).items() if obj in live}
+
+
+def all_bakes() -> Iterator[Collection]:
+    """In this file and its libraries."""
+    return (collection for collection in bpy.data.collections if collection.get(MANIFEST))
 
 
 def owner_of(collection: Collection) -> Object | None:
@@ -88,8 +93,8 @@ def baked_by(flock: Object) -> Object:
 
 
 def _bake_of_override(flock: Object) -> Collection | None:
-    """The flock may have been made local since."""
-    local = (c for c in bpy.data.collections if c.get(MANIFEST) and not c.override_library and owner_of(c) == flock)
+    """A bake made in this file for an overridden flock. The flock may have been made local since."""
+    local = (c for c in all_bakes() if not c.override_library and owner_of(c) == flock)
     return next((c for c in local if c.flock.bake.collection == c), None)
 
 
@@ -122,13 +127,9 @@ def library_block(block: Any) -> Any:
 
 
 def bakes_in(scene: Scene) -> list[Collection]:
-    """This file's own: those that the scene lists, whose flock may be gone, and those that came with a flock."""
+    """The local ones: those that the scene lists, whose flock may be gone, and those that came with a flock."""
     listed = list(scene.get(SCENE_BAKES, ()))
-    return [
-        collection
-        for collection in bpy.data.collections
-        if collection.get(MANIFEST) and is_local(collection) and _belongs(collection, scene, collection in listed)
-    ]
+    return [bake for bake in all_bakes() if is_local(bake) and _belongs(bake, scene, bake in listed)]
 
 
 def _belongs(collection: Collection, scene: Scene, listed: bool) -> bool:
@@ -142,8 +143,7 @@ def is_baked(obj: Object) -> bool:
     key = obj.get(MEMBER)
     if key is None:
         return False
-    manifests = (entries(collection) for collection in bpy.data.collections if collection.get(MANIFEST))
-    return key == "" or any(manifest["objects"].get(key) == library_block(obj) for manifest in manifests)
+    return key == "" or any(entries(bake)["objects"].get(key) == library_block(obj) for bake in all_bakes())
 
 
 def is_keyed_boid(obj: Object) -> bool:

@@ -1,9 +1,10 @@
 """Blender's meshes as arrays."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import Depsgraph, DepsgraphObjectInstance, Object
 
 
 def mesh_of(obj: Object) -> Any:
@@ -16,6 +17,13 @@ def read_array(items: Any, name: str, dtype: type, *shape: int) -> np.ndarray:
     values: np.ndarray = np.empty((len(items), *shape), dtype)
     items.foreach_get(name, values.ravel())
     return values
+
+
+def mesh_instances(depsgraph: Depsgraph, owner: Object) -> Iterator[DepsgraphObjectInstance]:
+    """The meshes that an object instances. Each is valid only until the next is taken."""
+    for instance in depsgraph.object_instances:
+        if instance.parent and instance.parent.original == owner and instance.object.type == "MESH":
+            yield instance
 
 
 def mesh_vertices(mesh: Any) -> np.ndarray:

@@ -31,9 +31,6 @@ def simulations_in(scene: Scene, objects: list[Object]) -> list[Simulated]:
 
 def run_up(simulations: list[Simulated], frame: float) -> list[int]:
     """The frames to play first, so that they have run up to this one."""
-    spans = (
-        range(simulation.start, min(simulation.end + 1, int(frame)))
-        for simulation in simulations
-        if not simulation.is_baked
-    )
+    unbaked = (simulation for simulation in simulations if not simulation.is_baked)
+    spans = (range(simulation.start, min(simulation.end + 1, int(frame))) for simulation in unbaked)
     return sorted(set().union(*spans))

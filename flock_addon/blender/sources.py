@@ -1,6 +1,6 @@
 """What an object's place and shape come from: parents, rigs, targets, node inputs, and what it instances."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import Any
 
@@ -12,15 +12,20 @@ from . import manifest, versions
 Link = tuple[Any, str]  # a pointer, as its owner and its name
 
 
+def reachable(starts: Iterable[Any], neighbours: Callable[[Any], Iterable[Any]]) -> list[Any]:
+    """The starts, then their neighbours, then the neighbours of those and so on, each once. None is skipped."""
+    found = list(dict.fromkeys(starts))
+    known = {None, *found}
+    for block in found:
+        fresh = [other for other in dict.fromkeys(neighbours(block)) if other not in known]
+        found += fresh
+        known.update(fresh)
+    return found
+
+
 def with_sources(objects: Iterable[Object]) -> list[Object]:
     """The objects, and then all that they depend on, however indirectly."""
-    found: dict[Any, None] = dict.fromkeys(objects)
-    blocks = list(found)
-    for block in blocks:
-        fresh = dict.fromkeys(source for source in _sources_of(block) if source is not None and source not in found)
-        found |= fresh
-        blocks += fresh
-    return [block for block in blocks if isinstance(block, Object)]
+    return [block for block in reachable(objects, _sources_of) if isinstance(block, Object)]
 
 
 def _sources_of(block: ID) -> list[Any]:
@@ -35,20 +40,19 @@ def _sources_of(block: ID) -> list[Any]:
 
 def links_of(obj: Object) -> list[Link]:
     """The pointers in its modifiers, constraints and drivers."""
-    constraints = [
-        constraint for owner in (obj, *(obj.pose.bones if obj.pose else ())) for constraint in owner.constraints
-    ]
-    owners: list[Any] = [
-        *obj.modifiers,
-        *constraints,
-        *(target for constraint in constraints for target in getattr(constraint, "targets", ())),
-    ]
+    bones = obj.pose.bones if obj.pose else ()
+    constraints = [constraint for owner in (obj, *bones) for constraint in owner.constraints]
+    owners: list[Any] = [*obj.modifiers, *constraints]
+    owners += [target for constraint in constraints for target in getattr(constraint, "targets", ())]
     owners += [obj.data] if obj.type in ("CURVE", "FONT") else []
     drivers = [curve for part in animated_parts(obj) if part.animation_data for curve in part.animation_data.drivers]
-    targets = [
-        (target, "id") for curve in drivers for variable in curve.driver.variables for target in variable.targets
-    ]
+    variables = [variable for curve in drivers for variable in curve.driver.variables]
+    targets = [(target, "id") for variable in variables for target in variable.targets]
     return [(owner, name) for owner in owners for name in _pointer_names(owner.__class__)] + targets
+
+
+def armatures_of(obj: Object) -> list[Object | None]:
+    return [modifier.object for modifier in obj.modifiers if modifier.type == "ARMATURE"]
 
 
 def animated_parts(obj: Object) -> list[Any]:
@@ -79,15 +83,13 @@ def instanced_by(obj: Object) -> list[Object | Collection]:
 
 def contents_of(blocks: Iterable[Object | Collection]) -> tuple[list[Object], list[Collection]]:
     """These, and all that they hold or instance at any depth."""
-    found = list(dict.fromkeys(blocks))
-    known = set(found)
-    for block in found:
-        inside = instanced_by(block) if isinstance(block, Object) else [*block.objects, *block.children]
-        found += [inner for inner in dict.fromkeys(inside) if inner not in known]
-        known.update(inside)
-    return [block for block in found if isinstance(block, Object)], [
-        block for block in found if isinstance(block, Collection)
-    ]
+    found = reachable(blocks, _inside)
+    objects = [block for block in found if isinstance(block, Object)]
+    return objects, [block for block in found if isinstance(block, Collection)]
+
+
+def _inside(block: Object | Collection) -> list[Object | Collection]:
+    return instanced_by(block) if isinstance(block, Object) else [*block.objects, *block.children]
 
 
 def _makes_instances(node: Any) -> bool:
@@ -103,11 +105,7 @@ def nodes_of(obj: Object) -> Iterator[Any]:
 
 def _trees_of(obj: Object) -> list[NodeTree]:
     trees = [modifier.node_group for modifier in obj.modifiers if modifier.type == "NODES" and modifier.node_group]
-    for tree in trees:
-        trees += [
-            group for group in {getattr(node, "node_tree", None) for node in tree.nodes} if group and group not in trees
-        ]
-    return trees
+    return reachable(trees, lambda tree: (getattr(node, "node_tree", None) for node in tree.nodes))
 
 
 def _named_in(tree: NodeTree) -> list[Any]:

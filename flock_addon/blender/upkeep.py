@@ -14,8 +14,8 @@ from .takes.baking import LAST_TAKE
 
 
 def _local_bakes() -> Iterator[tuple[Object, Collection]]:
-    for collection in filter(manifest.is_local, bpy.data.collections):
-        flock = collection.get(manifest.MANIFEST) and manifest.owner_of(collection)
+    for collection in filter(manifest.is_local, manifest.all_bakes()):
+        flock = manifest.owner_of(collection)
         if flock and manifest.bake_of(flock) == collection:
             yield flock, collection
 
@@ -32,7 +32,7 @@ def _match_all_groups() -> None:
 
 @persistent
 def _edited(_: Scene, depsgraph: Depsgraph) -> None:
-    """An autosave, or reloading a library, comes without notice."""
+    """No handler runs before an autosave or a reload of a library, so groups are matched after each edit."""
     if bpy.data.libraries:
         match_groups([update.id.original for update in depsgraph.updates])
 

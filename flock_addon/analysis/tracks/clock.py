@@ -14,9 +14,10 @@ NOMINAL_FPS = 24  # spacing and polarisation hardly depend on it
 STAMP = re.compile(
     r"(?i)(?:(\d+)[-/.](\d+)[-/.](\d+)[ T,]+)?(?:(\d+):)?(\d+):(\d+(?:[.,]\d*)?) ?([ap]m)? ?(?:Z|UTC|GMT)?"
 )
+DATE = re.compile(r"\d+[-/.]\d+[-/.]")
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 NAMED_DATE = re.compile(rf"(?ai)^(\d\d?)[- ]({'|'.join(MONTHS)})[a-z]*[- ](\d{{4}})")
-UNIX_UNITS = ((1e17, 1e-9), (1e14, 1e-6), (1e11, 1e-3))  # a count since 1970 above the first is in the second
+UNIX_UNITS = ((1e17, 1e-9), (1e14, 1e-6), (1e11, 1e-3))  # the least count since 1970, and its unit in seconds
 EXPECTED = "a time such as 12:30:05.2 or 2024-05-31 12:30:05.2"
 
 
@@ -72,8 +73,8 @@ def _is_coarse(table: Table, time: int, frame: int) -> bool:
 
 def _stamps(table: Table, time: int, date: int | None) -> np.ndarray:
     cells = _tidied(table.columns[time])
-    if date is not None and not re.match(r"\d+[-/.]\d+[-/.]", cells[len(cells) // 2]):
-        days = [day if re.match(r"\d+[-/.]\d+[-/.]", day) else "" for day in _tidied(table.columns[date])]
+    if date is not None and not DATE.match(cells[len(cells) // 2]):
+        days = [day if DATE.match(day) else "" for day in _tidied(table.columns[date])]
         cells = [cell and f"{day} {cell}".strip() for day, cell in zip(days, cells, strict=True)]
     texts = set(cells)
     readings = [_read(texts, day_first=True)]

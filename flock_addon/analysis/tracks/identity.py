@@ -37,7 +37,7 @@ def animal_column(table: Table, time: np.ndarray, points: np.ndarray) -> int | N
     if not steps:
         # Of many rows, a column that differs on each only counts them.
         return next((at for at in named if len(table.codes(at, rows)[1]) < max(len(rows), FEW_ROWS)), None)
-    # Animals that are sighted in turn pass for one that hops about in short, quick steps.
+    # Animals that are sighted in turn can look like one animal that takes short, fast steps.
     if None in speeds and min(speeds.values()) < 0.7 * speeds[None]:
         del steps[None]
     cap = BREAK * min(np.percentile(found, 90) for found in steps.values()) or 1
@@ -58,9 +58,8 @@ def swapped_share(animal: np.ndarray, time: np.ndarray, points: np.ndarray) -> f
         _, first, second = np.intersect1d(animal[before], animal[after], return_indices=True)
         if len(first) < 3:
             continue
-        old, new = (
-            one - one.mean(axis=1, keepdims=True) for one in (points[:, before[first]], points[:, after[second]])
-        )
+        old, new = points[:, before[first]], points[:, after[second]]
+        old, new = old - old.mean(axis=1, keepdims=True), new - new.mean(axis=1, keepdims=True)
         moves, gaps = (length(one[:, :20, None] - old[:, None]) for one in (new, old))
         is_plain = moves.min(axis=1) < 0.15 * np.median(np.sort(gaps)[:, 1])
         swapped += (is_plain & (moves.diagonal() > 3 * moves.min(axis=1))).tolist()

@@ -12,7 +12,7 @@ from .sources import files_of, read_file
 from .table import NotTracksError
 
 EARTH_RADIUS = 6_371_000
-LIKENESS = {"is_on_globe": "longitude and latitude", "has_rate": "times, and not only frames"}
+MUST_AGREE = {"is_on_globe": "longitude and latitude", "has_rate": "times, and not only frames"}
 
 
 def load_sightings(paths: list[Path], fps: float | None, scale: float | None) -> tuple[Sightings, list[str]]:
@@ -31,13 +31,13 @@ def load_sightings(paths: list[Path], fps: float | None, scale: float | None) ->
             continue
         # A copy, or the same export in another format, would be a second animal in the same place.
         name = path.resolve().with_suffix("") if path.suffix in (".csv", ".npz") else path.resolve()
-        marks = {hash(found.points.tobytes() + found.time.tobytes()), name}
-        if not marks & contents:
+        fingerprints = {hash(found.points.tobytes() + found.time.tobytes()), name}
+        if not fingerprints & contents:
             read[path] = found, video
-        contents |= marks
+        contents |= fingerprints
     if not read:
         raise passed[min(passed, key=lambda path: path.suffix.lower() in ("", ".txt"))]
-    for quality, words in LIKENESS.items():
+    for quality, words in MUST_AGREE.items():
         if len(kinds := {getattr(found, quality): path for path, (found, _) in read.items()}) > 1:
             raise FlockError(f"{kinds[True]} has {words}, but {kinds[False]} does not. Give files of one kind")
     joined = _joined(read)

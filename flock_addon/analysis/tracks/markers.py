@@ -49,7 +49,7 @@ def markers_of(table: Table, has_row_per_animal: bool) -> list[Marker]:
     markers = [one for one in markers if one.unit not in SIZELESS] or markers
     if has_row_per_animal or is_sleap or not markers:
         return [replace(one, part=" ".join(one.label)) for one in markers]
-    # Beside the animals' own columns, a centre is that of the whole group.
+    # Beside columns for numbered animals, an unnumbered centre is that of the whole group.
     markers = [one for one in markers if not (numbered and one.label and one in plain)]
     found = owners([one.label for one in markers])
     return [replace(one, animal=animal, part=part) for one, (animal, part) in zip(markers, found, strict=True)]
@@ -69,13 +69,13 @@ def _levels(table: Table) -> dict[str, list[str]]:
     if not repeats and table.header[:1] != ["coords"]:
         return {}
     rows = [row for row in table.above[-3:] if sum(map(bool, row)) > 1 and "scorer" not in row]
-    filled = [list(accumulate((row + [""] * width)[:width], _carried)) for row in rows]
+    filled = [list(accumulate((row + [""] * width)[:width], _filled)) for row in rows]
     turns = [str(table.header[:at].count(name) + 1) for at, name in enumerate(table.header)]
     return {next(filter(None, row)): row for row in filled} or {"": turns}
 
 
-def _carried(last: str, cell: str) -> str:
-    return cell or last
+def _filled(cell_before: str, cell: str) -> str:
+    return cell or cell_before
 
 
 def _grouped(table: Table, levels: dict[str, list[str]]) -> list[Marker]:

@@ -12,7 +12,7 @@ Moment = tuple[np.ndarray, np.ndarray]  # places and velocities, 3 × N
 MOMENTS = 600  # tracks may have few animals in view at once, so they get more than a flight does
 HALF_STRIDE = 1 / 24  # seconds before and after a moment, over which velocity is taken; less would measure the noise
 LONGEST_GAP = 0.5, 3.5  # that is bridged: in seconds, or in the usual steps if that is more
-HALF_WINDOW = 0.5, 5  # over which noise gets an animal nowhere: in seconds, or in steps if that is more
+HALF_WINDOW = 0.5, 5  # over which noise averages out: in seconds, or in steps if that is more
 REST, LEAP = 0.15, 8  # times the speed of travel: anything slower is at rest, and anything faster is a glitch
 LONGEST_HOLD = 1.01  # seconds for which a place that repeats exactly is a stale one, and no rest
 FASTEST_FEW = 0.2  # of the animals, which don't set that speed: they may be strays or a predator
@@ -90,7 +90,7 @@ def _gaps(runs: Runs, least: float) -> np.ndarray:
 
 
 def _without_holds(runs: Runs) -> Runs:
-    """A logger that writes more often than it gets a fix repeats its last one. Those are put along the way."""
+    """A logger that writes more often than it gets a fix repeats its last one. Those places are interpolated."""
     is_new = np.diff(runs.points, prepend=np.nan).any(axis=0) | (np.diff(runs.run, prepend=-1) != 0)
     fresh, held = np.flatnonzero(is_new), np.flatnonzero(~is_new)
     after = fresh.searchsorted(held)
@@ -116,7 +116,7 @@ def _speed_of_travel(runs: Runs, window: int) -> float:
     fastest = runs.animal[starts][np.argsort(-np.maximum.reduceat(kept_up, starts))]
     others = ~np.isin(runs.animal, fastest[: round(FASTEST_FEW * len(fastest))])
     travel = _busy_speed(kept_up[others])
-    # If the others get nowhere for all their jitter, the few are the flock.
+    # If the others only jitter on the spot, the fastest few set the speed after all.
     return travel if travel > np.median(runs.speeds(runs.points, 0, 1)[others]) / 2 else _busy_speed(kept_up)
 
 

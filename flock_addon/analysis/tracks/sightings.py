@@ -51,24 +51,24 @@ def sightings_of(table: Table, fps: float | None, scale: float | None, is_in_pix
         points[2] = 0
     seen &= np.isfinite(points[2])
 
-    who, animal = None, np.arange(count).repeat(len(table.lines))
+    id_column, animal = None, np.arange(count).repeat(len(table.lines))
     if count == 1:
         apart = recording * (2 * np.ptp(time[seen]) if seen.any() else 0)
-        who = animal_column(table, np.where(seen, time + apart, np.nan), points)
-    if who is not None:
-        animal, texts = table.codes(who)
+        id_column = animal_column(table, np.where(seen, time + apart, np.nan), points)
+    if id_column is not None:
+        animal, texts = table.codes(id_column)
         seen &= np.array(list(map(bool, texts)), bool)[animal]
     if not len(rows := np.flatnonzero(seen)):
         raise NotTracksError(f"{table.path}: no row has a time, an id and a place that the tracker was sure of")
     animal = animal + recording * (animal.max() + 1)
     rows = rows[np.lexsort((time[rows], animal[rows]))]
-    rows, repeated = _without_repeats(table, rows, animal, time, points, who, count)
-    if who is not None and (share := swapped_share(animal[rows], time[rows], points[:, rows])) > MOST_SWAPS:
-        trouble = f"{table.header[who]!r} passes from one animal to another on {share:.0%} of the rows"
+    rows, repeated = _without_repeats(table, rows, animal, time, points, id_column, count)
+    if id_column is not None and (share := swapped_share(animal[rows], time[rows], points[:, rows])) > MOST_SWAPS:
+        trouble = f"{table.header[id_column]!r} passes from one animal to another on {share:.0%} of the rows"
         raise FlockError(f"{table.path}: {trouble}. It needs a column that follows each animal")
     return Sightings(
         animal[rows], recording[rows], time[rows], points[:, rows], markers[0].is_on_globe, is_flat, clock.has_rate,
-        bool(unit), len(table.unreadable), repeated, _reading(table, markers, who, clock, unit),
+        bool(unit), len(table.unreadable), repeated, _reading(table, markers, id_column, clock, unit),
     )  # fmt: skip
 
 
@@ -117,26 +117,30 @@ def _without_repeats(
     animal: np.ndarray,
     time: np.ndarray,
     points: np.ndarray,
-    who: int | None,
+    id_column: int | None,
     count: int,
 ) -> tuple[np.ndarray, int]:
     repeats = (np.diff(animal[rows]) == 0) & (np.diff(time[rows]) == 0)
     clashes = np.flatnonzero(repeats & np.diff(points[:, rows]).any(axis=0))
     is_many = len(clashes) > 4 * MOST_GLITCHES * len(rows)
-    if who is None and count == 1 and (is_many or len(table.lines) == 1):
+    if id_column is None and count == 1 and (is_many or len(table.lines) == 1):
         kind = FlockError if is_many else NotTracksError
         raise kind(f"{_lacking(table, ['id'])}, with an id for each animal and exact times")
     if is_many:
         first, second = rows[clashes[0] : clashes[0] + 2] % len(table.lines)
-        name = "an animal" if who is None else f"{table.header[who]} {table.columns[who][second]!r}"
+        name = "an animal" if id_column is None else f"{table.header[id_column]} {table.columns[id_column][second]!r}"
         trouble = f"{name} is elsewhere at the same time on line {table.lines[first]}, as on {len(clashes):,} rows"
         raise table.error(second, f"{trouble}. Give one recording, with an id for each animal and exact times")
     return rows[np.concatenate([[True], ~repeats])], int(repeats.sum())
 
 
-def _reading(table: Table, markers: list[Marker], who: int | None, clock: Clock, unit: str) -> str:
+def _reading(table: Table, markers: list[Marker], id_column: int | None, clock: Clock, unit: str) -> str:
     places = ", ".join(repr(table.header[column]) for column in markers[0].axes)
     if (parts := len({marker.part for marker in markers})) > 1:
         places += f" of {parts} body parts"
-    animals = [repr(table.header[who])] if who is not None else ["sets of columns"] * any(m.animal for m in markers)
+    animals = (
+        [repr(table.header[id_column])]
+        if id_column is not None
+        else ["sets of columns"] * any(m.animal for m in markers)
+    )
     return "; ".join([*animals, clock.reading, f"{places} in {unit or 'metres, since no unit is given'}"])

@@ -14,7 +14,7 @@ from ..as_rendered import unrendered_in
 from ..meshes import mesh_vertices
 from ..pending import PendingData
 from ..scratch_scene import at_frame, new_scratch_scene
-from ..sources import links_of, with_sources
+from ..sources import armatures_of, links_of, reachable, with_sources
 from . import clip_names, clips
 from .joining import Part
 from .rest_pose import rest_pose
@@ -22,11 +22,7 @@ from .rest_pose import rest_pose
 
 def with_rigs(objects: list[Object]) -> list[Object]:
     """The objects, and the parents and armatures that move them."""
-    found = list(objects)
-    for obj in found:
-        movers = [obj.parent, *(modifier.object for modifier in obj.modifiers if modifier.type == "ARMATURE")]
-        found += [mover for mover in dict.fromkeys(movers) if mover and mover not in found]
-    return found
+    return reachable(objects, lambda obj: [obj.parent, *armatures_of(obj)])
 
 
 def _carrier_of(drawn: list[Object]) -> Object | None:

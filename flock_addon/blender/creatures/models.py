@@ -8,7 +8,7 @@ from ...errors import FlockError
 from ..as_rendered import as_rendered
 from ..manifest import is_baked
 from ..pending import PendingData
-from ..sources import with_sources
+from ..sources import armatures_of, with_sources
 from . import clips, fitting
 from .model_copy import ModelCopy, with_rigs
 from .model_variant import variant_of
@@ -74,5 +74,5 @@ def _family(root: Object) -> list[Object]:
     """Its descendants, and whatever its armatures deform."""
     family = [root, *root.children_recursive]
     rigs = {obj for obj in family if obj.type == "ARMATURE"}
-    skins = [obj for obj in bpy.data.objects if any(m.type == "ARMATURE" and m.object in rigs for m in obj.modifiers)]
+    skins = [obj for obj in bpy.data.objects if not rigs.isdisjoint(armatures_of(obj))]
     return list(dict.fromkeys(family + [skin for skin in skins if skin.users_collection]))

@@ -18,13 +18,15 @@ from .formats import SUBFRAMES
 
 @dataclass(frozen=True)
 class Cast:
+    """Some boids of one flock that are exported in the same way: keyed boids, an instancer, followers or a hero."""
+
     flock: Object
     info: BakeInfo
     asset: CreatureAsset
     timing: Timing  # over the file's frames, and one more at each end
     objects: dict[str, Object]  # boids by id, or one instancer
-    is_exact: bool
-    loops: Loops  # for boids that have no wings of their own
+    is_exact: bool  # each boid has its baked wingbeat, and not a shared loop
+    loops: Loops  # the shared wingbeats
     hero: str = ""  # its name, if it is one
     holders: tuple[Object, ...] = ()  # the collection instances that show it
 

@@ -63,7 +63,7 @@ def attribute_of(source: Source, mesh: Mesh) -> str | None:
 
 
 def add(mesh: Mesh, name: str, colours: np.ndarray, domain: str = "CORNER") -> str:
-    """Returns the name that it gets."""
+    """Returns the new attribute's name, which Blender changes if that one is taken."""
     attribute = mesh.color_attributes.new(name, "FLOAT_COLOR", domain)  # type: ignore[arg-type]
     attribute.data.foreach_set("color", colours.astype(np.float32).ravel())
     return attribute.name

@@ -19,7 +19,7 @@ from .formats import FORMATS, USD_INSTANCER, Format, is_in_this_build, pxr_modul
 from .left_out import disabled_flocks, duplicates_among, enabled_objects
 from .placing import placed_flocks
 from .plan import Plan
-from .point_instancer import Stager
+from .point_instancer import InstancerWriter
 from .span import span_of
 from .staging import staged
 
@@ -38,9 +38,8 @@ def plan_export(scene: Scene, format: Format, wings: bool, start_at_zero: bool, 
     here = [each.flock for each in placed if each.home == scene and not each.duplicates]
     for flock in disabled_flocks(scene, here, not elsewhere):
         placed = [each for each in placed if (each.flock, each.home) != (flock, scene)]
-        if flock in elsewhere:
-            continue
-        left_out.append(f"The bake of '{flock.name}' is disabled or excluded, and is not exported")
+        if flock not in elsewhere:
+            left_out.append(f"The bake of '{flock.name}' is disabled or excluded, and is not exported")
     if instancer and format == FORMATS["USD"]:
         if pxr_module("UsdGeom"):
             format = USD_INSTANCER
@@ -72,8 +71,8 @@ def write(context: Context, plan: Plan, path: Path) -> None:
 def _write_draft(context: Context, plan: Plan, draft: Path, texture_folders: list[Path]) -> None:
     """The draft's folder is for scratch files too."""
     with PendingData() as pending:
-        stager = Stager(context, plan, pending) if plan.format.is_instancer else None
-        objects = stager.bodies.values() if stager else staged(context, plan, pending)
+        writer = InstancerWriter(context, plan, pending) if plan.format.is_instancer else None
+        objects = writer.bodies.values() if writer else staged(context, plan, pending)
         materials = shading.copies_in(pending)
         if plan.format.has_image_files:
             textures.stage(materials, draft.with_name("images"), texture_folders, pending)
@@ -83,12 +82,12 @@ def _write_draft(context: Context, plan: Plan, draft: Path, texture_folders: lis
             scratch_scene.collection.objects.link(obj)
         scratch_scene.frame_set(scratch_scene.frame_start)
         # As text: USD keeps a binary file mapped, and on Windows cannot read one whose path is not ASCII.
-        first = draft.with_suffix(".bodies.usda") if stager else draft
+        first = draft.with_suffix(".bodies.usda") if writer else draft
         with shading.under_their_names(materials), _working_in(context, scratch_scene):
             try:
                 plan.format.write(str(first), scratch_scene, plan.has_subframes)
-                if stager:
-                    stager.add_flight(str(first), str(draft))
+                if writer:
+                    writer.add_flight(str(first), str(draft))
             except RuntimeError as error:
                 raise FlockError(f"Blender's {plan.format.label} exporter failed: {error}") from error
 

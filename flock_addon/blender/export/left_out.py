@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-import bpy
 from bpy.types import LayerCollection, Object, Scene
 
 from .. import manifest, roles
@@ -16,7 +15,7 @@ def is_disabled(boid: Object) -> bool:
 
 
 def disabled_flocks(scene: Scene, flocks: list[Object], are_all: bool) -> list[Object]:
-    """Those of which nothing shows. If that is every flock there is, it is only to work faster, and none counts."""
+    """Those of which nothing shows. None if all are: then the artist has disabled them only to work faster."""
     enabled = enabled_objects(scene)
 
     def shows(flock: Object) -> bool:
@@ -41,6 +40,5 @@ def _enabled_in(layer: LayerCollection) -> set[Object]:
 def duplicates_among(objects: Iterable[Object]) -> list[Object]:
     """The artist's copies of a boid or of a whole bake."""
     members = [obj for obj in objects if obj.get(manifest.MEMBER) and not obj.flock.hero.flock]
-    bakes = (collection for collection in bpy.data.collections if collection.get(manifest.MANIFEST))
-    baked = {obj for bake in bakes for obj in manifest.objects_of(bake).values()}
+    baked = {obj for bake in manifest.all_bakes() for obj in manifest.objects_of(bake).values()}
     return [obj for obj in members if obj not in baked and not manifest.is_baked(obj) and not is_disabled(obj)]

@@ -66,9 +66,8 @@ def _shapes(
     for clip, weight, place in terms:
         if np.abs(weight).max() <= UNSEEN and clip != Clip.FLAP:
             continue
-        weights[clip] = weights.get(clip, 0) + weight[:, None] * shares(
-            clip, counts.get(clip, 1), 0 * down if place is None else place
-        )
+        of_poses = shares(clip, counts.get(clip, 1), 0 * down if place is None else place)
+        weights[clip] = weights.get(clip, 0) + weight[:, None] * of_poses
     weights.pop(Clip.GLIDE, None)
     for clip, columns in weights.items():
         shapes = resampled(clip, clips[clip], count := columns.shape[1])

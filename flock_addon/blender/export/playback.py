@@ -16,8 +16,8 @@ from .cast import Cast
 from .flattening import LOCATION, ROTATION, SCALE
 
 
-class Shown(NamedTuple):
-    """Every boid on one frame, in Blender's units. They keep their order, and all before `present` never changes."""
+class BoidFrame(NamedTuple):
+    """Every boid on one frame, in Blender's units. Their order and the first four fields never change."""
 
     ids: np.ndarray
     randoms: np.ndarray
@@ -45,7 +45,7 @@ def as_points(player: instances.Player) -> Any:
     return graph.store(points, "rotation", player.rotation, "QUATERNION")
 
 
-def of_instancer(scene: Scene, instancer: Object, frames: np.ndarray, pending: PendingData) -> Iterator[Shown]:
+def of_instancer(scene: Scene, instancer: Object, frames: np.ndarray, pending: PendingData) -> Iterator[BoidFrame]:
     """In the instancer's own space."""
     scratch_scene = new_scratch_scene(scene, [instancer], pending)
 
@@ -55,14 +55,14 @@ def of_instancer(scene: Scene, instancer: Object, frames: np.ndarray, pending: P
     for frame in frames.tolist():
         mesh: Any = instancer.evaluated_get(at_frame(scratch_scene, frame)).data
         ids, variants, loops, state = (read(f"flock_{name}", np.int32) for name in ("id", "variant", "loop", "state"))
-        yield Shown(
+        yield BoidFrame(
             ids, read("flock_random"), variants, loops, read("present") > 0.5,
             read("position", np.float32, 3), read("rotation", np.float32, 4), read("scale")[:, None].repeat(3, axis=1),
             read("flock_speed"), state, Drive(**{name: read(name) for name in ("stroke", *footing.FIELDS)}),
         )  # fmt: skip
 
 
-def of_keyed(cast: Cast, tracks: np.ndarray) -> Iterator[Shown]:
+def of_keyed(cast: Cast, tracks: np.ndarray) -> Iterator[BoidFrame]:
     """The tracks are those of `world_transforms`."""
     ids, takes = np.array([int(key) for key in cast.objects], np.int32), cast.timing.take_at(cast.frames)
     boids = list(cast.objects.values())
@@ -78,4 +78,4 @@ def of_keyed(cast: Cast, tracks: np.ndarray) -> Iterator[Shown]:
     for row, track in enumerate(tracks.swapaxes(0, 1)):
         drive = Drive(*(values[row] for values in (phase, stroke, *on_foot)))
         placed = track[:, LOCATION], track[:, ROTATION], track[:, SCALE]
-        yield Shown(*fixed, loops, state[row] >= 0, *placed, speed[row], state[row], drive)
+        yield BoidFrame(*fixed, loops, state[row] >= 0, *placed, speed[row], state[row], drive)

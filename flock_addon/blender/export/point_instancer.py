@@ -22,7 +22,7 @@ from .cast import Cast
 from .flattening import LOCATION, ROTATION, SCALE, world_transforms
 from .formats import pxr_module
 from .plan import Plan
-from .playback import Shown
+from .playback import BoidFrame
 from .prototypes import Prototype, Prototypes
 from .shapes import posed
 from .staging import casts_of
@@ -30,7 +30,7 @@ from .staging import casts_of
 ROOT = "/root"
 
 
-class Stager:
+class InstancerWriter:
     def __init__(self, context: Context, plan: Plan, pending: PendingData) -> None:
         self.scene, self.plan, self.pending = context.scene, plan, pending
         self.casts = [cast for cast in casts_of(context.scene, plan, pending) if cast.objects]
@@ -110,7 +110,9 @@ class _Instancer:
             turn.Set(self.Gf.Quatf(*transform[ROTATION].tolist()), frame)
             scale.Set(self.Gf.Vec3f(*transform[SCALE].tolist()), frame)
 
-    def write(self, frame: int, boids: Shown, then: Shown | None, choice: np.ndarray, phase: np.ndarray) -> None:
+    def write(
+        self, frame: int, boids: BoidFrame, then: BoidFrame | None, choice: np.ndarray, phase: np.ndarray
+    ) -> None:
         """`then` is the next frame."""
         schema, positions, kinds = self.schema, boids.positions * self.metres, self.Sdf.ValueTypeNames
         if frame == self.cast.frames[0]:
@@ -189,7 +191,7 @@ def _prim_name(name: str) -> str:
     return name if name.isidentifier() else f"_{name}"
 
 
-def _motion(boids: Shown, then: Shown) -> np.ndarray:
+def _motion(boids: BoidFrame, then: BoidFrame) -> np.ndarray:
     """Each one's move to the next frame, and its turn as an axis in the world that is as long as the degrees."""
     (w, v), (next_w, next_v) = ((shown.rotations[:, :1], shown.rotations[:, 1:]) for shown in (boids, then))
     cosine, axis = w * next_w + (v * next_v).sum(axis=1, keepdims=True), w * next_v - next_w * v + np.cross(v, next_v)
@@ -198,7 +200,7 @@ def _motion(boids: Shown, then: Shown) -> np.ndarray:
     return np.array([then.positions - boids.positions, axis * degrees / np.maximum(sine, 1e-12)])
 
 
-def _colours(cast: Cast, boids: Shown) -> np.ndarray:
+def _colours(cast: Cast, boids: BoidFrame) -> np.ndarray:
     """Each boid's average colour, as Color Variation makes it."""
     look = cast.flock.flock.look
     amount = look.color_variation if look.source == "BUILT_IN" else look.model_color_variation

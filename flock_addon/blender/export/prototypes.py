@@ -11,7 +11,7 @@ from ..bake.instances import OTHER_LOOPS
 from ..creatures.blending import Drive
 from ..creatures.poses import LOOP, Clip
 from .cast import Cast
-from .playback import Shown
+from .playback import BoidFrame
 from .shapes import posed
 
 BEATING, GLIDING, CLOSED, FLARING, LANDING, LEAVING, STANDING, HANGING, WALKING, PECKING, RUNNING = range(11)
@@ -35,13 +35,12 @@ class Prototypes:
         self.numbers: dict[int, int] = {}
         self._cycles: dict[tuple[int, int], list[np.ndarray]] = {}
 
-    def pick(self, boids: Shown) -> np.ndarray:
+    def pick(self, boids: BoidFrame) -> np.ndarray:
         """For each boid, the place of its prototype among those that `made` will give."""
         kind, number = self._doing(boids) if self.wings else (GLIDING, 0)
         codes, inverse = np.unique((boids.variants * len(NAMES) + kind) * MOST_NUMBERS + number, return_inverse=True)
-        return np.array([self.numbers.setdefault(code, len(self.numbers)) for code in codes.tolist()], np.int32)[
-            inverse
-        ]
+        places = [self.numbers.setdefault(code, len(self.numbers)) for code in codes.tolist()]
+        return np.array(places, np.int32)[inverse]
 
     def made(self) -> Iterator[Prototype]:
         for code in self.numbers:
@@ -49,7 +48,7 @@ class Prototypes:
             variant, kind = divmod(rest, len(NAMES))
             yield Prototype(f"{NAMES[kind]}_{variant}_{number}", variant, *self._animation(variant, kind, number))
 
-    def _doing(self, boids: Shown) -> tuple[np.ndarray, np.ndarray]:
+    def _doing(self, boids: BoidFrame) -> tuple[np.ndarray, np.ndarray]:
         drive, bodies, few = boids.drive, self.cast.asset.variants, boids.loops % OTHER_LOOPS
         clips, fold = bodies[0].clips, np.rint((drive.settle - FLARED) * FOLD_STEPS)
         strides = np.array([body.strides for body in bodies])[boids.variants].T

@@ -1,4 +1,4 @@
-"""A creature's shape for any drive, on arrays. These are the sums of `creatures/posing.py`."""
+"""A creature's shape for any drive, computed with numpy as `creatures/posing.py` computes it with nodes."""
 
 import numpy as np
 

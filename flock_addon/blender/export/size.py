@@ -22,7 +22,7 @@ from .staging import SHARED_LOOPS
 
 LARGE_FILE_BYTES = 1e9
 SHARED_POSES = 85  # that a point instancer's prototypes have between them
-SHARED_SHAPE_KEYS, OWN_SHAPE_KEYS = 12, 27
+SHARED_SHAPE_KEYS, EXACT_SHAPE_KEYS = 12, 27
 
 
 class Cost(NamedTuple):
@@ -85,8 +85,8 @@ def _bytes(plan: Plan, cost: Cost, shares: bool) -> float:
         with_wings = count if plan.is_exact else with_wings
         shared = min(instances.BEATING_LOOPS if plan.format.is_cache else SHARED_LOOPS, count - with_wings)
         if not plan.format.is_cache:
-            shapes = plan.wings * (with_wings * OWN_SHAPE_KEYS + shared * SHARED_SHAPE_KEYS)
-            played = plan.wings * (with_wings * OWN_SHAPE_KEYS + (count - with_wings) * SHARED_SHAPE_KEYS)
+            shapes = plan.wings * (with_wings * EXACT_SHAPE_KEYS + shared * SHARED_SHAPE_KEYS)
+            played = plan.wings * (with_wings * EXACT_SHAPE_KEYS + (count - with_wings) * SHARED_SHAPE_KEYS)
             total += (played if plan.format.label == "glTF" else shapes) * samples * cost.weight
         elif plan.format.is_instancer and shared and plan.wings:
             beats = wingbeat_of(bake.species).rate * flock.flock.look.wing_speed * frames / bake.fps

@@ -94,7 +94,9 @@ def _groups(
     if is_instanced and (~hidden & ~landers).any():
         yield replace(cast, objects={INSTANCER: _instancer(cast, baked, hidden | landers, plan, pending)})
     groups = copies(~hidden & ~landers & (not is_instanced)), copies(landers)
-    all_off = all(is_disabled(boid) for boids in groups for boid in boids.values())  # which is only to work faster
+    all_off = all(
+        is_disabled(boid) for boids in groups for boid in boids.values()
+    )  # the artist did that to work faster
     for boids, is_exact in zip(groups, (plan.is_exact, True), strict=True):
         if enabled := {key: boid for key, boid in boids.items() if all_off or not is_disabled(boid)}:
             yield replace(cast, objects=enabled, is_exact=is_exact)

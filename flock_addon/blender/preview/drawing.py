@@ -21,6 +21,7 @@ MARKER_PIXELS, MARKER_COLOUR = 13, (1.0, 0.85, 0.3, 0.9)
 
 def draw_flock(context: Context, scheduler: PreviewScheduler) -> None:
     cache, metres, view = scheduler.cache, metres_per_unit(context.scene), context.region_data
+    shot = scheduler.reading.shot if scheduler.reading else None
     assert view
     depth = np.array(view.perspective_matrix, float)[3] * [1, 1, 1, metres]
     pixel = depth * 2 * context.preferences.system.ui_scale / (context.region.width * view.window_matrix[0][0])
@@ -29,14 +30,10 @@ def draw_flock(context: Context, scheduler: PreviewScheduler) -> None:
     try:
         for frame in figures.frames_to_show(cache, take_frame(context)):
             gpu.state.depth_mask_set(cache.snapshots[frame].take is cache.take)
-            _draw(
-                context,
-                figures.birds(cache, frame, pixel, scheduler.reading.shot if scheduler.reading else None),
-                metres,
-            )
+            drawer_of(context, figures.birds(cache, frame, pixel, shot), metres)()
         gpu.state.depth_mask_set(False)
         for figure in _see_through(context, scheduler, metres):
-            _draw(context, figure, metres)
+            drawer_of(context, figure, metres)()
     finally:
         gpu.state.depth_mask_set(False)
         gpu.state.depth_test_set("NONE")
@@ -55,10 +52,6 @@ def _see_through(context: Context, scheduler: PreviewScheduler, metres: float) -
             yield from guides.guides(context.scene, scheduler.reading.shot, metres)
         if options.show_view_cone and shown:
             yield from guides.view_cone(cache.snapshots[shown[0]], options.boid)
-
-
-def _draw(context: Context, figure: Figure, metres: float) -> None:
-    drawer_of(context, figure, metres)()
 
 
 def drawer_of(context: Context, figure: Figure, metres: float = 1) -> Callable[[], None]:
@@ -87,7 +80,7 @@ def draw_marker(context: Context, middle: Any, name: str) -> None:
     scale, ends = context.preferences.system.ui_scale, np.arange(len(guides.ROUND) - 1)[:, None] + (0, 1)
     ring = MARKER_PIXELS * scale * np.column_stack([np.cos(guides.ROUND), np.sin(guides.ROUND), 0 * guides.ROUND])
     gpu.state.blend_set("ALPHA")
-    _draw(context, Figure(ring + (*middle, 0), np.tile(MARKER_COLOUR, (len(ring), 1)), ends), 1)
+    drawer_of(context, Figure(ring + (*middle, 0), np.tile(MARKER_COLOUR, (len(ring), 1)), ends))()
     gpu.state.blend_set("NONE")
     blf.size(0, 11 * scale)
     blf.color(0, *MARKER_COLOUR)

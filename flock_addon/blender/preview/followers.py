@@ -42,10 +42,8 @@ def followers(cache: FrameCache, frame: int, shot: Shot) -> Iterator[tuple[np.nd
             taps = [_tap(cache, cache.snapshots[frame], boids, at, shot, index, spread, edge[boids]) for at in lagging]
             draws = DRAWS.of(take.columns[boids[guides]], ranks)
             followers = motion.placed(taps, guides, draws, row / take.fps, shot.flocks[index].radius)
-            yield (
-                boids[guides][followers.scale > 0],
-                motion.Placed(*(array[followers.scale > 0] for array in followers)),
-            )
+            is_shown = followers.scale > 0
+            yield boids[guides][is_shown], motion.Placed(*(array[is_shown] for array in followers))
 
 
 def _snapshot(cache: FrameCache, frame: int, otherwise: Snapshot) -> Snapshot:

@@ -55,7 +55,11 @@ def guides(scene: Scene, shot: Shot, metres: float) -> Iterator[Figure]:
                 yield from _ball(_placed(BALL * half, obj, metres), VOLUME, 0.012)
             else:
                 box = _placed(BOX * half, obj, metres)
-                yield from (_skin(box, VOLUME, 0.012), _strokes(box[1:3], VOLUME), _strokes(_turned(box[1:3]), VOLUME))
+                yield from (
+                    _skin(box, VOLUME, 0.012),
+                    _strokes(box[1:3], VOLUME),
+                    _strokes(_transposed(box[1:3]), VOLUME),
+                )
 
 
 def view_cone(snapshot: Snapshot, number: int) -> Iterator[Figure]:
@@ -87,7 +91,7 @@ def _picture(volume: Object, scene: Scene, metres: float) -> list[Figure]:
     rim = (np.array(_SQUARE) * half + view["shift"]) * 2 * np.tan(np.radians(view["fov"]) / 2)
     rays = np.column_stack([rim, -np.ones(len(rim))]) @ np.array(Quaternion(view["rotation"]).to_matrix(), float).T
     grid = view["location"] + np.array([rays * settings.near, rays * settings.far]) * metres
-    return [_skin(grid, VOLUME, 0.012), _strokes(grid, VOLUME), _strokes(_turned(grid), VOLUME)]
+    return [_skin(grid, VOLUME, 0.012), _strokes(grid, VOLUME), _strokes(_transposed(grid), VOLUME)]
 
 
 def _placed(points: np.ndarray, obj: Object, metres: float) -> np.ndarray:
@@ -99,7 +103,7 @@ def _ball(grid: np.ndarray, colour: Colour, opacity: float) -> list[Figure]:
     return [
         _skin(grid, colour, opacity),
         _strokes(grid[6:-1:6], colour, 0.3),
-        _strokes(_turned(grid)[6::12], colour, 0.3),
+        _strokes(_transposed(grid)[6::12], colour, 0.3),
     ]
 
 
@@ -111,10 +115,10 @@ def _tube(points: np.ndarray, path: Path, radius: float) -> list[Figure]:
     left = level_left(ahead)
     rings = left.T[:, None] * np.cos(ROUND[::2, None]) + cross(ahead, left).T[:, None] * np.sin(ROUND[::2, None])
     grid = np.transpose(centres)[:, None] + rings * (radii * radius)[:, None, None]
-    return [_skin(grid, PATH, 0.015), _strokes(grid[::8], PATH, 0.25), _strokes(_turned(grid)[:-1:12], PATH, 0.4)]
+    return [_skin(grid, PATH, 0.015), _strokes(grid[::8], PATH, 0.25), _strokes(_transposed(grid)[:-1:12], PATH, 0.4)]
 
 
-def _turned(grid: np.ndarray) -> np.ndarray:
+def _transposed(grid: np.ndarray) -> np.ndarray:
     return grid.transpose(1, 0, 2)
 
 

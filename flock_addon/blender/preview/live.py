@@ -78,11 +78,11 @@ def tick() -> float | None:
         return 10 * WAITING_SECONDS
     is_held = any(operator.bl_idname.startswith(DRAGS) for each in windows for operator in each.modal_operators)
     with context.temp_override(scene=window.scene, view_layer=window.view_layer):
-        context.evaluated_depsgraph_get()  # hears of the artist's changes first
+        context.evaluated_depsgraph_get()  # reports the artist's edits
         with paused():
             if scheduler.work(is_held):
                 redraw_views()
-            context.evaluated_depsgraph_get()  # and not of the reading's own
+            context.evaluated_depsgraph_get()  # the reading's changes are applied while paused, so they don't count
     return None if scheduler.is_done else 0 if scheduler.is_flying or scheduler.is_reading else WAITING_SECONDS
 
 

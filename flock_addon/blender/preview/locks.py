@@ -23,7 +23,7 @@ class LockCache:
         self._key: Hashable = None
         self._pasts: Sequence[Past] = ()
 
-    def mark(self, scene: Scene, shot: Shot) -> Hashable:
+    def version(self, scene: Scene, shot: Shot) -> Hashable:
         """It changes when what is locked does. Each bake makes its meshes anew."""
         if (lock := kept_frames(scene)) is None:
             self._key, self._pasts = None, ()
@@ -39,11 +39,11 @@ class LockCache:
             hash(frozenset(obj.data.session_uid for obj in objects if obj.data)),
         )
 
-    def simulation(self, mark: Hashable, shot: Shot) -> Simulation:
-        if mark is None:
+    def simulation(self, version: Hashable, shot: Shot) -> Simulation:
+        if version is None:
             return Simulation(shot)
         casts = [(flock.name, flock.variation, [emitter.count for emitter in flock.emitters]) for flock in shot.flocks]
-        key = repr((mark, shot.seed, casts, [goal.name for goal in shot.goals]))
+        key = repr((version, shot.seed, casts, [goal.name for goal in shot.goals]))
         if key != self._key:
             self._pasts, self._key = locking.pasts_of(bpy.context.scene, shot), key
         return Resumed(shot, self._pasts)

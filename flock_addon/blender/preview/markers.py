@@ -21,8 +21,7 @@ _drawers: list[Any] = []
 
 def marked(context: Context) -> Iterator[tuple[Object, np.ndarray]]:
     """Each such baked flock, with where its boids are."""
-    bakes = (collection for collection in bpy.data.collections if collection.get(manifest.MANIFEST))
-    for flock in filter(None, map(manifest.owner_of, bakes)):
+    for flock in filter(None, map(manifest.owner_of, manifest.all_bakes())):
         if 0 < manifest.stored(flock).count <= FEW and context.scene.objects.get(flock.name) == flock:
             with suppress(FlockError):  # part of its bake is deleted
                 yield flock, visible_boids(context.scene, flock)[1]

@@ -21,7 +21,7 @@ from .scheduler import SLICE_SECONDS, Reading
 ROUGH_SECONDS = 0.25  # a reading that spans slices starts again on each change, so a rough one gets a long slice
 
 
-def read(obstacles: ObstacleCache, past: LockCache, is_rough: bool) -> Job[Reading]:
+def read(obstacles: ObstacleCache, locks: LockCache, is_rough: bool) -> Job[Reading]:
     reader = SceneReader(bpy.context)
     if reader.outline.frame_count > MOST_FRAMES:
         reader.end_on(reader.outline.frame_start + MOST_FRAMES - 1)
@@ -33,8 +33,8 @@ def read(obstacles: ObstacleCache, past: LockCache, is_rough: bool) -> Job[Readi
         if not simulation.is_baked
     ]
     shot = cut_short(shot, reader.outline.frame_end)
-    is_exact, lock = not (is_rough and reader.is_animated), past.mark(bpy.context.scene, shot)
-    return Reading(shot, is_exact, tuple(reader.warnings), lock, partial(past.simulation, lock))
+    is_exact, lock = not (is_rough and reader.is_animated), locks.version(bpy.context.scene, shot)
+    return Reading(shot, is_exact, tuple(reader.warnings), lock, partial(locks.simulation, lock))
 
 
 def _stepping_a_proxy(context: Context, sampler: Sampler) -> Job[None]:

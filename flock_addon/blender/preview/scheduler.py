@@ -41,7 +41,7 @@ class PreviewScheduler:
         self._job: Job[Reading] | None = None
         self._run: Run | None = None
         self._last_takes = LastTake(), LastTake()  # the true one, and the rough one
-        self._rough_mark: bytes | None = None  # fingerprints: of the last rough reading,
+        self._rough_digest: bytes | None = None  # fingerprints: of the last rough reading,
         self._flown: bytes | None = None  # of the true take that is flying or flown,
         self._routed: bytes | None = None  # and of the routes last found
         self._changed, self._rested = clock(), math.inf
@@ -86,7 +86,7 @@ class PreviewScheduler:
                 has_news = self._fly(self._run, seconds)
         except FlockError as error:
             self.error, self.flight_warnings = str(error), ()
-            self.cache.take = self.reading = self._job = self._run = self._rough_mark = self._flown = None
+            self.cache.take = self.reading = self._job = self._run = self._rough_digest = self._flown = None
             self._wants_rough = self._wants_exact = self._is_new = False
         self._rested = math.inf if self.is_done else self._clock()
         return has_news or had_error or self.is_done
@@ -102,20 +102,20 @@ class PreviewScheduler:
 
     def _consider(self, reading: Reading) -> None:
         shot = thinned(reading.shot, self.most_boids)
-        mark, is_rough = fingerprint((shot, repr(reading.lock))), self._wants_rough
+        digest, is_rough = fingerprint((shot, repr(reading.lock))), self._wants_rough
         self.reading, self.error, self._wants_rough = reading, "", False
         is_quick = route_fingerprint(shot) in (None, self._routed) and not is_slow_to_start(shot)
         if not is_rough or (reading.is_exact and is_quick):
-            if mark != self._flown:
-                self._start(shot, mark)
+            if digest != self._flown:
+                self._start(shot, digest)
                 self._routed = route_fingerprint(shot) or self._routed
-        elif mark != self._rough_mark:
+        elif digest != self._rough_digest:
             self._start(simplified(shot), None)
-        self._wants_exact = is_rough and not (reading.is_exact and mark == self._flown)
-        self._rough_mark = mark if is_rough else self._rough_mark
+        self._wants_exact = is_rough and not (reading.is_exact and digest == self._flown)
+        self._rough_digest = digest if is_rough else self._rough_digest
 
-    def _start(self, shot: Shot, mark: bytes | None) -> None:
-        self._flown, self.is_rough = mark, mark is None
+    def _start(self, shot: Shot, digest: bytes | None) -> None:
+        self._flown, self.is_rough = digest, digest is None
         assert self.reading
         self._run = Run(self.reading.simulation_of(shot), self._last_takes[self.is_rough])
         self._unshown_seconds, self._is_new = 0, True

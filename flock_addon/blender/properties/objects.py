@@ -58,7 +58,7 @@ def _show_shape(settings: "bpy.types.FlockVolume", _: Context) -> None:
         settings.id_data.empty_display_type = {"sphere": "SPHERE", "camera": "PLAIN_AXES"}.get(settings.shape, "CUBE")
 
 
-def _arrive_in_good_time(settings: "bpy.types.FlockGoal", context: Context) -> None:
+def _default_arrive_frame(settings: "bpy.types.FlockGoal", context: Context) -> None:
     """On the current frame, unless that is the first."""
     if not settings.is_property_set("arrive_frame"):
         (first, last), now = frame_range(context.scene), playhead(context.scene)
@@ -107,7 +107,7 @@ class FlockEmitter(PropertyGroup):
     )
 
 
-@declares(Goal, radius=_show_radius, use_arrive_frame=_arrive_in_good_time)
+@declares(Goal, radius=_show_radius, use_arrive_frame=_default_arrive_frame)
 class FlockGoal(PropertyGroup):
     next: props.pointer(
         "Next Goal",
@@ -130,7 +130,7 @@ class FlockVolume(PropertyGroup):
 
 def _group_of(direction: Direction) -> type:
     group = type(f"Flock{direction.key.title()}", (PropertyGroup,), {"__annotations__": dict(direction.properties)})
-    return declares(direction.section, use_arrive_frame=_arrive_in_good_time)(group)
+    return declares(direction.section, use_arrive_frame=_default_arrive_frame)(group)
 
 
 DIRECTION_GROUPS = {direction.group_name: _group_of(direction) for direction in DIRECTIONS.values()}

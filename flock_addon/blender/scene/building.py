@@ -165,7 +165,7 @@ class SceneBuilder:
         return obj
 
     def default_lengths(self, group: Any) -> None:
-        """A property's own default is in Blender units, so for an artist's object it is set afresh in metres."""
+        """Sets the defaults again in metres, since those of the properties ignore the scene's unit scale."""
         for name, setting in group.declared.items():
             if setting.default is not None and not group.is_property_set(name):
                 setattr(group, name, property_value(group, name, setting.default, self.metres))
@@ -204,9 +204,8 @@ class SceneBuilder:
         for name in group.declared:
             value = section.stored(name)
             if isinstance(value, Keyed):
-                _animate(
-                    group, name, Keyed(value.frames, np.array(property_value(group, name, value.values, self.metres)))
-                )
+                values = np.array(property_value(group, name, value.values, self.metres))
+                _animate(group, name, Keyed(value.frames, values))
             elif value is not None:
                 if name in group.optional:
                     setattr(group, f"use_{name}", True)

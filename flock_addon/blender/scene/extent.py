@@ -6,6 +6,7 @@ from mathutils import Vector
 
 from .. import manifest
 from ..meshes import mesh_of, mesh_vertices, placed
+from ..sources import armatures_of
 from .shapes import Evaluated
 
 
@@ -28,14 +29,6 @@ def fit_body(context: Context, threat: Object) -> None:
 def _meshes_of(context: Context, subject: Object) -> list[Object]:
     """Those that render, unless all are proxies."""
     family = {subject, *subject.children_recursive}
-    meshes = [
-        obj
-        for obj in context.view_layer.objects
-        if obj.type == "MESH"
-        and not manifest.is_baked(obj)
-        and (
-            obj in family
-            or any(modifier.type == "ARMATURE" and modifier.object == subject for modifier in obj.modifiers)
-        )
-    ]
+    parts = (obj for obj in context.view_layer.objects if obj in family or subject in armatures_of(obj))
+    meshes = [obj for obj in parts if obj.type == "MESH" and not manifest.is_baked(obj)]
     return [obj for obj in meshes if not obj.hide_render] or meshes

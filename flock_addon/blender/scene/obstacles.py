@@ -63,7 +63,7 @@ def _marks(
             marked = marked.parent
         if marked:
             found[obj] = marked
-    # What cuts a doorway would plug it. But an operand that is marked itself, or plainly part of the set, is solid.
+    # A Boolean cutter would block the hole that it cuts. It is solid only if it is marked, or is visibly in the set.
     operands = [(obj, operand) for obj in found for operand in _operands_of(obj) if not operand.flock.is_obstacle]
     shown = rendered() if operands else set()
     cutters = {
@@ -90,12 +90,8 @@ def _rendered(scene: Scene) -> set[Object]:
             return set()
         return {obj for obj in layer.collection.objects if not obj.hide_render}.union(*map(within, layer.children))
 
-    return {
-        obj
-        for other in _with_backgrounds(scene)
-        for layer in other.view_layers
-        for obj in within(layer.layer_collection)
-    }
+    layers = (layer for other in _with_backgrounds(scene) for layer in other.view_layers)
+    return {obj for layer in layers for obj in within(layer.layer_collection)}
 
 
 def _with_backgrounds(scene: Scene) -> list[Scene]:

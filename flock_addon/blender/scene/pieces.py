@@ -11,6 +11,7 @@ from mathutils import Matrix
 from ...shot.keyed import Keyed, LazyShapes
 from ..meshes import facing_out, placed
 from ..units import tidy
+from .shapes import Data, joined
 from .spool import Spool
 from .timeline import keyed, needed_keys
 
@@ -74,17 +75,14 @@ class Piece:
         return float((there + on - LONGEST_DETOUR * straight).max() / 2)
 
 
-def still_mesh(pieces: list[Piece]) -> dict[str, Any]:
-    origin, vertices, faces, count = pieces[0].matrices[0][:3, 3], [], [], 0
-    for piece in pieces:
-        matrix = piece.matrices[0]
-        vertices.append(placed(piece.first.vertices, matrix) + (matrix[:3, 3] - origin))
-        faces.append(facing_out(piece.triangles, matrix) + count)
-        count += len(vertices[-1])
-    return {"location": tidy(origin), "vertices": tidy(np.concatenate(vertices)), "faces": np.concatenate(faces)}
+def still_mesh(pieces: list[Piece]) -> Data:
+    origin = pieces[0].matrices[0][:3, 3]
+    shift = np.column_stack([np.zeros((3, 3)), origin])
+    parts = ((piece.first.vertices, piece.triangles, piece.matrices[0][:3] - shift) for piece in pieces)
+    return {"location": tidy(origin), **joined(parts)}
 
 
-def shared_mesh(piece: Piece, metres: float) -> dict[str, Any]:
+def shared_mesh(piece: Piece, metres: float) -> Data:
     return {"vertices": tidy(piece.first.vertices.astype(float) * metres), "faces": piece.triangles}
 
 
@@ -92,22 +90,21 @@ def instances_of(pieces: list[Piece], metres: float) -> np.ndarray:
     return tidy(np.array([piece.matrices[0][:3] for piece in pieces]) / [metres, metres, metres, 1])
 
 
-def gathered(obstacles: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def gathered(obstacles: list[Data]) -> list[Data]:
     """Makes one obstacle of all that show the same shared mesh to the same flocks."""
-    groups: dict[Any, list[dict[str, Any]]] = {}
+    groups: dict[Any, list[Data]] = {}
     for at, obstacle in enumerate(obstacles):
-        groups.setdefault(
-            (id(obstacle["vertices"]), *obstacle["flocks"]) if "instances" in obstacle else at, []
-        ).append(obstacle)
+        key = (id(obstacle["vertices"]), *obstacle["flocks"]) if "instances" in obstacle else at
+        groups.setdefault(key, []).append(obstacle)
 
-    def joined(group: list[dict[str, Any]]) -> dict[str, Any]:
+    def merged(group: list[Data]) -> Data:
         instances = np.concatenate([obstacle["instances"] for obstacle in group])
         return group[0] | {"name": f"{group[0]['name']} and its copies", "instances": instances}
 
-    return [joined(group) if len(group) > 1 else group[0] for group in groups.values()]
+    return [merged(group) if len(group) > 1 else group[0] for group in groups.values()]
 
 
-def moving_mesh(piece: Piece) -> dict[str, Any]:
+def moving_mesh(piece: Piece) -> Data:
     matrices, frames = np.array(piece.matrices), piece.frames
     mesh = {
         "location": keyed(frames, list(tidy(matrices[:, :3, 3]))),

@@ -33,9 +33,8 @@ def proxy_scene(scene: Scene, objects: list[Object]) -> Iterator[tuple[Scene, De
     """
     with ExitStack() as stack:
         for flock in roles.with_role(scene, "FLOCK"):
-            if (
-                flock.flock.bake.collection and not flock.library
-            ):  # Blender would follow this pointer, and play every baked boid
+            # Blender would follow this pointer, and play every baked boid.
+            if flock.flock.bake.collection and not flock.library:
                 stack.enter_context(temporarily(flock.flock.bake, "collection", None))
         for obj in objects:
             action = obj.animation_data and obj.animation_data.action

@@ -12,11 +12,11 @@ from ..meshes import mesh_of, mesh_vertices
 class Resting:
     def __init__(self, depsgraph: Depsgraph, still: set[Object], animated: set[Object]) -> None:
         """The animated ones depend on time, as particles always do, and so may yet move."""
-        self.owners, self._first = still | animated, _glance(depsgraph, animated)
+        self.owners, self._first = still | animated, _snapshot(depsgraph, animated)
 
     def woken(self, depsgraph: Depsgraph) -> list[Object]:
-        """Those that are no longer as they began. They rest no more."""
-        now = _glance(depsgraph, set(self._first))
+        """Those that have changed since the first frame. They are removed from `owners`."""
+        now = _snapshot(depsgraph, set(self._first))
         changed = [owner for owner, first in self._first.items() if now[owner] != first]
         for owner in changed:
             del self._first[owner]
@@ -24,7 +24,7 @@ class Resting:
         return changed
 
 
-def _glance(depsgraph: Depsgraph, owners: set[Object]) -> dict[Object, list[Any]]:
+def _snapshot(depsgraph: Depsgraph, owners: set[Object]) -> dict[Object, list[Any]]:
     """The shape and the matrix of all that each shows."""
     found: dict[Object, list[Any]] = defaultdict(list)
     shapes: dict[Any, bytes | None] = {}

@@ -32,8 +32,8 @@ def _encounter_settings(obj: Object) -> list[str]:
     return ["action", "other_flock", "reach", *of_action]
 
 
-def _make_lively(obj: Object) -> None:
-    """A shot file has the declared defaults. One that was a perch before keeps its own."""
+def _set_perch_defaults(obj: Object) -> None:
+    """Livelier than those of a shot file. An object that was a perch before keeps its settings."""
     settings = obj.flock.perch
     for name, value in {"restlessness": 1, **({"spacing": CURVE_SPACING} if obj.type == "CURVE" else {})}.items():
         if not settings.is_property_set(name):
@@ -44,7 +44,7 @@ def _perch_settings(obj: Object) -> list[str]:
     return ["restlessness", "start_perched", "hang", *(["on_edges"] if obj.type == "MESH" else [])]
 
 
-def _form_in_turn(scene: Scene, objects: list[Object]) -> None:
+def _share_formation_frames(scene: Scene, objects: list[Object]) -> None:
     """Shares out the frames after the last shape. Most of each one's share is for gathering."""
     first, last = frame_range(scene)
     others = (obj.flock.formation for obj in with_role(scene, "FORMATION") if obj not in objects)
@@ -134,7 +134,7 @@ ROLES = (
         },
         main_settings=_perch_settings,
         folded=("Seats", ("spacing", "stay", "vertex_group")),
-        adopt=_make_lively,
+        adopt=_set_perch_defaults,
     ),
     Direction(
         "FORMATION", "Formation", "Boids gather into its shape", "OUTLINER_OB_FONT",
@@ -145,7 +145,7 @@ ROLES = (
                 needs="a mesh, a curve or a text for boids to form",
             ),
         ),
-        set_frames=_form_in_turn,
+        set_frames=_share_formation_frames,
         offers_hiding=True,
     ),
     Direction(

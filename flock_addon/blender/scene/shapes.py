@@ -1,5 +1,6 @@
 """The shapes of emitters, paths, networks and perches, on the object's own axes and at its scale."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,11 +8,12 @@ from bpy.types import Depsgraph, Object
 
 from ...errors import FlockError
 from ...memory import require_memory
-from ..meshes import facing_out, mesh_edges, mesh_of, mesh_triangles, mesh_vertices, placed, read_array
+from ..meshes import facing_out, mesh_edges, mesh_instances, mesh_of, mesh_triangles, mesh_vertices, placed, read_array
 from ..units import tidy
 from .splines import is_reshaped, line_of, spline_points
 
 Data = dict[str, Any]  # a part of a shot, in the form of a shot file
+Part = tuple[np.ndarray, np.ndarray, np.ndarray]  # vertices, triangles and a matrix
 BYTES_PER_TRIANGLE = 400
 MESHABLE = ("CURVE", "SURFACE", "FONT")
 
@@ -50,25 +52,27 @@ def surface(shown: Evaluated) -> Data:
     total = sum(len(triangles) for _, triangles, _ in parts)
     subject = f"The {total:,} triangles of '{shown.obj.name}'"
     require_memory(total * BYTES_PER_TRIANGLE, subject, "Give its role to a lighter mesh")
-    starts = np.cumsum([0, *(len(vertices) for vertices, _, _ in parts)]).tolist()
-    return {
-        "vertices": tidy(np.concatenate([placed(vertices, matrix) + matrix[:, 3] for vertices, _, matrix in parts])),
-        "faces": np.concatenate(
-            [facing_out(triangles, matrix) + at for (_, triangles, matrix), at in zip(parts, starts, strict=False)]
-        ),
-    }
+    return joined(parts)
 
 
-def _instances(shown: Evaluated) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    """Each one's vertices, triangles and matrix."""
+def joined(parts: Iterable[Part]) -> Data:
+    """As one mesh."""
+    all_vertices, faces, count = [], [], 0
+    for vertices, triangles, matrix in parts:
+        all_vertices.append(placed(vertices, matrix) + matrix[:3, 3])
+        faces.append(facing_out(triangles, matrix) + count)
+        count += len(vertices)
+    return {"vertices": tidy(np.concatenate(all_vertices)), "faces": np.concatenate(faces)}
+
+
+def _instances(shown: Evaluated) -> list[Part]:
     owner, meshes, found = shown.obj.original, {}, []
     if owner.is_instancer or any(modifier.type == "NODES" for modifier in owner.modifiers):
-        for instance in shown.depsgraph.object_instances:
-            if instance.parent and instance.parent.original == owner and instance.object.type == "MESH":
-                mesh = instance.object.data
-                if (pointer := mesh.as_pointer()) not in meshes:
-                    meshes[pointer] = mesh_vertices(mesh), mesh_triangles(mesh)
-                found.append((*meshes[pointer], shown.relative(instance.matrix_world)))
+        for instance in mesh_instances(shown.depsgraph, owner):
+            mesh = instance.object.data
+            if (pointer := mesh.as_pointer()) not in meshes:
+                meshes[pointer] = mesh_vertices(mesh), mesh_triangles(mesh)
+            found.append((*meshes[pointer], shown.relative(instance.matrix_world)))
     return found
 
 
@@ -100,10 +104,7 @@ def line(shown: Evaluated) -> Data:
     if curve.type != "CURVE" or len(curve.data.splines) != 1:
         raise FlockError(f"'{obj.name}' must be a curve with one spline; separate any others into curves of their own")
     points, scale = line_of(obj, shown.depsgraph), np.abs(obj.matrix_world.to_scale()[:]).mean()
-    return {
-        "points": tidy(placed(points[:, :3], shown.stretch)),
-        "radii": tidy(points[:, 3] * scale, 6).tolist(),
-    }
+    return {"points": tidy(placed(points[:, :3], shown.stretch)), "radii": tidy(points[:, 3] * scale, 6).tolist()}
 
 
 def offsets(shown: Evaluated) -> Data:

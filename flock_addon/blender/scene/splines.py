@@ -30,16 +30,12 @@ def is_reshaped(curve: Object) -> bool:
 def has_unfollowed_modifiers(curve: Object) -> bool:
     """Those that copy its line, or that bend the surface round it and not the line itself."""
     data, modifiers = curve.data, _modifiers(curve)
-    is_filled = (
-        data.dimensions == "2D" and data.fill_mode != "NONE" and any(spline.use_cyclic_u for spline in data.splines)
-    )
+    is_closed = any(spline.use_cyclic_u for spline in data.splines)
+    is_filled = is_closed and data.dimensions == "2D" and data.fill_mode != "NONE"
     is_solid = data.extrude or is_filled or (data.bevel_object if data.bevel_mode == "OBJECT" else data.bevel_depth)
-    later = [
-        modifier
-        for modifier in modifiers
-        if modifier.type not in (*ON_SPLINES, "NODES") and not modifier.use_apply_on_spline
-    ]
-    return any(modifier.type not in BENDING for modifier in modifiers) or bool(is_solid and later)
+    optional = (modifier for modifier in modifiers if modifier.type not in (*ON_SPLINES, "NODES"))
+    bends_surface = is_solid and not all(modifier.use_apply_on_spline for modifier in optional)
+    return any(modifier.type not in BENDING for modifier in modifiers) or bool(bends_surface)
 
 
 def line_of(obj: Object, depsgraph: Depsgraph) -> np.ndarray:

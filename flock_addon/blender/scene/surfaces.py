@@ -123,9 +123,8 @@ class Surfaces:
         copies = defaultdict(list)
         for piece in (piece for by_key in self.pieces.values() for piece in by_key.values() if not piece.moves):
             copies[piece.first].append(piece)
-        return dict(
-            compress(copies.items(), worth_sharing((len(alike[0].triangles), len(alike)) for alike in copies.values()))
-        )
+        sizes = ((len(alike[0].triangles), len(alike)) for alike in copies.values())
+        return dict(compress(copies.items(), worth_sharing(sizes)))
 
     def _shown(self, depsgraph: Depsgraph, owners: Collection[Object]) -> Iterator[tuple[Object, Any, Any]]:
         """Each mesh with its owner, and a key that it has on every frame."""
@@ -150,10 +149,8 @@ class Surfaces:
                 moving.stay(self._sampled)
         for owner, key, instance in self._shown(depsgraph, self.owners.keys() - self._resting.owners):
             piece, mesh = self.pieces[owner].get(key), mesh_of(instance.object)
-            if piece and (len(mesh.vertices), triangle_count(mesh)) == (
-                len(piece.first.vertices),
-                len(piece.triangles),
-            ):
+            size = len(mesh.vertices), triangle_count(mesh)
+            if piece and size == (len(piece.first.vertices), len(piece.triangles)):
                 yield owner, piece, instance
             else:
                 self._faults[owner][UNSTEADY] = None
@@ -165,7 +162,7 @@ class Surfaces:
         return latest if np.array_equal(vertices, latest.vertices) else Shape(vertices, self._spool.add(vertices))
 
     def _require_room(self, frames_left: int) -> None:
-        """As if all that has begun to move will go on."""
+        """Checks memory and disk, assuming that each piece that has moved will move on every remaining frame."""
         loads, deforming, shared = [], {}, self._shared()
         for owner, pieces in self.pieces.items():
             for piece in pieces.values():

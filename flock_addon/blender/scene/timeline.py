@@ -120,7 +120,7 @@ def needed_keys(changes: Any) -> np.ndarray:
 
 @contextmanager
 def evaluable(context: Context, objects: list[Object]) -> Iterator[None]:
-    """Blender evaluates only what is shown, and artists hide their proxies. Shows them for the while."""
+    """Blender evaluates only what is shown, and artists hide their proxies. Shows them until the block ends."""
     scene, layer = context.scene, context.view_layer
     layer.update()
     with ExitStack() as stack:

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 import bpy
 from bpy.types import Material, Object
@@ -29,11 +30,8 @@ def surface_warnings(objects: list[Object]) -> list[str]:
     wearers: dict[Material, Object] = {}
     for obj in (obj for obj in objects if not obj.hide_render):
         wearers |= {slot.material: obj for slot in obj.material_slots if slot.material}
-        particles = (
-            modifier.particle_system
-            for modifier in obj.modifiers
-            if modifier.type == "PARTICLE_SYSTEM" and modifier.show_render
-        )
+        rendered = (modifier for modifier in obj.modifiers if modifier.show_render)
+        particles = (modifier.particle_system for modifier in rendered if modifier.type == "PARTICLE_SYSTEM")
         if any(system.settings.type == "HAIR" and system.settings.render_type == "PATH" for system in particles):
             found.append(f"'{obj.name}' has hair, which boids fly through")
     return found + [
@@ -54,9 +52,8 @@ def cache_warnings(objects: list[Object]) -> list[str]:
     """Without its file an object stands still, and Blender says so only on the modifier."""
     found = []
     for obj in objects:
-        readers = [modifier for modifier in obj.modifiers if modifier.show_render] + [
-            constraint for constraint in obj.constraints if constraint.enabled
-        ]
+        readers: list[Any] = [modifier for modifier in obj.modifiers if modifier.show_render]
+        readers += [constraint for constraint in obj.constraints if constraint.enabled]
         files = [(reader.filepath, obj.library) for reader in readers if reader.type == "MESH_CACHE"]
         files += [
             (cache.filepath, cache.library) for reader in readers if (cache := getattr(reader, "cache_file", None))

@@ -115,7 +115,7 @@ class FLOCK_OT_add(SetUpOperator):
             "location": [0, 0, width / 4 + 3 * plain.span],
         }
         if not {"column", "swarming"} & plain.trait_parameters.keys():
-            # Those who fly in order would spend their first seconds finding it.
+            # A species that aligns starts aligned, or it would spend its first seconds turning.
             emitter |= {"shape": "sphere", "size": [1.3 * width, 1.3 * width, width / 2], "direction": [1, 0, 0]}
         roam = plain.usual_range(self.count)
         flock = builder(context).flock(

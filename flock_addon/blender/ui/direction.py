@@ -53,7 +53,7 @@ def _give_role(context: Context, row: Direction, objects: list[Object]) -> None:
 
 
 def _add_object(context: Context, row: Direction, entry: MenuEntry) -> Object:
-    """One that follows a character is an empty of its own, so that it can be prey to one flock and threaten another."""
+    """A new child empty follows a character, so that the character can be prey to one flock and threaten another."""
     subject = _subject(context) if row.follows_active else None
     name = f"{entry.label} {subject.name}" if subject else entry.label
     obj = builder(context).direction(row, at_cursor(context, row.section, name=name, **(entry.new or {})))

@@ -16,7 +16,7 @@ from .reporting import refuse
 
 REACH_PIXELS, RING_PIXELS = 40, 14
 RING_COLOUR = (1.0, 0.63, 0.16, 1.0)
-LOOKING_ROUND = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF", "NUMPAD", "LEFT_ARROW", "RIGHT_ARROW")
+NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF", "NUMPAD", "LEFT_ARROW", "RIGHT_ARROW")
 
 
 def nearest_on_screen(places: np.ndarray, view: Any, size: tuple[int, int], mouse: Any, reach: float) -> int | None:
@@ -60,7 +60,7 @@ class BoidOperator(SetUpOperator):
         if context.screen.is_animation_playing:
             bpy.ops.screen.animation_cancel(restore_frame=False)
         try:
-            self._gather(context)
+            self._find_boids(context)
         except FlockError as error:
             return refuse(self, error)
         self._hover: int | None = None
@@ -68,10 +68,10 @@ class BoidOperator(SetUpOperator):
         self._ring = bpy.types.SpaceView3D.draw_handler_add(self._draw_ring, (), "WINDOW", "POST_PIXEL")
         context.window.cursor_modal_set("EYEDROPPER")
         context.window_manager.modal_handler_add(self)
-        self._say(context)
+        self._show_status(context)
         return {"RUNNING_MODAL"}
 
-    def _gather(self, context: Context) -> None:
+    def _find_boids(self, context: Context) -> None:
         scene = context.scene
         found = {f.name: heroes.visible_boids(scene, f) for f in roles.with_role(scene, "FLOCK") if manifest.bake_of(f)}
         self._boids = [(name, index) for name, (indices, _) in found.items() for index in indices.tolist()]
@@ -82,17 +82,17 @@ class BoidOperator(SetUpOperator):
         if event.type in ("ESC", "RIGHTMOUSE"):
             self.cancel(context)
             return {"CANCELLED"}
-        self._aim(context, event)
+        self._update_hover(context, event)
         if event.type == "LEFTMOUSE" and event.value == "PRESS" and self._hover is not None and not event.alt:
             self.flock, self.index = self._boids[self._hover]
             self.cancel(context)
             return self.execute(context)
-        is_looking = event.type.startswith(LOOKING_ROUND) or (event.type == "LEFTMOUSE" and event.alt)
-        return {"PASS_THROUGH"} if is_looking else {"RUNNING_MODAL"}
+        is_navigating = event.type.startswith(NAVIGATION) or (event.type == "LEFTMOUSE" and event.alt)
+        return {"PASS_THROUGH"} if is_navigating else {"RUNNING_MODAL"}
 
-    def _aim(self, context: Context, event: Event) -> None:
+    def _update_hover(self, context: Context, event: Event) -> None:
         if self._frame != context.scene.frame_current:
-            self._gather(context)
+            self._find_boids(context)
         self._hover, reach = None, REACH_PIXELS * context.preferences.system.ui_scale
         # Panels lie over the view and come before it; a quad view has four views.
         for region in context.area.regions if context.area else ():
@@ -102,9 +102,9 @@ class BoidOperator(SetUpOperator):
                     view, self._region = region.data.perspective_matrix, region
                     self._hover = nearest_on_screen(self._places, view, size, mouse, reach)
                 break
-        self._say(context)
+        self._show_status(context)
 
-    def _say(self, context: Context) -> None:
+    def _show_status(self, context: Context) -> None:
         flock, index = ("", 0) if self._hover is None else self._boids[self._hover]
         what = f"boid {index} of {flock}" if flock else "a boid" if self._boids else "a boid (none is on this frame)"
         assert context.area

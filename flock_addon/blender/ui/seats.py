@@ -8,7 +8,7 @@ from bpy.types import Context, Object, Scene, UILayout
 from ...errors import FlockError
 from .. import roles
 from ..handlers import redraw_views, start_timer, stop_timer
-from ..meshes import triangle_count
+from ..meshes import mesh_instances, triangle_count
 from ..revisions import revision_of, seconds_since_edit
 from ..scene.seats import Seats, count_seats, sitters_on
 from ..takes.progress import Progress
@@ -16,7 +16,7 @@ from .layout import warning_boxes
 from .reporting import ReportingOperator
 
 QUIET_SECONDS = 0.4
-# What is counted unasked takes a few tenths of a second at most.
+# An automatic count takes a few tenths of a second at most.
 MOST_TRIANGLES, TRIANGLES_PER_BOID = 40_000, 15
 
 
@@ -24,10 +24,10 @@ class Counts:
     """By the perch's session_uid."""
 
     known: dict[int, tuple[Any, Seats | str]] = {}  # what it was counted for, and the seats or why there are none
-    heavy: dict[int, int] = {}  # the revision at which it was too heavy to count unasked
+    heavy: dict[int, int] = {}  # the revision at which it was too heavy to count automatically
 
 
-def _purpose(scene: Scene, perch: Object) -> Any:
+def _seat_inputs(scene: Scene, perch: Object) -> Any:
     """What its seats depend on."""
     sizes = [(flock.flock.settings.radius, count) for flock, count in sitters_on(scene, perch).items()]
     settings = perch.flock.perch
@@ -36,8 +36,8 @@ def _purpose(scene: Scene, perch: Object) -> Any:
 
 
 def _known(scene: Scene, perch: Object) -> Seats | str | None:
-    purpose, seats = Counts.known.get(perch.session_uid, (None, None))
-    return seats if purpose == _purpose(scene, perch) else None
+    inputs, seats = Counts.known.get(perch.session_uid, (None, None))
+    return seats if inputs == _seat_inputs(scene, perch) else None
 
 
 def _uncounted(scene: Scene) -> list[Object]:
@@ -51,7 +51,7 @@ def _count(context: Context, perch: Object) -> None:
         seats: Seats | str = count_seats(context, perch)
     except FlockError as error:
         seats = str(error)
-    Counts.known[perch.session_uid] = _purpose(context.scene, perch), seats
+    Counts.known[perch.session_uid] = _seat_inputs(context.scene, perch), seats
     redraw_views()
 
 
@@ -60,10 +60,9 @@ def _is_light(context: Context, perch: Object) -> bool:
     depsgraph = context.evaluated_depsgraph_get()
     if perch.type == "MESH":
         triangles += triangle_count(perch.evaluated_get(depsgraph).data)
-    if perch.type != "MESH" or perch.is_instancer or perch.modifiers:
-        for instance in depsgraph.object_instances:
-            if instance.parent and instance.parent.original == perch and instance.object.type == "MESH":
-                triangles += triangle_count(instance.object.data)
+    if triangles <= MOST_TRIANGLES and (perch.type != "MESH" or perch.is_instancer or perch.modifiers):
+        for instance in mesh_instances(depsgraph, perch):
+            triangles += triangle_count(instance.object.data)
             if triangles > MOST_TRIANGLES:
                 break
     return triangles <= MOST_TRIANGLES

@@ -17,7 +17,7 @@ from ..takes.progress import Progress
 from .reporting import ReportingOperator, refuse
 
 SLICE_SECONDS = 0.25
-LOOKING_ROUND = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "TRACKPADPAN", "TRACKPADZOOM", "MOUSEMOVE"}
+NAVIGATION = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "TRACKPADPAN", "TRACKPADZOOM", "MOUSEMOVE"}
 
 
 class Running:
@@ -31,12 +31,12 @@ class ExclusiveOperator(ReportingOperator):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        obstacles = {
+        reasons = {
             "Flock is busy; wait, or press Esc": Progress.stage,
             "Wait until the render has finished": bpy.app.is_job_running("RENDER"),
             "Switch to Object Mode": context.mode != "OBJECT",
         }
-        reason = next((text for text, applies in obstacles.items() if applies), "")
+        reason = next((text for text, applies in reasons.items() if applies), "")
         cls.poll_message_set(reason)
         return not reason
 
@@ -74,7 +74,7 @@ class SlicedOperator(ExclusiveOperator):
             self.report({"INFO"}, f"{self.bl_label} cancelled; nothing was changed")
             return {"CANCELLED"}
         if event.type != "TIMER":
-            return _only_looking(event)
+            return _allow_only_navigation(event)
         going = False
         try:
             going = _work_a_while(self._job)
@@ -111,12 +111,12 @@ class FLOCK_OT_wait(Operator):
             return {"CANCELLED", "PASS_THROUGH"}
         if event.type == "ESC":
             _stop()
-        return _only_looking(event)
+        return _allow_only_navigation(event)
 
 
-def _only_looking(event: Event) -> set[Any]:
+def _allow_only_navigation(event: Event) -> set[Any]:
     """An edit now would change the scene under the work."""
-    return {"PASS_THROUGH"} if event.type in LOOKING_ROUND else {"RUNNING_MODAL"}
+    return {"PASS_THROUGH"} if event.type in NAVIGATION else {"RUNNING_MODAL"}
 
 
 @persistent
