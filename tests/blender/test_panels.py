@@ -352,3 +352,13 @@ def test_the_export_options_say_what_the_file_will_lose(flock):
     assert options("GLTF") == ["Format", "Wings", "Start at Zero"]
     assert options("USD")[2] == "Point Instancer"
     assert options("USD", point_instancer=False)[3].startswith("USD gets wings on whole frames only")
+
+
+def test_subpanels_keep_their_order():
+    def under(parent):
+        classes = module("blender.registration").CLASSES
+        return [cls.bl_label for cls in classes if getattr(cls, "bl_parent_id", "") == f"FLOCK_PT_{parent}"]
+
+    assert under("bake") == ["Options", "Take", "Retime"]
+    assert under("flocks") == ["Followers", "Flight", "Perception", "Species Traits"]
+    assert under("obstacles") == ["Avoidance", "Keep Off the Lens"]

@@ -138,9 +138,7 @@ def _reading(table: Table, markers: list[Marker], id_column: int | None, clock: 
     places = ", ".join(repr(table.header[column]) for column in markers[0].axes)
     if (parts := len({marker.part for marker in markers})) > 1:
         places += f" of {parts} body parts"
-    animals = (
-        [repr(table.header[id_column])]
-        if id_column is not None
-        else ["sets of columns"] * any(m.animal for m in markers)
-    )
+    animals = ["sets of columns"] * any(marker.animal for marker in markers)
+    if id_column is not None:
+        animals = [repr(table.header[id_column])]
     return "; ".join([*animals, clock.reading, f"{places} in {unit or 'metres, since no unit is given'}"])

@@ -55,11 +55,7 @@ def guides(scene: Scene, shot: Shot, metres: float) -> Iterator[Figure]:
                 yield from _ball(_placed(BALL * half, obj, metres), VOLUME, 0.012)
             else:
                 box = _placed(BOX * half, obj, metres)
-                yield from (
-                    _skin(box, VOLUME, 0.012),
-                    _strokes(box[1:3], VOLUME),
-                    _strokes(_transposed(box[1:3]), VOLUME),
-                )
+                yield from (_skin(box, VOLUME, 0.012), *_wireframe(box[1:3]))
 
 
 def view_cone(snapshot: Snapshot, number: int) -> Iterator[Figure]:
@@ -91,12 +87,16 @@ def _picture(volume: Object, scene: Scene, metres: float) -> list[Figure]:
     rim = (np.array(_SQUARE) * half + view["shift"]) * 2 * np.tan(np.radians(view["fov"]) / 2)
     rays = np.column_stack([rim, -np.ones(len(rim))]) @ np.array(Quaternion(view["rotation"]).to_matrix(), float).T
     grid = view["location"] + np.array([rays * settings.near, rays * settings.far]) * metres
-    return [_skin(grid, VOLUME, 0.012), _strokes(grid, VOLUME), _strokes(_transposed(grid), VOLUME)]
+    return [_skin(grid, VOLUME, 0.012), *_wireframe(grid)]
 
 
 def _placed(points: np.ndarray, obj: Object, metres: float) -> np.ndarray:
     location, rotation, _ = obj.matrix_world.decompose()
     return points @ np.array(rotation.to_matrix(), float).T + np.array(location) * metres
+
+
+def _wireframe(grid: np.ndarray) -> list[Figure]:
+    return [_strokes(grid, VOLUME), _strokes(_transposed(grid), VOLUME)]
 
 
 def _ball(grid: np.ndarray, colour: Colour, opacity: float) -> list[Figure]:

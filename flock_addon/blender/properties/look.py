@@ -23,8 +23,7 @@ def show_followers(group: Any, context: Context) -> None:
 
 
 def _clip(name: str, use: str, named_for: str) -> Any:
-    description = f"{use}. If empty, the model's clip named for {named_for}"
-    return props.pointer(name, description, type=bpy.types.Action)
+    return props.pointer(name, f"{use}. If empty, the model's clip named for {named_for}", type=bpy.types.Action)
 
 
 class FlockLook(PropertyGroup):
@@ -93,11 +92,7 @@ class FlockLook(PropertyGroup):
         "Its middle pose is held in a glide. If empty, the clip named for gliding, or the widest pose",
         type=bpy.types.Action,
     )
-    sit_clip: props.pointer(
-        "Stand",
-        "The clip looped on a perch. If empty, the model's clip named for idling, or the narrowest pose",
-        type=bpy.types.Action,
-    )
+    sit_clip: _clip("Stand", "The clip looped on a perch", "idling, or the narrowest pose")
     bank_left_clip: _clip("Bank Left", "Its middle pose is added in a turn to the left", "banking left")
     bank_right_clip: _clip("Bank Right", "Its middle pose is added in a turn to the right", "banking right")
     flare_clip: _clip("Flare", "Its middle pose is added while braking for a perch", "flaring")
@@ -163,6 +158,7 @@ class FlockLook(PropertyGroup):
     )
 
 
+# Each `<slot>_clip` gets a `<slot>_frames`.
 for _name, _clip_property in list(FlockLook.__annotations__.items()):
     if _name.endswith("_clip"):
         _label = _clip_property.keywords["name"]

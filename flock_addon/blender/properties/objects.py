@@ -3,12 +3,7 @@
 # mypy: disable-error-code="valid-type"
 
 import bpy
-from bpy.props import (
-    CollectionProperty,
-    FloatProperty,
-    IntProperty,
-    PointerProperty,
-)
+from bpy.props import CollectionProperty, FloatProperty, IntProperty, PointerProperty
 from bpy.types import Context, Object, PropertyGroup
 
 from ...shot.direction import Wind

@@ -3,13 +3,7 @@
 # mypy: disable-error-code="valid-type"
 
 import bpy
-from bpy.props import (
-    CollectionProperty,
-    IntProperty,
-    IntVectorProperty,
-    PointerProperty,
-    StringProperty,
-)
+from bpy.props import CollectionProperty, IntProperty, IntVectorProperty, PointerProperty, StringProperty
 from bpy.types import Context, Object, PropertyGroup
 
 from ...shot.model import Shot

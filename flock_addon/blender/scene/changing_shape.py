@@ -52,9 +52,9 @@ class ChangingShape:
         shape, self._stretch = self._read(shown), stretch
         if not last and self._read_once:
             shape |= self._read_once(shown, shape)
-        for name in shape.keys() - {self._key} if last else ():
-            if last and np.array_equal(shape[name], last.get(name, ())):
-                shape[name] = last.get(name, shape[name])  # one copy will do
+        for name, earlier in (last or {}).items():
+            if name != self._key and name in shape and np.array_equal(shape[name], earlier):
+                shape[name] = earlier  # one copy will do
         self._shapes.append(last if last and alike(shape[self._key], last[self._key]) else shape)
         if last is self._shapes[0] and self._shapes[-1] is not last:
             vertices, frames = shape[self._key], self._rows.stop - self._sampled

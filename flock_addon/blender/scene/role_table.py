@@ -1,9 +1,10 @@
 """The parts that an object can play. A new kind of direction is one `Direction` at the end of `ROLES`."""
 
-from bpy.props import BoolProperty, PointerProperty, StringProperty
+from bpy.props import PointerProperty
 from bpy.types import Object, Scene
 
 from ...shot.direction import Encounter, Formation, Network, Path, Pattern, Perch, Strike
+from .. import props
 from ..roles import has_role, with_role
 from . import geometry
 from .extent import fit_body
@@ -124,12 +125,10 @@ ROLES = (
             MenuEntry("PERCH", "Perch", "Land on the selected meshes or curves", needs="a mesh for boids to land on"),
         ),
         properties={
-            "on_edges": BoolProperty(
-                name="On Edges", description="Land along the mesh's edges, not on its faces", options=set()
-            ),
-            "vertex_group": StringProperty(
-                name="Vertex Group", description="Boids sit where its weight is high, and never where it is 0",
-                options=set(), update=lambda settings, _: settings.id_data.update_tag(),
+            "on_edges": props.switch("On Edges", "Land along the mesh's edges, not on its faces"),
+            "vertex_group": props.text(
+                "Vertex Group", "Boids sit where its weight is high, and never where it is 0",
+                update=lambda settings, _: settings.id_data.update_tag(),
             ),
         },
         main_settings=_perch_settings,

@@ -98,13 +98,11 @@ class FLOCK_OT_heed_hero(SetUpOperator):
         if not hero or (flock := hero.flock.hero.flock) not in roles.with_role(context.scene, "FLOCK"):
             raise FlockError("Select a hero of one of the scene's flocks")
         metres = metres_per_unit(context.scene)
-        reach = AVOIDED_SPANS * 2 * flock.flock.settings.radius * metres
-        how: dict[str, Any] = (
-            {"action": "follow", "reach": 0} if self.action == "FOLLOW" else {"action": "evade", "reach": reach}
-        )
-        data = {"name": f"React to {hero.name}", "alarm": 0, **how, **heroes.life_of(hero)}
+        avoided = AVOIDED_SPANS * 2 * flock.flock.settings.radius * metres
+        action, reach = ("follow", 0) if self.action == "FOLLOW" else ("evade", avoided)
+        data = {"name": f"React to {hero.name}", "alarm": 0, "action": action, "reach": reach, **heroes.life_of(hero)}
         if obj := heroes.encounter_of(hero):  # it cannot do both
-            obj.flock.encounter.action, obj.flock.encounter.reach = how["action"], how["reach"] / metres
+            obj.flock.encounter.action, obj.flock.encounter.reach = action, reach / metres
             return
         obj = builder(context).direction(DIRECTIONS["ENCOUNTER"], Group(Encounter).read(data, ""))
         obj.parent, obj.empty_display_size = hero, flock.flock.settings.radius

@@ -5,7 +5,7 @@
 from pathlib import Path
 
 import bpy
-from bpy.props import CollectionProperty, FloatProperty, StringProperty
+from bpy.props import CollectionProperty, StringProperty
 from bpy.types import Context, OperatorFileListElement, UILayout
 from bpy_extras.io_utils import ImportHelper
 
@@ -17,6 +17,7 @@ from ...take import Job
 from ...tuning.genes import GENES
 from ...tuning.like import USUAL, wish_from
 from ...tuning.wishes import MEASURES
+from .. import props
 from ..takes.progress import Progress
 from ..tuning.subject import keyed_settings
 from ..tuning.wishing import summary_of, tuning_flock, write_wish
@@ -46,15 +47,15 @@ class FLOCK_OT_measure_file(ReportingOperator, ImportHelper):  # type: ignore[mi
     filter_glob: StringProperty(default="*.csv;*.tsv;*.txt;*.dat;*.npz;*.h5;*.slp;*.npy", options={"HIDDEN"})
     files: CollectionProperty(type=OperatorFileListElement, options={"HIDDEN", "SKIP_SAVE"})
     directory: StringProperty(subtype="DIR_PATH", options={"HIDDEN", "SKIP_SAVE"})
-    fps: FloatProperty(
-        name="Frame Rate",
-        description="The frame rate of tracks that count frames. 0 uses the file's times",
+    fps: props.number(
+        "Frame Rate",
+        "The frame rate of tracks that count frames. 0 uses the file's times",
         min=0,
         options={"SKIP_SAVE"},
     )
-    scale: FloatProperty(
-        name="Scale",
-        description="The metres in one pixel or other unit. 0 uses the unit in the file's header, or else metres",
+    scale: props.number(
+        "Scale",
+        "The metres in one pixel or other unit. 0 uses the unit in the file's header, or else metres",
         min=0,
         precision=6,
         options={"SKIP_SAVE"},
@@ -69,9 +70,8 @@ class FLOCK_OT_measure_file(ReportingOperator, ImportHelper):  # type: ignore[mi
 
     def _chosen(self) -> list[Path]:
         """With no file selected, the browser gives its folder."""
-        folder = (
-            Path(bpy.path.abspath(self.directory)) if self.directory else Path(bpy.path.abspath(self.filepath)).parent
-        )
+        chosen_in = bpy.path.abspath(self.directory or self.filepath)
+        folder = Path(chosen_in) if self.directory else Path(chosen_in).parent
         path = self.filepath if self.properties.is_property_set("filepath", ghost=False) else ""
         selected = [folder / file.name for file in self.files if file.name]
         return selected or [Path(bpy.path.abspath(name)) for name in [path or self.directory] if name]
