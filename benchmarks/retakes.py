@@ -6,7 +6,7 @@ from typing import Any
 
 from flock_addon import parse_shot
 from flock_addon.parallel import using_threads
-from flock_addon.solver.retake.retaking import LastTake
+from flock_addon.solver.resume.retake.retaking import LastTake
 from flock_addon.take import finish, flying
 
 from .timing import Row

@@ -21,11 +21,11 @@ from typing import Any
 
 import numpy as np
 
-from .errands import Job, Result
 from .errors import FlockError
 from .files import cause_of
 from .memory import running_out_explained
 from .parallel import using_threads
+from .resumable_task import Job, Result
 from .shot.keyed import LazyShapes
 
 WORKER_BYTES, BYTES_PER_TRIANGLE = 150_000_000, 1500  # Python and numpy; a prepared set

@@ -8,13 +8,13 @@ from functools import partial
 import numpy as np
 
 from . import memory
-from .errands import Job, Result
 from .files import AnyPath, replacing
 from .flight.arrays import ARRAYS, BYTES_PER_BOID_FRAME, Flight, Rows
 from .flight.file import FlightWriter
 from .parallel import using_threads
+from .resumable_task import Job, Result
 from .shot.model import Shot
-from .solver.retake.retaking import LastTake, retaking
+from .solver.resume.retake.retaking import LastTake, retaking
 from .solver.simulation import Simulation
 
 Progress = Callable[[float], object]

@@ -8,12 +8,12 @@ import numpy as np
 from ..flight.arrays import Activity, Flight
 from ..shot.flocks import Flock
 from ..shot.model import Shot
-from ..solver.behaviours.circling import circling_radius
-from ..solver.behaviours.itinerary import FREE, Itinerary, Stop
-from ..solver.behaviours.lines import lead_of
+from ..solver.behaviours.goal.itinerary import FREE, Itinerary, Stop
 from ..solver.clock import STEP, Clock, PoseTrack, Track
 from ..solver.collision.colliders import Colliders
 from ..solver.collision.ground import ground_and_colliders
+from ..solver.guidance.circling import circling_radius
+from ..solver.guidance.line_following import lead_of
 from ..spatial.vectors import length, nearest_approach
 from .over_time import on_the_move, places, sampled_rows
 from .structure import nearest

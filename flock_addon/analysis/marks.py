@@ -12,9 +12,9 @@ from ..flight.arrays import Activity, Flight, has_landed
 from ..shot.direction import Path, Perch, Strike
 from ..shot.model import Shot
 from ..shot.placed import Goal, Influence
-from ..solver.behaviours.lines import lead_of
-from ..solver.behaviours.marks import TOLERANCE
 from ..solver.clock import STEP, Clock, PoseTrack
+from ..solver.guidance.arrival_timing import TOLERANCE
+from ..solver.guidance.line_following import lead_of
 from ..spatial.vectors import length
 
 MARKED = {"goal": "goals", "path": "paths", "perch": "perches", "strike": "strikes"}

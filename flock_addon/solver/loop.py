@@ -11,8 +11,8 @@ from dataclasses import replace
 import numpy as np
 
 from ..memory import require_memory
-from .behaviours.home_trail import BYTES_PER_BOID_STEP, HomeTrail
-from .behaviours.homing import Homing
+from .behaviours.loop.loop_closure import Homing
+from .behaviours.loop.recorded_trail import BYTES_PER_BOID_STEP, HomeTrail
 from .clock import STEPS_PER_SECOND
 from .model import Model
 from .modes import FLUTTERING

@@ -9,22 +9,23 @@ from ..flight.arrays import Cast
 from ..shot.looping import unlooped
 from ..shot.model import Shot
 from ..shot.settings import settings_of
-from .behaviours.behaviour import Setup
-from .behaviours.director import Director
-from .behaviours.goals import Goals
-from .bounds import Bounds, space_over_time
+from .behaviours.goal.goals import Goals
 from .clock import STEP, Clock, Track, period_of
 from .collision.avoidance import AVOIDANCE, ObstacleAvoidance
 from .collision.ground import FOOTING, ground_and_colliders
 from .collision.threat_bodies import threat_bodies
 from .collision.whiskers import Whiskers
-from .giving_way import GIVING_WAY, GivingWay
-from .perception import PERCEPTION, seeing_nobody
+from .perception.neighbours import PERCEPTION, seeing_nobody
+from .perception.other_flocks import GIVING_WAY, GivingWay
 from .rng import Rng
-from .rules import SLOW_WISHES, Rules, by_priority
 from .spawn import Spawner, sizes_of
-from .species.trait import Trait, traits_of
+from .species import traits_of
+from .species.trait import Trait
 from .state import Boids, FlockState, Previous, Shown, Slot, State
+from .steering.arbiter import Director
+from .steering.behaviour import Setup
+from .steering.rules import SLOW_WISHES, Rules, by_priority
+from .volumes.bounds import Bounds, space_over_time
 from .wind import DRIFT, Air
 
 

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..errands import Unfinished, patience
 from ..flight.arrays import Cast, Frame
+from ..resumable_task import Unfinished, patience
 from ..shot.model import Shot
 from ..spatial.quaternions import normalised
 from .clock import STEP, STEPS_PER_SECOND

@@ -7,21 +7,21 @@ import numpy as np
 
 from ..parallel import blocks, run_all, small_buffers
 from ..spatial.vectors import across, length, unit
-from .behaviours.behaviour import World
 from .collision.avoidance import AVOIDANCE, AVOIDANCE_STEPS
 from .collision.colliders import Colliders, Proximity
 from .collision.sweep import SweepResult
-from .giving_way import GIVING_WAY
 from .locomotion import Moved, move
 from .model import FlockModel, Model
 from .modes import FLUTTERING
-from .perception import LOOK_STEPS, Neighbours, look_around
-from .rules import SLOW_WISHES, SlowWishes, decide, slow_wishes
+from .perception.neighbours import LOOK_STEPS, Neighbours, look_around
+from .perception.other_flocks import GIVING_WAY
 from .spawn import cruise_of
 from .species.trait import Surroundings
 from .state import Boids, FlockState, Previous
-from .steering import PLAINEST, SteeringTarget, heeds
-from .view import View
+from .steering.behaviour import World
+from .steering.contract import PLAINEST, SteeringTarget, heeds
+from .steering.rules import SLOW_WISHES, SlowWishes, decide, slow_wishes
+from .steering.view import View
 
 STEP_BLOCK = 16384  # with smaller blocks, threads mostly wait for the interpreter lock
 SORT_STEPS, MOST_UNSORTED = 24, 8192

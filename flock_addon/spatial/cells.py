@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..errands import Work
 from ..parallel import blocks, thread_count
+from ..resumable_task import Work
 from .bvh import QUERY_BLOCK
 from .instanced import Tree
 from .vectors import length

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..errands import done
+from ..resumable_task import done
 from .cells import Cells, Lattice
 from .instanced import Tree
 from .vectors import dot, length

@@ -20,7 +20,7 @@ from ..take import Job, Progress, finish, within
 from .batch import Subject
 from .cmaes import CMAES
 from .genes import Genes
-from .levers import MOST_STEADYINGS, STEADYING, Correction, levers_for
+from .sensitivities import MOST_STEADYINGS, STEADYING, Correction, levers_for
 from .trials import Judge, Trial, mean_of, tried
 from .variations import Variation, flock_index, varied
 from .wishes import MEASURES, Measures, checked_wish

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from flock_addon.solver import perception
+from flock_addon.solver.perception import neighbours as perception
 from flock_addon.spatial import candidates, neighbours
 from flock_addon.spatial.neighbours import Sight, nearest_in_view
 from tests.measures import direction, gaps

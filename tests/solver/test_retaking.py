@@ -13,10 +13,10 @@ from flock_addon.parallel import using_threads
 from flock_addon.shot.keyed import Keyed
 from flock_addon.solver import step
 from flock_addon.solver.resume.locked import Resumed
+from flock_addon.solver.resume.retake import apart
+from flock_addon.solver.resume.retake.inputs import _agree_until
+from flock_addon.solver.resume.retake.retaking import LastTake
 from flock_addon.solver.resume.trail import Past
-from flock_addon.solver.retake import apart
-from flock_addon.solver.retake.inputs import _agree_until
-from flock_addon.solver.retake.retaking import LastTake
 from flock_addon.solver.simulation import Simulation
 from flock_addon.take import finish, flying
 from tests.sets import box, emitter, flock, fly, ground, quad, same_take, shot, stored, wall

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...flight.arrays import Cast, Frame
 from ...shot.model import Shot
-from ...solver.retake.retaking import LastTake, retaking
+from ...solver.resume.retake.retaking import LastTake, retaking
 from ...solver.simulation import Simulation
 
 MOST_FRAMES = 10_000

@@ -9,7 +9,7 @@ from ...errors import FlockError
 from ...memory import running_out_explained
 from ...shot.fingerprint import fingerprint
 from ...shot.model import Shot
-from ...solver.retake.retaking import LastTake
+from ...solver.resume.retake.retaking import LastTake
 from ...solver.simulation import Simulation
 from ...take import Job
 from .cache import FrameCache, Run

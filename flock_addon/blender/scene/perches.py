@@ -4,7 +4,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...errors import FlockError
-from ...solver.behaviours.perch_shape import STEEPEST
+from ...solver.behaviours.perch.shape import STEEPEST
 from ..meshes import group_weights, mesh_edges
 from ..units import tidy
 from .shapes import Data, Evaluated, evaluated_mesh, surface, wires

@@ -7,9 +7,9 @@ from bpy.types import Context, Object, Scene
 from ...shot.direction import Perch
 from ...shot.flocks import Flock
 from ...shot.settings import Group
-from ...solver.behaviours.clearings import Clearings
-from ...solver.behaviours.perch_shape import PerchShape
-from ...solver.behaviours.spots import find_seats, flare_of
+from ...solver.behaviours.perch.approach_corridors import Clearings
+from ...solver.behaviours.perch.shape import PerchShape
+from ...solver.behaviours.perch.spots import find_seats, flare_of
 from ...solver.clock import Clock
 from ...solver.rng import Rng
 from .. import roles

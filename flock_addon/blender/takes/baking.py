@@ -8,7 +8,7 @@ from bpy.types import Context, Object, Scene
 
 from ...analysis.marks import missed_marks
 from ...shot.model import Shot
-from ...solver.retake.retaking import LastTake
+from ...solver.resume.retake.retaking import LastTake
 from ...take import Job, flying, within
 from .. import bake, manifest
 from ..bake import edits

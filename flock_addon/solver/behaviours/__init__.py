@@ -1,1 +1,1 @@
-"""What a director asks for. Each behaviour makes a proposal, and the director arbitrates."""
+"""What the artist asks for, in a folder for each kind of direction. `steering/priorities.py` lists them all."""

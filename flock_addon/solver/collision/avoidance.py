@@ -10,9 +10,9 @@ from ...parallel import blocks
 from ...shot.flocks import Flock
 from ...spatial.vectors import GRAVITY, TINY, UP, across, cross, dot, length, level_left, ramp, unit
 from ..clock import STEP
-from ..perception import PERCEPTION
+from ..perception.neighbours import PERCEPTION
 from ..state import Attributes, Boids, Slot, attribute
-from ..steering import SteeringTarget
+from ..steering.contract import SteeringTarget
 from .bodies import Body
 from .colliders import FAR, TIGHT, Colliders, Proximity, safe_distance
 

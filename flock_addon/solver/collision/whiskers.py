@@ -5,9 +5,9 @@ import numpy as np
 from ...shot.flocks import Flock
 from ...spatial.vectors import TINY, UP, dot, length, ramp, unit, yawed
 from ..clock import STEP
-from ..perception import PERCEPTION
+from ..perception.neighbours import PERCEPTION
 from ..state import Boids
-from ..steering import SteeringTarget
+from ..steering.contract import SteeringTarget
 from .avoidance import AVOIDANCE, Avoidance, Course
 from .cliffs import HIGHEST_STEP
 from .colliders import FAR, Colliders, Proximity, safe_distance

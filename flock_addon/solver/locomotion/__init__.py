@@ -6,7 +6,7 @@ import numpy as np
 
 from ..clock import STEP
 from ..modes import MODES
-from ..view import View
+from ..steering.view import View
 from .body import Moved
 from .forward import fly, swim
 from .hovering import flutter, hover

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...spatial.vectors import GRAVITY, UP, across, capped, clipped, dot, hypot, ramp, unit
 from ..clock import STEP
-from ..view import View
+from ..steering.view import View
 from .body import Moved, advanced, oriented
 
 CRUISE_TIME = 0.35  # seconds to regain cruise speed

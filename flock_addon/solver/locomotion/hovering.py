@@ -5,7 +5,7 @@ import numpy as np
 from ...spatial.quaternions import matrix_of
 from ...spatial.vectors import GRAVITY, UP, capped, cross, length, level_left, unit
 from ..clock import STEP
-from ..view import View
+from ..steering.view import View
 from .body import Moved, advanced, oriented
 
 FACING_SECONDS = 0.8  # to face the way that it is going

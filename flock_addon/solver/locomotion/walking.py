@@ -8,7 +8,7 @@ from ...spatial.vectors import UP, capped, dot, ramp, unit
 from ..clock import STEP
 from ..collision.ground import FOOTING
 from ..collision.whiskers import personal_space
-from ..view import View
+from ..steering.view import View
 from .body import Moved, advanced, oriented
 from .forward import CRUISE_TIME
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...errands import Work
+from ...resumable_task import Work
 from ...spatial.vectors import length, spread_ranges
 
 

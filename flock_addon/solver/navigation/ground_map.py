@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ...errands import Work
+from ...resumable_task import Work
 from ...spatial.vectors import length
 from ..collision.bodies import Body
 from ..collision.ground import Ground

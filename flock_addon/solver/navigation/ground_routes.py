@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...errands import Work
+from ...resumable_task import Work
 from ...spatial.vectors import UP, dot, length, level_left, ramp, unit
 from ..collision.colliders import TIGHT
 from .graph import roundabouts

@@ -10,7 +10,7 @@ from ..collision.colliders import Colliders, safe_distance
 from ..collision.ground import Ground
 from ..spawn import Spawner
 from ..state import Attributes, Boids, Slot, attribute
-from ..steering import NOWHERE
+from ..steering.contract import NOWHERE
 from .destination import Destination
 from .planning import REPLAN_STEPS, AirPlanner, GroundPlanner
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ...errands import Work
 from ...memory import require_memory
 from ...parallel import blocks, run_all, thread_count
+from ...resumable_task import Work
 from ...spatial.cells import Cells, Lattice
 from ...spatial.instanced import Tree
 from ...spatial.vectors import TINY, dot, length, ramp

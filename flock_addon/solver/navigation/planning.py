@@ -7,7 +7,7 @@ from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 
-from ...errands import Errand, Work
+from ...resumable_task import Errand, Work
 from ...spatial.vectors import length
 from ..clock import STEPS_PER_SECOND
 from ..collision.bodies import Body, Kept, Recent

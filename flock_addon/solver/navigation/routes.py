@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...errands import Work
+from ...resumable_task import Work
 from ...spatial.instanced import Tree
 from ...spatial.vectors import across, cross, dot, length, level_left, ramp, unit
 from ..collision.colliders import TIGHT

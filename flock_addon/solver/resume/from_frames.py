@@ -12,13 +12,13 @@ from functools import reduce
 
 import numpy as np
 
-from ..behaviours.behaviour import World
 from ..model import FlockModel, Model
 from ..modes import usual_mode
-from ..perception import PERCEPTION
+from ..perception.neighbours import PERCEPTION
 from ..spawn import Spawner
 from ..state import Boids, FlockState, Previous, Shown, State
-from ..steering import VERDICT
+from ..steering.behaviour import World
+from ..steering.contract import VERDICT
 from ..step import FlockSolver, advance
 from .trail import Past, Trail, in_their_lanes
 

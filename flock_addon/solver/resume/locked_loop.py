@@ -9,8 +9,8 @@ from ...flight.arrays import has_landed
 from ...flight.wings import ABSENT
 from ...spatial.quaternions import matrix_of, normalised
 from ...spatial.vectors import length, smoothstep
-from ..behaviours.home_trail import HomeTrail
-from ..behaviours.homing import MERGING_STEPS
+from ..behaviours.loop.loop_closure import MERGING_STEPS
+from ..behaviours.loop.recorded_trail import HomeTrail
 from ..clock import STEP
 from ..loop import Loop
 from .trail import Past

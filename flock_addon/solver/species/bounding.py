@@ -8,7 +8,7 @@ from ...spatial.vectors import GRAVITY, ramp
 from ..clock import STEP
 from ..collision.colliders import safe_distance
 from ..state import Attributes, Boids, Slot, attribute
-from ..view import View, WeightedRule
+from ..steering.view import View, WeightedRule
 from .trait import Surroundings, Trait
 
 FALLING = 0.45  # the share of a bound
@@ -28,7 +28,7 @@ BOUNDING = Slot("bounding", BoundingState)
 
 @dataclass
 class Bounding(Trait):
-    name, slot = "bounding", BOUNDING
+    slot = BOUNDING
     rate: float  # bounds a second
     fall: float  # in g
     unevenness: float  # the share by which one bound's rate differs from the usual

@@ -11,9 +11,9 @@ import numpy as np
 from ...spatial.vectors import GRAVITY, across, cross, dot, level_left
 from ..clock import STEP
 from ..collision.colliders import safe_distance
-from ..perception import LOOK_STEPS
+from ..perception.neighbours import LOOK_STEPS
 from ..state import Attributes, Boids, Slot, attribute
-from ..view import WeightedRule
+from ..steering.view import WeightedRule
 from .trait import Surroundings, Trait, throng
 
 RATES = 2 * np.pi / np.array([[10.7], [-5.9]], np.float32)  # two corkscrews, which wind opposite ways
@@ -36,7 +36,7 @@ COLUMN = Slot("column", ColumnState)
 
 @dataclass
 class Column(Trait):
-    name, slot = "column", COLUMN
+    slot = COLUMN
     sway: float  # radians by which it snakes off the straight way
 
     def __post_init__(self) -> None:

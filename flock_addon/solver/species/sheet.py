@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...spatial.vectors import GRAVITY, TINY, UP, clipped, dot, length, ramp, unit
-from ..perception import PERCEPTION
+from ..perception.neighbours import PERCEPTION
 from ..state import Attributes, Boids, Slot, attribute
-from ..view import WeightedRule
+from ..steering.view import WeightedRule
 from .trait import Surroundings, Trait, throng
 from .waves import BREATH_SECONDS
 
@@ -42,7 +42,7 @@ SHEET = Slot("sheet", SheetState)
 
 @dataclass
 class Sheet(Trait):
-    name, slot = "sheet", SHEET
+    slot = SHEET
     pull: float  # in g
 
     def slow_rules(self) -> list[WeightedRule]:

@@ -6,9 +6,9 @@ import numpy as np
 
 from ...spatial.vectors import UP, dot, length, level_left, ramp
 from ..clock import STEP
-from ..perception import LOOK_STEPS, PERCEPTION
+from ..perception.neighbours import LOOK_STEPS, PERCEPTION
 from ..state import Attributes, Boids, Slot, attribute
-from ..view import View, WeightedRule
+from ..steering.view import View, WeightedRule
 from ..wind import DRIFT
 from .trait import Surroundings, Trait
 
@@ -35,7 +35,7 @@ SOARING = Slot("soaring", SoaringState)
 
 @dataclass
 class Soaring(Trait):
-    name, slot = "soaring", SOARING
+    slot = SOARING
     circle_time: float  # seconds for which they circle in still air
     glide_time: float
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...spatial.vectors import GRAVITY, across, capped, dot, ramp
 from ..state import Attributes, Boids, Slot, attribute
-from ..view import View, WeightedRule
+from ..steering.view import View, WeightedRule
 from .trait import Surroundings, Trait
 
 NEAREST, FURTHEST = 0.15, 3.0  # gaps that it likes between it and the next ahead
@@ -25,7 +25,7 @@ STRAGGLING = Slot("straggling", StragglingState)
 
 @dataclass
 class Straggling(Trait):
-    name, slot = "straggling", STRAGGLING
+    slot = STRAGGLING
     pull: float  # in g
 
     def rules(self) -> list[WeightedRule]:

@@ -6,9 +6,9 @@ import numpy as np
 
 from ...spatial.vectors import dot, length, unit
 from ..clock import STEP
-from ..perception import LOOK_STEPS, PERCEPTION
+from ..perception.neighbours import LOOK_STEPS, PERCEPTION
 from ..state import Attributes, Boids, Slot, attribute
-from ..view import View, WeightedRule
+from ..steering.view import View, WeightedRule
 from .trait import Surroundings, Trait
 
 MEMORY = 0.04  # long, so that the swarm does not chase its own tail
@@ -26,7 +26,7 @@ SWARMING = Slot("swarming", SwarmingState)
 
 @dataclass
 class Swarming(Trait):
-    name, slot = "swarming", SWARMING
+    slot = SWARMING
     dart_time: float  # seconds between darts
 
     def __post_init__(self) -> None:

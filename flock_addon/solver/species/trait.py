@@ -6,16 +6,15 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from ...shot.flocks import Flock
-from ..bounds import Bounds
 from ..clock import STEP
 from ..collision.colliders import Proximity
-from ..discovery import classes_with
-from ..perception import LOOK_STEPS
+from ..perception.cell_averages import cell_means, cells_of
+from ..perception.neighbours import LOOK_STEPS
 from ..rng import Rng
 from ..state import Attributes, Boids, Slot
-from ..steering import SteeringTarget
-from ..throng import cell_means, cells_of
-from ..view import WeightedRule
+from ..steering.contract import SteeringTarget
+from ..steering.view import WeightedRule
+from ..volumes.bounds import Bounds
 
 
 class Surroundings(NamedTuple):
@@ -41,9 +40,8 @@ class Surroundings(NamedTuple):
 
 @dataclass
 class Trait:
-    """A subclass declares its parameters as fields. A species gives their values under the trait's `name`."""
+    """A subclass declares its parameters as fields. A species gives their values under the name of its `slot`."""
 
-    name: ClassVar[str]
     slot: ClassVar[Slot]
     flock: Flock
 
@@ -61,11 +59,6 @@ class Trait:
     def restraint(self, boids: Boids) -> float:
         """1, or a little less in a very large flock, which sharp turns and a hard squeeze would crush."""
         return min(800 / len(boids), 1) ** 0.07
-
-
-def traits_of(flock: Flock) -> list[Trait]:
-    kinds = {kind.name: kind for kind in classes_with("name", __package__)}
-    return [kinds[name](flock, **values) for name, values in flock.trait_parameters.items()]
 
 
 def throng(survey: Surroundings, width: float, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

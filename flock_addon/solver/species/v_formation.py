@@ -6,9 +6,9 @@ import numpy as np
 
 from ...spatial.vectors import capped, dot, level_left, unit
 from ..clock import STEP
-from ..perception import LOOK_STEPS, PERCEPTION
+from ..perception.neighbours import LOOK_STEPS, PERCEPTION
 from ..state import Attributes, Boids, Slot, attribute
-from ..view import View, WeightedRule
+from ..steering.view import View, WeightedRule
 from .trait import Surroundings, Trait
 
 ASTERN, ABEAM = 0.78, 0.72  # gaps
@@ -31,7 +31,7 @@ V_FORMATION = Slot("v_formation", VState)
 
 @dataclass
 class VFormation(Trait):
-    name, slot = "v_formation", V_FORMATION
+    slot = V_FORMATION
     lead_time: float  # seconds for which one leads
 
     def __post_init__(self) -> None:

@@ -8,10 +8,10 @@ import numpy as np
 from ...flight.arrays import Activity
 from ...spatial.vectors import GRAVITY, across, angle_between, capped, dot, length, ramp, unit
 from ..clock import STEP, STEPS_PER_SECOND
-from ..perception import LOOK_STEPS, PERCEPTION, bound_apart
+from ..perception.neighbours import LOOK_STEPS, PERCEPTION, bound_apart
 from ..state import Attributes, Boids, Slot, attribute
-from ..steering import VERDICT, heeds
-from ..view import View, WeightedRule
+from ..steering.contract import VERDICT, heeds
+from ..steering.view import View, WeightedRule
 from .trait import Surroundings, Trait
 
 BEGUN, JOINED, YAW, PITCH, WHEEL = range(5)  # the rows of a manoeuvre; times are steps, and angles radians
@@ -66,7 +66,7 @@ WAVES = Slot("waves", WavesState)
 class Waves(Trait):
     """Pulls are in g, times in seconds and angles in degrees."""
 
-    name, slot = "waves", WAVES
+    slot = WAVES
     rate: float  # about how many turns a rested flock begins in a second
     rest: float  # after one turn, before a boid will begin another
     hold: float  # for which it keeps to the new course

@@ -1,0 +1,1 @@
+"""Flying to goals, one after another."""

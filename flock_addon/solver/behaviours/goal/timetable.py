@@ -1,0 +1,87 @@
+"""The goals of one flock that have an Arrive Frame, and how far each boid is from its next."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from ....spatial.vectors import across, length, ramp
+from ...guidance.arrival_timing import Leg, Mark, birthplace, median_birth
+from ...navigation.destination import Destination
+from ...state import Boids
+from ...steering.behaviour import Setup
+from .itinerary import FREE, Itinerary, Stop
+
+USUAL_MISS, WIDEST_MISS = 0.5, 0.75  # of a goal's radius, by which a boid's line passes its middle
+SETTLED_SECONDS = 0.8  # from a goal, within which a boid keeps to its present line
+
+
+class Timetable:
+    def __init__(self, itinerary: Itinerary, places: list[Destination], setup: Setup) -> None:
+        self.stops, self.places, self.marks = itinerary.stops, places, dict[int, Mark]()
+        self.speed = setup.flock.speed
+        self.chains = [itinerary.onward_from(index) for index in range(len(self.stops))]
+        starts = {
+            own: min(itinerary.starts, key=lambda at: length(self.stops[at].centre(0) - birthplace([own]))[0])
+            for own in setup.spawners
+            if own.emitter.count and itinerary.starts
+        }
+        for index, stop in enumerate(self.stops):
+            spawners = [own for own, start in starts.items() if index in self.chains[start]]
+            if stop.arrive_frame is not None and spawners:
+                chain = self.chains[starts[max(spawners, key=lambda own: own.emitter.count)]]
+                leg = self._leg(chain[: chain.index(index) + 1], median_birth(spawners), birthplace(spawners))
+                self.marks[index] = Mark(f"goal {stop.label}", stop.arrive_frame, leg, spawners, setup)
+
+    def _leg(self, chain: list[int], departure: float, start: np.ndarray) -> Leg:
+        """From the last mark before the chain's end, or else from birth."""
+        for at, index in reversed(list(enumerate(chain[:-1]))):
+            if (stop := self.stops[index]).arrive_frame is not None:
+                chain, departure, start = chain[at + 1 :], stop.due, stop.centre(stop.due)
+                break
+        first, step = self.stops[chain[0]], int(departure)
+        return Leg(departure, start, first.meeting_place(step), lambda: float(self._metres(chain, start, step)[0]))
+
+    def _metres(self, chain: list[int], points: np.ndarray, step: int, heading: np.ndarray | None = None) -> np.ndarray:
+        """Through these stops, to the edge of the last. A boid turns for the next as soon as it touches one."""
+        metres = self.places[chain[0]].distance(points, step) - self.stops[chain[0]].radius_at(step)
+        for here, there in pairwise(chain):
+            onward = self.places[there].distance(self.places[here].centre(step), step)
+            metres = metres + onward - self.stops[there].radius_at(step) + 0.5 * self.stops[here].radius_at(step)
+        stop = self.stops[chain[-1]]
+        radius, miss = stop.radius_at(step), np.full(len(metres), USUAL_MISS)
+        if heading is not None:
+            seen = np.minimum(length(across(stop.meeting_place(step) - points, heading)) / radius, WIDEST_MISS)
+            miss += (seen - miss) * ramp(2 - metres / (SETTLED_SECONDS * self.speed))
+        # A ball is further off for one who does not fly at its middle.
+        return np.sqrt((np.maximum(metres, 0) + radius) ** 2 - (miss * radius) ** 2) - radius * np.sqrt(1 - miss**2)
+
+    def _pending(self, index: int, noticed: np.ndarray, last_mark: np.ndarray) -> np.ndarray:
+        """One that heeds no goal yet may still come."""
+        leads_here = np.array([*(index in chain for chain in self.chains), True, True])
+        return leads_here[noticed] & (last_mark < self.stops[index].due)
+
+    def journeys(
+        self, boids: Boids, noticed: np.ndarray, last_mark: np.ndarray, who: np.ndarray, step: int
+    ) -> Iterator[tuple[Mark, np.ndarray, np.ndarray, int]]:
+        """Each mark that is next for some of `who`: which of them, their metres to go, and how many more it needs."""
+        if not self.marks:
+            return
+        next_mark, metres = np.full(len(who), FREE), np.zeros(len(who))
+        for first in np.unique(noticed[who]).tolist():
+            at, chain = np.flatnonzero(noticed[who] == first), self.chains[first]
+            for place, index in enumerate(chain):
+                if index in self.marks and (is_next := last_mark[who[at]] < self.stops[index].due).any():
+                    own, at = at[is_next], at[~is_next]
+                    next_mark[own] = index
+                    position, heading = boids.position[:, who[own]], boids.heading[:, who[own]]
+                    metres[own] = self._metres(chain[: place + 1], position, step, heading)
+        for index, mark in self.marks.items():
+            if len(at := np.flatnonzero(next_mark == index)):
+                yield mark, at, metres[at], mark.missing(boids, self._pending(index, noticed, last_mark), step)
+
+    def note_arrivals(
+        self, stop: Stop, boids: Boids, noticed: np.ndarray, last_mark: np.ndarray, count: int, step: int
+    ) -> None:
+        if mark := self.marks.get(index := self.stops.index(stop)):
+            mark.note_arrivals(mark.missing(boids, self._pending(index, noticed, last_mark), step - 1), count, step)

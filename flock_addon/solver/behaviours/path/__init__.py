@@ -1,0 +1,1 @@
+"""Following paths, patterns and networks of waypoints."""

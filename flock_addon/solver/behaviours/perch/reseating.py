@@ -1,0 +1,44 @@
+"""Spots for those who sit on a perch, or are about to, on a locked frame. Another seed would find other spots."""
+
+import numpy as np
+
+from ....flight.arrays import Activity, has_landed
+from ....spatial.neighbours import apart
+from ....spatial.vectors import length
+from ...state import Boids
+from .shape import PerchShape
+from .spots import Spots
+
+LANDING_SECONDS = 0.45  # a boid in its flare is about this far, at its speed, from its spot
+
+
+def reseat(
+    shape: PerchShape, spots: Spots, boids: Boids, flocks: list[Boids], time: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Those who belong to this perch, their seats and their elements."""
+    sitting, landing = np.flatnonzero(has_landed(boids.activity)), np.flatnonzero(boids.activity == Activity.LANDING)
+    who, pose, lift = np.concatenate([sitting, landing]), shape.pose.at(time), shape.up * spots.height
+    if not len(who) or not shape.bvh:
+        return who[:0], np.zeros((3, 0)), who[:0]
+    is_landing, bvh = np.arange(len(who)) >= len(sitting), shape.bvh_at(time)
+    aims = pose.to_local(
+        boids.position[:, who] - lift * boids.size[who] + boids.velocity[:, who] * (LANDING_SECONDS * is_landing)
+    )
+    nearest = bvh.closest(aims, 1e9)
+    seats = np.where(is_landing, nearest.point, aims) - shape.shift(nearest.point, nearest.triangle, time, bvh)
+    elements = nearest.triangle
+    belongs = nearest.distance < np.where(is_landing, 1.5 * spots.flare, spots.height + spots.gap / 4)
+
+    taken = np.concatenate([pose.to_local(own.position[:, has_landed(own.activity)] - lift) for own in flocks], axis=1)
+    under = bvh.closest(taken, 1e9)
+    taken -= shape.shift(under.point, under.triangle, time, bvh)
+    crowded = np.zeros(len(who), bool)
+    if len(landers := np.flatnonzero(belongs & is_landing)):
+        crowded[landers] = ~apart(seats[:, landers], taken, 0.99 * spots.gap)
+    free = spots.clear_of(np.concatenate([taken, seats[:, belongs & is_landing & ~crowded]], axis=1))
+    for at in np.flatnonzero(crowded):
+        belongs[at] = free.any()
+        if belongs[at]:
+            spot = np.where(free, length(spots.points - seats[:, at, None]), np.inf).argmin()
+            seats[:, at], elements[at], free[spot] = spots.points[:, spot], spots.elements[spot], False
+    return who[belongs], seats[:, belongs], elements[belongs]

@@ -1,0 +1,1 @@
+"""Reacting to another animal or object: following, chasing, fleeing, and a hunter's dives."""

@@ -1,0 +1,148 @@
+"""What each boid knows of its flockmates."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...shot.flocks import Flock
+from ...spatial.neighbours import Sight, nearest_in_view
+from ...spatial.vectors import TINY, dot, length, summed
+from ..clock import STEP
+from ..rng import Rng
+from ..state import Attributes, Boids, Slot, attribute
+from ..steering.contract import NOWHERE, VERDICT, faded
+from .cell_averages import cell_means, cells_of
+
+LOOK_STEPS = 3  # animals take about this long to notice somebody new; those noticed are followed on every step
+FEW = 300  # up to here, searching afresh costs less than asking who needs to
+STALE, OVERDUE = 0.25, 0.6  # shares of its search radius by which those round a boid may shift before it searches again
+LEAD_SECONDS = 0.12  # a list that must last is of those who will be nearest by then
+STIRRING_GAPS = 3.5  # the width of the throng whose motion it judges that by
+LEAST_STIR = 0.1  # of its speed
+GLANCE = -0.87  # the cosine of a look over the shoulder
+GLIMPSE_MEMORY = 0.12  # the share of the running means that one glimpse replaces
+STRANGER_SHARE = 0.15  # of that, by which a glimpse of one bound elsewhere fades them
+
+
+@dataclass(slots=True)
+class Perception(Attributes):
+    neighbours: np.ndarray = attribute(np.int32, is_index=True)  # a row for each; its own where there is nobody
+    search_radius: np.ndarray = attribute(np.float32)
+    staleness: np.ndarray = attribute(np.float32, first=np.inf)  # how far others will have moved since it searched
+    glimpsed: np.ndarray = attribute(np.int32, is_index=True)  # the flockmate that it last glimpsed
+    body_offset: np.ndarray = attribute(np.float32, 3)  # running mean of the offsets to far flockmates
+    body_distance: np.ndarray = attribute(np.float32)  # of their distances
+    body_velocity: np.ndarray = attribute(np.float32, 3)  # and of their velocities, less its own
+
+
+PERCEPTION = Slot("perception", Perception)
+
+
+def seeing_nobody(flock: Flock, count: int) -> Perception:
+    own = np.tile(np.arange(count, dtype=np.int32), (flock.neighbours, 1))
+    return Perception.blank(
+        count, neighbours=own, glimpsed=own[0].copy(), search_radius=np.full(count, flock.gap, np.float32)
+    )
+
+
+def bound_apart(boids: Boids, who: np.ndarray | slice, others: np.ndarray) -> np.ndarray:
+    """Those on their way to different destinations are not one body."""
+    destination = boids[VERDICT].destination
+    own, theirs = destination[who], destination.take(others, mode="clip")
+    return (own != theirs) & (np.minimum(own, theirs) != NOWHERE)
+
+
+def _stirring(boids: Boids, points: np.ndarray, flock: Flock, rng: Rng, step: int) -> np.ndarray:
+    """About how far those round each boid move against it from one look to the next."""
+    velocity = boids.velocity
+    squared = dot(velocity, velocity)
+    cell, _ = cells_of(points, STIRRING_GAPS * flock.gap, rng, step)
+    means = cell_means(cell, (*velocity, squared))
+    apart = np.maximum(squared - 2 * dot(velocity, means[:3]) + means[3], LEAST_STIR**2 * squared)
+    return np.sqrt(apart) * (LOOK_STEPS * STEP)
+
+
+def _searched(boids: Boids, points: np.ndarray, sight: Sight, is_stale: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Everybody's neighbours, and how far to search next time."""
+    known, own = boids[PERCEPTION], np.arange(len(boids), dtype=np.int32)
+    soon = points + boids.velocity * LEAD_SECONDS if len(boids) > FEW else points
+    found = nearest_in_view(soon, boids.heading, sight, known.search_radius, is_stale)
+    neighbours = known.neighbours + (found - known.neighbours) * is_stale
+    furthest = length(soon.take(neighbours[-1], axis=1) - soon)
+    widened = np.minimum(known.search_radius * (1 + np.float32(0.25) * is_stale), sight.distance)
+    widened[neighbours[-1 - sight.spare] == own] = sight.distance
+    return neighbours, np.where(neighbours[-1] == own, widened, furthest * 1.15)
+
+
+def look_around(boids: Boids, points: np.ndarray, flock: Flock, rng: Rng, step: int, leader_weight: float) -> Boids:
+    """Finds the nearest neighbours afresh if they may have changed, and glimpses one flockmate, however far."""
+    known, heading = boids[PERCEPTION], boids.heading
+    cosine = math.cos(math.radians(flock.view_angle / 2))
+    if leader_weight:  # one who follows keeps its leader within its view angle, and must look about to find one
+        cosine += min(GLANCE - cosine, 0) * float(faded(leader_weight))
+    sight = Sight(flock.neighbours, flock.view_distance * flock.span, cosine, spare=flock.neighbours * 3 // 7)
+    # A search for a few costs nearly as much as one for many. So most wait for every other look, and go early.
+    is_usual, neighbours, search_radius = step % (2 * LOOK_STEPS) == 0, known.neighbours, known.search_radius
+    if len(boids) <= FEW:
+        is_stale, staleness = np.ones(len(boids), bool), np.zeros(len(boids), np.float32)
+    else:
+        stirring = _stirring(boids, points, flock, rng, step) if is_usual else np.float32(0)
+        is_stale = known.staleness + stirring > search_radius * (STALE if is_usual else OVERDUE)
+        staleness = np.where(is_stale, stirring, known.staleness + 2 * stirring)
+    if is_usual or np.count_nonzero(is_stale):
+        neighbours, search_radius = _searched(boids, points, sight, is_stale)
+
+    other = (rng.uniform(boids.ids, "glimpse", step=step)[0] * (len(boids) - 0.5)).astype(np.int32)
+    offset = points.take(other, axis=1, mode="clip") - points
+    distance = length(offset)
+    seen = (distance <= flock.rejoin_distance * flock.span) & (dot(offset, heading) >= sight.cosine * distance)
+    drift = boids.velocity.take(other, axis=1, mode="clip") - boids.velocity
+    memory: np.ndarray | float = GLIMPSE_MEMORY
+    if VERDICT in boids and (apart := bound_apart(boids, slice(None), other)).any():
+        seen, memory = seen & ~apart, np.where(apart, np.float32(STRANGER_SHARE), np.float32(1)) * GLIMPSE_MEMORY
+    perception = Perception(
+        neighbours=neighbours,
+        search_radius=search_radius,
+        staleness=staleness,
+        glimpsed=other,
+        body_offset=known.body_offset + (offset * seen - known.body_offset) * memory,
+        body_distance=known.body_distance + (distance * seen - known.body_distance) * memory,
+        body_velocity=known.body_velocity + (drift * seen - known.body_velocity) * (2 * memory),
+    )
+    return boids.having(PERCEPTION, perception)
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """Neighbour × boid arrays, all zero where there is nobody."""
+
+    offset: np.ndarray
+    relative_velocity: np.ndarray
+    distance: np.ndarray
+    nearness: np.ndarray  # one over that, and very large where there is nobody
+    share: np.ndarray  # per boid: one over the number that it sees
+
+    @classmethod
+    def of(cls, part: slice | np.ndarray, boids: Boids, points: np.ndarray) -> "Neighbours":
+        index = boids[PERCEPTION].neighbours[:, part].astype(np.intp)
+        offset = points.take(index, axis=1, mode="clip")
+        offset -= points[:, None, part]
+        relative_velocity = boids.velocity.take(index, axis=1, mode="clip")
+        relative_velocity -= boids.velocity[:, None, part]
+        distance = length(offset)
+        nearness = 1 / (distance + TINY)
+        return cls(offset, relative_velocity, distance, nearness, 1 / np.maximum(summed(distance * nearness), 1))
+
+    @cached_property
+    def direction(self) -> np.ndarray:
+        return self.offset * self.nearness
+
+    @cached_property
+    def drift(self) -> np.ndarray:
+        """Their mean velocity, less the boid's own."""
+        return self.mean(self.relative_velocity)
+
+    def mean(self, vectors: np.ndarray) -> np.ndarray:
+        return summed(vectors) * self.share

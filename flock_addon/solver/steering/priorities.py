@@ -1,0 +1,32 @@
+"""Every behaviour, the highest priority first. docs/direction.md shows this list, and a test compares the two."""
+
+from ..behaviours.formation.forming import Forming
+from ..behaviours.goal.goals import Goals
+from ..behaviours.loop.loop_closure import Homing
+from ..behaviours.path.networks import NetworkPatrol
+from ..behaviours.path.paths import PathFollowing
+from ..behaviours.path.patterns import PatternFlying
+from ..behaviours.perch.perching import Perching
+from ..behaviours.predation.encounters import Chasing, Following
+from ..behaviours.predation.fleeing import Fleeing
+from ..behaviours.predation.hunting import Parting, Stooping
+from ..behaviours.predation.striking import BeingStruck, Striking
+from .behaviour import Behaviour
+
+# Each with what the manual calls it.
+PRIORITIES: dict[type[Behaviour], str] = {
+    Homing: "Closing a loop",
+    Parting: "A hunter that comes near",
+    Fleeing: "Threats",
+    Striking: "A strike, for the hunter",
+    Chasing: "Prey",
+    Forming: "Formations",
+    Perching: "Perches",
+    BeingStruck: "A strike, for the hunted flock",
+    Following: "Leaders",
+    PathFollowing: "Paths",
+    NetworkPatrol: "Waypoints",
+    PatternFlying: "Patterns",
+    Stooping: "A hunter's own dives",
+    Goals: "Goals",
+}

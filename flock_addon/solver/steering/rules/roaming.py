@@ -1,0 +1,23 @@
+"""What a boid does of its own accord."""
+
+import numpy as np
+
+from ....spatial.vectors import GRAVITY
+from ..view import View
+
+LEVELLING_SECONDS = 2.5
+WANDER_AXES = np.array([[0.4], [1], [0.6]], np.float32)  # ahead, left, up
+
+
+def wander(view: View) -> np.ndarray:
+    """A sine on each axis, with a rate of its own that another sine warps so that it never repeats."""
+    mood, instincts = view.boids.mood, view.instincts
+    phase = (0.6 + 0.8 * mood) * (np.pi * view.seconds / instincts.wander_time) + mood * 997
+    pull = np.sin(phase + 1.7 * np.sin(phase * 0.382)) * (WANDER_AXES * (instincts.wander_pull * GRAVITY))
+    wish = np.add.reduce(view.axes * pull[:, None])
+    return wish * np.minimum(view.pace + 0.1, 1) if view.target else wish
+
+
+def levelling(view: View) -> np.ndarray:
+    """With nowhere to go, an animal does not climb or dive for long."""
+    return view.up * (view.boids.velocity[2] * (view.freedom / -LEVELLING_SECONDS))

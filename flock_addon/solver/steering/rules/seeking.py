@@ -1,0 +1,42 @@
+"""Following the steering target, whose weights are already in it."""
+
+import numpy as np
+
+from ....spatial.vectors import capped, unit
+from ...modes import CAN_STRAFE, FLUTTERING
+from ..view import View
+from .flocking import dodging
+from .surfaces import without_pull_into_surfaces
+
+HOVER_SECONDS, FLUTTER_SECONDS = 0.3, 0.12
+
+
+def seeking(view: View) -> np.ndarray | None:
+    if view.target is None and not any(CAN_STRAFE[mode] for mode in view.modes):
+        return None
+    return view.per_mode(lambda mode: (_sliding(view) if CAN_STRAFE[mode] else _turning(view),))[0]
+
+
+def _sliding(view: View) -> np.ndarray:
+    """With no wings to keep it going, it must want even its cruise."""
+    way = unit(view.heading * view.freedom + (0 if view.target is None else view.target.direction))
+    if view.avoidance:
+        way = np.where(view.avoidance.escape.any(axis=0), view.avoidance.escape, way)
+    return (way * (view.boids.cruise * view.pace) - view.boids.velocity) / HOVER_SECONDS
+
+
+def _turning(view: View) -> np.ndarray:
+    if view.target is None:
+        return np.zeros_like(view.heading)
+    turn = view.turn_towards(view.target.direction) * view.turning_speed
+    # An escape is chosen with the target in mind, and stands in for it.
+    return turn * ~view.avoidance.escape.any(axis=0) if view.avoidance else turn
+
+
+def settling(view: View, wish: np.ndarray) -> np.ndarray:
+    """On the last stretch to or from a perch, all that counts is the spot and not hitting anybody."""
+    if view.target is None or FLUTTERING not in view.modes:
+        return wish
+    dodge = without_pull_into_surfaces(view, capped(dodging(view), view.most_pull))
+    own = (view.target.velocity - view.boids.velocity) / FLUTTER_SECONDS + dodge * view.sociability
+    return np.where(view.boids.mode == FLUTTERING, capped(own, view.most_pull), wish)

@@ -1,0 +1,78 @@
+"""All that a rule may know."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from ...shot.flocks import Flock
+from ...spatial.vectors import GRAVITY, TINY, axes_of, dot, length, summed
+from ..clock import STEP
+from ..collision.avoidance import AVOIDANCE
+from ..collision.colliders import Proximity
+from ..modes import MODES
+from ..perception.neighbours import PERCEPTION, Neighbours
+from ..state import Boids
+from ..volumes.bounds import Bounds
+from .contract import SteeringTarget
+
+
+class View:
+    """One block of a flock on one step."""
+
+    def __init__(
+        self,
+        flock: Flock,
+        boids: Boids,
+        step: int,
+        neighbours: Neighbours,
+        target: SteeringTarget | None,
+        proximity: Proximity | None,
+        bounds: Bounds | None,
+    ) -> None:
+        self.flock, self.instincts, self.boids = flock, flock.instincts, boids
+        self.step, self.seconds = step, step * STEP
+        self.neighbours, self.target, self.proximity, self.bounds = neighbours, target, proximity, bounds
+        modes = boids.mode.tobytes()
+        self.modes = [mode for mode in range(len(MODES)) if mode in modes]
+        self.most_pull = flock.acceleration * GRAVITY
+        self.speed = length(boids.velocity) + TINY
+        self.heading = boids.heading
+        self.axes = axes_of(self.heading)
+        _, self.left, self.up = self.axes
+        self.perception, self.avoidance = boids[PERCEPTION], boids[AVOIDANCE] if proximity else None
+        whole = np.float32(1)
+        self.pace = whole if target is None else target.pace
+        self.sociability = whole if target is None else target.sociability
+        self.freedom = whole if target is None else 1 - target.commitment  # to turn as it likes
+        self.gathering = whole if target is None else 1 - target.streaming  # towards the far body of its flock
+
+    @cached_property
+    def turning_speed(self) -> np.ndarray:
+        """What a turn is reckoned by. One that has had to stop must still want to turn."""
+        cruise = self.boids.cruise
+        return cruise if self.flock.abilities.on_ground else np.maximum(self.speed, 0.4 * cruise)
+
+    def per_mode(self, work: Callable[[int], tuple[np.ndarray, ...]]) -> tuple[np.ndarray, ...]:
+        """Does the work for each mode of locomotion that is in use, and gives each boid its own mode's result."""
+        first, *others = self.modes
+        results = work(first)
+        for mode in others:
+            results = tuple(np.where(self.boids.mode == mode, *pair) for pair in zip(work(mode), results, strict=True))
+        return results
+
+    def turn_towards(self, direction: np.ndarray) -> np.ndarray:
+        """A vector across the heading, as long as the angle to `direction` times the length of `direction`."""
+        ahead, left, up = summed(self.axes * direction)
+        aside = left * left + up * up
+        amount = np.arctan2(np.sqrt(aside), ahead) * np.sqrt(aside + ahead * ahead)
+        # To turn about, wheel on the level, and keep to the side that is already begun.
+        behind = np.maximum(-ahead, 0)
+        side = left + behind * (dot(self.boids.effort, self.left) * (0.5 / self.most_pull) + 0.15)
+        left = left + np.copysign(behind, side) * 2
+        up = up - 2 * behind * self.heading[2]  # the shortest way about would steepen a climb or a dive
+        return (self.left * left + self.up * up) * (amount / np.sqrt(left * left + up * up + TINY**2))
+
+
+Rule = Callable[[View], np.ndarray | None]  # gives a wanted acceleration
+WeightedRule = tuple[str | None, Rule]  # with the name of its weight, if it has one

@@ -1,0 +1,1 @@
+"""The spaces that a flock stays inside: boxes, ellipsoids, a camera's view, and its Roam Distance."""

@@ -1,0 +1,69 @@
+"""The space that a flock keeps to: its volumes, or else its range round each emitter."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...shot.flocks import Flock
+from ...shot.placed import Volume
+from ...spatial.vectors import UP
+from ..clock import Clock, Pose, PoseTrack, Track
+from ..steering.contract import SteeringTarget
+from .camera_view import Camera, Picture
+from .spaces import Solid, Space
+
+HOME_SHAPE = np.array([[1], [1], [0.5]])
+SOARING = 0.36  # of the range, by which its middle lies above the emitter of a species that soars
+
+
+def space_over_time(volume: Volume, flock: Flock, clock: Clock) -> Callable[[int], Space]:
+    if volume.shape == "camera":
+        camera = Camera(volume, clock)
+        return lambda step: Picture(camera, step, flock.at(clock.frame(step)).speed)
+    pose, size = PoseTrack(volume, clock), Track(volume.size, clock)
+
+    def solid(step: int) -> Solid:
+        return Solid(volume.shape == "box", pose.at(step), size.at(step)[:, None] / 2)
+
+    if any(keyed.is_animated for keyed in (volume.location, volume.rotation, volume.size)):
+        return solid
+    still = solid(0)
+    return lambda step: still
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """Spaces that overlap make one."""
+
+    spaces: list[Space]
+    span: float
+    homes: np.ndarray | None = None  # each emitter's centre, when the space is a range round it
+
+    @classmethod
+    def of_range(cls, flock: Flock, homes: np.ndarray) -> "Bounds":
+        middle = UP * (SOARING * flock.roam * flock.instincts.soars)
+        return cls([Solid(False, Pose(np.eye(3), middle), HOME_SHAPE * flock.roam)], flock.span, homes)
+
+    def hold(self, target: SteeringTarget | None, who: np.ndarray | slice = slice(None)) -> np.ndarray | int:
+        """How far it binds each boid. A range is only for those who are not led."""
+        if target is None:
+            return 1
+        return 1 - (target.precision if self.homes is None else target.led)[who]
+
+    def core(self) -> "Bounds":
+        return replace(self, spaces=[space.core() for space in self.spaces])
+
+    @property
+    def room(self) -> float:
+        return min(space.room for space in self.spaces)
+
+    def way_in(self, position: np.ndarray, stride: np.ndarray, emitter: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The direction back in, and how far out each boid would be after its stride."""
+        if self.homes is not None:
+            position = position - self.homes.take(emitter, axis=1)
+        inward, overshoot = self.spaces[0].way_in(position, stride, self.span)
+        for space in self.spaces[1:] if len(self.spaces) > 1 and overshoot.any() else ():
+            other, beyond = space.way_in(position, stride, self.span)
+            inward, overshoot = np.where(beyond < overshoot, other, inward), np.minimum(beyond, overshoot)
+        return inward, overshoot

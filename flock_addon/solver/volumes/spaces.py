@@ -1,0 +1,65 @@
+"""The shapes of volume, each at one moment, and how far outside it a boid is about to be."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Protocol, Self
+
+import numpy as np
+
+from ...spatial.vectors import TINY, clipped, dot, length, unit
+from ..clock import Pose
+
+CORE = np.array([[0.75], [0.75], [0.55]])
+WING_ROOM = 3  # wingspans that boids leave between them and the edge
+
+
+class Space(Protocol):
+    @property
+    def room(self) -> float:
+        """Half its width, for a flock that wants to turn round."""
+
+    def core(self) -> Self:
+        """The part well away from its edges."""
+
+    def way_in(self, position: np.ndarray, stride: np.ndarray, span: float) -> tuple[np.ndarray, np.ndarray]:
+        """The direction back in, and how far out each boid would be after its stride."""
+
+
+@dataclass(frozen=True)
+class Solid:
+    """A box or an ellipsoid."""
+
+    is_box: bool
+    pose: Pose
+    half_size: np.ndarray
+
+    @cached_property
+    def room(self) -> float:
+        return float(sorted(self.half_size.flat)[1])
+
+    def core(self) -> Self:
+        return replace(self, half_size=self.half_size * CORE)
+
+    def way_in(self, position: np.ndarray, stride: np.ndarray, span: float) -> tuple[np.ndarray, np.ndarray]:
+        half = (self.half_size - np.minimum(self.half_size * 0.3, WING_ROOM * span)).astype(np.float32)
+        here = self.pose.to_local(position).astype(np.float32)
+        there = here + self.pose.unturned(stride).astype(np.float32, copy=False)
+        if self.is_box and not np.count_nonzero(np.maximum(np.abs(here), np.abs(there)) > half):
+            return here, np.zeros(here.shape[1], np.float32)
+        excess = self._excess(there, half) + 2 * self._excess(here, half)
+        overshoot = length(excess)
+        if not np.count_nonzero(overshoot > 0):
+            return excess, overshoot
+        return self.pose.turned(back_in(excess, overshoot, here)), overshoot
+
+    def _excess(self, point: np.ndarray, half: np.ndarray) -> np.ndarray:
+        if self.is_box:
+            return point - clipped(point, -half, half)
+        scaled = point / half
+        radius, slope = length(scaled), scaled / half
+        return slope * (np.maximum(radius - 1, 0) * radius / (dot(slope, slope) + TINY**2))
+
+
+def back_in(excess: np.ndarray, overshoot: np.ndarray, from_middle: np.ndarray) -> np.ndarray:
+    """Leaning towards the middle leads out of corners."""
+    return unit(excess / -(overshoot + TINY) - 0.3 * unit(from_middle))
