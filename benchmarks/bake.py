@@ -60,12 +60,12 @@ def milliseconds_to_play(*others: Any) -> list[float]:
 
     times: dict[Any, list[float]] = {scene: [] for scene in (bpy.context.scene, *others)}
     for first in range(1, FRAMES - 10, 30):
-        for scene, own in times.items():
+        for scene, samples in times.items():
             for frame in range(first, first + 10):
                 began = time.perf_counter()
                 scene.frame_set(frame)
-                own.append(1000 * (time.perf_counter() - began))
-    return [statistics.median(own) for own in times.values()]
+                samples.append(1000 * (time.perf_counter() - began))
+    return [statistics.median(samples) for samples in times.values()]
 
 
 def bare_objects(flight: Any) -> Any:

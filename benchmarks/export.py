@@ -52,7 +52,7 @@ def measure(case: Case) -> str:
     for first, activity in ((2, "LANDING"), (6, "PERCHED")):
         flight.state[first:, : case.landers] = importlib.import_module(f"{MODULE}.flight.arrays").Activity[activity]
     seconds_to_write(flight, "INSTANCES")
-    format = next(own for own in formats.FORMATS.values() if f".{case.suffix}" in own.suffixes)
+    format = next(known for known in formats.FORMATS.values() if f".{case.suffix}" in known.suffixes)
     plan = exporting.plan_export(bpy.context.scene, format, True, True, case.instancer)
     with tempfile.TemporaryDirectory() as folder:
         path, began = Path(folder, f"flock.{case.suffix}"), time.perf_counter()

@@ -23,7 +23,7 @@ GROUND = [[-2000, -2000, 0], [2000, -2000, 0], [2000, 2000, 0], [-2000, 2000, 0]
 def limb(start: np.ndarray, end: np.ndarray, radius: float, rings: int, sides: int) -> np.ndarray:
     """Quad × corner × axis."""
     left = np.cross(end - start, [0.1, 1, 0])
-    left, up = (own / np.linalg.norm(own) for own in (left, np.cross(end - start, left)))
+    left, up = (axis / np.linalg.norm(axis) for axis in (left, np.cross(end - start, left)))
     along, angle = np.linspace(0, 1, rings + 1)[:, None, None], np.linspace(0, 2 * np.pi, sides + 1)[:, None]
     grid = start + (end - start) * along + (left * np.cos(angle) + up * np.sin(angle)) * radius * (1 - 0.8 * along)
     return np.stack([grid[:-1, :-1], grid[:-1, 1:], grid[1:, 1:], grid[1:, :-1]], axis=2).reshape(-1, 4, 3)

@@ -42,5 +42,5 @@ def run() -> Iterator[Row]:
         "Again, with nothing changed": shot(8, 10),
     }
     for label, data in changes.items():
-        own = seconds(data, last)
-        yield label, f"{own / whole:.2f}× ({own:.1f} s)", ""
+        retake = seconds(data, last)
+        yield label, f"{retake / whole:.2f}× ({retake:.1f} s)", ""

@@ -19,8 +19,8 @@ class Unfinished(Exception):
 
 
 @contextmanager
-def patience(seconds: float) -> Iterator[None]:
-    """Inside, an errand that takes longer raises Unfinished."""
+def time_limit(seconds: float) -> Iterator[None]:
+    """Inside, a task that takes longer raises Unfinished."""
     token = _deadline.set(time.perf_counter() + seconds)
     try:
         yield
@@ -28,7 +28,7 @@ def patience(seconds: float) -> Iterator[None]:
         _deadline.reset(token)
 
 
-class Errand(Generic[Result]):
+class ResumableTask(Generic[Result]):
     def __init__(self, begin: Callable[[], Work[Result]]) -> None:
         self._begin: Callable[[], Work[Result]] | None = begin
         self._work: Work[Result] | None = None
@@ -50,5 +50,5 @@ class Errand(Generic[Result]):
 
 def done(work: Work[Result]) -> Result:
     """Without a pause."""
-    with patience(math.inf):
-        return Errand(lambda: work).result()
+    with time_limit(math.inf):
+        return ResumableTask(lambda: work).result()

@@ -48,12 +48,14 @@ def flock_box(frame: int) -> tuple[int, int, int, int]:
 
     scene = bpy.context.scene
     scene.frame_set(frame)
-    baked = {own for obj in scene.objects if obj.flock.role == "FLOCK" for own in obj.flock.bake.collection.objects}
+    baked = {part for obj in scene.objects if obj.flock.role == "FLOCK" for part in obj.flock.bake.collection.objects}
     points = []
     for item in bpy.context.evaluated_depsgraph_get().object_instances:
         if (item.parent or item.object).original in baked and item.object.type == "MESH":
             vertices = item.object.data.vertices[:][::50] if item.matrix_world.median_scale else []
-            points += [world_to_camera_view(scene, scene.camera, item.matrix_world @ own.co)[:2] for own in vertices]
+            points += [
+                world_to_camera_view(scene, scene.camera, item.matrix_world @ vertex.co)[:2] for vertex in vertices
+            ]
     pixels = (np.array(points) * (1, -1) + (0, 1)) * FILM_SIZE
     corners = np.clip([pixels.min(axis=0) - FILM_MARGIN, pixels.max(axis=0) + FILM_MARGIN], 0, FILM_SIZE)
     left, top, right, bottom = corners.astype(int).ravel().tolist()

@@ -98,9 +98,9 @@ def motion(flight, speed, radius):
     position, rotation = flight.positions.astype(float), flight.rotations.astype(float)
     velocity = (position[2:] - position[:-2])[steady] * flight.fps / 2
     acceleration = np.diff(position, 2, axis=0)[steady] * flight.fps**2
-    own, left = rotation[1:-1][steady], direction(np.cross([0, 0, 1], velocity))
-    nose = (turned(own, np.array([0, -1, 0])) * direction(velocity)).sum(axis=1)
-    pull, lean = (acceleration * left).sum(axis=1), (turned(own, np.array([0, 0, 1])) * left).sum(axis=1)
+    rotations, left = rotation[1:-1][steady], direction(np.cross([0, 0, 1], velocity))
+    nose = (turned(rotations, np.array([0, -1, 0])) * direction(velocity)).sum(axis=1)
+    pull, lean = (acceleration * left).sum(axis=1), (turned(rotations, np.array([0, 0, 1])) * left).sum(axis=1)
     turn = degrees_between(rotation[1:-1][steady], rotation[2:][steady])
     busy = [f for f in range(0, len(position), 16) if flight.alive[f].sum() > 9]
     return {

@@ -43,7 +43,7 @@ def test_each_take_is_the_one_that_simulate_gives(workers):
     variations = [{}, {"seed": 2, "speed": 5}, {"cohesion": 3, "traits.levelling": 2}]
     expected = [data(), data(2, speed=5), data(weights={"cohesion": 3}, traits={"levelling": 2})]
     flights = simulate_many(parse_shot(data()), variations, flock="few", workers=workers)
-    assert all(same_take(flight, fly(own)) for flight, own in zip(flights, expected, strict=True))
+    assert all(same_take(flight, fly(data_of_take)) for flight, data_of_take in zip(flights, expected, strict=True))
 
 
 @pytest.mark.parametrize(

@@ -30,8 +30,8 @@ def missed(*flocks, **more):
         ("strike", FALCON, {"strikes": [{"name": "X", "location": [25, 0, 10], "arrive_frame": 48}]}),
     ],
 )
-def test_a_mark_that_nobody_tries_for_is_named_once(kind, own, more):
-    assert sum(f"{kind} 'X' on frame 48" in warning for warning in missed(own, **more)) == 1
+def test_a_mark_that_nobody_tries_for_is_named_once(kind, settings, more):
+    assert sum(f"{kind} 'X' on frame 48" in warning for warning in missed(settings, **more)) == 1
 
 
 @pytest.mark.parametrize("more", [{"goals": [GOAL]}, {"paths": [PATH]}, {"perches": [PERCH | {"start_perched": True}]}])

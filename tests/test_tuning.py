@@ -32,8 +32,8 @@ def run(folder, command, data, *options):
     return subprocess.run(command, cwd=ROOT, text=True, capture_output=True, check=False)
 
 
-def measured(own):
-    return medians(series(own, simulate(own), 0))
+def measured(data):
+    return medians(series(data, simulate(data), 0))
 
 
 @pytest.mark.long
@@ -58,8 +58,8 @@ def test_like_recovers_hidden_settings_on_a_new_seed_and_changes_nothing_else(tm
 
 @pytest.mark.long
 def test_a_wish_out_of_reach_is_named_with_any_number_of_workers_and_pins_hold():
-    own = parse_shot(shot(flock(emitter(20)), frames=12))
-    one, three = (tune(own, {"spacing": 0.05}, pin=["speed", "separation"], workers=count) for count in (1, 3))
+    small = parse_shot(shot(flock(emitter(20)), frames=12))
+    one, three = (tune(small, {"spacing": 0.05}, pin=["speed", "separation"], workers=count) for count in (1, 3))
     assert (one.changes, one.reached) == (three.changes, three.reached)
     assert one.missed == ("spacing",) and "Lower their Wingspan" in one.warnings[0]
     assert one.changes and not one.changes.keys() & {"speed", "weights.separation"}
@@ -119,10 +119,10 @@ def test_cma_es_finds_the_bottom_of_a_narrow_slanted_valley():
 @settings(max_examples=30)
 @given(st.sampled_from(list(SPECIES)), st.integers(0, 999))
 def test_any_genes_give_a_valid_shot_in_which_a_key_of_zero_stays_zero(species, seed):
-    own = parse_shot(shot(flock(species=species, roam=20, weights={"wander": {"1": 0, "9": 2}})))
-    genes = Genes(own, 0)
+    parsed = parse_shot(shot(flock(species=species, roam=20, weights={"wander": {"1": 0, "9": 2}})))
+    genes = Genes(parsed, 0)
     variation = genes.variation(np.random.default_rng(seed).normal(0, 5, len(genes.names)))
-    assert varied(own, 0, variation).flocks[0].weights.wander.values[0] == 0
+    assert varied(parsed, 0, variation).flocks[0].weights.wander.values[0] == 0
 
 
 def test_variety_goes_from_seeds_only_to_bold_changes_round_the_favourites():
@@ -130,7 +130,7 @@ def test_variety_goes_from_seeds_only_to_bold_changes_round_the_favourites():
     calm, mild, bold = (next_round(subject, [favourite], 9, variety, ["wander"]) for variety in (0, 0.15, 1))
     assert calm[0] == mild[0] == bold[0] == favourite and len({take["seed"] for take in calm}) == 9
     assert all(take | {"seed": 7} == favourite for take in calm)
-    mild_steps, bold_steps = (np.abs(np.log([take["spacing"] / 9 for take in own])) for own in (mild, bold))
+    mild_steps, bold_steps = (np.abs(np.log([take["spacing"] / 9 for take in takes])) for takes in (mild, bold))
     assert 0 < mild_steps.max() < 0.25 and bold_steps.mean() > 3 * mild_steps.mean()
     assert not any("weights.wander" in take for take in bold)
 

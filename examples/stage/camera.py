@@ -64,11 +64,11 @@ def boids_on(flock: Object, frame: int) -> np.ndarray:
     """Where its baked boids are, N × 3, but for those of an instance bake that have exact wings."""
     bpy.context.scene.frame_set(frame)
     bake = flock.flock.bake
-    own, are_instances = set(bake.collection.objects), bake.method == "INSTANCES"
+    baked, are_instances = set(bake.collection.objects), bake.method == "INSTANCES"
     matrices = (
         item.matrix_world
         for item in bpy.context.evaluated_depsgraph_get().object_instances
-        if item.is_instance == are_instances and (item.parent or item.object).original in own
+        if item.is_instance == are_instances and (item.parent or item.object).original in baked
     )
     return np.array([matrix.translation[:] for matrix in matrices if matrix.median_scale > 0]).reshape(-1, 3)
 

@@ -47,14 +47,16 @@ class _Moment:
     def __init__(self, shot: Shot, flight: Flight, item: Influence, frame: int) -> None:
         self.flight, self.item, self.frame = flight, item, frame
         is_strike = isinstance(item, Strike)
-        chosen = [at for at, own in enumerate(shot.flocks) if item.acts_on(own.name) and not (is_strike and own.hunts)]
+        chosen = [
+            at for at, flock in enumerate(shot.flocks) if item.acts_on(flock.name) and not (is_strike and flock.hunts)
+        ]
         self.flocks = [shot.flocks[at].at_its_fastest() for at in chosen]
         row, spread = frame - shot.frame_start, math.ceil(TOLERANCE * max(1, shot.fps * STEP))
         self.rows = slice(max(row - spread, 0), row + spread + 1)
         self.present = flight.alive[self.rows] & np.isin(flight.flock, chosen)
         clock = Clock(shot.first_birth_frame, shot.fps)
         self.pose = PoseTrack(item, clock).at(clock.time(frame))
-        self.speed = max((own.speed * own.top_speed for own in self.flocks), default=0)
+        self.speed = max((flock.speed * flock.top_speed for flock in self.flocks), default=0)
         # A boid's last frame may fall short of the step on which it vanishes.
         self.slack = self.speed * (1 / shot.fps + STEP)
 

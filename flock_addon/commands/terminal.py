@@ -27,7 +27,7 @@ def _draw_bar(share: float) -> None:
 
 
 def require_other_file(output: Path, inputs: Sequence[Path], what: str = "the shot file") -> None:
-    if output.exists() and any(output.samefile(own) for own in inputs):
+    if output.exists() and any(output.samefile(path) for path in inputs):
         raise FlockError(f"{output} is {what} itself; choose another output")
 
 

@@ -113,5 +113,7 @@ def _misfit(flight: Flight, shot: Shot) -> str | None:
     }
     for at, flock in enumerate(shot.flocks):
         pairs[f"the count of flocks[{at}]"] = (int((flight.flock == at).sum()), flock.count)
-    misfits = (f"{what} is {own:,}, and the shot's is {due:,}" for what, (own, due) in pairs.items() if own != due)
+    misfits = (
+        f"{what} is {found:,}, and the shot's is {due:,}" for what, (found, due) in pairs.items() if found != due
+    )
     return next(misfits, None)

@@ -70,7 +70,7 @@ class Footing:
         return left
 
     def _step(self, state: np.ndarray, moved: np.ndarray, was_right: np.ndarray, right: np.ndarray) -> None:
-        walks, hops = ((state == own) | (self._state == own) for own in (Activity.WALKING, Activity.HOPPING))
+        walks, hops = ((state == gait) | (self._state == gait) for gait in (Activity.WALKING, Activity.HOPPING))
         self._drift = np.where(walks | hops, self._drift, moved * has_landed(self._state))  # of a perch that moves
         x, y, rise = (moved - self._drift) / self.radii
         way = (x + 1j * y) * right.conj()

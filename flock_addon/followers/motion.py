@@ -42,19 +42,19 @@ def placed(taps: list[Tap], guides: np.ndarray, draws: Draws, seconds: float, ra
     share = lag - first
     opposed = (near.rotations * far.rotations).sum(axis=1, keepdims=True) < 0
     far = far._replace(rotations=np.where(opposed, -far.rotations, far.rotations))
-    own = Tap(*(a.T * (1 - share) + b.T * share for a, b in zip(near, far, strict=True)))
-    own = own._replace(reach=np.maximum(own.reach, 0), swell=own.swell * (own.reach > 0))
-    sway, angle = np.minimum(own.reach * SWAY, radius * MOST_SWAY), (draws.sway_rate * seconds + draws.sway_phase).T
-    before, after = (mirrored(draws.offset.T, edge) for edge in (own.edge_before, own.edge_after))
+    blended = Tap(*(a.T * (1 - share) + b.T * share for a, b in zip(near, far, strict=True)))
+    blended = blended._replace(reach=np.maximum(blended.reach, 0), swell=blended.swell * (blended.reach > 0))
+    sway, angle = np.minimum(blended.reach * SWAY, radius * MOST_SWAY), (draws.sway_rate * seconds + draws.sway_phase).T
+    before, after = (mirrored(draws.offset.T, edge) for edge in (blended.edge_before, blended.edge_after))
     offset = (before + after) / 2
-    positions = own.positions + offset * own.reach + np.sin(angle) * sway
-    drift = offset * own.swell + np.cos(angle) * draws.sway_rate.T * sway
-    drift += (after - before) * (own.reach / (2 * EDGE_SECONDS))
-    rotations = normalised(own.rotations)
+    positions = blended.positions + offset * blended.reach + np.sin(angle) * sway
+    drift = offset * blended.swell + np.cos(angle) * draws.sway_rate.T * sway
+    drift += (after - before) * (blended.reach / (2 * EDGE_SECONDS))
+    rotations = normalised(blended.rotations)
     nose = -matrix_of(rotations)[:, 1]
-    pace = np.sqrt(own.cruise**2 + (drift**2).sum(axis=0))
+    pace = np.sqrt(blended.cruise**2 + (drift**2).sum(axis=0))
     turn = np.cross(nose, drift, axis=0) / pace + nose * (ROCKING * np.sin(angle[0]))
     half = np.linalg.norm(turn, axis=0) / 2
     rotations = multiply(np.array([np.cos(half), *(turn * np.sinc(half / np.pi) / 2)]), rotations)
-    scale = np.clip(2 * own.shown - draws.random, 0, 1) * (near.is_present & far.is_present)
+    scale = np.clip(2 * blended.shown - draws.random, 0, 1) * (near.is_present & far.is_present)
     return Placed(positions.T.astype(np.float32), rotations.T.astype(np.float32), scale.astype(np.float32))

@@ -69,7 +69,8 @@ def spread_of(points: np.ndarray, flock: Flock) -> np.ndarray:
     guess = np.full(points.shape[1], 1.25 * flock.gap, np.float32)
     near = nearest_in_view(points, points, Sight(count, most / OVERLAP), guess)
     first, last = (
-        np.where(own == np.arange(len(own)), most, OVERLAP * length(points - points[:, own])) for own in near[[0, -1]]
+        np.where(neighbour == np.arange(len(neighbour)), most, OVERLAP * length(points - points[:, neighbour]))
+        for neighbour in near[[0, -1]]
     )
     # At the edge, a boid's neighbours are further off. To go by those inside keeps the edge sharp.
     spread = np.maximum(np.minimum(last, last[near].min(axis=0)), first)
@@ -102,7 +103,9 @@ def measuring(
         room = space.room(positions[living].T, first_frame + row, spreads[at][living])
         rooms[at][living] = np.fmin(rooms[at][living], room)
         yield row / sampling.frame_count
-    spread, edge, room, sits = (np.array([own[at] for at in sorted(own)]) for own in (spreads, edges, rooms, sitting))
+    spread, edge, room, sits = (
+        np.array([by_row[at] for at in sorted(by_row)]) for by_row in (spreads, edges, rooms, sitting)
+    )
     spread, seconds = _settled(spread, sampling, SETTLING_SAMPLES, LEAST_GAPS * flock.gap), sampling.rows / sampling.fps
     # Each was held until the next search, so on average it is late.
     edge = sampling.padded(edge, 0, SEARCH_EVERY // 2)[SEARCH_EVERY // 2 :]
@@ -113,7 +116,7 @@ def measuring(
     shown = np.broadcast_to(np.interp(away, AWAY_SECONDS, (0, 1)), reach.shape)
     cruise = [[flock.at(first_frame + at * sampling.rows).speed] for at in range(len(reach))]
     parts = reach, shown, np.broadcast_to(cruise, reach.shape), *edge.transpose(2, 0, 1)
-    samples = np.stack([sampling.padded(own, *PADDING) for own in parts], axis=2, dtype=np.float32)
+    samples = np.stack([sampling.padded(part, *PADDING) for part in parts], axis=2, dtype=np.float32)
     return _under_lock(samples, kept, sampling.padded(_eased(room, step, sampling), *PADDING)) if kept else samples
 
 
@@ -138,7 +141,9 @@ def _caught_up(room: np.ndarray, sampling: Sampling) -> np.ndarray:
 def _settled(samples: np.ndarray, sampling: Sampling, each_side: int, unknown: float = 0) -> np.ndarray:
     """A moving mean of what is known."""
     width, padded = 2 * each_side + 1, sampling.padded(samples, each_side + 1, each_side)
-    sums, counts = (np.cumsum(own, axis=0, dtype=np.float32) for own in (np.nan_to_num(padded), ~np.isnan(padded)))
+    sums, counts = (
+        np.cumsum(values, axis=0, dtype=np.float32) for values in (np.nan_to_num(padded), ~np.isnan(padded))
+    )
     sums, counts = sums[width:] - sums[:-width], counts[width:] - counts[:-width]
     return np.where(counts > 0, sums / np.maximum(counts, 1), np.float32(unknown))
 

@@ -44,8 +44,10 @@ def load_data(path: AnyPath) -> Any:
 
 def save_shot(shot: Shot, path: AnyPath) -> None:
     """Writes a shot file with every default spelled out, so later presets cannot change it."""
-    numbers = sum(math.prod(own.vertices.values.shape) + len(own.faces.corners) for own in shot.obstacles)
-    numbers += sum(own.instances.size for own in shot.obstacles if own.instances is not None)
+    numbers = sum(
+        math.prod(obstacle.vertices.values.shape) + len(obstacle.faces.corners) for obstacle in shot.obstacles
+    )
+    numbers += sum(obstacle.instances.size for obstacle in shot.obstacles if obstacle.instances is not None)
     subject = f"As text, the obstacles' {numbers:,} numbers"
     require_memory(numbers * BYTES_PER_WRITTEN_NUMBER, subject, "Use lighter obstacles, or fewer frames if they deform")
     with replacing(path) as draft:

@@ -11,10 +11,14 @@ from .settings import Section, settings_of
 
 def unlooped(shot: Shot) -> Iterator[str]:
     """A warning for each thing that jumps between the last frame and the first."""
-    things = [(own.label(f"{group}[{at}]"), own) for group in INFLUENCES for at, own in enumerate(getattr(shot, group))]
+    things = [
+        (item.label(f"{group}[{at}]"), item) for group in INFLUENCES for at, item in enumerate(getattr(shot, group))
+    ]
     for index, flock in enumerate(shot.flocks):
         things += [(flock.label(index), flock), (flock.label(index), flock.weights)]
-        things += [(own.label(f"flocks[{index}].emitters[{at}]"), own) for at, own in enumerate(flock.emitters)]
+        things += [
+            (emitter.label(f"flocks[{index}].emitters[{at}]"), emitter) for at, emitter in enumerate(flock.emitters)
+        ]
     for label, thing in things:
         if name := next(_jumping(thing, shot.frame_start, shot.frame_end), None):
             yield f"Loop is on, but the {name} of {label} is not the same at the end as at the start. Match its keys"

@@ -104,7 +104,9 @@ class Shot(Section):
                 raise FlockError(f"goals[{at}].next: there is {'more than one' if found else 'no'} goal {goal.next!r}")
 
 
-_LISTS = {name: own.kind.inner for name, own in settings_of(Shot).items() if isinstance(own.kind, ListOf)}
+_LISTS = {
+    name: declared.kind.inner for name, declared in settings_of(Shot).items() if isinstance(declared.kind, ListOf)
+}
 INFLUENCES = tuple(
-    name for name, own in _LISTS.items() if isinstance(own, Group) and issubclass(own.section, Influence)
+    name for name, inner in _LISTS.items() if isinstance(inner, Group) and issubclass(inner.section, Influence)
 )

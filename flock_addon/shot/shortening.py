@@ -11,13 +11,15 @@ MARKED = ("goals", "paths", "perches")
 def cut_short(shot: Shot, frame: int) -> Shot:
     if frame >= shot.frame_end:
         return shot
-    formations = tuple(own for own in shot.formations if (own.frame_start or shot.frame_start) <= frame)
+    formations = tuple(
+        formation for formation in shot.formations if (formation.frame_start or shot.frame_start) <= frame
+    )
     return replace(marked_until(shot, frame), frame_end=frame, formations=formations, loop=False)
 
 
 def marked_until(shot: Shot, frame: float) -> Shot:
-    def own(item: Any) -> Any:
+    def shortened(item: Any) -> Any:
         return item if item.arrive_frame is None or item.arrive_frame <= frame else replace(item, arrive_frame=None)
 
-    lists: dict[str, Any] = {name: tuple(map(own, getattr(shot, name))) for name in MARKED}
+    lists: dict[str, Any] = {name: tuple(map(shortened, getattr(shot, name))) for name in MARKED}
     return replace(shot, strikes=tuple(strike for strike in shot.strikes if strike.arrive_frame <= frame), **lists)

@@ -59,5 +59,7 @@ class Traits(Section):
 def own_traits(species: Species) -> dict[str, float]:
     """The settings that mean something to this species, each with the value that it multiplies."""
     values = asdict(species.instincts)
-    values |= {f"{trait}_{name}": value for trait, own in species.traits.items() for name, value in own.items()}
+    values |= {
+        f"{trait}_{name}": value for trait, parameters in species.traits.items() for name, value in parameters.items()
+    }
     return {name: values[name] for name in settings_of(Traits) if values.get(name)}

@@ -15,16 +15,16 @@ from .collision.avoidance import AVOIDANCE, ObstacleAvoidance
 from .collision.ground import FOOTING, ground_and_colliders
 from .collision.threat_bodies import threat_bodies
 from .collision.whiskers import Whiskers
-from .perception.neighbours import PERCEPTION, seeing_nobody
+from .perception.neighbours import PERCEPTION, blank_perception
 from .perception.other_flocks import GIVING_WAY, GivingWay
 from .rng import Rng
 from .spawn import Spawner, sizes_of
 from .species import traits_of
 from .species.trait import Trait
 from .state import Boids, FlockState, Previous, Shown, Slot, State
-from .steering.arbiter import Director
+from .steering.arbiter import Arbiter
 from .steering.behaviour import Setup
-from .steering.rules import SLOW_WISHES, Rules, by_priority
+from .steering.rules import SLOW_FORCES, Rules, by_priority
 from .volumes.bounds import Bounds, space_over_time
 from .wind import DRIFT, Air
 
@@ -46,14 +46,14 @@ class FlockModel:
         self.ground, self.colliders = ground_and_colliders((*shot.obstacles, *threat_bodies(shot)), flock, clock)
         self.avoidance = Whiskers(flock, self.ground) if self.ground else ObstacleAvoidance(flock)
         self.air, self.traits = Air(shot, flock, clock), traits_of(flock)
-        self.director = Director(
+        self.arbiter = Arbiter(
             Setup(shot, index, flock, clock, self.spawners, self.colliders, self.ground, self.bounds, warnings)
         )
-        self.goals = next((own for own in self.director.behaviours if isinstance(own, Goals)), None)
+        self.goals = next((behaviour for behaviour in self.arbiter.behaviours if isinstance(behaviour, Goals)), None)
         self.rules = _rules_of(self.traits)
         self.giving_way = GivingWay(shot, index)
         used: dict[Slot, object] = {AVOIDANCE: self.colliders, FOOTING: self.ground, DRIFT: self.air.winds}
-        used |= {GIVING_WAY: self.giving_way.others, SLOW_WISHES: True}
+        used |= {GIVING_WAY: self.giving_way.others, SLOW_FORCES: True}
         self._slots = [slot for slot, is_used in used.items() if is_used] + [trait.slot for trait in self.traits]
         self._warn_of_buried_emitters()
         self._warn_of_a_small_range()
@@ -61,12 +61,12 @@ class FlockModel:
 
     def _warn_of_buried_emitters(self) -> None:
         """A closed room is fine when a destination is in it too, and a tank when there is none."""
-        if self.flock.body == "swimmer" and not self.director.destinations:
+        if self.flock.body == "swimmer" and not self.arbiter.destinations:
             return
         for spawner in self.spawners:
             step, colliders = spawner.first_step, self.colliders
             if colliders and spawner.emitter.count and spawner.emitter.shape != "mesh":
-                label, places = colliders.enclosure(spawner.centre(step), step), self.director.destinations
+                label, places = colliders.enclosure(spawner.centre(step), step), self.arbiter.destinations
                 if label and all(colliders.enclosure(place.centre(step), step) != label for place in places):
                     self.warnings[
                         f"Emitter {spawner.label} is buried in obstacle {label}, so flock"
@@ -74,7 +74,7 @@ class FlockModel:
                     ] = None
 
     def _warn_of_a_small_range(self) -> None:
-        flock, is_free = self.flock, not (self.volumes or self.director.behaviours)
+        flock, is_free = self.flock, not (self.volumes or self.arbiter.behaviours)
         if is_free and 0 < flock.roam < 0.8 * (needed := flock.least_range(flock.count)):
             name = flock.label(self.index)
             self.warnings[
@@ -82,11 +82,11 @@ class FlockModel:
             ] = None
 
     def at(self, step: int) -> "FlockModel":
-        """In the mood that the flock has on that step."""
+        """With the values that the flock's keyed settings have on that step."""
         if not self.flock.mood_keys or (flock := self.flock.at(self.clock.frame(step))) is self.flock:
             return self
         model = copy(self)
-        model.flock, model.traits, model.director = flock, traits_of(flock), self.director.in_mood(flock)
+        model.flock, model.traits, model.arbiter = flock, traits_of(flock), self.arbiter.with_settings(flock)
         model.rules = _rules_of(model.traits)
         return model
 
@@ -97,18 +97,20 @@ class FlockModel:
         if self.volumes:
             return Bounds([volume(step) for volume in self.volumes], self.flock.span)
         if self.flock.roam:
-            return Bounds.of_range(self.flock, np.concatenate([own.centre(step) for own in self.spawners], axis=1))
+            return Bounds.of_range(
+                self.flock, np.concatenate([spawner.centre(step) for spawner in self.spawners], axis=1)
+            )
         return None
 
-    def enrolled(self, newborn: Boids, living: Boids | None, step: int) -> Boids:
-        """With every owner's attributes."""
+    def with_state(self, newborn: Boids, living: Boids | None, step: int) -> Boids:
+        """The newborn, with the per-boid arrays of every module that this flock uses."""
         parts = {slot.name: slot.kind.blank(len(newborn)) for slot in self._slots}
-        newborn.parts = parts | {PERCEPTION.name: seeing_nobody(self.flock, len(newborn))}
-        return self.director.enrolled(newborn, living, step)
+        newborn.parts = parts | {PERCEPTION.name: blank_perception(self.flock, len(newborn))}
+        return self.arbiter.with_state(newborn, living, step)
 
     def first_state(self) -> FlockState:
         births = np.concatenate([spawner.times for spawner in self.spawners])
-        return FlockState(self.enrolled(Boids.blank(0), None, 0), Previous.blank(0), Shown.blank(0), births)
+        return FlockState(self.with_state(Boids.blank(0), None, 0), Previous.blank(0), Shown.blank(0), births)
 
 
 def _rules_of(traits: list[Trait]) -> Rules:
@@ -129,8 +131,8 @@ class Model:
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        own = (text for flock in self.flocks for text in flock.warnings)
-        return tuple(dict.fromkeys((*(unlooped(self.shot) if self.shot.loop else ()), *own)))
+        of_flocks = (text for flock in self.flocks for text in flock.warnings)
+        return tuple(dict.fromkeys((*(unlooped(self.shot) if self.shot.loop else ()), *of_flocks)))
 
     def first_state(self) -> State:
         return State(self.first_step, self.shot.frame_start, tuple(flock.first_state() for flock in self.flocks))
@@ -140,6 +142,6 @@ class Model:
         homes = np.concatenate([spawner.centre(spawner.first_step) for spawner in spawners], axis=1).T
         return Cast(
             flock=np.repeat(np.arange(len(self.flocks), dtype=np.int32), [flock.count for flock in self.shot.flocks]),
-            size=np.concatenate([sizes_of(own.flock, own.rng) for own in self.flocks]),
-            waiting_place=np.repeat(homes.astype(np.float32), [own.emitter.count for own in spawners], axis=0),
+            size=np.concatenate([sizes_of(flock.flock, flock.rng) for flock in self.flocks]),
+            waiting_place=np.repeat(homes.astype(np.float32), [spawner.emitter.count for spawner in spawners], axis=0),
         )

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..flight.arrays import Cast, Frame
-from ..resumable_task import Unfinished, patience
+from ..resumable_task import Unfinished, time_limit
 from ..shot.model import Shot
 from ..spatial.quaternions import normalised
 from .clock import STEP, STEPS_PER_SECOND
@@ -80,7 +80,7 @@ class Simulation:
 
     def flying_on(self) -> Frames:
         for is_frame in self.steps(self.loop.closed if self.loop else lambda state: state):
-            yield self.frame_of([own.shown for own in self.state.flocks]) if is_frame else None
+            yield self.frame_of([flock.shown for flock in self.state.flocks]) if is_frame else None
 
     def _flying_first_pass(self, loop: Loop) -> Iterator[None]:
         first = Simulation(self.shot, self)
@@ -99,19 +99,25 @@ class Simulation:
         """Says after each piece of work whether the state now shows a new frame."""
         while (state := self.state).frame <= self.shot.frame_end:
             if state.step < self.model.frame_times[state.frame - self.shot.frame_start]:
-                with suppress(Unfinished), patience(self.patience):  # a step changes nothing, so it can be tried again
+                with (
+                    suppress(Unfinished),
+                    time_limit(self.patience),
+                ):  # a step changes nothing, so it can be tried again
                     self.state = amended(self._advanced())
-                    for flock, own in zip(self.model.flocks, self.state.flocks, strict=True):
-                        self._record_passing(flock, own.boids, self.state.step)
+                    for flock, flock_state in zip(self.model.flocks, self.state.flocks, strict=True):
+                        self._record_passing(flock, flock_state.boids, self.state.step)
                 yield False
                 continue
             pairs = zip(self.model.flocks, state.flocks, strict=True)
-            flocks = tuple(self._shown(flock, own) if flock.index in self.flying else own for flock, own in pairs)
+            flocks = tuple(
+                self._shown(flock, flock_state) if flock.index in self.flying else flock_state
+                for flock, flock_state in pairs
+            )
             self.state = State(state.step, state.frame + 1, flocks)
             yield True
 
     def frame_of(self, shown: Sequence[Shown]) -> Frame:
-        self._seen.update(at for at, own in enumerate(shown) if len(own.ids))
+        self._seen.update(at for at, flock in enumerate(shown) if len(flock.ids))
         return Frame(
             columns=np.concatenate([s.ids + f.first_column for s, f in zip(shown, self.model.flocks, strict=True)]),
             positions=np.concatenate([s.position for s in shown], axis=1, dtype=np.float32).T,

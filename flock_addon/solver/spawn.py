@@ -99,7 +99,7 @@ class Spawner:
             size=sizes_of(flock, self.rng, ids),
             cruise=cruise,
             lane=self._lanes(ids, step, position, heading),
-            mood=self.rng.uniform(ids, "mood", 3),
+            randoms=self.rng.uniform(ids, "mood", 3),
             position=position,
             velocity=heading * cruise,
             heading=heading,
@@ -135,7 +135,7 @@ class Spawner:
     def _place(
         self, ids: np.ndarray, lateness: np.ndarray, step: int, living: np.ndarray, colliders: Colliders | None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Throws darts: first for a roomy place, then for any, then ever further round the emitter."""
+        """Tries random places: first roomy ones, then any that are free, then ever further outside the emitter."""
         flock, pose, centre = self.flock, self.pose.at(step), self.centre(step)
         position, outward = np.empty((3, len(ids))), np.empty((3, len(ids)))
         waiting, least = np.arange(len(ids)), LEAST_GAP * flock.span
@@ -148,10 +148,10 @@ class Spawner:
         for attempt in count():
             gap = max(least, 0.55 * flock.spacing * flock.span) if attempt < ROOMY_TRIES and not overflow else least
             spill = overflow * 1.05 ** max(attempt - 3, 0) + least * (1.3 ** max(attempt - INSIDE_TRIES, 0) - 1)
-            own = ids[waiting]
-            local, outward[:, waiting] = self._draw(own, step, attempt, spill if attempt < MOST_TRIES else 0)
+            unplaced = ids[waiting]
+            local, outward[:, waiting] = self._draw(unplaced, step, attempt, spill if attempt < MOST_TRIES else 0)
             tried = pose.to_world(local)
-            within = pose.to_world(self._draw(own, step, attempt, 0)[0]) if spill else tried
+            within = pose.to_world(self._draw(unplaced, step, attempt, 0)[0]) if spill else tried
             if length(travel)[0] > width:  # its trail grows wider, and stays even along the way
                 tried = within + across(tried - within, unit(travel))
             if flock.abilities.on_ground:  # a crowd must not spill under the ground
@@ -160,7 +160,7 @@ class Spawner:
             if colliders:
                 fits = colliders.has_room(tried, within, centre, step, is_one_room=self.emitter.shape != "mesh")
             if lateness.any():
-                tried = self._backdated(own, lateness[waiting], step, tried, outward[:, waiting], colliders)
+                tried = self._backdated(unplaced, lateness[waiting], step, tried, outward[:, waiting], colliders)
             # One that never finds a gap keeps its last place that was at least outside the set.
             kept = fits | (attempt == 0)
             position[:, waiting[kept]] = tried[:, kept]

@@ -40,7 +40,9 @@ class Attributes:
 
     def mapped(self, change: Callable[..., np.ndarray], *others: Self) -> Self:
         every = (self, *others)
-        return type(self)(**{name: change(*(getattr(own, name) for own in every)) for name in _declared(type(self))})
+        return type(self)(
+            **{name: change(*(getattr(attributes, name) for attributes in every)) for name in _declared(type(self))}
+        )
 
     def copy(self) -> Self:
         return self.mapped(np.ndarray.copy)
@@ -78,12 +80,12 @@ class Boids(Attributes):
     size: np.ndarray = attribute(np.float32, first=1)  # as it is drawn, of its flock's wingspan
     cruise: np.ndarray = attribute(np.float32)
     lane: np.ndarray = attribute(np.float32, 2)  # left and up in its stream's cross-section, within the unit disc
-    mood: np.ndarray = attribute(np.float32, 3)  # random numbers of its own, from 0 to 1
+    randoms: np.ndarray = attribute(np.float32, 3)  # from 0 to 1, fixed at birth, to vary boids
 
     position: np.ndarray = attribute(np.float64, 3)  # so that small steps add up far from the origin
     velocity: np.ndarray = attribute(np.float32, 3)
     heading: np.ndarray = attribute(np.float32, 3)  # its last direction of travel, which one at rest still has
-    effort: np.ndarray = attribute(np.float32, 3)  # the wanted acceleration, smoothed
+    applied_force: np.ndarray = attribute(np.float32, 3)  # the steering force in m/s², smoothed
     rotation: np.ndarray = attribute(np.float32, 4)
     roll: np.ndarray = attribute(np.float32)  # radians on the last step
     mode: np.ndarray = attribute(np.uint8)  # of locomotion
@@ -115,12 +117,12 @@ class Boids(Attributes):
 
     def mapped(self, change: Callable[..., np.ndarray], *others: Self) -> Self:
         boids = Attributes.mapped(self, change, *others)
-        boids.parts = {key: own.mapped(change, *(o.parts[key] for o in others)) for key, own in self.parts.items()}
+        boids.parts = {key: part.mapped(change, *(o.parts[key] for o in others)) for key, part in self.parts.items()}
         return boids
 
     def put_back(self, steps: int) -> Self:
         boids = Attributes.put_back(self, steps)
-        boids.parts = {key: own.put_back(steps) for key, own in self.parts.items()}
+        boids.parts = {key: part.put_back(steps) for key, part in self.parts.items()}
         return boids
 
     def block(self, part: slice | np.ndarray) -> "Boids":
@@ -131,12 +133,12 @@ class Boids(Attributes):
 
     def rearranged(self, kept: np.ndarray) -> "Boids":
         """The boids at these indices, in this order. One who pointed at a boid that is left out points at itself."""
-        boids, own = self.picked(kept), np.arange(len(kept), dtype=np.int32)
+        boids, itself = self.picked(kept), np.arange(len(kept), dtype=np.int32)
         moved_to = np.full(len(self), -1, np.int32)
-        moved_to[kept] = own
+        moved_to[kept] = itself
         for indices in boids._indices():
             moved = moved_to.take(indices)
-            indices[...] = np.where(moved < 0, own, moved)
+            indices[...] = np.where(moved < 0, itself, moved)
         return boids
 
     def joined(self, other: "Boids") -> "Boids":

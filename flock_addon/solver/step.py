@@ -13,14 +13,14 @@ from .collision.sweep import SweepResult
 from .locomotion import Moved, move
 from .model import FlockModel, Model
 from .modes import FLUTTERING
-from .perception.neighbours import LOOK_STEPS, Neighbours, look_around
+from .perception.neighbours import LOOK_STEPS, Neighbours, perceive_flockmates
 from .perception.other_flocks import GIVING_WAY
 from .spawn import cruise_of
 from .species.trait import Surroundings
 from .state import Boids, FlockState, Previous
 from .steering.behaviour import World
-from .steering.contract import PLAINEST, SteeringTarget, heeds
-from .steering.rules import SLOW_WISHES, SlowWishes, decide, slow_wishes
+from .steering.contract import HIGHEST_THRESHOLD, SteeringTarget, responds
+from .steering.rules import SLOW_FORCES, SlowForces, slow_forces, steering_force_of
 from .steering.view import View
 
 STEP_BLOCK = 16384  # with smaller blocks, threads mostly wait for the interpreter lock
@@ -43,7 +43,7 @@ def advance(model: Model, states: tuple[FlockState, ...], step: int, flying: Con
 def _without_the_caught(model: Model, world: World, index: int) -> Boids:
     boids = world.flocks[index]
     for flock, hunters in zip(model.flocks, world.flocks, strict=True):
-        for behaviour in flock.director.behaviours:
+        for behaviour in flock.arbiter.behaviours:
             if len(caught := behaviour.kills(hunters, index)):
                 boids = boids.but(leaving=boids.leaving | np.isin(boids.ids, caught))
     return boids
@@ -72,7 +72,7 @@ class FlockSolver:
             if newborn := spawner.newborn(state, step + 1, boids.position, self.colliders):
                 if model.ground:
                     newborn = newborn.but(position=model.ground.placed(newborn.position, step + 1))
-                boids = boids.joined(model.enrolled(newborn, boids, step + 1))
+                boids = boids.joined(model.with_state(newborn, boids, step + 1))
         return FlockState(boids, Previous.of(before), state.shown, state.births)
 
     def _tidied(self, boids: Boids, step: int) -> Boids:
@@ -88,28 +88,30 @@ class FlockSolver:
         model, step = self.model, world.step
         points = (boids.position - model.origin).astype(np.float32)
         weights = model.weights_at(step)
-        is_resting = (free := model.director.free(boids, step)) is not None and not len(free)
+        is_resting = (free := model.arbiter.free(boids, step)) is not None and not len(free)
         if step % LOOK_STEPS == 0 and not is_resting:
-            boids = look_around(boids, points, self.flock, model.rng, step, weights["leader"])
+            boids = perceive_flockmates(boids, points, self.flock, model.rng, step, weights["leader"])
         if model.giving_way.others:
             boids = boids.having(GIVING_WAY, model.giving_way.update(boids, world.flocks))
-        boids, target = model.director.steer(boids, world)
-        if (free := model.director.free(boids, step)) is None:
+        boids, target = model.arbiter.steer(boids, world)
+        if (free := model.arbiter.free(boids, step)) is None:
             boids, proximity = self._sensed(boids, target, weights["obstacle"], step)
         else:
             boids, proximity = self._sensed_by(free, boids, target, weights["obstacle"], step)
-        survey = Surroundings(step, points, model.origin, model.rng, weights, model.bounds(step), proximity, target)
+        surroundings = Surroundings(
+            step, points, model.origin, model.rng, weights, model.bounds(step), proximity, target
+        )
         for trait in () if is_resting else model.traits:
-            if own := trait.update(boids, survey):
-                boids = boids.having(trait.slot, own)
+            if trait_state := trait.update(boids, surroundings):
+                boids = boids.having(trait.slot, trait_state)
 
-        after = model.air.blown(self._decided_and_moved(boids, survey, free), proximity, step)
+        after = model.air.blown(self._decided_and_moved(boids, surroundings, free), proximity, step)
         if model.ground:
             after = model.ground.walked(boids, after, step + 1)
-        after = model.director.carry(after, step + 1)
+        after = model.arbiter.carry(after, step + 1)
         if self.colliders:
             after = self._swept(self.colliders, boids, after, step)
-        return model.director.arrive(boids, after, step + 1)
+        return model.arbiter.arrive(boids, after, step + 1)
 
     def _swept(self, colliders: Colliders, before: Boids, after: Boids, step: int) -> Boids:
         """At a perch, a boid may come nearer to a surface than in flight."""
@@ -132,10 +134,10 @@ class FlockSolver:
         if weight:
             proximity = self.model.avoidance.proximity(self.colliders, boids, step)
             if step % AVOIDANCE_STEPS == 0:
-                course = self.model.director.course(boids, step)
+                course = self.model.arbiter.course(boids, step)
                 avoidance = self.model.avoidance.look(self.colliders, boids, target, course, step)
-        if weight < PLAINEST:
-            notices = heeds(boids, weight)
+        if weight < HIGHEST_THRESHOLD:
+            notices = responds(boids, weight)
             avoidance, proximity = (
                 avoidance.mapped(lambda array: array * notices),
                 proximity and proximity.only(notices),
@@ -151,19 +153,21 @@ class FlockSolver:
         avoidance = boids[AVOIDANCE].mapped(partial(_written, who), few[AVOIDANCE])
         return boids.having(AVOIDANCE, avoidance), proximity and proximity.among(who, len(boids))
 
-    def _decided_and_moved(self, boids: Boids, survey: Surroundings, who: np.ndarray | None) -> Boids:
+    def _decided_and_moved(self, boids: Boids, surroundings: Surroundings, who: np.ndarray | None) -> Boids:
         """Only these, or else all."""
-        target, proximity = survey.target, survey.proximity
+        target, proximity = surroundings.target, surroundings.proximity
         runs = blocks(len(boids if who is None else who), STEP_BLOCK)
         parts = [run if who is None else who[run] for run in runs]
         is_whole = who is None and len(parts) == 1
 
         def move_block(part: slice | np.ndarray) -> Sequence[np.ndarray]:
-            own = target.mapped(lambda array: array[..., part]) if target and not is_whole else target
-            neighbours, near = Neighbours.of(part, boids, survey.points), proximity and proximity.block(part)
-            view = View(self.flock, boids.block(part), survey.step, neighbours, own, near, survey.bounds)
-            slow = slow_wishes(view, self.model.rules, survey.weights)
-            return slow, *move(view, decide(view, self.model.rules, survey.weights, slow))
+            block_target = target.mapped(lambda array: array[..., part]) if target and not is_whole else target
+            neighbours, near = Neighbours.of(part, boids, surroundings.points), proximity and proximity.block(part)
+            view = View(
+                self.flock, boids.block(part), surroundings.step, neighbours, block_target, near, surroundings.bounds
+            )
+            slow = slow_forces(view, self.model.rules, surroundings.weights)
+            return slow, *move(view, steering_force_of(view, self.model.rules, surroundings.weights, slow))
 
         if not parts:
             return boids
@@ -171,9 +175,9 @@ class FlockSolver:
         if more:
             whole = [np.concatenate(arrays, axis=-1) for arrays in zip(whole, *more, strict=True)]
         if who is not None:
-            before = boids[SLOW_WISHES].wishes, *(getattr(boids, name) for name in Moved._fields)
+            before = boids[SLOW_FORCES].forces, *(getattr(boids, name) for name in Moved._fields)
             whole = [_written(who, *pair) for pair in zip(before, whole, strict=True)]
-        return boids.but(**Moved(*whole[1:])._asdict()).having(SLOW_WISHES, SlowWishes(whole[0]))
+        return boids.but(**Moved(*whole[1:])._asdict()).having(SLOW_FORCES, SlowForces(whole[0]))
 
     def stopped(self, boids: Boids, indices: np.ndarray, swept: SweepResult) -> Boids:
         """Puts those whom a surface stopped where it left them, flying along it; the crushed are gone."""

@@ -46,9 +46,9 @@ class BVH:
             )
             if not len(asker):
                 return
-            own = points[:, part].take(asker, axis=1)
-            point = closest_points(self.triangles.take(triangle, axis=1), own)
-            distance = np.sqrt(dot(point - own, point - own))
+            asking = points[:, part].take(asker, axis=1)
+            point = closest_points(self.triangles.take(triangle, axis=1), asking)
+            distance = np.sqrt(dot(point - asking, point - asking))
             best = least_of_each(asker, distance)
             best = best[distance[best] <= limits[part][asker[best]]]
             at = asker[best] + part.start

@@ -42,7 +42,7 @@ class Triangles:
     """Indexed as a BVH's are, `[:, indices]`, and placed when asked for. The plain ones are numbered first."""
 
     def __init__(self, plain: np.ndarray, meshes: list[np.ndarray], matrices: list[np.ndarray]) -> None:
-        sizes, copies = np.array([own.shape[1] for own in meshes], np.int64), list(map(len, matrices))
+        sizes, copies = np.array([mesh.shape[1] for mesh in meshes], np.int64), list(map(len, matrices))
         self.plain, self.shared = plain, np.concatenate(meshes, axis=1)
         self.matrices = np.ascontiguousarray(np.concatenate(matrices).T)  # column × row × instance
         self.is_mirrored = np.linalg.det(self.matrices[:3].T) < 0
@@ -59,9 +59,9 @@ class Triangles:
         return found[rows]
 
     def placed(self, instance: np.ndarray, triangle: np.ndarray) -> np.ndarray:
-        own = self.shared.take(self.mesh_firsts[instance] + triangle, axis=1).reshape(3, 3, 1, -1)
+        local = self.shared.take(self.mesh_firsts[instance] + triangle, axis=1).reshape(3, 3, 1, -1)
         matrix = self.matrices.take(instance, axis=2)
-        corner, first, second = matrix[0] * own[:, 0] + matrix[1] * own[:, 1] + matrix[2] * own[:, 2]
+        corner, first, second = matrix[0] * local[:, 0] + matrix[1] * local[:, 1] + matrix[2] * local[:, 2]
         flips = self.is_mirrored[instance]
         return np.concatenate([corner + matrix[3], np.where(flips, second, first), np.where(flips, first, second)])
 
@@ -88,18 +88,18 @@ class _Search:
         gap = np.maximum(boxes[0], -boxes[1])
         np.maximum(gap, 0, out=gap)
         gap, reached, firsts = dot(gap, gap), dot(boxes[2], boxes[2]), group_starts(asker)
-        own, best = asker[firsts], least_of_each(asker, reached.min(axis=0))
+        askers, best = asker[firsts], least_of_each(asker, reached.min(axis=0))
         child = reached[:, best].argmin(axis=0)
         distance = np.sqrt(reached[child, best])
-        nearer = np.flatnonzero(distance < self.seen[own])
-        at, best = own[nearer], best[nearer]
+        nearer = np.flatnonzero(distance < self.seen[askers])
+        at, best = askers[nearer], best[nearer]
         self.seen[at], self.offset[:, at] = distance[nearer], boxes[2][:, child[nearer], best]
         self.instance[at] = -1 if instance is None else instance[best]
         bound = np.minimum(self.seen / (1 + self.roughness), self.limit) * 1.0001 + self.slack
         keep = gap <= (bound * bound)[asker]
         if self.roughness:
             gap[keep] = np.inf
-            self.passed[own] = np.minimum(self.passed[own], np.minimum.reduceat(gap.min(axis=0), firsts))
+            self.passed[askers] = np.minimum(self.passed[askers], np.minimum.reduceat(gap.min(axis=0), firsts))
         return keep
 
 
@@ -110,9 +110,9 @@ class InstancedBVH:
         """`corners` are of the plain triangles, of which there may be none."""
         self.plain = BVH(corners) if corners.shape[2] else None
         # Boxes are padded in a mesh's own units, so those are made about metres.
-        scales = [2.0 ** np.frexp(np.median(np.abs(own.matrices[..., :3]).max(axis=(1, 2))))[1] for own in shared]
-        trees = [BVH(own.corners * scale) for own, scale in zip(shared, scales, strict=True)]
-        matrices = [own.matrices / [scale, scale, scale, 1] for own, scale in zip(shared, scales, strict=True)]
+        scales = [2.0 ** np.frexp(np.median(np.abs(group.matrices[..., :3]).max(axis=(1, 2))))[1] for group in shared]
+        trees = [BVH(group.corners * scale) for group, scale in zip(shared, scales, strict=True)]
+        matrices = [group.matrices / [scale, scale, scale, 1] for group, scale in zip(shared, scales, strict=True)]
         plain = self.plain.triangles if self.plain else np.zeros((9, 0))
         self.triangles = Triangles(plain, [tree.triangles for tree in trees], matrices)
         mesh = np.repeat(np.arange(len(trees)), list(map(len, matrices)))
@@ -123,7 +123,7 @@ class InstancedBVH:
         )
         points = np.array([_central_point(tree) for tree in trees]).T[:, mesh]
         linear, origin = self.triangles.matrices[:3], self.triangles.matrices[3]
-        centre, points = (origin + dot(linear, own[:, None]) for own in ((low + high) / 2, points))
+        centre, points = (origin + dot(linear, local[:, None]) for local in ((low + high) / 2, points))
         half = dot(np.abs(linear), (high - low)[:, None] / 2)
         self._order = median_order(centre.astype(np.float32))
         self._top = box_levels(centre - half, centre + half, points, self._order)
@@ -176,13 +176,13 @@ class InstancedBVH:
         room, away = self.plain.room(points, limits) if self.plain else (limits, np.zeros(points.shape))
 
         def search(part: slice) -> None:
-            own, known = points[:, part], _Search(points[:, part], room[part], self.roughness)
-            asker, found = self._nearest(own, known)
+            block, known = points[:, part], _Search(points[:, part], room[part], self.roughness)
+            asker, found = self._nearest(block, known)
             turned = dot(self._axes.take(known.instance, axis=2).transpose(1, 0, 2), known.offset[:, None])
             seen, outward = known.seen.astype(float), -unit(np.where(known.instance < 0, known.offset, turned))
             nearer = np.flatnonzero(found.distance < seen[asker] + known.slack[asker])
             seen[asker[nearer]] = found.distance[nearer]
-            outward[:, asker[nearer]] = unit(own[:, asker] - found.point)[:, nearer]
+            outward[:, asker[nearer]] = unit(block[:, asker] - found.point)[:, nearer]
             touching = np.flatnonzero(found.distance < 1e-6)
             outward[:, asker[touching]] = normals(self.triangles[:, found.triangle[touching]])
             least = np.minimum(seen, np.sqrt(known.passed) / 1.00005 - known.slack / 2)
@@ -223,10 +223,10 @@ class InstancedBVH:
         for boxes in walk:
             walk.open(known.worth_opening(boxes, asker[walk.pair], walk.instance[walk.pair]))
             # The middle of a long triangle says little of its distance, and so leaves a crowd of boxes open.
-            own = asker[walk.pair]
-            if walk.depth < len(self._levels) - 1 and len(tried := np.flatnonzero(np.bincount(own)[own] > CROWD)):
-                at = points.take(own[tried], axis=1)
-                known.meet(own[tried], closest_points(walk.triangles(tried)[0], at) - at)
+            askers = asker[walk.pair]
+            if walk.depth < len(self._levels) - 1 and len(tried := np.flatnonzero(np.bincount(askers)[askers] > CROWD)):
+                at = points.take(askers[tried], axis=1)
+                known.meet(askers[tried], closest_points(walk.triangles(tried)[0], at) - at)
         asker, (triangles, numbers) = asker[walk.pair], walk.triangles()
         at = points.take(asker, axis=1)
         point = closest_points(triangles, at)
@@ -279,11 +279,11 @@ class _Walk:
                 order = np.argsort(pair := np.concatenate([self.pair, new]), kind="stable")
                 self.pair, self.node = pair[order], np.concatenate([self.node, tree._root[self.instance[new]]])[order]
             if len(self.pair):
-                own = children_of(level, self.node)
-                self.is_real = own[0, 0] < NOWHERE
-                boxes = own * scale.take(self.pair, axis=1)[:, None]
+                children = children_of(level, self.node)
+                self.is_real = children[0, 0] < NOWHERE
+                boxes = children * scale.take(self.pair, axis=1)[:, None]
                 for (row, column), shear in zip(SHEARS, tree._shear, strict=True) if tree._is_sheared else ():
-                    low, high, point = own[:, column] * shear[self.instance[self.pair]]
+                    low, high, point = children[:, column] * shear[self.instance[self.pair]]
                     boxes[:, row] += [np.minimum(low, high), np.maximum(low, high), point]
                 boxes -= self.origin.take(self.pair, axis=1)[:, None]
                 # A flat instance would bring the padding of a tree back from nowhere.

@@ -97,10 +97,10 @@ def _rank(
     found: np.ndarray,
 ) -> None:
     """Fills `found` for these points."""
-    own, radius = points.take(ids, axis=1), radius.take(ids)
-    asker, other = index.candidates(own, radius)
+    asking, radius = points.take(ids, axis=1), radius.take(ids)
+    asker, other = index.candidates(asking, radius)
     offset = index.points.take(other, axis=1, mode="clip")
-    offset -= own.take(asker, axis=1, mode="clip")
+    offset -= asking.take(asker, axis=1, mode="clip")
     squared = dot(offset, offset)
     near = (squared <= (radius * radius).take(asker, mode="clip")).nonzero()[0]
     asker, other, squared = asker.take(near), index.order.take(other.take(near)), squared.take(near)
@@ -127,8 +127,10 @@ def _rank(
 def clear_of(points: np.ndarray, others: np.ndarray, gap: float) -> np.ndarray:
     """Which points have none of the others within the gap."""
     both, count = np.concatenate([others, points], axis=1), others.shape[1]
-    both, own = (both - both[:, :1]).astype(np.float32), np.arange(both.shape[1])
-    return (nearest_in_view(both, both, Sight(1, gap), np.full(len(own), gap), own >= count, count)[0] == own)[count:]
+    both, itself = (both - both[:, :1]).astype(np.float32), np.arange(both.shape[1])
+    return (nearest_in_view(both, both, Sight(1, gap), np.full(len(itself), gap), itself >= count, count)[0] == itself)[
+        count:
+    ]
 
 
 def apart(tried: np.ndarray, living: np.ndarray, gap: float) -> np.ndarray:
@@ -136,6 +138,6 @@ def apart(tried: np.ndarray, living: np.ndarray, gap: float) -> np.ndarray:
     low, high = tried.min(axis=1, keepdims=True) - gap, tried.max(axis=1, keepdims=True) + gap
     nearby = living[:, ((living >= low) & (living <= high)).all(axis=0)]
     points = np.concatenate([nearby, tried], axis=1).astype(np.float32)
-    own = np.arange(points.shape[1])
-    near = nearest_in_view(points, points, Sight(4, gap), np.full(len(own), gap), askers=own >= nearby.shape[1])
-    return ((near >= own).all(axis=0) & (near[-1] == own))[nearby.shape[1] :]
+    itself = np.arange(points.shape[1])
+    near = nearest_in_view(points, points, Sight(4, gap), np.full(len(itself), gap), askers=itself >= nearby.shape[1])
+    return ((near >= itself).all(axis=0) & (near[-1] == itself))[nearby.shape[1] :]

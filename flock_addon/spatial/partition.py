@@ -21,7 +21,7 @@ def _split(guide: np.ndarray, others: list[np.ndarray], leaf: int) -> list[np.nd
         points, group = guide[:, orders[0]], np.repeat(np.arange(len(starts)), sizes * leaf)
         sides = np.maximum.reduceat(points, starts * leaf, axis=1) - np.minimum.reduceat(points, starts * leaf, axis=1)
         axis = sides.argmax(axis=0)[group]
-        orders = [order[np.lexsort((own[axis, order], group))] for own, order in zip(sets, orders, strict=True)]
+        orders = [order[np.lexsort((points[axis, order], group))] for points, order in zip(sets, orders, strict=True)]
     return orders
 
 

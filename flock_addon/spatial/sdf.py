@@ -64,9 +64,9 @@ class DistanceField:
         x, y, z = cells.corner & (BRICK - 1)
         first = starts[keys.searchsorted(_keys_of(cells.corner >> BRICK_LEVEL))] + (x * BRICK + y) * BRICK + z
         for level in range(BRICK_LEVEL + 1):
-            own = np.flatnonzero(cells.level == level)
+            on_level = np.flatnonzero(cells.level == level)
             x, y, z = np.indices((2**level % BRICK or 1,) * 3).reshape(3, -1)
-            table[first[own, None] + (x * BRICK + y) * BRICK + z] = own[:, None] + self._planes.size
+            table[first[on_level, None] + (x * BRICK + y) * BRICK + z] = on_level[:, None] + self._planes.size
         self._add_planes(cells)
         self._add_tables(keys, entries, table)
 

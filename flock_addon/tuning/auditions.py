@@ -75,10 +75,10 @@ def _auditioned(subject: Subject, variation: Variation) -> Take:
     caption = f"{seen:,} flew" if arrived is None else f"{arrived:,} of {seen:,} arrived"
     caption += {0: ", no near misses", 1: ", 1 near miss"}.get(misses, f", {misses:,} near misses")
     groups = [np.flatnonzero(flight.flock == index) for index in range(len(shot.flocks))]
-    columns = np.concatenate([own[:: math.ceil(len(own) / MOST_SHOWN) or 1] for own in groups])
+    columns = np.concatenate([group[:: math.ceil(len(group) / MOST_SHOWN) or 1] for group in groups])
     rows = np.arange(0, shot.frame_count, math.ceil(shot.frame_count / MOST_ROWS))
     shown, flock = np.ix_(rows, columns), flight.flock[columns]
     positions = np.where(flight.alive[shown][..., None], flight.positions[shown], np.float32(np.nan))
-    spans = np.array([own.span for own in shot.flocks])[flock] * flight.size[columns]
+    spans = np.array([member.span for member in shot.flocks])[flock] * flight.size[columns]
     rotations = flight.rotations[shown].astype(np.float16)
     return Take(variation, rows + shot.frame_start, positions, rotations, flock, spans, caption)

@@ -56,7 +56,7 @@ def simulate_many(
 
     The takes are those that `simulate` gives, with any number of `workers`. Raising from `progress` cancels.
     """
-    if not isinstance(variations, Sequence) or not all(isinstance(own, Mapping) for own in variations):
+    if not isinstance(variations, Sequence) or not all(isinstance(variation, Mapping) for variation in variations):
         raise refuse("variations", "a list of dicts", variations)
     subject = Subject(shot, flock_index(shot, flock))
     for variation in variations:

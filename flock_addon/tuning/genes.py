@@ -50,7 +50,7 @@ class Genes:
         left_alone = {*map(full_name, pinned), *(name for name, is_idle in idle.items() if is_idle)}
         self._genes = {name: gene for name, gene in genes.items() if name not in left_alone}
         self.names = list(self._genes)
-        self.own = {name: value_of(flock, name) for name in self.names}
+        self.start_values = {name: value_of(flock, name) for name in self.names}
         self.spread = np.array([gene.spread for gene in self._genes.values()])
         ends = [[self._gene_for(name, end) for end in self._range(name)] for name in self.names]
         low, high = np.reshape(ends, (-1, 2)).T
@@ -66,10 +66,12 @@ class Genes:
         """Only the settings that change."""
         genes = zip(self.names, self.clipped(vector).tolist(), strict=True)
         values = {name: self._value(name, gene) for name, gene in genes if abs(gene) > 1e-3}
-        return {name: value for name, value in values.items() if value != self.own[name]}
+        return {name: value for name, value in values.items() if value != self.start_values[name]}
 
     def vector(self, variation: Variation) -> np.ndarray:
-        return np.array([self._gene_for(name, _size(variation.get(name, self.own[name]))) for name in self.names])
+        return np.array(
+            [self._gene_for(name, _size(variation.get(name, self.start_values[name]))) for name in self.names]
+        )
 
     def _range(self, name: str) -> tuple[float, float]:
         kind, gene = _number(name), self._genes[name]
@@ -77,20 +79,20 @@ class Genes:
 
     def _offset(self, name: str) -> float:
         """A key of 0 is a cue, and must stay 0."""
-        return 0 if isinstance(self.own[name], dict) else self._genes[name].offset
+        return 0 if isinstance(self.start_values[name], dict) else self._genes[name].offset
 
     def _gene_for(self, name: str, value: float) -> float:
         offset = self._offset(name)
-        return math.log(max(value + offset, 1e-3) / max(_size(self.own[name]) + offset, 1e-3))
+        return math.log(max(value + offset, 1e-3) / max(_size(self.start_values[name]) + offset, 1e-3))
 
     def _value(self, name: str, gene: float) -> Any:
-        kind, offset, own = _number(name), self._offset(name), self.own[name]
+        kind, offset, start = _number(name), self._offset(name), self.start_values[name]
 
         def scaled(value: float) -> float:
             value = min(max(kind.low, round((value + offset) * math.exp(gene) - offset, 6)), kind.high)
             return round(value) if kind.whole else float(f"{value:.{DIGITS}g}")
 
-        return {frame: scaled(value) for frame, value in own.items()} if isinstance(own, dict) else scaled(own)
+        return {frame: scaled(value) for frame, value in start.items()} if isinstance(start, dict) else scaled(start)
 
 
 def _number(name: str) -> Any:

@@ -20,7 +20,7 @@ from ..take import Job, Progress, finish, within
 from .batch import Subject
 from .cmaes import CMAES
 from .genes import Genes
-from .sensitivities import MOST_STEADYINGS, STEADYING, Correction, levers_for
+from .sensitivities import MOST_STEADYINGS, STEADYING, Correction, sensitivities_for
 from .trials import Judge, Trial, mean_of, tried
 from .variations import Variation, flock_index, varied
 from .wishes import MEASURES, Measures, checked_wish
@@ -32,7 +32,7 @@ POPULATION, GENERATIONS = 8, (3, 14)
 # The least and the most pairs of takes, by stage.
 FIRST_PAIRS, EVOLVED_PAIRS, LAST_PAIRS, RETAKE_PAIRS = (5, 16), (2, 5), (4, 20), (2, 5)
 MOST_TAKES, CHECKS, NUDGE = 8, 3, 0.015
-FIRST_SPREAD, LEVER_SPREAD = 0.35, 0.4
+FIRST_SPREAD, SENSITIVITY_SPREAD = 0.35, 0.4
 NEAR, SURE = 0.35, 0.8  # tolerances, for the mean and for any take, which leaves the rest to chance
 EQUAL_COST = 0.8  # a difference that chance explains
 DRIFT_COST = 0.1  # of a gene of 1: what does not help should stay as the artist had it
@@ -89,7 +89,7 @@ class Search:
         self.flock = shot.flocks[subject.index]
         self.seeds = (seed for seed in count(1_000_003) if seed != shot.seed)
         first = shot.frame_start + subject.locked_rows
-        born = max(min(own.birth_frames(shot.frame_start)[0] for own in self.flock.emitters), first)
+        born = max(min(emitter.birth_frames(shot.frame_start)[0] for emitter in self.flock.emitters), first)
         needs_the_end = shot.loop or "arrivals" in wanted
 
         def lasting(seconds: float) -> int:
@@ -99,7 +99,7 @@ class Search:
         if lasting(1.5 * SHORT_SECONDS) < shot.frame_end:
             # Most of a long shot is past its first settling.
             self.short = replace(self.whole, frame_end=lasting(SHORT_SECONDS), frame_start=lasting(SHORT_SECONDS / 2))
-        self.levers = levers_for(wanted, genes)
+        self.sensitivities = sensitivities_for(wanted, genes)
         self.judge = Judge(wanted, self.flock.count, {})
 
     def running(self) -> Job[Tuned]:
@@ -113,10 +113,10 @@ class Search:
         genes = best.genes if is_done else (yield from within(self._refining(best), 0.35, 0.88))
         changes = self.genes.variation(genes)
         variations = [changes, *(changes | {"seed": next(self.seeds)} for _ in range(CHECKS))]
-        own, *others = yield from within(self._checking(variations), 0.88, 0.94)
-        if changes and self.judge.misses(own).max() > 1.5 * NEAR and self._is_within_chance([own, *others]):
-            changes, own = yield from within(self._retaking(genes, own), 0.94, 1)
-        return self._result(changes, own, others)
+        chosen, *others = yield from within(self._checking(variations), 0.88, 0.94)
+        if changes and self.judge.misses(chosen).max() > 1.5 * NEAR and self._is_within_chance([chosen, *others]):
+            changes, chosen = yield from within(self._retaking(genes, chosen), 0.94, 1)
+        return self._result(changes, chosen, others)
 
     def _refining(self, best: Point) -> Job[np.ndarray]:
         mean = mean_of(best.takes)
@@ -136,19 +136,21 @@ class Search:
         return np.mean([point.genes for point in seen if self._cost(point) < least + EQUAL_COST], axis=0)
 
     def _checking(self, variations: list[Variation]) -> Job[list[Measures]]:
-        return self.workers.running(tried, [(own, replace(self.whole, is_exact=True)) for own in variations])
+        return self.workers.running(
+            tried, [(variation, replace(self.whole, is_exact=True)) for variation in variations]
+        )
 
     def _is_within_chance(self, takes: list[Measures]) -> bool:
         errors = np.array([self.judge.errors(take) for take in takes])
         return bool((np.abs(errors.mean(axis=0)) < 1 + np.ptp(errors, axis=0)).all())
 
-    def _retaking(self, genes: np.ndarray, own: Measures) -> Job[tuple[Variation, Measures]]:
+    def _retaking(self, genes: np.ndarray, measured: Measures) -> Job[tuple[Variation, Measures]]:
         """The shot keeps its seed, but the least change gives another take. Picks the best of a few."""
         count = 2 * self._affordable(0.05, 2, self.whole, RETAKE_PAIRS)
         nudges = np.random.default_rng(0).normal(0, NUDGE, (count, len(genes))) * (genes != 0)
         variations = [self.genes.variation(genes + nudge) for nudge in nudges]
         takes = zip(variations, (yield from self._checking(variations)), strict=True)
-        return min([(self.genes.variation(genes), own), *takes], key=lambda take: self.judge.cost(take[1]))
+        return min([(self.genes.variation(genes), measured), *takes], key=lambda take: self.judge.cost(take[1]))
 
     def _flying(self, vectors: Sequence[np.ndarray], trial: Trial) -> Job[list[Measures]]:
         calls = [(self.genes.variation(vector) | {"seed": next(self.seeds)}, trial) for vector in vectors]
@@ -171,7 +173,7 @@ class Search:
 
     def _correcting(self, point: Point, pairs: int, gain: float) -> Job[list[Point]]:
         """The points on the way, in at most so many pairs of takes."""
-        correction, seen = Correction(self.wanted, self.levers, self.flock.count, gain), []
+        correction, seen = Correction(self.wanted, self.sensitivities, self.flock.count, gain), []
         steadyings = [self.genes.direction(STEADYING)] * MOST_STEADYINGS
         for at in range(pairs):
             if not point.takes or self._needs_more_takes(point):
@@ -199,12 +201,14 @@ class Search:
         return len(point.takes) < MOST_TAKES and differ and self._is_met(point.takes)
 
     def _evolving(self, start: np.ndarray) -> Job[np.ndarray]:
-        """The first generation is spread most along the levers. Short takes have their own idea of what is usual."""
+        """The first generation spreads most along the sensitivities. Short takes are judged against a short take."""
         free, generations = self.genes.spread > 0, self._affordable(0.27, POPULATION, self.short, GENERATIONS)
-        levers = self.levers[:, free] * (np.array(list(self.wanted)) != "spacing")[:, None]
-        levers = LEVER_SPREAD * levers / np.maximum(np.linalg.norm(levers, axis=1, keepdims=True), 1e-9)
+        sensitivities = self.sensitivities[:, free] * (np.array(list(self.wanted)) != "spacing")[:, None]
+        sensitivities = (
+            SENSITIVITY_SPREAD * sensitivities / np.maximum(np.linalg.norm(sensitivities, axis=1, keepdims=True), 1e-9)
+        )
         spread = FIRST_SPREAD * self.genes.spread * (1 - 0.7 * self.genes.direction(dict.fromkeys(self.wanted, 1)))
-        covariance = np.diag(spread[free] ** 2) + levers.T @ levers
+        covariance = np.diag(spread[free] ** 2) + sensitivities.T @ sensitivities
         strategy = CMAES(start[free], covariance, POPULATION, np.random.default_rng(0))
         judge = self.judge
         if self.short != self.whole:
@@ -240,12 +244,12 @@ class Search:
         if self.whole.frame_end < self.shot.frame_end:
             warnings.append(f"Only the flock's first {LONGEST_SECONDS} s were measured")
         shot = varied(self.shot, self.subject.index, changes)
-        reached, before, *each = ({name: own[name] for name in names} for own in (reached, judge.before, *others))
+        reached, before, *each = ({name: found[name] for name in names} for found in (reached, judge.before, *others))
         return Tuned(shot, changes, self.wanted, reached, tuple(missed), tuple(warnings), before, tuple(each))
 
     def _cause(self, name: str) -> str:
         if name == "spacing" and self.wanted[name] < 2 * self.flock.span:
             return f": boids with a wingspan of {self.flock.span:.3g} m would be crowded. Lower their Wingspan"
-        if not self.levers[list(self.wanted).index(name)].any() and name in ("speed", "spacing", "polarisation"):
+        if not self.sensitivities[list(self.wanted).index(name)].any() and name in ("speed", "spacing", "polarisation"):
             return ": the settings that move it are pinned or keyed"
         return " for this species in this shot; the nearest good flight that was found is kept"

@@ -51,17 +51,17 @@ def scenery(shot: Shot, frame: float, most: int, moving: bool | None = None) -> 
     """
     clock, pieces = Clock(shot.first_birth_frame, shot.fps), [np.zeros((0, 3, 3))]
     parts: list[Obstacle | Perch] = [*shot.obstacles, *shot.perches]
-    for own in parts:
-        if own.name.endswith(lens.SUFFIX) or not len(own.faces.sizes) or moving not in (None, _moves(own)):
+    for part in parts:
+        if part.name.endswith(lens.SUFFIX) or not len(part.faces.sizes) or moving not in (None, _moves(part)):
             continue
-        if isinstance(own, Obstacle) and own.instances is not None:  # of a forest, a few faces of each tree
-            vertices, instances = own.vertices.values[0], own.instances[:most]
-            kept = _largest(vertices[own.faces.triangles(vertices)], most // len(instances)).reshape(-1, 3)
+        if isinstance(part, Obstacle) and part.instances is not None:  # of a forest, a few faces of each tree
+            vertices, instances = part.vertices.values[0], part.instances[:most]
+            kept = _largest(vertices[part.faces.triangles(vertices)], most // len(instances)).reshape(-1, 3)
             faces = Polygons.of(np.arange(len(kept)).reshape(-1, 3))
-            own = replace(own, vertices=Keyed.constant(kept), faces=faces, instances=instances).flattened()
-        shapes, time = own.stored("vertices"), clock.time(frame)
-        vertices = PoseTrack(own, clock).at(time).to_world(Track(shapes, clock).at(time).T).T
-        pieces.append(vertices[own.faces.triangles(shapes.values[0])])
+            part = replace(part, vertices=Keyed.constant(kept), faces=faces, instances=instances).flattened()
+        shapes, time = part.stored("vertices"), clock.time(frame)
+        vertices = PoseTrack(part, clock).at(time).to_world(Track(shapes, clock).at(time).T).T
+        pieces.append(vertices[part.faces.triangles(shapes.values[0])])
     triangles = _largest(np.concatenate(pieces), most)
     light = np.abs(SUN @ unit(_normals(triangles)))
     return triangles, STONE * (0.62 + 0.38 * light[:, None])

@@ -27,6 +27,6 @@ def tuned_text(tuned: Tuned, before: Flock) -> str:
         lines.append(f"{label:<18}{cells}   {spread}" + "   out of reach" * (name in tuned.missed))
     lines += ["", "Changed" if tuned.changes else "No setting was changed"]
     for name, value in tuned.changes.items():
-        old, new = (json.dumps(own).removesuffix(".0") for own in (value_of(before, name), value))
+        old, new = (json.dumps(shown).removesuffix(".0") for shown in (value_of(before, name), value))
         lines.append(f"  {name:<30}{old} -> {new}")
     return "\n".join([*lines, *(["", *tuned.warnings] if tuned.warnings else [])])

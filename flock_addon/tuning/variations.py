@@ -18,14 +18,22 @@ from ..shot.traits import Traits
 Variation = dict[str, Any]
 GROUPS = {"weights": Weights, "traits": Traits}
 SETTINGS: dict[str, Setting] = {
-    **{name: own for name, own in settings_of(Flock).items() if name not in ("name", "species", "emitters", *GROUPS)},
-    **{f"{group}.{name}": own for group, section in GROUPS.items() for name, own in settings_of(section).items()},
+    **{
+        name: declared
+        for name, declared in settings_of(Flock).items()
+        if name not in ("name", "species", "emitters", *GROUPS)
+    },
+    **{
+        f"{group}.{name}": declared
+        for group, section in GROUPS.items()
+        for name, declared in settings_of(section).items()
+    },
 }
 
 
 def full_name(name: str) -> str:
     """The group may be left out."""
-    names = {own.rpartition(".")[2]: own for own in SETTINGS}
+    names = {full.rpartition(".")[2]: full for full in SETTINGS}
     if name not in SETTINGS and name not in names:
         raise unknown(name, "setting", names)
     return names.get(name, name)
@@ -35,7 +43,7 @@ def flock_index(shot: Shot, flock: int | str) -> int:
     """From its place or its name."""
     if not isinstance(flock, str):
         return int(Number(0, len(shot.flocks) - 1, whole=True).read(flock, "flock"))
-    names = [own.name for own in shot.flocks]
+    names = [flock.name for flock in shot.flocks]
     if flock not in names:
         raise FlockError(f"flock: the shot has none named {flock!r}, but {', '.join(map(repr, names))}")
     return names.index(flock)
@@ -43,15 +51,15 @@ def flock_index(shot: Shot, flock: int | str) -> int:
 
 def value_of(flock: Flock, name: str) -> Any:
     """As in a shot file."""
-    group, _, own = name.rpartition(".")
-    return SETTINGS[name].kind.write((getattr(flock, group) if group else flock).stored(own))
+    group, _, key = name.rpartition(".")
+    return SETTINGS[name].kind.write((getattr(flock, group) if group else flock).stored(key))
 
 
 def varied(shot: Shot, index: int, variation: Mapping[str, Any]) -> Shot:
     flock, seed = shot.flocks[index], settings_of(Shot)["seed"].kind.read(variation.get("seed", shot.seed), "seed")
     for name, given in ((full_name(name), given) for name, given in variation.items() if name != "seed"):
-        group, _, own = name.rpartition(".")
-        change: dict[str, Any] = {own: SETTINGS[name].kind.read(given, name)}
+        group, _, key = name.rpartition(".")
+        change: dict[str, Any] = {key: SETTINGS[name].kind.read(given, name)}
         if group:
             change = {group: replace(getattr(flock, group), **change)}
         flock = replace(flock, mood_keys=tuple(keys for keys in flock.mood_keys if keys[0] != name), **change)
@@ -63,9 +71,9 @@ def varied_data(data: dict[str, Any], index: int, variation: Variation) -> dict[
     """The same for a shot file's data, in which all else stays as it was written."""
     data = data | {"flocks": copy.deepcopy(data["flocks"])}
     for name, value in variation.items():
-        group, _, own = name.rpartition(".")
+        group, _, key = name.rpartition(".")
         flock = data["flocks"][index]
-        (data if name == "seed" else flock.setdefault(group, {}) if group else flock)[own] = value
+        (data if name == "seed" else flock.setdefault(group, {}) if group else flock)[key] = value
     return data
 
 

@@ -20,7 +20,7 @@ class Measure:
     kind: Number
     tolerance: float  # a share of the wanted value if the scale is "ratio", of the flock if "count", and else plain
     scale: Literal["ratio", "share", "count"]
-    lever: dict[str, float]  # the change of genes that raises it by about 1 on the scale of `shortfall`
+    sensitivity: dict[str, float]  # the change of genes that raises it by about 1 on the scale of `shortfall`
     better: int = 0  # 1 if more than was wanted is as good, and -1 if less is
 
     def miss(self, wanted: float, reached: float, count: int) -> float:
@@ -31,7 +31,7 @@ class Measure:
         return 0 if excess * self.better > 0 else excess
 
     def shortfall(self, wanted: float, reached: float, count: int) -> float:
-        """On a scale that the lever moves about evenly."""
+        """On a scale on which its sensitivity is about constant."""
         if self.scale == "share":
             return _log_odds(wanted) - _log_odds(reached)
         return -self.miss(wanted, reached, count) * self.tolerance
@@ -93,4 +93,4 @@ def checked_wish(want: Mapping[str, float]) -> Measures:
     if not want:
         raise FlockError(f"Nothing is wanted; give at least one of {', '.join(MEASURES)}")
     given = {measure_name(name): value for name, value in want.items()}
-    return {name: own.kind.read(given[name], name) for name, own in MEASURES.items() if name in given}
+    return {name: measure.kind.read(given[name], name) for name, measure in MEASURES.items() if name in given}

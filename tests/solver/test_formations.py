@@ -84,6 +84,6 @@ def test_picking_and_matching_use_each_point_once(seed, count, spare):
     picked = evenly_picked(points, count)
     assert len(set(picked)) == count
     order = np.random.default_rng(seed).permutation(count)
-    own = points[:, picked]
-    assert sorted(matched(own, own[:, order] + 50)) == list(range(count))
-    assert np.array_equal(order[matched(own, own[:, order] + 50)], np.arange(count))
+    chosen = points[:, picked]
+    assert sorted(matched(chosen, chosen[:, order] + 50)) == list(range(count))
+    assert np.array_equal(order[matched(chosen, chosen[:, order] + 50)], np.arange(count))

@@ -62,7 +62,8 @@ def test_the_shared_tree_matches_the_flattened_one(seed, sizes, plain_count, off
         matrices = np.concatenate([linear / unit, random.uniform(-6, 6, (count, 3, 1)) + offset], axis=2)
         meshes.append(Instances((triangles := splinters(random, size, 2, 1) * unit).transpose(1, 2, 0), matrices))
         flat += [
-            (triangles @ own[:, :3].T + own[:, 3])[:, :: -1 if np.linalg.det(own[:, :3]) < 0 else 1] for own in matrices
+            (triangles @ matrix[:, :3].T + matrix[:, 3])[:, :: -1 if np.linalg.det(matrix[:, :3]) < 0 else 1]
+            for matrix in matrices
         ]
     tree, expected = InstancedBVH(plain.transpose(1, 2, 0), meshes), BVH(np.concatenate(flat).transpose(1, 2, 0).copy())
     starts, ends = random.uniform(-12, 12, (2, 3, 80)) + offset

@@ -15,10 +15,10 @@ from tests.sets import emitter, flock, fly, ground, quad, shot, stored, velociti
 @pytest.mark.parametrize("name", ["late_mark", "three_marks"])
 def test_the_middle_boid_is_on_time_at_every_goal_without_circling(name):
     data = stored(name)
-    flight, own = fly(data), data["flocks"][0]
-    measures.assert_flies_like_an_animal(flight, own["speed"], own["radius"], speed=(0.7, 1.35))
+    flight, settings = fly(data), data["flocks"][0]
+    measures.assert_flies_like_an_animal(flight, settings["speed"], settings["radius"], speed=(0.7, 1.35))
     assert all(abs(median_arrival(flight, goal) - goal["arrive_frame"]) <= 2 for goal in data["goals"])
-    assert flight.alive[own["emitters"][0]["frame_end"]].all() and not flight.warnings
+    assert flight.alive[settings["emitters"][0]["frame_end"]].all() and not flight.warnings
     assert not measures.crossings(flight, data.get("obstacles", []))
     x, y, _ = np.moveaxis(velocities(flight), -1, 0)
     turns = np.diff(np.unwrap(np.arctan2(y, x), axis=0), axis=0) * (flight.alive[2:] & flight.alive[:-2])

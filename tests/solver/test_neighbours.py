@@ -48,7 +48,7 @@ def test_matches_brute_force(seed, count, layout, wanted, distance, angle, most_
 @given(st.integers(0, 2**32 - 1), st.integers(0, 300), st.integers(0, 300), st.sampled_from([0, 1e5]))
 def test_clear_points_are_those_with_no_other_within_the_gap(seed, count, other_count, far):
     random = np.random.default_rng(seed)
-    points, others = (random.integers(0, 12, (3, own)) + far for own in (count, other_count))
+    points, others = (random.integers(0, 12, (3, size)) + far for size in (count, other_count))
     nearest = np.linalg.norm(points[:, :, None] - others[:, None], axis=0).min(axis=1, initial=np.inf)
     np.testing.assert_array_equal(neighbours.clear_of(points, others, 1.2), nearest > 1.2)
 
@@ -73,7 +73,7 @@ def test_kept_lists_let_streams_that_meet_head_on_touch_no_more_than_fresh_ones(
     def touches():
         sides = [emitter(400, (x, 0, 5), size=[7, 7, 7], direction=[-x, 0, 0]) for x in (-9, 9)]
         points = fly(shot(flock(*sides), frames=60)).positions
-        return sum((np.linalg.norm(own[:, None] - own, axis=2) < 0.15).sum() - len(own) for own in points)
+        return sum((np.linalg.norm(frame[:, None] - frame, axis=2) < 0.15).sum() - len(frame) for frame in points)
 
     kept = touches()
     monkeypatch.setattr(perception, "FEW", 800)

@@ -103,7 +103,7 @@ def test_a_swimmer_stays_upright_in_a_turn():
     )
     # By the wing tips, since either may also be climbing.
     level, banked = (
-        np.abs(turned(own.rotations[-24:, 0], np.array([1, 0, 0]))[:, 2]).mean() for own in (swimmer, flyer)
+        np.abs(turned(flight.rotations[-24:, 0], np.array([1, 0, 0]))[:, 2]).mean() for flight in (swimmer, flyer)
     )
     assert level < 0.1 and banked > 0.55
 

@@ -27,7 +27,7 @@ def flown(monkeypatch):
     """The name of the flock for each step that is flown in this process."""
     names, advance = [], step.FlockSolver.advance
     monkeypatch.setattr(
-        step.FlockSolver, "advance", lambda own, *rest: names.append(own.flock.name) or advance(own, *rest)
+        step.FlockSolver, "advance", lambda solver, *rest: names.append(solver.flock.name) or advance(solver, *rest)
     )
     return names
 
@@ -114,8 +114,8 @@ def _moved_late(data, section, frame):
 )
 def test_so_it_is_for_each_kind_of_direction(name, section, flown):
     data = stored(name)
-    for own in data["flocks"]:
-        own["emitters"] = [each | {"count": 10} for each in own["emitters"]]
+    for settings in data["flocks"]:
+        settings["emitters"] = [each | {"count": 10} for each in settings["emitters"]]
     assert retake_of(data, _moved_late(data, section, data["frame_end"] - 40), flown)
 
 
@@ -218,7 +218,7 @@ def test_a_route_found_in_slices_gives_the_same_take(body):
 
 
 KEYS = st.dictionaries(st.integers(0, 8), st.integers(0, 2), min_size=1).map(
-    lambda own: Keyed(*np.array(sorted(own.items()), float).T)
+    lambda by_frame: Keyed(*np.array(sorted(by_frame.items()), float).T)
 )
 
 

@@ -114,9 +114,11 @@ def test_agility_makes_starlings_turn_harder():
     has_goal=st.booleans(),
 )
 def test_the_controls_are_stable_at_their_ends(species, restlessness, agility, spacing, count, has_goal):
-    own = flock(emitter(count), species=species, restlessness=restlessness, agility=agility, spacing=spacing, roam=60)
-    flight = fly(shot(own, frames=100, goals=[{"location": [40, 9, 9], "on_arrival": "circle"}] * has_goal))
-    limits = SPECIES[species].settings | own
+    tempered_flock = flock(
+        emitter(count), species=species, restlessness=restlessness, agility=agility, spacing=spacing, roam=60
+    )
+    flight = fly(shot(tempered_flock, frames=100, goals=[{"location": [40, 9, 9], "on_arrival": "circle"}] * has_goal))
+    limits = SPECIES[species].settings | tempered_flock
     assert measures.norm(velocities(flight)).max() <= 1.01 * limits["speed"] * limits["top_speed"]
     assert measures.norm(np.diff(velocities(flight), axis=0)).max() * 24 <= 1.05 * limits["acceleration"] * 9.81
     assert measures.degrees_between(flight.rotations[1:], flight.rotations[:-1]).max() < 45

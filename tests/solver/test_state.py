@@ -34,7 +34,7 @@ np.save(folder / "rest.npy", np.concatenate([np.hstack([f.positions, f.rotations
 def with_everything():
     """A flock for each trait and body, and one of each kind of direction."""
     species = {"bats": "bat", "starlings": "starling", "geese": "goose", "falcon": "falcon", "flies": "insect"}
-    flocks = [flock(emitter(8, frame_end=30), name=name, species=own) for name, own in species.items()]
+    flocks = [flock(emitter(8, frame_end=30), name=name, species=kind) for name, kind in species.items()]
     roof = quad((6, -2, 1), (10, -2, 1), (10, 2, 1), (6, 2, 1))
     return shot(
         *flocks,
@@ -78,11 +78,11 @@ def test_a_state_saved_in_one_process_resumes_bit_for_bit_in_another(halfway, tm
 
 
 def test_every_array_is_per_boid_and_of_its_declared_type(halfway):
-    for own in halfway[1].flocks:
-        for part in (own.boids, *own.boids.parts.values()):
+    for flock_state in halfway[1].flocks:
+        for part in (flock_state.boids, *flock_state.boids.parts.values()):
             for item in (item for item in fields(part) if item.metadata):
                 array = getattr(part, item.name)
-                assert (array.dtype, array.shape[-1]) == (item.metadata["dtype"], len(own.boids)), (
+                assert (array.dtype, array.shape[-1]) == (item.metadata["dtype"], len(flock_state.boids)), (
                     type(part),
                     item.name,
                 )

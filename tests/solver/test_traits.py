@@ -18,7 +18,9 @@ def flown(species, traits, frames=24, **more):
 def test_each_trait_setting_belongs_to_a_species_and_each_parameter_has_a_setting():
     assert {name for species in SPECIES.values() for name in own_traits(species)} == set(settings_of(Traits))
     for species in SPECIES.values():
-        assert {f"{trait}_{name}" for trait, own in species.traits.items() for name in own} <= set(settings_of(Traits))
+        assert {f"{trait}_{name}" for trait, parameters in species.traits.items() for name in parameters} <= set(
+            settings_of(Traits)
+        )
 
 
 def test_levelling_flattens_a_flock():

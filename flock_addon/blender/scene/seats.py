@@ -7,7 +7,7 @@ from bpy.types import Context, Object, Scene
 from ...shot.direction import Perch
 from ...shot.flocks import Flock
 from ...shot.settings import Group
-from ...solver.behaviours.perch.approach_corridors import Clearings
+from ...solver.behaviours.perch.approach_corridors import ApproachCorridors
 from ...solver.behaviours.perch.shape import PerchShape
 from ...solver.behaviours.perch.spots import find_seats, flare_of
 from ...solver.clock import Clock
@@ -45,7 +45,7 @@ def count_seats(context: Context, obj: Object) -> Seats:
     perch = Group(Perch).read(all_values(obj.flock.perch, metres) | data | perches.density(shown, data), "")
     shape, birds = PerchShape(perch, Clock(0, 1)), sum(sitters.values())
     largest = max(flocks, key=lambda flock: flock.span)
-    clearings = Clearings(shape, None, largest, flare_of(largest))
-    _, elements, _ = find_seats(shape, clearings, birds, Rng(scene.flock.seed, -1))
+    corridors = ApproachCorridors(shape, None, largest, flare_of(largest))
+    _, elements, _ = find_seats(shape, corridors, birds, Rng(scene.flock.seed, -1))
     # Every seat on a wire is found, but those on faces only until there are enough.
     return Seats(len(elements), len(elements) > SPARE * birds and bool(shape.areas.any()))

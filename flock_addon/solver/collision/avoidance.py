@@ -21,14 +21,14 @@ PROBES = np.array([0, 0.09, 0.18, 0.33, 0.5, 0.75, 1])  # shares of the time loo
 LEG_WEIGHTS = np.array([0.6, 1, 1, 0.8, 0.6, 0.4], np.float32)[:, None, None]
 GENTLE_RINGS = ((0, 1), (8, 6), (22, 6))  # degrees of turn, and arcs in the ring
 HARD_RINGS = ((42, 8), (75, 6), (120, 4), (175, 2))
-CALM = 0.15  # cost below which a line is clear
-DESPERATE = 0.9  # score above which hard turns are tried too
-CORNERED = 3.0  # and above which a boid slows, to turn tighter
-MOST_WARINESS = 4.0
+CLEAR_COST = 0.15  # cost below which a line is clear
+HARD_TURN_SCORE = 0.9  # score above which hard turns are tried too
+SLOWING_SCORE = 3.0  # and above which a boid slows, to turn tighter
+MOST_MARGIN_FACTOR = 4.0
 FULL_ALARM = 4.0
-STICKINESS = 0.1  # how much better than its course an arc must be
+HYSTERESIS = 0.1  # how much better than its course an arc must be
 BRUSH, COLLISION = 1.8, 3.0  # the danger of passing with no clearance left, and of a hit
-HASTE = 5.0  # per second: how quickly an escape is turned onto
+ESCAPE_RATE = 5.0  # per second: how quickly an escape is turned onto
 FADE = 0.08  # seconds
 FAN_BLOCK = 512
 ROOMY, CRAMPED = 1.2, 3.5  # the mean cost of all the gentle arcs
@@ -46,16 +46,16 @@ class Avoidance(Attributes):
 AVOIDANCE = Slot("avoidance", Avoidance)
 
 
-def clearance_of(flock: Flock, own: Avoidance) -> np.ndarray:
+def clearance_of(flock: Flock, avoidance: Avoidance) -> np.ndarray:
     """How far each keeps its centre from a surface. One that has slowed needs less."""
-    return safe_distance(flock) - own.caution * (0.4 * flock.clearance * flock.span)
+    return safe_distance(flock) - avoidance.caution * (0.4 * flock.clearance * flock.span)
 
 
 class Course(NamedTuple):
     """What each boid knows of its way ahead."""
 
     to_gate: np.ndarray  # the distance to the point on its route that it aims at
-    narrows: np.ndarray  # the least room on the way there; 0 with no route
+    route_clearance: np.ndarray  # the least room on the way there; 0 with no route
     distance_left: np.ndarray  # before it vanishes
 
 
@@ -117,70 +117,74 @@ class ObstacleAvoidance:
         self, colliders: Colliders, boids: Boids, target: SteeringTarget | None, way_ahead: Course, step: int
     ) -> Avoidance:
         flock, speed, heading = self.flock, np.maximum(length(boids.velocity), 0.2 * self.flock.speed), boids.heading
-        left, (to_gate, narrows, horizon) = level_left(heading), way_ahead
+        left, (to_gate, route_clearance, horizon) = level_left(heading), way_ahead
         ways = target.direction if target else np.zeros_like(heading)
         commitment = target.commitment if target else np.float32(0)
         wanted = unit(ways) * commitment
         # Past its gate the route will turn, so what stands still there is no concern yet.
         # Bound for a tight opening, a boid also accepts less clearance and holds its line.
-        last, routed = boids[AVOIDANCE], narrows > 0
+        last, routed = boids[AVOIDANCE], route_clearance > 0
         safe = clearance_of(flock, last)
-        tight = routed & (narrows < TIGHT * self.safe_distance) & (to_gate < self.seconds[-1] * flock.speed)
+        tight = routed & (route_clearance < TIGHT * self.safe_distance) & (to_gate < self.seconds[-1] * flock.speed)
         trusted = np.maximum(to_gate / speed, np.where(tight, 0.25, 0.55 - 0.3 * last.caution) * self.seconds[-1])
         probing = Probing(
             position=boids.position.astype(np.float32),
             axes=np.array([heading, left, cross(heading, left)]),
             speed=speed,
-            safe_distance=np.where(tight, np.clip(0.5 * narrows, 2 * flock.radius, safe), safe).astype(np.float32),
+            safe_distance=np.where(tight, np.clip(0.5 * route_clearance, 2 * flock.radius, safe), safe).astype(
+                np.float32
+            ),
             horizon=np.minimum(horizon / speed, np.where(routed, trusted, np.inf)),
         )
         cost, escape = np.empty_like(speed), np.empty_like(heading)
         for part in blocks(len(boids), 16 * FAN_BLOCK):
             course, escape[:, part] = self._course(heading[:, part], ways[:, part], tight[part])
-            swerve = across(boids.effort[:, part], heading[:, part])[:, None] * self.momentum
+            swerve = across(boids.applied_force[:, part], heading[:, part])[:, None] * self.momentum
             cost[part] = self._costs(
                 colliders, probing.picked(part), (course * speed[part] + swerve)[:, :, None], step
             )[0]
         cost[tight] *= 0.5
 
-        # Sticking to the last choice stops a boid dithering before a pillar.
-        liking = 0.5 * heading + 0.7 * last.escape + wanted
-        liking = unit(liking + 0.03 * (left * boids.lane[0] + UP * boids.lane[1]))
-        score = cost - STICKINESS + _distaste(unit(wanted + heading * (1.001 - commitment)), liking)
+        # Favouring the last choice stops a boid from switching sides in front of a pillar.
+        preferred = 0.5 * heading + 0.7 * last.escape + wanted
+        preferred = unit(preferred + 0.03 * (left * boids.lane[0] + UP * boids.lane[1]))
+        score = cost - HYSTERESIS + _turn_cost(unit(wanted + heading * (1.001 - commitment)), preferred)
         pressure, cramp = cost.copy(), np.zeros_like(cost)
-        worried = np.flatnonzero(cost > CALM)
+        threatened = np.flatnonzero(cost > CLEAR_COST)
         for fan in (self.gentle, self.hard):
-            for part in blocks(len(worried), FAN_BLOCK):
-                who = worried[part]
-                best, total, costs = self._best_arcs(colliders, probing.picked(who), fan, liking[:, who], step)
+            for part in blocks(len(threatened), FAN_BLOCK):
+                who = threatened[part]
+                best, total, costs = self._best_arcs(colliders, probing.picked(who), fan, preferred[:, who], step)
                 if fan is self.gentle:
                     pressure[who] = np.maximum(costs[0], 0.5 * cost[who])
                     cramp[who] = ramp((costs.mean(axis=0) - ROOMY) / (CRAMPED - ROOMY))
                 better = total < score[who]
                 escape[:, who[better]], score[who[better]] = best[:, better], total[better]
-            worried, probing = (
-                worried[score[worried] > DESPERATE],
+            threatened, probing = (
+                threatened[score[threatened] > HARD_TURN_SCORE],
                 probing._replace(horizon=np.full(len(boids), np.inf)),
             )
-        cornered = score - CORNERED
+        cornered = score - SLOWING_SCORE
         for body in colliders.bodies:
             if body.moves:  # slowing down in front of it is the worst thing to do
                 local = body.to_local(boids.position, step)
                 near = body.within(local, local, float(self.seconds[-1, 0]) * 2 * flock.speed, step)
                 cornered[near] = cramp[near] = 0
-        threading = tight * (2.5 * length(unit(ways) - heading) + np.maximum(1.2 - narrows / self.safe_distance, 0))
-        # Steadier, since it has slowed and has time. But halfway between two ways round is the obstacle.
+        threading = tight * (
+            2.5 * length(unit(ways) - heading) + np.maximum(1.2 - route_clearance / self.safe_distance, 0)
+        )
+        # A slowed boid blends with its last escape, but not if that was on the other side: the blend would hit.
         agrees = dot(escape, left) * dot(last.escape, left) > -0.01
         escape = unit(escape + last.escape * (last.caution * agrees))
         return Avoidance(
-            escape=escape * ((cost > CALM) | tight),
+            escape=escape * ((cost > CLEAR_COST) | tight),
             alarm=np.maximum(ramp(pressure / FULL_ALARM), 0.6 * tight.astype(np.float32)),
             care=ramp(np.maximum(threading, cornered)) * (1 - 0.7 * last.caution),
             caution=_caution(boids, cramp),
         )
 
     def _best_arcs(
-        self, colliders: Colliders, probing: Probing, fan: Fan, liking: np.ndarray, step: int
+        self, colliders: Colliders, probing: Probing, fan: Fan, preferred: np.ndarray, step: int
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The escape onto each boid's best arc, that arc's score, and the cost of every arc."""
         axes = probing.axes
@@ -188,7 +192,7 @@ class ObstacleAvoidance:
         cost = self._costs(colliders, probing, offsets, step)
         direction = (axes[:, :, None] * fan.directions[:, None, :, None]).sum(axis=0)
         too_steep = np.maximum(np.abs(direction[2]) - self.steepest, 0)
-        total = cost + _distaste(direction, liking[:, None]) + 20 * too_steep
+        total = cost + _turn_cost(direction, preferred[:, None]) + 20 * too_steep
         return (axes * fan.escapes[:, None, total.argmin(axis=0)]).sum(axis=0), total.min(axis=0), cost
 
     def _course(self, heading: np.ndarray, ways: np.ndarray, tight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -197,11 +201,11 @@ class ObstacleAvoidance:
         angle = np.arctan2(length(aside), dot(ways, heading))
         rate, aside = np.minimum(0.7 * angle * length(ways) + 1e-3, self.turn_rate), unit(aside)
         ahead, out = self._arcs(angle, rate)
-        hold = np.minimum(rate / HASTE, angle)
+        hold = np.minimum(rate / ESCAPE_RATE, angle)
         arc = heading[:, None] * ahead + aside[:, None] * out
-        # Homing on a point, it comes back to the straight line to that point, not to one beside it.
-        homing = unit(ways)[:, None] * self.seconds
-        arc += (homing - arc) * (tight * ramp(self.seconds * 2 - 2 * angle / self.turn_rate))
+        # Seeking a point, it comes back to the straight line to that point, not to one beside it.
+        direct = unit(ways)[:, None] * self.seconds
+        arc += (direct - arc) * (tight * ramp(self.seconds * 2 - 2 * angle / self.turn_rate))
         return arc, heading * np.cos(hold) + aside * np.sin(hold)
 
     def _costs(self, colliders: Colliders, probing: Probing, offsets: np.ndarray, step: int) -> np.ndarray:
@@ -224,14 +228,19 @@ class ObstacleAvoidance:
     def _narrow(self, gaps: np.ndarray, body: Body, points: np.ndarray, step: int) -> None:
         """Lowers each leg's gap to its distance from this body, as the body will stand by then."""
         times = step + self.steps
-        wariness = np.ones(points.shape[2], np.float32)
+        margin_factor = np.ones(points.shape[2], np.float32)
         if body.moves:
             # A small error in timing is a large one in distance from something fast, so it counts as nearer than it is.
             passing = length(body.to_local(points[:, 0], step + AVOIDANCE_STEPS) - body.to_local(points[:, 0], step))
-            wariness += np.minimum(1.3 * passing / (AVOIDANCE_STEPS * STEP * self.flock.speed), MOST_WARINESS - 1)
+            margin_factor += np.minimum(
+                1.3 * passing / (AVOIDANCE_STEPS * STEP * self.flock.speed), MOST_MARGIN_FACTOR - 1
+            )
             points = np.stack([body.to_local(points[:, probe], time) for probe, time in enumerate(times)], axis=1)
         near = body.within(
-            points.min(axis=1), points.max(axis=1), self.safe_distance * float(wariness.max()), times[len(times) // 2]
+            points.min(axis=1),
+            points.max(axis=1),
+            self.safe_distance * float(margin_factor.max()),
+            times[len(times) // 2],
         )
         if not len(near):
             return
@@ -255,7 +264,7 @@ class ObstacleAvoidance:
         between = np.abs(body.signed_at(flat.take(ends, axis=1) + stride * share, times[ends // lines])[1])
         gap = distance[lines:]
         gap[legs] = np.minimum(gap[legs], between.reshape(2, -1).min(axis=0))
-        gaps[:, near] = np.minimum(gaps[:, near], gap.reshape(len(gaps), -1) / wariness[near])
+        gaps[:, near] = np.minimum(gaps[:, near], gap.reshape(len(gaps), -1) / margin_factor[near])
 
 
 def _caution(boids: Boids, cramp: np.ndarray) -> np.ndarray:
@@ -266,5 +275,5 @@ def _caution(boids: Boids, cramp: np.ndarray) -> np.ndarray:
     return caution + (cramp - caution) * np.where(cramp > caution, rise, fade)
 
 
-def _distaste(direction: np.ndarray, liking: np.ndarray) -> np.ndarray:
-    return 1.2 * np.sqrt(np.maximum(2 - 2 * dot(direction, liking), 0))
+def _turn_cost(direction: np.ndarray, preferred: np.ndarray) -> np.ndarray:
+    return 1.2 * np.sqrt(np.maximum(2 - 2 * dot(direction, preferred), 0))

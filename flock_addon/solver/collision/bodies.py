@@ -110,7 +110,9 @@ class StillBody(Body):
     """Obstacles as they stand at one time."""
 
     def __init__(self, obstacles: list[Labelled], clock: Clock, time: float, cell: float, reach: float) -> None:
-        obstacles = sorted(obstacles, key=lambda own: own[1].instances is not None)  # as the tree numbers triangles
+        obstacles = sorted(
+            obstacles, key=lambda labelled: labelled[1].instances is not None
+        )  # as the tree numbers triangles
         pieces, shared = [np.zeros((3, 3, 0))], []
         for _, obstacle in obstacles:
             pose, vertices = PoseTrack(obstacle, clock).at(time), Track(obstacle.vertices, clock).at(time).T
@@ -125,7 +127,7 @@ class StillBody(Body):
         key = tuple(hashlib.sha256(array.data).digest() for array in (corners, *chain(*shared)))
         super().__init__(still_sets.get(key, lambda: PreparedMesh(corners, shared)), cell, reach)
         self.labels = [label for label, _ in obstacles]
-        self.ends = np.cumsum([own.triangle_count * own.copies for _, own in obstacles], dtype=np.int64)
+        self.ends = np.cumsum([obstacle.triangle_count * obstacle.copies for _, obstacle in obstacles], dtype=np.int64)
 
     def label(self, triangle: int) -> str:
         return self.labels[self.ends.searchsorted(triangle, side="right")]

@@ -32,7 +32,7 @@ class Proximity:
     distance: np.ndarray
     normal: np.ndarray  # towards the boid
     closing: np.ndarray  # m/s, the surface's own motion included
-    flinch: np.ndarray  # a last resort, for one about to fly into a face
+    emergency_force: np.ndarray  # a last resort, for one about to fly into a face
 
     def among(self, at: np.ndarray, count: int) -> "Proximity":
         """For so many boids, of whom it is about these. The others sense nothing."""
@@ -44,12 +44,12 @@ class Proximity:
         return whole
 
     def block(self, part: slice | np.ndarray) -> "Proximity":
-        return Proximity(self.distance[part], self.normal[:, part], self.closing[part], self.flinch[:, part])
+        return Proximity(self.distance[part], self.normal[:, part], self.closing[part], self.emergency_force[:, part])
 
     def only(self, who: np.ndarray) -> "Proximity":
         """The others sense nothing."""
         distance = np.where(who, self.distance, np.float32(FAR))
-        return Proximity(distance, self.normal * who, self.closing * who, self.flinch * who)
+        return Proximity(distance, self.normal * who, self.closing * who, self.emergency_force * who)
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class Landmarks:
 class Colliders:
     def __init__(self, obstacles: list[tuple[str, Obstacle]], flock: Flock, clock: Clock) -> None:
         self.flock, self.skin = flock, max(0.025, 0.25 * flock.radius)
-        self.flinch_steps = min(flock.speed / (flock.acceleration * GRAVITY) + REACTION, 1) / STEP
+        self.emergency_steps = min(flock.speed / (flock.acceleration * GRAVITY) + REACTION, 1) / STEP
         # Streets are built to one scale, so a large animal needs a finer field, for its size, than a small one.
         cell = max(min(2 * flock.span, 0.5), 0.6 * flock.span, 0.75 * flock.speed * STEP, 0.15)
         self._sizes = (cell, 2 * safe_distance(flock) + 4 * flock.speed * STEP)
@@ -117,19 +117,19 @@ class Colliders:
 
     @classmethod
     def of(cls, obstacles: tuple[Obstacle, ...], flock: Flock, clock: Clock) -> "Colliders | None":
-        own = [
+        labelled = [
             (obstacle.label(f"obstacles[{at}]"), obstacle)
             for at, obstacle in enumerate(obstacles)
             if obstacle.acts_on(flock.name) and len(obstacle.faces.sizes)
         ]
-        return cls(own, flock, clock) if own else None
+        return cls(labelled, flock, clock) if labelled else None
 
     def sweep(self, start: np.ndarray, end: np.ndarray, first: float, last: float, skin: float) -> SweepResult:
         return sweep(self.bodies, start, end, (first, last), skin)
 
     def proximity(self, position: np.ndarray, velocity: np.ndarray, alarm: np.ndarray, time: int) -> Proximity:
         count, reach = position.shape[1], 2 * safe_distance(self.flock)
-        distance, closing, facing, flinch = (
+        distance, closing, facing, emergency_force = (
             np.zeros(shape, np.float32) for shape in (count, count, (3, count), (3, count))
         )
         distance += FAR
@@ -141,7 +141,7 @@ class Colliders:
                 )
             else:
                 stride = velocity * STEP
-            ahead = local + stride * self.flinch_steps
+            ahead = local + stride * self.emergency_steps
             near = body.within(local, ahead, reach, time)
             if not len(near):
                 continue
@@ -151,18 +151,20 @@ class Colliders:
             room = height - 2 * self.flock.radius - sinking * (REACTION / STEP)
             is_hard = (sinking / STEP) ** 2 > 0.5 * self.flock.acceleration * GRAVITY * room
             # In a corner, the face that it is flying at need not be the nearest.
-            is_hard &= sinking * self.flinch_steps > height - 2 * self.flock.radius
+            is_hard &= sinking * self.emergency_steps > height - 2 * self.flock.radius
             soon = near[is_soon := is_hard | (alarm[near] > 0.9)]
             if len(soon):
-                flinches = self._flinches(body, local[:, soon], ahead[:, soon], height[is_soon], time)
-                flinch[:, soon] += body.turned(flinches, time)
+                emergency_forces = self._emergency_forces(body, local[:, soon], ahead[:, soon], height[is_soon], time)
+                emergency_force[:, soon] += body.turned(emergency_forces, time)
             closer = np.flatnonzero(height < np.minimum(distance[near], reach))
             near = near[closer]
             distance[near], closing[near] = height[closer], sinking[closer] / STEP
             facing[:, near] = body.turned(normal.take(closer, axis=1), time)
-        return Proximity(distance, facing, closing, flinch)
+        return Proximity(distance, facing, closing, emergency_force)
 
-    def _flinches(self, body: Body, start: np.ndarray, end: np.ndarray, height: np.ndarray, time: int) -> np.ndarray:
+    def _emergency_forces(
+        self, body: Body, start: np.ndarray, end: np.ndarray, height: np.ndarray, time: int
+    ) -> np.ndarray:
         braking, slid = self._braking(body, start, end, time)
         meets = (slid != end).any(axis=0)
         if len(who := np.flatnonzero(meets)):
@@ -175,25 +177,25 @@ class Colliders:
 
         Also gives each end, moved back to this side of that face.
         """
-        bvh, most_pull = body.bvh(time), self.flock.acceleration * GRAVITY
+        bvh, max_force = body.bvh(time), self.flock.acceleration * GRAVITY
         crossing = bvh.first_crossing(start, end)
         normal = normals(bvh.triangles[:, crossing.triangle]) * (crossing.triangle >= 0)
         depth, share = dot(start - end, normal), np.minimum(crossing.share, 1)
         normal, depth = normal * np.sign(depth), np.abs(depth)
-        closing = depth / (self.flinch_steps * STEP)
+        closing = depth / (self.emergency_steps * STEP)
         room = depth * share - closing * REACTION - 1.8 * self.flock.radius
         needed = closing**2 / (2 * np.maximum(room, 0.2 * self.flock.radius))
         slid = end + normal * (depth * (1 - share) + self.flock.radius)
-        return normal * needed * ramp(4 * needed / most_pull - 2), slid
+        return normal * needed * ramp(4 * needed / max_force - 2), slid
 
     def _sidesteps(self, body: Body, start: np.ndarray, end: np.ndarray, height: np.ndarray, time: int) -> np.ndarray:
-        """One who would clear an edge by less than a wing shies from it, since any nudge would put it on the face."""
+        """A force away from an edge that a boid would clear by less than its radius."""
         share = ramp(height / (length(end - start) + TINY))
         passing = start + (end - start) * share
         if (body.free_radius(passing) > self.flock.radius).all():
             return 0 * start
         edge = body.bvh(time).closest(passing, self.flock.radius)
-        seconds = np.maximum(share * (self.flinch_steps * STEP), REACTION)
+        seconds = np.maximum(share * (self.emergency_steps * STEP), REACTION)
         pull = 4 * (self.flock.radius - np.minimum(edge.distance, self.flock.radius)) / seconds**2
         return np.where(edge.triangle >= 0, unit(passing - edge.point) * pull, 0)
 

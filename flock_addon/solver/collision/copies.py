@@ -17,16 +17,16 @@ PROBES = unit(np.indices((3, 3, 3)).reshape(3, -1)[:, :13] - 1.0)
 
 def obstacles_for(obstacles: tuple[Obstacle, ...], flock: Flock, clock: Clock) -> tuple[Obstacle, ...]:
     """Each keeps its place in the list. Refuses what would not fit in memory."""
-    own = {at: obstacle for at, obstacle in enumerate(obstacles) if obstacle.acts_on(flock.name)}
-    shared = set(compress(own, worth_sharing((item.triangle_count, item.copies) for item in own.values())))
+    acting = {at: obstacle for at, obstacle in enumerate(obstacles) if obstacle.acts_on(flock.name)}
+    shared = set(compress(acting, worth_sharing((item.triangle_count, item.copies) for item in acting.values())))
     for at in sorted(shared) if flock.abilities.on_ground else ():
-        own[at], *others = _by_lean(own[at], clock)
+        acting[at], *others = _by_lean(acting[at], clock)
         for other in others:
-            shared.add(place := len(obstacles) + len(own))
-            own[place] = replace(other, name=other.name or f"obstacles[{at}]")
-    require_memory_for(load_of(at, item, at in shared) for at, item in own.items())
-    own = {at: item if at in shared else item.flattened() for at, item in own.items()}
-    return tuple((dict(enumerate(obstacles)) | own).values())
+            shared.add(place := len(obstacles) + len(acting))
+            acting[place] = replace(other, name=other.name or f"obstacles[{at}]")
+    require_memory_for(load_of(at, item, at in shared) for at, item in acting.items())
+    acting = {at: item if at in shared else item.flattened() for at, item in acting.items()}
+    return tuple((dict(enumerate(obstacles)) | acting).values())
 
 
 def _by_lean(obstacle: Obstacle, clock: Clock) -> list[Obstacle]:
@@ -45,4 +45,4 @@ def _by_lean(obstacle: Obstacle, clock: Clock) -> list[Obstacle]:
         group[apart < unlike], unlike = first, np.minimum(apart, unlike)
     others = np.arange(len(group)) != group
     rows = ([first, *np.flatnonzero((group == first) & others)] for first in firsts)
-    return [replace(obstacle, instances=obstacle.instances[own]) for own in rows]
+    return [replace(obstacle, instances=obstacle.instances[members]) for members in rows]

@@ -29,7 +29,7 @@ def worth_sharing(meshes: Iterable[tuple[int, int]]) -> list[bool]:
     """For each mesh of a set, from its triangles and its copies."""
     copied = [triangles * (copies - 1) for triangles, copies in meshes]
     is_heavy = sum(copied) > FEW_COPIED
-    return [is_heavy and own > FEW_COPIED_OF_ONE for own in copied]
+    return [is_heavy and added > FEW_COPIED_OF_ONE for added in copied]
 
 
 def load_of(at: int, obstacle: Obstacle, is_shared: bool) -> Load:
@@ -45,14 +45,14 @@ def require_memory_for(loads: Iterable[Load]) -> None:
     held, building = _bvh_bytes(still)
     shares: Counter[str] = Counter()
     for load in loads:
-        own, own_building = _bvh_bytes(load.triangles)
+        tree_bytes, tree_building = _bvh_bytes(load.triangles)
         shares[load.label] += load.more_bytes + load.instances * INSTANCE_BYTES
         if load.instances:
-            shares[load.label] += 2 * own  # the meshes' trees are copied into one
-            building = max(building, own_building)
+            shares[load.label] += 2 * tree_bytes  # the meshes' trees are copied into one
+            building = max(building, tree_building)
         elif load.moves:
-            shares[load.label] += BODY_BYTES + own * (1 + POSES_KEPT * load.deforms)
-            building = max(building, own_building)
+            shares[load.label] += BODY_BYTES + tree_bytes * (1 + POSES_KEPT * load.deforms)
+            building = max(building, tree_building)
         elif still:
             shares[load.label] += held * load.triangles // still
     if loads:

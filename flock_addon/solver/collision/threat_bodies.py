@@ -13,11 +13,17 @@ RINGS, SIDES = 7, 10
 
 
 def threat_bodies(shot: Shot) -> Iterator[Obstacle]:
-    for at, own in enumerate(shot.encounters):
-        if own.action in ("flee", "evade") and own.other_flock is None and own.body.all():
-            vertices, faces = _oval(own.body / 2)
+    for at, threat in enumerate(shot.encounters):
+        if threat.action in ("flee", "evade") and threat.other_flock is None and threat.body.all():
+            vertices, faces = _oval(threat.body / 2)
             yield Obstacle(
-                own.name or f"encounters[{at}]", own.location, own.rotation, own.flocks, vertices, faces, None
+                threat.name or f"encounters[{at}]",
+                threat.location,
+                threat.rotation,
+                threat.flocks,
+                vertices,
+                faces,
+                None,
             )
 
 

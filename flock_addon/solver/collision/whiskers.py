@@ -46,9 +46,11 @@ class Whiskers:
     def look(
         self, colliders: Colliders, boids: Boids, target: SteeringTarget | None, way_ahead: Course, step: int
     ) -> Avoidance:
-        own, heading = Avoidance.blank(len(boids)), boids.heading
+        avoidance, heading = Avoidance.blank(len(boids)), boids.heading
         wanted = unit(heading * 1e-3 + (unit(target.direction * (1 - UP)) * target.led if target else 0))
-        horizon = np.minimum(way_ahead.distance_left, np.where(way_ahead.narrows > 0, way_ahead.to_gate, np.inf))
+        horizon = np.minimum(
+            way_ahead.distance_left, np.where(way_ahead.route_clearance > 0, way_ahead.to_gate, np.inf)
+        )
         reach = np.clip(horizon, self.flock.span, self.reach)
         lines = np.concatenate([wanted[:, None], yawed(heading[:, None] + 0 * ANGLES, ANGLES)], axis=1)
         free, unjostled = np.ones(lines.shape[1:]), self._free_of_neighbours(boids, lines)
@@ -57,13 +59,13 @@ class Whiskers:
         who = np.flatnonzero((np.minimum(free[:2], unjostled[:2]).min(axis=0) < 1) | turns_back)
         free[2:, who] = self._free(colliders, boids.position[:, who], lines[:, 2:, who], reach[who], step)
         # Sticking to the last choice stops it dithering before a post.
-        liking = unit(0.3 * heading + 0.3 * boids[AVOIDANCE].escape + wanted)[:, None]
-        cost = BLOCKED * (1 - free) ** 2 + JOSTLED * (1 - unjostled) + length(lines - liking)
-        own.escape[:, who] = lines[:, cost.argmin(axis=0)[who], who]
-        own.alarm[:] = 0.6 * (1 - free[1])
-        own.care[:] = ramp(1 - (free[1] * reach - self.flock.radius) / (0.5 * self.reach)) * (free[1] < 1)
-        own.care[turns_back & (free.min(axis=0) * reach < self.flock.turning_radius + self.flock.span)] = 0.8
-        return own
+        preferred = unit(0.3 * heading + 0.3 * boids[AVOIDANCE].escape + wanted)[:, None]
+        cost = BLOCKED * (1 - free) ** 2 + JOSTLED * (1 - unjostled) + length(lines - preferred)
+        avoidance.escape[:, who] = lines[:, cost.argmin(axis=0)[who], who]
+        avoidance.alarm[:] = 0.6 * (1 - free[1])
+        avoidance.care[:] = ramp(1 - (free[1] * reach - self.flock.radius) / (0.5 * self.reach)) * (free[1] < 1)
+        avoidance.care[turns_back & (free.min(axis=0) * reach < self.flock.turning_radius + self.flock.span)] = 0.8
+        return avoidance
 
     def _free_of_neighbours(self, boids: Boids, lines: np.ndarray) -> np.ndarray:
         """Line × boid: the share of the next moments for which it could walk that way without touching anybody."""

@@ -66,23 +66,29 @@ class Detour(NamedTuple):
 
 
 def median_birth(spawners: list[Spawner]) -> float:
-    return float(np.median(np.concatenate([own.times for own in spawners])))
+    return float(np.median(np.concatenate([spawner.times for spawner in spawners])))
 
 
 def birthplace(spawners: list[Spawner]) -> np.ndarray:
-    spawner = max(spawners, key=lambda own: own.emitter.count)
+    spawner = max(spawners, key=lambda spawner: spawner.emitter.count)
     return spawner.centre(median_birth([spawner]))
 
 
-class Mark:
+class ArrivalTimer:
     def __init__(
         self, label: str, frame: int, leg: Leg, spawners: list[Spawner], setup: Setup, share: float = 0.5,
         is_deadline: bool = False,
     ) -> None:  # fmt: skip
         """Of the boids of these spawners, this `share` should have arrived on the frame, or by it."""
         self.label, self.frame, self.leg, self.setup = label, frame, leg, setup
-        self.time, self.births = setup.clock.time(frame), np.sort(np.concatenate([own.times for own in spawners]))
-        self.emitters, self.wanted = [own.index for own in spawners], math.floor(share * (len(self.births) - 1)) + 1
+        self.time, self.births = (
+            setup.clock.time(frame),
+            np.sort(np.concatenate([spawner.times for spawner in spawners])),
+        )
+        self.emitters, self.wanted = (
+            [spawner.index for spawner in spawners],
+            math.floor(share * (len(self.births) - 1)) + 1,
+        )
         self.is_deadline = is_deadline
 
     def missing(self, boids: Boids, pending: np.ndarray, step: int) -> int:
@@ -100,33 +106,35 @@ class Mark:
         pacing: np.ndarray, missing: int, step: int, more_seconds: np.ndarray | float = 0,
     ) -> Timing:  # fmt: skip
         """For `who`, with so many `metres` to go. It writes to their `pacing`."""
-        own, metres = self._shared(boids, who, pacing[SLOWNESS]), np.maximum(metres, 0)
+        slowness, metres = self._shared(boids, who, pacing[SLOWNESS]), np.maximum(metres, 0)
         seconds = (self.time - step - 0.5) * STEP
         if 0 < missing <= len(who):
-            each = _seconds_to_go(boids, who, metres, own, pacing[METRES, who]) + more_seconds
+            each = _seconds_to_go(boids, who, metres, slowness, pacing[METRES, who]) + more_seconds
             due = np.partition(each, missing - 1)[missing - 1]
-            own *= ((max(seconds, 0) + LAST_SECONDS) / (due + LAST_SECONDS)) ** CORRECTION
+            slowness *= ((max(seconds, 0) + LAST_SECONDS) / (due + LAST_SECONDS)) ** CORRECTION
             self._foresee_failure(float(due), step)
         elif missing <= 0:
-            own += (1 - own) * (STEP / max(2.0, 2 * (self.births[-1] - self.births[0]) * STEP))
+            slowness += (1 - slowness) * (STEP / max(2.0, 2 * (self.births[-1] - self.births[0]) * STEP))
         can_stop = bool(CAN_STOP.take(boids.mode[who]).all())
-        own = np.clip(own, 1 / flock.top_speed, self._slowest(flock, can_stop))
-        pace, veer = self._spent(flock, own, metres, can_stop)
+        slowness = np.clip(slowness, 1 / flock.top_speed, self._slowest(flock, can_stop))
+        pace, veer = self._spent(flock, slowness, metres, can_stop)
         if self.detour.side:
             # Along an arc, less and less of it is left to do.
-            own += np.minimum(own * pace * np.cos(veer) - 1, 0) * np.minimum(flock.speed * STEP / (metres + 1e-3), 0.1)
-        pacing[:, who] = own, metres
-        # A hurry is begun at once, which leaves something in hand.
+            slowness += np.minimum(slowness * pace * np.cos(veer) - 1, 0) * np.minimum(
+                flock.speed * STEP / (metres + 1e-3), 0.1
+            )
+        pacing[:, who] = slowness, metres
+        # A late boid speeds up more than it needs at first, which leaves a margin.
         pace = np.where(pace > 1, np.minimum(pace ** (1 + 0.3 * float(ramp(seconds - 1))), flock.top_speed), pace)
-        latitude = ramp(4 * own - 3.8) * ramp(metres / (3 * flock.speed) - 0.8) * ramp(1 - 2 * np.abs(veer))
+        latitude = ramp(4 * slowness - 3.8) * ramp(metres / (3 * flock.speed) - 0.8) * ramp(1 - 2 * np.abs(veer))
         return Timing(pace, veer, latitude)
 
     def _shared(self, boids: Boids, who: np.ndarray, slowness: np.ndarray) -> np.ndarray:
-        """A newcomer takes the leg's own slowness, and each is drawn to that of its neighbours."""
+        """A newcomer takes the leg's own slowness, and each is averaged with its neighbours'."""
         known = np.zeros(len(boids), np.float32)
-        own = known[who] = np.where(slowness[who] > 0, slowness[who], self._first_slowness)
+        current = known[who] = np.where(slowness[who] > 0, slowness[who], self._first_slowness)
         others = known.take(boids[PERCEPTION].neighbours[:, who])
-        return (0.5 * own + others.sum(axis=0)) / (0.5 + (others > 0).sum(axis=0))
+        return (0.5 * current + others.sum(axis=0)) / (0.5 + (others > 0).sum(axis=0))
 
     @cached_property
     def _first_slowness(self) -> float:
@@ -171,26 +179,28 @@ class Mark:
             if side := next((side for side in sides if self._has_room(_arc(leg, side * angle))), 0):
                 return Detour(side)
             tried = WIDTHS * (0.1 * flock.speed)
-            fits = [all(self._has_room(_arc(leg, 1e-3, aside * own)) for aside in (-1, 1)) for own in tried]
+            fits = [
+                all(self._has_room(_arc(leg, 1e-3, aside * half_width)) for aside in (-1, 1)) for half_width in tried
+            ]
             width = float(tried[max(np.argmin([*fits, False]) - 1, 0)])
         wavelength = max(WEAVE_SECONDS * flock.speed, 2 * np.pi * width, 9 * flock.turning_radius)
         return Detour(0, wavelength, min(2 * np.pi * width / wavelength, SWINGS[-1]))
 
     def _natural_side(self) -> int:
         """The side that boids already head to as they set out; where that is neither, the seed's choice."""
-        spawner = max(self.setup.spawners, key=lambda own: own.emitter.count)
+        spawner = max(self.setup.spawners, key=lambda spawner: spawner.emitter.count)
         heading = self.leg.start - birthplace(self.setup.spawners)
         if length(heading)[0] < self.setup.flock.span:
             heading = spawner.pose.at(self.leg.departure).turned(spawner.emitter.direction[:, None])
-        luck = spawner.rng.signed(np.zeros(1, np.int32), f"side {self.frame}")[0, 0]
-        return 1 if (unit(heading) * level_left(self.leg.end - self.leg.start)).sum() + 0.15 * luck > 0 else -1
+        draw = spawner.rng.signed(np.zeros(1, np.int32), f"side {self.frame}")[0, 0]
+        return 1 if (unit(heading) * level_left(self.leg.end - self.leg.start)).sum() + 0.15 * draw > 0 else -1
 
     def _has_room(self, points: np.ndarray) -> bool:
         """Pillars and trees can be flown round, so it is enough that most of the line is in plain sight of the way."""
         setup, time = self.setup, math.floor(self.leg.departure)
         bounds, chord = setup.bounds(time), _arc(self.leg, 1e-3)
         if bounds and bounds.homes is None:
-            out = (bounds.way_in(own, 0 * own, np.zeros(0))[1] > 0 for own in (points, chord))
+            out = (bounds.way_in(line, 0 * line, np.zeros(0))[1] > 0 for line in (points, chord))
             if (next(out) & ~next(out)).any():
                 return False
         return not setup.colliders or setup.colliders.is_clear(chord, points, time).mean() > 0.7

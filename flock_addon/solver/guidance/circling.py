@@ -41,8 +41,8 @@ def _hanging(
     """Where enough air flows past the goal, each faces it, and slides slowly about a place of its own."""
     flow = (drift - boids[DRIFT].velocity[:, who] if DRIFT in boids else drift + 0 * offset).astype(np.float32)
     share = ramp(8 * (length(flow * (1 - UP)) / (flock.lowest_speed * flock.speed) - 0.9))
-    mood = boids.mood.take(who, axis=1)
-    place = np.sin(mood * 997 + (0.5 + mood) * (step * STEP / SLIDING_SECONDS)) * HANGING_SHAPE
+    randoms = boids.randoms.take(who, axis=1)
+    place = np.sin(randoms * 997 + (0.5 + randoms) * (step * STEP / SLIDING_SECONDS)) * HANGING_SHAPE
     wanted = flow + capped((offset + place * max(radius, flock.girth(flock.count))) * 0.5, 1.5 * flock.speed)
     direction = otherwise.direction + (unit(wanted) / flock.instincts.goal_time - otherwise.direction) * share
     pace = 1 + (np.minimum(length(wanted) / flock.speed, flock.top_speed) - 1) * share
@@ -56,7 +56,7 @@ def _going_round(
         return _wheeling(flock, boids, who, offset, drift, size)
     if flock.instincts.mill == "ring":
         return Proposal(ring(flock, offset, boids.lane.take(who, axis=1), drift, size))
-    way = _milling(flock, offset, boids.mood.take(who, axis=1), drift, size, step * STEP)
+    way = _milling(flock, offset, boids.randoms.take(who, axis=1), drift, size, step * STEP)
     return Proposal(way, room=ramp(((length(offset) - size) / flock.speed - 1.5) / 3))
 
 
@@ -67,15 +67,15 @@ def circling_radius(flock: Flock, radius: float) -> float:
 
 
 def ring(flock: Flock, offset: np.ndarray, lane: np.ndarray, drift: np.ndarray, radius: float) -> np.ndarray:
-    own = radius * (0.95 - 0.3 * lane[0])
-    return _onto_ring(flock, offset, own, lane[1] * own * 0.4, drift)
+    lane_radius = radius * (0.95 - 0.3 * lane[0])
+    return _onto_ring(flock, offset, lane_radius, lane[1] * lane_radius * 0.4, drift)
 
 
 def _roaming(
     flock: Flock, boids: Boids, who: np.ndarray, offset: np.ndarray, drift: np.ndarray, radius: float, step: int
 ) -> Proposal:
     """Over the middle of the goal the flock may fly any way; towards the rim, only ways that lead back."""
-    aim = offset - 0.8 * boids[PERCEPTION].body_offset.take(who, axis=1) + drift * HOME_SECONDS
+    aim = offset - 0.8 * boids[PERCEPTION].far_offset.take(who, axis=1) + drift * HOME_SECONDS
     inside, travelling = ramp(1.3 * (1 - length(aim) / radius) + 0.45), math.radians(flock.instincts.tolerance)
     # The faster the goal moves, the less time there is to spend on turns.
     travelling *= 1 - 0.8 * min(float(length(drift)[0]) / flock.speed, 1)
@@ -88,17 +88,17 @@ def _wheeling(
     flock: Flock, boids: Boids, who: np.ndarray, offset: np.ndarray, drift: np.ndarray, radius: float
 ) -> Proposal:
     """The group's middle flies the ring, and each keeps its place beside that."""
-    heading, body = boids.heading.take(who, axis=1), boids[PERCEPTION].body_offset.take(who, axis=1)
+    heading, body = boids.heading.take(who, axis=1), boids[PERCEPTION].far_offset.take(who, axis=1)
     way = _onto_ring(flock, offset + 0.7 * place_in_flock(boids, who, heading), np.float32(0.9 * radius), 0, drift)
     behind = np.clip(dot(body, heading) / flock.girth(len(boids)), -1, 1)
     return Proposal(way, 1 + CATCHING_UP * behind, streaming=0.0)
 
 
 def _milling(
-    flock: Flock, offset: np.ndarray, mood: np.ndarray, drift: np.ndarray, size: float, seconds: float
+    flock: Flock, offset: np.ndarray, randoms: np.ndarray, drift: np.ndarray, size: float, seconds: float
 ) -> np.ndarray:
     """Round a funnel or a ball, in which each slowly rises on the inside and sinks on the outside."""
-    angle, depth = 2 * np.pi * mood[0] + seconds * CHURN * flock.speed / size, np.sqrt(mood[1])
+    angle, depth = 2 * np.pi * randoms[0] + seconds * CHURN * flock.speed / size, np.sqrt(randoms[1])
     outward, height = depth * np.cos(angle), depth * -np.sin(angle)
     if flock.instincts.mill == "funnel":
         ring, height = 0.8 + 0.45 * height + 0.22 * outward, 1.5 * height

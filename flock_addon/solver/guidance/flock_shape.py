@@ -1,4 +1,4 @@
-"""How much of its own form a led flock keeps. The wider its goal or path, the less there is to obey."""
+"""How much of its own shape a directed flock keeps. The wider its goal or path, the more it keeps."""
 
 import math
 
@@ -29,7 +29,7 @@ def slack(flock: Flock, boids: Boids, half_width: np.ndarray | float, step: int)
 
 def place_in_flock(boids: Boids, who: np.ndarray, ahead: np.ndarray) -> np.ndarray:
     """How far each lies to the side of its flock's middle. Steering the middle, and not the boid, keeps the shape."""
-    return -across(boids[PERCEPTION].body_offset.take(who, axis=1), ahead)
+    return -across(boids[PERCEPTION].far_offset.take(who, axis=1), ahead)
 
 
 def loosened(

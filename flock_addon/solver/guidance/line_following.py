@@ -1,4 +1,4 @@
-"""Flying along a line by chasing a carrot on it. The carrot only goes forward, so a line may cross itself."""
+"""Path following: a boid seeks its carrot, a point ahead on the line. That only advances, so lines may cross."""
 
 import numpy as np
 
@@ -16,22 +16,22 @@ def lead_of(flock: Flock) -> float:
 
 
 class Line:
-    """Evenly sampled, and straight on beyond its ends unless it is closed. Rows past the third ride along."""
+    """Evenly sampled, and straight on beyond its ends unless it is closed. Any rows after z are sampled too."""
 
     def __init__(self, points: np.ndarray, spacing: float, closed: bool = False) -> None:
         points = np.concatenate([points, points[:, :1]], axis=1) if closed else points
         along = np.concatenate([[0], np.cumsum(length(np.diff(points[:3])))])
         self.length, self.closed = float(along[-1]), closed
         self.given = along  # how far along each of the points is
-        self.marks = np.linspace(0, self.length, int(np.clip(self.length / spacing, 8, MOST_SAMPLES)) + 1)
-        self.samples = np.array([np.interp(self.marks, along, row) for row in points])
+        self.distances = np.linspace(0, self.length, int(np.clip(self.length / spacing, 8, MOST_SAMPLES)) + 1)
+        self.samples = np.array([np.interp(self.distances, along, row) for row in points])
         self.tangents = unit(np.gradient(self.samples[:3], axis=1))
 
     def at(self, distance: np.ndarray, rows: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """The samples (or other `rows`) and tangents that far along."""
         within = distance % self.length if self.closed else np.clip(distance, 0, self.length)
-        place = within / self.marks[1]
-        before = np.minimum(place.astype(np.intp), len(self.marks) - 2)
+        place = within / self.distances[1]
+        before = np.minimum(place.astype(np.intp), len(self.distances) - 2)
         rows, tangent = self.samples if rows is None else rows, self.tangents.take(before, axis=1)
         values = rows.take(before, axis=1)
         values += (rows.take(before + 1, axis=1) - values) * (place - before)

@@ -28,15 +28,15 @@ Reference = Callable[[float, np.ndarray], np.ndarray]  # where some boids' track
 
 DEGREE, POINTS, SAMPLES = 8, 6, 20  # the last three control points are 0, for a smooth join
 STIFFNESS = 0.004  # against bending the curve, as opposed to leaving a speed wrong
-SCOUTS, SCOUTING_ROUNDS, ROUNDS = 10, 40, 12
+SAMPLED_BOIDS, SAMPLE_ROUNDS, ROUNDS = 10, 40, 12
 EASY_SPEEDS = 0.88, 1.12  # of cruise
-EXACT_SECONDS = 3.0  # before it is due, over which a boid gives up its own ways
+EXACT_SECONDS = 3.0  # before it is due, over which flocking fades out
 LOOSE_RATE, EXACT_RATE = 1.5, 3.2  # per second, at which it corrects an error
 OFF_PLAN_SECONDS = 0.4  # of flight: one that is this far from its plan makes another
 REPLAN_STEPS = 12
 TURN_SECONDS = 0.2
 TRUSTED_SECONDS = 0.2
-HASTE = 0.85  # of top speed
+HURRIED_SHARE = 0.85  # of top speed
 
 
 def _basis(shares: np.ndarray) -> np.ndarray:
@@ -77,7 +77,7 @@ class Rendezvous:
         self.colliders, self.bounds = setup.colliders, setup.bounds
 
     def plan(
-        self, flock: Flock, boids: Boids, own: Plan, who: np.ndarray, track: Reference, step: int, due: float
+        self, flock: Flock, boids: Boids, state: Plan, who: np.ndarray, track: Reference, step: int, due: float
     ) -> None:
         due = max(due, step + 2)
         seconds, here = (due - step) * STEP, track(step, who)
@@ -90,32 +90,32 @@ class Rendezvous:
             times = np.linspace(step, due, SAMPLES + 1)
             course = np.stack([track(time, who) for time in times], axis=1)
             velocities = (np.diff(course, axis=1) * (SAMPLES / seconds)).astype(np.float32)
-            at = np.unique(np.linspace(0, len(who) - 1, SCOUTS).astype(int))
+            at = np.unique(np.linspace(0, len(who) - 1, SAMPLED_BOIDS).astype(int))
             detour = self._detour(flock, curve[..., at], course[..., at], boids.emitter[who[at]], times)
             curve[:, 2:] += _bent(flock, curve, velocities, seconds, detour[..., None], ROUNDS)
         if self.colliders:
             curve = self._cleared(flock, curve, lambda time: track(time, who), step, due)
-        own.curve[..., who], own.times[:, who] = curve, [[step], [due]]
+        state.curve[..., who], state.times[:, who] = curve, [[step], [due]]
 
     def _detour(
         self, flock: Flock, curve: np.ndarray, course: np.ndarray, emitter: np.ndarray, times: np.ndarray
     ) -> np.ndarray:
         """One for the whole flock, so that it stays together. A few of its boids try each."""
-        seconds, scouts, tries = (times[-1] - times[0]) * STEP, curve.shape[2], DETOURS.shape[1]
+        seconds, sampled, tries = (times[-1] - times[0]) * STEP, curve.shape[2], DETOURS.shape[1]
         curve, course = np.tile(curve, tries), np.tile(course, tries)
-        starts = DETOURS.transpose(0, 2, 1).repeat(scouts, axis=2) * (0.3 * flock.speed * seconds)
+        starts = DETOURS.transpose(0, 2, 1).repeat(sampled, axis=2) * (0.3 * flock.speed * seconds)
         base = (np.diff(course, axis=1) * (SAMPLES / seconds)).astype(np.float32)
-        bends = _bent(flock, curve, base, seconds, starts.astype(np.float32), SCOUTING_ROUNDS)
+        bends = _bent(flock, curve, base, seconds, starts.astype(np.float32), SAMPLE_ROUNDS)
         curve[:, 2:] += bends
         places = course + _combined(PLACES, curve)
         velocity = np.diff(places, axis=1) * (SAMPLES / seconds)
         strain = length(np.diff(velocity, axis=1)) * (SAMPLES / seconds * flock.turning_radius / flock.speed**2)
-        labour = length(velocity - _liked(flock, velocity, base)) / flock.speed
-        cost = (strain**2).mean(axis=0) + 20 * (labour**2).mean(axis=0)
+        speed_error = length(velocity - _easy_velocity(flock, velocity, base)) / flock.speed
+        cost = (strain**2).mean(axis=0) + 20 * (speed_error**2).mean(axis=0)
         cost += self._hazards(flock, places, np.tile(emitter, tries), times)
-        each = bends.reshape(3, -1, tries, scouts)
-        discord = length(each - each.mean(axis=3, keepdims=True)).mean(axis=(0, 2)) / (flock.speed * seconds)
-        return each[:, :, (cost.reshape(tries, scouts).mean(axis=1) + discord).argmin()].mean(axis=2)
+        each = bends.reshape(3, -1, tries, sampled)
+        disagreement = length(each - each.mean(axis=3, keepdims=True)).mean(axis=(0, 2)) / (flock.speed * seconds)
+        return each[:, :, (cost.reshape(tries, sampled).mean(axis=1) + disagreement).argmin()].mean(axis=2)
 
     def _cleared(
         self, flock: Flock, curve: np.ndarray, track: Callable[[float], np.ndarray], step: int, due: float
@@ -131,7 +131,7 @@ class Rendezvous:
             who, places, leg = who[is_met], places[..., is_met], danger[:, is_met].argmax(axis=0)
             if not len(who):
                 break
-            # The free control point that has most say at the worst place moves aside or up.
+            # The free control point with the most weight at the worst place moves aside or up.
             column = np.arange(len(who))
             point, left = 2 + basis[2:, leg].argmax(axis=0), level_left(np.diff(places, axis=1)[:, leg, column])
             shifts = (left[:, None] * SWERVES[0] + UP[:, None] * SWERVES[1]) * (3 * safe_distance(flock))
@@ -152,10 +152,13 @@ class Rendezvous:
             danger[near] += 5 * (still.bvh(step).first_crossing(starts[:, near], ends[:, near]).triangle >= 0)
         return danger.reshape(places[0, 1:].shape)
 
-    def trust(self, boids: Boids, own: Plan, track: Reference, distances: np.ndarray, step: int) -> None:
-        """One whose plan is clear for the next second need not shy from what lies straight ahead."""
-        if self.colliders and len(who := np.flatnonzero(own.engaged)):
-            places = [boids.position[:, who], *(self._planned(own, who, track, step + ahead) for ahead in (8, 16, 24))]
+    def trust(self, boids: Boids, state: Plan, track: Reference, distances: np.ndarray, step: int) -> None:
+        """One whose plan is clear for the next second need not avoid what lies straight ahead."""
+        if self.colliders and len(who := np.flatnonzero(state.engaged)):
+            places = [
+                boids.position[:, who],
+                *(self._planned(state, who, track, step + ahead) for ahead in (8, 16, 24)),
+            ]
             starts, ends = np.concatenate(places[:-1], axis=1), np.concatenate(places[1:], axis=1)
             who = who[self.colliders.is_clear(starts, ends, step).reshape(3, -1).all(axis=0)]
             distances[who] = TRUSTED_SECONDS * boids.cruise[who]
@@ -171,23 +174,23 @@ class Rendezvous:
             cost += 2 * (~self.colliders.is_clear(starts, ends, int(times[0]))).reshape(SAMPLES, -1).sum(axis=0)
         return cost
 
-    def follow(self, flock: Flock, boids: Boids, own: Plan, who: np.ndarray, track: Reference, step: int) -> Proposal:
+    def follow(self, flock: Flock, boids: Boids, state: Plan, who: np.ndarray, track: Reference, step: int) -> Proposal:
         """Each boid by itself, and with a new plan for one that something has put off its last."""
-        if step % REPLAN_STEPS == 0 and len(early := who[own.times[1, who] - step > 0.6 * EXACT_SECONDS / STEP]):
-            off = early[self.error(boids, own, early, track, step) > OFF_PLAN_SECONDS * flock.speed]
+        if step % REPLAN_STEPS == 0 and len(early := who[state.times[1, who] - step > 0.6 * EXACT_SECONDS / STEP]):
+            off = early[self.error(boids, state, early, track, step) > OFF_PLAN_SECONDS * flock.speed]
             if len(off):
-                self.plan(flock, boids, own, off, track, step, float(own.times[1, off].max()))
-        proposal = self.steering(boids, who, self.pull(boids, own, who, track, step))
-        precision = _precision(own, who, step)
+                self.plan(flock, boids, state, off, track, step, float(state.times[1, off].max()))
+        proposal = self.steering(boids, who, self.pull(boids, state, who, track, step))
+        precision = _precision(state, who, step)
         return replace(proposal, sociability=0.5 * (1 - precision), precision=0.5 + 0.5 * precision)
 
-    def error(self, boids: Boids, own: Plan, who: np.ndarray, track: Reference, step: int) -> np.ndarray:
-        return length(offsets_to(self._planned(own, who, track, step), boids, who))
+    def error(self, boids: Boids, state: Plan, who: np.ndarray, track: Reference, step: int) -> np.ndarray:
+        return length(offsets_to(self._planned(state, who, track, step), boids, who))
 
-    def pull(self, boids: Boids, own: Plan, who: np.ndarray, track: Reference, step: int) -> np.ndarray:
+    def pull(self, boids: Boids, state: Plan, who: np.ndarray, track: Reference, step: int) -> np.ndarray:
         """The acceleration that keeps each to its plan."""
-        before, here, after = (self._planned(own, who, track, time) for time in (step - 1, step, step + 1))
-        rate = LOOSE_RATE + (EXACT_RATE - LOOSE_RATE) * _precision(own, who, step)
+        before, here, after = (self._planned(state, who, track, time) for time in (step - 1, step, step + 1))
+        rate = LOOSE_RATE + (EXACT_RATE - LOOSE_RATE) * _precision(state, who, step)
         lag = (after - before) / (2 * STEP) - ground_velocity(boids)[:, who]
         pull = (after - 2 * here + before) / STEP**2 + offsets_to(here, boids, who) * rate**2 + lag * (1.8 * rate)
         return pull.astype(np.float32)
@@ -204,26 +207,28 @@ class Rendezvous:
         return Proposal(np.where(slides, unit(wanted), turning) / TURN_SECONDS, np.clip(pace, 0, 5))
 
     @staticmethod
-    def _planned(own: Plan, who: np.ndarray, track: Reference, time: float) -> np.ndarray:
-        made, due = own.times[:, who]
+    def _planned(state: Plan, who: np.ndarray, track: Reference, time: float) -> np.ndarray:
+        made, due = state.times[:, who]
         if time >= due.max():
             return track(time, who)
-        share, curve = (time - made) / (due - made), own.curve[..., who]
+        share, curve = (time - made) / (due - made), state.curve[..., who]
         early = (curve[:, 1] - curve[:, 0]) * (DEGREE * np.minimum(share, 0))
         return track(time, who) + (curve * _basis(share)).sum(axis=1) + early
 
 
-def _liked(flock: Flock, velocity: np.ndarray, track_velocity: np.ndarray) -> np.ndarray:
+def _easy_velocity(flock: Flock, velocity: np.ndarray, track_velocity: np.ndarray) -> np.ndarray:
     """The nearest velocity that is easy to fly. Whatever the track itself does counts as easy."""
     slow, fast = (share * flock.speed for share in EASY_SPEEDS)
     slow *= 0 if flock.abilities.can_strafe else 0.5 if flock.abilities.can_stop else 1
-    own = length(track_velocity)
-    speed = np.clip(length(velocity), np.minimum(slow, np.maximum(own, 0.8 * slow)), np.maximum(fast, own))
+    track_speed = length(track_velocity)
+    speed = np.clip(
+        length(velocity), np.minimum(slow, np.maximum(track_speed, 0.8 * slow)), np.maximum(fast, track_speed)
+    )
     steepest = np.maximum(0.6 * math.sin(math.radians(flock.climb_angle)) * speed, np.abs(track_velocity[2]))
     rise = np.clip(velocity[2], -steepest, steepest)
-    liked = unit(velocity * (1 - UP[..., None])) * np.sqrt(np.maximum(speed * speed - rise * rise, 0))
-    liked[2] = rise
-    return liked
+    easy = unit(velocity * (1 - UP[..., None])) * np.sqrt(np.maximum(speed * speed - rise * rise, 0))
+    easy[2] = rise
+    return easy
 
 
 def _bent(
@@ -232,13 +237,13 @@ def _bent(
     """What to add to the free control points: by turns, find the liked velocities and fit the curve to them."""
     plain = track_velocity + _combined(SLOPES, curve) / seconds
     for _ in range(rounds):
-        liked = _liked(flock, plain + _combined(SLOPES[2:], bends) / seconds, track_velocity)
-        bends = _combined(FITTING.T, liked - plain) * seconds
+        easy = _easy_velocity(flock, plain + _combined(SLOPES[2:], bends) / seconds, track_velocity)
+        bends = _combined(FITTING.T, easy - plain) * seconds
     return bends
 
 
-def _precision(own: Plan, who: np.ndarray, step: int) -> np.ndarray:
-    return ramp(1.5 - (own.times[1, who] - step) * (STEP / EXACT_SECONDS)).astype(np.float32)
+def _precision(state: Plan, who: np.ndarray, step: int) -> np.ndarray:
+    return ramp(1.5 - (state.times[1, who] - step) * (STEP / EXACT_SECONDS)).astype(np.float32)
 
 
 def steps_to_reach(
@@ -248,5 +253,5 @@ def steps_to_reach(
     offset = offsets_to(places, boids, who)
     turning = np.minimum(angle_between(boids.heading[:, who], offset) * flock.turning_radius, 3 * length(offset))
     metres = length(offset) + turning * ~CAN_STRAFE.take(boids.mode[who])
-    metres += destination.roundabout(boids.position[:, who], step)
-    return float(np.percentile(metres, 80)) / (max(HASTE * flock.top_speed, 1) * flock.speed * STEP)
+    metres += destination.extra_distance(boids.position[:, who], step)
+    return float(np.percentile(metres, 80)) / (max(HURRIED_SHARE * flock.top_speed, 1) * flock.speed * STEP)

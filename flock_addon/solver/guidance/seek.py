@@ -1,4 +1,4 @@
-"""Making for a point. The result is the direction that a boid wants, over the seconds in which it wants it."""
+"""Seeking a point. The result is the desired direction, divided by the seconds in which to turn to it."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Moving: the only place where a wish becomes movement. The same wishes drive every body."""
+"""Moving: steering forces become velocity here, within the body's limits. The same forces drive every body."""
 
 import math
 
@@ -16,9 +16,9 @@ __all__ = ["Moved", "move"]
 
 _MOVES = {"flyer": fly, "hoverer": hover, "swimmer": swim, "walker": walk, "flutterer": flutter}
 MOVES = [_MOVES[name] for name in MODES]
-EFFORT_BLEND = 1 - math.exp(-STEP / 0.05)
+FORCE_BLEND = 1 - math.exp(-STEP / 0.05)
 
 
-def move(view: View, wish: np.ndarray) -> Moved:
-    effort = view.boids.effort + (wish - view.boids.effort) * EFFORT_BLEND
-    return Moved(*view.per_mode(lambda mode: MOVES[mode](view, effort, wish)))
+def move(view: View, steering_force: np.ndarray) -> Moved:
+    applied_force = view.boids.applied_force + (steering_force - view.boids.applied_force) * FORCE_BLEND
+    return Moved(*view.per_mode(lambda mode: MOVES[mode](view, applied_force, steering_force)))

@@ -19,7 +19,7 @@ class Moved(NamedTuple):
     position: np.ndarray
     velocity: np.ndarray
     heading: np.ndarray
-    effort: np.ndarray
+    applied_force: np.ndarray
     rotation: np.ndarray
     roll: np.ndarray
 

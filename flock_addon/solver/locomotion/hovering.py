@@ -12,24 +12,24 @@ FACING_SECONDS = 0.8  # to face the way that it is going
 LARGEST_TILT = 0.7
 
 
-def hover(view: View, effort: np.ndarray, wish: np.ndarray) -> Moved:
-    """Tilts into its effort, like a helicopter, and comes round to face its travel at leisure."""
+def hover(view: View, applied_force: np.ndarray, steering_force: np.ndarray) -> Moved:
+    """Tilts into its applied force, like a helicopter, and comes round to face its travel at leisure."""
     facing = cross(level_left(-matrix_of(view.boids.rotation)[:, 1]), UP)
     facing = unit(facing + view.boids.velocity * (1 - UP) * (STEP / (FACING_SECONDS * view.flock.speed)))
-    lift = unit(UP + capped(effort * (1 - UP) * (view.flock.banking / GRAVITY), LARGEST_TILT))
+    lift = unit(UP + capped(applied_force * (1 - UP) * (view.flock.banking / GRAVITY), LARGEST_TILT))
     nose = unit(facing - UP * (facing * lift).sum(axis=0) / lift[2])
-    return _slid(view, effort, nose, lift, 1)
+    return _slid(view, applied_force, nose, lift, 1)
 
 
-def flutter(view: View, effort: np.ndarray, wish: np.ndarray) -> Moved:
+def flutter(view: View, applied_force: np.ndarray, steering_force: np.ndarray) -> Moved:
     assert view.target
-    return _slid(view, effort, view.target.nose, view.target.back, 0.25)
+    return _slid(view, applied_force, view.target.nose, view.target.back, 0.25)
 
 
-def _slid(view: View, effort: np.ndarray, nose: np.ndarray, lift: np.ndarray, ease: float) -> Moved:
+def _slid(view: View, applied_force: np.ndarray, nose: np.ndarray, lift: np.ndarray, ease: float) -> Moved:
     boids, flock = view.boids, view.flock
-    velocity = capped(boids.velocity + effort * STEP, flock.speed * flock.top_speed)
+    velocity = capped(boids.velocity + applied_force * STEP, flock.speed * flock.top_speed)
     heading = np.where(length(velocity) > 0.02 * flock.speed, unit(velocity), boids.heading)
     return Moved(
-        advanced(boids, velocity), velocity, heading, effort, *oriented(boids, nose, lift, flock.turn_rate, ease)
+        advanced(boids, velocity), velocity, heading, applied_force, *oriented(boids, nose, lift, flock.turn_rate, ease)
     )

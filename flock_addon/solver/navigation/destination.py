@@ -22,11 +22,11 @@ class Destination:
     # For one that is another flock's boid: where each asker's is now. `centre` is then only where that flock starts.
     quarry: Callable[[Boids], np.ndarray] | None = None
     # From points on a step: by how much the route is longer than a straight line. Its planner supplies this.
-    roundabout: Callable[[np.ndarray, int], np.ndarray | float] = lambda points, step: 0.0
+    extra_distance: Callable[[np.ndarray, int], np.ndarray | float] = lambda points, step: 0.0
 
     def radius_at(self, time: float) -> float:
         return self.radius(time) if callable(self.radius) else self.radius
 
     def distance(self, points: np.ndarray, step: int) -> np.ndarray:
         """To its middle, along the route."""
-        return length(points - self.centre(step)) + self.roundabout(points, step)
+        return length(points - self.centre(step)) + self.extra_distance(points, step)

@@ -17,12 +17,12 @@ class Graph:
         self.link_starts = np.cumsum(self.link_counts) - self.link_counts
 
     def shortest_ways(
-        self, seeds: np.ndarray, head_start: np.ndarray, toll: np.ndarray
+        self, seeds: np.ndarray, head_start: np.ndarray, cost_per_metre: np.ndarray
     ) -> Work[tuple[np.ndarray, np.ndarray]]:
         """Dijkstra's search, a wave at a time: each place's cost to a seed, and the next place on its way."""
-        cost, onward = np.full(len(toll), np.inf, np.float32), np.arange(len(toll), dtype=np.int32)
+        cost, onward = np.full(len(cost_per_metre), np.inf, np.float32), np.arange(len(cost_per_metre), dtype=np.int32)
         cost[seeds] = head_start
-        is_open, wave = np.zeros(len(toll), bool), seeds
+        is_open, wave = np.zeros(len(cost_per_metre), bool), seeds
         is_open[seeds] = True
         while len(wave):
             # The cheaper part of the front is nearly final; any that improve later are simply opened again.
@@ -31,7 +31,7 @@ class Graph:
             is_open[active] = False
             link, origin = spread_ranges(self.link_starts[active], counts), np.repeat(active, counts)
             target = self.links[link]
-            offer = cost[origin] + self.link_lengths[link] * (toll[origin] + toll[target]) / 2
+            offer = cost[origin] + self.link_lengths[link] * (cost_per_metre[origin] + cost_per_metre[target]) / 2
             better = np.flatnonzero(offer < cost[target])
             better = better[np.lexsort((offer[better], target[better]))]
             better = better[np.diff(target[better], prepend=-1) > 0]
@@ -43,7 +43,7 @@ class Graph:
         return cost, onward
 
 
-def roundabouts(points: np.ndarray, onward: np.ndarray) -> np.ndarray:
+def extra_distances(points: np.ndarray, onward: np.ndarray) -> np.ndarray:
     """By how much each place's way is longer than a straight line. It zigzags, so it is measured in strides of 8."""
     for _ in range(3):
         onward = onward[onward]

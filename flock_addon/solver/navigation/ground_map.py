@@ -39,13 +39,13 @@ class GroundMap(Graph):
         # Only the spots that were reached are kept. NONE indexes the last entry of a table.
         spots = np.flatnonzero(~np.isnan(self.heights))
         self._numbers = np.full(self.heights.size + 1, NONE)
-        self._numbers[spots] = own = np.arange(len(spots))
+        self._numbers[spots] = numbers = np.arange(len(spots))
         self.points, beside = self._points(spots), self._numbers[np.c_[beside[:, spots], np.full(4, NONE)]]
         east, north, west, _ = beside
         # A diagonal needs both ways round its square.
         diagonals = (np.where(side[north] == north[side], north[side], NONE) for side in (east, west))
         b = np.concatenate([row[:-1] for row in (east, north, *diagonals)])
-        a, b = np.tile(own, 4)[b != NONE], b[b != NONE]
+        a, b = np.tile(numbers, 4)[b != NONE], b[b != NONE]
         yield from self.linking(len(spots), a, b, length(self.points[:, a] - self.points[:, b]).astype(np.float32))
         rim = np.flatnonzero((beside[:, :-1] == NONE).any(axis=0))
         ways = self.shortest_ways(rim, np.full(len(rim), self.cell / 2), np.ones(len(spots), np.float32))

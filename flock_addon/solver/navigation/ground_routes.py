@@ -7,11 +7,11 @@ import numpy as np
 from ...resumable_task import Work
 from ...spatial.vectors import UP, dot, length, level_left, ramp, unit
 from ..collision.colliders import TIGHT
-from .graph import roundabouts
+from .graph import extra_distances
 from .ground_map import NONE, GroundMap
 from .routes import HOPS, Journey
 
-WALL_TOLL, SQUEEZE_TOLL = 5.0, 4.0  # extra cost of a metre with no room for the herd, and with none for one walker
+WALL_COST, SQUEEZE_COST = 5.0, 4.0  # extra cost of a metre with no room for the herd, and with none for one walker
 SLACK = 0.3  # the share of a spot's room by which a taut line may pass it
 
 
@@ -27,9 +27,9 @@ class GroundRoute:
         # Of two layers under a goal, the nearer is meant.
         drop = np.abs(offset[2, seeds])
         seeds = seeds[drop <= drop.min(initial=np.inf) + distance[seeds] + ground_map.cell]
-        toll = 1 + WALL_TOLL * ramp(1 - room / (journey.half_width + journey.safe_distance)) ** 2
-        toll += SQUEEZE_TOLL * ramp(1 - room / journey.safe_distance) ** 2
-        cost, onward = yield from ground_map.shortest_ways(seeds, distance[seeds], toll.astype(np.float32))
+        cost_per_metre = 1 + WALL_COST * ramp(1 - room / (journey.half_width + journey.safe_distance)) ** 2
+        cost_per_metre += SQUEEZE_COST * ramp(1 - room / journey.safe_distance) ** 2
+        cost, onward = yield from ground_map.shortest_ways(seeds, distance[seeds], cost_per_metre.astype(np.float32))
         return cls(ground_map, journey, cost, onward)
 
     def rerouting(self, journey: Journey) -> Work["GroundRoute"]:
@@ -39,19 +39,19 @@ class GroundRoute:
         spot = self.map.spot_for(points)
         return bool(np.isfinite(self.cost[spot[spot != NONE]]).any())
 
-    def roundabout(self, points: np.ndarray) -> np.ndarray:
+    def extra_distance(self, points: np.ndarray) -> np.ndarray:
         """The metres by which the way from each point is longer than a straight line."""
-        return np.append(self._roundabouts, 0)[self.map.spot_for(self.map.ground.placed(points, self.map.step))]
+        return np.append(self._extra_distances, 0)[self.map.spot_for(self.map.ground.placed(points, self.map.step))]
 
     @cached_property
-    def _roundabouts(self) -> np.ndarray:
-        return roundabouts(self.map.points, self.onward)
+    def _extra_distances(self) -> np.ndarray:
+        return extra_distances(self.map.points, self.onward)
 
     def aims(
         self, position: np.ndarray, velocity: np.ndarray, lane: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Whose place on the route is known, and for them the point to aim at and the room there."""
-        spot, gate, narrows = self.map.spot_for(position), position.copy(), np.zeros(position.shape[1])
+        spot, gate, route_clearance = self.map.spot_for(position), position.copy(), np.zeros(position.shape[1])
         known = spot != NONE
         who = np.flatnonzero(known)
         who = who[np.isfinite(self.cost[spot[who]])]
@@ -70,5 +70,5 @@ class GroundRoute:
         least = room[aim, column]
         width = np.clip(least - safe_distance, 0, np.minimum(0.4 * length(offset), self.journey.half_width))
         gate[:, who] += offset + level_left(offset) * (lane[0, who] * width)
-        narrows[who] = np.maximum(least, 1.01 * TIGHT * safe_distance) * (self.onward[last] != last)
-        return known, gate, narrows
+        route_clearance[who] = np.maximum(least, 1.01 * TIGHT * safe_distance) * (self.onward[last] != last)
+        return known, gate, route_clearance

@@ -91,7 +91,7 @@ class NavOctree(Graph):
 
     def _touching_pairs(self) -> Work[tuple[np.ndarray, np.ndarray]]:
         """Each pair of cubes that share a face or an edge, found once, from the smaller."""
-        cells, own = self.cells, np.arange(len(self.cells), dtype=np.int64)
+        cells, indices = self.cells, np.arange(len(self.cells), dtype=np.int64)
         side = 1 << cells.level
         shifted = [cells.corner + shift * side for shift in (-1, 0, 1)]
         bits, inside = [_spread_bits(c) for c in shifted], [(c >= 0) & (c < 2**self.top_level) for c in shifted]
@@ -100,8 +100,8 @@ class NavOctree(Graph):
             x, y, z = direction + 1
             other = self.codes.searchsorted(_morton((bits[x][0], bits[y][1], bits[z][2])), side="right") - 1
             rise = np.where(inside[x][0] & inside[y][1] & inside[z][2], cells.level[other] - cells.level, -1)
-            pairs = (own << 32) | other
-            return pairs[(rise == 0) & (own < other)], pairs[rise > 0]
+            pairs = (indices << 32) | other
+            return pairs[(rise == 0) & (indices < other)], pairs[rise > 0]
 
         found = []
         for part in blocks(NEIGHBOURHOOD.shape[1], thread_count()):

@@ -7,7 +7,7 @@ from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 
-from ...resumable_task import Errand, Work
+from ...resumable_task import ResumableTask, Work
 from ...spatial.vectors import length
 from ..clock import STEPS_PER_SECOND
 from ..collision.bodies import Body, Kept, Recent
@@ -44,10 +44,10 @@ class Planner(Generic[Way]):
         self.flock, self._first = colliders.flock, min(spawner.first_step for spawner in spawners) // REPLAN_STEPS
         self._plans: list[Plan] = []
         self._routes, self._reroutes, self._has_checked = Recent(3), Recent(3), bool(destination.quarry)
-        destination.roundabout = self._roundabout
+        destination.extra_distance = self._extra_distance
 
-    def _roundabout(self, points: np.ndarray, step: int) -> np.ndarray | float:
-        return route.roundabout(points) if (route := self.route(step)) else 0.0
+    def _extra_distance(self, points: np.ndarray, step: int) -> np.ndarray | float:
+        return route.extra_distance(points) if (route := self.route(step)) else 0.0
 
     def route(self, step: int) -> Way | None:
         """None with nothing to find a way round."""
@@ -99,19 +99,22 @@ class Planner(Generic[Way]):
         self._has_checked = True
 
     def _ends(self, plan: Plan) -> np.ndarray:
-        middles: list[np.ndarray] = [own.mean(axis=1, keepdims=True) for own in self._starts(plan.step).values()]
+        middles: list[np.ndarray] = [points.mean(axis=1, keepdims=True) for points in self._starts(plan.step).values()]
         return np.concatenate([plan.goal, *middles, *([] if plan.last_goal is None else [plan.last_goal])], axis=1)
 
     def _journey(self, plan: Plan) -> Journey:
         radius = self.destination.radius_at(plan.step)
         top = float(plan.goal[2, 0]) + min(radius, 4 * self.flock.span)
-        ceiling = max([top, *(float(own[2].max()) for own in self._starts(plan.step).values())])
+        ceiling = max([top, *(float(points[2].max()) for points in self._starts(plan.step).values())])
         return Journey(tuple(plan.goal.flat), radius, ceiling, safe_distance(self.flock), self._half_width(plan.step))
 
     def _starts(self, step: int) -> dict[str, np.ndarray]:
         if not self.destination.from_emitters:
             return {other.label: other.centre(step) for other in self.destination.after}
-        return {f"emitter {own.label}": own.sample_places(max(step, own.first_step)) for own in self.spawners}
+        return {
+            f"emitter {spawner.label}": spawner.sample_places(max(step, spawner.first_step))
+            for spawner in self.spawners
+        }
 
     def _half_width(self, step: int) -> float:
         widest = max(float(np.median(spawner.half_size(step))) for spawner in self.spawners)
@@ -172,4 +175,4 @@ class GroundPlanner(Planner[GroundRoute]):
 
 
 def _found_once(kept: Recent, key: Hashable, finding: Callable[[], Work[Kept]]) -> Kept:
-    return kept.get(key, partial(Errand, finding)).result()
+    return kept.get(key, partial(ResumableTask, finding)).result()

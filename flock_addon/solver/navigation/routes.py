@@ -9,14 +9,14 @@ from ...resumable_task import Work
 from ...spatial.instanced import Tree
 from ...spatial.vectors import across, cross, dot, length, level_left, ramp, unit
 from ..collision.colliders import TIGHT
-from .graph import roundabouts
+from .graph import extra_distances
 from .octree import NavOctree
 from .openings import Openings
 
 MOST_CELLS = 900_000
 MOST_REFINEMENTS = 8
-ROOFTOP_TOLL = 4.0  # extra cost of a metre flown above both ends, which keeps a flock in its street
-WALL_TOLL, SQUEEZE_TOLL = 0.5, 4.0  # of one flown near a surface, and inside the clearance
+ROOFTOP_COST = 4.0  # extra cost of a metre flown above both ends, which keeps a flock in its street
+WALL_COST, SQUEEZE_COST = 0.5, 4.0  # of one flown near a surface, and inside the clearance
 HOPS = (1, 2, 3, 4, 6, 8, 11, 15, 20, 27, 36, 48)  # cubes along the way that are tried as the point to aim at
 LANE_HEIGHT = 0.4  # ways stay level of themselves, so in full a lane's height would add up into two layers
 LINE_UP_SECONDS = 0.25
@@ -39,12 +39,14 @@ class Route:
     @classmethod
     def finding(cls, space: NavOctree, journey: Journey) -> Work["Route"]:
         goal, safe_distance = np.array(journey.goal)[:, None], journey.safe_distance
-        distance, own = length(space.centres - goal), space.cell_for(goal)
-        seeds = np.union1d(np.flatnonzero((distance <= journey.radius) & (space.link_counts > 0)), own[own >= 0])
-        toll = 1 + WALL_TOLL * ramp(1 - space.cells.room / (4 * safe_distance)) ** 2
-        toll += SQUEEZE_TOLL * ramp(1 - space.cells.room / safe_distance) ** 2
-        toll += ROOFTOP_TOLL * ramp((space.centres[2] - journey.ceiling) / (4 * safe_distance))
-        cost, onward = yield from space.shortest_ways(seeds, distance[seeds], toll.astype(np.float32))
+        distance, goal_cell = length(space.centres - goal), space.cell_for(goal)
+        seeds = np.union1d(
+            np.flatnonzero((distance <= journey.radius) & (space.link_counts > 0)), goal_cell[goal_cell >= 0]
+        )
+        cost_per_metre = 1 + WALL_COST * ramp(1 - space.cells.room / (4 * safe_distance)) ** 2
+        cost_per_metre += SQUEEZE_COST * ramp(1 - space.cells.room / safe_distance) ** 2
+        cost_per_metre += ROOFTOP_COST * ramp((space.centres[2] - journey.ceiling) / (4 * safe_distance))
+        cost, onward = yield from space.shortest_ways(seeds, distance[seeds], cost_per_metre.astype(np.float32))
         return cls(space, journey, cost, onward)
 
     def __init__(self, space: NavOctree, journey: Journey, cost: np.ndarray, onward: np.ndarray) -> None:
@@ -65,19 +67,19 @@ class Route:
         cell = self.space.cell_for(points)
         return bool(np.isfinite(self.cost[cell[cell >= 0]]).any())
 
-    def roundabout(self, points: np.ndarray) -> np.ndarray:
+    def extra_distance(self, points: np.ndarray) -> np.ndarray:
         """The metres by which the way from each point is longer than a straight line."""
         cell = self.space.cell_for(points)
-        return self._roundabouts[cell] * (cell >= 0)
+        return self._extra_distances[cell] * (cell >= 0)
 
     @cached_property
-    def _roundabouts(self) -> np.ndarray:
-        return roundabouts(self.space.centres, self.onward)
+    def _extra_distances(self) -> np.ndarray:
+        return extra_distances(self.space.centres, self.onward)
 
     def aims(
         self, position: np.ndarray, velocity: np.ndarray, lane: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Whose place on the route is known, and for them the new gate and narrows."""
+        """Whose place on the route is known, and for them the point to aim at and the clearance on the way."""
         cell = self.space.cell_for(position)
         known = cell >= 0
         self._find_gates(np.unique(cell[known & (self._gates[cell, 3] == UNKNOWN)]))
@@ -99,17 +101,17 @@ class Route:
         return known, position + offset, np.maximum(gate[3], 0)
 
     def _find_gates(self, cells: np.ndarray) -> None:
-        """Pulls the string taut: aim at the furthest point whose line passes well within the room of all before it."""
+        """String pulling: aim at the furthest point whose line passes well within the room of all before it."""
         if not len(cells):
             return
         space, safe_distance, hops = self.space, self.journey.safe_distance, [self.onward[cells]]
         while len(hops) < HOPS[-1]:
             hops.append(self.onward[hops[-1]])
-        way, here, own_room = np.array(hops), space.centres.take(cells, axis=1), space.cells.room[cells]
+        way, here, room_here = np.array(hops), space.centres.take(cells, axis=1), space.cells.room[cells]
         offset, room = space.centres.take(way, axis=1) - here[:, None], space.cells.room[way]
         # The shortest way shaves every corner, and would pinch the swarm there. Ease out from it to the swarm's width.
         width = self.journey.half_width + safe_distance
-        wanted = np.minimum(own_room, 2 * width)
+        wanted = np.minimum(room_here, 2 * width)
         wanted = wanted + (width - wanted) * ramp(length(offset) / (3 * width) - 0.3)
         push = np.minimum(np.maximum(wanted - room, 0), self._stand_off(way))
         aside = across(space.cells.away.take(way, axis=1), unit(offset))
@@ -120,10 +122,10 @@ class Route:
             along = dot(offset[:, :hop], unit(offset[:, hop - 1])[:, None])
             aim[(leeway[:hop] <= np.maximum(along, 0) ** 2).all(axis=0)] = hop - 1
         # A point that a boid may already have passed would turn it back.
-        least_ahead = np.minimum(3 * safe_distance, 2.5 * own_room) + space.sides[cells] / 2
+        least_ahead = np.minimum(3 * safe_distance, 2.5 * room_here) + space.sides[cells] / 2
         aim = np.maximum(aim, (length(offset) >= least_ahead).argmax(axis=0))
         gate, at_goal = offset[:, aim, column], self.onward[way[aim, column]] == way[aim, column]
-        narrows = np.where(at_goal, DIRECT, np.maximum(room[aim, column], 1.01 * TIGHT * safe_distance))
+        route_clearance = np.where(at_goal, DIRECT, np.maximum(room[aim, column], 1.01 * TIGHT * safe_distance))
 
         # A hole on the way to that point, or just past it, is lined up with and not merely aimed through.
         near = (np.arange(len(way))[:, None] <= aim) | (length(offset - gate[:, None]) < RUN_UP * safe_distance)
@@ -131,18 +133,18 @@ class Route:
         least, (hole, axis) = space.cells.room[tightest], self._holes.at(tightest)
         axis *= np.sign(dot(axis, space.centres[:, self.onward[self.onward[tightest]]] - hole))
         is_hole = axis.any(axis=0)
-        lines_up = is_hole & (dot(hole - here, axis) > 0) & (least < 0.85 * own_room)
-        narrows = np.where(is_hole & (lines_up | ~at_goal), least, narrows)
+        lines_up = is_hole & (dot(hole - here, axis) > 0) & (least < 0.85 * room_here)
+        route_clearance = np.where(is_hole & (lines_up | ~at_goal), least, route_clearance)
         # In open air with the goal in plain sight, a route would only spread the swarm over its wide cubes.
-        is_open = (own_room > OPEN_AIR * safe_distance) & (
+        is_open = (room_here > OPEN_AIR * safe_distance) & (
             space.cells.room[way].min(axis=0) > OPEN_AIR * safe_distance * 0.7
         )
-        if len(seers := np.flatnonzero(is_open & (narrows != DIRECT))):
+        if len(seers := np.flatnonzero(is_open & (route_clearance != DIRECT))):
             blocker = space.lattice.bvh.first_crossing(here[:, seers], self.goal.repeat(len(seers), axis=1)).triangle
-            narrows[seers[blocker < 0]] = DIRECT
+            route_clearance[seers[blocker < 0]] = DIRECT
         edge = cross(unit(gate), space.cells.away[:, way[aim, column]]) * ~is_hole
         self._gates[cells] = np.array(
-            [*np.where(lines_up, hole, here + gate), narrows, *np.where(lines_up, axis, edge)]
+            [*np.where(lines_up, hole, here + gate), route_clearance, *np.where(lines_up, axis, edge)]
         ).T
 
     def _stand_off(self, cells: np.ndarray) -> np.ndarray:

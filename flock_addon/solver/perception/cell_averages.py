@@ -1,4 +1,4 @@
-"""Those round a boid who are too many to tell apart. They are those who share its cell."""
+"""Averages over the boids in each cell of a coarse grid: a cheap measure of a boid's wider surroundings."""
 
 from collections.abc import Iterable
 
@@ -8,10 +8,10 @@ from ..rng import Rng
 
 
 def cells_of(points: np.ndarray, width: float, rng: Rng, step: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each point's cell, and its place in that. The cells shift at each look, so none leaves a mark on the flock."""
+    """Each point's cell, and its place in that. The grid shifts at random, so that it does not show in the flock."""
     scaled = points * np.float32(1 / width) + rng.shared("throng", 3, step)
     corner = np.floor(scaled)
-    # The numbers repeat: far cells that share one only blur each other.
+    # Cell numbers wrap round. Far cells that share a number are averaged together, which does little harm.
     side = 16 if points.shape[1] < 30_000 else 32
     x, y, z = corner.astype(np.intp) & (side - 1)
     return (z * side + y) * side + x, scaled - corner

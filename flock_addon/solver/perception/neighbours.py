@@ -12,18 +12,18 @@ from ...spatial.vectors import TINY, dot, length, summed
 from ..clock import STEP
 from ..rng import Rng
 from ..state import Attributes, Boids, Slot, attribute
-from ..steering.contract import NOWHERE, VERDICT, faded
+from ..steering.contract import ARBITRATION, NOWHERE, faded
 from .cell_averages import cell_means, cells_of
 
 LOOK_STEPS = 3  # animals take about this long to notice somebody new; those noticed are followed on every step
 FEW = 300  # up to here, searching afresh costs less than asking who needs to
 STALE, OVERDUE = 0.25, 0.6  # shares of its search radius by which those round a boid may shift before it searches again
-LEAD_SECONDS = 0.12  # a list that must last is of those who will be nearest by then
-STIRRING_GAPS = 3.5  # the width of the throng whose motion it judges that by
-LEAST_STIR = 0.1  # of its speed
-GLANCE = -0.87  # the cosine of a look over the shoulder
-GLIMPSE_MEMORY = 0.12  # the share of the running means that one glimpse replaces
-STRANGER_SHARE = 0.15  # of that, by which a glimpse of one bound elsewhere fades them
+LEAD_SECONDS = 0.12  # a list that is kept is searched for at the positions this far ahead
+CELL_GAPS = 3.5  # the width of the cells over which that shift is estimated
+LEAST_RELATIVE_SPEED = 0.1  # of its speed
+LOOK_BACK_COSINE = -0.87  # the cosine of a look over the shoulder
+FAR_BLEND = 0.12  # the share of the running means that one far sample replaces
+OTHER_DESTINATION_BLEND = 0.15  # of that, if the sampled boid has another destination
 
 
 @dataclass(slots=True)
@@ -31,66 +31,68 @@ class Perception(Attributes):
     neighbours: np.ndarray = attribute(np.int32, is_index=True)  # a row for each; its own where there is nobody
     search_radius: np.ndarray = attribute(np.float32)
     staleness: np.ndarray = attribute(np.float32, first=np.inf)  # how far others will have moved since it searched
-    glimpsed: np.ndarray = attribute(np.int32, is_index=True)  # the flockmate that it last glimpsed
-    body_offset: np.ndarray = attribute(np.float32, 3)  # running mean of the offsets to far flockmates
-    body_distance: np.ndarray = attribute(np.float32)  # of their distances
-    body_velocity: np.ndarray = attribute(np.float32, 3)  # and of their velocities, less its own
+    far_sample: np.ndarray = attribute(np.int32, is_index=True)  # a random flockmate, at any distance
+    far_offset: np.ndarray = attribute(np.float32, 3)  # running mean of the offsets to far flockmates
+    far_distance: np.ndarray = attribute(np.float32)  # of their distances
+    far_velocity: np.ndarray = attribute(np.float32, 3)  # and of their velocities, less its own
 
 
 PERCEPTION = Slot("perception", Perception)
 
 
-def seeing_nobody(flock: Flock, count: int) -> Perception:
-    own = np.tile(np.arange(count, dtype=np.int32), (flock.neighbours, 1))
+def blank_perception(flock: Flock, count: int) -> Perception:
+    itself = np.tile(np.arange(count, dtype=np.int32), (flock.neighbours, 1))
     return Perception.blank(
-        count, neighbours=own, glimpsed=own[0].copy(), search_radius=np.full(count, flock.gap, np.float32)
+        count, neighbours=itself, far_sample=itself[0].copy(), search_radius=np.full(count, flock.gap, np.float32)
     )
 
 
-def bound_apart(boids: Boids, who: np.ndarray | slice, others: np.ndarray) -> np.ndarray:
-    """Those on their way to different destinations are not one body."""
-    destination = boids[VERDICT].destination
-    own, theirs = destination[who], destination.take(others, mode="clip")
-    return (own != theirs) & (np.minimum(own, theirs) != NOWHERE)
+def destinations_differ(boids: Boids, who: np.ndarray | slice, others: np.ndarray) -> np.ndarray:
+    """Boids with different destinations do not count as far flockmates of each other."""
+    destination = boids[ARBITRATION].destination
+    its, theirs = destination[who], destination.take(others, mode="clip")
+    return (its != theirs) & (np.minimum(its, theirs) != NOWHERE)
 
 
-def _stirring(boids: Boids, points: np.ndarray, flock: Flock, rng: Rng, step: int) -> np.ndarray:
-    """About how far those round each boid move against it from one look to the next."""
+def _relative_travel(boids: Boids, points: np.ndarray, flock: Flock, rng: Rng, step: int) -> np.ndarray:
+    """About how far each boid's neighbours move, relative to it, in LOOK_STEPS steps."""
     velocity = boids.velocity
     squared = dot(velocity, velocity)
-    cell, _ = cells_of(points, STIRRING_GAPS * flock.gap, rng, step)
+    cell, _ = cells_of(points, CELL_GAPS * flock.gap, rng, step)
     means = cell_means(cell, (*velocity, squared))
-    apart = np.maximum(squared - 2 * dot(velocity, means[:3]) + means[3], LEAST_STIR**2 * squared)
+    apart = np.maximum(squared - 2 * dot(velocity, means[:3]) + means[3], LEAST_RELATIVE_SPEED**2 * squared)
     return np.sqrt(apart) * (LOOK_STEPS * STEP)
 
 
 def _searched(boids: Boids, points: np.ndarray, sight: Sight, is_stale: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Everybody's neighbours, and how far to search next time."""
-    known, own = boids[PERCEPTION], np.arange(len(boids), dtype=np.int32)
+    known, itself = boids[PERCEPTION], np.arange(len(boids), dtype=np.int32)
     soon = points + boids.velocity * LEAD_SECONDS if len(boids) > FEW else points
     found = nearest_in_view(soon, boids.heading, sight, known.search_radius, is_stale)
     neighbours = known.neighbours + (found - known.neighbours) * is_stale
     furthest = length(soon.take(neighbours[-1], axis=1) - soon)
     widened = np.minimum(known.search_radius * (1 + np.float32(0.25) * is_stale), sight.distance)
-    widened[neighbours[-1 - sight.spare] == own] = sight.distance
-    return neighbours, np.where(neighbours[-1] == own, widened, furthest * 1.15)
+    widened[neighbours[-1 - sight.spare] == itself] = sight.distance
+    return neighbours, np.where(neighbours[-1] == itself, widened, furthest * 1.15)
 
 
-def look_around(boids: Boids, points: np.ndarray, flock: Flock, rng: Rng, step: int, leader_weight: float) -> Boids:
-    """Finds the nearest neighbours afresh if they may have changed, and glimpses one flockmate, however far."""
+def perceive_flockmates(
+    boids: Boids, points: np.ndarray, flock: Flock, rng: Rng, step: int, leader_weight: float
+) -> Boids:
+    """Finds the nearest neighbours afresh if they may have changed, and samples one random flockmate, near or far."""
     known, heading = boids[PERCEPTION], boids.heading
     cosine = math.cos(math.radians(flock.view_angle / 2))
     if leader_weight:  # one who follows keeps its leader within its view angle, and must look about to find one
-        cosine += min(GLANCE - cosine, 0) * float(faded(leader_weight))
+        cosine += min(LOOK_BACK_COSINE - cosine, 0) * float(faded(leader_weight))
     sight = Sight(flock.neighbours, flock.view_distance * flock.span, cosine, spare=flock.neighbours * 3 // 7)
     # A search for a few costs nearly as much as one for many. So most wait for every other look, and go early.
     is_usual, neighbours, search_radius = step % (2 * LOOK_STEPS) == 0, known.neighbours, known.search_radius
     if len(boids) <= FEW:
         is_stale, staleness = np.ones(len(boids), bool), np.zeros(len(boids), np.float32)
     else:
-        stirring = _stirring(boids, points, flock, rng, step) if is_usual else np.float32(0)
-        is_stale = known.staleness + stirring > search_radius * (STALE if is_usual else OVERDUE)
-        staleness = np.where(is_stale, stirring, known.staleness + 2 * stirring)
+        travel = _relative_travel(boids, points, flock, rng, step) if is_usual else np.float32(0)
+        is_stale = known.staleness + travel > search_radius * (STALE if is_usual else OVERDUE)
+        staleness = np.where(is_stale, travel, known.staleness + 2 * travel)
     if is_usual or np.count_nonzero(is_stale):
         neighbours, search_radius = _searched(boids, points, sight, is_stale)
 
@@ -99,17 +101,17 @@ def look_around(boids: Boids, points: np.ndarray, flock: Flock, rng: Rng, step: 
     distance = length(offset)
     seen = (distance <= flock.rejoin_distance * flock.span) & (dot(offset, heading) >= sight.cosine * distance)
     drift = boids.velocity.take(other, axis=1, mode="clip") - boids.velocity
-    memory: np.ndarray | float = GLIMPSE_MEMORY
-    if VERDICT in boids and (apart := bound_apart(boids, slice(None), other)).any():
-        seen, memory = seen & ~apart, np.where(apart, np.float32(STRANGER_SHARE), np.float32(1)) * GLIMPSE_MEMORY
+    memory: np.ndarray | float = FAR_BLEND
+    if ARBITRATION in boids and (apart := destinations_differ(boids, slice(None), other)).any():
+        seen, memory = seen & ~apart, np.where(apart, np.float32(OTHER_DESTINATION_BLEND), np.float32(1)) * FAR_BLEND
     perception = Perception(
         neighbours=neighbours,
         search_radius=search_radius,
         staleness=staleness,
-        glimpsed=other,
-        body_offset=known.body_offset + (offset * seen - known.body_offset) * memory,
-        body_distance=known.body_distance + (distance * seen - known.body_distance) * memory,
-        body_velocity=known.body_velocity + (drift * seen - known.body_velocity) * (2 * memory),
+        far_sample=other,
+        far_offset=known.far_offset + (offset * seen - known.far_offset) * memory,
+        far_distance=known.far_distance + (distance * seen - known.far_distance) * memory,
+        far_velocity=known.far_velocity + (drift * seen - known.far_velocity) * (2 * memory),
     )
     return boids.having(PERCEPTION, perception)
 

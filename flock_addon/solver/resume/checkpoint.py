@@ -12,6 +12,18 @@ from ..model import Model
 from ..state import FlockState, Part, State
 
 CHECKPOINT_VERSION = 1
+# Stored keys never change. To rename a slot or an attribute in the code, add its first name here.
+STORED_OWNERS = {"arbitration": "verdict", "loop_closure": "homing", "route": "guidance", "slow_forces": "slow wishes"}
+STORED_ATTRIBUTES = {
+    "applied_force": "effort",
+    "far_distance": "body_distance",
+    "far_offset": "body_offset",
+    "far_sample": "glimpsed",
+    "far_velocity": "body_velocity",
+    "forces": "wishes",
+    "randoms": "mood",
+    "route_clearance": "narrows",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +31,7 @@ class Checkpoint:
     frame: int  # the last that had been given
     step: int
     shot: bytes  # a fingerprint of the shot that it was flying
-    arrays: dict[str, np.ndarray]  # by "owner/attribute"
+    arrays: dict[str, np.ndarray]  # by stored key, "owner/attribute"
 
     def to_bytes(self) -> bytes:
         about = {"version": CHECKPOINT_VERSION, "frame": self.frame, "step": self.step, "shot": self.shot.hex()}
@@ -37,8 +49,10 @@ class Checkpoint:
 
     def part(self, owner: str, like: Part) -> Part | None:
         """One owner's attributes, if they are all here and of the same shapes."""
-        found = {name: self.arrays.get(f"{owner}/{name}", np.zeros(())) for name in like.arrays()}
-        fits = all(found[name].ndim and found[name].shape[:-1] == own.shape[:-1] for name, own in like.arrays().items())
+        found = {name: self.arrays.get(_stored_key(owner, name), np.zeros(())) for name in like.arrays()}
+        fits = all(
+            found[name].ndim and found[name].shape[:-1] == array.shape[:-1] for name, array in like.arrays().items()
+        )
         return type(like)(**found) if fits else None
 
 
@@ -48,9 +62,9 @@ def checkpoint_of(shot: Shot, state: State, flock: int) -> Checkpoint:
 
 def restored(model: Model, checkpoints: list[Checkpoint]) -> State | None:
     """None unless they are of this very shot, and hold what this solver's state holds."""
-    mark, flocks = _fingerprint(model.shot), []
+    expected, flocks = _fingerprint(model.shot), []
     for blank, checkpoint in zip(model.first_state().flocks, checkpoints, strict=True):
-        if checkpoint.shot != mark or checkpoint.arrays.keys() != arrays_of(blank).keys():
+        if checkpoint.shot != expected or checkpoint.arrays.keys() != arrays_of(blank).keys():
             return None
         parts: dict[str, Any] = {owner: checkpoint.part(owner, like) for owner, like in _owners(blank).items()}
         if any(part is None for part in parts.values()):
@@ -61,8 +75,12 @@ def restored(model: Model, checkpoints: list[Checkpoint]) -> State | None:
 
 
 def _fingerprint(shot: Shot) -> bytes:
-    """The last frame changes nothing before it, except in a loop."""
+    """Without the last frame, on which earlier frames do not depend, except in a loop."""
     return fingerprint(shot if shot.loop else replace(shot, frame_end=0))
+
+
+def _stored_key(owner: str, attribute: str) -> str:
+    return f"{STORED_OWNERS.get(owner, owner)}/{STORED_ATTRIBUTES.get(attribute, attribute)}"
 
 
 def _owners(state: FlockState) -> dict[str, Any]:
@@ -70,5 +88,9 @@ def _owners(state: FlockState) -> dict[str, Any]:
 
 
 def arrays_of(state: FlockState) -> dict[str, np.ndarray]:
-    arrays = {f"{owner}/{name}": array for owner, own in _owners(state).items() for name, array in own.arrays().items()}
+    arrays = {
+        _stored_key(owner, name): array
+        for owner, part in _owners(state).items()
+        for name, array in part.arrays().items()
+    }
     return arrays | {"spawn/births": state.births}

@@ -1,6 +1,6 @@
 """A state worked out from locked frames, for a shot that has changed since they were flown.
 
-What a boid remembers is won back in four ways: the goals that it passed are on record, paths and patterns are retraced
+A boid's memory is rebuilt in four ways: the goals that it passed are on record, paths and patterns are retraced
 along its trail, for the last half second the solver runs with each boid pinned to that trail, and its species' memory
 comes from the lock's checkpoint, if there is one.
 """
@@ -18,7 +18,7 @@ from ..perception.neighbours import PERCEPTION
 from ..spawn import Spawner
 from ..state import Boids, FlockState, Previous, Shown, State
 from ..steering.behaviour import World
-from ..steering.contract import VERDICT
+from ..steering.contract import ARBITRATION
 from ..step import FlockSolver, advance
 from .trail import Past, Trail, in_their_lanes
 
@@ -28,20 +28,20 @@ PINNED_STEPS = 12
 class Reconstruction:
     def __init__(self, model: Model, pasts: Sequence[Past], passed: list[np.ndarray | None]) -> None:
         self.model, self.lock = model, model.shot.frame_start + len(pasts[0].state) - 1
-        self.passed = [np.zeros((0, 3), np.int32) if own is None else own for own in passed]
+        self.passed = [np.zeros((0, 3), np.int32) if rows is None else rows for rows in passed]
         self._time = model.clock.time(self.lock)
         self._step, pairs = math.ceil(self._time), zip(model.flocks, pasts, strict=True)
-        self._flocks = [(own, Trail(past, own.flock, model.clock, model.shot.frame_start)) for own, past in pairs]
+        self._flocks = [(flock, Trail(past, flock.flock, model.clock, model.shot.frame_start)) for flock, past in pairs]
 
     def state(self, shown: list[Shown]) -> Generator[None, None, State]:
         start, states = self._step - PINNED_STEPS, []
-        for (flock, trail), own in zip(self._flocks, shown, strict=True):
-            boids = flock.enrolled(self._survivors(flock, trail), None, start)
+        for (flock, trail), last_shown in zip(self._flocks, shown, strict=True):
+            boids = flock.with_state(self._survivors(flock, trail), None, start)
             if trail.past.passed is None:
                 yield from self._finding_passed(flock, trail, boids)
             yield from self._retracing(flock, trail, boids, start)
             births = np.concatenate([self._births(spawner, trail) for spawner in flock.spawners])
-            states.append(FlockState(boids, Previous.of(boids), own, births))
+            states.append(FlockState(boids, Previous.of(boids), last_shown, births))
         for step in range(start, self._step):
             pinned = tuple(
                 replace(state, boids=self._unharmed(flock, trail.posed(state.boids, step)))
@@ -86,11 +86,11 @@ class Reconstruction:
 
     def _retracing(self, flock: FlockModel, trail: Trail, boids: Boids, end: int) -> Iterator[None]:
         """Writes into the boids' attributes, which nobody else holds yet."""
-        behaviours = [behaviour for behaviour in flock.director.behaviours if behaviour.has_progress]
+        behaviours = [behaviour for behaviour in flock.arbiter.behaviours if behaviour.has_progress]
         for step in self._steps_until(end) if behaviours and len(boids) else ():
             then, present = trail.posed(boids, step), trail.has_begun(boids.ids, step)
             for behaviour in behaviours:
-                then[VERDICT].winner[:] = behaviour.rank
+                then[ARBITRATION].winner[:] = behaviour.rank
                 behaviour.retrace(then, boids[behaviour.slot], present, World(step, []))
             yield None
 
@@ -99,7 +99,7 @@ class Reconstruction:
         if not (goals := flock.goals) or not goals.itinerary.has_chain:
             return
         boids = boids.copy()
-        boids[VERDICT].winner[:] = goals.rank
+        boids[ARBITRATION].winner[:] = goals.rank
         for step in self._steps_until(math.floor(self._time)):
             before = trail.posed(boids, step)
             goals.bid(before, before[goals.slot], World(step, []))
@@ -112,7 +112,7 @@ class Reconstruction:
         """Whatever the new shot would have done to them before the lock did not happen."""
         nobody = np.zeros(len(boids), bool)
         boids = boids.but(leaving=nobody, crushed=nobody)
-        for behaviour in flock.director.behaviours:
+        for behaviour in flock.arbiter.behaviours:
             boids = behaviour.without_kills(boids)
         if goals := flock.goals:
             bound_for = goals.bound_after(self.passed[flock.index])[boids.ids]
@@ -121,14 +121,14 @@ class Reconstruction:
 
     def _released(self, flock: FlockModel, trail: Trail, state: FlockState, world: World) -> FlockState:
         """The state on the first step from the lock. Where that is after the lock, boids carry on as they were."""
-        step, director, on_lock = world.step, flock.director, world.flocks[flock.index]
+        step, arbiter, on_lock = world.step, flock.arbiter, world.flocks[flock.index]
         locked = on_lock.copy()
         locked.mode[:] = usual_mode(flock.flock)
-        for behaviour in director.behaviours if len(locked) else ():
+        for behaviour in arbiter.behaviours if len(locked) else ():
             behaviour.resume(locked, locked[behaviour.slot], world, self._time)
         locked = replace(self._unharmed(flock, locked), leaving=locked.leaving & ~locked.crushed)
         locked = self._remembering(flock, trail.past, locked)
-        before, boids = (director.carry(trail.posed(locked, at, at_lock=True), at) for at in (step - 1, step))
+        before, boids = (arbiter.carry(trail.posed(locked, at, at_lock=True), at) for at in (step - 1, step))
         if flock.colliders and step > self._time:
             swept = flock.colliders.sweep(locked.position, boids.position, self._time, step, flock.colliders.skin)
             boids = FlockSolver(flock).stopped(boids, np.arange(len(boids)), swept)
@@ -136,14 +136,16 @@ class Reconstruction:
             fresh = replace(
                 newborn, activity=0 * newborn.activity, mode=np.full_like(newborn.mode, usual_mode(flock.flock))
             )
-            boids = boids.joined(flock.enrolled(fresh, boids, step))
-        if not director.behaviours:  # nothing is left that would end a landing, a chase or a flight from a threat
+            boids = boids.joined(flock.with_state(fresh, boids, step))
+        if not arbiter.behaviours:  # nothing is left that would end a landing, a chase or a flight from a threat
             boids = boids.but(activity=0 * boids.activity)
         return replace(state, boids=boids, previous=Previous.of(before))
 
     def _remembering(self, flock: FlockModel, past: Past, boids: Boids) -> Boids:
         """With the lanes, neighbours, turns and roles that they had, so that a turn under way goes on."""
-        checkpoint = next((own for own in past.checkpoints if (own.frame, own.step) == (self.lock, self._step)), None)
+        checkpoint = next(
+            (kept for kept in past.checkpoints if (kept.frame, kept.step) == (self.lock, self._step)), None
+        )
         if (
             not checkpoint
             or (stored := checkpoint.part("boids", boids)) is None

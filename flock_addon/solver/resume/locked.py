@@ -53,8 +53,8 @@ class Resumed(Simulation):
         if not self.start:
             return []
         start = checkpoint_of(self.shot, self.start, flock)
-        earlier = [own for own in self.pasts[flock].checkpoints if own.shot == start.shot and own.frame < self.lock]
-        return [*sorted(earlier, key=lambda own: own.frame)[:1], start]
+        earlier = [kept for kept in self.pasts[flock].checkpoints if kept.shot == start.shot and kept.frame < self.lock]
+        return [*sorted(earlier, key=lambda kept: kept.frame)[:1], start]
 
     def frames(self, flying_on: Callable[[Simulation], Frames] | None = None) -> Frames:
         for row in range(len(self.pasts[0].state)):
@@ -89,22 +89,22 @@ class Resumed(Simulation):
             next(filter(None, opening.frames()))
             if self._share_in_place(opening.state) < 1:
                 self._end_loop_on_locked_frames()
-        stored = [{own.frame: own for own in past.checkpoints if own.frame <= self.lock} for past in self.pasts]
+        stored = [{kept.frame: kept for kept in past.checkpoints if kept.frame <= self.lock} for past in self.pasts]
         frames = sorted(set(stored[0]).intersection(*stored), reverse=True)
-        origins = (restored(self.model, [own[frame] for own in stored]) for frame in frames)
+        origins = (restored(self.model, [by_frame[frame] for by_frame in stored]) for frame in frames)
         for origin in (*filter(None, origins), self.model.first_state()):
             replay = Simulation(self.shot, self)
             replay.state = origin
             if (yield from self._replaying(replay)):
                 self.start = replay.state
                 pairs = enumerate(self._passed_before)
-                self._passed_before = [replay.passed_by(at) if own is None else own for at, own in pairs]
+                self._passed_before = [replay.passed_by(at) if rows is None else rows for at, rows in pairs]
                 return
 
     def _end_loop_on_locked_frames(self) -> None:
         if (loop := self.loop) and loop.swap:
             loop.swap = None
-            loop.home_on([trail_into(past, index, loop) for index, past in enumerate(self.pasts)])
+            loop.close_onto([trail_into(past, index, loop) for index, past in enumerate(self.pasts)])
 
     def _replaying(self, replay: Simulation) -> Generator[None, None, bool]:
         """On the way, a few boids may differ, since the artist may have edited their keys."""
@@ -117,8 +117,8 @@ class Resumed(Simulation):
 
     def _share_in_place(self, state: State) -> float:
         row, shares = state.frame - 1 - self.shot.frame_start, []
-        for own, past in zip(state.flocks, self.pasts, strict=True):
-            ids, position = own.shown.ids, own.shown.position.T
+        for flock, past in zip(state.flocks, self.pasts, strict=True):
+            ids, position = flock.shown.ids, flock.shown.position.T
             if not np.array_equal(np.sort(ids), np.flatnonzero(past.state[row] != ABSENT)):
                 return 0
             if len(ids):

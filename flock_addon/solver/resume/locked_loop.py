@@ -10,7 +10,7 @@ from ...flight.wings import ABSENT
 from ...spatial.quaternions import matrix_of, normalised
 from ...spatial.vectors import length, smoothstep
 from ..behaviours.loop.loop_closure import MERGING_STEPS
-from ..behaviours.loop.recorded_trail import HomeTrail
+from ..behaviours.loop.recorded_trail import RecordedTrail
 from ..clock import STEP
 from ..loop import Loop
 from .trail import Past
@@ -19,7 +19,7 @@ FADING_SECONDS = 0.3  # further back than this, a boid is taken to have flown st
 NEAR_SECONDS = 0.6  # of flight
 
 
-def trail_into(past: Past, index: int, loop: Loop) -> HomeTrail:
+def trail_into(past: Past, index: int, loop: Loop) -> RecordedTrail:
     """The first pass's own, shifted, for a boid that ends near; for any other, a line back from its first frame."""
     model, flown, times = loop.model, loop.trails[index], loop.model.frame_times
     seam, speed, last = times[0] + model.period, model.flocks[index].flock.speed, loop.last_step
@@ -28,7 +28,7 @@ def trail_into(past: Past, index: int, loop: Loop) -> HomeTrail:
         seam, last = times[-past.tail_count], math.ceil(times[-past.tail_count])
         past = _joined(past.tail, past)
     first = min(flown.first - (loop.last_step - last), last - 2)
-    trail = HomeTrail.blank(first, math.floor(last_free) - 1, last, len(past.size))
+    trail = RecordedTrail.blank(first, math.floor(last_free) - 1, last, len(past.size))
     is_there, trail.has_landed = past.state[0] != ABSENT, has_landed(past.state[0])
     is_born_late = (flown.first < flown.since) & (flown.since <= min(flown.last, last))
     trail.since[is_there] = np.where(is_born_late, flown.since, trail.first)[is_there]
@@ -53,8 +53,8 @@ def trail_into(past: Past, index: int, loop: Loop) -> HomeTrail:
         near = flown.stays & (length(gap) < NEAR_SECONDS * speed) & (length(lag) < NEAR_SECONDS * speed)
         before = (np.arange(trail.first, end + 1)[:, None, None] - end) * STEP
         shifted = flown.positions + gap * smoothstep(1 + before / 2)
-        own = trail.positions[: len(shifted)]
-        own[..., near] = (own + (shifted - own) * smoothstep(-before / (3 * FADING_SECONDS)))[..., near]
+        line = trail.positions[: len(shifted)]
+        line[..., near] = (line + (shifted - line) * smoothstep(-before / (3 * FADING_SECONDS)))[..., near]
     return trail
 
 

@@ -90,7 +90,7 @@ class Trail:
             position=position,
             velocity=velocity.astype(np.float32),
             heading=heading.astype(np.float32),
-            effort=pull.astype(np.float32),
+            applied_force=pull.astype(np.float32),
             rotation=normalised(turn + spin * ahead).astype(np.float32, order="C"),
             roll=(_roll_rate(turn, spin) * STEP).astype(np.float32),
             activity=state.astype(np.uint8),

@@ -12,7 +12,7 @@ from ..steering.view import View, WeightedRule
 from .trait import Surroundings, Trait
 
 FALLING = 0.45  # the share of a bound
-EFFORT_LAG = 0.014  # seconds
+FORCE_LAG = 0.014  # seconds
 
 
 @dataclass(slots=True)
@@ -40,23 +40,28 @@ class Bounding(Trait):
     def _bounding(self, view: View) -> np.ndarray:
         left, up = view.boids[BOUNDING].pull
         left = left * (0.4 + 0.6 * view.freedom)
-        # Effort lags a quick turn, and so would push it along.
-        drag = (left * left + up * up) * (EFFORT_LAG / view.boids.cruise)
+        # The applied force lags a quick turn, which would add speed. This cancels that.
+        drag = (left * left + up * up) * (FORCE_LAG / view.boids.cruise)
         return view.left * left + view.up * up - view.heading * drag
 
-    def update(self, boids: Boids, survey: Surroundings) -> BoundingState:
-        own = boids[BOUNDING]
+    def update(self, boids: Boids, surroundings: Surroundings) -> BoundingState:
+        state = boids[BOUNDING]
         # A newborn flies level, so it starts at the top of a bound or at the bottom.
-        phase = np.where(np.isnan(own.phase), (FALLING + (boids.mood[0] < 0.5)) / 2, own.phase).astype(np.float32)
-        stride = own.tempo * (self.rate * STEP)
+        phase = np.where(np.isnan(state.phase), (FALLING + (boids.randoms[0] < 0.5)) / 2, state.phase).astype(
+            np.float32
+        )
+        stride = state.tempo * (self.rate * STEP)
         # Taken from the change of climb, so that the pulls of a whole bound add up to nothing.
         rise = (_climb((phase + stride) % 1) - _climb(phase)) * self.fall / stride
-        pull = np.array([own.veer * (self.veer * self.flock.restlessness * survey.weights["wander"]), rise]) * GRAVITY
-        if survey.proximity is not None:
-            pull *= ramp(survey.proximity.distance / safe_distance(self.flock) - 0.5)
-        is_top = np.isnan(own.phase) | ((phase <= FALLING / 2) & (phase + stride > FALLING / 2))
-        tempo, veer = survey.rng.signed(boids.ids, f"bound {survey.step}", 2)
-        tempo, veer = np.where(is_top, [1 + self.unevenness * tempo, veer * np.abs(veer)], [own.tempo, own.veer])
+        pull = (
+            np.array([state.veer * (self.veer * self.flock.restlessness * surroundings.weights["wander"]), rise])
+            * GRAVITY
+        )
+        if surroundings.proximity is not None:
+            pull *= ramp(surroundings.proximity.distance / safe_distance(self.flock) - 0.5)
+        is_top = np.isnan(state.phase) | ((phase <= FALLING / 2) & (phase + stride > FALLING / 2))
+        tempo, veer = surroundings.rng.signed(boids.ids, f"bound {surroundings.step}", 2)
+        tempo, veer = np.where(is_top, [1 + self.unevenness * tempo, veer * np.abs(veer)], [state.tempo, state.veer])
         return BoundingState((phase + stride) % 1, tempo, veer, pull)
 
 

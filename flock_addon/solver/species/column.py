@@ -14,13 +14,13 @@ from ..collision.colliders import safe_distance
 from ..perception.neighbours import LOOK_STEPS
 from ..state import Attributes, Boids, Slot, attribute
 from ..steering.view import WeightedRule
-from .trait import Surroundings, Trait, throng
+from .trait import Surroundings, Trait, cell_averages
 
 RATES = 2 * np.pi / np.array([[10.7], [-5.9]], np.float32)  # two corkscrews, which wind opposite ways
 SIZES = np.array([[1], [0.65]], np.float32)
 CREEP = 0.3  # how far the rhythm that each sets out with lags the last one's, so that bends creep along the column
-THRONG_GAPS = 7
-GATHERING, TWIST = 2.5, 2.0  # in g, a throng's width from its middle
+CELL_GAPS = 7
+GATHERING, TWIST = 2.5, 2.0  # in g, at one cell width from the middle of the cell's boids
 OPENING = 0.06  # by which a boid in open air takes up the weaving at each look
 
 
@@ -45,29 +45,31 @@ class Column(Trait):
     def rules(self) -> list[WeightedRule]:
         return [(None, lambda view: view.boids[COLUMN].pull if view.target else None)]
 
-    def update(self, boids: Boids, survey: Surroundings) -> ColumnState | None:
-        if not survey.is_look or survey.target is None:
+    def update(self, boids: Boids, surroundings: Surroundings) -> ColumnState | None:
+        if not surroundings.is_look or surroundings.target is None:
             return None
-        flock, own, heading, width = self.flock, boids[COLUMN], boids.heading, THRONG_GAPS * self.flock.gap
-        rhythm, openness, room = own.rhythm, own.openness, survey.target.room.copy()
+        flock, state, heading, width = self.flock, boids[COLUMN], boids.heading, CELL_GAPS * self.flock.gap
+        rhythm, openness, room = state.rhythm, state.openness, surroundings.target.room.copy()
         # Between walls there is no room for it.
-        if survey.proximity is not None:
-            room *= survey.proximity.distance >= 2 * safe_distance(flock)
-        if survey.bounds and survey.bounds.homes is None:
-            room *= survey.bounds.way_in(boids.position, 2 * boids.velocity, boids.emitter)[1] == 0
+        if surroundings.proximity is not None:
+            room *= surroundings.proximity.distance >= 2 * safe_distance(flock)
+        if surroundings.bounds and surroundings.bounds.homes is None:
+            room *= surroundings.bounds.way_in(boids.position, 2 * boids.velocity, boids.emitter)[1] == 0
         if not room.any() and not openness.any():
             return None
-        first = RATES * (1000 * survey.rng.uniform(np.zeros(1, np.int32), "rhythm")[0] - CREEP * STEP * boids.born)
+        first = RATES * (
+            1000 * surroundings.rng.uniform(np.zeros(1, np.int32), "rhythm")[0] - CREEP * STEP * boids.born
+        )
         rhythm = np.where(rhythm == 0, np.exp(1j * first), rhythm)
-        middle, means = throng(survey, width, np.array([*rhythm.real, *rhythm.imag, openness]))
+        middle, means = cell_averages(surroundings, width, np.array([*rhythm.real, *rhythm.imag, openness]))
         lag = dot(middle, heading) * ((1 + CREEP) * width / flock.speed)
         rhythm = rhythm + (means[:2] + 1j * means[2:4]) * np.exp(-1j * RATES * lag)
         rhythm *= np.exp(1j * RATES * (LOOK_STEPS * STEP)) / np.maximum(np.abs(rhythm), 1e-6)
         openness = np.minimum((openness + means[4]) / 2 + OPENING, room)
 
         left, weave, inward = level_left(heading), (rhythm * SIZES).sum(axis=0), across(middle, heading)
-        sway = self.sway * flock.speed / flock.instincts.goal_time * min(survey.weights["wander"], 1.5)
-        wish = (left * weave.real + cross(heading, left) * (0.7 * weave.imag)) * sway
-        wish += (inward * GATHERING + cross(heading, inward) * TWIST) * (GRAVITY * survey.weights["cohesion"])
-        pull = (own.pull + wish) * (openness / 2)
+        sway = self.sway * flock.speed / flock.instincts.goal_time * min(surroundings.weights["wander"], 1.5)
+        force = (left * weave.real + cross(heading, left) * (0.7 * weave.imag)) * sway
+        force += (inward * GATHERING + cross(heading, inward) * TWIST) * (GRAVITY * surroundings.weights["cohesion"])
+        pull = (state.pull + force) * (openness / 2)
         return ColumnState(rhythm.astype(np.complex64), openness, pull.astype(np.float32))

@@ -48,47 +48,51 @@ class Soaring(Trait):
     def _radius(self, boids: Boids) -> np.ndarray:
         inner, outer = CIRCLE_SECONDS
         room = max(self.flock.speed * outer, 1.2 * self.flock.girth(self.flock.count))
-        return np.maximum(room * (inner / outer + (1 - inner / outer) * boids.mood[0]), 1.3 * self.flock.turning_radius)
+        return np.maximum(
+            room * (inner / outer + (1 - inner / outer) * boids.randoms[0]), 1.3 * self.flock.turning_radius
+        )
 
     def _soaring(self, view: View) -> np.ndarray:
-        boids, own, radius = view.boids, view.boids[SOARING], self._radius(view.boids)
-        offset = ((own.centre - boids.position) * LEVEL).astype(np.float32)
+        boids, state, radius = view.boids, view.boids[SOARING], self._radius(view.boids)
+        offset = ((state.centre - boids.position) * LEVEL).astype(np.float32)
         distance = length(offset) + self.flock.span
         inward = np.clip(1.3 * (distance / radius - 1), -0.8, 1.3)
-        way = offset * (np.sin(inward) / distance) - level_left(offset) * (np.cos(inward) * own.sense)
-        turn = own.sense * view.speed / np.maximum(radius, distance) * ramp(dot(way, view.heading))
+        way = offset * (np.sin(inward) / distance) - level_left(offset) * (np.cos(inward) * state.sense)
+        turn = state.sense * view.speed / np.maximum(radius, distance) * ramp(dot(way, view.heading))
         turn = np.clip(turn + 0.9 * dot(view.turn_towards(way), view.left), -0.9, 0.9)
-        wish = view.left * (turn * view.speed * own.circling) + view.up * (1.5 * own.climb - boids.velocity[2])
-        return wish * view.freedom
+        force = view.left * (turn * view.speed * state.circling) + view.up * (1.5 * state.climb - boids.velocity[2])
+        return force * view.freedom
 
-    def update(self, boids: Boids, survey: Surroundings) -> SoaringState | None:
-        if not survey.is_look:
+    def update(self, boids: Boids, surroundings: Surroundings) -> SoaringState | None:
+        if not surroundings.is_look:
             return None
-        own, flock, here = boids[SOARING], self.flock, boids.position
+        state, flock, here = boids[SOARING], self.flock, boids.position
         air = boids[DRIFT].velocity if DRIFT in boids else np.zeros((3, 1))
         felt = np.maximum(air[2], 0).astype(np.float32)
-        lift = own.lift + (felt - own.lift) * (LOOK_SECONDS / MEMORY_SECONDS)
+        lift = state.lift + (felt - state.lift) * (LOOK_SECONDS / MEMORY_SECONDS)
 
-        start, side = survey.rng.shared("soaring", 2)[:, 0]
-        seconds = survey.seconds - STRAGGLING_SECONDS * boids.mood[1] - start * self.glide_time / 2
-        circles = seconds % (self.circle_time + self.glide_time) < self.circle_time * min(survey.weights["wander"], 1)
+        start, side = surroundings.rng.shared("soaring", 2)[:, 0]
+        seconds = surroundings.seconds - STRAGGLING_SECONDS * boids.randoms[1] - start * self.glide_time / 2
+        circles = seconds % (self.circle_time + self.glide_time) < self.circle_time * min(
+            surroundings.weights["wander"], 1
+        )
         sense = np.full(len(boids), 1 if side < 0.5 else -1, np.float32)
 
         # The middle of the places where it has been, by how hard the air rose there.
         share = np.minimum((felt + 0.02) / (lift + 0.02), 4) * (LOOK_SECONDS / MEMORY_SECONDS)
-        centre = own.centre + (here - own.centre) * share + air * (LOOK_SECONDS * (lift < USEFUL_LIFT))
+        centre = state.centre + (here - state.centre) * share + air * (LOOK_SECONDS * (lift < USEFUL_LIFT))
         beside = here + level_left(boids.heading) * (sense * self._radius(boids))
-        centre = np.where(own.circling > 0, centre, beside)
+        centre = np.where(state.circling > 0, centre, beside)
         # It joins the circle of another who climbs about as well, or better.
-        other = boids[PERCEPTION].glimpsed
-        joins = (own.circling[other] > 0) & (lift[other] >= 0.6 * lift)
+        other = boids[PERCEPTION].far_sample
+        joins = (state.circling[other] > 0) & (lift[other] >= 0.6 * lift)
         joins &= length(here[:, other] - here) <= flock.rejoin_distance * flock.span
-        centre += (centre[:, other] - centre) * (joins * (0.1 * min(survey.weights["cohesion"], 1)))
+        centre += (centre[:, other] - centre) * (joins * (0.1 * min(surroundings.weights["cohesion"], 1)))
         lift = np.maximum(lift, 0.7 * lift[other] * joins)
 
         is_lifted = np.maximum(lift, felt / 3) > USEFUL_LIFT
-        circling = ramp(own.circling + ((circles | is_lifted) * np.float32(2) - 1) * (LOOK_SECONDS / EASING_SECONDS))
+        circling = ramp(state.circling + ((circles | is_lifted) * np.float32(2) - 1) * (LOOK_SECONDS / EASING_SECONDS))
         # In still air it gains by circling what it loses in a glide.
-        sink = SINK * flock.speed * min(self.circle_time / self.glide_time, 1) * min(survey.weights["wander"], 1)
+        sink = SINK * flock.speed * min(self.circle_time / self.glide_time, 1) * min(surroundings.weights["wander"], 1)
         gain = np.where(felt > USEFUL_LIFT, np.float32(-0.3), np.float32(self.glide_time / max(self.circle_time, 1e-3)))
         return SoaringState(centre, lift, circling, sink * (gain * circling + circling - 1), sense)

@@ -11,7 +11,7 @@ from ..state import Attributes, Boids, Slot, attribute
 from ..steering.view import View, WeightedRule
 from .trait import Surroundings, Trait
 
-MEMORY = 0.04  # long, so that the swarm does not chase its own tail
+MEMORY = 0.04  # a slow running mean, so that the swarm's middle does not drift
 TALL = np.array([[1], [1], [0.55]], np.float32)
 
 
@@ -39,20 +39,20 @@ class Swarming(Trait):
         boids = view.boids
         return (boids[SWARMING].dart * boids.cruise - boids.velocity) * (view.freedom * (4 / view.instincts.goal_time))
 
-    def update(self, boids: Boids, survey: Surroundings) -> SwarmingState | None:
-        if not survey.is_look:
+    def update(self, boids: Boids, surroundings: Surroundings) -> SwarmingState | None:
+        if not surroundings.is_look:
             return None
-        flock, own, here, rng = self.flock, boids[SWARMING], boids.position, survey.rng
-        other, is_new = boids[PERCEPTION].glimpsed, ~own.dart.any(axis=0)
+        flock, state, here, rng = self.flock, boids[SWARMING], boids.position, surroundings.rng
+        other, is_new = boids[PERCEPTION].far_sample, ~state.dart.any(axis=0)
         is_near = length(here[:, other] - here) <= flock.rejoin_distance * flock.span
-        middle = own.middle + (here[:, other] - own.middle) * MEMORY * (
+        middle = state.middle + (here[:, other] - state.middle) * MEMORY * (
             is_near & (boids.emitter[other] == boids.emitter)
         )
         # One that is new, or is going somewhere, starts from where it is.
-        middle += (here - middle) * np.maximum(is_new, survey.target.commitment if survey.target else 0)
-        homeward = (middle - here) * (TALL * (3.2 * survey.weights["cohesion"] / flock.girth(len(boids))))
-        has_strayed = dot(homeward, own.dart) < -1
-        odds = LOOK_STEPS * STEP * survey.weights["wander"] / self.dart_time
-        changes = is_new | has_strayed | (rng.uniform(boids.ids, f"dart {survey.step}")[0] < odds)
-        fresh = unit(rng.direction(boids.ids, f"darting {survey.step}") + homeward).astype(np.float32)
-        return SwarmingState(middle, np.where(changes, fresh, own.dart))
+        middle += (here - middle) * np.maximum(is_new, surroundings.target.commitment if surroundings.target else 0)
+        homeward = (middle - here) * (TALL * (3.2 * surroundings.weights["cohesion"] / flock.girth(len(boids))))
+        has_strayed = dot(homeward, state.dart) < -1
+        odds = LOOK_STEPS * STEP * surroundings.weights["wander"] / self.dart_time
+        changes = is_new | has_strayed | (rng.uniform(boids.ids, f"dart {surroundings.step}")[0] < odds)
+        fresh = unit(rng.direction(boids.ids, f"darting {surroundings.step}") + homeward).astype(np.float32)
+        return SwarmingState(middle, np.where(changes, fresh, state.dart))

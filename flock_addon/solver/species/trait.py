@@ -45,7 +45,7 @@ class Trait:
     slot: ClassVar[Slot]
     flock: Flock
 
-    def update(self, boids: Boids, survey: Surroundings) -> Attributes | None:
+    def update(self, boids: Boids, surroundings: Surroundings) -> Attributes | None:
         """Its new state, if that has changed."""
         raise NotImplementedError
 
@@ -53,16 +53,16 @@ class Trait:
         return []
 
     def slow_rules(self) -> list[WeightedRule]:
-        """Those that need not be heard on every step."""
+        """Those that need not be computed on every step."""
         return []
 
-    def restraint(self, boids: Boids) -> float:
+    def size_factor(self, boids: Boids) -> float:
         """1, or a little less in a very large flock, which sharp turns and a hard squeeze would crush."""
         return min(800 / len(boids), 1) ** 0.07
 
 
-def throng(survey: Surroundings, width: float, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The offset to the middle of each boid's throng, in widths, and that throng's mean values."""
-    cell, inside = cells_of(survey.points, width, survey.rng, survey.step)
+def cell_averages(surroundings: Surroundings, width: float, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The offset to the middle of the boids in each boid's cell, in cell widths, and their mean values."""
+    cell, inside = cells_of(surroundings.points, width, surroundings.rng, surroundings.step)
     means = cell_means(cell, (*inside, *values))
     return means[:3] - inside, means[3:]

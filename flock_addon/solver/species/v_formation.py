@@ -42,41 +42,41 @@ class VFormation(Trait):
 
     def _slipstreaming(self, view: View) -> np.ndarray:
         """Keeps just behind and outside the wing tip of the one ahead, where the air rises."""
-        state, near, flock, own = view.boids[V_FORMATION], view.neighbours, view.flock, np.arange(len(view.boids))
-        closing = capped((near.offset[:, state.guide, own] + state.place) * 1.1, 0.3 * flock.speed)
-        follow = (closing + near.relative_velocity[:, state.guide, own]) * (3.0 * np.abs(state.arm))
+        state, near, flock, column = view.boids[V_FORMATION], view.neighbours, view.flock, np.arange(len(view.boids))
+        closing = capped((near.offset[:, state.guide, column] + state.place) * 1.1, 0.3 * flock.speed)
+        follow = (closing + near.relative_velocity[:, state.guide, column]) * (3.0 * np.abs(state.arm))
         rest = view.heading * (state.led < 0) * (-DROPPING_BACK * flock.speed)
         return (follow + rest) * view.sociability
 
-    def update(self, boids: Boids, survey: Surroundings) -> VState | None:
-        if not survey.is_look:
+    def update(self, boids: Boids, surroundings: Surroundings) -> VState | None:
+        if not surroundings.is_look:
             return None
-        state, known, gap = boids[V_FORMATION], boids[PERCEPTION], self.flock.gap
-        others, own, led = known.neighbours, np.arange(len(boids)), state.led
-        offset = survey.points[:, others] - survey.points[:, None]
+        state, perception, gap = boids[V_FORMATION], boids[PERCEPTION], self.flock.gap
+        others, column, led = perception.neighbours, np.arange(len(boids)), state.led
+        offset = surroundings.points[:, others] - surroundings.points[:, None]
         line = unit(boids.velocity[:, others].sum(axis=1) + boids.velocity)
         left = level_left(line)
         ahead = dot(offset, line[:, None]) * (led[others] >= 0)
         foremost = ahead.argmax(axis=0)
-        follows = (ahead[foremost, own] > 0) & (led >= 0)
+        follows = (ahead[foremost, column] > 0) & (led >= 0)
         # It keeps to its side of the leader, unless too many of the rest are on that side. A few, it can count.
         aside = -dot(offset, left[:, None])
         if len(boids) <= len(others) + 1:
             flank = np.sign(aside).mean(axis=0) * (len(others) / len(boids))
         else:
-            flank = -dot(known.body_offset, left) / (known.body_distance + gap)
+            flank = -dot(perception.far_offset, left) / (perception.far_distance + gap)
         flank = state.flank * 0.9 + 0.1 * flank
         arms = state.arm
-        side = np.where(arms * arms[others[foremost, own]] == 0, aside[foremost, own], arms)
+        side = np.where(arms * arms[others[foremost, column]] == 0, aside[foremost, column], arms)
         side = np.where(np.abs(flank) > LOPSIDED, flank, side)
         arm = np.copysign(np.float32(1), side) * follows
         # Taking the next one up its own arm makes a queue, so no two want the same place.
         in_arm = (ahead > 0) & (arm[others] == arm)
         guide = np.where(in_arm.any(axis=0), np.where(in_arm, ahead, np.inf).argmin(axis=0), foremost)
 
-        has_company = others[0] != own
+        has_company = others[0] != column
         led = np.where(follows, 0, led + LOOK_STEPS * STEP * has_company)
-        is_tired = led > self.lead_time * (0.7 + 0.6 * boids.mood[1])
+        is_tired = led > self.lead_time * (0.7 + 0.6 * boids.randoms[1])
         led = np.where(is_tired, -REST_SECONDS, led).astype(np.float32)
         place = (left * (ABEAM * arm) - line * ASTERN) * gap
         return VState(arm, guide.astype(np.int32), place, flank, led)

@@ -8,17 +8,17 @@ import numpy as np
 from ...flight.arrays import Activity
 from ...spatial.vectors import GRAVITY, across, angle_between, capped, dot, length, ramp, unit
 from ..clock import STEP, STEPS_PER_SECOND
-from ..perception.neighbours import LOOK_STEPS, PERCEPTION, bound_apart
+from ..perception.neighbours import LOOK_STEPS, PERCEPTION, destinations_differ
 from ..state import Attributes, Boids, Slot, attribute
-from ..steering.contract import VERDICT, heeds
+from ..steering.contract import ARBITRATION, responds
 from ..steering.view import View, WeightedRule
 from .trait import Surroundings, Trait
 
 BEGUN, JOINED, YAW, PITCH, WHEEL = range(5)  # the rows of a manoeuvre; times are steps, and angles radians
 NEVER = np.float32(-1e6)
 COPY_STEPS = 2  # a reaction time; it takes a turn through starlings at about 20 m/s
-WHIM_STEPS = 2 * LOOK_STEPS  # between two chances to begin something
-NEWS_STEPS = 6  # for which one who has joined is still worth copying
+START_STEPS = 2 * LOOK_STEPS  # between two chances to start a turn or a ripple
+COPYABLE_STEPS = 6  # for which neighbours copy a boid after it joins
 JUMP_SPEED = 3.3  # of cruise, at which a turn reaches those who see it from afar; in the field it is 20 to 40 m/s
 SWERVE_SECONDS = 0.55  # to close on the new course
 PITCH_RATE = 0.45  # radians a second: a dive eases off, and then turns into a climb
@@ -27,14 +27,14 @@ RIPPLE_NEIGHBOURS = 4
 FORESIGHT = 4.0  # seconds ahead that a boid looks for the edge of its space
 PLANNED = 3.0  # seconds of a new course that it checks
 COURSES = 12  # that it weighs before it turns: six ways, each climbing and diving
-SAMENESS = 0.5  # seconds of flight out of bounds that it will risk so as not to turn the same way twice
-WHIM = 0.01  # and by which it likes each course less than the one before, so that a faint weight breaks no tie
+SAME_WAY_COST = 0.5  # the cost of turning the same way twice, in seconds of flight out of bounds
+TIE_BREAK = 0.01  # added to each further course's cost, so that a tiny weight does not decide a tie
 STRAYING = 0.6  # of a led flock's tolerance, past which it looks for a turn back
-MAVERICKS = 0.06  # the share who have a mind of their own
+INDEPENDENT_SHARE = 0.06  # the share of boids that draw their own random courses
 TIP_SHARE = 0.019  # of a flock: so many stand at its tips, and share the odds of beginning
 CALM = 0.3  # of cruise: a greater difference from far flockmates means that a turn is under way
 REST_FOR_SIZE = 0.6  # more rest, as a share of the time that it would take to fly to a far flockmate
-EASY_STRETCH, BREATH_STRETCH, BREATH_SECONDS = 1.0, 0.1, 11  # the size that a flock likes, in girths, comes and goes
+EASY_STRETCH, BREATH_STRETCH, BREATH_SECONDS = 1.0, 0.1, 11  # the target size in girths, and its oscillation
 LONG_HOLD = 4.0  # seconds: between shorter turns than this, a split flock has time to meet again
 
 
@@ -99,11 +99,11 @@ class Waves(Trait):
         """Comes round to the course that it copied, and in time lets it go."""
         turn = view.boids[WAVES].swerve
         seconds = np.minimum(seconds_in(turn, view.step), self.hold)
-        keenness = np.minimum(self.hold - seconds, 1) * view.freedom
-        if not np.count_nonzero(keenness > 0):
+        strength = np.minimum(self.hold - seconds, 1) * view.freedom
+        if not np.count_nonzero(strength > 0):
             return None
         way = course(turn[YAW] + turn[WHEEL] * seconds, turn[PITCH] * np.cos(seconds * PITCH_RATE))
-        return capped(across(way, view.heading) * (view.flock.speed / SWERVE_SECONDS), self.pull * GRAVITY) * keenness
+        return capped(across(way, view.heading) * (view.flock.speed / SWERVE_SECONDS), self.pull * GRAVITY) * strength
 
     def _rippling(self, view: View) -> np.ndarray | None:
         """A jink aside and back. It shows the wings, and so crosses a flock as a dark band."""
@@ -115,134 +115,150 @@ class Waves(Trait):
 
     def _split(self, view: View) -> np.ndarray:
         """How far each is cut off from the rest, from 0 to 1. A stream has no middle to be cut off from."""
-        return ramp(view.perception.body_distance / self.flock.girth(self.flock.count) - EASY_STRETCH) * view.gathering
+        return ramp(view.perception.far_distance / self.flock.girth(self.flock.count) - EASY_STRETCH) * view.gathering
 
     def _closing_up(self, view: View) -> np.ndarray:
-        """Else the parts of a split flock would keep to one long wheel, side by side."""
-        known = view.perception
+        """Pulls the parts of a split flock together. Without it they circle side by side through a long turn."""
+        perception = view.perception
         pull = self._split(view) * (0.5 * self.pull * GRAVITY)
-        return known.body_offset * (pull / (known.body_distance + self.flock.span))
+        return perception.far_offset * (pull / (perception.far_distance + self.flock.span))
 
     def _falling_in(self, view: View) -> np.ndarray:
-        """Else parts that close up would circle each other."""
-        return view.perception.body_velocity * (self._split(view) / view.instincts.far_alignment_time)
+        """Aligns the parts of a split flock. Without it they orbit each other as they close up."""
+        return view.perception.far_velocity * (self._split(view) / view.instincts.far_alignment_time)
 
-    def update(self, boids: Boids, survey: Surroundings) -> WavesState | None:
-        step, swerve, ripple = survey.step, boids[WAVES].swerve, boids[WAVES].ripple
+    def update(self, boids: Boids, surroundings: Surroundings) -> WavesState | None:
+        step, swerve, ripple = surroundings.step, boids[WAVES].swerve, boids[WAVES].ripple
         neighbours = boids[PERCEPTION].neighbours
         if step % COPY_STEPS == 0:
             swerve = _copied(swerve, neighbours, step, 0)
             ripple = _copied(ripple, neighbours[:RIPPLE_NEIGHBOURS], step, RIPPLE_SECONDS * STEPS_PER_SECOND)
-        if survey.is_look:
-            swerve = self._seen_afar(boids, swerve, survey)
-        if step % WHIM_STEPS == 0:
-            swerve, ripple = self._begun(boids, swerve, ripple, survey)
-        return WavesState(swerve, ripple) if survey.is_look or step % COPY_STEPS == 0 else None
+        if surroundings.is_look:
+            swerve = self._seen_afar(boids, swerve, surroundings)
+        if step % START_STEPS == 0:
+            swerve, ripple = self._begun(boids, swerve, ripple, surroundings)
+        return WavesState(swerve, ripple) if surroundings.is_look or step % COPY_STEPS == 0 else None
 
-    def _seen_afar(self, boids: Boids, manoeuvre: np.ndarray, survey: Surroundings) -> np.ndarray:
-        flock, other = self.flock, boids[PERCEPTION].glimpsed
+    def _seen_afar(self, boids: Boids, manoeuvre: np.ndarray, surroundings: Surroundings) -> np.ndarray:
+        flock, other = self.flock, boids[PERCEPTION].far_sample
         if not len(who := (manoeuvre[BEGUN].take(other) > manoeuvre[BEGUN]).nonzero()[0]):
             return manoeuvre
-        if VERDICT in boids:
-            who = who[~bound_apart(boids, who, other[who])]
-        distance = length(survey.points.take(other[who], axis=1) - survey.points.take(who, axis=1))
-        since = seconds_in(manoeuvre, survey.step).take(other[who])
+        if ARBITRATION in boids:
+            who = who[~destinations_differ(boids, who, other[who])]
+        distance = length(surroundings.points.take(other[who], axis=1) - surroundings.points.take(who, axis=1))
+        since = seconds_in(manoeuvre, surroundings.step).take(other[who])
         reach = np.minimum(since * (JUMP_SPEED * flock.speed), flock.rejoin_distance * flock.span)
         who = who[(distance < reach) & (since < self.hold)]
-        return _joined(manoeuvre, who, manoeuvre[:, other[who]], survey.step)
+        return _joined(manoeuvre, who, manoeuvre[:, other[who]], surroundings.step)
 
     def _begun(
-        self, boids: Boids, swerve: np.ndarray, ripple: np.ndarray, survey: Surroundings
+        self, boids: Boids, swerve: np.ndarray, ripple: np.ndarray, surroundings: Surroundings
     ) -> tuple[np.ndarray, ...]:
-        """It is those at the tips who begin things, and each the more seldom the more there are."""
-        flock, step, known = self.flock, survey.step, boids[PERCEPTION]
-        luck = survey.rng.uniform(boids.ids, "whim", step=step)[0]
-        stretch = known.body_distance / flock.girth(len(boids))
-        outlying = dot(known.body_offset, known.body_offset) / (known.body_distance + flock.span) ** 2
+        """Boids at the flock's tips start turns and ripples. Each one's chance falls as the flock grows."""
+        flock, step, perception = self.flock, surroundings.step, boids[PERCEPTION]
+        draw = surroundings.rng.uniform(boids.ids, "whim", step=step)[0]
+        stretch = perception.far_distance / flock.girth(len(boids))
+        outlying = dot(perception.far_offset, perception.far_offset) / (perception.far_distance + flock.span) ** 2
         crowd = 1 + TIP_SHARE * len(boids) * np.maximum(stretch * stretch * stretch, 0.8)
-        zeal = survey.weights["wander"] * min(survey.weights["cohesion"], 1)  # wheeling would herd even the aloof
-        odds = outlying * outlying / crowd * (WHIM_STEPS * STEP * zeal) * (stretch > 0.4)
+        weight = surroundings.weights["wander"] * min(
+            surroundings.weights["cohesion"], 1
+        )  # turns would gather a flock without cohesion
+        odds = outlying * outlying / crowd * (START_STEPS * STEP * weight) * (stretch > 0.4)
 
-        begins = (1 - luck < odds * self.ripples) | (boids.activity == Activity.FLEEING.value)
+        begins = (1 - draw < odds * self.ripples) | (boids.activity == Activity.FLEEING.value)
         if self.ripples and len(who := begins.nonzero()[0]):
             ripple = _joined(ripple, who[seconds_in(ripple[:, who], step) > RIPPLE_SECONDS], np.float32(step), step)
-        if len(who := (luck < odds * (4 * self.rate)).nonzero()[0]):
-            who = who[self._ready(boids, swerve, who, luck[who] < odds[who] * self.rate, survey)]
+        if len(who := (draw < odds * (4 * self.rate)).nonzero()[0]):
+            who = who[self._ready(boids, swerve, who, draw[who] < odds[who] * self.rate, surroundings)]
         if len(who):
-            chosen, inward = self._chosen(boids, swerve[:, who], who, survey)
+            chosen, inward = self._chosen(boids, swerve[:, who], who, surroundings)
             # Peeling away draws a flock out, and turning into it gathers it.
             wanted = np.clip(4 * (stretch[who] - EASY_STRETCH - BREATH_STRETCH * _breath(swerve[:, who])), -0.7, 0.4)
-            suits = np.abs(inward - wanted * min(self.angle * self.restraint(boids) ** 2 / 100, 1)) < 0.5
+            suits = np.abs(inward - wanted * min(self.angle * self.size_factor(boids) ** 2 / 100, 1)) < 0.5
             swerve = _joined(swerve, who[suits], chosen[:, suits], step)
         return swerve, ripple
 
     def _ready(
-        self, boids: Boids, swerve: np.ndarray, who: np.ndarray, keen: np.ndarray, survey: Surroundings
+        self, boids: Boids, swerve: np.ndarray, who: np.ndarray, wants_turn: np.ndarray, surroundings: Surroundings
     ) -> np.ndarray:
-        """Rested, with no other turn in sight, and either keen or about to stray from its space or its way."""
-        speed, known, bounds, target = self.flock.speed, boids[PERCEPTION], survey.bounds, survey.target
-        rest = self.rest + REST_FOR_SIZE * known.body_distance[who] * self.restraint(boids) ** 3 / speed
-        ready = (seconds_in(swerve[:, who], survey.step) > rest) & (length(known.body_velocity[:, who]) < CALM * speed)
+        """Rested, with no other turn in sight, and picked at random or about to leave its volume or its way."""
+        speed, perception, bounds, target = (
+            self.flock.speed,
+            boids[PERCEPTION],
+            surroundings.bounds,
+            surroundings.target,
+        )
+        rest = self.rest + REST_FOR_SIZE * perception.far_distance[who] * self.size_factor(boids) ** 3 / speed
+        ready = (seconds_in(swerve[:, who], surroundings.step) > rest) & (
+            length(perception.far_velocity[:, who]) < CALM * speed
+        )
         if not ready.any():
             return ready
-        if bounds and (ready & ~keen).any():
-            stride = boids.velocity[:, who] * (FORESIGHT / self.restraint(boids) ** 2)
+        if bounds and (ready & ~wants_turn).any():
+            stride = boids.velocity[:, who] * (FORESIGHT / self.size_factor(boids) ** 2)
             beyond = bounds.way_in(boids.position[:, who], stride, boids.emitter[who])[1]
-            keen = keen | ((beyond > 0) & heeds(boids, bounds.hold(target, who), who))
+            wants_turn = wants_turn | ((beyond > 0) & responds(boids, bounds.hold(target, who), who))
         if target:
             astray = angle_between(boids.heading[:, who], target.aim[:, who]) > STRAYING * target.tolerance[who]
-            keen = keen | (astray & heeds(boids, target.led[who], who))
-        return ready & keen
+            wants_turn = wants_turn | (astray & responds(boids, target.led[who], who))
+        return ready & wants_turn
 
     def _chosen(
-        self, boids: Boids, last: np.ndarray, who: np.ndarray, survey: Surroundings
+        self, boids: Boids, last: np.ndarray, who: np.ndarray, surroundings: Surroundings
     ) -> tuple[np.ndarray, np.ndarray]:
         """The best of a few courses picked at random, as manoeuvres, and how far each leads into the flock."""
-        speed, each, known = self.flock.speed, np.tile(who, COURSES), boids[PERCEPTION]
-        # Those who flew the same last turn are of one mind about the next. A maverick is not, and may split the flock.
-        mind = last[BEGUN].astype(np.int32) + boids.ids[who] * (boids.mood[0, who] < MAVERICKS)
-        turn, climb, wheel = np.tile(survey.rng.signed(mind, "course", 3 * COURSES // 2).reshape(3, -1), 2)
+        speed, each, perception = self.flock.speed, np.tile(who, COURSES), boids[PERCEPTION]
+        # Boids that shared the last turn draw the same courses. Independent ones do not, and may split the flock.
+        stream = last[BEGUN].astype(np.int32) + boids.ids[who] * (boids.randoms[0, who] < INDEPENDENT_SHARE)
+        turn, climb, wheel = np.tile(surroundings.rng.signed(stream, "course", 3 * COURSES // 2).reshape(3, -1), 2)
         climb[len(climb) // 2 :] *= -1  # else the only way out of a corner might be up into the ceiling
-        heading, sharpest = boids.heading[:, each], math.radians(self.angle) * self.restraint(boids) ** 2
+        heading, sharpest = boids.heading[:, each], math.radians(self.angle) * self.size_factor(boids) ** 2
         yaw = np.arctan2(heading[1], heading[0]) + sharpest * (0.65 * turn + np.copysign(0.35, turn))
         pitch = np.radians(self.dive) * np.sin(climb * np.pi / 2)
         wheel = np.copysign(np.radians(self.wheel) * (1 + 0.3 * wheel), turn)
-        stride = course(yaw + wheel * PLANNED / 2, pitch * 0.35) * (speed * PLANNED + known.body_distance[each] / 2)
-        seconds = (wheel * np.tile(last[WHEEL], COURSES) > 0) * SAMENESS + np.arange(COURSES).repeat(len(who)) * WHIM
-        fault = self._faults(boids, each, stride, survey) + seconds * speed
-        best = fault.reshape(COURSES, -1).argmin(axis=0) * len(who) + np.arange(len(who))
-        inward = dot(course(yaw, pitch) - heading, unit(known.body_offset[:, each]))
-        now = np.full(len(each), survey.step)
-        begun = now + 0.5 * boids.mood[1, each]  # of two that begin on one step, one must count as the newer
+        stride = course(yaw + wheel * PLANNED / 2, pitch * 0.35) * (speed * PLANNED + perception.far_distance[each] / 2)
+        seconds = (wheel * np.tile(last[WHEEL], COURSES) > 0) * SAME_WAY_COST + np.arange(COURSES).repeat(
+            len(who)
+        ) * TIE_BREAK
+        cost = self._costs(boids, each, stride, surroundings) + seconds * speed
+        best = cost.reshape(COURSES, -1).argmin(axis=0) * len(who) + np.arange(len(who))
+        inward = dot(course(yaw, pitch) - heading, unit(perception.far_offset[:, each]))
+        now = np.full(len(each), surroundings.step)
+        begun = now + 0.5 * boids.randoms[1, each]  # of two that begin on one step, one must count as the newer
         return np.array([begun, now, yaw, pitch, wheel])[:, best], inward[best]
 
-    def _faults(self, boids: Boids, who: np.ndarray, stride: np.ndarray, survey: Surroundings) -> np.ndarray:
+    def _costs(self, boids: Boids, who: np.ndarray, stride: np.ndarray, surroundings: Surroundings) -> np.ndarray:
         """The metres by which each stride would miss where its boid belongs."""
-        speed, position, bounds, target = self.flock.speed, boids.position[:, who], survey.bounds, survey.target
+        speed, position, bounds, target = (
+            self.flock.speed,
+            boids.position[:, who],
+            surroundings.bounds,
+            surroundings.target,
+        )
         if bounds:
-            fault = bounds.core().way_in(position, stride, boids.emitter[who])[1] * bounds.hold(target, who)
+            cost = bounds.core().way_in(position, stride, boids.emitter[who])[1] * bounds.hold(target, who)
         else:
-            fault = np.maximum(np.abs(position[2] + stride[2] - survey.origin[2] - speed / 2) - speed / 2, 0)
-            fault *= 1 - target.led[who] if target else 1
+            cost = np.maximum(np.abs(position[2] + stride[2] - surroundings.origin[2] - speed / 2) - speed / 2, 0)
+            cost *= 1 - target.led[who] if target else 1
         if not target:
-            return fault
+            return cost
         aim, reach = target.aim[:, who], length(stride)
         aside = np.maximum(angle_between(stride, aim) - STRAYING * target.tolerance[who], 0) * reach
         rise = np.clip(aim[2], -0.3 * reach, 0.3 * reach)  # it finds its height early, and keeps it
-        return fault + (aside + np.maximum(np.abs(stride[2] - rise) - speed / 2, 0)) * target.led[who]
+        return cost + (aside + np.maximum(np.abs(stride[2] - rise) - speed / 2, 0)) * target.led[who]
 
 
 def _copied(manoeuvre: np.ndarray, neighbours: np.ndarray, step: int, busy_steps: float) -> np.ndarray:
     """Each who is not busy with one takes up the newest manoeuvre that a neighbour has just joined."""
-    is_news = manoeuvre[JOINED] >= step - NEWS_STEPS
-    if not np.count_nonzero(is_news):
+    is_recent = manoeuvre[JOINED] >= step - COPYABLE_STEPS
+    if not np.count_nonzero(is_recent):
         return manoeuvre
-    shown = np.where(is_news, manoeuvre[BEGUN], NEVER).take(neighbours, mode="clip")
+    shown = np.where(is_recent, manoeuvre[BEGUN], NEVER).take(neighbours, mode="clip")
     who = ((np.maximum.reduce(shown) > manoeuvre[BEGUN]) & (manoeuvre[JOINED] <= step - busy_steps)).nonzero()[0]
     if not len(who):
         return manoeuvre
-    teachers = neighbours[shown.take(who, axis=1).argmax(axis=0), who]
-    return _joined(manoeuvre, who, manoeuvre.take(teachers, axis=1), step)
+    copied_from = neighbours[shown.take(who, axis=1).argmax(axis=0), who]
+    return _joined(manoeuvre, who, manoeuvre.take(copied_from, axis=1), step)
 
 
 def _joined(manoeuvre: np.ndarray, who: np.ndarray, taken: np.ndarray | np.floating, step: int) -> np.ndarray:

@@ -12,10 +12,10 @@ from ...spatial.vectors import TINY, length, unit, yawed
 from ..collision.avoidance import Course
 from ..collision.colliders import TIGHT, safe_distance
 from ..guidance.seek import turn_time
-from ..navigation.navigator import GUIDANCE, Guidance, Navigator
+from ..navigation.navigator import ROUTE, Navigator, RouteState
 from ..state import Boids
 from .behaviour import Behaviour, Setup, World
-from .contract import NOWHERE, VERDICT, Proposal, SteeringTarget, Verdict, faded, heeds
+from .contract import ARBITRATION, NOWHERE, Arbitration, Proposal, SteeringTarget, faded, responds
 from .priorities import PRIORITIES
 
 
@@ -27,7 +27,7 @@ class Offer(NamedTuple):
     proposal: Proposal
 
 
-class Director:
+class Arbiter:
     def __init__(self, setup: Setup) -> None:
         self.flock = setup.flock
         self.behaviours: list[Behaviour] = [
@@ -36,88 +36,100 @@ class Director:
         for rank, behaviour in enumerate(self.behaviours):
             behaviour.rank = rank
         self.destinations = [place for behaviour in self.behaviours for place in behaviour.destinations]
-        self._first_destinations = list(accumulate((len(own.destinations) for own in self.behaviours), initial=0))
-        self._activities = np.array([*(own.activity for own in self.behaviours), 0], np.uint8)  # NOBODY comes last
+        self._first_destinations = list(
+            accumulate((len(behaviour.destinations) for behaviour in self.behaviours), initial=0)
+        )
+        self._activities = np.array(
+            [*(behaviour.activity for behaviour in self.behaviours), 0], np.uint8
+        )  # NOBODY comes last
         self.navigator = None
         if setup.colliders and self.destinations:
             self.navigator = Navigator(setup.colliders, setup.ground, self.destinations, setup.spawners, setup.warnings)
 
-    def in_mood(self, flock: Flock) -> "Director":
-        director = copy(self)
-        director.flock, director.behaviours = flock, [copy(behaviour) for behaviour in self.behaviours]
-        for behaviour in director.behaviours:
+    def with_settings(self, flock: Flock) -> "Arbiter":
+        arbiter = copy(self)
+        arbiter.flock, arbiter.behaviours = flock, [copy(behaviour) for behaviour in self.behaviours]
+        for behaviour in arbiter.behaviours:
             behaviour.flock = flock
-        return director
+        return arbiter
 
-    def enrolled(self, newborn: Boids, living: Boids | None, step: int) -> Boids:
-        """With nobody `living`, they get only a blank state."""
+    def with_state(self, newborn: Boids, living: Boids | None, step: int) -> Boids:
+        """The newborn, with each behaviour's arrays. If `living` is None, those stay blank."""
         if self.behaviours:
-            newborn = newborn.having(VERDICT, Verdict.blank(len(newborn)))
+            newborn = newborn.having(ARBITRATION, Arbitration.blank(len(newborn)))
         if self.navigator:
-            newborn = newborn.having(GUIDANCE, Guidance.blank(len(newborn)))
+            newborn = newborn.having(ROUTE, RouteState.blank(len(newborn)))
         for behaviour in reversed(self.behaviours):
-            newborn = newborn.having(behaviour.slot, own := behaviour.state.blank(len(newborn)))
+            newborn = newborn.having(behaviour.slot, state := behaviour.state.blank(len(newborn)))
             if living is not None:
-                newborn = behaviour.enrol(newborn, own, living, step)
+                newborn = behaviour.on_birth(newborn, state, living, step)
         return newborn
 
     def steer(self, boids: Boids, world: World) -> tuple[Boids, SteeringTarget | None]:
         if not self.behaviours:
             return boids, None
-        boids = boids.but(parts=boids.parts | {own.key: boids[own.slot].copy() for own in self.behaviours})
+        boids = boids.but(
+            parts=boids.parts | {behaviour.key: boids[behaviour.slot].copy() for behaviour in self.behaviours}
+        )
         offers, is_interrupted = self._offers(boids, world)
-        verdict = self._verdict(boids, offers, is_interrupted)
-        boids = boids.but(activity=self._activities.take(verdict.winner)).having(VERDICT, verdict)
+        arbitration = self._arbitration(boids, offers, is_interrupted)
+        boids = boids.but(activity=self._activities.take(arbitration.winner)).having(ARBITRATION, arbitration)
         if self.navigator:
-            boids = boids.having(GUIDANCE, self.navigator.guide(boids, verdict.destination, world.step))
-            if boids[GUIDANCE].narrows.any():
-                offers = [self._routed(offer, boids, boids[GUIDANCE]) for offer in offers]
+            boids = boids.having(ROUTE, self.navigator.guide(boids, arbitration.destination, world.step))
+            if boids[ROUTE].route_clearance.any():
+                offers = [self._routed(offer, boids, boids[ROUTE]) for offer in offers]
         target = _blended(offers, len(boids))
         for behaviour in self.behaviours:
-            boids = behaviour.follow_up(boids, boids[behaviour.slot], target, world)
+            boids = behaviour.after_arbitration(boids, boids[behaviour.slot], target, world)
         return boids, target
 
     def _offers(self, boids: Boids, world: World) -> tuple[list[Offer], np.ndarray]:
         offers, left, is_interrupted = [], np.ones(len(boids), np.float32), np.zeros(len(boids), bool)
         for behaviour in reversed(self.behaviours):
-            who, share, strength = behaviour.bid(boids, own := boids[behaviour.slot], world)
+            who, share, strength = behaviour.bid(boids, state := boids[behaviour.slot], world)
             if len(who):
                 proposal, part = (
-                    behaviour.propose(boids, own, who, world),
+                    behaviour.propose(boids, state, who, world),
                     slice(None) if len(who) == len(boids) else who,
                 )
                 offers.append(Offer(behaviour, part, left[part] * share, strength, proposal))
                 left[part] *= 1 - share
                 if behaviour.interrupts:
-                    is_interrupted[part] |= heeds(boids, share, part)
+                    is_interrupted[part] |= responds(boids, share, part)
         return offers, is_interrupted
 
-    def _verdict(self, boids: Boids, offers: list[Offer], is_interrupted: np.ndarray) -> Verdict:
-        """The winner is the one that steers a boid hardest, if the boid heeds it at all."""
-        verdict, best = Verdict.blank(len(boids), is_interrupted=is_interrupted), np.zeros(len(boids), np.float32)
+    def _arbitration(self, boids: Boids, offers: list[Offer], is_interrupted: np.ndarray) -> Arbitration:
+        """The winner is the one that steers a boid hardest, if its share passes the boid's threshold."""
+        arbitration, best = (
+            Arbitration.blank(len(boids), is_interrupted=is_interrupted),
+            np.zeros(len(boids), np.float32),
+        )
         for behaviour, who, share, strength, proposal in offers:
-            wins = (share * strength > best[who]) & heeds(boids, share, who)
+            wins = (share * strength > best[who]) & responds(boids, share, who)
             place = proposal.destination + self._first_destinations[behaviour.rank] * (proposal.destination != NOWHERE)
             for array, value in (
                 (best, share * strength),
-                (verdict.winner, behaviour.rank),
-                (verdict.destination, place),
+                (arbitration.winner, behaviour.rank),
+                (arbitration.destination, place),
             ):
                 array[who] = np.where(wins, value, array[who])
-        return verdict
+        return arbitration
 
-    def _routed(self, offer: Offer, boids: Boids, guidance: Guidance) -> Offer:
-        """One on a route steers for its gate, and has no room for anything else."""
-        flock, who, own = self.flock, offer.who, offer.proposal
-        narrows, offset = guidance.narrows[who], (guidance.gate - boids.position)[:, who].astype(np.float32)
-        is_routed, is_hole = (narrows > 0) & offer.behaviour.has_won(boids, who), narrows < TIGHT * safe_distance(flock)
+    def _routed(self, offer: Offer, boids: Boids, route: RouteState) -> Offer:
+        """A boid on a route steers for the route's next point, and may not weave or turn freely."""
+        flock, who, direct = self.flock, offer.who, offer.proposal
+        route_clearance, offset = route.route_clearance[who], (route.gate - boids.position)[:, who].astype(np.float32)
+        is_routed, is_hole = (
+            (route_clearance > 0) & offer.behaviour.has_won(boids, who),
+            route_clearance < TIGHT * safe_distance(flock),
+        )
         way = unit(offset) / turn_time(flock, np.where(is_hole, length(offset) / flock.speed, np.inf))
         proposal = replace(
-            own,
-            direction=np.where(is_routed, way, own.direction),
-            commitment=np.maximum(own.commitment, is_routed, dtype=np.float32),
-            streaming=np.maximum(own.streaming, is_routed, dtype=np.float32),
-            room=own.room * ~is_routed,
+            direct,
+            direction=np.where(is_routed, way, direct.direction),
+            commitment=np.maximum(direct.commitment, is_routed, dtype=np.float32),
+            streaming=np.maximum(direct.streaming, is_routed, dtype=np.float32),
+            room=direct.room * ~is_routed,
         )
         return offer._replace(proposal=proposal)
 
@@ -125,8 +137,8 @@ class Director:
         distances = np.full(len(boids), np.inf, np.float32)
         for behaviour in self.behaviours:
             behaviour.distance_left(boids, distances, step)
-        guidance = boids[GUIDANCE] if self.navigator else Guidance.blank(len(boids))
-        return Course(length(guidance.gate - boids.position).astype(np.float32), guidance.narrows, distances)
+        route = boids[ROUTE] if self.navigator else RouteState.blank(len(boids))
+        return Course(length(route.gate - boids.position).astype(np.float32), route.route_clearance, distances)
 
     def free(self, boids: Boids, step: int) -> np.ndarray | None:
         """The indices of those whom no behaviour holds; None if that is all of them."""
@@ -163,7 +175,7 @@ def _blended(offers: list[Offer], count: int) -> SteeringTarget:
         target.tolerance[who] += proposal.tolerance * share
         if np.any(proposal.precision):
             target.precision[who] += proposal.precision * share
-    # A moderate weight is still a plain order: it steers gently, but the species gives way to it in full.
+    # From FULL_WEIGHT up, the species' own turns are fully overridden, however gently the behaviour steers.
     target.led, mean = faded(total), 1 / np.maximum(total, TINY)
     target.commitment *= mean * target.led
     target.streaming *= mean * target.led

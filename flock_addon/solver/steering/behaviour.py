@@ -1,4 +1,4 @@
-"""What every behaviour is to the director."""
+"""The interface between a behaviour and the arbiter."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from ..rng import Rng
 from ..spawn import Spawner
 from ..state import Boids, Part, Slot
 from ..volumes.bounds import Bounds
-from .contract import VERDICT, Proposal, SteeringTarget
+from .contract import ARBITRATION, Proposal, SteeringTarget
 
 
 @dataclass(frozen=True)
@@ -58,11 +58,11 @@ class Bid(NamedTuple):
 class Behaviour(Generic[Part]):
     """Each subclass that `priorities.py` lists is built for every flock.
 
-    The `own` that its methods get is that step's copy of its state, to write into.
+    The `state` that its methods get is that step's copy of its per-boid arrays, to write into.
     """
 
     state: type[Part]
-    activity = Activity.PATROLLING  # of those whom it wins
+    activity = Activity.PATROLLING  # shown for the boids that it steers hardest
     interrupts = False  # whether it keeps boids off perches
     has_progress = False  # whether how far a boid has got depends on all its flight so far
 
@@ -78,35 +78,38 @@ class Behaviour(Generic[Part]):
         raise NotImplementedError
 
     def has_won(self, boids: Boids, who: np.ndarray | slice = slice(None)) -> np.ndarray:
-        """Only then may a boid arrive."""
-        return boids[VERDICT].winner[who] == self.rank
+        """Whether this behaviour steers each boid hardest. Only then do its arrivals count."""
+        return boids[ARBITRATION].winner[who] == self.rank
 
     def busy_times(self) -> list[tuple[float, float]]:
-        """When it needs the flock to itself, so that a loop is closed at another time."""
+        """The stretches of time in which a loop must not be closed, because this behaviour needs the flock."""
         return []
 
-    def enrol(self, newborn: Boids, own: Part, living: Boids, step: int) -> Boids:
+    def on_birth(self, newborn: Boids, state: Part, living: Boids, step: int) -> Boids:
+        """Sets up the state of boids that are born on this step."""
         return newborn
 
-    def bid(self, boids: Boids, own: Part, world: World) -> Bid:
+    def bid(self, boids: Boids, state: Part, world: World) -> Bid:
+        """Which boids it wants to steer on this step, and how strongly."""
         raise NotImplementedError
 
-    def propose(self, boids: Boids, own: Part, who: np.ndarray, world: World) -> Proposal:
+    def propose(self, boids: Boids, state: Part, who: np.ndarray, world: World) -> Proposal:
+        """What it wants of the boids `who`, which are those of its bid."""
         raise NotImplementedError
 
-    def follow_up(self, boids: Boids, own: Part, target: SteeringTarget, world: World) -> Boids:
+    def after_arbitration(self, boids: Boids, state: Part, target: SteeringTarget, world: World) -> Boids:
         """After arbitration, and before boids move."""
         return boids
 
     def distance_left(self, boids: Boids, distances: np.ndarray, step: int) -> None:
-        """Writes how far each has to fly before it vanishes; a wall behind that is no concern."""
+        """Writes how far each has to fly before it vanishes; it need not avoid a wall beyond that."""
 
     def holds(self, boids: Boids, step: int) -> np.ndarray | bool:
         """Those whom `carry` alone places and turns on this step. They neither look for obstacles nor steer."""
         return False
 
     def carry(self, boids: Boids, step: int) -> Boids:
-        """After boids move, and before they are tested against obstacles."""
+        """Places boids directly, after they move. A behaviour that does so is also listed in `constraints.py`."""
         return boids
 
     def arrive(self, before: Boids, after: Boids, step: int) -> Boids:
@@ -120,8 +123,8 @@ class Behaviour(Generic[Part]):
     def without_kills(self, boids: Boids) -> Boids:
         return boids
 
-    def retrace(self, boids: Boids, own: Part, present: np.ndarray, world: World) -> None:
+    def retrace(self, boids: Boids, state: Part, present: np.ndarray, world: World) -> None:
         """One step of a locked flight, for a behaviour that `has_progress`."""
 
-    def resume(self, boids: Boids, own: Part, world: World, time: float) -> None:
+    def resume(self, boids: Boids, state: Part, world: World, time: float) -> None:
         """Works out its state from a locked frame."""

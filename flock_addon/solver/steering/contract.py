@@ -10,23 +10,23 @@ from ..state import Attributes, Boids, Slot, attribute
 
 NOBODY = NOWHERE = -1
 FULL_WEIGHT = 0.3  # from here up, a weight changes only how hard boids steer
-FAINTEST, PLAINEST = 0.01, 0.1  # the weights from which the first boid heeds a thing, and the last
+LOWEST_THRESHOLD, HIGHEST_THRESHOLD = 0.01, 0.1  # the range of the boids' thresholds in `responds`
 
 
 @dataclass(slots=True)
 class Proposal:
     """What a behaviour wants of some boids. A field is one number for all of them, or an array with one for each."""
 
-    direction: np.ndarray  # over the seconds in which it is wanted
+    direction: np.ndarray  # the desired direction, divided by the seconds in which to turn to it
     pace: Any = 1.0  # the speed, as a multiple of cruise
     destination: Any = NOWHERE  # which of the behaviour's destinations to find a route to
-    commitment: Any = 1.0  # at 0 the species turns as it likes; at 1 it only obeys
+    commitment: Any = 1.0  # at 0 the species makes its own turns; at 1 it makes none
     streaming: Any = 1.0  # at 0 the flock keeps its own shape; at 1 each boid keeps to its lane
     sociability: Any = 1.0  # how far it still aligns and coheres with its neighbours
     room: Any = 0.0  # at 1 it may weave on its way
     aim: Any = 0.0  # the offset to where the flock is wanted, for a species that picks its own turns
     tolerance: Any = 0.0  # radians by which such a turn may lead away from that
-    veer: Any = 0.0  # radians to the left of its way or its route, which makes that longer
+    veer: Any = 0.0  # radians to the left of its direction or route, to lose time
     precision: Any = 0.0  # at 1 it keeps to an exact track, and leaves it only to avoid a collision
 
     def among(self, at: np.ndarray, count: int) -> "Proposal":
@@ -39,7 +39,7 @@ class Proposal:
             whole[..., at] = value
             return whole
 
-        return Proposal(**{own.name: spread(own.name, getattr(self, own.name)) for own in fields(self)})
+        return Proposal(**{item.name: spread(item.name, getattr(self, item.name)) for item in fields(self)})
 
 
 @dataclass(slots=True)
@@ -49,7 +49,7 @@ class SteeringTarget(Attributes):
     direction: np.ndarray = attribute(np.float32, 3)
     pace: np.ndarray = attribute(np.float32, first=1)
     sociability: np.ndarray = attribute(np.float32, first=1)
-    led: np.ndarray = attribute(np.float32)  # how far anything is asked of it; it then has no range to keep to
+    led: np.ndarray = attribute(np.float32)  # how strongly behaviours steer it; at 1 it ignores Roam Distance
     commitment: np.ndarray = attribute(np.float32)
     streaming: np.ndarray = attribute(np.float32)
     room: np.ndarray = attribute(np.float32)
@@ -63,7 +63,7 @@ class SteeringTarget(Attributes):
 
 
 @dataclass(slots=True)
-class Verdict(Attributes):
+class Arbitration(Attributes):
     """How the last arbitration came out."""
 
     winner: np.ndarray = attribute(np.int16, first=NOBODY)  # among the flock's behaviours
@@ -71,7 +71,7 @@ class Verdict(Attributes):
     is_interrupted: np.ndarray = attribute(bool)  # by a chase or a fright
 
 
-VERDICT = Slot("verdict", Verdict)
+ARBITRATION = Slot("arbitration", Arbitration)
 
 
 def faded(weight: Any) -> Any:
@@ -79,9 +79,9 @@ def faded(weight: Any) -> Any:
     return smoothstep(weight * (1 / FULL_WEIGHT))
 
 
-def heeds(boids: Boids, weight: Any, who: np.ndarray | slice = slice(None)) -> np.ndarray:
-    """For what cannot be done by halves, such as arriving. Each has its own threshold, so a flock has no cliff."""
-    return weight > FAINTEST + (PLAINEST - FAINTEST) * boids.mood[2, who]
+def responds(boids: Boids, weight: Any, who: np.ndarray | slice = slice(None)) -> np.ndarray:
+    """For on-or-off effects, such as arriving. Thresholds differ by boid, so a flock responds to a weight gradually."""
+    return weight > LOWEST_THRESHOLD + (HIGHEST_THRESHOLD - LOWEST_THRESHOLD) * boids.randoms[2, who]
 
 
 def gathered(parts: list[tuple[np.ndarray, Proposal]], count: int) -> Proposal:

@@ -2,7 +2,7 @@
 
 from ..behaviours.formation.forming import Forming
 from ..behaviours.goal.goals import Goals
-from ..behaviours.loop.loop_closure import Homing
+from ..behaviours.loop.loop_closure import LoopClosure
 from ..behaviours.path.networks import NetworkPatrol
 from ..behaviours.path.paths import PathFollowing
 from ..behaviours.path.patterns import PatternFlying
@@ -15,7 +15,7 @@ from .behaviour import Behaviour
 
 # Each with what the manual calls it.
 PRIORITIES: dict[type[Behaviour], str] = {
-    Homing: "Closing a loop",
+    LoopClosure: "Closing a loop",
     Parting: "A hunter that comes near",
     Fleeing: "Threats",
     Striking: "A strike, for the hunter",

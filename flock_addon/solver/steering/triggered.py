@@ -8,7 +8,7 @@ import numpy as np
 from ...flight.arrays import Activity
 from ...spatial.vectors import length, ramp, smoothstep
 from ..clock import STEP, PoseTrack, Track
-from ..navigation.navigator import GUIDANCE
+from ..navigation.navigator import ROUTE
 from ..state import Attributes, Boids, attribute
 from .behaviour import Behaviour, Bid, Setup, World
 
@@ -20,10 +20,10 @@ class Engagement(Attributes):
     degree: np.ndarray = attribute(np.float32)
 
 
-Own = TypeVar("Own", bound=Engagement)
+StateT = TypeVar("StateT", bound=Engagement)
 
 
-class Triggered(Behaviour[Own]):
+class Triggered(Behaviour[StateT]):
     """A subclass names its `section` of the shot and its `state`, and says what a boid in it wants (`propose`)."""
 
     section: ClassVar[str]
@@ -41,65 +41,65 @@ class Triggered(Behaviour[Own]):
     def build(cls, setup: Setup) -> list[Self]:
         return [cls(settings, key, setup) for settings, key in setup.items(cls.section)]
 
-    def enrol(self, newborn: Boids, own: Own, living: Boids, step: int) -> Boids:
+    def on_birth(self, newborn: Boids, state: StateT, living: Boids, step: int) -> Boids:
         """With no trigger to wait for, a boid is born in it."""
         if self.settings.chance == 1 and not self.reach.at(step) and self.is_open(step):
-            own.engaged[:], own.degree[:] = True, 1
-            self.begin(newborn, own, np.arange(len(newborn)), step)
+            state.engaged[:], state.degree[:] = True, 1
+            self.begin(newborn, state, np.arange(len(newborn)), step)
         return newborn
 
     def is_open(self, step: int) -> bool:
         return self.opens <= step < self.closes and float(self.weight.at(step)) > 0
 
-    def triggers(self, boids: Boids, own: Own, world: World) -> np.ndarray:
+    def triggers(self, boids: Boids, state: StateT, world: World) -> np.ndarray:
         """Who should be in it, frames and chance aside."""
         reach = float(self.reach.at(world.step)) or np.inf
-        return own.engaged | (length(boids.position - self.pose.at(world.step).origin) <= reach)
+        return state.engaged | (length(boids.position - self.pose.at(world.step).origin) <= reach)
 
-    def begin(self, boids: Boids, own: Own, who: np.ndarray, step: int) -> None:
+    def begin(self, boids: Boids, state: StateT, who: np.ndarray, step: int) -> None:
         """Sets up those who enter."""
 
     def sees_destination(self, boids: Boids, who: np.ndarray) -> np.ndarray:
-        return self.has_won(boids, who) & (boids[GUIDANCE].in_sight[who] if GUIDANCE in boids else True)
+        return self.has_won(boids, who) & (boids[ROUTE].in_sight[who] if ROUTE in boids else True)
 
-    def bid(self, boids: Boids, own: Own, world: World) -> Bid:
+    def bid(self, boids: Boids, state: StateT, world: World) -> Bid:
         step, weight = world.step, float(self.weight.at(world.step))
-        self._switch(boids, own, self.triggers(boids, own, world) & self.is_open(step), step)
-        own.degree = ramp(own.degree + (own.engaged * np.float32(2) - 1) * (STEP / self.settings.blend))
-        who = np.flatnonzero(own.degree)
-        return Bid(who, smoothstep(own.degree[who]) * min(weight, 1), max(weight, 1))
+        self._switch(boids, state, self.triggers(boids, state, world) & self.is_open(step), step)
+        state.degree = ramp(state.degree + (state.engaged * np.float32(2) - 1) * (STEP / self.settings.blend))
+        who = np.flatnonzero(state.degree)
+        return Bid(who, smoothstep(state.degree[who]) * min(weight, 1), max(weight, 1))
 
-    def retrace(self, boids: Boids, own: Own, present: np.ndarray, world: World) -> None:
+    def retrace(self, boids: Boids, state: StateT, present: np.ndarray, world: World) -> None:
         """The boids' activity says who was in it."""
-        held = np.where(own.engaged, boids.activity != Activity.CRUISING, boids.activity == self.activity)
-        held &= present & self.triggers(boids, own, world) & self.is_open(world.step)
-        if len(entering := np.flatnonzero(held & ~own.engaged)):
-            self.begin(boids, own, entering, world.step)
-        own.engaged[:], own.degree[:] = held, held
+        held = np.where(state.engaged, boids.activity != Activity.CRUISING, boids.activity == self.activity)
+        held &= present & self.triggers(boids, state, world) & self.is_open(world.step)
+        if len(entering := np.flatnonzero(held & ~state.engaged)):
+            self.begin(boids, state, entering, world.step)
+        state.engaged[:], state.degree[:] = held, held
         if held.any():
-            self.propose(boids, own, np.flatnonzero(held), world)
+            self.propose(boids, state, np.flatnonzero(held), world)
 
-    def resume(self, boids: Boids, own: Own, world: World, time: float) -> None:
+    def resume(self, boids: Boids, state: StateT, world: World, time: float) -> None:
         """Puts back those who were in it, whatever chance would now say."""
-        held = (boids.activity == self.activity) & self.triggers(boids, own, world) & self.is_open(world.step)
-        if len(entering := np.flatnonzero(held & ~own.engaged)):
-            self.begin(boids, own, entering, world.step)
-        own.engaged[held], own.degree[held] = True, 1
+        held = (boids.activity == self.activity) & self.triggers(boids, state, world) & self.is_open(world.step)
+        if len(entering := np.flatnonzero(held & ~state.engaged)):
+            self.begin(boids, state, entering, world.step)
+        state.engaged[held], state.degree[held] = True, 1
 
-    def _switch(self, boids: Boids, own: Own, wanted: np.ndarray, step: int) -> None:
-        settings, engaged = self.settings, own.engaged
-        pending, due = own.waited > 0, wanted != engaged
+    def _switch(self, boids: Boids, state: StateT, wanted: np.ndarray, step: int) -> None:
+        settings, engaged = self.settings, state.engaged
+        pending, due = state.waited > 0, wanted != engaged
         if settings.chance < 1 or settings.quit_chance:
-            luck = self.rng.uniform(boids.ids, f"{self.key} {step}")[0]
-            enters, quits = (luck < 1 - (1 - chance) ** STEP for chance in (settings.chance, settings.quit_chance))
+            draw = self.rng.uniform(boids.ids, f"{self.key} {step}")[0]
+            enters, quits = (draw < 1 - (1 - chance) ** STEP for chance in (settings.chance, settings.quit_chance))
             due = np.where(engaged, due | quits | pending, due & (enters | pending))
-        own.waited = (own.waited + np.float32(STEP)) * due
+        state.waited = (state.waited + np.float32(STEP)) * due
         if not due.any():
             return
-        switches = own.waited > self.delays(boids, own)
-        own.engaged, own.waited = engaged ^ switches, own.waited * ~switches
+        switches = state.waited > self.delays(boids, state)
+        state.engaged, state.waited = engaged ^ switches, state.waited * ~switches
         if len(entering := np.flatnonzero(switches & ~engaged)):
-            self.begin(boids, own, entering, step)
+            self.begin(boids, state, entering, step)
 
-    def delays(self, boids: Boids, own: Own) -> np.ndarray:
+    def delays(self, boids: Boids, state: StateT) -> np.ndarray:
         return self.settings.delay * (0.25 + 1.5 * self.rng.uniform(boids.ids, f"{self.key} delay")[0])

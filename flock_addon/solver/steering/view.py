@@ -35,7 +35,7 @@ class View:
         self.neighbours, self.target, self.proximity, self.bounds = neighbours, target, proximity, bounds
         modes = boids.mode.tobytes()
         self.modes = [mode for mode in range(len(MODES)) if mode in modes]
-        self.most_pull = flock.acceleration * GRAVITY
+        self.max_force = flock.acceleration * GRAVITY
         self.speed = length(boids.velocity) + TINY
         self.heading = boids.heading
         self.axes = axes_of(self.heading)
@@ -44,12 +44,12 @@ class View:
         whole = np.float32(1)
         self.pace = whole if target is None else target.pace
         self.sociability = whole if target is None else target.sociability
-        self.freedom = whole if target is None else 1 - target.commitment  # to turn as it likes
-        self.gathering = whole if target is None else 1 - target.streaming  # towards the far body of its flock
+        self.freedom = whole if target is None else 1 - target.commitment  # how far the species makes its own turns
+        self.gathering = whole if target is None else 1 - target.streaming  # how strongly it steers by far flockmates
 
     @cached_property
     def turning_speed(self) -> np.ndarray:
-        """What a turn is reckoned by. One that has had to stop must still want to turn."""
+        """The speed that scales turning forces. It has a floor, so that a stopped boid can still turn."""
         cruise = self.boids.cruise
         return cruise if self.flock.abilities.on_ground else np.maximum(self.speed, 0.4 * cruise)
 
@@ -68,11 +68,11 @@ class View:
         amount = np.arctan2(np.sqrt(aside), ahead) * np.sqrt(aside + ahead * ahead)
         # To turn about, wheel on the level, and keep to the side that is already begun.
         behind = np.maximum(-ahead, 0)
-        side = left + behind * (dot(self.boids.effort, self.left) * (0.5 / self.most_pull) + 0.15)
+        side = left + behind * (dot(self.boids.applied_force, self.left) * (0.5 / self.max_force) + 0.15)
         left = left + np.copysign(behind, side) * 2
         up = up - 2 * behind * self.heading[2]  # the shortest way about would steepen a climb or a dive
         return (self.left * left + self.up * up) * (amount / np.sqrt(left * left + up * up + TINY**2))
 
 
-Rule = Callable[[View], np.ndarray | None]  # gives a wanted acceleration
+Rule = Callable[[View], np.ndarray | None]  # gives a steering force, in m/s²
 WeightedRule = tuple[str | None, Rule]  # with the name of its weight, if it has one

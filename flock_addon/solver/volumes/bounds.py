@@ -46,7 +46,7 @@ class Bounds:
         return cls([Solid(False, Pose(np.eye(3), middle), HOME_SHAPE * flock.roam)], flock.span, homes)
 
     def hold(self, target: SteeringTarget | None, who: np.ndarray | slice = slice(None)) -> np.ndarray | int:
-        """How far it binds each boid. A range is only for those who are not led."""
+        """How strongly it holds each boid, from 0 to 1. Roam Distance holds only boids that no behaviour steers."""
         if target is None:
             return 1
         return 1 - (target.precision if self.homes is None else target.led)[who]

@@ -1,4 +1,4 @@
-"""A camera's view as a volume. Boids heed the picture as it will be when they get there."""
+"""A camera's view as a volume. Boids steer by the view as it will be when they get there."""
 
 import math
 from bisect import bisect_right
@@ -39,7 +39,7 @@ class Camera:
     def __init__(self, volume: Volume, clock: Clock) -> None:
         self.volume, self.pose = volume, PoseTrack(volume, clock)
         self.tracks = [Track(keyed, clock) for keyed in (volume.near, volume.far, volume.fov, volume.shift)]
-        self.is_still = all(len(own.times) == 1 for own in (self.pose.location, self.pose.rotation, *self.tracks))
+        self.is_still = all(len(track.times) == 1 for track in (self.pose.location, self.pose.rotation, *self.tracks))
         self.frustum = lru_cache(512)(self._frustum)
         self.cuts = self._cuts(clock.time(clock.origin_frame + 1))
 
@@ -64,7 +64,9 @@ class Camera:
 
     def _cuts(self, frame_steps: float) -> list[float]:
         """The last moment of each shot: from there the picture jumps, in a frame, by more than a flock could follow."""
-        times = sorted({time for own in (self.pose.location, self.pose.rotation, *self.tracks) for time in own.times})
+        times = sorted(
+            {time for track in (self.pose.location, self.pose.rotation, *self.tracks) for time in track.times}
+        )
         pairs = [(first, last) for first, last in pairwise(times) if last - first < 1.5 * frame_steps]
         return [first for first, last in pairs if self._is_jump(self.frustum(first), self.frustum(last))]
 

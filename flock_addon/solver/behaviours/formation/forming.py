@@ -34,14 +34,14 @@ class Forming(Triggered[FormationState]):
     @classmethod
     def build(cls, setup: Setup) -> list[Self]:
         """A later shape overrides an earlier, so one with no frame to dissolve on holds until the next gathers."""
-        shapes = [cls(own, key, setup) for own, key in setup.items("formations") if setup.flock.count]
+        shapes = [cls(formation, key, setup) for formation, key in setup.items("formations") if setup.flock.count]
         return sorted(shapes, key=lambda shape: shape.formed)
 
     def __init__(self, formation: Formation, key: str, setup: Setup) -> None:
         super().__init__(formation, key, setup)
         self.setup, self.formed, self.rendezvous = setup, self.opens, Rendezvous(setup)
-        others = [own for own, _ in setup.items("formations") if own is not formation]
-        times = [setup.clock.time(frame) for own in others for frame in own.frames if frame is not None]
+        others = [other for other, _ in setup.items("formations") if other is not formation]
+        times = [setup.clock.time(frame) for other in others for frame in other.frames if frame is not None]
         self.opens = max((time for time in times if time < self.formed), default=-np.inf)
         if self.closes == np.inf:
             self.closes = min((time for time in times if time > self.formed), default=np.inf)
@@ -52,44 +52,46 @@ class Forming(Triggered[FormationState]):
     def busy_times(self) -> list[tuple[float, float]]:
         return [(self.formed, self.closes)] if self.closes < np.inf else []
 
-    def enrol(self, newborn: Boids, own: FormationState, living: Boids, step: int) -> Boids:
+    def on_birth(self, newborn: Boids, state: FormationState, living: Boids, step: int) -> Boids:
         return newborn
 
-    def delays(self, boids: Boids, own: FormationState) -> np.ndarray:
+    def delays(self, boids: Boids, state: FormationState) -> np.ndarray:
         """All set out together, so that they can share out the places."""
-        return super().delays(boids, own) * own.engaged
+        return super().delays(boids, state) * state.engaged
 
     def _steps_needed(self, boids: Boids, step: int) -> float:
         metres = float(np.median(self.destinations[0].distance(boids.position, step))) + self.places.extent
         return (metres / self.flock.speed + GATHERING_SECONDS) * STEPS_PER_SECOND
 
-    def triggers(self, boids: Boids, own: FormationState, world: World) -> np.ndarray:
+    def triggers(self, boids: Boids, state: FormationState, world: World) -> np.ndarray:
         step = world.step
-        is_due = self.is_open(step) and (own.engaged.any() or step + self._steps_needed(boids, step) > self.formed)
-        return super().triggers(boids, own, world) & is_due
+        is_due = self.is_open(step) and (state.engaged.any() or step + self._steps_needed(boids, step) > self.formed)
+        return super().triggers(boids, state, world) & is_due
 
-    def _track(self, own: FormationState) -> Reference:
-        return lambda time, who: self.places.at(time, own.place[who], own.sense[who])
+    def _track(self, state: FormationState) -> Reference:
+        return lambda time, who: self.places.at(time, state.place[who], state.sense[who])
 
-    def begin(self, boids: Boids, own: FormationState, who: np.ndarray, step: int) -> None:
-        own.place[who], places, position = -1, self.places, boids.position[:, who]
-        free = np.setdiff1d(np.arange(self.flock.count), own.place[own.engaged])
+    def begin(self, boids: Boids, state: FormationState, who: np.ndarray, step: int) -> None:
+        state.place[who], places, position = -1, self.places, boids.position[:, who]
+        free = np.setdiff1d(np.arange(self.flock.count), state.place[state.engaged])
         # Neighbours in the list are neighbours in the shape, so any even stride fills it evenly.
         shift = self.rng.uniform(boids.ids[who[:1]], f"{self.key} shift")[0].astype(float)
         chosen = free[((np.arange(len(who)) + shift) * (len(free) / len(who))).astype(int)]
-        is_first = own.engaged.sum() == len(who)
-        sense = np.full(len(who), self._sense(boids, who, step) if is_first else own.sense[own.place >= 0][:1], np.int8)
+        is_first = state.engaged.sum() == len(who)
+        sense = np.full(
+            len(who), self._sense(boids, who, step) if is_first else state.sense[state.place >= 0][:1], np.int8
+        )
         wanted = self.formed if self.formed > -np.inf else step + self._steps_needed(boids, step)
         wanted = max(wanted, step + SOONEST_STEPS)
         order = matched(position, places.at(wanted, chosen, sense))
-        own.place[who], own.sense[who] = chosen[order], sense
-        steps = steps_to_reach(self.flock, boids, who, self._track(own)(wanted, who), self.destinations[0], step)
+        state.place[who], state.sense[who] = chosen[order], sense
+        steps = steps_to_reach(self.flock, boids, who, self._track(state)(wanted, who), self.destinations[0], step)
         if step + steps > wanted + TOLERANCE:
             wanted = step + steps + STEPS_PER_SECOND
             if is_first and self.settings.frame_start is not None:
-                own.sense[who] = 0
+                state.sense[who] = 0
                 too_late(self.setup, self.destinations[0].label, self.settings.frame_start, wanted)
-        self.rendezvous.plan(self.flock, boids, own, who, self._track(own), step, wanted)
+        self.rendezvous.plan(self.flock, boids, state, who, self._track(state), step, wanted)
 
     def _sense(self, boids: Boids, who: np.ndarray, step: int) -> int:
         """It passes through from the side that it is on, or is just coming from."""
@@ -99,10 +101,10 @@ class Forming(Triggered[FormationState]):
         onward = dot(coming, places.pose.at(places.formed).turned(places.normal)).mean()
         return (1 if onward >= 0 else -1) * bool(places.can_pass and self.formed > -np.inf)
 
-    def propose(self, boids: Boids, own: FormationState, who: np.ndarray, world: World) -> Proposal:
-        proposal = self.rendezvous.follow(self.flock, boids, own, who, self._track(own), world.step)
+    def propose(self, boids: Boids, state: FormationState, who: np.ndarray, world: World) -> Proposal:
+        proposal = self.rendezvous.follow(self.flock, boids, state, who, self._track(state), world.step)
         is_far = length(boids.position[:, who] - self.places.centre(world.step)) > self.places.extent + self.flock.speed
-        proposal.destination = np.where(is_far & own.engaged[who], 0, NOWHERE)
+        proposal.destination = np.where(is_far & state.engaged[who], 0, NOWHERE)
         return proposal
 
     def distance_left(self, boids: Boids, distances: np.ndarray, step: int) -> None:

@@ -57,8 +57,8 @@ class Places:
         self.can_pass = self.is_flat and not self.is_level and not self.is_still and passage < self.depth - flock.span
         self._passing_room = min(self._thickness, self.depth - passage)
         if not self.is_still:
-            luck = rng.uniform(np.arange(flock.count), f"{key} lap")[0]
-            self._lay_laps(flock, formation, pose, unit(axes[:, 2:] * (1 - UP)), luck)
+            draw = rng.uniform(np.arange(flock.count), f"{key} lap")[0]
+            self._lay_laps(flock, formation, pose, unit(axes[:, 2:] * (1 - UP)), draw)
 
     def _scatter(self, formation: Formation, count: int, rng: Rng, key: str) -> None:
         """Each place is a blend of a triangle's corners, so that it stays on a shape that deforms."""
@@ -90,7 +90,7 @@ class Places:
         ]
         return bool(np.median(length(np.stack(moves, axis=1))) > 0.7 * self.speed * STEP)
 
-    def _lay_laps(self, flock: Flock, formation: Formation, pose: Pose, longest: np.ndarray, luck: np.ndarray) -> None:
+    def _lay_laps(self, flock: Flock, formation: Formation, pose: Pose, longest: np.ndarray, draw: np.ndarray) -> None:
         corners = self.vertices.at(self.formed).T[:, formation.triangles.T]
         bvh, up, anchors = BVH(corners.transpose(1, 0, 2)), _local(pose, UP), self._resting
         turn = min(math.radians(flock.turn_rate), flock.acceleration * GRAVITY / self.speed)
@@ -104,8 +104,8 @@ class Places:
         low, high = (side * self._run(bvh, self._along * side, 1.5 * self.extent) for side in (-1, 1))
         self._straight = np.maximum(high - low - 2 * radius, 0)
         # It starts level with its anchor, so the shape is filled as evenly as the anchors are.
-        share = np.where(high - low > self.spacing, -low / np.maximum(high - low, 1e-9), 2 * luck % 1)
-        self._phase = np.where(luck < 0.5, share, 2 - share) * (self._straight + np.pi * radius)
+        share = np.where(high - low > self.spacing, -low / np.maximum(high - low, 1e-9), 2 * draw % 1)
+        self._phase = np.where(draw < 0.5, share, 2 - share) * (self._straight + np.pi * radius)
         self._hub = self._along * ((low + high) / 2)
         if self.is_level:
             left, right = (self._run(bvh, self._aside * side, radius) for side in (1, -1))

@@ -21,17 +21,19 @@ from ...steering.contract import Proposal, faded, gathered
 from .itinerary import FREE, UNDECIDED, Itinerary, Stop
 from .timetable import Timetable
 
-FUNNEL = 0.15  # by which the way to a goal widens for each metre from it
+WIDENING = 0.15  # by which the way to a goal widens for each metre from it
 Way = Callable[[Stop, Boids, np.ndarray, np.ndarray, int], Proposal]  # for some boids, from their offsets to the stop
 
 
 @dataclass(slots=True)
 class GoalState(Attributes):
     bound_for: np.ndarray = attribute(np.int32, first=UNDECIDED)  # the goal after the last that it passed
-    noticed: np.ndarray = attribute(np.int32, first=FREE)  # the one that it heeds on this step
+    noticed: np.ndarray = attribute(np.int32, first=FREE)  # the one that it flies to on this step
     has_passed: np.ndarray = attribute(bool)  # that one, on this step
     pacing: np.ndarray = attribute(np.float32, 2)
-    last_mark: np.ndarray = attribute(np.float64, first=-np.inf, is_time=True)  # when the last that it made was due
+    last_mark: np.ndarray = attribute(
+        np.float64, first=-np.inf, is_time=True
+    )  # due time of the last timed goal reached
 
 
 class Goals(Behaviour[GoalState]):
@@ -50,20 +52,20 @@ class Goals(Behaviour[GoalState]):
         itinerary = Itinerary(setup.shot.goals, setup.flock, setup.clock)
         return [cls(itinerary, setup)] if itinerary.stops else []
 
-    def bid(self, boids: Boids, own: GoalState, world: World) -> Bid:
-        weight, own.noticed = float(self.weight.at(world.step)), self.noticed(boids, own, world.step)
-        return Bid(np.flatnonzero((own.noticed != FREE) & (weight > 0)), min(weight, 1), max(weight, 1))
+    def bid(self, boids: Boids, state: GoalState, world: World) -> Bid:
+        weight, state.noticed = float(self.weight.at(world.step)), self.noticed(boids, state, world.step)
+        return Bid(np.flatnonzero((state.noticed != FREE) & (weight > 0)), min(weight, 1), max(weight, 1))
 
-    def noticed(self, boids: Boids, own: GoalState, step: int) -> np.ndarray:
+    def noticed(self, boids: Boids, state: GoalState, step: int) -> np.ndarray:
         """The undecided take the nearest start."""
         chosen, nearest = np.full(len(boids), FREE, np.int32), np.full(len(boids), np.inf)
         for index, stop in enumerate(self.itinerary.stops):
-            heeds = own.bound_for == index
+            is_candidate = state.bound_for == index
             if index in self.itinerary.starts:
-                heeds |= own.bound_for == UNDECIDED
+                is_candidate |= state.bound_for == UNDECIDED
             distance = length(boids.position - stop.centre(step))
-            heeds &= (distance < nearest) & (distance <= (float(stop.reach.at(step)) or np.inf))
-            chosen[heeds], nearest[heeds] = index, distance[heeds]
+            is_candidate &= (distance < nearest) & (distance <= (float(stop.reach.at(step)) or np.inf))
+            chosen[is_candidate], nearest[is_candidate] = index, distance[is_candidate]
         return chosen
 
     def _followers(self, noticed: np.ndarray) -> Iterator[tuple[Stop, np.ndarray]]:
@@ -71,13 +73,13 @@ class Goals(Behaviour[GoalState]):
             if len(members := np.flatnonzero(noticed == index)):
                 yield stop, members
 
-    def propose(self, boids: Boids, own: GoalState, who: np.ndarray, world: World) -> Proposal:
-        noticed = own.noticed[who]
+    def propose(self, boids: Boids, state: GoalState, who: np.ndarray, world: World) -> Proposal:
+        noticed = state.noticed[who]
         parts, step = [], world.step
-        for mark, at, metres, missing in self.timetable.journeys(boids, own.noticed, own.last_mark, who, step):
-            timing = mark.pace(self.flock, boids, who[at], metres, own.pacing, missing, step)
+        for timer, at, metres, missing in self.timetable.journeys(boids, state.noticed, state.last_mark, who, step):
+            timing = timer.pace(self.flock, boids, who[at], metres, state.pacing, missing, step)
             passing = partial(self._passing_through, latitude=timing.among(who[at], len(boids)).latitude)
-            way = self._by_stop(passing, boids, own, who[at], step)
+            way = self._by_stop(passing, boids, state, who[at], step)
             # A hoverer's darting is as fast as its travel, so it must give that up to be on time.
             precision = 0.8 * (1 - timing.latitude) * self.flock.abilities.can_strafe
             parts.append(
@@ -85,12 +87,12 @@ class Goals(Behaviour[GoalState]):
             )
         untimed = np.delete(np.arange(len(who)), np.concatenate([who[:0], *(at for at, _ in parts)]))
         if len(untimed):
-            parts.append((untimed, self._by_stop(self._toward, boids, own, who[untimed], step)))
+            parts.append((untimed, self._by_stop(self._toward, boids, state, who[untimed], step)))
         return replace(gathered(parts, len(who)), destination=noticed)
 
-    def _by_stop(self, way: Way, boids: Boids, own: GoalState, who: np.ndarray, step: int) -> Proposal:
+    def _by_stop(self, way: Way, boids: Boids, state: GoalState, who: np.ndarray, step: int) -> Proposal:
         parts = []
-        for stop, at in self._followers(own.noticed[who]):
+        for stop, at in self._followers(state.noticed[who]):
             offset = offsets_to(stop.meeting_place(step), boids, who[at]).astype(np.float32)
             parts.append((at, way(stop, boids, who[at], offset, step)))
         return gathered(parts, len(who))
@@ -124,12 +126,12 @@ class Goals(Behaviour[GoalState]):
         flock, radius, distance, ahead = self.flock, stop.radius_at(step), length(offset), unit(offset)
         smallness = float(ramp(1.2 - radius / (2 * flock.span)))  # such a goal takes a straight line at its middle
         aside = in_lane(ahead, boids.lane.take(who, axis=1)) * (LANE_SHARE * radius * (1 - smallness))
-        freedom = slack(flock, boids, radius + FUNNEL * distance, step) * (
+        freedom = slack(flock, boids, radius + WIDENING * distance, step) * (
             1 - smallness * ramp(3 - distance / flock.speed)
         )
         if flock.instincts.led_as in ("group", "formation"):
             place = capped(
-                place_in_flock(boids, who, ahead), 0.7 * radius + 2 * FUNNEL * np.maximum(distance - radius, 0)
+                place_in_flock(boids, who, ahead), 0.7 * radius + 2 * WIDENING * np.maximum(distance - radius, 0)
             )
             aside += (place - aside) * freedom
         elif flock.instincts.led_as == "column":
@@ -137,7 +139,7 @@ class Goals(Behaviour[GoalState]):
         way = approach(flock, boids, who, offset, radius, aside, stop.drift(step))
         proposal = Proposal(way, room=ramp((distance / flock.speed - 1.5) / 3))
         proposal.precision = smallness * ramp(2 - distance / flock.speed)
-        # On the last stretch it must be sure of the goal.
+        # Near the goal the species' own turns fade out, so that it does not miss.
         tolerance = math.radians(flock.instincts.tolerance) * ramp((distance - 0.5 * radius) / (3 * flock.speed))
         if latitude is not None:
             tolerance, proposal.room = tolerance * latitude[who], proposal.room * latitude[who]
@@ -154,28 +156,28 @@ class Goals(Behaviour[GoalState]):
     def arrive(self, before: Boids, after: Boids, step: int) -> Boids:
         """The whole step counts, so no goal is skipped."""
         last = after[self.slot]
-        own, leaving = last.copy(), after.leaving.copy()
-        own.has_passed[:] = False
-        for stop, who in self._followers(np.where(self.has_won(after), own.noticed, FREE)):
+        state, leaving = last.copy(), after.leaving.copy()
+        state.has_passed[:] = False
+        for stop, who in self._followers(np.where(self.has_won(after), state.noticed, FREE)):
             start, end = offsets_to(stop.centre(step - 1), before, who), offsets_to(stop.centre(step), after, who)
             arrived = who[nearest_approach(start, end - start) <= stop.radius_at(step)]
             if len(timed := arrived[last.last_mark[arrived] < stop.due]):
                 self.timetable.note_arrivals(stop, after, last.noticed, last.last_mark, len(timed), step)
-                own.last_mark[timed], own.pacing[:, timed] = stop.due, 0
+                state.last_mark[timed], state.pacing[:, timed] = stop.due, 0
             if stop.on_arrival == "vanish":
                 leaving[arrived] = True
             elif stop.on_arrival == "next":
-                own.bound_for[arrived], own.has_passed[arrived] = stop.following, True
-        return after.but(leaving=leaving, parts=after.parts | {self.key: own})
+                state.bound_for[arrived], state.has_passed[arrived] = stop.following, True
+        return after.but(leaving=leaving, parts=after.parts | {self.key: state})
 
     def passed(self, boids: Boids, frame: float) -> np.ndarray:
         """For each who flew on from a goal on the last step: its id, the frame, and the goal's index in the shot."""
-        own = boids[self.slot]
-        ids, goals = boids.ids[own.has_passed], self.itinerary.shot_indices[own.noticed[own.has_passed]]
+        state = boids[self.slot]
+        ids, goals = boids.ids[state.has_passed], self.itinerary.shot_indices[state.noticed[state.has_passed]]
         return np.array([ids, np.full(len(ids), math.ceil(frame - 1e-4)), goals], np.int32).T
 
-    def resume(self, boids: Boids, own: GoalState, world: World, time: float) -> None:
-        own.last_mark[:] = max((stop.due for stop in self.itinerary.stops if stop.due <= time), default=-np.inf)
+    def resume(self, boids: Boids, state: GoalState, world: World, time: float) -> None:
+        state.last_mark[:] = max((stop.due for stop in self.itinerary.stops if stop.due <= time), default=-np.inf)
 
     def bound_after(self, passed: np.ndarray) -> np.ndarray:
         """By id: the goal after the last that it passed, from rows of id, frame and the goal's index in the shot."""

@@ -41,12 +41,12 @@ class Stop:
 
 class Itinerary:
     def __init__(self, goals: tuple[Goal, ...], flock: Flock, clock: Clock) -> None:
-        own = {at: goal for at, goal in enumerate(goals) if goal.acts_on(flock.name)}
-        names = [goal.name for goal in own.values()]
-        self.shot_indices, self.stops = np.array(list(own), np.int32), []
-        for index, (at, goal) in enumerate(own.items()):
+        flock_goals = {at: goal for at, goal in enumerate(goals) if goal.acts_on(flock.name)}
+        names = [goal.name for goal in flock_goals.values()]
+        self.shot_indices, self.stops = np.array(list(flock_goals), np.int32), []
+        for index, (at, goal) in enumerate(flock_goals.items()):
             following = FREE
-            if goal.on_arrival == "next" and goal.next is None and index + 1 < len(own):
+            if goal.on_arrival == "next" and goal.next is None and index + 1 < len(flock_goals):
                 following = index + 1
             elif goal.on_arrival == "next" and goal.next in names:
                 following = names.index(goal.next)

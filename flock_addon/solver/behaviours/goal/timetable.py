@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from ....spatial.vectors import across, length, ramp
-from ...guidance.arrival_timing import Leg, Mark, birthplace, median_birth
+from ...guidance.arrival_timing import ArrivalTimer, Leg, birthplace, median_birth
 from ...navigation.destination import Destination
 from ...state import Boids
 from ...steering.behaviour import Setup
@@ -18,20 +18,20 @@ SETTLED_SECONDS = 0.8  # from a goal, within which a boid keeps to its present l
 
 class Timetable:
     def __init__(self, itinerary: Itinerary, places: list[Destination], setup: Setup) -> None:
-        self.stops, self.places, self.marks = itinerary.stops, places, dict[int, Mark]()
+        self.stops, self.places, self.timers = itinerary.stops, places, dict[int, ArrivalTimer]()
         self.speed = setup.flock.speed
         self.chains = [itinerary.onward_from(index) for index in range(len(self.stops))]
         starts = {
-            own: min(itinerary.starts, key=lambda at: length(self.stops[at].centre(0) - birthplace([own]))[0])
-            for own in setup.spawners
-            if own.emitter.count and itinerary.starts
+            spawner: min(itinerary.starts, key=lambda at: length(self.stops[at].centre(0) - birthplace([spawner]))[0])
+            for spawner in setup.spawners
+            if spawner.emitter.count and itinerary.starts
         }
         for index, stop in enumerate(self.stops):
-            spawners = [own for own, start in starts.items() if index in self.chains[start]]
+            spawners = [spawner for spawner, start in starts.items() if index in self.chains[start]]
             if stop.arrive_frame is not None and spawners:
-                chain = self.chains[starts[max(spawners, key=lambda own: own.emitter.count)]]
+                chain = self.chains[starts[max(spawners, key=lambda spawner: spawner.emitter.count)]]
                 leg = self._leg(chain[: chain.index(index) + 1], median_birth(spawners), birthplace(spawners))
-                self.marks[index] = Mark(f"goal {stop.label}", stop.arrive_frame, leg, spawners, setup)
+                self.timers[index] = ArrivalTimer(f"goal {stop.label}", stop.arrive_frame, leg, spawners, setup)
 
     def _leg(self, chain: list[int], departure: float, start: np.ndarray) -> Leg:
         """From the last mark before the chain's end, or else from birth."""
@@ -57,31 +57,31 @@ class Timetable:
         return np.sqrt((np.maximum(metres, 0) + radius) ** 2 - (miss * radius) ** 2) - radius * np.sqrt(1 - miss**2)
 
     def _pending(self, index: int, noticed: np.ndarray, last_mark: np.ndarray) -> np.ndarray:
-        """One that heeds no goal yet may still come."""
+        """The boids that have yet to reach this goal, including those that have no goal yet."""
         leads_here = np.array([*(index in chain for chain in self.chains), True, True])
         return leads_here[noticed] & (last_mark < self.stops[index].due)
 
     def journeys(
         self, boids: Boids, noticed: np.ndarray, last_mark: np.ndarray, who: np.ndarray, step: int
-    ) -> Iterator[tuple[Mark, np.ndarray, np.ndarray, int]]:
+    ) -> Iterator[tuple[ArrivalTimer, np.ndarray, np.ndarray, int]]:
         """Each mark that is next for some of `who`: which of them, their metres to go, and how many more it needs."""
-        if not self.marks:
+        if not self.timers:
             return
         next_mark, metres = np.full(len(who), FREE), np.zeros(len(who))
         for first in np.unique(noticed[who]).tolist():
             at, chain = np.flatnonzero(noticed[who] == first), self.chains[first]
             for place, index in enumerate(chain):
-                if index in self.marks and (is_next := last_mark[who[at]] < self.stops[index].due).any():
-                    own, at = at[is_next], at[~is_next]
-                    next_mark[own] = index
-                    position, heading = boids.position[:, who[own]], boids.heading[:, who[own]]
-                    metres[own] = self._metres(chain[: place + 1], position, step, heading)
-        for index, mark in self.marks.items():
+                if index in self.timers and (is_next := last_mark[who[at]] < self.stops[index].due).any():
+                    bound_here, at = at[is_next], at[~is_next]
+                    next_mark[bound_here] = index
+                    position, heading = boids.position[:, who[bound_here]], boids.heading[:, who[bound_here]]
+                    metres[bound_here] = self._metres(chain[: place + 1], position, step, heading)
+        for index, timer in self.timers.items():
             if len(at := np.flatnonzero(next_mark == index)):
-                yield mark, at, metres[at], mark.missing(boids, self._pending(index, noticed, last_mark), step)
+                yield timer, at, metres[at], timer.missing(boids, self._pending(index, noticed, last_mark), step)
 
     def note_arrivals(
         self, stop: Stop, boids: Boids, noticed: np.ndarray, last_mark: np.ndarray, count: int, step: int
     ) -> None:
-        if mark := self.marks.get(index := self.stops.index(stop)):
-            mark.note_arrivals(mark.missing(boids, self._pending(index, noticed, last_mark), step - 1), count, step)
+        if timer := self.timers.get(index := self.stops.index(stop)):
+            timer.note_arrivals(timer.missing(boids, self._pending(index, noticed, last_mark), step - 1), count, step)

@@ -15,7 +15,7 @@ from ...state import Boids, attribute
 from ...steering.behaviour import Behaviour, Bid, Setup, World
 from ...steering.contract import Proposal
 from ...wind import ground_velocity
-from .recorded_trail import HomeTrail
+from .recorded_trail import RecordedTrail
 
 MERGING_STEPS, LEAST_MERGING = 36, 14  # over which the last of the distance to the trail fades
 NEAR_SECONDS, EASY_PULL = 0.1, 0.5  # to merge: seconds of flight from its trail, and cruise speeds a second
@@ -27,7 +27,7 @@ EASING_STEPS = 8
 
 
 @dataclass(slots=True)
-class HomingState(Plan):
+class LoopClosureState(Plan):
     is_on_trail: np.ndarray = attribute(bool)
     merging: np.ndarray = attribute(np.float64, 2, is_time=True)  # from when, and until when
     offset: np.ndarray = attribute(np.float32, 3)  # from the trail, as it began to merge
@@ -35,62 +35,62 @@ class HomingState(Plan):
     twist: np.ndarray = attribute(np.float32, 4)
 
 
-class Homing(Behaviour[HomingState]):
-    state, activity = HomingState, Activity.CRUISING
+class LoopClosure(Behaviour[LoopClosureState]):
+    state, activity = LoopClosureState, Activity.CRUISING
 
     def __init__(self, setup: Setup) -> None:
-        super().__init__("homing", setup)
+        super().__init__("loop_closure", setup)
         self.setup, self.rendezvous = setup, Rendezvous(setup)
-        self.trail: HomeTrail | None = None  # until the shot has been flown once
+        self.trail: RecordedTrail | None = None  # until the shot has been flown once
 
     @classmethod
     def build(cls, setup: Setup) -> list[Self]:
         return [cls(setup)] if setup.shot.loop else []
 
-    def _trail_from(self, step: int) -> HomeTrail | None:
+    def _trail_from(self, step: int) -> RecordedTrail | None:
         return self.trail if self.trail and self.trail.first <= step < self.trail.last else None
 
-    def enrol(self, newborn: Boids, own: HomingState, living: Boids, step: int) -> Boids:
+    def on_birth(self, newborn: Boids, state: LoopClosureState, living: Boids, step: int) -> Boids:
         """Born where it was the time before."""
         if not (trail := self._trail_from(step - 1)) or step < trail.flown_from:
             return newborn
-        own.is_on_trail, own.merging[:] = trail.holds(newborn.ids, step), [[step - 1], [step]]
-        return self._on_trail(newborn, own, trail, step)
+        state.is_on_trail, state.merging[:] = trail.holds(newborn.ids, step), [[step - 1], [step]]
+        return self._on_trail(newborn, state, trail, step)
 
-    def bid(self, boids: Boids, own: HomingState, world: World) -> Bid:
+    def bid(self, boids: Boids, state: LoopClosureState, world: World) -> Bid:
         """One that is on its trail is left to the other behaviours, so that it still arrives at their goals."""
         step, wanted = world.step, np.zeros(len(boids), bool)
         if trail := self._trail_from(step):
             can_fly = trail.holds(boids.ids, step) & (trail.until[boids.ids] > step) & ~trail.has_landed[boids.ids]
             can_fly &= boids.mode != FLUTTERING
-            own.is_on_trail &= can_fly & ~self._is_held_up(boids, own, trail, step)
+            state.is_on_trail &= can_fly & ~self._is_held_up(boids, state, trail, step)
             if step >= trail.flown_from:
-                self._merge(boids, own, trail, np.flatnonzero(can_fly & ~own.is_on_trail), step)
-            wanted = can_fly & trail.stays[boids.ids] & ~own.is_on_trail
-            self._plan(boids, own, trail, wanted, step)
+                self._merge(boids, state, trail, np.flatnonzero(can_fly & ~state.is_on_trail), step)
+            wanted = can_fly & trail.stays[boids.ids] & ~state.is_on_trail
+            self._plan(boids, state, trail, wanted, step)
         else:
-            own.is_on_trail[:] = False
-        own.engaged, own.degree = wanted, ramp(own.degree + np.float32(1 / EASING_STEPS)) * wanted
+            state.is_on_trail[:] = False
+        state.engaged, state.degree = wanted, ramp(state.degree + np.float32(1 / EASING_STEPS)) * wanted
         who = np.flatnonzero(wanted)
-        return Bid(who, smoothstep(own.degree[who]))
+        return Bid(who, smoothstep(state.degree[who]))
 
-    def _is_held_up(self, boids: Boids, own: HomingState, trail: HomeTrail, step: int) -> np.ndarray:
+    def _is_held_up(self, boids: Boids, state: LoopClosureState, trail: RecordedTrail, step: int) -> np.ndarray:
         """An obstacle has stopped it, and its trail has gone on."""
-        began, ends = own.merging
+        began, ends = state.merging
         done = ramp((step - began) / np.maximum(ends - began, 1))
-        place = trail.at(step, boids.ids) + _faded(own.offset, own.lag, done, (ends - began) * STEP)
+        place = trail.at(step, boids.ids) + _faded(state.offset, state.lag, done, (ends - began) * STEP)
         return length(place - boids.position) > 0.4 * self.flock.speed * STEP
 
-    def _plan(self, boids: Boids, own: HomingState, trail: HomeTrail, wanted: np.ndarray, step: int) -> None:
+    def _plan(self, boids: Boids, state: LoopClosureState, trail: RecordedTrail, wanted: np.ndarray, step: int) -> None:
         """For those who set out, and for those who missed their first chance."""
         latest = trail.closed - LEAST_MERGING
-        missed = (own.times[1] == step) & (latest - step > 1.5 * STEPS_PER_SECOND)
-        if len(new := np.flatnonzero(wanted & (~own.engaged | missed))):
+        missed = (state.times[1] == step) & (latest - step > 1.5 * STEPS_PER_SECOND)
+        if len(new := np.flatnonzero(wanted & (~state.engaged | missed))):
             spare = max(latest - step - round(2 * self.flock.circle_seconds * STEPS_PER_SECOND), 0)
             due = trail.calmest(latest - min(SPARE_STEPS, (latest - step) // 4, spare), latest)
-            self.rendezvous.plan(self.flock, boids, own, new, _track(trail, boids), step, due)
+            self.rendezvous.plan(self.flock, boids, state, new, _track(trail, boids), step, due)
 
-    def _merge(self, boids: Boids, own: HomingState, trail: HomeTrail, who: np.ndarray, step: int) -> None:
+    def _merge(self, boids: Boids, state: LoopClosureState, trail: RecordedTrail, who: np.ndarray, step: int) -> None:
         steps, ids = min(MERGING_STEPS, trail.closed - step), boids.ids[who]
         if steps < 1:
             return
@@ -101,8 +101,8 @@ class Homing(Behaviour[HomingState]):
         if trail.closed - step <= 2 * MERGING_STEPS:
             # A hard pull is better than a jump, for one that is off its plan or out of time.
             is_behind = np.full(len(who), steps <= LEAST_MERGING)
-            if len(at := np.flatnonzero(own.engaged[who])):
-                error = self.rendezvous.error(boids, own, who[at], _track(trail, boids), step)
+            if len(at := np.flatnonzero(state.engaged[who])):
+                error = self.rendezvous.error(boids, state, who[at], _track(trail, boids), step)
                 is_behind[at] |= error > OFF_PLAN_SECONDS * self.flock.speed
             hardest = self.flock.acceleration * GRAVITY * np.interp(trail.closed - step, *HARDEST_PULLS)
             near |= is_behind & trail.stays[ids] & (pull < hardest)
@@ -113,13 +113,13 @@ class Homing(Behaviour[HomingState]):
             starts, ends = np.concatenate(places[:-1], axis=1), np.concatenate(places[1:], axis=1)
             near[near] = self.setup.colliders.is_clear(starts, ends, step).reshape(8, -1).all(axis=0)
         who, rotation = who[near], boids.rotation[:, who[near]]
-        own.is_on_trail[who], own.merging[:, who] = True, [[step], [step + steps]]
-        own.offset[:, who], own.lag[:, who] = offset[:, near], lag[:, near]
-        own.twist[:, who] = rotation - trail.rotation(step, ids[near], rotation)
+        state.is_on_trail[who], state.merging[:, who] = True, [[step], [step + steps]]
+        state.offset[:, who], state.lag[:, who] = offset[:, near], lag[:, near]
+        state.twist[:, who] = rotation - trail.rotation(step, ids[near], rotation)
 
-    def propose(self, boids: Boids, own: HomingState, who: np.ndarray, world: World) -> Proposal:
+    def propose(self, boids: Boids, state: LoopClosureState, who: np.ndarray, world: World) -> Proposal:
         assert self.trail
-        return self.rendezvous.follow(self.flock, boids, own, who, _track(self.trail, boids), world.step)
+        return self.rendezvous.follow(self.flock, boids, state, who, _track(self.trail, boids), world.step)
 
     def distance_left(self, boids: Boids, distances: np.ndarray, step: int) -> None:
         if self.trail:
@@ -128,19 +128,19 @@ class Homing(Behaviour[HomingState]):
     def carry(self, boids: Boids, step: int) -> Boids:
         if not (trail := self._trail_from(step - 1)):
             return boids
-        boids = self._on_trail(boids, own := boids[self.slot], trail, step)
+        boids = self._on_trail(boids, state := boids[self.slot], trail, step)
         if step != trail.closed - LAST_STEPS:
             return boids
         is_seated = length(boids.position - trail.at(step, boids.ids)) < self.flock.radius
-        return self._without_strays(boids, trail, ~own.is_on_trail & ~is_seated)
+        return self._without_strays(boids, trail, ~state.is_on_trail & ~is_seated)
 
-    def _on_trail(self, boids: Boids, own: HomingState, trail: HomeTrail, step: int) -> Boids:
+    def _on_trail(self, boids: Boids, state: LoopClosureState, trail: RecordedTrail, step: int) -> Boids:
         """A cubic takes out what is left of the offset, so that neither place nor velocity jumps."""
-        if not len(who := np.flatnonzero(own.is_on_trail)):
+        if not len(who := np.flatnonzero(state.is_on_trail)):
             return boids
-        (began, ends), ids = own.merging[:, who], boids.ids[who]
+        (began, ends), ids = state.merging[:, who], boids.ids[who]
         done, seconds = ramp((step - began) / (ends - began)), (ends - began) * STEP
-        left, offset, lag = 1 - done, own.offset[:, who], own.lag[:, who]
+        left, offset, lag = 1 - done, state.offset[:, who], state.lag[:, who]
         position, velocity = boids.position.copy(), boids.velocity.copy()
         heading, rotation = boids.heading.copy(), boids.rotation.copy()
         position[:, who] = trail.at(step, ids) + _faded(offset, lag, done, seconds)
@@ -148,12 +148,12 @@ class Homing(Behaviour[HomingState]):
         velocity[:, who] += wanted - ground_velocity(boids)[:, who]
         moving = who[length(velocity[:, who]) > 0.02 * self.flock.speed]
         heading[:, moving] = unit(velocity[:, moving])
-        twist = own.twist[:, who] * smoothstep(left)
+        twist = state.twist[:, who] * smoothstep(left)
         rotation[:, who] = normalised(trail.rotation(step, ids, rotation[:, who] - twist) + twist)
         return boids.but(position=position, velocity=velocity, heading=heading, rotation=rotation)
 
-    def _without_strays(self, boids: Boids, trail: HomeTrail, strays: np.ndarray) -> Boids:
-        """They come back where the loop needs them. One of a stream that was about to vanish anyway is no news."""
+    def _without_strays(self, boids: Boids, trail: RecordedTrail, strays: np.ndarray) -> Boids:
+        """Hides boids that missed their trail; they reappear on it. A few that were about to vanish get no warning."""
         lost, extra = strays & trail.stays[boids.ids], strays & ~trail.stays[boids.ids]
         if count := int(lost.sum() + extra.sum() * (extra.sum() > 0.15 * len(boids))):
             name, frame = self.flock.label(self.setup.index), round(self.setup.clock.frame(trail.closed))
@@ -168,5 +168,5 @@ def _faded(offset: np.ndarray, lag: np.ndarray, done: Any, seconds: Any) -> np.n
     return (offset * (1 + 2 * done) + lag * (seconds * done)) * (1 - done) ** 2
 
 
-def _track(trail: HomeTrail, boids: Boids) -> Reference:
+def _track(trail: RecordedTrail, boids: Boids) -> Reference:
     return lambda time, who: trail.at(time, boids.ids[who])

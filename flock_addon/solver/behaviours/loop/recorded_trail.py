@@ -19,7 +19,7 @@ CALM_STEPS = 2 * STEPS_PER_SECOND
 
 
 @dataclass
-class HomeTrail:
+class RecordedTrail:
     """From step `first` to the last. Boids must be exactly on it from step `closed`."""
 
     first: int
@@ -33,7 +33,7 @@ class HomeTrail:
     flown_from: int  # any earlier part is made up, to lead into locked frames
 
     @classmethod
-    def blank(cls, first: int, closed: int, last: int, count: int) -> "HomeTrail":
+    def blank(cls, first: int, closed: int, last: int, count: int) -> "RecordedTrail":
         steps = last - first + 1
         positions, rotations = np.zeros((steps, 3, count), np.float32), np.zeros((steps, 4, count), np.float16)
         since, until = np.full(count, NEVER), np.full(count, -NEVER)
@@ -60,7 +60,7 @@ class HomeTrail:
         self.since[ids[new]], self.until[ids], self.has_landed[ids] = step, step, boids.mode == FLUTTERING
         if len(ids):
             dodging = boids[AVOIDANCE].escape.any(axis=0).mean() if AVOIDANCE in boids else 0
-            self.strain[row] = (length(boids.effort) ** 2).mean() / speed**2 + 4 * dodging
+            self.strain[row] = (length(boids.applied_force) ** 2).mean() / speed**2 + 4 * dodging
 
     def calmest(self, earliest: int, latest: int) -> int:
         """The step on which it is easiest to join."""

@@ -36,33 +36,35 @@ class NetworkPatrol(Triggered[NetworkState]):
         self.edges = pairs.T
         self.bvh = BVH(np.array([self.points] * 3))
 
-    def triggers(self, boids: Boids, own: NetworkState, world: World) -> np.ndarray:
+    def triggers(self, boids: Boids, state: NetworkState, world: World) -> np.ndarray:
         if not (reach := float(self.reach.at(world.step))):
             return np.ones(len(boids), bool)
-        return own.engaged | (self.bvh.closest(self.pose.at(world.step).to_local(boids.position), reach).triangle >= 0)
+        return state.engaged | (
+            self.bvh.closest(self.pose.at(world.step).to_local(boids.position), reach).triangle >= 0
+        )
 
-    def begin(self, boids: Boids, own: NetworkState, who: np.ndarray, step: int) -> None:
-        own.next[who] = self.bvh.closest(self.pose.at(step).to_local(boids.position[:, who]), 1e9).triangle
+    def begin(self, boids: Boids, state: NetworkState, who: np.ndarray, step: int) -> None:
+        state.next[who] = self.bvh.closest(self.pose.at(step).to_local(boids.position[:, who]), 1e9).triangle
 
-    def resume(self, boids: Boids, own: NetworkState, world: World, time: float) -> None:
+    def resume(self, boids: Boids, state: NetworkState, world: World, time: float) -> None:
         """Each flies on along the edge that it is nearest, the way that it faces."""
-        super().resume(boids, own, world, time)
-        pose, who = self.pose.at(time), np.flatnonzero(own.engaged)
+        super().resume(boids, state, world, time)
+        pose, who = self.pose.at(time), np.flatnonzero(state.engaged)
         starts, ends = (self.points[:, end] for end in self.edges)
         edge = BVH(np.array([starts, ends, ends])).closest(pose.to_local(boids.position[:, who]), 1e9).triangle
         onward = dot(pose.turned((ends - starts)[:, edge]), boids.heading[:, who]) > 0
-        own.last[who], own.next[who] = np.where(onward, self.edges[:, edge], self.edges[::-1, edge])
+        state.last[who], state.next[who] = np.where(onward, self.edges[:, edge], self.edges[::-1, edge])
 
-    def propose(self, boids: Boids, own: NetworkState, who: np.ndarray, world: World) -> Proposal:
+    def propose(self, boids: Boids, state: NetworkState, who: np.ndarray, world: World) -> Proposal:
         radius = float(self.radius.at(world.step))
-        offset = offsets_to(self.pose.at(world.step).to_world(self.points[:, own.next[who]]), boids, who)
+        offset = offsets_to(self.pose.at(world.step).to_world(self.points[:, state.next[who]]), boids, who)
         arrived = who[(length(offset) <= radius) & self.has_won(boids, who)]
-        here, last = own.next[arrived], own.last[arrived]
+        here, last = state.next[arrived], state.last[arrived]
         start, count = self.exit_starts[here], self.exit_counts[here]
         # Draw among all exits but the last one listed, which then stands in for the way back.
         draw = self.rng.uniform(boids.ids[arrived], f"{self.key} exit {world.step}")[0]
         chosen = self.exits[start + (draw * (count - (last >= 0))).astype(np.intp)]
-        own.next[arrived], own.last[arrived] = (
+        state.next[arrived], state.last[arrived] = (
             np.where(chosen == last, self.exits[start + count - 1], chosen),
             here,
         )

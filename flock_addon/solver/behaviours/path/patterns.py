@@ -47,30 +47,30 @@ class PatternFlying(Triggered[PatternState]):
         strongest = np.max([np.interp(frames, p.weight.frames, p.weight.values) for p in patterns], axis=0)
         self.weight = Track(Keyed(frames, strongest), setup.clock)
 
-    def begin(self, boids: Boids, own: PatternState, who: np.ndarray, step: int) -> None:
-        own.origin[:, who], own.carrot[who] = boids.position[:, who], lead_of(self.flock)
-        own.yaw[who] = np.arctan2(boids.heading[1, who], boids.heading[0, who])
-        self._pick(boids, own, who, step)
+    def begin(self, boids: Boids, state: PatternState, who: np.ndarray, step: int) -> None:
+        state.origin[:, who], state.carrot[who] = boids.position[:, who], lead_of(self.flock)
+        state.yaw[who] = np.arctan2(boids.heading[1, who], boids.heading[0, who])
+        self._pick(boids, state, who, step)
 
-    def _pick(self, boids: Boids, own: PatternState, who: np.ndarray, step: int) -> None:
+    def _pick(self, boids: Boids, state: PatternState, who: np.ndarray, step: int) -> None:
         odds = np.cumsum([float(track.at(step)) for track in self.odds])
         draw = self.rng.uniform(boids.ids[who], f"figure {step}")[0] * odds[-1]
-        own.figure[who] = np.minimum(odds.searchsorted(draw, side="right"), len(odds) - 1)
+        state.figure[who] = np.minimum(odds.searchsorted(draw, side="right"), len(odds) - 1)
 
-    def propose(self, boids: Boids, own: PatternState, who: np.ndarray, world: World) -> Proposal:
-        way, figures = np.zeros((3, len(who))), own.figure[who]
+    def propose(self, boids: Boids, state: PatternState, who: np.ndarray, world: World) -> Proposal:
+        way, figures = np.zeros((3, len(who))), state.figure[who]
         for figure, line in enumerate(self.lines):
             members = who[figures == figure]
-            point, tangent = (_yawed(local, own.yaw[members]) for local in line.at(own.carrot[members]))
-            offset = offsets_to(own.origin[:, members] + point, boids, members)
+            point, tangent = (_yawed(local, state.yaw[members]) for local in line.at(state.carrot[members]))
+            offset = offsets_to(state.origin[:, members] + point, boids, members)
             way[:, figures == figure], advance = chase(offset, tangent, self.flock, lead_of(self.flock))
-            own.carrot[members] += advance
+            state.carrot[members] += advance
             # The next round starts from where this one ends on paper, so a square stays where it is.
-            if len(ended := members[own.carrot[members] >= line.length]):
-                own.origin[:, ended] += _yawed(line.samples[:, -1:], own.yaw[ended])
-                own.yaw[ended] += self.turns[figure]
-                own.carrot[ended] -= line.length
-                self._pick(boids, own, ended, world.step)
+            if len(ended := members[state.carrot[members] >= line.length]):
+                state.origin[:, ended] += _yawed(line.samples[:, -1:], state.yaw[ended])
+                state.yaw[ended] += self.turns[figure]
+                state.carrot[ended] -= line.length
+                self._pick(boids, state, ended, world.step)
         return Proposal(way, sociability=1.0 if len(self.lines) == 1 else 0.3)
 
 

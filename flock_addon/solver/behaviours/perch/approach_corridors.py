@@ -1,4 +1,4 @@
-"""The free air round a perch's seats, as it is at first: whether a bird fits, and by which line it can fly in."""
+"""The free air round a perch's seats at the start: whether a bird fits, and along which line it can fly in."""
 
 import numpy as np
 
@@ -18,7 +18,7 @@ LONGEST_RUN = 3  # flares
 PROBES = 16
 
 
-class Clearings:
+class ApproachCorridors:
     """Points are on the perch's own axes."""
 
     def __init__(self, shape: PerchShape, colliders: Colliders | None, flock: Flock, flare: float) -> None:
@@ -28,8 +28,8 @@ class Clearings:
 
     def _solids(self, *points: np.ndarray) -> list[tuple[Tree, list[np.ndarray]]]:
         """The perch itself and each obstacle, with these world points on its axes."""
-        own = [(self.shape.solid, [self.pose.to_local(part) for part in points])] if self.shape.solid else []
-        return [*own, *((body.bvh(0), [body.to_local(part, 0) for part in points]) for body in self.bodies)]
+        perch = [(self.shape.solid, [self.pose.to_local(part) for part in points])] if self.shape.solid else []
+        return [*perch, *((body.bvh(0), [body.to_local(part, 0) for part in points]) for body in self.bodies)]
 
     def _free_shares(self, start: np.ndarray, stride: np.ndarray) -> np.ndarray:
         start, end = np.broadcast_arrays(start, start + stride)
@@ -37,7 +37,7 @@ class Clearings:
         return np.min([np.ones(start[0].size), *met], axis=0).reshape(start.shape[1:])
 
     def _room(self, points: np.ndarray, limit: float) -> np.ndarray:
-        near = (bvh.closest(own, limit).distance for bvh, (own,) in self._solids(points.reshape(3, -1)))
+        near = (bvh.closest(local, limit).distance for bvh, (local,) in self._solids(points.reshape(3, -1)))
         return np.min([np.full(points[0].size, limit), *near], axis=0).reshape(points.shape[1:])
 
     def has_room(self, seats: np.ndarray) -> np.ndarray:
@@ -61,7 +61,7 @@ class Clearings:
         # In a tree, even a seat at the tip of a branch must be come to from outside.
         who = np.flatnonzero(is_sheltered | (is_sheltered.mean() > THICKET_SHARE))
         starts, score, left = starts[:, who], 3 * free[:, who], level_left(self.ways)
-        # More lines, round the first, tell a gap that a bird fits from a chink.
+        # More lines, round the first, test that the gap is wide enough for a bird.
         for aside in (left, -left, cross(self.ways, left) * up[2], -cross(self.ways, left) * up[2]):
             beside = starts[:, None] + (self.ways * flock.span + aside * (0.7 * flock.radius))[..., None]
             score += self._free_shares(beside, self.ways[..., None] * longest)
@@ -70,11 +70,11 @@ class Clearings:
             0.2 * (self.ways[..., None] * outward[:, None]).sum(axis=0) / longest - 0.2 * np.abs(SLOPES - 0.4)[:, None]
         )
         # Nor should a bird brush past those who sit.
-        marks = np.arange(1.5, 8, 1.2)[:, None, None] * flock.span
-        passed = (starts[:, None, None] + self.ways[:, None, :, None] * marks).reshape(3, -1)
+        distances = np.arange(1.5, 8, 1.2)[:, None, None] * flock.span
+        passed = (starts[:, None, None] + self.ways[:, None, :, None] * distances).reshape(3, -1)
         if len(who):
             brushes = BVH(np.array([starts] * 3)).closest(passed, 1.1 * flock.span).triangle >= 0
-            score -= 0.3 * brushes.reshape(len(marks), *score.shape).sum(axis=0)
+            score -= 0.3 * brushes.reshape(len(distances), *score.shape).sum(axis=0)
         best = score.argmax(axis=0)
         way, runs = self.ways[:, best], np.linspace(0, 0.9, PROBES + 1)[1:, None] * (free[best, who] * longest)
         safe = safe_distance(flock)

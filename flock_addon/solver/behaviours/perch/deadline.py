@@ -1,4 +1,4 @@
-"""Having landed by a frame."""
+"""A perch's Landed By frame: when to start down, and how fast to fly."""
 
 from dataclasses import replace
 
@@ -8,7 +8,7 @@ from ....shot.direction import Perch
 from ....shot.flocks import Flock
 from ....spatial.vectors import length, ramp
 from ...clock import STEP
-from ...guidance.arrival_timing import Leg, Mark, Timing, birthplace, median_birth
+from ...guidance.arrival_timing import ArrivalTimer, Leg, Timing, birthplace, median_birth
 from ...navigation.destination import Destination
 from ...state import Boids
 from ...steering.behaviour import Setup
@@ -36,7 +36,7 @@ class Deadline:
         leg = Leg(departure, start, place.centre(step), lambda: float(self._furthest(start, step)[0]))
         if not self.has_start:
             leg = replace(leg, metres=None)
-        self.mark = Mark(place.label, perch.arrive_frame, leg, setup.spawners, setup, share, is_deadline=True)
+        self.timer = ArrivalTimer(place.label, perch.arrive_frame, leg, setup.spawners, setup, share, is_deadline=True)
 
     def _furthest(self, points: np.ndarray, step: int) -> np.ndarray:
         return self.place.distance(points, step) + self.spots.extent + (SETTLING_SECONDS + self.queue) * self.speed
@@ -46,22 +46,22 @@ class Deadline:
         if self.has_start or engaged.any():
             return True
         seconds = float(self._furthest(boids.position, step).max()) / self.speed + TURNING_SECONDS
-        return seconds >= (self.mark.time - step) * STEP
+        return seconds >= (self.timer.time - step) * STEP
 
     def timing(
         self, flock: Flock, boids: Boids, who: np.ndarray, seats: np.ndarray, is_up: np.ndarray, pacing: np.ndarray,
         step: int,
     ) -> Timing:  # fmt: skip
         position = boids.position[:, who]
-        metres = length(seats - position) + self.place.roundabout(position, step)
-        missing, before_flare = self.mark.missing(boids, is_up, step), np.maximum(metres - 1.5 * self.spots.flare, 0)
+        metres = length(seats - position) + self.place.extra_distance(position, step)
+        missing, before_flare = self.timer.missing(boids, is_up, step), np.maximum(metres - 1.5 * self.spots.flare, 0)
         settling = (
             SETTLING_SECONDS * ramp(metres / (1.5 * self.spots.flare)) ** 0.5 + 1.5 * self.spots.flare / flock.speed
         )
-        timing = self.mark.pace(flock, boids, who, before_flare, pacing, missing, step, settling)
+        timing = self.timer.pace(flock, boids, who, before_flare, pacing, missing, step, settling)
         # A landing is made at its own pace.
         far = ramp(metres / self.spots.flare - 2)
         return timing._replace(pace=1 + (timing.pace - 1) * far, veer=timing.veer * far)
 
     def note_landings(self, boids: Boids, is_up: np.ndarray, count: int, step: int) -> None:
-        self.mark.note_arrivals(self.mark.missing(boids, is_up, step), count, step + 1)
+        self.timer.note_arrivals(self.timer.missing(boids, is_up, step), count, step + 1)

@@ -24,9 +24,9 @@ def flitting(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Those who go up now, and the step on which each would come back. It happens once in each spell, at any moment."""
     length = max(round(min(STEPS_PER_SECOND / rate, 1e6)), 1)
-    lag = boids.mood[1, who] * (FLUSH_STEPS if is_together else length)
+    lag = boids.randoms[1, who] * (FLUSH_STEPS if is_together else length)
     spell, tick = np.divmod(step - lag.astype(np.int64), length)
-    mind = 0 if is_together else boids.ids[who].astype(np.int64) * 65537
-    moment, away = rng.uniform(mind + spell, f"{key} flitting", 2)
+    stream = 0 if is_together else boids.ids[who].astype(np.int64) * 65537
+    moment, away = rng.uniform(stream + spell, f"{key} flitting", 2)
     leaves = (tick == ((0.25 + 0.5 * moment) * length).astype(np.int64)) & (step - since[who] > LEAST_STEPS)
     return who[leaves], step + np.interp(away[leaves], (0, 1), AWAY_SECONDS) * STEPS_PER_SECOND

@@ -1,6 +1,6 @@
 """What restless birds do once they have landed.
 
-Each bird's time is cut into short spells, and chance alone says what it does in each: so nothing need be remembered.
+Each bird's time is cut into short spells. A hash of the bird and the spell picks its action, so that needs no state.
 """
 
 import numpy as np
@@ -43,67 +43,67 @@ class Idling:
 
     def leaving(self, boids: Boids, who: np.ndarray, step: int) -> tuple[np.ndarray, np.ndarray]:
         """The few who fly off now, and the step on which each wants to come back."""
-        luck, share = self.rng.uniform(boids.ids[who], f"flying off {step}", 2)
-        leaves = luck < LEAVING_RATE * STEP * self.restlessness * (not self.period)
+        draw, share = self.rng.uniform(boids.ids[who], f"flying off {step}", 2)
+        leaves = draw < LEAVING_RATE * STEP * self.restlessness * (not self.period)
         return who[leaves], step + np.interp(share[leaves], (0, 1), AWAY_SECONDS) * STEPS_PER_SECOND
 
-    def pass_time(self, boids: Boids, own: PerchState, who: np.ndarray, taken: np.ndarray, step: int) -> None:
+    def pass_time(self, boids: Boids, state: PerchState, who: np.ndarray, taken: np.ndarray, step: int) -> None:
         """Writes into their state and activity. `taken` is every seat in use, theirs too."""
-        time = step + (boids.mood[1, who] * 7 * SPELL_STEPS).astype(np.int64)
+        time = step + (boids.randoms[1, who] * 7 * SPELL_STEPS).astype(np.int64)
         time = time % self.period if self.period else time
         spell, tick = np.divmod(time, SPELL_STEPS)
-        kind, bend, zest = self.rng.uniform(boids.ids[who].astype(np.int64) * 65537 + spell, "idling", 3)
-        is_ready = step - tick >= own.since[who] + SETTLING_STEPS
+        kind, bend, vigour = self.rng.uniform(boids.ids[who].astype(np.int64) * 65537 + spell, "idling", 3)
+        is_ready = step - tick >= state.since[who] + SETTLING_STEPS
         if self.period:
             is_ready &= (spell + 1) * SPELL_STEPS <= self.period
         busy = min(self.restlessness, 1 + 0.04 * self.restlessness)
-        kind, is_narrow = np.where(is_ready, kind / busy, np.inf), own.crosswise[:, who].any(axis=0)
+        kind, is_narrow = np.where(is_ready, kind / busy, np.inf), state.crosswise[:, who].any(axis=0)
 
-        pecks = ~is_narrow & (kind < PECKS) & (tick < PECK_STEPS * np.ceil(3 * zest))
+        pecks = ~is_narrow & (kind < PECKS) & (tick < PECK_STEPS * np.ceil(3 * vigour))
         easing = ramp(np.minimum(tick, SPELL_STEPS - tick) / 4)
         walks, hops = ~is_narrow & (kind >= PECKS) & (kind < PECKS + WALKS), self.flock.radius < HOPPER
         nods = walks & (not hops and not self.period)
         wanted = self.deepest_bow * (PECK[tick % PECK_STEPS] * pecks + NOD[tick % HOP_STEPS] * easing * nods)
         most = BOWING_RATE * self.deepest_bow
-        own.bow[who] = np.clip(wanted, own.bow[who] - most / 2, own.bow[who] + most)
+        state.bow[who] = np.clip(wanted, state.bow[who] - most / 2, state.bow[who] + most)
         boids.activity[who[pecks]] = Activity.PECKING
-        own.bounce[who] = TOES * self.flock.radius * np.sin(own.bow[who])  # it tips over those, not over its heels
+        state.bounce[who] = TOES * self.flock.radius * np.sin(state.bow[who])  # it tips over those, not over its heels
         if self.period:
             return  # in a loop, it must end where it began
 
         shuffles = is_narrow & (kind < SHUFFLES) & (tick < 12)
-        turns = ~is_narrow & (kind >= PECKS + WALKS) & (kind < PECKS + WALKS + TURNS) & (tick < 6 + 14 * zest)
-        facing, sense = own.facing[:, who], np.where(bend < 0.5, -1.0, 1.0)
-        pace = self.flock.radius * STEP * easing * (0.7 + 0.6 * zest) * max(self.restlessness, 1) ** 0.5
+        turns = ~is_narrow & (kind >= PECKS + WALKS) & (kind < PECKS + WALKS + TURNS) & (tick < 6 + 14 * vigour)
+        facing, sense = state.facing[:, who], np.where(bend < 0.5, -1.0, 1.0)
+        pace = self.flock.radius * STEP * easing * (0.7 + 0.6 * vigour) * max(self.restlessness, 1) ** 0.5
         hop = np.sin(np.pi * (tick % HOP_STEPS) / HOP_STEPS)
         if hops:
             pace *= 2.5 * hop
         stride = facing * (WALKING_PACE * walks) + cross(self.shape.side, facing) * (SHUFFLING_PACE * sense * shuffles)
         at = np.flatnonzero((walks | shuffles) & (pace > 0))
         has_moved = np.zeros(len(who), bool)
-        has_moved[at] = self._step(own, who[at], (stride * pace)[:, at], taken, step)
+        has_moved[at] = self._step(state, who[at], (stride * pace)[:, at], taken, step)
 
         is_blocked = walks & ~has_moved & (pace > 0)
         turn = TURN_RATE * np.where(is_blocked | turns, sense, walks * (0.8 * bend - 0.4) * easing)
-        turn = np.where(is_narrow & is_ready, self._into_the_wind(boids, own, who, step), turn)
-        own.facing[:, who] = unit(facing * np.cos(turn) + cross(self.shape.side, facing) * np.sin(turn))
+        turn = np.where(is_narrow & is_ready, self._into_the_wind(boids, state, who, step), turn)
+        state.facing[:, who] = unit(facing * np.cos(turn) + cross(self.shape.side, facing) * np.sin(turn))
         boids.activity[who[walks | has_moved | (np.abs(turn) > 0.02)]] = Activity.HOPPING if hops else Activity.WALKING
-        own.bounce[who] += self.flock.radius * has_moved * (HOP_HEIGHT if hops else 0.015) * hop
+        state.bounce[who] += self.flock.radius * has_moved * (HOP_HEIGHT if hops else 0.015) * hop
 
-    def _into_the_wind(self, boids: Boids, own: PerchState, who: np.ndarray, step: int) -> np.ndarray:
+    def _into_the_wind(self, boids: Boids, state: PerchState, who: np.ndarray, step: int) -> np.ndarray:
         """The turn that takes each across its branch, on the side that the wind comes from."""
-        pose, facing, crosswise = self.shape.pose.at(step), own.facing[:, who], own.crosswise[:, who]
+        pose, facing, crosswise = self.shape.pose.at(step), state.facing[:, who], state.crosswise[:, who]
         wind = dot(self.air.velocity(boids.position[:, who], step), pose.turned(crosswise))
         wanted = crosswise * np.where(np.abs(wind) > BREEZE, -np.sign(wind), np.copysign(1, dot(facing, crosswise)))
         angle = np.arctan2(dot(cross(facing, wanted), self.shape.side), dot(facing, wanted))
         return np.clip(angle, -1.5 * TURN_RATE, 1.5 * TURN_RATE)
 
-    def _step(self, own: PerchState, who: np.ndarray, stride: np.ndarray, taken: np.ndarray, step: int) -> np.ndarray:
+    def _step(self, state: PerchState, who: np.ndarray, stride: np.ndarray, taken: np.ndarray, step: int) -> np.ndarray:
         """Moves those whose way is free, and says which."""
         shape, radius = self.shape, self.flock.radius
         if not len(who) or not shape.bvh:
             return np.zeros(len(who), bool)
-        seats, way, is_narrow = own.seat[:, who], unit(stride), own.crosswise[:, who].any(axis=0)
+        seats, way, is_narrow = state.seat[:, who], unit(stride), state.crosswise[:, who].any(axis=0)
         tried = np.concatenate([seats + stride, seats + way * (0.5 * radius)], axis=1)
         closest = shape.bvh.closest(tried, radius)
         # Straight down onto the surface, so that a slope does not lead it aside.
@@ -111,15 +111,15 @@ class Idling:
         new, element = closest.point[:, : len(who)], closest.triangle[: len(who)]
         is_free = (closest.triangle.reshape(2, -1) >= 0).all(axis=0) & (slip[1] < 0.26 * radius)
         is_free &= (length(new - seats) < 2 * length(stride)) & (shape.density(new, element) > 0.1)
-        is_free &= ~is_narrow | (shape.tilts[element] > shape.tilts[own.element[who]] - 0.02)
+        is_free &= ~is_narrow | (shape.tilts[element] > shape.tilts[state.element[who]] - 0.02)
         is_free &= ~self._is_crowding(seats, way, taken)
         if self.colliders:
-            body = shape.feet(seats, own.element[who], step) + UP * (0.3 * radius)
+            body = shape.feet(seats, state.element[who], step) + UP * (0.3 * radius)
             ahead = shape.pose.at(step).turned(unit(new - seats)) * radius
             for angle in (0, 0.7, -0.7):
                 is_free &= self.colliders.is_clear(body, body + yawed(ahead, angle) * np.cos(angle), step)
         moved = who[is_free]
-        own.seat[:, moved], own.element[moved], own.spot[moved] = new[:, is_free], element[is_free], OWN_SPOT
+        state.seat[:, moved], state.element[moved], state.spot[moved] = new[:, is_free], element[is_free], OWN_SPOT
         return is_free
 
     def _is_crowding(self, seats: np.ndarray, way: np.ndarray, taken: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The last stretch to a seat and the first from it, on which a boid flutters and can go any way."""
+"""The final approach to a seat and the launch from it. On both, a boid can move in any direction (it flutters)."""
 
 from typing import NamedTuple
 

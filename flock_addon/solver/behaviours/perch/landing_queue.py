@@ -1,4 +1,4 @@
-"""Coming down to a roost in a tree: the flock wheels round it, and a few at a time peel off to a seat ahead."""
+"""Coming down to a roost in a tree: the flock circles it, and a few boids at a time are given a seat ahead."""
 
 import numpy as np
 
@@ -11,14 +11,14 @@ from ...state import Boids
 from .shape import PerchShape
 from .spots import Spots
 
-SECONDS, HURRIED_SECONDS = 13.0, 3.0  # for all to peel off; the second with a frame to have landed by
+SECONDS, HURRIED_SECONDS = 13.0, 3.0  # for all to get a seat: without Landed By, and with it
 LEAST_RATE = 4  # birds a second
 AHEAD_SECONDS = 0.9
-DEPTH_LIKING = 0.8  # the deepest seats fill first, so that nobody must pass those who sit
+DEPTH_PREFERENCE = 0.8  # the deepest seats fill first, so that nobody must pass those who sit
 MOST_CHOICES = 600
 
 
-class Funnel:
+class LandingQueue:
     def __init__(self, shape: PerchShape, spots: Spots, flock: Flock, colliders: Colliders | None, rng: Rng) -> None:
         self.shape, self.spots, self.colliders, self.rng = shape, spots, colliders, rng
         self.seconds = SECONDS if shape.perch.arrive_frame is None else HURRIED_SECONDS
@@ -31,7 +31,7 @@ class Funnel:
         """Of the wheel: on the tree's axis, at its top."""
         return self.shape.pose.at(step).to_world(self.spots.centre) + self.shape.up * self._top
 
-    def peeling(self, boids: Boids, who: np.ndarray, free: np.ndarray, step: int) -> tuple[np.ndarray, np.ndarray]:
+    def next_to_land(self, boids: Boids, who: np.ndarray, free: np.ndarray, step: int) -> tuple[np.ndarray, np.ndarray]:
         """Those of `who` whose turn it is, and a `free` spot for each."""
         spots, pose = self.spots, self.shape.pose.at(step)
         reach = spots.extent + 1.5 * self.radius
@@ -43,7 +43,7 @@ class Funnel:
         free = free[: MOST_CHOICES + len(who)]
         gates = self.shape.feet(spots.points[:, free], spots.elements[free], step) + pose.turned(spots.gates[:, free])
         ahead = boids.position[:, who] + boids.velocity[:, who] * AHEAD_SECONDS
-        costs = length(gates[:, None] - ahead[..., None]) - DEPTH_LIKING * length(spots.gates[:, free])
+        costs = length(gates[:, None] - ahead[..., None]) - DEPTH_PREFERENCE * length(spots.gates[:, free])
         chosen = np.zeros(len(who), np.intp)
         for at, cost in enumerate(costs):
             cost[chosen[:at]] = np.inf

@@ -29,7 +29,9 @@ def reseat(
     elements = nearest.triangle
     belongs = nearest.distance < np.where(is_landing, 1.5 * spots.flare, spots.height + spots.gap / 4)
 
-    taken = np.concatenate([pose.to_local(own.position[:, has_landed(own.activity)] - lift) for own in flocks], axis=1)
+    taken = np.concatenate(
+        [pose.to_local(other.position[:, has_landed(other.activity)] - lift) for other in flocks], axis=1
+    )
     under = bvh.closest(taken, 1e9)
     taken -= shape.shift(under.point, under.triangle, time, bvh)
     crowded = np.zeros(len(who), bool)

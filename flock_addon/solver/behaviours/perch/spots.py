@@ -11,14 +11,14 @@ from ....spatial.vectors import GRAVITY, length, unit
 from ...collision.colliders import safe_distance
 from ...rng import Rng
 from ...steering.behaviour import Setup
-from .approach_corridors import THICKET_SHARE, Clearings
+from .approach_corridors import THICKET_SHARE, ApproachCorridors
 from .shape import PerchShape
 
 SPACINGS = 1.15, 0.85, 0.65, 0.5  # wingspans: the usual, and what birds put up with on a crowded wire or branch
 SITTING_HEIGHT = 0.35  # radii
 TRIES_PER_SEAT, MOST_TRIES = 30, 400_000
 ROUNDS = 30
-LEVEL_LIKING = 4  # the power of a face's levelness, which keeps birds to the top of a branch
+LEVEL_PREFERENCE = 4  # the power of a face's levelness, which keeps birds to the top of a branch
 SAMPLE = 64
 
 
@@ -28,7 +28,7 @@ def flare_of(flock: Flock) -> float:
 
 
 def sharers_of(perch: Perch, flocks: tuple[Flock, ...]) -> dict[int, Flock]:
-    return {at: own for at, own in enumerate(flocks) if perch.acts_on(own.name) and not own.abilities.on_ground}
+    return {at: flock for at, flock in enumerate(flocks) if perch.acts_on(flock.name) and not flock.abilities.on_ground}
 
 
 class Spots:
@@ -36,17 +36,20 @@ class Spots:
 
     def __init__(self, shape: PerchShape, setup: Setup) -> None:
         perch, flock, sharers = shape.perch, setup.flock, sharers_of(shape.perch, setup.shot.flocks)
-        largest, self.wanted = max(sharers.values(), key=lambda own: own.span), sum(f.count for f in sharers.values())
+        largest, self.wanted = (
+            max(sharers.values(), key=lambda sharer: sharer.span),
+            sum(f.count for f in sharers.values()),
+        )
         self.height, self.flare = SITTING_HEIGHT * flock.radius, flare_of(flock)
         # Every flock finds the same spots, and takes its share of them.
-        clearings = Clearings(shape, setup.colliders, largest, flare_of(largest))
-        points, elements, self.gap = find_seats(shape, clearings, self.wanted, Rng(setup.shot.seed, -1))
+        corridors = ApproachCorridors(shape, setup.colliders, largest, flare_of(largest))
+        points, elements, self.gap = find_seats(shape, corridors, self.wanted, Rng(setup.shot.seed, -1))
         self.total, before = len(elements), sum(f.count for at, f in sharers.items() if at < setup.index)
-        own = slice(*(self.total * count // max(self.wanted, 1) for count in (before, before + flock.count)))
-        self.points, self.elements = points[:, own], elements[own]
+        share = slice(*(self.total * count // max(self.wanted, 1) for count in (before, before + flock.count)))
+        self.points, self.elements = points[:, share], elements[share]
         self.gates = np.zeros_like(self.points)  # from each seat to the open air, if it must be flown in to
         if len(self) and (narrow := np.flatnonzero(shape.crosswise(self.points, flock.span).any(axis=0))).size:
-            self.gates[:, narrow] = clearings.gates(self.points[:, narrow])
+            self.gates[:, narrow] = corridors.gates(self.points[:, narrow])
         self.is_thicket = bool(len(self) and self.gates.any(axis=0).mean() > THICKET_SHARE)
         bounds = perch.vertices.T
         if len(self) and (perch.density or self.is_thicket):
@@ -68,11 +71,13 @@ class Spots:
         return clear_of(self.points, taken, 0.99 * self.gap)
 
 
-def find_seats(shape: PerchShape, clearings: Clearings, birds: int, rng: Rng) -> tuple[np.ndarray, np.ndarray, float]:
+def find_seats(
+    shape: PerchShape, corridors: ApproachCorridors, birds: int, rng: Rng
+) -> tuple[np.ndarray, np.ndarray, float]:
     """Seats for so many and some to spare, if they fit; their elements; and the gap between them. In random order."""
-    span = clearings.flock.span
+    span = corridors.flock.span
     for spacing in [shape.perch.spacing] if shape.perch.spacing else SPACINGS:
-        points, elements = _packed(shape, clearings.has_room, int(1.3 * birds) + 8, spacing * span, rng)
+        points, elements = _packed(shape, corridors.has_room, int(1.3 * birds) + 8, spacing * span, rng)
         if not 0 < len(elements) < birds or shape.crosswise(points[:, :SAMPLE], span).any(axis=0).mean() < 0.5:
             break
     return points, elements, spacing * span
@@ -81,12 +86,12 @@ def find_seats(shape: PerchShape, clearings: Clearings, birds: int, rng: Rng) ->
 def _packed(
     shape: PerchShape, has_room: Callable[[np.ndarray], np.ndarray], wanted: int, gap: float, rng: Rng
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Throws darts, a few to each neighbourhood at a time, until there are enough or no more fit."""
-    points, elements = _liked(shape, *_along_edges(shape, gap, rng), rng)
+    """Poisson-disc sampling by random tries, a few in each cell at a time, until there are enough or no more fit."""
+    points, elements = _thinned_by_density(shape, *_along_edges(shape, gap, rng), rng)
     fits = has_room(points)
     fits[fits] = apart(points[:, fits], points[:, :0], 0.99 * gap) if fits.any() else False
     points, elements = points[:, fits], elements[fits]
-    pool, faces = _liked(shape, *_on_faces(shape, min(TRIES_PER_SEAT * wanted, MOST_TRIES), rng), rng)
+    pool, faces = _thinned_by_density(shape, *_on_faces(shape, min(TRIES_PER_SEAT * wanted, MOST_TRIES), rng), rng)
     flattest = np.argsort(0.3 * rng.uniform(np.arange(len(faces)), "spot tilt")[0] - shape.tilts[faces], kind="stable")
     pool, faces = pool[:, flattest], faces[flattest]
     for _ in range(ROUNDS):
@@ -103,19 +108,21 @@ def _packed(
     return points[:, order], elements[order]
 
 
-def _liked(shape: PerchShape, points: np.ndarray, elements: np.ndarray, rng: Rng) -> tuple[np.ndarray, np.ndarray]:
-    is_liked = rng.uniform(np.arange(len(elements)), "spot density")[0] < shape.density(points, elements)
-    return points[:, is_liked], elements[is_liked]
+def _thinned_by_density(
+    shape: PerchShape, points: np.ndarray, elements: np.ndarray, rng: Rng
+) -> tuple[np.ndarray, np.ndarray]:
+    is_kept = rng.uniform(np.arange(len(elements)), "spot density")[0] < shape.density(points, elements)
+    return points[:, is_kept], elements[is_kept]
 
 
 def _on_faces(shape: PerchShape, count: int, rng: Rng) -> tuple[np.ndarray, np.ndarray]:
-    likings = shape.areas * shape.tilts**LEVEL_LIKING
+    odds = shape.areas * shape.tilts**LEVEL_PREFERENCE
     if shape.perch.density:
-        likings *= np.array(shape.perch.density)[shape.elements].any(axis=1)
-    if not shape.bvh or not likings.any():
+        odds *= np.array(shape.perch.density)[shape.elements].any(axis=1)
+    if not shape.bvh or not odds.any():
         return np.zeros((3, 0)), np.zeros(0, np.int64)
     face, u, v = rng.uniform(np.arange(count), "spot", 3).astype(float)
-    face, root = np.cumsum(likings).searchsorted(face * likings.sum(), side="right"), np.sqrt(u)
+    face, root = np.cumsum(odds).searchsorted(face * odds.sum(), side="right"), np.sqrt(u)
     corner, first, second = shape.bvh.triangles.take(face, axis=1).reshape(3, 3, -1)
     return corner + first * root * (1 - v) + second * root * v, face
 

@@ -42,11 +42,11 @@ class Watching(Engagement):
     drift: np.ndarray = attribute(np.float32, 3)
 
 
-Own = TypeVar("Own", bound=Watching)
+StateT = TypeVar("StateT", bound=Watching)
 
 
-class Encountering(Triggered[Own]):
-    """Keeps each boid's eye on one subject: the object, or the nearest boid of the other flock that it has seen."""
+class Encountering(Triggered[StateT]):
+    """Tracks one subject for each boid: the object, or the nearest boid of the other flock that it has seen."""
 
     actions: ClassVar[tuple[str, ...]]
     keeps_subject = False
@@ -55,9 +55,9 @@ class Encountering(Triggered[Own]):
     def build(cls, setup: Setup) -> list[Self]:
         items = setup.items("encounters")
         return [
-            cls(own, key, setup)
-            for own, key in items
-            if own.action in cls.actions and own.other_flock != setup.flock.name
+            cls(encounter, key, setup)
+            for encounter, key in items
+            if encounter.action in cls.actions and encounter.other_flock != setup.flock.name
         ]
 
     def __init__(self, encounter: Encounter, key: str, setup: Setup, other: int | None = None) -> None:
@@ -76,10 +76,10 @@ class Encountering(Triggered[Own]):
         home = PoseTrack(setup.shot.flocks[self.other].emitters[0], setup.clock).at(0).origin
         return Destination(label, lambda time: home, self.flock.gap, quarry=lambda boids: boids[self.slot].place)
 
-    def enrol(self, newborn: Boids, own: Own, living: Boids, step: int) -> Boids:
+    def on_birth(self, newborn: Boids, state: StateT, living: Boids, step: int) -> Boids:
         return newborn
 
-    def triggers(self, boids: Boids, own: Own, world: World) -> np.ndarray:
+    def triggers(self, boids: Boids, state: StateT, world: World) -> np.ndarray:
         step, reach = world.step, float(self.reach.at(world.step)) or UNLIMITED
         if self.other is None:
             ids, places = np.zeros(1, np.int32), self.pose.at(step).origin
@@ -89,14 +89,14 @@ class Encountering(Triggered[Own]):
             here = np.flatnonzero(~others.leaving)
             ids, places, drifts = others.ids[here], others.position[:, here], others.velocity[:, here]
         if not len(ids):
-            own.subject[:] = -1
+            state.subject[:] = -1
             return np.zeros(len(boids), bool)
         index_of = np.full(self.other_count + 1, -1)
         index_of[ids] = np.arange(len(ids))
-        index = index_of[own.subject]
+        index = index_of[state.subject]
         index[length(places[:, index] - boids.position) > LOSING * reach] = -1
         # One whose subject has just gone looks for the next at once, or it would begin to give up.
-        is_look = step % LOOK_STEPS == 0 or (self.keeps_subject and (own.subject[index < 0] >= 0).any())
+        is_look = step % LOOK_STEPS == 0 or (self.keeps_subject and (state.subject[index < 0] >= 0).any())
         if is_look and (looking := (index < 0) | (not self.keeps_subject)).any():
             points = (np.concatenate([places, boids.position], axis=1) - places[:, :1]).astype(np.float32)
             headings = np.concatenate([np.zeros(places.shape, np.float32), boids.heading], axis=1)
@@ -106,24 +106,24 @@ class Encountering(Triggered[Own]):
             ]
             index = np.where(found < len(ids), found, index)
         sees = index >= 0
-        own.subject[:], own.drift[:] = np.where(sees, ids[index], -1), drifts[:, index] * sees
-        own.place = np.where(sees, places[:, index], own.place)
+        state.subject[:], state.drift[:] = np.where(sees, ids[index], -1), drifts[:, index] * sees
+        state.place = np.where(sees, places[:, index], state.place)
         return sees
 
-    def offsets(self, boids: Boids, own: Own, who: np.ndarray) -> np.ndarray:
-        return offsets_to(own.place[:, who], boids, who)
+    def offsets(self, boids: Boids, state: StateT, who: np.ndarray) -> np.ndarray:
+        return offsets_to(state.place[:, who], boids, who)
 
 
 class Following(Encountering[Watching]):
     state, actions, keeps_subject = Watching, ("follow",), True
 
-    def propose(self, boids: Boids, own: Watching, who: np.ndarray, world: World) -> Proposal:
+    def propose(self, boids: Boids, state: Watching, who: np.ndarray, world: World) -> Proposal:
         """Each has a place of its own in the leader's wake."""
-        flock, drift = self.flock, own.drift[:, who]
+        flock, drift = self.flock, state.drift[:, who]
         gap = flock.gap
         size, ahead = 0.5 * gap * flock.count ** (1 / 3), unit(drift)
-        place = in_lane(ahead, boids.lane[:, who]) * size - ahead * (2 * gap + 3 * size * boids.mood[0, who])
-        wanted = drift + (self.offsets(boids, own, who) + place) / 1.2
+        place = in_lane(ahead, boids.lane[:, who]) * size - ahead * (2 * gap + 3 * size * boids.randoms[0, who])
+        wanted = drift + (self.offsets(boids, state, who) + place) / 1.2
         pace = np.minimum(length(wanted) / flock.speed, flock.top_speed)
         return Proposal(unit(wanted) / flock.instincts.goal_time, pace, self.destination)
 
@@ -145,20 +145,23 @@ class Chasing(Encountering[ChaseState]):
     def without_kills(self, boids: Boids) -> Boids:
         return boids.having(self.slot, replace(boids[self.slot], caught=np.full(len(boids), -1, np.int32)))
 
-    def triggers(self, boids: Boids, own: ChaseState, world: World) -> np.ndarray:
-        sees = super().triggers(boids, own, world) & (own.rested <= world.step)
-        offset, stride = self.offsets(boids, own, np.arange(len(boids))), (own.drift - boids.velocity) * STEP
+    def triggers(self, boids: Boids, state: ChaseState, world: World) -> np.ndarray:
+        sees = super().triggers(boids, state, world) & (state.rested <= world.step)
+        offset, stride = self.offsets(boids, state, np.arange(len(boids))), (state.drift - boids.velocity) * STEP
         caught = (
-            sees & own.engaged & self.has_won(boids) & (nearest_approach(offset, stride) <= self.settings.catch_radius)
+            sees
+            & state.engaged
+            & self.has_won(boids)
+            & (nearest_approach(offset, stride) <= self.settings.catch_radius)
         )
-        own.caught = np.where(caught, own.subject, np.int32(-1))
-        own.rested[caught], own.engaged[caught] = world.step + REST_SECONDS * STEPS_PER_SECOND, False
-        own.subject[caught | ~sees] = -1
+        state.caught = np.where(caught, state.subject, np.int32(-1))
+        state.rested[caught], state.engaged[caught] = world.step + REST_SECONDS * STEPS_PER_SECOND, False
+        state.subject[caught | ~sees] = -1
         return sees & ~caught
 
-    def propose(self, boids: Boids, own: ChaseState, who: np.ndarray, world: World) -> Proposal:
-        flock, offset, drift = self.flock, self.offsets(boids, own, who), own.drift[:, who]
+    def propose(self, boids: Boids, state: ChaseState, who: np.ndarray, world: World) -> Proposal:
+        flock, offset, drift = self.flock, self.offsets(boids, state, who), state.drift[:, who]
         if self.settings.action == "pursue":
             offset = interception(offset, drift, np.maximum(length(boids.velocity[:, who]), flock.speed))
         way = approach(flock, boids, who, offset, self.settings.catch_radius)
-        return Proposal(way * 1.5 * (own.subject[who] >= 0), flock.top_speed, self.destination, sociability=0.1)
+        return Proposal(way * 1.5 * (state.subject[who] >= 0), flock.top_speed, self.destination, sociability=0.1)

@@ -31,47 +31,47 @@ class Fleeing(Encountering[FrightState]):
     state, actions = FrightState, ("flee", "evade")
     activity, interrupts = Activity.FLEEING, True
 
-    def triggers(self, boids: Boids, own: FrightState, world: World) -> np.ndarray:
+    def triggers(self, boids: Boids, state: FrightState, world: World) -> np.ndarray:
         """Those who see it are frightened, and those who flee frighten their neighbours, a little less each time."""
-        sees, neighbours = super().triggers(boids, own, world), boids[PERCEPTION].neighbours
-        fright = np.where(sees, np.float32(1), own.fright * math.exp(-STEP / FRIGHT_SECONDS))
-        if own.engaged.any():
-            shown = (fright * own.engaged * self.settings.alarm)[neighbours]
+        sees, neighbours = super().triggers(boids, state, world), boids[PERCEPTION].neighbours
+        fright = np.where(sees, np.float32(1), state.fright * math.exp(-STEP / FRIGHT_SECONDS))
+        if state.engaged.any():
+            shown = (fright * state.engaged * self.settings.alarm)[neighbours]
             loudest = neighbours[shown.argmax(axis=0), np.arange(len(boids))]
             warned = np.flatnonzero(shown.max(axis=0) > fright)
-            own.place[:, warned], fright[warned] = own.place[:, loudest[warned]], shown.max(axis=0)[warned]
-        own.fright = fright
+            state.place[:, warned], fright[warned] = state.place[:, loudest[warned]], shown.max(axis=0)[warned]
+        state.fright = fright
         return fright > LEAST_FRIGHT
 
-    def bid(self, boids: Boids, own: FrightState, world: World) -> Bid:
-        who, share, strength = super().bid(boids, own, world)
+    def bid(self, boids: Boids, state: FrightState, world: World) -> Bid:
+        who, share, strength = super().bid(boids, state, world)
         if self.flock.body == "swimmer":
-            share = share * (HUDDLING + (1 - HUDDLING) * self._peril(boids, own, who, world.step)[1])
+            share = share * (HUDDLING + (1 - HUDDLING) * self._peril(boids, state, who, world.step)[1])
         return Bid(who, share, strength)
 
-    def _peril(self, boids: Boids, own: FrightState, who: np.ndarray, step: int) -> tuple[np.ndarray, np.ndarray]:
+    def _peril(self, boids: Boids, state: FrightState, who: np.ndarray, step: int) -> tuple[np.ndarray, np.ndarray]:
         """The way off the track of the threat's body, and how far each is on that track, from 0 to 1."""
         pose, half = self.pose.at(step), self.settings.body / 2
         spine = pose.matrix[:, [half.argmax()]] * (half.max() - np.median(half))
-        away, closing = -self.offsets(boids, own, who), own.drift[:, who] - boids.velocity[:, who]
+        away, closing = -self.offsets(boids, state, who), state.drift[:, who] - boids.velocity[:, who]
         for stretch, least, most in ((closing, 0, WARNING_SECONDS), (spine, -1, 1)):
             away = away - stretch * np.clip(dot(away, stretch) / (dot(stretch, stretch) + TINY), least, most)
         peril = ramp(2 - 2 * (length(away) - np.median(half)) / (HOLE * self.flock.gap))
-        return unit(away + 0.01 * in_lane(unit(closing), boids.lane[:, who])), peril * (own.subject[who] >= 0)
+        return unit(away + 0.01 * in_lane(unit(closing), boids.lane[:, who])), peril * (state.subject[who] >= 0)
 
-    def _parting(self, boids: Boids, own: FrightState, who: np.ndarray, step: int) -> Proposal:
+    def _parting(self, boids: Boids, state: FrightState, who: np.ndarray, step: int) -> Proposal:
         """A school does not scatter. It opens round the threat, and the rest of it draws together."""
-        flock, (aside, peril) = self.flock, self._peril(boids, own, who, step)
-        way = aside * (3 * peril) + unit(boids[PERCEPTION].body_offset[:, who]) * (1 - peril)
+        flock, (aside, peril) = self.flock, self._peril(boids, state, who, step)
+        way = aside * (3 * peril) + unit(boids[PERCEPTION].far_offset[:, who]) * (1 - peril)
         return Proposal(way / flock.instincts.goal_time, 1 + (flock.top_speed - 1) * 0.6 * peril, streaming=0.0)
 
-    def propose(self, boids: Boids, own: FrightState, who: np.ndarray, world: World) -> Proposal:
+    def propose(self, boids: Boids, state: FrightState, who: np.ndarray, world: World) -> Proposal:
         if self.flock.body == "swimmer":
-            return self._parting(boids, own, who, world.step)
-        flock, away, fright = self.flock, -self.offsets(boids, own, who), own.fright[who]
+            return self._parting(boids, state, who, world.step)
+        flock, away, fright = self.flock, -self.offsets(boids, state, who), state.fright[who]
         if self.settings.action == "evade":
             # Off its track rather than along it, for what cannot be outflown can be sidestepped.
-            drift = own.drift[:, who]
+            drift = state.drift[:, who]
             seconds = np.clip(dot(away, drift) / (dot(drift, drift) + TINY), 0, LONGEST_FORECAST)
             away = unit(away - drift * seconds + 0.01 * in_lane(unit(drift), boids.lane[:, who])) + 0.3 * unit(away)
         return Proposal(

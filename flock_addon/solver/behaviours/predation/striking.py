@@ -18,7 +18,7 @@ from ...steering.behaviour import Setup, World
 from ...steering.contract import NOWHERE, Proposal
 from ...steering.triggered import Triggered
 
-SPARE_SECONDS = 5.0  # to come round, and to keep something in hand
+SPARE_SECONDS = 5.0  # to turn round, with a margin
 FOLLOW_THROUGH = 8  # steps
 DIVING_PACE = 0.7  # of the way from cruise to top speed, which leaves some either way
 DIVING_SECONDS, DIVING_ANGLE = 1.3, 0.55  # the angle is a share of its steepest
@@ -39,7 +39,7 @@ class Meeting(Triggered[StrikeState]):
     @classmethod
     def build(cls, setup: Setup) -> list[Self]:
         items = setup.items("strikes") if setup.flock.hunts == cls.is_hunter and setup.flock.count else []
-        return [cls(own, key, setup) for own, key in sorted(items, key=lambda item: -item[0].arrive_frame)]
+        return [cls(strike, key, setup) for strike, key in sorted(items, key=lambda item: -item[0].arrive_frame)]
 
     def __init__(self, strike: Strike, key: str, setup: Setup) -> None:
         super().__init__(strike, key, setup)
@@ -54,55 +54,57 @@ class Meeting(Triggered[StrikeState]):
     def busy_times(self) -> list[tuple[float, float]]:
         return [(self.time - SPARE_SECONDS * STEPS_PER_SECOND, self.time + STEPS_PER_SECOND)]
 
-    def enrol(self, newborn: Boids, own: StrikeState, living: Boids, step: int) -> Boids:
+    def on_birth(self, newborn: Boids, state: StrikeState, living: Boids, step: int) -> Boids:
         return newborn
 
-    def delays(self, boids: Boids, own: StrikeState) -> np.ndarray:
+    def delays(self, boids: Boids, state: StrikeState) -> np.ndarray:
         return np.zeros(len(boids))
 
-    def triggers(self, boids: Boids, own: StrikeState, world: World) -> np.ndarray:
+    def triggers(self, boids: Boids, state: StrikeState, world: World) -> np.ndarray:
         step = world.step
         if step >= self.time:
-            return own.engaged & (step < own.moment + FOLLOW_THROUGH * self.is_hunter)
+            return state.engaged & (step < state.moment + FOLLOW_THROUGH * self.is_hunter)
         seconds = float(np.median(self.destinations[0].distance(boids.position, step))) / self.flock.speed
-        is_due = own.engaged.any() or seconds + SPARE_SECONDS > (self.time - step) * STEP
-        return super().triggers(boids, own, world) & is_due
+        is_due = state.engaged.any() or seconds + SPARE_SECONDS > (self.time - step) * STEP
+        return super().triggers(boids, state, world) & is_due
 
-    def _track(self, own: StrikeState) -> Reference:
-        return lambda time, who: own.place[:, who] + own.velocity[:, who] * ((time - own.moment[who]) * STEP)
+    def _track(self, state: StrikeState) -> Reference:
+        return lambda time, who: state.place[:, who] + state.velocity[:, who] * ((time - state.moment[who]) * STEP)
 
     def _pass(self, level: np.ndarray) -> tuple[np.ndarray, float]:
         """Its velocity at the strike, and the steps for which it has flown so."""
         return level * self.flock.speed, 0
 
-    def begin(self, boids: Boids, own: StrikeState, who: np.ndarray, step: int) -> None:
+    def begin(self, boids: Boids, state: StrikeState, who: np.ndarray, step: int) -> None:
         """The flock keeps its shape, and its middle passes through the place."""
         position, flock = boids.position[:, who], self.flock
         middle = np.median(position, axis=1, keepdims=True)
         onward = self.place - middle + boids.velocity[:, who].mean(axis=1, keepdims=True)
-        own.velocity[:, who], run_up = self._pass(cross(level_left(onward), UP))
-        own.place[:, who], own.moment[who] = self.place + position - middle, self.time
+        state.velocity[:, who], run_up = self._pass(cross(level_left(onward), UP))
+        state.place[:, who], state.moment[who] = self.place + position - middle, self.time
         run_up = min(run_up, 0.4 * (self.time - step))
-        steps = steps_to_reach(flock, boids, who, self._track(own)(self.time - run_up, who), self.destinations[0], step)
+        steps = steps_to_reach(
+            flock, boids, who, self._track(state)(self.time - run_up, who), self.destinations[0], step
+        )
         if step + steps + run_up > self.time + TOLERANCE and steps > FOLLOW_THROUGH:
-            own.moment[who] = moment = step + steps + run_up + STEPS_PER_SECOND
+            state.moment[who] = moment = step + steps + run_up + STEPS_PER_SECOND
             too_late(self.setup, self.destinations[0].label, self.settings.arrive_frame, moment)
-        self.rendezvous.plan(flock, boids, own, who, self._track(own), step, own.moment[who[0]] - run_up)
+        self.rendezvous.plan(flock, boids, state, who, self._track(state), step, state.moment[who[0]] - run_up)
 
-    def propose(self, boids: Boids, own: StrikeState, who: np.ndarray, world: World) -> Proposal:
-        proposal = self.rendezvous.follow(self.flock, boids, own, who, self._track(own), world.step)
-        is_far = length(boids.position[:, who] - own.place[:, who]) > self.flock.speed
-        return replace(proposal, destination=np.where(is_far & own.engaged[who], 0, NOWHERE))
+    def propose(self, boids: Boids, state: StrikeState, who: np.ndarray, world: World) -> Proposal:
+        proposal = self.rendezvous.follow(self.flock, boids, state, who, self._track(state), world.step)
+        is_far = length(boids.position[:, who] - state.place[:, who]) > self.flock.speed
+        return replace(proposal, destination=np.where(is_far & state.engaged[who], 0, NOWHERE))
 
 
 class BeingStruck(Meeting):
     activity = Activity.CRUISING
 
-    def propose(self, boids: Boids, own: StrikeState, who: np.ndarray, world: World) -> Proposal:
+    def propose(self, boids: Boids, state: StrikeState, who: np.ndarray, world: World) -> Proposal:
         """Only the middle is steered, so the flock goes on changing its shape."""
-        pull = self.rendezvous.pull(boids, own, who, self._track(own), world.step)
+        pull = self.rendezvous.pull(boids, state, who, self._track(state), world.step)
         proposal = self.rendezvous.steering(boids, who, pull.mean(axis=1, keepdims=True) * 0.9 + pull * 0.1)
-        return replace(proposal, destination=np.where(own.engaged[who], 0, NOWHERE), streaming=0.0)
+        return replace(proposal, destination=np.where(state.engaged[who], 0, NOWHERE), streaming=0.0)
 
 
 class Striking(Meeting):
@@ -115,13 +117,13 @@ class Striking(Meeting):
         way = unit(level * math.cos(angle) - UP * math.sin(angle))
         return way * (pace * self.flock.speed), 0.4 * DIVING_SECONDS * STEPS_PER_SECOND
 
-    def _track(self, own: StrikeState) -> Reference:
+    def _track(self, state: StrikeState) -> Reference:
         """Before the dive it is level, at cruise."""
 
         def at(time: float, who: np.ndarray) -> np.ndarray:
-            velocity, seconds = own.velocity[:, who], (time - own.moment[who]) * STEP
+            velocity, seconds = state.velocity[:, who], (time - state.moment[who]) * STEP
             level = unit(velocity * (1 - UP)) * self.flock.speed
             before = np.logaddexp(0, -(seconds + DIVING_SECONDS) / 0.25) * 0.25
-            return own.place[:, who] + velocity * seconds + (velocity - level) * before
+            return state.place[:, who] + velocity * seconds + (velocity - level) * before
 
         return at

@@ -21,7 +21,7 @@ POLL_SECONDS = 0.1
 
 def shared_out(shot: Shot, groups: list[Traces]) -> tuple[list[Traces], list[list[Traces]]]:
     """Those to fly here, and those for each other process."""
-    triangles = sum(own.triangle_count for own in shot.obstacles)
+    triangles = sum(obstacle.triangle_count for obstacle in shot.obstacles)
     most = thread_count()
     if len(groups) > 1 and most > 1:
         most = min(
@@ -30,7 +30,7 @@ def shared_out(shot: Shot, groups: list[Traces]) -> tuple[list[Traces], list[lis
         )
     loads = [0.0] + [START_COST + TRIANGLE_COST * triangles] * (most - 1)
     shares: list[list[Traces]] = [[] for _ in loads]
-    for group in sorted(groups, key=lambda own: -_cost(shot, own)):
+    for group in sorted(groups, key=lambda traces: -_cost(shot, traces)):
         least = loads.index(min(loads))
         shares[least].append(group)
         loads[least] += _cost(shot, group)
@@ -69,7 +69,7 @@ def _flying_here(simulation: Simulation, groups: list[Traces]) -> Iterator[float
 
 
 def _flying_with_workers(simulation: Simulation, here: list[Traces], elsewhere: list[list[Traces]]) -> Iterator[float]:
-    calls = [([{at: own.last_bookmark() for at, own in group.items()} for group in share],) for share in elsewhere]
+    calls = [([{at: trace.last_bookmark() for at, trace in group.items()} for group in share],) for share in elsewhere]
 
     def waiting(workers: Workers) -> Iterator[float]:
         for share, results in zip(elsewhere, (yield from workers.running_apart(_flown, calls)), strict=True):

@@ -16,21 +16,24 @@ Pair = tuple[int, int]
 def groups_of(count: int, pairs: Iterable[Iterable[int]]) -> list[list[int]]:
     groups = [{index} for index in range(count)]
     for pair in map(set, pairs):
-        groups = [*(own for own in groups if not own & pair), pair.union(*(own for own in groups if own & pair))]
+        groups = [
+            *(group for group in groups if not group & pair),
+            pair.union(*(group for group in groups if group & pair)),
+        ]
     return sorted(map(sorted, groups))
 
 
 def tied(shot: Shot) -> list[Pair]:
     """Those who affect each other at any distance."""
     pairs = combinations(enumerate(shot.flocks), 2)
-    return [(a, b) for (a, one), (b, other) in pairs if _heeds(shot, one, other) or _heeds(shot, other, one)]
+    return [(a, b) for (a, one), (b, other) in pairs if _reacts_to(shot, one, other) or _reacts_to(shot, other, one)]
 
 
-def _heeds(shot: Shot, flock: Flock, other: Flock) -> bool:
+def _reacts_to(shot: Shot, flock: Flock, other: Flock) -> bool:
     return (
         (flock.hunts and not other.hunts and other.radius < flock.radius)
-        or any(own.acts_on(flock.name) and own.other_flock == other.name for own in shot.encounters)
-        or any(own.acts_on(flock.name) and own.acts_on(other.name) for own in (*shot.perches, *shot.strikes))
+        or any(encounter.acts_on(flock.name) and encounter.other_flock == other.name for encounter in shot.encounters)
+        or any(item.acts_on(flock.name) and item.acts_on(other.name) for item in (*shot.perches, *shot.strikes))
     )
 
 
@@ -56,9 +59,9 @@ def likely_to_meet(shot: Shot, pair: Pair) -> bool:
 
 
 def _territory(shot: Shot, flock: Flock) -> tuple[np.ndarray, np.ndarray]:
-    items = [own for own in (*shot.volumes, *shot.goals, *shot.paths, *shot.perches) if own.acts_on(flock.name)]
-    places = np.concatenate([own.location.values for own in (*flock.emitters, *items)])
-    sizes = [own.size.values.max() / 2 for own in shot.volumes if own.acts_on(flock.name)]
+    items = [item for item in (*shot.volumes, *shot.goals, *shot.paths, *shot.perches) if item.acts_on(flock.name)]
+    places = np.concatenate([item.location.values for item in (*flock.emitters, *items)])
+    sizes = [volume.size.values.max() / 2 for volume in shot.volumes if volume.acts_on(flock.name)]
     free_flight = 0 if items else flock.roam or flock.speed * shot.frame_count / shot.fps / 2
     margin = max([free_flight, *sizes]) + flock.girth(flock.count)
     return places.min(axis=0) - margin, places.max(axis=0) + margin

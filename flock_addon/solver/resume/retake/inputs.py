@@ -29,7 +29,7 @@ class Inputs:
     @classmethod
     def of(cls, shot: Shot, model: FlockModel, start: State) -> "Inputs":
         flock, clock, keys = model.flock, model.clock, []
-        every = ((at, name, own) for name in INFLUENCES for at, own in enumerate(getattr(shot, name)))
+        every = ((at, name, item) for name in INFLUENCES for at, item in enumerate(getattr(shot, name)))
         items = [item for item in every if item[2].acts_on(flock.name)]
 
         def is_set_aside(value: object) -> bool:
@@ -42,8 +42,10 @@ class Inputs:
         timing = shot.seed, shot.fps, shot.frame_start, clock.origin_frame, start.step, start.frame
         state = list(arrays_of(start.flocks[model.index]).values())
         fixed = fingerprint((company, timing, state, fingerprint(whole), flock, items), is_set_aside)
-        obstacles = [own for own in (*shot.obstacles, *threat_bodies(shot)) if own.acts_on(flock.name)]
-        return cls(fixed, keys, [clock.time(own.still_until) for own in obstacles], clock.time(shot.frame_end))
+        obstacles = [obstacle for obstacle in (*shot.obstacles, *threat_bodies(shot)) if obstacle.acts_on(flock.name)]
+        return cls(
+            fixed, keys, [clock.time(obstacle.still_until) for obstacle in obstacles], clock.time(shot.frame_end)
+        )
 
     def agree_until(self, other: "Inputs") -> float:
         if self.fixed != other.fixed:
@@ -69,4 +71,4 @@ def _agree_until(a: Keyed, b: Keyed) -> float:
     if len(a.frames) == len(b.frames) and is_same.all():
         return math.inf
     last = max(int(np.cumprod(is_same).sum()) - 1, 0)
-    return min(Keyed(own.frames[last:], own.values[last:]).still_until for own in (a, b))
+    return min(Keyed(keyed.frames[last:], keyed.values[last:]).still_until for keyed in (a, b))

@@ -33,7 +33,7 @@ class LastTake:
         return [(a, b) for (a, b), reach in pairs if first_meeting(self.traces[a], self.traces[b], reach) < math.inf]
 
     def still_true(self, inputs: list[Inputs], meetings: list[Pair]) -> Traces:
-        """A change to one flock is a change to all that it had dealings with."""
+        """A change to one flock also invalidates every flock that it interacted with."""
         times = [*map(Inputs.agree_until, self.inputs, inputs), *[-math.inf] * len(self.inputs)]
         kept: Traces = {}
         for group in groups_of(len(self.inputs), (*self.tied, *meetings)):
@@ -54,11 +54,11 @@ def retaking(simulation: Simulation, last: LastTake | None = None, streams: bool
         return
     inputs = [Inputs.of(shot, flock, start) for flock in model.flocks] if last else []
     meetings = last.meetings() if last else []
-    traces = {at: Trace({start.frame: Bookmark(start.step, own, -math.inf)}) for at, own in enumerate(start.flocks)}
+    traces = {at: Trace({start.frame: Bookmark(start.step, state, -math.inf)}) for at, state in enumerate(start.flocks)}
     traces |= last.still_true(inputs, meetings) if last else {}
     new = LastTake(inputs, traces, tied(shot), reaches(shot))
     known = len(last.inputs) if last else 0
-    guesses = [own for own in new.reaches if (own in meetings if own[1] < known else likely_to_meet(shot, own))]
+    guesses = [pair for pair in new.reaches if (pair in meetings if pair[1] < known else likely_to_meet(shot, pair))]
     groups = groups_of(len(traces), (*new.tied, *guesses))
     is_fresh = all(trace.next_frame == start.frame for trace in traces.values())
     if streams or (is_fresh and not shared_out(shot, _picked(traces, groups))[1]):
@@ -86,7 +86,7 @@ def _flying_in_groups(simulation: Simulation, take: LastTake, groups: list[list[
         for done in flying_apart(simulation, _picked(traces, groups)):
             simulation.unseen_step = max(simulation.unseen_step, first + done * (last - first))
             yield None
-        strangers = {pair: own for pair, own in take.reaches.items() if not any({*pair} <= {*g} for g in groups)}
+        strangers = {pair: reach for pair, reach in take.reaches.items() if not any({*pair} <= {*g} for g in groups)}
         steps = {(a, b): first_meeting(traces[a], traces[b], reach) for (a, b), reach in strangers.items()}
         if not (met := {pair: step for pair, step in steps.items() if step < math.inf}):
             return

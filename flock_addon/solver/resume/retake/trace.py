@@ -37,9 +37,9 @@ class Trace:
         """Up to the bookmark for that frame."""
         step = self.bookmarks[frame].step
         return Trace(
-            {at: own for at, own in self.bookmarks.items() if at <= frame},
-            {at: own for at, own in self.shown.items() if at < frame},
-            *({at: own for at, own in kept.items() if at <= step} for kept in (self.boxes, self.passed)),
+            {at: bookmark for at, bookmark in self.bookmarks.items() if at <= frame},
+            {at: shown for at, shown in self.shown.items() if at < frame},
+            *({at: array for at, array in kept.items() if at <= step} for kept in (self.boxes, self.passed)),
         )
 
     def last_bookmark(self) -> "Trace":
@@ -60,7 +60,7 @@ def bytes_to_trace(shot: Shot) -> int:
 def cut_to(traces: Traces, time: float, foresees: bool = True) -> Traces:
     """Each up to the last bookmark that all have, and that nothing after this time can have touched."""
     frames = [
-        {at for at, own in trace.bookmarks.items() if (own.foresight if foresees else own.step) <= time}
+        {at for at, bookmark in trace.bookmarks.items() if (bookmark.foresight if foresees else bookmark.step) <= time}
         | {min(trace.bookmarks)}
         for trace in traces.values()
     ]
@@ -71,26 +71,26 @@ def tracing(like: Simulation, traces: Traces) -> Iterator[int]:
     """Flies these flocks on from their last bookmarks as if there were no others, and yields each step's number."""
     shot, model, simulation = like.shot, like.model, Simulation(like.shot, like)
     frame = min(trace.next_frame for trace in traces.values())
-    marks = {index: trace.bookmarks[frame] for index, trace in traces.items()}
-    flocks = [marks[at].state if at in marks else idle for at, idle in enumerate(simulation.state.flocks)]
-    simulation.state = State(max(own.step for own in marks.values()), frame, tuple(flocks))
+    bookmarks = {index: trace.bookmarks[frame] for index, trace in traces.items()}
+    flocks = [bookmarks[at].state if at in bookmarks else idle for at, idle in enumerate(simulation.state.flocks)]
+    simulation.state = State(max(bookmark.step for bookmark in bookmarks.values()), frame, tuple(flocks))
     simulation.flying, flown = set(traces), [model.flocks[index] for index in traces]
-    for own in flown:
-        own.warnings.clear()
-        own.warnings |= dict.fromkeys((*own.first_warnings, *marks[own.index].warnings))
-        simulation.passed[own.index] = traces[own.index].passed
+    for flock in flown:
+        flock.warnings.clear()
+        flock.warnings |= dict.fromkeys((*flock.first_warnings, *bookmarks[flock.index].warnings))
+        simulation.passed[flock.index] = traces[flock.index].passed
     if len(shot.flocks) > 1:
         _note_boxes(simulation.state, traces)
     for is_frame in simulation.steps():
         state = simulation.state
         if len(shot.flocks) > 1:
             _note_boxes(state, traces)
-        for own in flown if is_frame else ():
-            trace, now = traces[own.index], state.flocks[own.index]
+        for flock in flown if is_frame else ():
+            trace, now = traces[flock.index], state.flocks[flock.index]
             trace.shown[state.frame - 1] = replace(now.shown, position=now.shown.position.astype(np.float32))
             if (state.frame - shot.frame_start) % BOOKMARK_FRAMES == 0 or state.frame > shot.frame_end:
-                foresight = max(own.clock.furthest_read, marks[own.index].foresight, state.step + 1)
-                arisen = tuple(text for text in own.warnings if text not in own.first_warnings)
+                foresight = max(flock.clock.furthest_read, bookmarks[flock.index].foresight, state.step + 1)
+                arisen = tuple(text for text in flock.warnings if text not in flock.first_warnings)
                 trace.bookmarks[state.frame] = Bookmark(state.step, now, foresight, arisen)
         yield state.step
 

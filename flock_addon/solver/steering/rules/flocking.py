@@ -50,7 +50,7 @@ def giving_way(view: View) -> np.ndarray | None:
 
 def alignment(view: View) -> np.ndarray:
     near = view.neighbours.drift * (view.sociability / view.instincts.alignment_time)
-    return near + view.perception.body_velocity * (view.gathering / view.instincts.far_alignment_time)
+    return near + view.perception.far_velocity * (view.gathering / view.instincts.far_alignment_time)
 
 
 def cohesion(view: View) -> np.ndarray:
@@ -58,11 +58,11 @@ def cohesion(view: View) -> np.ndarray:
     near, far, instincts = view.neighbours, view.perception, view.instincts
     inward = near.mean(near.direction)
     edge = length(inward) + (near.distance[0] == 0)
-    body = far.body_offset / (far.body_distance + view.flock.span)
+    body = far.far_offset / (far.far_distance + view.flock.span)
     body[2] *= 1 + instincts.levelling
     # A stream on its way to a goal has no middle to go back to.
     rejoin = body * ((0.25 + edge) * view.gathering * (instincts.rejoin_pull * GRAVITY))
-    # Darting holds a swarm open, so less separation alone would not close it up.
+    # Darting spreads a swarm out, so a smaller Spacing needs more cohesion as well as less separation.
     pull = instincts.cohesion_pull * view.flock.huddling * GRAVITY
     return inward * ((0.5 + edge) * view.sociability * pull) + rejoin
 

@@ -1,4 +1,4 @@
-"""What a boid does of its own accord."""
+"""Wandering and levelling, which need no neighbours and no direction."""
 
 import numpy as np
 
@@ -11,11 +11,11 @@ WANDER_AXES = np.array([[0.4], [1], [0.6]], np.float32)  # ahead, left, up
 
 def wander(view: View) -> np.ndarray:
     """A sine on each axis, with a rate of its own that another sine warps so that it never repeats."""
-    mood, instincts = view.boids.mood, view.instincts
-    phase = (0.6 + 0.8 * mood) * (np.pi * view.seconds / instincts.wander_time) + mood * 997
+    randoms, instincts = view.boids.randoms, view.instincts
+    phase = (0.6 + 0.8 * randoms) * (np.pi * view.seconds / instincts.wander_time) + randoms * 997
     pull = np.sin(phase + 1.7 * np.sin(phase * 0.382)) * (WANDER_AXES * (instincts.wander_pull * GRAVITY))
-    wish = np.add.reduce(view.axes * pull[:, None])
-    return wish * np.minimum(view.pace + 0.1, 1) if view.target else wish
+    force = np.add.reduce(view.axes * pull[:, None])
+    return force * np.minimum(view.pace + 0.1, 1) if view.target else force
 
 
 def levelling(view: View) -> np.ndarray:

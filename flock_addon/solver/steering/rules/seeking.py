@@ -18,7 +18,7 @@ def seeking(view: View) -> np.ndarray | None:
 
 
 def _sliding(view: View) -> np.ndarray:
-    """With no wings to keep it going, it must want even its cruise."""
+    """For a body that can move sideways. It has no thrust of its own, so this force also holds its speed."""
     way = unit(view.heading * view.freedom + (0 if view.target is None else view.target.direction))
     if view.avoidance:
         way = np.where(view.avoidance.escape.any(axis=0), view.avoidance.escape, way)
@@ -29,14 +29,14 @@ def _turning(view: View) -> np.ndarray:
     if view.target is None:
         return np.zeros_like(view.heading)
     turn = view.turn_towards(view.target.direction) * view.turning_speed
-    # An escape is chosen with the target in mind, and stands in for it.
+    # The way round an obstacle already allows for the target, so it replaces seeking.
     return turn * ~view.avoidance.escape.any(axis=0) if view.avoidance else turn
 
 
-def settling(view: View, wish: np.ndarray) -> np.ndarray:
+def settling(view: View, steering_force: np.ndarray) -> np.ndarray:
     """On the last stretch to or from a perch, all that counts is the spot and not hitting anybody."""
     if view.target is None or FLUTTERING not in view.modes:
-        return wish
-    dodge = without_pull_into_surfaces(view, capped(dodging(view), view.most_pull))
-    own = (view.target.velocity - view.boids.velocity) / FLUTTER_SECONDS + dodge * view.sociability
-    return np.where(view.boids.mode == FLUTTERING, capped(own, view.most_pull), wish)
+        return steering_force
+    dodge = without_pull_into_surfaces(view, capped(dodging(view), view.max_force))
+    arrival = (view.target.velocity - view.boids.velocity) / FLUTTER_SECONDS + dodge * view.sociability
+    return np.where(view.boids.mode == FLUTTERING, capped(arrival, view.max_force), steering_force)

@@ -8,25 +8,25 @@ from ....spatial.vectors import clipped, dot, length, ramp, unit
 from ...volumes.bounds import Bounds
 from ..view import View
 
-SIDING, MOST_SIDING = 5, 1.5
+SIDE_GAIN, MOST_SIDE_BIAS = 5, 1.5
 SPARE_ROOM = 1.6  # times what a turn needs
 
 
 def _hardest_turn(view: View) -> float:
-    return min(view.most_pull, view.flock.speed * math.radians(view.flock.turn_rate))
+    return min(view.max_force, view.flock.speed * math.radians(view.flock.turn_rate))
 
 
 def _seconds_needed(view: View) -> float:
     return 2.6 * view.flock.speed / _hardest_turn(view) + 0.25
 
 
-def _seconds_liked(view: View, bounds: Bounds) -> float:
-    """Where there is room, begin early and wheel round, rather than splash against the side. A stoop needs it all."""
+def _seconds_preferred(view: View, bounds: Bounds) -> float:
+    """The look-ahead for an early, wide turn where there is room. A hunter turns late, to leave room for its dives."""
     return 0 if view.flock.hunts else min(0.7 * bounds.room / view.flock.speed, view.instincts.edge_time)
 
 
 def has_room_to_spare(view: View) -> bool:
-    return view.bounds is None or _seconds_liked(view, view.bounds) > SPARE_ROOM * _seconds_needed(view)
+    return view.bounds is None or _seconds_preferred(view, view.bounds) > SPARE_ROOM * _seconds_needed(view)
 
 
 def containment(view: View) -> np.ndarray | None:
@@ -34,7 +34,7 @@ def containment(view: View) -> np.ndarray | None:
     flock, boids, bounds = view.flock, view.boids, view.bounds
     if bounds is None:
         return None
-    hardest, seconds = _hardest_turn(view), max(_seconds_needed(view), _seconds_liked(view, bounds))
+    hardest, seconds = _hardest_turn(view), max(_seconds_needed(view), _seconds_preferred(view, bounds))
     inward, overshoot = bounds.way_in(boids.position, boids.velocity * seconds, boids.emitter)
     if not np.count_nonzero(overshoot > 0):
         return None
@@ -49,20 +49,20 @@ def containment(view: View) -> np.ndarray | None:
     turn = view.turn_towards(inward)
     depth = overshoot * (1.2 / (flock.speed * seconds))
     pull = np.minimum(depth / np.maximum(1 - depth, 0.05) * (4 * flock.speed / seconds), hardest)
-    # One that is told to fly on out must be turned back firmly from the first.
-    defiance = ramp(-2 * dot(unit(view.target.direction), inward)) * view.target.commitment if view.target else 0
-    pull = np.maximum(pull, 0.75 * hardest * ramp(15 * depth) * defiance)
+    # A boid that a behaviour steers out of the volume gets a strong force back at once.
+    ordered_out = ramp(-2 * dot(unit(view.target.direction), inward)) * view.target.commitment if view.target else 0
+    pull = np.maximum(pull, 0.75 * hardest * ramp(15 * depth) * ordered_out)
     return turn * (pull * hold / np.maximum(length(turn), 0.7))
 
 
 def _groups_side(view: View, inward: np.ndarray) -> np.ndarray:
     """Along the edge, the way that a group leans: one that meets it head on must all turn the same way.
 
-    The side is the edge's, not the boid's own. Else whoever began the turn would be called back by the rest.
+    The side is measured along the edge. Measured from each boid's heading, it would undo the first boids' turn.
     """
     along = np.array([inward[1], -inward[0], 0 * inward[2]])
-    mates = 2 * view.boids.velocity + view.perception.body_velocity + view.neighbours.drift
-    return along * clipped(dot(mates, along) * (SIDING / view.flock.speed), -MOST_SIDING, MOST_SIDING)
+    mates = 2 * view.boids.velocity + view.perception.far_velocity + view.neighbours.drift
+    return along * clipped(dot(mates, along) * (SIDE_GAIN / view.flock.speed), -MOST_SIDE_BIAS, MOST_SIDE_BIAS)
 
 
 def _roomier_side(view: View, bounds: Bounds, turn_radius: float) -> np.ndarray:
