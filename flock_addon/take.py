@@ -90,6 +90,7 @@ def flying(shot: Shot, simulation: Simulation | None = None, last: LastTake | No
         shot.fps,
         shot.frame_start,
         simulation.warnings,
+        rows.overrides(shot.frame_start),
     )
 
 

@@ -1,6 +1,7 @@
 import json
 import re
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -50,6 +51,15 @@ def test_it_prints_each_flocks_measures_under_its_name(report):
     assert "None is alive" in late and "nan" not in text
 
 
+def test_overrides_are_shown_only_when_there_are_some(report):
+    save_flight(replace(FLIGHT, overrides=np.array([[7, 1, 4, 2], [9, 1, 4, 3], [9, 1, 2, 1]])), "flight.npz")
+    _, first, alone, _ = report()[1].split("\n\n")
+    assert "Overrides" not in first
+    assert re.search(
+        "Overrides +1 jolted by a perch, most on frame 9; 5 stopped by an obstacle, most on frame 9", alone
+    )
+
+
 def test_the_four_required_arrays_are_enough(report):
     whole = report()[1]
     np.savez_compressed("flight.npz", **REQUIRED)
@@ -76,6 +86,7 @@ def test_another_shots_flight_is_refused(report, change, cause):
         ({"positions": FLIGHT.positions}, "no array named rotations"),
         (REQUIRED | {"positions": FLIGHT.positions[..., :2]}, "positions has the shape"),
         (REQUIRED | {"positions": FLIGHT.positions * np.nan}, "not finite"),
+        (REQUIRED | {"overrides": np.zeros(4, int)}, "overrides does not hold rows"),
     ],
 )
 def test_a_broken_flight_is_refused(report, arrays, cause):

@@ -6,6 +6,7 @@ from ..flight.arrays import Flight
 from ..shot.flocks import Flock
 from ..shot.model import Shot
 from .measures import Arrivals, NearMisses, Series, arrivals, crossings, near_misses, peak_pull, series
+from .overrides import overrides_in_words
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Findings:
     arrivals: Arrivals
     near_misses: NearMisses
     crossings: int | None
+    overrides: list[str]
 
 
 def findings_of(shot: Shot, flight: Flight) -> list[Findings]:
@@ -30,6 +32,7 @@ def findings_of(shot: Shot, flight: Flight) -> list[Findings]:
             arrivals=arrived[at],
             near_misses=missed[at],
             crossings=crossed[at],
+            overrides=overrides_in_words(flight, at),
         )
         for at, flock in enumerate(shot.flocks)
     ]

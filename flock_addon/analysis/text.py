@@ -54,3 +54,5 @@ def _events(found: Findings) -> Iterator[tuple[str, str]]:
     counts = f"{misses.with_flockmates:,} with flockmates, {misses.with_obstacles:,} with obstacles"
     yield "Near misses", f"{counts}, in {misses.frames_checked} frames{worst}"
     yield "Crossings", "no obstacles" if found.crossings is None else f"{found.crossings:,}"
+    if found.overrides:
+        yield "Overrides", "; ".join(found.overrides)

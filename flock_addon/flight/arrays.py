@@ -1,6 +1,7 @@
 """A flight as arrays, and how frames of living boids become full rows of them."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Any
 
@@ -24,6 +25,20 @@ class Activity(IntEnum):
     HOPPING = 8
 
 
+class Constraint(IntEnum):
+    """What overrode a boid's move, in `Flight.overrides`. They are stored in files, so they never change."""
+
+    WIND = 0
+    GROUND = 1
+    PERCH = 2
+    LOOP = 3
+    OBSTACLE = 4
+
+
+def no_overrides() -> np.ndarray:
+    return np.zeros((0, 4), np.int32)
+
+
 def has_landed(state: np.ndarray) -> np.ndarray:
     return (state >= Activity.PERCHED.value) & (state <= Activity.HOPPING.value)
 
@@ -41,11 +56,14 @@ class Flight:
     fps: float
     frame_start: int
     warnings: tuple[str, ...]
+    # Rows of a frame, a flock, a Constraint, and how many times that overrode a move since the frame before.
+    overrides: np.ndarray = field(default_factory=no_overrides)
 
     def of(self, columns: np.ndarray, rows: slice = slice(None)) -> "Flight":
-        """Some of its boids, on some of its frames."""
+        """Some of its boids, on some of its frames. Overrides are counted by flock, so they are left out."""
         arrays: dict[str, Any] = {name: getattr(self, name)[rows].take(columns, axis=1) for name in ARRAYS}
         first = self.frame_start + rows.indices(len(self.alive))[0]
+        arrays["overrides"] = no_overrides()
         return replace(self, flock=self.flock[columns], size=self.size[columns], frame_start=first, **arrays)
 
     def then(self, later: "Flight") -> "Flight":
@@ -71,6 +89,7 @@ class Frame:
     positions: np.ndarray
     rotations: np.ndarray
     activities: np.ndarray
+    overrides: Sequence[tuple[int, int, int]] = ()  # a flock, a Constraint and a count
 
 
 class Rows:
@@ -82,6 +101,12 @@ class Rows:
         self.rotations[:, 0] = 1
         self.alive = np.zeros(len(cast.flock), bool)
         self.state = np.zeros(len(cast.flock), np.uint8)
+        self._count = 0
+        self._overrides: list[tuple[int, ...]] = []
+
+    def overrides(self, frame_start: int) -> np.ndarray:
+        """Of all the frames so far, as in a Flight."""
+        return np.array([(frame_start + row, *rest) for row, *rest in self._overrides], np.int32).reshape(-1, 4)
 
     def update(self, frame: Frame) -> None:
         """It works axis by axis, as the solver holds them: numpy is slow over short rows."""
@@ -101,6 +126,8 @@ class Rows:
             if packed is not rows:
                 _whole_rows(rows)[at] = _whole_rows(packed)
         self.state[at], self.alive[at] = frame.activities, True
+        self._overrides += [(self._count, *counted) for counted in frame.overrides]
+        self._count += 1
 
 
 def _whole_rows(array: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ import numpy as np
 from ..errors import FlockError
 from ..files import AnyPath, cause_of, replacing
 from ..shot.model import Shot
-from .arrays import ARRAYS, BYTES_PER_BOID_FRAME, Cast, Flight, Rows
+from .arrays import ARRAYS, BYTES_PER_BOID_FRAME, Cast, Flight, Rows, no_overrides
 
 FLIGHT_VERSION = 1
 REQUIRED_ARRAYS = ("positions", "rotations", "alive", "flock")
@@ -24,7 +24,7 @@ def save_flight(flight: Flight, path: AnyPath) -> None:
     """Writes a flight file. A failure leaves any older file as it was."""
     with replacing(path) as draft, draft.open("wb") as file:
         rest = _small_arrays(flight, flight.fps, flight.frame_start, flight.warnings)
-        np.savez(file, **{name: getattr(flight, name) for name in ARRAYS}, **rest)
+        np.savez(file, **{name: getattr(flight, name) for name in ARRAYS}, overrides=flight.overrides, **rest)
 
 
 def _small_arrays(cast: Cast | Flight, fps: float, frame_start: int, warnings: tuple[str, ...]) -> dict[str, Any]:
@@ -59,7 +59,8 @@ class FlightWriter(ExitStack):
             file.seek(0)
             with self._member(name) as member:
                 shutil.copyfileobj(file, member)
-        for name, value in _small_arrays(cast, fps, frame_start, warnings).items():
+        small = _small_arrays(cast, fps, frame_start, warnings) | {"overrides": self.rows.overrides(frame_start)}
+        for name, value in small.items():
             with self._member(name) as member:
                 np.save(member, value, allow_pickle=False)
 
@@ -75,6 +76,7 @@ def load_flight(path: AnyPath, shot: Shot | None = None) -> Flight:
                 fps=float(stored.get("fps", shot.fps if shot else 24)),
                 frame_start=int(stored.get("frame_start", shot.frame_start if shot else 1)),
                 warnings=tuple(map(str, stored.get("warnings", ()))),
+                overrides=_checked_overrides(np.asarray(stored.get("overrides", no_overrides()))),
             )
     except OSError as error:
         raise FlockError(f"cannot read {path}: {cause_of(error)}") from error
@@ -102,6 +104,12 @@ def _checked_arrays(stored: Mapping[str, Any]) -> dict[str, np.ndarray]:
         if array.dtype.kind not in "biuf" or not np.isfinite([array.min(), array.max()]).all():
             raise ValueError(f"{name} holds values that are not finite numbers")
     return arrays | {"alive": arrays["alive"].astype(bool, copy=False)}
+
+
+def _checked_overrides(overrides: np.ndarray) -> np.ndarray:
+    if overrides.shape[1:] != (4,) or overrides.dtype.kind not in "iu":
+        raise ValueError("overrides does not hold rows of four whole numbers")
+    return overrides
 
 
 def _misfit(flight: Flight, shot: Shot) -> str | None:

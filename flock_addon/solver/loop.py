@@ -71,7 +71,10 @@ class Loop:
         if not self.swap or state.step != self.swap_step:
             return state
         pairs = zip(self.swap.flocks, state.flocks, strict=True)
-        return replace(state, flocks=tuple(replace(first, shown=second.shown) for first, second in pairs))
+        return replace(
+            state,
+            flocks=tuple(replace(first, shown=second.shown, overrides=second.overrides) for first, second in pairs),
+        )
 
 
 def _is_unsettled(trail: RecordedTrail, state: FlockState) -> bool:

@@ -12,12 +12,12 @@ from ..resumable_task import Unfinished, time_limit
 from ..shot.model import Shot
 from ..spatial.quaternions import normalised
 from .clock import STEP, STEPS_PER_SECOND
+from .constraints import sweep_frame
 from .loop import Loop
 from .model import FlockModel, Model
 from .state import Boids, FlockState, Shown, State
-from .step import FlockSolver, advance
+from .step import advance
 
-FRAME_SKIN = 0.25  # of the steps' skin, which so leaves room for a frame's chord to cut inside the curve
 Frames = Iterator[Frame | None]
 
 
@@ -123,6 +123,7 @@ class Simulation:
             positions=np.concatenate([s.position for s in shown], axis=1, dtype=np.float32).T,
             rotations=np.concatenate([s.rotation for s in shown], axis=1).T,
             activities=np.concatenate([s.activity for s in shown]),
+            overrides=[(at, *pair) for at, s in enumerate(shown) for pair in enumerate(s.overrides) if pair[1]],
         )
 
     def _record_passing(self, flock: FlockModel, boids: Boids, step: int) -> None:
@@ -145,21 +146,8 @@ class Simulation:
         if len(indices) < len(boids):
             shown = shown.picked(indices)
         if flock.colliders and row and self.shot.fps != STEPS_PER_SECOND:
-            return _swept(flock, state, indices, shown, (float(self.model.frame_times[row - 1]), time))
+            state = sweep_frame(flock, state, indices, shown, (float(self.model.frame_times[row - 1]), time))
+            shown = state.shown
+        if row and any(state.overrides):  # those of a pre-roll are not seen
+            shown = replace(shown, overrides=state.overrides)
         return FlockState(state.boids, state.previous, shown, state.births)
-
-
-def _swept(
-    flock: FlockModel, state: FlockState, indices: np.ndarray, shown: Shown, times: tuple[float, float]
-) -> FlockState:
-    """Frames are joined by straight lines, which must be as safe as the steps that they were sampled from."""
-    assert flock.colliders
-    flock.colliders.go_to(math.ceil(times[1]) - 1)
-    _, then, now = np.intersect1d(state.shown.ids, shown.ids, assume_unique=True, return_indices=True)
-    skin = flock.colliders.skin * FRAME_SKIN
-    swept = flock.colliders.sweep(state.shown.position[:, then], shown.position[:, now], *times, skin)
-    position = shown.position.copy()
-    position[:, now] = swept.end
-    kept = np.delete(np.arange(len(shown.ids)), now[swept.crushed])
-    boids = FlockSolver(flock).stopped(state.boids, indices[now], swept)
-    return replace(state, boids=boids, shown=replace(shown, position=position).picked(kept))

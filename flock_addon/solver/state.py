@@ -8,6 +8,15 @@ from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 
+from ..flight.arrays import Constraint
+
+Counts = tuple[int, ...]  # for each Constraint, how many times it overrode a boid's move
+NO_COUNTS: Counts = (0,) * len(Constraint)
+
+
+def counted(counts: Counts, constraint: Constraint, more: int) -> Counts:
+    return tuple(count + more * (at == constraint) for at, count in enumerate(counts))
+
 
 def attribute(dtype: type, *rows: int, first: Any = 0, is_index: bool = False, is_time: Any = False) -> Any:
     """An array with the boid last, and a newborn's value.
@@ -179,6 +188,7 @@ class Shown(Attributes):
     position: np.ndarray = attribute(np.float64, 3)
     rotation: np.ndarray = attribute(np.float32, 4)
     activity: np.ndarray = attribute(np.uint8)
+    overrides: Counts = NO_COUNTS  # since the frame before
 
 
 @dataclass(frozen=True)
@@ -187,6 +197,7 @@ class FlockState:
     previous: Previous
     shown: Shown  # on the last frame
     births: np.ndarray  # by id: when each is due, on the solver's clock
+    overrides: Counts = NO_COUNTS  # since the last frame; no flight depends on them
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""One step: perceive, decide, move."""
+"""One step: perceive, decide, move, constrain."""
 
 from collections.abc import Container, Sequence
 from functools import partial
@@ -6,18 +6,16 @@ from functools import partial
 import numpy as np
 
 from ..parallel import blocks, run_all, small_buffers
-from ..spatial.vectors import across, length, unit
 from .collision.avoidance import AVOIDANCE, AVOIDANCE_STEPS
-from .collision.colliders import Colliders, Proximity
-from .collision.sweep import SweepResult
+from .collision.colliders import Proximity
+from .constraints import Move, constrain
 from .locomotion import Moved, move
 from .model import FlockModel, Model
-from .modes import FLUTTERING
 from .perception.neighbours import LOOK_STEPS, Neighbours, perceive_flockmates
 from .perception.other_flocks import GIVING_WAY
 from .spawn import cruise_of
 from .species.trait import Surroundings
-from .state import Boids, FlockState, Previous
+from .state import Boids, Counts, FlockState, Previous
 from .steering.behaviour import World
 from .steering.contract import HIGHEST_THRESHOLD, SteeringTarget, responds
 from .steering.rules import SLOW_FORCES, SlowForces, slow_forces, steering_force_of
@@ -25,7 +23,6 @@ from .steering.view import View
 
 STEP_BLOCK = 16384  # with smaller blocks, threads mostly wait for the interpreter lock
 SORT_STEPS, MOST_UNSORTED = 24, 8192
-PERCHING_SKIN = 0.1  # radii
 
 
 @small_buffers()
@@ -60,71 +57,66 @@ class FlockSolver:
         self.model, self.flock, self.colliders = model, model.flock, model.colliders
 
     def advance(self, state: FlockState, boids: Boids, world: World) -> FlockState:
-        model, step = self.model, world.step
+        model, step, overrides = self.model, world.step, state.overrides
         for colliders in (self.colliders, model.ground and model.ground.floors):
             if colliders:
                 colliders.go_to(step)
-        before = self._tidied(boids, step)
-        if self.flock.mood_keys:
-            before = before.but(cruise=cruise_of(self.flock, before.ids, model.rng))
-        boids = self._flown(before, world) if len(before) else before
+        before = boids = self._tidied(boids, step)
+        if len(boids):
+            boids, overrides = self._step(boids, world, overrides)
+        boids = self._with_newborn(boids, state, step + 1)
+        return FlockState(boids, Previous.of(before), state.shown, state.births, overrides)
+
+    def _step(self, boids: Boids, world: World, overrides: Counts) -> tuple[Boids, Counts]:
+        model, step = self.model, world.step
+        points, weights = (boids.position - model.origin).astype(np.float32), model.weights_at(step)
+        is_resting = (free := model.arbiter.free(boids, step)) is not None and not len(free)
+
+        # Perceive: flockmates, and the boids of other flocks.
+        if step % LOOK_STEPS == 0 and not is_resting:
+            boids = perceive_flockmates(boids, points, self.flock, model.rng, step, weights["leader"])
+        if model.giving_way.others:
+            boids = boids.having(GIVING_WAY, model.giving_way.update(boids, world.flocks))
+
+        # Decide: where the behaviours send each boid, how it gets round obstacles, and what its species does.
+        boids, target = model.arbiter.steer(boids, world)
+        free = model.arbiter.free(boids, step)
+        boids, proximity = self._probe_obstacles(boids, free, target, weights["obstacle"], step)
+        bounds = model.bounds(step)
+        surroundings = Surroundings(step, points, model.origin, model.rng, weights, bounds, proximity, target)
+        for trait in () if is_resting else model.traits:
+            if trait_state := trait.update(boids, surroundings):
+                boids = boids.having(trait.slot, trait_state)
+
+        # Move: the rules make one steering force of all that, and locomotion applies it.
+        moved = self._move(boids, free, surroundings)
+
+        # Constrain: wind, ground, carrying and the sweep. Arrivals are then judged on the final move.
+        moved, overrides = constrain(Move(model, step, boids, proximity), moved, overrides)
+        return model.arbiter.arrive(boids, moved, step + 1), overrides
+
+    def _with_newborn(self, boids: Boids, state: FlockState, step: int) -> Boids:
+        model = self.model
         for spawner in model.spawners:
-            if newborn := spawner.newborn(state, step + 1, boids.position, self.colliders):
+            if newborn := spawner.newborn(state, step, boids.position, self.colliders):
                 if model.ground:
-                    newborn = newborn.but(position=model.ground.placed(newborn.position, step + 1))
-                boids = boids.joined(model.with_state(newborn, boids, step + 1))
-        return FlockState(boids, Previous.of(before), state.shown, state.births)
+                    newborn = newborn.but(position=model.ground.placed(newborn.position, step))
+                boids = boids.joined(model.with_state(newborn, boids, step))
+        return boids
 
     def _tidied(self, boids: Boids, step: int) -> Boids:
+        """Without those who left on the last step, and at this step's cruise speed."""
         if np.count_nonzero(boids.leaving):
             boids = boids.rearranged(np.flatnonzero(~boids.leaving))
         if step % SORT_STEPS == 0 and len(boids) > MOST_UNSORTED:
             # Neighbours in space become neighbours in memory.
             x, y = np.floor(boids.position[:2] / (3 * self.flock.gap))
             boids = boids.rearranged(np.lexsort((boids.position[2], y, x)))
+        if self.flock.mood_keys:
+            boids = boids.but(cruise=cruise_of(self.flock, boids.ids, self.model.rng))
         return boids
 
-    def _flown(self, boids: Boids, world: World) -> Boids:
-        model, step = self.model, world.step
-        points = (boids.position - model.origin).astype(np.float32)
-        weights = model.weights_at(step)
-        is_resting = (free := model.arbiter.free(boids, step)) is not None and not len(free)
-        if step % LOOK_STEPS == 0 and not is_resting:
-            boids = perceive_flockmates(boids, points, self.flock, model.rng, step, weights["leader"])
-        if model.giving_way.others:
-            boids = boids.having(GIVING_WAY, model.giving_way.update(boids, world.flocks))
-        boids, target = model.arbiter.steer(boids, world)
-        if (free := model.arbiter.free(boids, step)) is None:
-            boids, proximity = self._sensed(boids, target, weights["obstacle"], step)
-        else:
-            boids, proximity = self._sensed_by(free, boids, target, weights["obstacle"], step)
-        surroundings = Surroundings(
-            step, points, model.origin, model.rng, weights, model.bounds(step), proximity, target
-        )
-        for trait in () if is_resting else model.traits:
-            if trait_state := trait.update(boids, surroundings):
-                boids = boids.having(trait.slot, trait_state)
-
-        after = model.air.blown(self._decided_and_moved(boids, surroundings, free), proximity, step)
-        if model.ground:
-            after = model.ground.walked(boids, after, step + 1)
-        after = model.arbiter.carry(after, step + 1)
-        if self.colliders:
-            after = self._swept(self.colliders, boids, after, step)
-        return model.arbiter.arrive(boids, after, step + 1)
-
-    def _swept(self, colliders: Colliders, before: Boids, after: Boids, step: int) -> Boids:
-        """At a perch, a boid may come nearer to a surface than in flight."""
-        flutters = at_risk = after.mode == FLUTTERING
-        if flutters.any() and not any(body.moves for body in colliders.bodies):
-            at_risk = flutters & (before.position != after.position).any(axis=0)
-        for chosen, skin in ((~flutters, colliders.skin), (at_risk, PERCHING_SKIN * self.flock.radius)):
-            if len(who := np.flatnonzero(chosen)):
-                start, end = before.position.take(who, axis=1), after.position.take(who, axis=1)
-                after = self.stopped(after, who, colliders.sweep(start, end, step, step + 1, skin))
-        return after
-
-    def _sensed(
+    def _probe_all(
         self, boids: Boids, target: SteeringTarget | None, weight: float, step: int
     ) -> tuple[Boids, Proximity | None]:
         """What the boids know of obstacles. At a faint weight, only some take notice."""
@@ -144,17 +136,20 @@ class FlockSolver:
             )
         return boids.having(AVOIDANCE, avoidance), proximity
 
-    def _sensed_by(
-        self, who: np.ndarray, boids: Boids, target: SteeringTarget | None, weight: float, step: int
+    def _probe_obstacles(
+        self, boids: Boids, who: np.ndarray | None, target: SteeringTarget | None, weight: float, step: int
     ) -> tuple[Boids, Proximity | None]:
+        """For the boids `who`, or for all if that is None."""
+        if who is None:
+            return self._probe_all(boids, target, weight, step)
         if not self.colliders or not len(who):
             return boids, None
-        few, proximity = self._sensed(boids.rearranged(who), target and target.picked(who), weight, step)
+        few, proximity = self._probe_all(boids.rearranged(who), target and target.picked(who), weight, step)
         avoidance = boids[AVOIDANCE].mapped(partial(_written, who), few[AVOIDANCE])
         return boids.having(AVOIDANCE, avoidance), proximity and proximity.among(who, len(boids))
 
-    def _decided_and_moved(self, boids: Boids, surroundings: Surroundings, who: np.ndarray | None) -> Boids:
-        """Only these, or else all."""
+    def _move(self, boids: Boids, who: np.ndarray | None, surroundings: Surroundings) -> Boids:
+        """The boids `who`, or all if that is None. Each block is steered and moved in one go, on a thread."""
         target, proximity = surroundings.target, surroundings.proximity
         runs = blocks(len(boids if who is None else who), STEP_BLOCK)
         parts = [run if who is None else who[run] for run in runs]
@@ -178,27 +173,3 @@ class FlockSolver:
             before = boids[SLOW_FORCES].forces, *(getattr(boids, name) for name in Moved._fields)
             whole = [_written(who, *pair) for pair in zip(before, whole, strict=True)]
         return boids.but(**Moved(*whole[1:])._asdict()).having(SLOW_FORCES, SlowForces(whole[0]))
-
-    def stopped(self, boids: Boids, indices: np.ndarray, swept: SweepResult) -> Boids:
-        """Puts those whom a surface stopped where it left them, flying along it; the crushed are gone."""
-        hit = np.flatnonzero(swept.normal.any(axis=0))
-        if not len(hit):
-            return boids
-        position, velocity, leaving = boids.position.copy(), boids.velocity.copy(), boids.leaving.copy()
-        crushed = boids.crushed.copy()
-        at, normal = indices[hit], swept.normal[:, hit]
-        position[:, at] = swept.end[:, hit]
-        inward = (velocity[:, at] * normal).sum(axis=0) < 0
-        along = across(velocity[:, at], normal) + normal * (0.05 * self.flock.speed)
-        velocity[:, at] = np.where(
-            inward, unit(along) * np.maximum(length(along), 0.1 * self.flock.speed), velocity[:, at]
-        )
-        heading = boids.heading.copy()
-        heading[:, at[inward]] = unit(velocity[:, at[inward]])
-        leaving[indices[swept.crushed]] = crushed[indices[swept.crushed]] = True
-        if swept.crushed.any():
-            self.model.warnings[
-                f"Some boids of flock {self.flock.label(self.model.index)} were crushed by obstacle {swept.crusher}"
-                " and vanish there. Leave them more room, or move it more slowly"
-            ] = None
-        return boids.but(position=position, velocity=velocity, heading=heading, leaving=leaving, crushed=crushed)

@@ -48,6 +48,7 @@ def retake_of(first, second, flown):
     flown.clear()
     flight = retaken(second, last)
     assert same_take(flight, wanted) and flight.warnings == wanted.warnings
+    assert np.array_equal(flight.overrides, wanted.overrides)
     return flown
 
 
@@ -114,8 +115,8 @@ def _moved_late(data, section, frame):
 )
 def test_so_it_is_for_each_kind_of_direction(name, section, flown):
     data = stored(name)
-    for settings in data["flocks"]:
-        settings["emitters"] = [each | {"count": 10} for each in settings["emitters"]]
+    for flock_data in data["flocks"]:
+        flock_data["emitters"] = [each | {"count": 10} for each in flock_data["emitters"]]
     assert retake_of(data, _moved_late(data, section, data["frame_end"] - 40), flown)
 
 

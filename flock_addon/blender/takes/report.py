@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...analysis import measures
+from ...analysis.overrides import overrides_in_words
 from ...flight.arrays import Flight
 from ...shot import lens
 from ...shot.model import Shot
@@ -25,7 +26,8 @@ def reporting(shot: Shot, flight: Flight, lock: int | None) -> Job[list[list[str
     misses = measures.near_misses(replace(shot, obstacles=solid), _sampled(flight, groups, lives))
     return [
         [_arrived(arrived, int(flight.alive[-1, group].sum()), lock), _missed(missed, len(life))]
-        for arrived, missed, group, life in zip(arrivals, misses, groups, lives, strict=True)
+        + [f"Moves overridden: {phrase}." for phrase in overrides_in_words(flight, index)]
+        for index, (arrived, missed, group, life) in enumerate(zip(arrivals, misses, groups, lives, strict=True))
     ]
 
 

@@ -70,20 +70,22 @@ class Ground:
             [*position[:2], np.where(np.isnan(below), np.where(np.isnan(above), position[2], above), below)]
         )
 
-    def walked(self, before: Boids, after: Boids, time: int) -> Boids:
+    def walked(self, before: Boids, after: Boids, time: int) -> tuple[Boids, int]:
+        """On the ground, and how many of them had to be lifted faster than their legs could."""
         stride = length((after.position - before.position) * (1 - UP))
         height = self._heights(after.position + UP * (MOST_RISE * stride), time)
         height = np.where(np.isnan(height), before.position[2], height)
         # Its legs take up the jolt of a step. From a height it drops, and does not snap down.
         steady, give = before.position[2] + before[FOOTING].slope * stride, MOST_JOLT * GRAVITY * STEP**2
-        height = np.maximum(np.clip(height, steady - give, steady + give), height - HIGHEST_STEP * self.height)
+        eased, lowest = np.clip(height, steady - give, steady + give), height - HIGHEST_STEP * self.height
+        height = np.maximum(eased, lowest)
         slope = np.clip((height - before.position[2]) / (stride + 0.01 * self.height), -1, 1).astype(np.float32)
         slope = after[FOOTING].slope + (slope - after[FOOTING].slope) * SLOPE_BLEND
         walks = ON_GROUND.take(after.mode)
         level = 1 - UP * walks
         position = np.array([*after.position[:2], np.where(walks, height, after.position[2])])
         after = after.but(position=position, velocity=after.velocity * level, heading=unit(after.heading * level))
-        return after.having(FOOTING, Footing(slope))
+        return after.having(FOOTING, Footing(slope)), int(np.count_nonzero(walks & (lowest > eased)))
 
 
 def ground_and_colliders(

@@ -12,6 +12,7 @@ from functools import reduce
 
 import numpy as np
 
+from ..constraints import stopped
 from ..model import FlockModel, Model
 from ..modes import usual_mode
 from ..perception.neighbours import PERCEPTION
@@ -19,7 +20,7 @@ from ..spawn import Spawner
 from ..state import Boids, FlockState, Previous, Shown, State
 from ..steering.behaviour import World
 from ..steering.contract import ARBITRATION
-from ..step import FlockSolver, advance
+from ..step import advance
 from .trail import Past, Trail, in_their_lanes
 
 PINNED_STEPS = 12
@@ -131,7 +132,7 @@ class Reconstruction:
         before, boids = (arbiter.carry(trail.posed(locked, at, at_lock=True), at) for at in (step - 1, step))
         if flock.colliders and step > self._time:
             swept = flock.colliders.sweep(locked.position, boids.position, self._time, step, flock.colliders.skin)
-            boids = FlockSolver(flock).stopped(boids, np.arange(len(boids)), swept)
+            boids, _ = stopped(flock, boids, np.arange(len(boids)), swept)
         if len(newborn := state.boids.rearranged(np.arange(len(before), len(state.boids)))):
             fresh = replace(
                 newborn, activity=0 * newborn.activity, mode=np.full_like(newborn.mode, usual_mode(flock.flock))
@@ -139,7 +140,7 @@ class Reconstruction:
             boids = boids.joined(flock.with_state(fresh, boids, step))
         if not arbiter.behaviours:  # nothing is left that would end a landing, a chase or a flight from a threat
             boids = boids.but(activity=0 * boids.activity)
-        return replace(state, boids=boids, previous=Previous.of(before))
+        return FlockState(boids, Previous.of(before), state.shown, state.births)
 
     def _remembering(self, flock: FlockModel, past: Past, boids: Boids) -> Boids:
         """With the lanes, neighbours, turns and roles that they had, so that a turn under way goes on."""

@@ -148,6 +148,7 @@ class Arbiter:
         return np.flatnonzero(~is_held) if isinstance(is_held, np.ndarray) and is_held.any() else None
 
     def carry(self, boids: Boids, step: int) -> Boids:
+        """For a state that is rebuilt from frames. In a step, `constraints.py` does this."""
         for behaviour in self.behaviours:
             boids = behaviour.carry(boids, step)
         return boids
