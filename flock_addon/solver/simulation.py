@@ -25,7 +25,7 @@ class Simulation:
     """A model and a state. Setting `state` to one that was kept flies on from there, bit for bit."""
 
     def __init__(self, shot: Shot, like: "Simulation | None" = None) -> None:
-        """Another simulation of this shot lends it what that has built."""
+        """`like` is for `fork`."""
         self.shot = shot
         self.model: Model = like.model if like else Model(shot)
         self.loop: Loop | None = like.loop if like else Loop(self.model) if shot.loop else None
@@ -37,6 +37,12 @@ class Simulation:
         # Results, like the frames: nothing in the flight depends on them.
         self._seen: set[int] = set()
         self.passed: list[dict[int, np.ndarray]] = [{} for _ in shot.flocks]  # by step
+
+    def fork(self, state: State | None = None) -> "Simulation":
+        """Another run of this shot, from that state or from the start. It shares the model, which is slow to build."""
+        fork = Simulation(self.shot, self)
+        fork.state = state or fork.state
+        return fork
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -83,7 +89,7 @@ class Simulation:
             yield self.frame_of([flock.shown for flock in self.state.flocks]) if is_frame else None
 
     def _flying_first_pass(self, loop: Loop) -> Iterator[None]:
-        first = Simulation(self.shot, self)
+        first = self.fork()
         while not loop.start:
             for _ in first.steps(loop.recorded):
                 self._first_pass = max(self._first_pass, 2 * first.progress)

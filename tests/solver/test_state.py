@@ -11,6 +11,7 @@ import pytest
 
 from flock_addon import parse_shot
 from flock_addon.solver.resume.checkpoint import checkpoint_of
+from flock_addon.solver.resume.snapshot import Snapshot
 from flock_addon.solver.simulation import Simulation
 from tests.sets import box, emitter, flock, quad, shot
 
@@ -70,7 +71,7 @@ def test_a_state_saved_in_one_process_resumes_bit_for_bit_in_another(halfway, tm
     simulation, state = halfway
     (tmp_path / "shot.json").write_text(json.dumps(with_everything()))
     for at in range(len(state.flocks)):
-        (tmp_path / f"{at}.state").write_bytes(checkpoint_of(simulation.shot, state, at).to_bytes())
+        (tmp_path / f"{at}.state").write_bytes(checkpoint_of(simulation.shot, Snapshot.of(state, at)).to_bytes())
     subprocess.run([sys.executable, "-c", RESUME, tmp_path], check=True, cwd=Path(__file__).parents[2], input="")
     simulation.state = state
     rest = np.concatenate([np.hstack([f.positions, f.rotations]) for f in filter(None, simulation.frames())])
@@ -97,7 +98,7 @@ def test_flying_on_leaves_a_kept_state_as_it_was_and_counts_no_goal_twice():
     goals = [{"location": [8, 0, 5], "radius": 4, "on_arrival": "next"}, {"location": [90, 0, 5]}]
     simulation = Simulation(parse_shot(shot(goals=goals)))
     early = flown_to(simulation, 2)
-    kept = checkpoint_of(simulation.shot, early, 0).arrays
+    kept = checkpoint_of(simulation.shot, Snapshot.of(early, 0)).arrays
     copies = {name: array.copy() for name, array in kept.items()}
     for _ in range(2):
         simulation.state = early

@@ -1,1 +1,1 @@
-"""Flying on from a locked frame."""
+"""Flying on from a kept state: under a lock (`locked.py`), or where a shot has changed (`retake/`)."""

@@ -1,4 +1,4 @@
-"""One flock's state on a frame, as it is stored with a lock."""
+"""A snapshot as it is stored with a lock."""
 
 import io
 from dataclasses import dataclass, replace
@@ -10,6 +10,7 @@ from ...shot.fingerprint import fingerprint
 from ...shot.model import Shot
 from ..model import Model
 from ..state import FlockState, Part, State
+from .snapshot import Snapshot, state_of
 
 CHECKPOINT_VERSION = 1
 # Stored keys never change. To rename a slot or an attribute in the code, add its first name here.
@@ -55,23 +56,28 @@ class Checkpoint:
         )
         return type(like)(**found) if fits else None
 
+    def snapshot(self, blank: FlockState) -> Snapshot | None:
+        """None unless it holds just the arrays that this state has."""
+        parts: dict[str, Any] = {owner: self.part(owner, like) for owner, like in _owners(blank).items()}
+        if self.arrays.keys() != arrays_of(blank).keys() or any(part is None for part in parts.values()):
+            return None
+        boids, previous, shown = (parts.pop(owner) for owner in ("boids", "previous", "shown"))
+        state = FlockState(boids.but(parts=parts), previous, shown, self.arrays["spawn/births"])
+        return Snapshot(self.step, self.frame + 1, state)
 
-def checkpoint_of(shot: Shot, state: State, flock: int) -> Checkpoint:
-    return Checkpoint(state.frame - 1, state.step, _fingerprint(shot), arrays_of(state.flocks[flock]))
+
+def checkpoint_of(shot: Shot, snapshot: Snapshot) -> Checkpoint:
+    return Checkpoint(snapshot.frame - 1, snapshot.step, _fingerprint(shot), arrays_of(snapshot.state))
 
 
 def restored(model: Model, checkpoints: list[Checkpoint]) -> State | None:
     """None unless they are of this very shot, and hold what this solver's state holds."""
-    expected, flocks = _fingerprint(model.shot), []
-    for blank, checkpoint in zip(model.first_state().flocks, checkpoints, strict=True):
-        if checkpoint.shot != expected or checkpoint.arrays.keys() != arrays_of(blank).keys():
+    expected, snapshots = _fingerprint(model.shot), {}
+    for flock, checkpoint in zip(model.flocks, checkpoints, strict=True):
+        if checkpoint.shot != expected or not (snapshot := checkpoint.snapshot(flock.first_state())):
             return None
-        parts: dict[str, Any] = {owner: checkpoint.part(owner, like) for owner, like in _owners(blank).items()}
-        if any(part is None for part in parts.values()):
-            return None
-        boids, previous, shown = (parts.pop(owner) for owner in ("boids", "previous", "shown"))
-        flocks.append(FlockState(boids.but(parts=parts), previous, shown, checkpoint.arrays["spawn/births"]))
-    return State(checkpoints[0].step, checkpoints[0].frame + 1, tuple(flocks))
+        snapshots[flock.index] = snapshot
+    return state_of(model, snapshots)
 
 
 def _fingerprint(shot: Shot) -> bytes:

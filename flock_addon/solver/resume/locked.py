@@ -18,6 +18,7 @@ from ..state import Shown, State
 from .checkpoint import Checkpoint, checkpoint_of, restored
 from .from_frames import Reconstruction
 from .locked_loop import trail_into
+from .snapshot import Snapshot
 from .trail import Past
 
 KEPT_FRAME_COST = 0.2  # of a step, for the progress bar
@@ -52,7 +53,7 @@ class Resumed(Simulation):
         """To be stored with the bake: that of the locked frame, and the one from which this shot was first flown."""
         if not self.start:
             return []
-        start = checkpoint_of(self.shot, self.start, flock)
+        start = checkpoint_of(self.shot, Snapshot.of(self.start, flock))
         earlier = [kept for kept in self.pasts[flock].checkpoints if kept.shot == start.shot and kept.frame < self.lock]
         return [*sorted(earlier, key=lambda kept: kept.frame)[:1], start]
 
@@ -85,7 +86,7 @@ class Resumed(Simulation):
         """Sets `start` if the shot flies the locked frames: from the latest checkpoint that suits it, or from birth."""
         if self.loop:
             yield from self._flying_first_pass(self.loop)
-            opening = Simulation(self.shot, self)
+            opening = self.fork()
             next(filter(None, opening.frames()))
             if self._share_in_place(opening.state) < 1:
                 self._end_loop_on_locked_frames()
@@ -93,8 +94,7 @@ class Resumed(Simulation):
         frames = sorted(set(stored[0]).intersection(*stored), reverse=True)
         origins = (restored(self.model, [by_frame[frame] for by_frame in stored]) for frame in frames)
         for origin in (*filter(None, origins), self.model.first_state()):
-            replay = Simulation(self.shot, self)
-            replay.state = origin
+            replay = self.fork(origin)
             if (yield from self._replaying(replay)):
                 self.start = replay.state
                 pairs = enumerate(self._passed_before)

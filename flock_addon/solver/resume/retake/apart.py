@@ -63,13 +63,13 @@ def _unfinished(shot: Shot, groups: list[Traces]) -> list[Traces]:
 
 def _flying_here(simulation: Simulation, groups: list[Traces]) -> Iterator[float]:
     for done, group in enumerate(groups):
-        first = min(trace.bookmarks[trace.next_frame].step for trace in group.values())
+        first = min(trace.snapshots[trace.next_frame].step for trace in group.values())
         for step in tracing(simulation, group):
             yield (done + (step - first) / max(simulation.model.last_step - first, 1)) / len(groups)
 
 
 def _flying_with_workers(simulation: Simulation, here: list[Traces], elsewhere: list[list[Traces]]) -> Iterator[float]:
-    calls = [([{at: trace.last_bookmark() for at, trace in group.items()} for group in share],) for share in elsewhere]
+    calls = [([{at: trace.last_snapshot() for at, trace in group.items()} for group in share],) for share in elsewhere]
 
     def waiting(workers: Workers) -> Iterator[float]:
         for share, results in zip(elsewhere, (yield from workers.running_apart(_flown, calls)), strict=True):

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from ....flight.arrays import Frame
 from ....memory import SMALL, free_memory
 from ...simulation import Simulation
-from ...state import State
+from ..snapshot import Snapshot, state_of
 from .apart import flying_apart, shared_out
 from .groups import Pair, first_meeting, groups_of, likely_to_meet, reaches, tied
 from .inputs import Inputs
-from .trace import Bookmark, Trace, Traces, bytes_to_trace, cut_to, tracing
+from .trace import Trace, Traces, bytes_to_trace, cut_to, tracing
 
 MOST_BYTES = 1_000_000_000
 
@@ -54,7 +54,7 @@ def retaking(simulation: Simulation, last: LastTake | None = None, streams: bool
         return
     inputs = [Inputs.of(shot, flock, start) for flock in model.flocks] if last else []
     meetings = last.meetings() if last else []
-    traces = {at: Trace({start.frame: Bookmark(start.step, state, -math.inf)}) for at, state in enumerate(start.flocks)}
+    traces = {at: Trace({start.frame: Snapshot.of(start, at)}) for at in range(len(start.flocks))}
     traces |= last.still_true(inputs, meetings) if last else {}
     new = LastTake(inputs, traces, tied(shot), reaches(shot))
     known = len(last.inputs) if last else 0
@@ -110,8 +110,5 @@ def _frames(simulation: Simulation, traces: Traces) -> Iterator[Frame | None]:
     for _ in steps:  # if nothing had to be flown, this only hands the flocks their warnings
         pass
     simulation.passed = [traces[index].passed for index in range(len(traces))]
-    simulation.state = State(
-        max(start.step, simulation.model.last_step),
-        shot.frame_end + 1,
-        tuple(traces[index].bookmarks[traces[index].next_frame].state for index in range(len(traces))),
-    )
+    ends = {index: trace.snapshots[trace.next_frame] for index, trace in traces.items()}
+    simulation.state = state_of(simulation.model, ends)

@@ -2,48 +2,41 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
 
 import numpy as np
 
 from ....shot.model import Shot
 from ...perception.other_flocks import box_of
 from ...simulation import Simulation
-from ...state import FlockState, Shown, State
+from ...state import Shown, State
+from ..snapshot import Snapshot, state_of
 
-BOOKMARK_FRAMES = 24
-BYTES_PER_BOID_FRAME, BYTES_PER_FLOCK_FRAME = 60, 2500  # bookmarks included
-
-
-class Bookmark(NamedTuple):
-    step: int
-    state: FlockState
-    foresight: float  # the latest time whose keys it depends on
-    warnings: tuple[str, ...] = ()  # those that arose in flight
+SNAPSHOT_FRAMES = 24
+BYTES_PER_BOID_FRAME, BYTES_PER_FLOCK_FRAME = 60, 2500  # snapshots included
 
 
 @dataclass
 class Trace:
-    bookmarks: dict[int, Bookmark]  # by the frame that comes next
+    snapshots: dict[int, Snapshot]  # by the frame that comes next
     shown: dict[int, Shown] = field(default_factory=dict)  # by frame
     boxes: dict[int, np.ndarray] = field(default_factory=dict)  # by step: where other flocks would see it
     passed: dict[int, np.ndarray] = field(default_factory=dict)  # by step: who flew on from a goal
 
     @property
     def next_frame(self) -> int:
-        return max(self.bookmarks)
+        return max(self.snapshots)
 
     def before(self, frame: int) -> "Trace":
-        """Up to the bookmark for that frame."""
-        step = self.bookmarks[frame].step
+        """Up to the snapshot for that frame."""
+        step = self.snapshots[frame].step
         return Trace(
-            {at: bookmark for at, bookmark in self.bookmarks.items() if at <= frame},
+            {at: snapshot for at, snapshot in self.snapshots.items() if at <= frame},
             {at: shown for at, shown in self.shown.items() if at < frame},
             *({at: array for at, array in kept.items() if at <= step} for kept in (self.boxes, self.passed)),
         )
 
-    def last_bookmark(self) -> "Trace":
-        return Trace({self.next_frame: self.bookmarks[self.next_frame]})
+    def last_snapshot(self) -> "Trace":
+        return Trace({self.next_frame: self.snapshots[self.next_frame]})
 
     def extend(self, later: "Trace") -> None:
         for name, kept in vars(self).items():
@@ -58,26 +51,24 @@ def bytes_to_trace(shot: Shot) -> int:
 
 
 def cut_to(traces: Traces, time: float, foresees: bool = True) -> Traces:
-    """Each up to the last bookmark that all have, and that nothing after this time can have touched."""
+    """Each up to the last snapshot that all have, and that nothing after this time can have touched."""
     frames = [
-        {at for at, bookmark in trace.bookmarks.items() if (bookmark.foresight if foresees else bookmark.step) <= time}
-        | {min(trace.bookmarks)}
+        {at for at, snapshot in trace.snapshots.items() if (snapshot.foresight if foresees else snapshot.step) <= time}
+        | {min(trace.snapshots)}
         for trace in traces.values()
     ]
     return {index: trace.before(max(set.intersection(*frames))) for index, trace in traces.items()}
 
 
 def tracing(like: Simulation, traces: Traces) -> Iterator[int]:
-    """Flies these flocks on from their last bookmarks as if there were no others, and yields each step's number."""
-    shot, model, simulation = like.shot, like.model, Simulation(like.shot, like)
-    frame = min(trace.next_frame for trace in traces.values())
-    bookmarks = {index: trace.bookmarks[frame] for index, trace in traces.items()}
-    flocks = [bookmarks[at].state if at in bookmarks else idle for at, idle in enumerate(simulation.state.flocks)]
-    simulation.state = State(max(bookmark.step for bookmark in bookmarks.values()), frame, tuple(flocks))
+    """Flies these flocks on from their last snapshots as if there were no others, and yields each step's number."""
+    shot, model, frame = like.shot, like.model, min(trace.next_frame for trace in traces.values())
+    starts = {index: trace.snapshots[frame] for index, trace in traces.items()}
+    simulation = like.fork(state_of(model, starts))
     simulation.flying, flown = set(traces), [model.flocks[index] for index in traces]
     for flock in flown:
         flock.warnings.clear()
-        flock.warnings |= dict.fromkeys((*flock.first_warnings, *bookmarks[flock.index].warnings))
+        flock.warnings |= dict.fromkeys((*flock.first_warnings, *starts[flock.index].warnings))
         simulation.passed[flock.index] = traces[flock.index].passed
     if len(shot.flocks) > 1:
         _note_boxes(simulation.state, traces)
@@ -88,10 +79,10 @@ def tracing(like: Simulation, traces: Traces) -> Iterator[int]:
         for flock in flown if is_frame else ():
             trace, now = traces[flock.index], state.flocks[flock.index]
             trace.shown[state.frame - 1] = replace(now.shown, position=now.shown.position.astype(np.float32))
-            if (state.frame - shot.frame_start) % BOOKMARK_FRAMES == 0 or state.frame > shot.frame_end:
-                foresight = max(flock.clock.furthest_read, bookmarks[flock.index].foresight, state.step + 1)
+            if (state.frame - shot.frame_start) % SNAPSHOT_FRAMES == 0 or state.frame > shot.frame_end:
+                foresight = max(flock.clock.furthest_read, starts[flock.index].foresight, state.step + 1)
                 arisen = tuple(text for text in flock.warnings if text not in flock.first_warnings)
-                trace.bookmarks[state.frame] = Bookmark(state.step, now, foresight, arisen)
+                trace.snapshots[state.frame] = Snapshot(state.step, state.frame, now, foresight, arisen)
         yield state.step
 
 
