@@ -12,7 +12,6 @@ SHOTS = Path(__file__).parent / "shots"
 BOX_FACES = [[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]]
 ALONE = {"separation": 0, "alignment": 0, "cohesion": 0, "wander": 0}
 SEED = int(os.environ.get("FLOCK_SEED", "1"))  # `make test-seeds` tries ten
-THREE_SEEDS = (SEED, SEED + 1000, SEED + 2000)  # for what holds as a rule, though not in every take
 
 
 def stored(name):

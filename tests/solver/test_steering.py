@@ -8,7 +8,7 @@ from flock_addon.analysis.measures import series
 from flock_addon.flight.arrays import Activity
 from tests import measures
 from tests.measures import norm
-from tests.sets import THREE_SEEDS, box, emitter, flock, fly, ground, quad, shot, stored, velocities, wall
+from tests.sets import box, emitter, flock, fly, ground, quad, shot, stored, velocities, wall
 
 ROOF = quad((10, -3, 2), (16, -3, 2), (16, 3, 2), (10, 3, 2))
 
@@ -28,7 +28,7 @@ def test_a_goal_does_not_take_those_who_sit_inside_it():
     assert not flight.alive[-1].any()
 
 
-def directed(kind, weight, seed):
+def directed(kind, weight, restlessness):
     goal = {"goals": [{"location": [0, 60, 20], "on_arrival": "circle"}]}
     extras = {
         "goal": goal,
@@ -41,18 +41,16 @@ def directed(kind, weight, seed):
         "leader": {"encounters": [{"location": [0, 30, 5], "action": "follow", "reach": 0, "weight": weight}]},
     }[kind]
     weights = {"goal": {"1": 0, "48": weight} if kind == "keyed goal" else weight, "obstacle": weight}
-    starlings = flock(emitter(30, size=[6, 6, 3]), species="starling", weights=weights)
-    return fly(shot(starlings, frames=60, seed=seed, **extras))
+    starlings = flock(emitter(30, size=[6, 6, 3]), species="starling", weights=weights, restlessness=restlessness)
+    return fly(shot(starlings, frames=60, **extras))
 
 
 @pytest.mark.parametrize("kind", ["goal", "keyed goal", "obstacle", "path", "pattern", "perch", "threat", "leader"])
-def test_a_weight_fades_in_from_zero(kind):
-    """A cliff shows in every take. In a rare one, the faintest push tips a bird that was about to begin a turn."""
-    shares = []
-    for seed in THREE_SEEDS:
-        off, faint, full = (directed(kind, weight, seed).positions[-1] for weight in (0, 0.001, 1))
-        shares.append(np.median(norm(faint - off)) / np.median(norm(full - off)))
-    assert np.median(shares) < 0.05
+@pytest.mark.parametrize(("weight", "restlessness"), [(1e-3, 0), (1e-6, 1)])
+def test_a_weight_fades_in_from_zero(kind, weight, restlessness):
+    """A push of 0.001 can tip a bird that is about to start a turn, so a flock that turns gets a fainter one."""
+    off, faint, full = (directed(kind, each, restlessness).positions[-1] for each in (0, weight, 1))
+    assert np.median(norm(faint - off)) < 0.05 * np.median(norm(full - off))
 
 
 WIDE_PATH = {"points": [[-10, 0, 50], [400, 0, 50]], "radius": 35}
