@@ -21,7 +21,7 @@ def missed(*flocks, **more):
 
 
 @pytest.mark.parametrize(
-    ("kind", "own", "more"),
+    ("kind", "settings", "more"),
     [
         ("goal", BATS, {"goals": [GOAL | {"location": [0, 40, 5], "reach": 1}]}),
         ("goal", BATS, {"goals": [FIRST | {"arrive_frame": 52}, GOAL | {"location": [16, 30, 5]}]}),

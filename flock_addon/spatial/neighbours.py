@@ -128,9 +128,8 @@ def clear_of(points: np.ndarray, others: np.ndarray, gap: float) -> np.ndarray:
     """Which points have none of the others within the gap."""
     both, count = np.concatenate([others, points], axis=1), others.shape[1]
     both, itself = (both - both[:, :1]).astype(np.float32), np.arange(both.shape[1])
-    return (nearest_in_view(both, both, Sight(1, gap), np.full(len(itself), gap), itself >= count, count)[0] == itself)[
-        count:
-    ]
+    nearest = nearest_in_view(both, both, Sight(1, gap), np.full(len(itself), gap), itself >= count, count)[0]
+    return (nearest == itself)[count:]
 
 
 def apart(tried: np.ndarray, living: np.ndarray, gap: float) -> np.ndarray:

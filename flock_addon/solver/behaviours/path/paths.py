@@ -32,7 +32,7 @@ class PathState(Engagement):
     sense: np.ndarray = attribute(np.float64, first=1)  # -1 on the way back
     has_found: np.ndarray = attribute(bool)  # the start, so that it needs no route there
     done: np.ndarray = attribute(bool)
-    finish: np.ndarray = attribute(np.float64, first=np.inf)  # how far along its mark is, until it has made that
+    finish: np.ndarray = attribute(np.float64, first=np.inf)  # metres along it that are timed; -inf once there
     pacing: np.ndarray = attribute(np.float32, 2)
 
 
