@@ -1,4 +1,4 @@
-"""Hitting a mark, which is a place to reach on a given frame: by hurrying, or by easing off and taking a longer, curved way.
+"""Reaching a place on a given frame (a mark): by hurrying, or by easing off and taking a longer, curved way.
 
 Each boid has a slowness: the time that it means to take, over the time that the plain way takes at cruise. On every
 step the flock works out when its middle boid will arrive, and all change their slowness by one factor. So no trial
