@@ -40,7 +40,7 @@ WIND_KINDS = {"wind": "Blows along its Z axis", "vortex": "Whirls around its Z a
 
 
 @dataclass(frozen=True, eq=False)
-class Behaviour(Influence):
+class Triggerable(Influence):
     """A state that each boid enters and leaves by itself. All of its triggers must hold for it to enter."""
 
     weight: Keyed = setting(WEIGHT, 1, "Weight", "How strongly boids react to it. At 0 they ignore it")
@@ -56,7 +56,7 @@ class Behaviour(Influence):
 
 
 @dataclass(frozen=True, eq=False)
-class Timed(Behaviour):
+class Timed(Triggerable):
     frame_start: int | None = setting(FRAME, None, "Start", "Boids ignore it before this frame")
     frame_end: int | None = setting(FRAME, None, "End", "Boids ignore it from this frame on")
 
@@ -150,7 +150,7 @@ class Encounter(Timed):
 
 
 @dataclass(frozen=True, eq=False)
-class Perch(Behaviour, Deforming):
+class Perch(Triggerable, Deforming):
     vertices: np.ndarray = setting(Keyable(Points()), REQUIRED, "Vertices", "Its points; keying them deforms it")
     faces: Polygons = setting(Faces(), [], "Faces", "Polygons; boids land on those that are near enough to level")
     edges: np.ndarray = setting(Edges(), [], "Edges", "Wires, ridges and branches, as pairs of vertex indices")
@@ -230,7 +230,7 @@ class Formation(Timed):
 
 
 @dataclass(frozen=True, eq=False)
-class Strike(Behaviour):
+class Strike(Triggerable):
     arrive_frame: int = setting(FRAME, 120, "Strike Frame", "A hunter dives through its prey here, on this frame")
 
     @property

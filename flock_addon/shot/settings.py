@@ -16,10 +16,11 @@ class Setting:
     default: Any  # plain data, None for "not given", REQUIRED or BY_SPECIES
     label: str
     help: str
+    since: str = ""  # the release that added it, if that came after 0.2
 
 
-def setting(kind: Kind, default: Any, label: str, help: str, shapes_take: bool = True) -> Any:
-    return field(compare=shapes_take, metadata={"setting": Setting(kind, default, label, help)})
+def setting(kind: Kind, default: Any, label: str, help: str, shapes_take: bool = True, since: str = "") -> Any:
+    return field(compare=shapes_take, metadata={"setting": Setting(kind, default, label, help, since)})
 
 
 def settings_of(section: Any) -> dict[str, Setting]:

@@ -24,7 +24,7 @@ def released(request):
 
 
 def test_a_released_checkpoint_is_known_to_be_of_its_shot(released):
-    """A new setting changes the shot's fingerprint. Locks made before it must then replay their shots."""
+    """If a new setting fails this, declare it with `since`."""
     simulation, checkpoints, _ = released
     assert restored(simulation.model, checkpoints)
 

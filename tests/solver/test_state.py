@@ -33,7 +33,7 @@ np.save(folder / "rest.npy", np.concatenate([np.hstack([f.positions, f.rotations
 
 
 def with_everything():
-    """A flock for each trait and body, and one of each kind of direction."""
+    """A flock for each trait and body, and most kinds of direction."""
     species = {"bats": "bat", "starlings": "starling", "geese": "goose", "falcon": "falcon", "flies": "insect"}
     flocks = [flock(emitter(8, frame_end=30), name=name, species=kind) for name, kind in species.items()]
     roof = quad((6, -2, 1), (10, -2, 1), (10, 2, 1), (6, 2, 1))

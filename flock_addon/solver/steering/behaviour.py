@@ -52,7 +52,7 @@ class Bid(NamedTuple):
 
     who: np.ndarray
     share: Any  # of their steering, from 0 to 1
-    strength: float = 1  # the factor of a weight above 1
+    strength: float = 1  # multiplies its direction: the weight, where that is above 1
 
 
 class Behaviour(Generic[Part]):

@@ -17,7 +17,7 @@ from .behaviour import Behaviour, Bid, Setup, World
 class Engagement(Attributes):
     engaged: np.ndarray = attribute(bool)
     waited: np.ndarray = attribute(np.float32)  # seconds since it was due to enter or leave
-    degree: np.ndarray = attribute(np.float32)
+    degree: np.ndarray = attribute(np.float32)  # how far it has blended in, from 0 to 1
 
 
 StateT = TypeVar("StateT", bound=Engagement)
