@@ -130,10 +130,8 @@ class FlockSolver:
                 avoidance = self.model.avoidance.look(self.colliders, boids, target, course, step)
         if weight < HIGHEST_THRESHOLD:
             notices = responds(boids, weight)
-            avoidance, proximity = (
-                avoidance.mapped(lambda array: array * notices),
-                proximity and proximity.only(notices),
-            )
+            avoidance = avoidance.mapped(lambda array: array * notices)
+            proximity = proximity and proximity.only(notices)
         return boids.having(AVOIDANCE, avoidance), proximity
 
     def _probe_obstacles(

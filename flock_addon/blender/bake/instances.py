@@ -238,10 +238,8 @@ class Player:
         """The phase of a shared wingbeat."""
         graph = self.pending.graph(f"{self.info.name} Beat")
         seconds, rate, offset = graph.inputs(Seconds="Float", Rate="Float", Offset="Float")
-        phase, beats = (
-            graph.math("MULTIPLY_ADD", seconds, rate, offset),
-            graph.math("MULTIPLY", rate, self.info.seconds),
-        )
+        phase = graph.math("MULTIPLY_ADD", seconds, rate, offset)
+        beats = graph.math("MULTIPLY", rate, self.info.seconds)
         return graph.outputs(Phase=("Float", at_wing_speed(graph, self.info, phase, beats)))
 
     def _loops_group(self, kinds: list[tuple[int, Drive]], beating: NodeTree) -> NodeTree:

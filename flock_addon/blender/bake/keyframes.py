@@ -82,11 +82,9 @@ def mute_wings(boid: Object, mute: bool) -> None:
     """Keys that are played again get the paths of this version of Blender."""
     for curve in versions.curves_of(boid):
         if curve.data_path in WING_PATHS and curve.mute != mute:
-            curve.mute, curve.data_path, curve.is_valid = (
-                mute,
-                versions.input_path(MODIFIER, WING_PATHS[curve.data_path]),
-                True,
-            )
+            curve.mute = mute
+            curve.data_path = versions.input_path(MODIFIER, WING_PATHS[curve.data_path])
+            curve.is_valid = True
 
 
 def lands(boid: Object) -> bool:
@@ -150,10 +148,8 @@ def _key_boid(boid: Object, curves: Any, info: BakeInfo, track: Moment) -> None:
         # Some formats know only scale. It is full before the shutter opens on a birth, or the newborn would blur.
         early, shown = frames[rows] - EARLY_BIRTH * alive[rows], alive[rows]
         if info.loops:
-            early, shown = (
-                np.r_[frames[0], early[1:-1], frames[-1] - EARLY_BIRTH, frames[-1]],
-                np.append(shown, shown[-1]),
-            )
+            early = np.r_[frames[0], early[1:-1], frames[-1] - EARLY_BIRTH, frames[-1]]
+            shown = np.append(shown, shown[-1])
         for axis in range(3):
             scale["scale", axis] = add_keys(curves, "scale", axis, early, shown * boid.scale[axis], CONSTANT)
     as_baked.note_keys(versions.action_of(boid), flight, scale)

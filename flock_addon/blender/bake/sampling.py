@@ -34,10 +34,8 @@ def _row_group(graph: Graph, count: int, chunks: list[Object]) -> NodeTree:
     (number,) = graph.inputs(Row="Float")
     per_chunk = len(chunks[0].data.vertices) // count
     which = graph.math("FLOOR", graph.math("DIVIDE", graph.math("ADD", number, 0.5), per_chunk))
-    chunk, within = (
-        graph.geometry_of(graph.pick("OBJECT", which, chunks)),
-        graph.math("MULTIPLY_ADD", which, -per_chunk, number),
-    )
+    chunk = graph.geometry_of(graph.pick("OBJECT", which, chunks))
+    within = graph.math("MULTIPLY_ADD", which, -per_chunk, number)
     index = graph.math("MULTIPLY_ADD", within, count, graph.attribute("flock_index", "INT"))
     fields = {}
     for field, (name, stored, _, _) in LAYOUT.items():

@@ -160,10 +160,8 @@ class ObstacleAvoidance:
                     cramp[who] = ramp((costs.mean(axis=0) - ROOMY) / (CRAMPED - ROOMY))
                 better = total < score[who]
                 escape[:, who[better]], score[who[better]] = best[:, better], total[better]
-            threatened, probing = (
-                threatened[score[threatened] > HARD_TURN_SCORE],
-                probing._replace(horizon=np.full(len(boids), np.inf)),
-            )
+            threatened = threatened[score[threatened] > HARD_TURN_SCORE]
+            probing = probing._replace(horizon=np.full(len(boids), np.inf))
         cornered = score - SLOWING_SCORE
         for body in colliders.bodies:
             if body.moves:  # slowing down in front of it is the worst thing to do
@@ -217,10 +215,8 @@ class ObstacleAvoidance:
             if body is colliders.still:
                 gaps += np.float32(FAR) * (self.seconds[1:] > probing.horizon)[:, None]
         radius = self.flock.radius
-        brush, hit = (
-            ramp((probing.safe_distance - gaps) / (probing.safe_distance - radius)) ** 2,
-            np.maximum(1.6 - 0.8 * gaps / radius, 0),
-        )
+        brush = ramp((probing.safe_distance - gaps) / (probing.safe_distance - radius)) ** 2
+        hit = np.maximum(1.6 - 0.8 * gaps / radius, 0)
         for leg in range(1, len(hit)):
             np.maximum(hit[leg], hit[leg - 1], out=hit[leg])
         return (np.maximum(BRUSH * brush, COLLISION * hit) * LEG_WEIGHTS).sum(axis=0)

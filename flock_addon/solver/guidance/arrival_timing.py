@@ -81,14 +81,10 @@ class ArrivalTimer:
     ) -> None:  # fmt: skip
         """Of the boids of these spawners, this `share` should have arrived on the frame, or by it."""
         self.label, self.frame, self.leg, self.setup = label, frame, leg, setup
-        self.time, self.births = (
-            setup.clock.time(frame),
-            np.sort(np.concatenate([spawner.times for spawner in spawners])),
-        )
-        self.emitters, self.wanted = (
-            [spawner.index for spawner in spawners],
-            math.floor(share * (len(self.births) - 1)) + 1,
-        )
+        self.time = setup.clock.time(frame)
+        self.births = np.sort(np.concatenate([spawner.times for spawner in spawners]))
+        self.emitters = [spawner.index for spawner in spawners]
+        self.wanted = math.floor(share * (len(self.births) - 1)) + 1
         self.is_deadline = is_deadline
 
     def missing(self, boids: Boids, pending: np.ndarray, step: int) -> int:
@@ -249,8 +245,6 @@ def _seconds_to_go(
 def _arc(leg: Leg, angle: float, aside: float = 0) -> np.ndarray:
     """Points along a level arc that leaves the chord at this angle to the left."""
     chord, turned = leg.end - leg.start, angle * np.linspace(-0.9, 0.9, 16)
-    along, out = (
-        0.5 + np.sin(turned) / (2 * math.sin(angle)),
-        (np.cos(turned) - math.cos(angle)) / (2 * math.sin(angle)),
-    )
+    along = 0.5 + np.sin(turned) / (2 * math.sin(angle))
+    out = (np.cos(turned) - math.cos(angle)) / (2 * math.sin(angle))
     return leg.start + chord * along + level_left(chord) * (out * length(chord * (1 - UP)) + aside)

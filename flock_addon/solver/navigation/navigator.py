@@ -72,10 +72,8 @@ class Navigator:
             if route:
                 arrays = (array.take(who, axis=1) for array in (boids.position, boids.velocity, boids.lane))
                 known, gate, route_clearance = route.aims(*arrays)
-                routing.gate[:, who[known]], routing.route_clearance[who[known]] = (
-                    gate[:, known],
-                    route_clearance[known],
-                )
+                routing.gate[:, who[known]] = gate[:, known]
+                routing.route_clearance[who[known]] = route_clearance[known]
                 routing.in_sight[who] = known & (route_clearance == 0)
             if not route or place.quarry:
                 routing.route_clearance[who] *= bool(route) & self._is_far(boids.position[:, who], ends, step)

@@ -57,10 +57,8 @@ class Sheet(Trait):
         breath = math.sin(2 * math.pi * (surroundings.seconds / period + phase))  # 1 when it is long and thin
         girth, lean, pull = self.flock.girth(len(boids)), state.lean, state.pull
         middle, velocity = cell_averages(surroundings, CELL_GIRTHS * girth, boids.velocity)
-        far, stretch = (
-            perception.far_offset / (perception.far_distance + self.flock.span),
-            perception.far_distance / girth,
-        )
+        far = perception.far_offset / (perception.far_distance + self.flock.span)
+        stretch = perception.far_distance / girth
         lean = lean + (boids.applied_force * ((1 - UP) * (LEAN / GRAVITY)) - lean) * LEAN_MEMORY
         normal = unit(lean + UP)
         other = boids[PERCEPTION].far_sample

@@ -182,12 +182,10 @@ class Waves(Trait):
         self, boids: Boids, swerve: np.ndarray, who: np.ndarray, wants_turn: np.ndarray, surroundings: Surroundings
     ) -> np.ndarray:
         """Rested, with no other turn in sight, and picked at random or about to leave its volume or its way."""
-        speed, perception, bounds, target = (
-            self.flock.speed,
-            boids[PERCEPTION],
-            surroundings.bounds,
-            surroundings.target,
-        )
+        speed = self.flock.speed
+        perception = boids[PERCEPTION]
+        bounds = surroundings.bounds
+        target = surroundings.target
         rest = self.rest + REST_FOR_SIZE * perception.far_distance[who] * self.size_factor(boids) ** 3 / speed
         ready = (seconds_in(swerve[:, who], surroundings.step) > rest) & (
             length(perception.far_velocity[:, who]) < CALM * speed
@@ -229,12 +227,10 @@ class Waves(Trait):
 
     def _costs(self, boids: Boids, who: np.ndarray, stride: np.ndarray, surroundings: Surroundings) -> np.ndarray:
         """The metres by which each stride would miss where its boid belongs."""
-        speed, position, bounds, target = (
-            self.flock.speed,
-            boids.position[:, who],
-            surroundings.bounds,
-            surroundings.target,
-        )
+        speed = self.flock.speed
+        position = boids.position[:, who]
+        bounds = surroundings.bounds
+        target = surroundings.target
         if bounds:
             cost = bounds.core().way_in(position, stride, boids.emitter[who])[1] * bounds.hold(target, who)
         else:

@@ -88,10 +88,8 @@ class Arbiter:
         for behaviour in reversed(self.behaviours):
             who, share, strength = behaviour.bid(boids, state := boids[behaviour.slot], world)
             if len(who):
-                proposal, part = (
-                    behaviour.propose(boids, state, who, world),
-                    slice(None) if len(who) == len(boids) else who,
-                )
+                proposal = behaviour.propose(boids, state, who, world)
+                part = slice(None) if len(who) == len(boids) else who
                 offers.append(Offer(behaviour, part, left[part] * share, strength, proposal))
                 left[part] *= 1 - share
                 if behaviour.interrupts:
@@ -100,10 +98,8 @@ class Arbiter:
 
     def _arbitration(self, boids: Boids, offers: list[Offer], is_interrupted: np.ndarray) -> Arbitration:
         """The winner is the one that steers a boid hardest, if its share passes the boid's threshold."""
-        arbitration, best = (
-            Arbitration.blank(len(boids), is_interrupted=is_interrupted),
-            np.zeros(len(boids), np.float32),
-        )
+        arbitration = Arbitration.blank(len(boids), is_interrupted=is_interrupted)
+        best = np.zeros(len(boids), np.float32)
         for behaviour, who, share, strength, proposal in offers:
             wins = (share * strength > best[who]) & responds(boids, share, who)
             place = proposal.destination + self._first_destinations[behaviour.rank] * (proposal.destination != NOWHERE)
@@ -119,10 +115,8 @@ class Arbiter:
         """A boid on a route steers for the route's next point, and may not weave or turn freely."""
         flock, who, direct = self.flock, offer.who, offer.proposal
         route_clearance, offset = route.route_clearance[who], (route.gate - boids.position)[:, who].astype(np.float32)
-        is_routed, is_hole = (
-            (route_clearance > 0) & offer.behaviour.has_won(boids, who),
-            route_clearance < TIGHT * safe_distance(flock),
-        )
+        is_routed = (route_clearance > 0) & offer.behaviour.has_won(boids, who)
+        is_hole = route_clearance < TIGHT * safe_distance(flock)
         way = unit(offset) / turn_time(flock, np.where(is_hole, length(offset) / flock.speed, np.inf))
         proposal = replace(
             direct,

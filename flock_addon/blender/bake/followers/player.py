@@ -166,10 +166,8 @@ class FollowerPlayer(Player):
         now = Between(frames, graph.math("ADD", row, info.frame_start), is_retimed)
         at = Number(graph, frames.in_range(row)) / sampling.rows
         first = Number(graph, graph.math("FLOOR", at + 0.5))
-        past, (reaches, edges) = (
-            at - first,
-            ([Row(table, first + on)["positions"] for on in range(3)] for table in measured),
-        )
+        past = at - first
+        (reaches, edges) = ([Row(table, first + on)["positions"] for on in range(3)] for table in measured)
 
         def blend(samples: list[NodeSocket], weights: tuple[Number, ...]) -> Any:
             total: Value = (0, 0, 0)

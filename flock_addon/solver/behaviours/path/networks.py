@@ -64,9 +64,7 @@ class NetworkPatrol(Triggered[NetworkState]):
         # Draw among all exits but the last one listed, which then stands in for the way back.
         draw = self.rng.uniform(boids.ids[arrived], f"{self.key} exit {world.step}")[0]
         chosen = self.exits[start + (draw * (count - (last >= 0))).astype(np.intp)]
-        state.next[arrived], state.last[arrived] = (
-            np.where(chosen == last, self.exits[start + count - 1], chosen),
-            here,
-        )
+        state.next[arrived] = np.where(chosen == last, self.exits[start + count - 1], chosen)
+        state.last[arrived] = here
         aside = in_lane(unit(offset), boids.lane[:, who]) * (LANE_SHARE * radius)
         return Proposal(approach(self.flock, boids, who, offset, radius, aside), sociability=0.5)

@@ -24,12 +24,10 @@ class Deadline:
         """The last boid waits `queue` seconds for its turn."""
         self.queue = queue
         assert perch.arrive_frame is not None
-        self.place, self.spots, self.speed, self.has_start = (
-            place,
-            spots,
-            setup.flock.speed,
-            perch.land_frame is not None,
-        )
+        self.place = place
+        self.spots = spots
+        self.speed = setup.flock.speed
+        self.has_start = perch.land_frame is not None
         start, departure = birthplace(setup.spawners), median_birth(setup.spawners)
         departure = max(departure, setup.clock.time(perch.land_frame)) if perch.land_frame is not None else departure
         step, share = int(departure), LANDED * min(len(spots) / max(setup.flock.count, 1), 1)

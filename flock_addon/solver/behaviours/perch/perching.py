@@ -94,23 +94,19 @@ class Perching(Triggered[PerchState]):
 
     def resume(self, boids: Boids, state: PerchState, world: World, time: float) -> None:
         """Clears the activity of those whom it seats, so that no other perch takes them."""
-        state.spot[:], state.phase[:], state.engaged[:], state.degree[:], state.waited[:] = (
-            NO_SPOT,
-            AIRBORNE,
-            False,
-            0,
-            0,
-        )
+        state.spot[:] = NO_SPOT
+        state.phase[:] = AIRBORNE
+        state.engaged[:] = False
+        state.degree[:] = 0
+        state.waited[:] = 0
         if self.settings.chance == 1 and self.opens <= time < self.closes:
             state.waited[:] = (time - np.maximum(boids.born, self.opens)) * STEP
         who, seats, elements = reseat(self.shape, self.spots, boids, world.flocks, time)
         state.engaged[who], state.degree[who], state.waited[who], state.since[who] = True, 1, 0, world.step
         state.spot[who], state.seat[:, who], state.element[who], state.gate[:, who] = OWN_SPOT, seats, elements, 0
-        state.phase[who], state.bow[who], state.bounce[who] = (
-            np.where(has_landed(boids.activity[who]), SITTING, FLARING),
-            0,
-            0,
-        )
+        state.phase[who] = np.where(has_landed(boids.activity[who]), SITTING, FLARING)
+        state.bow[who] = 0
+        state.bounce[who] = 0
         if len(self.spots) and self.spots.gates.any() and len(sitting := who[state.phase[who] == SITTING]):
             nearest = BVH(np.array([self.spots.points] * 3)).closest(state.seat[:, sitting], 1e9).triangle
             state.gate[:, sitting] = self.spots.gates[:, nearest]
@@ -333,11 +329,9 @@ class Perching(Triggered[PerchState]):
         position[:, who], velocity[:, who], applied_force[:, who] = seats.place, seats.drift, 0
         if self.idling and not self.settings.hang:
             # It tips about its feet.
-            cos, sin, is_posed = (
-                np.cos(state.bow[who]),
-                np.sin(state.bow[who]),
-                step - state.since[who] >= SETTLING_STEPS,
-            )
+            cos = np.cos(state.bow[who])
+            sin = np.sin(state.bow[who])
+            is_posed = step - state.since[who] >= SETTLING_STEPS
             height = self.spots.height * boids.size[who]
             position[:, who] += (seats.facing * sin + UP * (cos - 1)) * height + UP * state.bounce[who]
             posed = upright(seats.facing * cos - UP * sin)

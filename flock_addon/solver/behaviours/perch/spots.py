@@ -36,10 +36,8 @@ class Spots:
 
     def __init__(self, shape: PerchShape, setup: Setup) -> None:
         perch, flock, sharers = shape.perch, setup.flock, sharers_of(shape.perch, setup.shot.flocks)
-        largest, self.wanted = (
-            max(sharers.values(), key=lambda sharer: sharer.span),
-            sum(f.count for f in sharers.values()),
-        )
+        largest = max(sharers.values(), key=lambda sharer: sharer.span)
+        self.wanted = sum(f.count for f in sharers.values())
         self.height, self.flare = SITTING_HEIGHT * flock.radius, flare_of(flock)
         # Every flock finds the same spots, and takes its share of them.
         corridors = ApproachCorridors(shape, setup.colliders, largest, flare_of(largest))
