@@ -69,8 +69,8 @@ class Edits:
 class Succession:
     """Reuses the objects of a flock's last bake for its next."""
 
-    def __init__(self, flock: Object) -> None:
-        self.flock, self.last = flock, manifest.bake_of(flock)
+    def __init__(self, flock: Object, is_locked: bool) -> None:
+        self.flock, self.last, self._is_locked = flock, manifest.bake_of(flock), is_locked
         self.released: set[Object] = set()  # those that have become the artist's
         self.renamed: set[Object] = set()  # those that the artist has named
         self.objects = manifest.live_objects_of(self.last) if self.last else {}
@@ -98,7 +98,7 @@ class Succession:
         for key, heir in heirs.items():
             if before[key] == heir and heir.get(manifest.MEMBER, "").zfill(4) not in heir.name:
                 self.renamed.add(heir)
-            refilling.refill(heir, drafted[key], self._trees, is_new=not before[key])
+            refilling.refill(heir, drafted[key], self._trees, is_new=not before[key], is_locked=self._is_locked)
         retarget_dependants({old: heirs[key] for key, old in before.items() if old and old != heirs[key]})
         return heirs
 

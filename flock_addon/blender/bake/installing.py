@@ -16,6 +16,7 @@ from .baked import FORMAT_VERSION, require_known_format
 from .edits import Succession
 from .followers import installed
 from .info import ID_SHIFT, INSTANCER, LEAD_IN, BakeInfo
+from .lock import locking_scene
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,8 @@ def require_replaceable(scene: Scene) -> None:
 
 def replace_bakes(scene: Scene, drafts: list[Draft], method: str) -> None:
     require_replaceable(scene)
-    old, successions = manifest.bakes_in(scene), [Succession(draft.flock) for draft in drafts]
+    old, is_locked = manifest.bakes_in(scene), locking_scene(scene) is not None
+    successions = [Succession(draft.flock, is_locked) for draft in drafts]
     objects = {obj for collection in old for obj in manifest.objects_of(collection).values()}
     showing = {collection: installed.object_of(collection) for collection in old}
     objects |= set(filter(None, showing.values()))

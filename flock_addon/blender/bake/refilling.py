@@ -18,10 +18,14 @@ FLIGHT_PATHS = ("location", "rotation_quaternion", '["flock_', f'modifiers["{key
 PLACEMENT_PATHS = ("location", "rotation_", "scale", "delta_", "constraints")
 
 
-def refill(obj: Object, drafted: Object, old_trees: set[NodeTree], is_new: bool) -> None:
+def refill(obj: Object, drafted: Object, old_trees: set[NodeTree], is_new: bool, is_locked: bool) -> None:
     was_boid, is_boid = (boid.get(MEMBER) != INSTANCER for boid in (obj, drafted))
+    is_same_boid = was_boid and is_boid and not is_new
+    locked_edits = edited_keys.edited_frames(obj) if is_same_boid and is_locked else None
     if was_boid or is_boid:
-        _exchange_flight(obj, drafted, keeps_scale=was_boid and is_boid and not is_new)
+        _exchange_flight(obj, drafted, keeps_scale=is_same_boid)
+    if locked_edits:
+        as_baked.note_edits(versions.action_of(obj), locked_edits)
     obj.data = drafted.data
     _exchange_modifier(obj, drafted, old_trees)
     obj.update_tag(refresh={"OBJECT", "DATA", "TIME"})
@@ -67,7 +71,6 @@ def _hide_by_keys(boid: Object, curves: Any, path: str, since: np.ndarray, is_hi
 def _exchange_flight(obj: Object, drafted: Object, keeps_scale: bool) -> None:
     curves, off, was_hidden = artists_curves(obj), switched_off(obj), obj.get(HIDDEN)
     hidden = hidden_by_keys(obj) if has_life_keys(obj) or has_life_keys(drafted) else {}
-    edited = edited_keys.edited_frames(obj) if keeps_scale else None
     scale, size = obj.scale[:], obj.get(MADE_SIZE, max(obj.scale[:]))
     keeps_scale = keeps_scale and size and not any(curve.data_path == "scale" for curve in versions.curves_of(obj))
     if obj.animation_data:
@@ -100,8 +103,6 @@ def _exchange_flight(obj: Object, drafted: Object, keeps_scale: bool) -> None:
             copy_curve(curve, new_curves).mute &= not (was_hidden and curve.data_path in VISIBILITY)
         elif curve.data_path == "scale" and not any(other.data_path == "delta_scale" for other in curves):
             _key_delta_scale(curve, new_curves, drafted.scale.x)
-    if edited:
-        as_baked.note_edits(versions.action_of(obj), edited)
 
 
 def _key_delta_scale(scale: FCurve, curves: Any, size: float) -> None:
