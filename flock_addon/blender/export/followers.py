@@ -18,7 +18,7 @@ from ..attributes import read_attribute
 from ..bake import store
 from ..bake.baked import Baked
 from ..bake.followers import installed
-from ..bake.followers.player import ID_STEP, FollowerPlayer, draws_of
+from ..bake.followers.player import ID_STEP, FollowerPlayer, stored_draws
 from ..bake.info import INSTANCER, BakeInfo
 from ..bake.instances import BEATING_LOOPS, HIDDEN, MODIFIER, boids_of
 from ..bake.loops import Loops
@@ -42,11 +42,12 @@ def as_bake(scene: Scene, flock: Object, baked: Baked, asset: CreatureAsset, pen
     ranks, guides = np.divmod(np.arange(total), len(guide_columns))
     if not (shown := ~read_attribute(followers.guides, HIDDEN, bool)[guides]).any():
         return None
-    player = FollowerPlayer(replace(baked.info, columns=guide_columns), *followers[2:], asset, pending)
+    table = stored_draws(baked.collection)
+    player = FollowerPlayer(replace(baked.info, columns=guide_columns), *followers[2:], table, asset, pending)
     points = pending.add(bpy.data.objects.new("Followers", followers.guides))
     points.modifiers.new(MODIFIER, "NODES").node_group = player.finish_as_points(total)
     columns = guide_columns[guides] + (ranks + 1) * read_attribute(followers.guides, ID_STEP, np.int32)[guides]
-    draws = draws_of(baked.info).of(guide_columns[guides[shown]], ranks[shown])
+    draws = table.of(guide_columns[guides[shown]], ranks[shown])
     sizes = guide_sizes[(draws.size * len(guide_columns)).astype(int)]
     info = replace(baked.info, name=f"{baked.info.name[:30]} Followers", columns=columns[shown], sizes=sizes)
     rows = _played(new_scratch_scene(scene, [points], pending), points, info, shown, draws)

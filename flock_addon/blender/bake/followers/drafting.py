@@ -7,6 +7,7 @@ import numpy as np
 from bpy.types import Material, Object, Scene
 
 from ....flight.wings import ABSENT, Moment
+from ....followers.draws import Draws
 from ....followers.reach import measuring
 from ....followers.splicing import spliced
 from ....shot.model import Shot
@@ -25,7 +26,7 @@ from ..lock import Kept, kept_frames
 from ..locked import LockedRows, absent_frames, kept_rows, keyed_flight, stored_rows
 from . import placement
 from .installed import Drafted, Followers, followers_of, object_of
-from .player import FollowerPlayer, guides_mesh, sampling_of
+from .player import FollowerPlayer, guides_mesh, sampling_of, stored_draws
 
 REJOINING_SECONDS = 2  # after a lock, in which followers come to a guide that the artist has moved
 
@@ -54,7 +55,9 @@ def drafting(
     kept = kept_frames(scene) if old else None
     info, chunks, delta = guides.info, guides.chunks, placement.typical_delta(boids)
     level, locked_rows, locked = _usual_level(guides.objects), None, None
+    table = Draws.made(info.seconds * info.loops)
     if bake and old and kept and (obj := object_of(bake)):
+        table = stored_draws(bake)
         (columns, sizes), level = boids_of(old.guides), old.guides.get(LEVEL, level)
         locked = _locked_samples(old, info := replace(info, columns=columns, sizes=sizes), kept)
         # Chunks that they share with the bake have the locked rows in them already.
@@ -79,7 +82,7 @@ def drafting(
     materials.vary(flock, asset, pending)
     if id_passes.are_wanted(scene):
         materials.write_ids(asset, pending)
-    tree = FollowerPlayer(info, chunks, reach, edge, asset, pending).finish()
+    tree = FollowerPlayer(info, chunks, reach, edge, table, asset, pending).finish()
     (mesh := guides_mesh(info, guides.id_step, pending))[LEVEL] = level
     keeps_parent = bool(kept) and (INSTANCER in boids) == (INSTANCER in guides.objects)
     return Drafted(Followers(mesh, tree, chunks, reach, edge), delta, keeps_parent, pending)

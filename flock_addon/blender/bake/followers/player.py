@@ -1,16 +1,19 @@
 """The followers' nodes. `followers/motion.py` has the same sums in numpy, for the preview."""
 
+from dataclasses import fields
 from functools import partial
 from typing import Any
 
 import numpy as np
-from bpy.types import Mesh, NodeSocket, NodeTree, Object
+from bpy.types import Collection, Mesh, NodeSocket, NodeTree, Object
 
+from ....errors import FlockError
 from ....flight.timing import Timing
 from ....followers import draws
 from ....followers.draws import TAPS, Draws
 from ....followers.reach import Sampling
-from ...attributes import write_attribute
+from ... import manifest
+from ...attributes import read_attribute, write_attribute
 from ...creatures.asset import CreatureAsset
 from ...creatures.blending import Drive
 from ...nodes import Graph, Number, Value
@@ -29,8 +32,13 @@ def sampling_of(info: BakeInfo) -> Sampling:
     return Sampling(info.frame_count, info.fps, info.loops)
 
 
-def draws_of(info: BakeInfo) -> Draws:
-    return Draws.made(info.seconds * info.loops)
+def stored_draws(bake: Collection) -> Draws:
+    """The table that a bake's followers read. Made again on another system, it would differ in its last bits."""
+    meshes = (part for part in manifest.parts_of(bake, manifest.FOLLOWERS) if isinstance(part, Mesh))
+    if not (mesh := next((mesh for mesh in meshes if "sway_phase" in mesh.attributes), None)):
+        raise FlockError(f"Part of the followers in '{bake.name}' has been deleted; bake again with no lock")
+    shapes = {field.name: (3,) * (mesh.attributes[field.name].data_type == VECTOR) for field in fields(Draws)}
+    return Draws(**{name: read_attribute(mesh, name, np.float32, *shape) for name, shape in shapes.items()})
 
 
 def guides_mesh(info: BakeInfo, id_step: int, pending: PendingData) -> Mesh:
@@ -64,9 +72,9 @@ class FollowerPlayer(Player):
 
     def __init__(
         self, info: BakeInfo, chunks: list[Object], reach: list[Object], edge: list[Object],
-        asset: CreatureAsset, pending: PendingData,
+        table: Draws, asset: CreatureAsset, pending: PendingData,
     ) -> None:  # fmt: skip
-        self.chunks, self.reach, self.edge = chunks, reach, edge
+        self.chunks, self.reach, self.edge, self.table = chunks, reach, edge, table
         super().__init__(info, chunks, asset, pending, "Followers")
 
     def finish(self) -> NodeTree:
@@ -136,7 +144,7 @@ class FollowerPlayer(Player):
         return Number(graph, graph.switch("FLOAT", graph.add("GeometryNodeIsViewport"), ranks, shown)) * count
 
     def _drawn(self, row: NodeSocket) -> dict[str, NodeSocket]:
-        graph, table, found = self.graph, draws_of(self.info), {}
+        graph, table, found = self.graph, self.table, {}
         rates = self.loops.rates[(table.loop * len(self.loops.rates)).astype(int)]
         mesh = self.pending.mesh(f"{self.info.name[:40]} Draws", draws.ROWS)
         geometry = graph.geometry_of(self.pending.holder(mesh))
