@@ -47,8 +47,8 @@ class Widget(str):
 
 
 def operator_named(name):
-    group, own = name.split(".")
-    return getattr(getattr(bpy.ops, group), own)
+    group, member = name.split(".")
+    return getattr(getattr(bpy.ops, group), member)
 
 
 class Layout:

@@ -18,7 +18,9 @@ def boids(instancer, frame):
     world = np.array(instancer.ComputeLocalToWorldTransform(time))
     matrices = np.array(instancer.ComputeInstanceTransformsAtTime(time, time)).reshape(-1, 4, 4) @ world
     meshes = [UsdGeom.Mesh.Get(stage, f"{path}/Body") for path in instancer.GetPrototypesRel().GetTargets()]
-    primvars = {own.GetPrimvarName(): own.Get(time) for own in UsdGeom.PrimvarsAPI(instancer).GetAuthoredPrimvars()}
+    primvars = {
+        primvar.GetPrimvarName(): primvar.Get(time) for primvar in UsdGeom.PrimvarsAPI(instancer).GetAuthoredPrimvars()
+    }
     ids, choices = instancer.GetIdsAttr().Get(time), instancer.GetProtoIndicesAttr().Get(time)
     for at, matrix in zip(np.flatnonzero(shown).tolist(), matrices, strict=True):
         mesh = meshes[choices[at]]
@@ -36,10 +38,10 @@ def main(path, out, *frames):
     stage = Usd.Stage.Open(path)
     instancers = [UsdGeom.PointInstancer(prim) for prim in stage.Traverse() if prim.IsA(UsdGeom.PointInstancer)]
     registry = UsdValidation.ValidationRegistry()
-    checks = [own.name for own in registry.GetValidatorMetadataForKeyword("UsdGeomValidators")]
+    checks = [validator.name for validator in registry.GetValidatorMetadataForKeyword("UsdGeomValidators")]
     errors = UsdValidation.ValidationContext(registry.GetOrLoadValidatorsByName(checks)).Validate(stage)
     assert checks and not errors, [error.GetMessage() for error in errors]
-    found = [dict(boid for own in instancers for boid in boids(own, float(frame))) for frame in frames]
+    found = [dict(boid for instancer in instancers for boid in boids(instancer, float(frame))) for frame in frames]
     Path(out).write_text(json.dumps(found, default=np.ndarray.tolist), encoding="utf-8")
 
 

@@ -51,13 +51,13 @@ def assert_is_the_picture(folder, frames):
 @pytest.mark.parametrize("fit", ["AUTO", "HORIZONTAL", "VERTICAL"])
 @pytest.mark.parametrize(("size", "pixel"), [((1920, 1080), 1), ((600, 1000), 1), ((900, 1000), 2)])
 def test_it_follows_a_rigged_zooming_camera(tmp_path, fit, size, pixel):
-    own, render = add_flock(frames=6)[0], bpy.context.scene.render
+    bats, render = add_flock(frames=6)[0], bpy.context.scene.render
     (render.resolution_x, render.resolution_y), render.pixel_aspect_x, render.fps = size, pixel, 30
     camera = add_camera()
     bpy.ops.flock.stay_in_frame()
     bpy.ops.object.empty_add()
     camera.parent, camera.parent.scale, camera.data.sensor_fit = bpy.context.object, (2, 2, 2), fit
-    camera.constraints.new("TRACK_TO").target = own
+    camera.constraints.new("TRACK_TO").target = bats
     key(camera.parent, "rotation_euler", {1: (0, 0, 0), 6: (0, 0, 1)})
     key(camera.data, "lens", {1: 24, 6: 85})
     key(camera.data, "shift_x", {1: 0, 6: 0.3})

@@ -41,15 +41,15 @@ def look():
 @pytest.mark.parametrize("source", ["built in", "model", "bare model"])
 @pytest.mark.parametrize("method", METHODS)
 def test_each_boid_has_a_soft_matte_of_its_own(method, source, look, tmp_path):
-    own = module("blender.versions").new_node_material("Mine")
+    artists = module("blender.versions").new_node_material("Mine")
     if "model" in source:
         look.source, look.object = "OBJECT", dart()
-        look.object.hide_render, look.object.data.materials[0] = True, own if source == "model" else None
+        look.object.hide_render, look.object.data.materials[0] = True, artists if source == "model" else None
     write(level_flight(3, speed=3), method)
     bpy.ops.flock.add_id_passes()
-    names = {kind: len(own) for kind, own in data_names().items()}
+    names = {kind: len(blocks) for kind, blocks in data_names().items()}
     bpy.ops.flock.add_id_passes()
-    assert {kind: len(own) for kind, own in data_names().items()} == names and len(own.node_tree.nodes) == 2
+    assert {kind: len(blocks) for kind, blocks in data_names().items()} == names and len(artists.node_tree.nodes) == 2
     found = passes(tmp_path)
     mask = found["flock_mask.X"]
     for number in range(3):

@@ -18,13 +18,21 @@ def counts(frame):
     return [len(boid.shape) for boid in seen(frame)]
 
 
-@pytest.mark.parametrize("level", ["LOW", *(pytest.param(own, marks=pytest.mark.long) for own in ("MEDIUM", "HIGH"))])
+@pytest.mark.parametrize(
+    "level", ["LOW", *(pytest.param(finer, marks=pytest.mark.long) for finer in ("MEDIUM", "HIGH"))]
+)
 @pytest.mark.parametrize("species", SPECIES)
 def test_every_clip_is_whole_and_joins_the_next(species, level):
     poses, mesh = module("blender.creatures.poses"), bpy.data.meshes.new(species)
     built = module("blender.creatures.built_in").build(species, poses.Level[level], 1, False, mesh, None)
-    clips, uv = {clip.name: own for clip, own in built.clips.items()}, np.zeros(2 * len(mesh.loops), np.float32)
-    assert all(np.isfinite(own).all() and np.abs(own).max() < 1.3 for own in clips.values()) and not mesh.validate()
+    clips, uv = (
+        {clip.name: poses_of_clip for clip, poses_of_clip in built.clips.items()},
+        np.zeros(2 * len(mesh.loops), np.float32),
+    )
+    assert (
+        all(np.isfinite(clip_poses).all() and np.abs(clip_poses).max() < 1.3 for clip_poses in clips.values())
+        and not mesh.validate()
+    )
     for first in (clips["LAND"][-1], clips["TAKE_OFF"][0], clips["PECK"][0], clips["STANCE"][0]):
         np.testing.assert_allclose(first, clips["STAND"][0], atol=1e-4)
     assert species == "fish" or clips["STAND"][..., 2].min() == pytest.approx(-PERCH_DEPTH, abs=0.015)
@@ -53,7 +61,8 @@ def test_detail_follows_size_on_screen_and_can_be_fixed(method):
     camera.data.type, camera.data.clip_end = "PERSP", 1000
     write(flight, method)
     low, medium, high = (
-        module("blender.creatures.built_in").vertex_count("bat", own) for own in module("blender.creatures.poses").Level
+        module("blender.creatures.built_in").vertex_count("bat", level)
+        for level in module("blender.creatures.poses").Level
     )
     assert sorted(counts(3)) == ([low, medium, high] if method == "KEYFRAMES" else [low, medium + high]) and low < 300
     look.detail = "MEDIUM"
@@ -66,7 +75,7 @@ def test_detail_follows_size_on_screen_and_can_be_fixed(method):
 def test_boids_differ_in_colour_by_the_slider(source, method, tmp_path):
     if source == "OBJECT":
         look = fly(model := dart(), 6, method)
-        model.data.materials[0] = own = module("blender.versions").new_node_material("Plain")
+        model.data.materials[0] = plain = module("blender.versions").new_node_material("Plain")
     else:
         look = add_flock(species="gull").flock.look
         write(level_flight(6, speed=0), method)
@@ -83,13 +92,13 @@ def test_boids_differ_in_colour_by_the_slider(source, method, tmp_path):
             shades.append(render(1, tmp_path)[..., :3].mean())
         spreads.append(np.std(shades) / np.mean(shades))
     assert spreads[0] < 0.05 and spreads[1] > 0.2
-    assert source == "BUILT_IN" or (len(own.node_tree.nodes) == 2 and model.data.materials[0] == own)
+    assert source == "BUILT_IN" or (len(plain.node_tree.nodes) == 2 and model.data.materials[0] == plain)
 
 
 def life(radius, hops=False):
     """It lands by frame 13, walks from 37, pecks from 61, and leaves on 85, as the solver would place it."""
     flight, activity, rows = level_flight(1, 100, speed=0), module("flight.arrays").Activity, np.arange(100)
-    for first, own in (
+    for first, state in (
         (4, "LANDING"),
         (12, "PERCHED"),
         (36, "HOPPING" if hops else "WALKING"),
@@ -97,7 +106,7 @@ def life(radius, hops=False):
         (72, "PERCHED"),
         (84, "CRUISING"),
     ):
-        flight.state[first:] = activity[own]
+        flight.state[first:] = activity[state]
     bow, depth = np.interp(rows, (60, 66, 71), (0, np.radians(54), 0)), PERCH_DEPTH * radius
     hop = hops * 0.3 * radius * np.abs(np.sin(np.pi * np.clip(rows - 35, 0, 24) / 6))
     flight.positions[:, 0, 1] = -np.clip(rows - 36, 0, 23) * radius / 24 - depth * np.sin(bow)
@@ -136,7 +145,7 @@ def test_a_bird_fans_and_twists_its_tail_in_a_turn():
     flight.rotations[:, :, 0], flight.rotations[:, :, 2] = np.cos([-0.3, 0, 0.3]), np.sin([-0.3, 0, 0.3])
     write(flight, "KEYFRAMES")
     left, level, right = (boid.shape[boid.shape[:, 1] > 0.85 * boid.shape[:, 1].max()] for boid in seen(6))
-    slopes = [np.polyfit(own[:, 0], own[:, 2], 1)[0] for own in (left, level, right)]
+    slopes = [np.polyfit(wing[:, 0], wing[:, 2], 1)[0] for wing in (left, level, right)]
     assert abs(slopes[1]) < 0.02 and slopes[0] == pytest.approx(-slopes[2], abs=0.03) and abs(slopes[0]) > 0.2
 
 
@@ -151,7 +160,7 @@ def test_an_export_lands_steps_and_pecks_as_the_bake_does(species, method, suffi
 
     def bounds():
         shapes = [seen(frame)[0].vertices / radius for frame in (2, 17, 20, 44, 47, 53, 65, 67, 83)]
-        return [[own.min(axis=0), own.max(axis=0)] for own in shapes]
+        return [[shape.min(axis=0), shape.max(axis=0)] for shape in shapes]
 
     expected = bounds()
     round_trip(tmp_path, suffix)
@@ -172,7 +181,9 @@ def test_a_flock_of_the_first_release_gets_todays_creature_and_keeps_its_models_
 def test_dark_creatures_are_pale_in_the_viewport_alone(species):
     look = add_flock(species=species).flock.look
     write(level_flight(1), "KEYFRAMES")
-    paint = np.array([own.color[:3] for own in bpy.data.meshes[f"{look.id_data.name} Body"].color_attributes[0].data])
+    paint = np.array(
+        [corner.color[:3] for corner in bpy.data.meshes[f"{look.id_data.name} Body"].color_attributes[0].data]
+    )
     assert np.mean(look.material.diffuse_color[:3]) > 0.7 > 7 * np.median(paint)
 
 

@@ -123,7 +123,9 @@ def test_nothing_of_the_old_flight_stays_on_a_boid():
     write(level_flight(2), "KEYFRAMES")
     look.time_scale = 1
     np.testing.assert_array_equal(drawn_on(2, 9.5), fresh)
-    assert {kind: len(own) for kind, own in data_names().items()} == {kind: len(own) for kind, own in names.items()}
+    assert {kind: len(blocks) for kind, blocks in data_names().items()} == {
+        kind: len(blocks) for kind, blocks in names.items()
+    }
 
 
 def test_a_moved_bake_among_obstacles_is_warned_of():
@@ -196,7 +198,7 @@ def test_a_material_picked_on_a_boid_is_kept_and_exported(is_bare_model, tmp_pat
         change()
         assert [boid.materials for boid in boids(2)] == [["Gold"]] * 2
     bpy.ops.flock.export(filepath=str(tmp_path / "a.glb"))
-    assert [own["name"] for own in gltf_of(tmp_path / "a.glb")["materials"]] == ["Gold"]
+    assert [material["name"] for material in gltf_of(tmp_path / "a.glb")["materials"]] == ["Gold"]
     if is_bare_model:
         assert not look.object.data.materials
         look.object.data.materials.append(bpy.data.materials.new("Silver"))

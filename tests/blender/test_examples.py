@@ -12,7 +12,7 @@ from tests.measures import norm
 def test_the_patrol_chases_the_player_and_goes_back_to_its_rounds(addon):
     patrol.build()
     tracks = [module("blender.bake.keyframes").read(boid, np.arange(1, 601)) for boid in baked()]
-    states, positions = (np.stack([getattr(own, name) for own in tracks], 1) for name in ("state", "positions"))
+    states, positions = (np.stack([getattr(track, name) for track in tracks], 1) for name in ("state", "positions"))
     assert (states[[60, -1]] == Activity.PATROLLING).all()
     assert (states == Activity.CHASING).any(axis=0).sum() >= 15
     assert np.abs(norm(boids_on(addon, 600)[:, :2]) - 14).max() < 6

@@ -53,7 +53,7 @@ def clip_times(path):
     """The seconds of the first key and the last."""
     gltf = gltf_of(path)
     inputs = [gltf["accessors"][sampler["input"]] for sampler in gltf["animations"][0]["samplers"]]
-    return min(own["min"][0] for own in inputs), max(own["max"][0] for own in inputs)
+    return min(accessor["min"][0] for accessor in inputs), max(accessor["max"][0] for accessor in inputs)
 
 
 @pytest.mark.parametrize("suffix", IMPORTERS)
@@ -170,8 +170,8 @@ def test_a_gltf_clip_starts_at_zero_unless_told_not_to(tmp_path):
         ("INSTANCES", "a.usdc", True),
         ("KEYFRAMES", "a.abc", False),
         *(
-            pytest.param(*own, marks=pytest.mark.long)
-            for own in [
+            pytest.param(*case, marks=pytest.mark.long)
+            for case in [
                 *(("INSTANCES", f"a.{suffix}", False) for suffix in ("usda", "usdc", "abc", "glb", "fbx")),
                 ("INSTANCES", "a.usda", True),
                 ("KEYFRAMES", "a.usdc", False),
@@ -185,7 +185,7 @@ def test_a_files_size_is_known_before_it_is_written(method, name, instancer, cou
     bpy.ops.flock.export(filepath=str(path := tmp_path / name), point_instancer=instancer)
     size, usage = path.stat().st_size, shutil.disk_usage(tmp_path)
     path.unlink()
-    format = next(own for own in module("blender.export.formats").FORMATS.values() if path.suffix in own.suffixes)
+    format = next(known for known in module("blender.export.formats").FORMATS.values() if path.suffix in known.suffixes)
     plan = module("blender.export.exporting").plan_export(bpy.context.scene, format, True, False, instancer)
     assert 0.75 < module("blender.export.size").file_bytes(plan, path) / size < 1.25
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=0.75 * size))

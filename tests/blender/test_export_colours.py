@@ -42,7 +42,7 @@ def accessor(path, number):
 
 def tints(path):
     """What a viewer multiplies each material by."""
-    found = [own["attributes"].get("COLOR_0") for own in gltf_of(path)["meshes"][0]["primitives"]]
+    found = [primitive["attributes"].get("COLOR_0") for primitive in gltf_of(path)["meshes"][0]["primitives"]]
     return [1 if number is None else accessor(path, number)[:, :3].mean() for number in found]
 
 
@@ -75,7 +75,7 @@ def test_built_in_bats_have_their_colours_in_gltf_and_usd(tmp_path):
     add_flock()
     write(level_flight(1, 2), "KEYFRAMES")
     mesh = bpy.data.meshes["Bats Body"]
-    colours = np.array([own.color[:3] for own in mesh.color_attributes[0].data])
+    colours = np.array([corner.color[:3] for corner in mesh.color_attributes[0].data])
     faces = [colours[list(face.vertices)].mean(axis=0) for face in mesh.polygons]
     over_the_surface = np.average(faces, axis=0, weights=[face.area for face in mesh.polygons])
     # glTF splits a vertex at a seam of the UV map.

@@ -48,7 +48,7 @@ def read_usd(tmp_path):
         command = [TOOLS / "usd/bin/python", "-I", Path(__file__).with_name("read_usd.py"), path, tmp_path / "out.json"]
         subprocess.run([*command, *map(str, frames)], check=True, env={})
         found = json.loads((tmp_path / "out.json").read_text(encoding="utf-8"))
-        return [{int(number): SimpleNamespace(**boid) for number, boid in own.items()} for own in found]
+        return [{int(number): SimpleNamespace(**boid) for number, boid in on_frame.items()} for on_frame in found]
 
     return read
 
@@ -62,7 +62,7 @@ def a_few_are_many(monkeypatch):
 def assert_same(boids, shown, tolerance, metres=1):
     assert len(boids) == len(shown) > 0
     for boid in boids.values():
-        nearest = min(shown, key=lambda own: np.linalg.norm(own.position * metres - boid.position))
+        nearest = min(shown, key=lambda other: np.linalg.norm(other.position * metres - boid.position))
         np.testing.assert_allclose(boid.vertices, nearest.vertices * metres, atol=tolerance)
 
 
@@ -122,7 +122,7 @@ def test_a_large_flock_lands_walks_and_pecks_in_usd(method, read_usd, a_few_are_
     radius = add_flock(species="pigeon").flock.settings.radius
     write(life(radius), method)
     frames = {2: "Beat", 11: "Flare", 18: "Land", 33: "Stand", 48: "Walk", 67: "Peck", 83: "TakeOff"}
-    boids = {name: own[0] for name, own in zip(frames.values(), read_usd(frames), strict=True)}
+    boids = {name: read_frames[0] for name, read_frames in zip(frames.values(), read_usd(frames), strict=True)}
     assert [boid.prototype for boid in boids.values()] == list(boids)
     for name in ("Stand", "Walk", "Peck"):
         x, y, z = np.transpose(boids[name].vertices) / radius
@@ -145,7 +145,9 @@ def test_too_many_landing_boids_get_a_warning():
     (flight := level_flight(301, 2)).state[:] = module("flight.arrays").Activity.PERCHED
     write(flight, "INSTANCES")
     plan_export, formats = module("blender.export.exporting").plan_export, module("blender.export.formats").FORMATS
-    fbx, gltf = (" ".join(plan_export(bpy.context.scene, formats[own], True, True).losses()) for own in ("FBX", "GLTF"))
+    fbx, gltf = (
+        " ".join(plan_export(bpy.context.scene, formats[suffix], True, True).losses()) for suffix in ("FBX", "GLTF")
+    )
     assert "301 boids land" in fbx and "land" not in gltf
 
 
@@ -181,4 +183,4 @@ def test_khronos_finds_no_fault_in_gltf(case, tmp_path):
         write(flight, "INSTANCES")
     bpy.ops.flock.export(filepath=str(path := tmp_path / "a.glb"), wings=case != "still")
     report = subprocess.run(["node", "-e", VALIDATE, path], cwd=TOOLS / "gltf", check=True, capture_output=True)
-    assert [own for own in json.loads(report.stdout) if own["severity"] < 2] == []  # errors and warnings
+    assert [message for message in json.loads(report.stdout) if message["severity"] < 2] == []  # errors and warnings

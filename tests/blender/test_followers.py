@@ -32,11 +32,11 @@ def followers_object():
 
 def matrices(frame):
     """Of the followers, by their number."""
-    own, items = followers_object(), go_to(frame).object_instances
+    followers, items = followers_object(), go_to(frame).object_instances
     found = {
         item.persistent_id[1]: np.array(item.matrix_world)
         for item in items
-        if item.is_instance and item.parent.original == own
+        if item.is_instance and item.parent.original == followers
     }
     return dict(sorted(found.items()))
 
@@ -74,7 +74,9 @@ def test_changing_their_number_keeps_the_take_and_those_already_there(method):
     np.testing.assert_allclose(places(6)[:5], first, atol=1e-4)
     settings.followers = 0
     np.testing.assert_array_equal([boid.matrix for boid in seen(6)], alone)
-    assert {kind: len(own) for kind, own in data_names().items()} == {kind: len(own) for kind, own in names.items()}
+    assert {kind: len(blocks) for kind, blocks in data_names().items()} == {
+        kind: len(blocks) for kind, blocks in names.items()
+    }
 
 
 def test_their_object_outlasts_a_bake_and_goes_with_it():
@@ -135,8 +137,8 @@ def test_each_has_its_own_wingbeat_and_turns_after_its_guide():
 def test_they_keep_out_of_still_and_moving_obstacles(is_set_later, tmp_path):
     walls = [box((8, 1.5, -20), (11, 30, 30)), box((8, -30, -20), (11, -1.5, 30))]
     mover = box((-1, -1, -1), (1, 1, 1), location={"1": [17, -6, 5], "90": [17, 6, 5]})
-    own = flock(emitter(25), followers=0 if is_set_later else 8)
-    data = shot(own, frames=70, obstacles=[*walls, mover], goals=[{"location": [40, 0, 5]}])
+    bats = flock(emitter(25), followers=0 if is_set_later else 8)
+    data = shot(bats, frames=70, obstacles=[*walls, mover], goals=[{"location": [40, 0, 5]}])
     settings = baked_shot(data, tmp_path).flock.settings
     if is_set_later:
         settings.followers = 8
@@ -164,11 +166,11 @@ def test_they_stay_away_from_a_perch(tmp_path):
 @pytest.mark.long
 @pytest.mark.parametrize("method", METHODS)
 def test_a_lock_keeps_them_exactly(method, tmp_path, monkeypatch):
-    own = baked_shot(shot(flock(emitter(12), followers=2), frames=70), tmp_path, method)
+    bats = baked_shot(shot(flock(emitter(12), followers=2), frames=70), tmp_path, method)
     frames, scene = [1, 17.5, 29, 30], bpy.context.scene
     before, late = [list(matrices(frame).values()) for frame in frames], places(70)
     scene.flock.lock_frame, scene.flock.use_lock = 30, True
-    own.flock.settings.spacing *= 3
+    bats.flock.settings.spacing *= 3
     monkeypatch.setattr(module("followers.draws"), "NEAREST", 0.31)  # another system rounds the draws differently
     bpy.ops.flock.bake(method=method)
     np.testing.assert_array_equal([list(matrices(frame).values()) for frame in frames], before)
@@ -179,11 +181,11 @@ def test_a_lock_keeps_them_exactly(method, tmp_path, monkeypatch):
 
 @pytest.mark.long
 def test_they_loop_and_are_retimed(tmp_path):
-    own = baked_shot(shot(flock(emitter(4), followers=2, roam=9), frames=150, loop=True), tmp_path)
+    bats = baked_shot(shot(flock(emitter(4), followers=2, roam=9), frames=150, loop=True), tmp_path)
     np.testing.assert_allclose(places(153), places(3), atol=1e-3)
     seam = np.array([places(frame) for frame in range(145, 160)])
     assert np.linalg.norm(np.diff(seam, 2, axis=0), axis=2).max() * 24**2 < 6 * 9.81
-    expected, own.flock.look.time_scale = places(21), 0.5
+    expected, bats.flock.look.time_scale = places(21), 0.5
     np.testing.assert_allclose(places(41), expected, atol=0.02)
 
 
@@ -222,10 +224,10 @@ def test_a_hidden_boid_has_none_and_a_copy_of_the_scene_has_its_own():
 @pytest.mark.long
 @pytest.mark.parametrize(("suffix", "count"), [("glb", 3), ("abc", 40), ("usdc", 40)])
 def test_they_are_exported_as_they_play(suffix, count, tmp_path):
-    own = flock(emitter(count, frame_end=6), followers=2)
-    own = baked_shot(shot(own, frames=24, obstacles=[box((3, 2, 0), (5, 4, 9))]), tmp_path)
+    bats = flock(emitter(count, frame_end=6), followers=2)
+    bats = baked_shot(shot(bats, frames=24, obstacles=[box((3, 2, 0), (5, 4, 9))]), tmp_path)
     bpy.data.batch_remove([obj for obj in bpy.data.objects if obj.flock.is_obstacle])
-    own.flock.look.time_offset, frames = 1, [4, 13, 24]
+    bats.flock.look.time_offset, frames = 1, [4, 13, 24]
 
     def shown(frame):
         return np.array(

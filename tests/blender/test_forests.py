@@ -18,9 +18,9 @@ from tests.solver.test_instances import grove, real_copies
 
 
 def share_even_a_few(monkeypatch):
-    for own in (footprint, module("solver.collision.footprint")):
-        monkeypatch.setattr(own, "FEW_COPIED", 0)
-        monkeypatch.setattr(own, "FEW_COPIED_OF_ONE", 0)
+    for imported in (footprint, module("solver.collision.footprint")):
+        monkeypatch.setattr(imported, "FEW_COPIED", 0)
+        monkeypatch.setattr(imported, "FEW_COPIED_OF_ONE", 0)
 
 
 def scattered(objects):
@@ -57,7 +57,7 @@ def particles():
 def corners_of(obstacles):
     """Of each face, where it is and which way it faces."""
     rows = []
-    for obstacle in (own.flattened() for own in obstacles):
+    for obstacle in (obstacle.flattened() for obstacle in obstacles):
         a, b, c = obstacle.vertices.values[0][obstacle.faces.corners.reshape(-1, 3).T] + obstacle.location.values[0]
         rows.append(np.c_[a + b + c, np.cross(b - a, c - a)])
     return np.concatenate(rows)
@@ -92,7 +92,7 @@ def test_an_instance_that_moves_later_is_followed(monkeypatch):
 def test_a_hundred_million_triangles_of_instances_are_read_as_one_mesh():
     add_flock(count=3, frames=2)
     make_obstacles(forest())
-    assert [(own.copies, own.triangle_count) for own in read().obstacles] == [(5041, 20_000)]
+    assert [(instanced.copies, instanced.triangle_count) for instanced in read().obstacles] == [(5041, 20_000)]
 
 
 def test_instances_are_imported_previewed_baked_locked_and_exported(addon, monkeypatch, tmp_path):

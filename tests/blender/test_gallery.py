@@ -60,8 +60,8 @@ def test_the_starlings_spell_the_title_as_the_camera_sees_it():
     frame = (text.flock.formation.frame_start + text.flock.formation.frame_end) // 2
     boids, eye = camera.boids_on(starlings, frame), np.array(bpy.context.scene.camera.location)
     mesh = text.evaluated_get(bpy.context.evaluated_depsgraph_get()).to_mesh()
-    corners = [text.matrix_world @ own.co for own in mesh.vertices]
-    letters = BVHTree.FromPolygons(corners, [own.vertices for own in mesh.polygons])
+    corners = [text.matrix_world @ vertex.co for vertex in mesh.vertices]
+    letters = BVHTree.FromPolygons(corners, [polygon.vertices for polygon in mesh.polygons])
     on_page = eye + (boids - eye) * (text.location.y - eye[1]) / (boids[:, 1:2] - eye[1])
     assert np.percentile([letters.find_nearest(place)[3] for place in on_page], 90) < 0.5
     assert np.ptp(on_page[:, 0]) > 0.9 * text.dimensions.x

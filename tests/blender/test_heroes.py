@@ -26,15 +26,15 @@ def test_a_hidden_boid_stays_hidden_until_it_is_shown(method, tmp_path):
     flock, emitter = add_flock(count=5, frames=16)
     flock.location.x, emitter.flock.emitter.timing, emitter.flock.emitter.frame_end = 30, "STREAM", 9
     bpy.ops.flock.bake(method=method)
-    everybody, early, own = places(12), places(2), place_of(flock, 3, 12)
+    everybody, early, its_place = places(12), places(2), place_of(flock, 3, 12)
     bpy.ops.flock.hide_boid(index=3, flock=flock.name)
-    assert places(12) == everybody - {own} != everybody
+    assert places(12) == everybody - {its_place} != everybody
     reopen(tmp_path)
     bpy.ops.flock.update_look()
-    assert places(12) == everybody - {own}
+    assert places(12) == everybody - {its_place}
     lock(14)
     bpy.ops.flock.bake(method=METHODS[method == METHODS[0]])
-    assert places(12) == everybody - {own}
+    assert places(12) == everybody - {its_place}
     bpy.ops.flock.show_boids()
     assert places(12) == everybody and places(2) == early
     with pytest.raises(RuntimeError, match="numbered 0 to 4"):
@@ -45,15 +45,15 @@ def test_a_hidden_boid_stays_hidden_until_it_is_shown(method, tmp_path):
 def test_a_hero_is_the_artists_own(method):
     flock, _ = add_flock(count=4, frames=16)
     bpy.ops.flock.bake(method=method)
-    everybody, own = places(9), place_of(flock, 1, 9)
+    everybody, its_place = places(9), place_of(flock, 1, 9)
     bpy.ops.flock.make_hero(index=1)
     hero = bpy.context.object
-    assert places(9) == everybody and len(seen(9)) == 4 and tuple(np.round(hero.location[:], 4)) == own
+    assert places(9) == everybody and len(seen(9)) == 4 and tuple(np.round(hero.location[:], 4)) == its_place
     with pytest.raises(RuntimeError, match="already the hero"):
         bpy.ops.flock.make_hero(index=1)
     hero.location = (50, 0, 0)
     hero.keyframe_insert("location", frame=9)
-    assert places(9) == everybody - {own} | {(50, 0, 0)}
+    assert places(9) == everybody - {its_place} | {(50, 0, 0)}
     bpy.ops.flock.new_take()
     bpy.ops.flock.bake(method=method)
     assert len(seen(9)) == 4 and places(9) & (everybody | {(50, 0, 0)}) == {(50, 0, 0)}

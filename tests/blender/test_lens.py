@@ -11,8 +11,8 @@ from tests.blender.scenes import add_flock, add_goal, exported_flight, key, warn
 @pytest.fixture
 def stream():
     _, emitter = add_flock(count=10, frames=60)
-    own = emitter.flock.emitter
-    own.direction, own.timing, own.frame_end, emitter.scale = (1, 0, 0), "STREAM", 36, (0.5, 0.5, 0.5)
+    settings = emitter.flock.emitter
+    settings.direction, settings.timing, settings.frame_end, emitter.scale = (1, 0, 0), "STREAM", 36, (0.5, 0.5, 0.5)
     add_goal((40, 0, 1))
     bpy.context.scene.flock.use_lens, bpy.context.scene.flock.lens_clearance = True, 1.5
 

@@ -170,8 +170,8 @@ def test_an_overridden_flock_keeps_its_own_bake_and_lock_whatever_the_library_do
     bpy.ops.flock.lock(frame=3)
     local("Bats").flock.settings.speed = 3
     bpy.ops.flock.bake(method=method)
-    own = drawn_on(6)
-    assert own.shape == later.shape and not np.allclose(own, later)
+    drawn_here = drawn_on(6)
+    assert drawn_here.shape == later.shape and not np.allclose(drawn_here, later)
     bpy.ops.wm.save_mainfile()
     bpy.ops.wm.open_mainfile(filepath=str(path))
     bpy.context.scene.frame_end = 4
@@ -179,7 +179,7 @@ def test_an_overridden_flock_keeps_its_own_bake_and_lock_whatever_the_library_do
     theirs = positions(3)
     bpy.ops.wm.save_mainfile()
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "take.blend"))
-    np.testing.assert_array_equal(drawn_on(6), own)
+    np.testing.assert_array_equal(drawn_on(6), drawn_here)
     bpy.ops.flock.lock(frame=5)
     bpy.ops.flock.bake(method=method)
     np.testing.assert_array_equal(drawn_on(1, 3), locked)

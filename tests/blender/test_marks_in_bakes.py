@@ -71,7 +71,9 @@ def test_insects_fill_a_moving_text_that_the_panel_hides_from_renders(addon):
     for frame in (140, 165):
         flat = np.array([(x, z, 0) for x, _, z in boids_on(addon, frame) - text.matrix_world.translation[:]])
         mesh = text.evaluated_get(bpy.context.evaluated_depsgraph_get()).to_mesh()
-        letter = BVHTree.FromPolygons([own.co for own in mesh.vertices], [own.vertices for own in mesh.polygons])
+        letter = BVHTree.FromPolygons(
+            [vertex.co for vertex in mesh.vertices], [polygon.vertices for polygon in mesh.polygons]
+        )
         assert np.percentile([letter.find_nearest(place)[3] for place in flat], 90) < 0.05
         assert np.ptp(flat[:, :2], axis=0) == pytest.approx(text.dimensions[:2], rel=0.25)
 

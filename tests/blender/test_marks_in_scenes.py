@@ -50,7 +50,7 @@ def test_marks_formations_the_loop_and_the_mood_survive_import(tmp_path, unit_sc
     import_shot(tmp_path, MARKED)
     before, after = parse_shot(MARKED), parse_shot(exported(tmp_path))
     assert after.loop and after.strikes[0].location.values.tolist() == [[1, 2, 3]]
-    assert [own.arrive_frame for own in (*after.goals, *after.paths, *after.perches, *after.strikes)] == [7, 8, 9, 10]
+    assert [mark.arrive_frame for mark in (*after.goals, *after.paths, *after.perches, *after.strikes)] == [7, 8, 9, 10]
     first = after.formations[0]
     assert (first.frame_start, first.frame_end, first.depth, first.vertices.is_animated) == (4, 6, 2, False)
     for frame in (1, 4, 7, 12):
@@ -69,7 +69,7 @@ def test_a_ticked_arrive_frame_starts_within_the_range(tmp_path):
     late.flock.goal.use_arrive_frame = True
     bpy.ops.flock.add_direction(kind="STRIKE")
     data = exported(tmp_path)
-    assert [own["arrive_frame"] for own in (*data["goals"], *data["strikes"])] == [76, 90, 51]
+    assert [mark["arrive_frame"] for mark in (*data["goals"], *data["strikes"])] == [76, 90, 51]
     early.flock.goal.arrive_frame = 102
     with pytest.raises(RuntimeError, match="'Goal', arrive_frame: 102 is outside the shot's frames, 1 to 101"):
         exported(tmp_path)
@@ -87,10 +87,10 @@ def test_a_keyed_mood_and_the_loop_put_a_bake_out_of_date_but_playing_does_not()
 
 
 def test_a_preset_holds_the_mood_of_the_current_frame():
-    own = add_flock()[0]
-    key(own.flock.settings, "speed", {1: 5, 6: 9})
+    bats = add_flock()[0]
+    key(bats.flock.settings, "speed", {1: 5, 6: 9})
     bpy.context.scene.frame_set(6)
-    assert module("blender.ui.presets").preset_of(own, 1)["speed"] == 9
+    assert module("blender.ui.presets").preset_of(bats, 1)["speed"] == 9
 
 
 def test_selected_shapes_are_formed_one_after_another(tmp_path):
@@ -102,9 +102,9 @@ def test_selected_shapes_are_formed_one_after_another(tmp_path):
     bpy.ops.mesh.primitive_monkey_add()
     bpy.ops.flock.add_direction(kind="FORMATION")
     shapes = parse_shot(exported(tmp_path)).formations
-    frames = [frame for own in shapes for frame in (own.frame_start, own.frame_end)]
+    frames = [frame for shape in shapes for frame in (shape.frame_start, shape.frame_end)]
     assert frames == [61, 81, 161, 181, 193, 197]
-    ring = next(own for own in shapes if "Circle" in own.name)
+    ring = next(shape for shape in shapes if "Circle" in shape.name)
     assert ring.sizes(ring.vertices.values[0]).sum() == pytest.approx(10 * math.pi, rel=0.01)
 
 

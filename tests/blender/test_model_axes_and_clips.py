@@ -15,8 +15,8 @@ ANGLE = st.floats(0, 6.28)
 
 def built(species, hops=None):
     poses, mesh = module("blender.creatures.poses"), bpy.data.meshes.new(species)
-    own = module("blender.creatures.built_in").build(species, poses.Level.LOW, 1, hops, mesh, None)
-    return mesh, {clip.name: shapes for clip, shapes in own.clips.items()}
+    built = module("blender.creatures.built_in").build(species, poses.Level.LOW, 1, hops, mesh, None)
+    return mesh, {clip.name: shapes for clip, shapes in built.clips.items()}
 
 
 @pytest.mark.long

@@ -158,7 +158,9 @@ def test_a_model_has_the_subdivision_that_it_renders_with():
     fly(bird, 1)
     depsgraph = bpy.context.evaluated_depsgraph_get()
     (boid,) = (
-        own.object for own in depsgraph.object_instances if own.object.type == "MESH" and own.object.name != "Dart"
+        instance.object
+        for instance in depsgraph.object_instances
+        if instance.object.type == "MESH" and instance.object.name != "Dart"
     )
     assert (len(boid.data.polygons), smooth.levels) == (3 * 3 * 4, 0)
 

@@ -320,9 +320,9 @@ def test_the_add_menu_has_every_species_and_every_part():
 )
 def test_blenders_own_menus_have_entries(addon, menu, expected):
     menu = getattr(bpy.types, menu)
-    own = [draw for draw in menu.draw._draw_funcs if draw.__module__.startswith(addon.__name__)]
+    ours = [draw for draw in menu.draw._draw_funcs if draw.__module__.startswith(addon.__name__)]
     with in_the_sidebar() as context:
-        entries = drawn(lambda layout: [draw(Instance(menu, layout=layout), context) for draw in own], context)
+        entries = drawn(lambda layout: [draw(Instance(menu, layout=layout), context) for draw in ours], context)
     assert sorted(entries) == sorted(expected)
 
 

@@ -51,8 +51,12 @@ def rendered(obj, frame):
     """Its vertices in the world, its edges and its faces."""
     shown = obj.evaluated_get(go_to(frame))
     mesh = shown.to_mesh()
-    vertices = np.array([shown.matrix_world @ own.co for own in mesh.vertices])
-    return vertices, np.array([own.key for own in mesh.edges]), [own.vertices[:] for own in mesh.loop_triangles]
+    vertices = np.array([shown.matrix_world @ vertex.co for vertex in mesh.vertices])
+    return (
+        vertices,
+        np.array([edge.key for edge in mesh.edges]),
+        [triangle.vertices[:] for triangle in mesh.loop_triangles],
+    )
 
 
 def distances(points, obj, frame):
@@ -183,7 +187,7 @@ def test_birds_sit_only_on_a_vertex_group(addon):
     pigeons(6)
     obj = as_perch(grid())
     group, obj.flock.perch.vertex_group = obj.vertex_groups.new(name="Crumbs"), "Crumbs"
-    group.add([own.index for own in obj.data.vertices if own.co.x > 2.5], 1, "REPLACE")
+    group.add([vertex.index for vertex in obj.data.vertices if vertex.co.x > 2.5], 1, "REPLACE")
     obj.modifiers.new("Finer", "SUBSURF").subdivision_type = "SIMPLE"
     bpy.ops.flock.bake(method="KEYFRAMES")
     assert boids_on(addon, FRAMES)[:, 0].min() > 2 and changes() == []
@@ -228,12 +232,12 @@ def test_what_is_added_now_is_lively_and_what_was_released_is_not(tmp_path):
         make()
         bpy.ops.flock.add_direction(kind="PERCH")
     now = exported(tmp_path)
-    assert [(own["restlessness"], own["spacing"]) for own in now["perches"]] == [(1, 0), (1, 0.6)]
+    assert [(perch["restlessness"], perch["spacing"]) for perch in now["perches"]] == [(1, 0), (1, 0.6)]
     assert now["flocks"][0]["avoids_flocks"]
     bpy.ops.wm.open_mainfile(filepath=str(FIRST_RELEASE / "keyframes.blend"))
     then = exported(tmp_path)
-    assert {own["restlessness"] for own in then["perches"]} == {0}
-    assert {own["avoids_flocks"] for own in then["flocks"]} == {False}
+    assert {perch["restlessness"] for perch in then["perches"]} == {0}
+    assert {flock_data["avoids_flocks"] for flock_data in then["flocks"]} == {False}
 
 
 @pytest.mark.parametrize("avoids", [True, False])

@@ -72,8 +72,8 @@ class Artist:
         add_flock(BOIDS, FRAMES)
 
     def duplicate(self):
-        if own := [flock for flock in flocks() if not flock.library]:
-            flock = self.random.choice(own)
+        if local := [flock for flock in flocks() if not flock.library]:
+            flock = self.random.choice(local)
             select(flock, *flock.children)
             bpy.ops.object.duplicate()
 
@@ -121,8 +121,8 @@ class Artist:
 
     def check(self):
         manifest, ledger = module("blender.manifest"), self.ledger
-        bakes = [own for own in bpy.data.collections if own.get(manifest.MANIFEST) and manifest.is_local(own)]
-        assert Counter(manifest.owner_of(own).name_full for own in bakes) == Counter(ledger.bakes)
+        bakes = [bake for bake in bpy.data.collections if bake.get(manifest.MANIFEST) and manifest.is_local(bake)]
+        assert Counter(manifest.owner_of(bake).name_full for bake in bakes) == Counter(ledger.bakes)
         assert all(manifest.is_baked(obj) for obj in bpy.data.objects if obj.get(manifest.MEMBER))
         assert len(positions(FRAMES)) == ledger.birds
         for frame, locked in ledger.locked.items():  # a linked flock may have joined them

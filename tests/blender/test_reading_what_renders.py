@@ -103,7 +103,7 @@ def test_a_blade_that_turns_too_fast_is_named(turns, is_lost):
     add_flock(frames=6)
     make_obstacles(blade := cube((7, 0, 2), (0.1, 4, 0.3)))
     blade.driver_add("rotation_euler", 0).driver.expression = f"frame * {turns * math.tau}"
-    assert [own[:21] for own in reader_warnings()] == ["'Cube' moves too fast"] * is_lost
+    assert [warning[:21] for warning in reader_warnings()] == ["'Cube' moves too fast"] * is_lost
 
 
 def test_modifiers_are_read_with_their_render_settings_which_the_bake_depends_on(tmp_path, monkeypatch):
@@ -145,7 +145,7 @@ def test_a_background_scene_gives_its_marked_collections_hidden_or_not(tmp_path)
     bpy.context.scene.background_set = bpy.data.scenes.new("Set")
     bpy.context.scene.background_set.collection.children.link(kit)
     assert bounds(tmp_path) == [[8, -1, -1], [20, 1, 1]]
-    assert [len(own["faces"]) for own in exported(tmp_path)["obstacles"]] == [12, 12]
+    assert [len(obstacle["faces"]) for obstacle in exported(tmp_path)["obstacles"]] == [12, 12]
 
 
 @pytest.mark.parametrize("kind", ["rigid body", "cloth", "nodes"])

@@ -43,11 +43,11 @@ def keyed_twin(frame, faces):
     bpy.context.scene.collection.objects.link(twin)
     twin.cycles.motion_steps = 3
     twin.shape_key_add()
-    for own, pose in zip(frames, poses, strict=True):
+    for moment, pose in zip(frames, poses, strict=True):
         key = twin.shape_key_add()
         key.data.foreach_set("co", pose.ravel())
         for at in frames:
-            key.value = float(at == own)
+            key.value = float(at == moment)
             key.keyframe_insert("value", frame=at)
 
 

@@ -31,8 +31,8 @@ def test_stored_roles_and_kinds_keep_their_numbers():
 
 
 def test_every_list_of_a_shot_is_a_row_or_has_a_panel_of_its_own():
-    own = {"goals", "volumes", "obstacles", "winds"}
-    assert {row.shot_list for row in DIRECTIONS.values()} == set(module("shot.model").INFLUENCES) - own
+    not_directions = {"goals", "volumes", "obstacles", "winds"}
+    assert {row.shot_list for row in DIRECTIONS.values()} == set(module("shot.model").INFLUENCES) - not_directions
 
 
 @pytest.mark.parametrize("kind", ENTRIES)

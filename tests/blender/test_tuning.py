@@ -170,7 +170,7 @@ def test_mistakes_and_a_changed_scene_are_explained(flock, capfd):
 @pytest.mark.parametrize("count", [2, 6, 7, 9])
 def test_tiles_lie_apart_inside_the_view(count):
     with in_the_sidebar() as context:
-        region = next(own for own in context.area.regions if own.type == "WINDOW")
+        region = next(each for each in context.area.regions if each.type == "WINDOW")
         tiles = module("blender.tuning.tiles").tiles_in(context, context.area, region, count)
     covered = np.zeros((region.width, region.height), int)
     for x, y, width, height in tiles:

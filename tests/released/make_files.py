@@ -146,8 +146,8 @@ def save_with_what_it_draws(bpy, folder, name):
     np.savez_compressed(folder / f"{name}.npz", **drawn)
     bpy.context.scene.frame_set(1)
     # The other workspaces take room, and their file browsers hold the home folder's path.
-    bpy.data.batch_remove([own for own in bpy.data.workspaces if own.name != "Layout"])
-    bpy.data.batch_remove([own for own in bpy.data.screens if own.name != "Layout"])
+    bpy.data.batch_remove([workspace for workspace in bpy.data.workspaces if workspace.name != "Layout"])
+    bpy.data.batch_remove([screen for screen in bpy.data.screens if screen.name != "Layout"])
     (folder / f"{name}.blend").unlink(missing_ok=True)
     bpy.ops.wm.save_as_mainfile(filepath=str(folder / f"{name}.blend"), compress=True)
 
