@@ -89,7 +89,8 @@ def test_with_no_python_to_start_the_takes_are_flown_here(executable, started, m
         monkeypatch.setattr(sys, "executable", executable)
     flights = simulate_many(parse_shot(shot(frames=4)), [{"seed": 1}, {"seed": 2}])
     assert all(same_take(flight, fly(shot(frames=4, seed=seed))) for seed, flight in zip((1, 2), flights, strict=True))
-    assert all(process.returncode for process in started) and not list(tmp_path.iterdir())
+    assert all(process.returncode for process in started)
+    wait_until(lambda: not list(tmp_path.iterdir()))  # Windows deletes the log once a killed worker lets go of it
 
 
 def test_shapes_that_are_kept_on_disk_reach_a_worker(tmp_path):
