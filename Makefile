@@ -4,6 +4,7 @@ EXAMPLE ?= murmuration
 WIDTH ?= 1280
 # Debian keeps wine64 off the PATH.
 WINE ?= $(or $(wildcard /usr/lib/wine/wine64),wine)
+WINESERVER ?= $(or $(wildcard /usr/lib/wine/wineserver64),wineserver)
 
 python-4.2 := 3.11
 python-4.5 := 3.11
@@ -32,7 +33,9 @@ readers := .venvs/usd/ready .venvs/gltf/ready
 windows := .venvs/windows/$(python-windows)
 # The Blender tests that are about files, processes and exports.
 windows-tests := export* followers heavy_sets linking modal_bake operators presets released_files tuning
-windows-pytest = set -o pipefail; : | $(WINE) $(windows)/python.exe -m pytest -q -p no:cacheprovider $(1) 2>&1 | cat
+# Wine's services may outlive the tests and hold the pipe open, so they are ended.
+windows-pytest = set -o pipefail; : | { $(WINE) $(windows)/python.exe -m pytest -q -p no:cacheprovider $(1); \
+	status=$$?; $(WINESERVER) -k; exit $$status; } 2>&1 | cat
 # Lets uv find the Pythons that pyenv holds, where there is a pyenv.
 export PYENV_VERSION ?= $(shell pyenv versions --bare 2>/dev/null | grep -E '^3\.1[13]\.' | paste -sd: -)
 
