@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-import bpy
 from bpy.types import Collection, NodesModifier, NodeTree, Object
 
 from .. import manifest
@@ -16,7 +15,7 @@ def unshare_bake(collection: Collection) -> None:
 
 def _unshare(collection: Collection, kind: str, objects: Iterable[Object]) -> None:
     parts = manifest.parts_of(collection, kind)
-    others = (other for other in bpy.data.collections if other != collection and other.get(manifest.MANIFEST))
+    others = (other for other in manifest.all_bakes() if other != collection)
     theirs = {part for other in others for part in manifest.parts_of(other, kind)}
     trees = [part for part in parts if isinstance(part, NodeTree)]
     if theirs.isdisjoint(trees):

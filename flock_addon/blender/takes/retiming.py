@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import bpy
 from bpy.app.handlers import persistent
 from bpy.types import Context, Object, Scene
 
@@ -87,11 +86,7 @@ def replace_warnings(flock: Object, prefix: str, new: Callable[[Scene], list[str
 
 @persistent
 def refresh(*_: Any) -> None:
-    owners = (
-        manifest.owner_of(bake)
-        for bake in bpy.data.collections
-        if bake.get(manifest.MANIFEST) and manifest.is_local(bake)
-    )
+    owners = map(manifest.owner_of, filter(manifest.is_local, manifest.all_bakes()))
     for flock in () if Progress.stage else filter(None, owners):
         if retiming.refresh(flock):
             show_warnings(flock)

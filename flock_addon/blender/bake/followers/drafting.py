@@ -19,7 +19,7 @@ from ...creatures.asset import LEVEL, Creature
 from ...creatures.poses import Level
 from ...pending import PendingData
 from ...units import metres_per_unit
-from .. import keyframes, materials, store
+from .. import detail, keyframes, materials, store
 from ..info import INSTANCER, BakeInfo
 from ..instances import boids_of
 from ..lock import Kept, kept_frames
@@ -93,7 +93,7 @@ def _usual_level(objects: dict[str, Object]) -> int:
     if INSTANCER in objects:
         levels = read_attribute(objects[INSTANCER].data, LEVEL, np.int32)
     else:
-        levels = np.array([boid.data.get(LEVEL, 0) for boid in objects.values()])
+        levels = np.array([detail.level_of(boid) for boid in objects.values()])
     return min(int(np.ceil(np.median(levels))), int(Level.MEDIUM))
 
 
