@@ -14,6 +14,7 @@ from .clock import STEP, Clock, Track, period_of
 from .collision.avoidance import AVOIDANCE, ObstacleAvoidance
 from .collision.ground import FOOTING, ground_and_colliders
 from .collision.threat_bodies import threat_bodies
+from .collision.walls import WALLS
 from .collision.whiskers import Whiskers
 from .perception.neighbours import PERCEPTION, blank_perception
 from .perception.other_flocks import GIVING_WAY, GivingWay
@@ -53,7 +54,7 @@ class FlockModel:
         self.rules = _rules_of(self.traits)
         self.giving_way = GivingWay(shot, index)
         used: dict[Slot, object] = {AVOIDANCE: self.colliders, FOOTING: self.ground, DRIFT: self.air.winds}
-        used |= {GIVING_WAY: self.giving_way.others, SLOW_FORCES: True}
+        used |= {GIVING_WAY: self.giving_way.others, SLOW_FORCES: True, WALLS: self.colliders and not self.ground}
         self._slots = [slot for slot, is_used in used.items() if is_used] + [trait.slot for trait in self.traits]
         self._warn_of_buried_emitters()
         self._warn_of_a_small_range()

@@ -8,6 +8,7 @@ import numpy as np
 from ..parallel import blocks, run_all, small_buffers
 from .collision.avoidance import AVOIDANCE, AVOIDANCE_STEPS
 from .collision.colliders import Proximity
+from .collision.walls import WALL_STEPS, WALLS, find_walls
 from .constraints import Move, constrain
 from .locomotion import Moved, move
 from .model import FlockModel, Model
@@ -19,6 +20,7 @@ from .state import Boids, Counts, FlockState, Previous
 from .steering.behaviour import World
 from .steering.contract import HIGHEST_THRESHOLD, SteeringTarget, responds
 from .steering.rules import SLOW_FORCES, SlowForces, slow_forces, steering_force_of
+from .steering.rules.containment import contained
 from .steering.view import View
 
 STEP_BLOCK = 16384  # with smaller blocks, threads mostly wait for the interpreter lock
@@ -81,6 +83,8 @@ class FlockSolver:
         # Decide: where the behaviours send each boid, how it gets round obstacles, and what its species does.
         boids, target = model.arbiter.steer(boids, world)
         free = model.arbiter.free(boids, step)
+        if WALLS in boids and step % WALL_STEPS == 0:
+            boids = boids.having(WALLS, find_walls(self.flock, self.colliders, boids, free, target, step))
         boids, proximity = self._probe_obstacles(boids, free, target, weights["obstacle"], step)
         bounds = model.bounds(step)
         surroundings = Surroundings(step, points, model.origin, model.rng, weights, bounds, proximity, target)
@@ -160,7 +164,9 @@ class FlockSolver:
                 self.flock, boids.block(part), surroundings.step, neighbours, block_target, near, surroundings.bounds
             )
             slow = slow_forces(view, self.model.rules, surroundings.weights)
-            return slow, *move(view, steering_force_of(view, self.model.rules, surroundings.weights, slow))
+            force = steering_force_of(view, self.model.rules, surroundings.weights, slow)
+            force, view.pace = contained(view, surroundings.weights, force)
+            return slow, *move(view, force)
 
         if not parts:
             return boids

@@ -15,6 +15,7 @@ from ..state import Attributes, Boids, Slot, attribute
 from ..steering.contract import SteeringTarget
 from .bodies import Body
 from .colliders import FAR, TIGHT, Colliders, Proximity, safe_distance
+from .walls import WALLS
 
 AVOIDANCE_STEPS = 2
 PROBES = np.array([0, 0.09, 0.18, 0.33, 0.5, 0.75, 1])  # shares of the time looked ahead
@@ -88,7 +89,9 @@ class ObstacleAvoidance:
         self.steps = np.round(PROBES * seconds / STEP / AVOIDANCE_STEPS) * AVOIDANCE_STEPS
         self.seconds = (self.steps[:, None] * STEP).astype(np.float32)
         # How far a pull that is under way carries a boid aside before it fades.
-        self.momentum = FADE * (self.seconds - FADE * (1 - np.exp(-self.seconds / FADE)))
+        self.momentum, self.lasting_momentum = (
+            fade * (self.seconds - fade * (1 - np.exp(-self.seconds / fade))) for fade in (FADE, 0.5 * seconds)
+        )
         self.steepest = math.sin(math.radians(flock.climb_angle))
         self.gentle, self.hard = self._fan(GENTLE_RINGS), self._fan(HARD_RINGS)
 
@@ -118,6 +121,15 @@ class ObstacleAvoidance:
     ) -> Avoidance:
         flock, speed, heading = self.flock, np.maximum(length(boids.velocity), 0.2 * self.flock.speed), boids.heading
         left, (to_gate, route_clearance, horizon) = level_left(heading), way_ahead
+        wheeling = np.zeros_like(speed)
+        if walls := boids[WALLS].edges(boids.position):
+            # Containment turns it before a wall, so the arcs need not reach that far.
+            to_wall = (walls.distance / np.maximum(walls.closing(heading), 1e-3)).min(axis=0)
+            wariness = target.wariness if target else np.float32(1)
+            horizon = np.minimum(
+                horizon, np.maximum(0.5 * to_wall, 0.35 * self.seconds[-1] * speed) / (wariness + 1e-3)
+            )
+            wheeling = wariness * ramp(2 - to_wall / (self.seconds[-1] * flock.speed))
         ways = target.direction if target else np.zeros_like(heading)
         commitment = target.commitment if target else np.float32(0)
         wanted = unit(ways) * commitment
@@ -139,7 +151,8 @@ class ObstacleAvoidance:
         cost, escape = np.empty_like(speed), np.empty_like(heading)
         for part in blocks(len(boids), 16 * FAN_BLOCK):
             course, escape[:, part] = self._course(heading[:, part], ways[:, part], tight[part])
-            swerve = across(boids.applied_force[:, part], heading[:, part])[:, None] * self.momentum
+            swerve = across(boids.applied_force[:, part], heading[:, part])[:, None]
+            swerve = swerve * (self.momentum + self.lasting_momentum * wheeling[part])
             cost[part] = self._costs(
                 colliders, probing.picked(part), (course * speed[part] + swerve)[:, :, None], step
             )[0]

@@ -10,6 +10,7 @@ from ...shot.placed import Obstacle
 from ...spatial.triangles import normals
 from ...spatial.vectors import GRAVITY, TINY, UP, dot, length, ramp, unit
 from ..clock import STEP, STEPS_PER_SECOND, Clock
+from ..containment.limits import stopping
 from .bodies import Body, DeformingBody, Recent, RigidBody, StillBody
 from .sweep import SweepResult, sweep
 
@@ -17,12 +18,23 @@ FAR = 1e6
 TIGHT = 1.7  # safe distances of room below which an opening takes care
 SPELL_STEPS = 3 * STEPS_PER_SECOND  # obstacles are sorted into still and moving afresh this often
 FORESEEN_STEPS = 4 * STEPS_PER_SECOND + 2  # the furthest that any boid feels ahead
+EMERGENCY_SHARE = 0.75  # of its strength: until it needs so much to stop, a boid counts on steering round
 REACTION = 0.06  # seconds
 
 
 def safe_distance(flock: Flock) -> float:
     """How far a boid likes its centre to be from a surface."""
     return flock.radius + flock.clearance * flock.span * (0.3 if flock.abilities.on_ground else 1)
+
+
+def skin_of(flock: Flock) -> float:
+    """The sweep stops a boid this far from a surface."""
+    return max(0.025, 0.25 * flock.radius)
+
+
+def closest_approach(flock: Flock) -> float:
+    """What containment keeps between a boid's centre and a surface, whatever its Clearance."""
+    return 1.6 * max(flock.radius, skin_of(flock))
 
 
 @dataclass(frozen=True)
@@ -65,8 +77,8 @@ class Landmarks:
 
 class Colliders:
     def __init__(self, obstacles: list[tuple[str, Obstacle]], flock: Flock, clock: Clock) -> None:
-        self.flock, self.skin = flock, max(0.025, 0.25 * flock.radius)
-        self.emergency_steps = min(flock.speed / (flock.acceleration * GRAVITY) + REACTION, 1) / STEP
+        self.flock, self.skin = flock, skin_of(flock)
+        self.emergency_steps = (min(flock.speed / (flock.acceleration * GRAVITY), 1) + 2 * REACTION) / STEP
         # Streets are built to one scale, so a large animal needs a finer field, for its size, than a small one.
         cell = max(min(2 * flock.span, 0.5), 0.6 * flock.span, 0.75 * flock.speed * STEP, 0.15)
         self._sizes = (cell, 2 * safe_distance(flock) + 4 * flock.speed * STEP)
@@ -148,10 +160,10 @@ class Colliders:
             normal, height = body.signed(local.take(near, axis=1), time)
             normal, height = normal * np.where(height < 0, -1, 1), np.abs(height)
             sinking = -dot(stride.take(near, axis=1), normal)
-            room = height - 2 * self.flock.radius - sinking * (REACTION / STEP)
+            room = height - 1.25 * closest_approach(self.flock) - sinking * (2 * REACTION / STEP)
             is_hard = (sinking / STEP) ** 2 > 0.5 * self.flock.acceleration * GRAVITY * room
             # In a corner, the face that it is flying at need not be the nearest.
-            is_hard &= sinking * self.emergency_steps > height - 2 * self.flock.radius
+            is_hard &= sinking * self.emergency_steps > height - 1.25 * closest_approach(self.flock)
             soon = near[is_soon := is_hard | (alarm[near] > 0.9)]
             if len(soon):
                 emergency_forces = self._emergency_forces(body, local[:, soon], ahead[:, soon], height[is_soon], time)
@@ -177,26 +189,26 @@ class Colliders:
 
         Also gives each end, moved back to this side of that face.
         """
-        bvh, max_force = body.bvh(time), self.flock.acceleration * GRAVITY
+        bvh = body.bvh(time)
         crossing = bvh.first_crossing(start, end)
         normal = normals(bvh.triangles[:, crossing.triangle]) * (crossing.triangle >= 0)
         depth, share = dot(start - end, normal), np.minimum(crossing.share, 1)
         normal, depth = normal * np.sign(depth), np.abs(depth)
         closing = depth / (self.emergency_steps * STEP)
-        room = depth * share - closing * REACTION - 1.8 * self.flock.radius
-        needed = closing**2 / (2 * np.maximum(room, 0.2 * self.flock.radius))
+        braking = EMERGENCY_SHARE * self.flock.acceleration * GRAVITY
+        needed = stopping(depth * share - closest_approach(self.flock), closing, braking, self.flock.speed)
         slid = end + normal * (depth * (1 - share) + self.flock.radius)
-        return normal * needed * ramp(4 * needed / max_force - 2), slid
+        return normal * np.maximum(needed, 0), slid
 
     def _sidesteps(self, body: Body, start: np.ndarray, end: np.ndarray, height: np.ndarray, time: int) -> np.ndarray:
-        """A force away from an edge that a boid would clear by less than its radius."""
-        share = ramp(height / (length(end - start) + TINY))
+        """A force away from an edge that a boid would clear too closely."""
+        share, gap = ramp(height / (length(end - start) + TINY)), closest_approach(self.flock)
         passing = start + (end - start) * share
-        if (body.free_radius(passing) > self.flock.radius).all():
+        if (body.free_radius(passing) > gap).all():
             return 0 * start
-        edge = body.bvh(time).closest(passing, self.flock.radius)
+        edge = body.bvh(time).closest(passing, gap)
         seconds = np.maximum(share * (self.emergency_steps * STEP), REACTION)
-        pull = 4 * (self.flock.radius - np.minimum(edge.distance, self.flock.radius)) / seconds**2
+        pull = 4 * (gap - np.minimum(edge.distance, gap)) / seconds**2
         return np.where(edge.triangle >= 0, unit(passing - edge.point) * pull, 0)
 
     def is_clear(self, start: np.ndarray, end: np.ndarray, time: int) -> np.ndarray:

@@ -20,5 +20,6 @@ FORCE_BLEND = 1 - math.exp(-STEP / 0.05)
 
 
 def move(view: View, steering_force: np.ndarray) -> Moved:
+    steering_force = steering_force.astype(np.float32, copy=False)
     applied_force = view.boids.applied_force + (steering_force - view.boids.applied_force) * FORCE_BLEND
     return Moved(*view.per_mode(lambda mode: MOVES[mode](view, applied_force, steering_force)))

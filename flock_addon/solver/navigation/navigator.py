@@ -26,6 +26,11 @@ class RouteState(Attributes):
     in_sight: np.ndarray = attribute(bool)  # it has looked, and needs no route
     quarry: np.ndarray = attribute(np.float64, 3, first=UNSEEN)  # where its route to another flock's boid ends
 
+    @property
+    def is_lost(self) -> np.ndarray:
+        """It neither sees its destination nor has a route there."""
+        return (self.destination != NOWHERE) & ~self.in_sight & (self.route_clearance == 0)
+
 
 ROUTE = Slot("route", RouteState)
 
@@ -75,6 +80,8 @@ class Navigator:
                 routing.gate[:, who[known]] = gate[:, known]
                 routing.route_clearance[who[known]] = route_clearance[known]
                 routing.in_sight[who] = known & (route_clearance == 0)
+            elif not (place.is_always_routed or self.is_on_ground):
+                routing.in_sight[who] = False
             if not route or place.quarry:
                 routing.route_clearance[who] *= bool(route) & self._is_far(boids.position[:, who], ends, step)
         return routing

@@ -18,7 +18,7 @@ from .cell_averages import cell_means, cells_of
 LOOK_STEPS = 3  # animals take about this long to notice somebody new; those noticed are followed on every step
 FEW = 300  # up to here, searching afresh costs less than asking who needs to
 STALE, OVERDUE = 0.25, 0.6  # shares of its search radius by which those round a boid may shift before it searches again
-LEAD_SECONDS = 0.12  # a list that is kept is searched for at the positions this far ahead
+LEAD_SECONDS = 0.12  # neighbours are those who will be nearest in so long, which leaves time to dodge them
 CELL_GAPS = 3.5  # the width of the cells over which that shift is estimated
 LEAST_RELATIVE_SPEED = 0.1  # of its speed
 LOOK_BACK_COSINE = -0.87  # the cosine of a look over the shoulder
@@ -67,7 +67,7 @@ def _relative_travel(boids: Boids, points: np.ndarray, flock: Flock, rng: Rng, s
 def _searched(boids: Boids, points: np.ndarray, sight: Sight, is_stale: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Everybody's neighbours, and how far to search next time."""
     known, itself = boids[PERCEPTION], np.arange(len(boids), dtype=np.int32)
-    soon = points + boids.velocity * LEAD_SECONDS if len(boids) > FEW else points
+    soon = points + boids.velocity * LEAD_SECONDS
     found = nearest_in_view(soon, boids.heading, sight, known.search_radius, is_stale)
     neighbours = known.neighbours + (found - known.neighbours) * is_stale
     furthest = length(soon.take(neighbours[-1], axis=1) - soon)

@@ -49,17 +49,16 @@ class Checkpoint:
             return cls(int(stored["frame"]), int(stored["step"]), bytes.fromhex(str(stored["shot"])), arrays)
 
     def part(self, owner: str, like: Part) -> Part | None:
-        """One owner's attributes, if they are all here and of the same shapes."""
-        found = {name: self.arrays.get(_stored_key(owner, name), np.zeros(())) for name in like.arrays()}
-        fits = all(
-            found[name].ndim and found[name].shape[:-1] == array.shape[:-1] for name, array in like.arrays().items()
-        )
-        return type(like)(**found) if fits else None
+        """One owner's attributes, if they are of the same shapes. Any that its release lacked are as a newborn's."""
+        found = {name: self.arrays[key] for name in like.arrays() if (key := _stored_key(owner, name)) in self.arrays}
+        if any(array.shape[:-1] != getattr(like, name).shape[:-1] for name, array in found.items()):
+            return None
+        return type(like).blank(len(self.arrays["boids/ids"]), **found)
 
     def snapshot(self, blank: FlockState) -> Snapshot | None:
-        """None unless it holds just the arrays that this state has."""
+        """None unless its arrays fit this state."""
         parts: dict[str, Any] = {owner: self.part(owner, like) for owner, like in _owners(blank).items()}
-        if self.arrays.keys() != arrays_of(blank).keys() or any(part is None for part in parts.values()):
+        if any(part is None for part in parts.values()):
             return None
         boids, previous, shown = (parts.pop(owner) for owner in ("boids", "previous", "shown"))
         state = FlockState(boids.but(parts=parts), previous, shown, self.arrays["spawn/births"])

@@ -50,7 +50,10 @@ class Swarming(Trait):
         )
         # One that is new, or is going somewhere, starts from where it is.
         middle += (here - middle) * np.maximum(is_new, surroundings.target.commitment if surroundings.target else 0)
-        homeward = (middle - here) * (TALL * (3.2 * surroundings.weights["cohesion"] / flock.girth(len(boids))))
+        if surroundings.bounds and surroundings.bounds.homes is None:  # a swarm goes along with its volume
+            inward, overshoot = surroundings.bounds.core().way_in(middle, np.zeros_like(state.dart), boids.emitter)
+            middle += inward * (overshoot / 3)
+        homeward = (middle - here) * (TALL * (2.4 * surroundings.weights["cohesion"] / flock.girth(len(boids))))
         has_strayed = dot(homeward, state.dart) < -1
         odds = LOOK_STEPS * STEP * surroundings.weights["wander"] / self.dart_time
         changes = is_new | has_strayed | (rng.uniform(boids.ids, f"dart {surroundings.step}")[0] < odds)

@@ -79,6 +79,8 @@ class Arbiter:
             if boids[ROUTE].route_clearance.any():
                 offers = [self._routed(offer, boids, boids[ROUTE]) for offer in offers]
         target = _blended(offers, len(boids))
+        if self.navigator and self.navigator.planners:
+            target.wariness[boids[ROUTE].is_lost] = 1
         for behaviour in self.behaviours:
             boids = behaviour.after_arbitration(boids, boids[behaviour.slot], target, world)
         return boids, target
@@ -124,6 +126,7 @@ class Arbiter:
             commitment=np.maximum(direct.commitment, is_routed, dtype=np.float32),
             streaming=np.maximum(direct.streaming, is_routed, dtype=np.float32),
             room=direct.room * ~is_routed,
+            wariness=direct.wariness * ~is_routed,
         )
         return offer._replace(proposal=proposal)
 
@@ -168,6 +171,7 @@ def _blended(offers: list[Offer], count: int) -> SteeringTarget:
         target.streaming[who] += proposal.streaming * share
         target.aim[:, who] += aim * share
         target.tolerance[who] += proposal.tolerance * share
+        target.wariness[who] -= share * proposal.commitment * (1 - proposal.wariness)
         if np.any(proposal.precision):
             target.precision[who] += proposal.precision * share
     # From FULL_WEIGHT up, the species' own turns are fully overridden, however gently the behaviour steers.

@@ -28,6 +28,7 @@ class Proposal:
     tolerance: Any = 0.0  # radians by which such a turn may lead away from that
     veer: Any = 0.0  # radians to the left of its direction or route, to lose time
     precision: Any = 0.0  # at 1 it keeps to an exact track, and leaves it only to avoid a collision
+    wariness: Any = 0.0  # at 1 it turns back from walls; at 0 it trusts its way, which may lead through a window
 
     def among(self, at: np.ndarray, count: int) -> "Proposal":
         """For so many boids, of whom it is about these. The rest get zeros, and no destination."""
@@ -56,6 +57,7 @@ class SteeringTarget(Attributes):
     aim: np.ndarray = attribute(np.float32, 3)
     tolerance: np.ndarray = attribute(np.float32)
     precision: np.ndarray = attribute(np.float32)
+    wariness: np.ndarray = attribute(np.float32, first=1)
     # For a boid that flutters.
     velocity: np.ndarray = attribute(np.float32, 3)
     nose: np.ndarray = attribute(np.float32, 3)

@@ -10,6 +10,8 @@ from ...spatial.vectors import GRAVITY, TINY, axes_of, dot, length, summed
 from ..clock import STEP
 from ..collision.avoidance import AVOIDANCE
 from ..collision.colliders import Proximity
+from ..collision.walls import WALLS
+from ..containment.edges import Edges
 from ..modes import MODES
 from ..perception.neighbours import PERCEPTION, Neighbours
 from ..state import Boids
@@ -44,6 +46,7 @@ class View:
         whole = np.float32(1)
         self.pace = whole if target is None else target.pace
         self.sociability = whole if target is None else target.sociability
+        self.wariness = whole if target is None else target.wariness
         self.freedom = whole if target is None else 1 - target.commitment  # how far the species makes its own turns
         self.gathering = whole if target is None else 1 - target.streaming  # how strongly it steers by far flockmates
 
@@ -52,6 +55,10 @@ class View:
         """The speed that scales turning forces. It has a floor, so that a stopped boid can still turn."""
         cruise = self.boids.cruise
         return cruise if self.flock.abilities.on_ground else np.maximum(self.speed, 0.4 * cruise)
+
+    @cached_property
+    def walls(self) -> Edges | None:
+        return self.boids[WALLS].edges(self.boids.position) if WALLS in self.boids else None
 
     def per_mode(self, work: Callable[[int], tuple[np.ndarray, ...]]) -> tuple[np.ndarray, ...]:
         """Does the work for each mode of locomotion that is in use, and gives each boid its own mode's result."""

@@ -9,10 +9,12 @@ from ...shot.flocks import Flock
 from ...shot.placed import Volume
 from ...spatial.vectors import UP
 from ..clock import Clock, Pose, PoseTrack, Track
+from ..containment.edges import Edges
 from ..steering.contract import SteeringTarget
 from .camera_view import Camera, Picture
-from .spaces import Solid, Space
+from .spaces import MOTION_STEPS, Solid, Space
 
+LOST_SPANS = 3  # outside a volume, beyond which a boid only makes its way back
 HOME_SHAPE = np.array([[1], [1], [0.5]])
 SOARING = 0.36  # of the range, by which its middle lies above the emitter of a species that soars
 
@@ -27,7 +29,7 @@ def space_over_time(volume: Volume, flock: Flock, clock: Clock) -> Callable[[int
         return Solid(volume.shape == "box", pose.at(step), size.at(step)[:, None] / 2)
 
     if any(keyed.is_animated for keyed in (volume.location, volume.rotation, volume.size)):
-        return solid
+        return lambda step: replace(solid(step), later=solid(step + MOTION_STEPS))
     still = solid(0)
     return lambda step: still
 
@@ -57,6 +59,20 @@ class Bounds:
     @property
     def room(self) -> float:
         return min(space.room for space in self.spaces)
+
+    def edges(self, position: np.ndarray, heading: np.ndarray) -> Edges:
+        """Those of the spaces that each boid is in, without any that leads on into another space."""
+        parts = []
+        for space in self.spaces:
+            edges = space.edges(position, heading)
+            is_open = edges.distance.min(axis=0) < -LOST_SPANS * self.span
+            for other in self.spaces:
+                if other is not space:
+                    beyond = (position[:, None] - edges.normal * (edges.distance + self.span)).reshape(3, -1)
+                    depth = other.edges(beyond, np.tile(heading, len(edges.distance))).distance.min(axis=0)
+                    is_open = is_open | (depth.reshape(edges.distance.shape) > 0)
+            parts.append(edges.without(is_open))
+        return Edges.joined(parts)
 
     def way_in(self, position: np.ndarray, stride: np.ndarray, emitter: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The direction back in, and how far out each boid would be after its stride."""

@@ -11,8 +11,9 @@ import numpy as np
 
 from ...shot.placed import Volume
 from ...spatial.vectors import dot, length, transformed, unit
-from ..clock import STEPS_PER_SECOND, Clock, PoseTrack, Track
-from .spaces import WING_ROOM, back_in
+from ..clock import STEP, STEPS_PER_SECOND, Clock, PoseTrack, Track
+from ..containment.edges import Edges
+from .spaces import MOTION_STEPS, WING_ROOM, back_in
 
 HORIZONS = (4, 8)  # seconds ahead, at which a boid makes sure that it can still reach the picture
 KEEPING_UP = 0.35  # of its speed: as much as a boid counts on, to follow a pan or to reach the next shot
@@ -28,6 +29,10 @@ class Frustum(NamedTuple):
     normals: np.ndarray  # axis × plane, pointing out
     middle: np.ndarray
     distances: np.ndarray  # of each plane from the middle
+
+    def depths(self, points: np.ndarray) -> np.ndarray:
+        """How far each point lies inside each side of the whole picture, with its Near and Far."""
+        return self.distances[:6] / SAFE.repeat(2)[:, None] - transformed(self.normals.T[:6], points - self.middle)
 
     def excess(self, points: np.ndarray, span: float) -> np.ndarray:
         inset = self.distances - np.minimum(0.3 * self.distances, WING_ROOM * span)
@@ -94,6 +99,17 @@ class Picture:
     @property
     def room(self) -> float:
         return float(np.median(self._at(self.step).distances[:6:2]))
+
+    def edges(self, position: np.ndarray, heading: np.ndarray) -> Edges:
+        now, steps = self._at(self.step), self.camera.next_cut(self.step) - self.step
+        distance = now.depths(position)
+        if self.camera.is_still or steps < MOTION_STEPS:
+            edges = Edges.of(-now.normals[:, :6, None], distance)
+        else:
+            speed = (distance - self._at(self.step + MOTION_STEPS).depths(position)) / (MOTION_STEPS * STEP)
+            edges = Edges.of(-now.normals[:, :6, None], distance, speed)
+        # An edge that cannot be reached before the cut does not count.
+        return edges if steps == math.inf else edges.without(distance > (steps - MOTION_STEPS) * STEP * self.speed)
 
     def core(self) -> Self:
         crossing = 1.2 * float(self.camera.frustum(0).distances[0, 0]) / (CROSSING * self.speed) * STEPS_PER_SECOND

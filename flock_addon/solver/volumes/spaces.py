@@ -6,10 +6,12 @@ from typing import Protocol, Self
 
 import numpy as np
 
-from ...spatial.vectors import TINY, clipped, dot, length, unit
-from ..clock import Pose
+from ...spatial.vectors import TINY, axes_of, clipped, dot, length, unit
+from ..clock import STEP, Pose
+from ..containment.edges import Edges
 
 CORE = np.array([[0.75], [0.75], [0.55]])
+MOTION_STEPS = 8  # ahead, over which the speed of an edge is measured
 WING_ROOM = 3  # wingspans that boids leave between them and the edge
 
 
@@ -20,6 +22,8 @@ class Space(Protocol):
 
     def core(self) -> Self:
         """The part well away from its edges."""
+
+    def edges(self, position: np.ndarray, heading: np.ndarray) -> Edges: ...
 
     def way_in(self, position: np.ndarray, stride: np.ndarray, span: float) -> tuple[np.ndarray, np.ndarray]:
         """The direction back in, and how far out each boid would be after its stride."""
@@ -32,6 +36,7 @@ class Solid:
     is_box: bool
     pose: Pose
     half_size: np.ndarray
+    later: "Solid | None" = None  # in MOTION_STEPS steps, if it moves
 
     @cached_property
     def room(self) -> float:
@@ -39,6 +44,26 @@ class Solid:
 
     def core(self) -> Self:
         return replace(self, half_size=self.half_size * CORE)
+
+    def edges(self, position: np.ndarray, heading: np.ndarray) -> Edges:
+        normal, distance = self._planes(position, heading)
+        if not self.later:
+            return Edges.of(normal, distance)
+        return Edges.of(normal, distance, (distance - self.later._planes(position, heading)[1]) / (MOTION_STEPS * STEP))
+
+    def _planes(self, position: np.ndarray, heading: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """An ellipsoid's touch it where each boid would leave it: ahead, to the sides, above and below."""
+        here, half = self.pose.to_local(position).astype(np.float32), self.half_size.astype(np.float32)
+        if self.is_box:
+            normal = np.concatenate([self.pose.matrix, -self.pose.matrix], axis=1)[..., None]
+            return normal, np.concatenate([half + here, half - here])
+        ahead, left, up = axes_of(heading)
+        ways = np.stack([self.pose.unturned(way) / half for way in (ahead, left, -left, up, -up)], axis=1)
+        ways, scaled = unit(ways), (here / half)[:, None]
+        along = dot(ways, scaled)
+        exits = unit(scaled + ways * (np.sqrt(np.maximum(along * along + 1 - dot(scaled, scaled), 0)) - along))
+        slope = exits / half[:, None]
+        return self.pose.turned(-unit(slope)), (1 - dot(exits, scaled)) / length(slope)
 
     def way_in(self, position: np.ndarray, stride: np.ndarray, span: float) -> tuple[np.ndarray, np.ndarray]:
         half = (self.half_size - np.minimum(self.half_size * 0.3, WING_ROOM * span)).astype(np.float32)

@@ -11,7 +11,7 @@ import numpy as np
 from ....flight.arrays import Activity
 from ....spatial.vectors import capped, dot, length, nearest_approach, ramp, unit
 from ...clock import Track
-from ...guidance.circling import circling
+from ...guidance.circling import circling, circling_radius
 from ...guidance.flock_shape import column_share, loosened, place_in_flock, slack
 from ...guidance.seek import LANE_SHARE, approach, in_lane
 from ...modes import CAN_STOP, offsets_to
@@ -106,7 +106,10 @@ class Goals(Behaviour[GoalState]):
         return gathered(parts, len(who))
 
     def _circling(self, stop: Stop, boids: Boids, who: np.ndarray, offset: np.ndarray, step: int) -> Proposal:
-        return circling(self.flock, boids, who, offset, stop.drift(step), stop.radius_at(step), step)
+        radius = stop.radius_at(step)
+        proposal = circling(self.flock, boids, who, offset, stop.drift(step), radius, step)
+        proposal.wariness = ramp(3.5 - length(offset) / circling_radius(self.flock, radius))
+        return proposal
 
     def _stopping(self, stop: Stop, boids: Boids, who: np.ndarray, offset: np.ndarray, step: int) -> Proposal:
         flock, weight = self.flock, float(self.weight.at(step))

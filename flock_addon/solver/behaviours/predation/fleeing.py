@@ -63,7 +63,8 @@ class Fleeing(Encountering[FrightState]):
         """A school does not scatter. It opens round the threat, and the rest of it draws together."""
         flock, (aside, peril) = self.flock, self._peril(boids, state, who, step)
         way = aside * (3 * peril) + unit(boids[PERCEPTION].far_offset[:, who]) * (1 - peril)
-        return Proposal(way / flock.instincts.goal_time, 1 + (flock.top_speed - 1) * 0.6 * peril, streaming=0.0)
+        pace = 1 + (flock.top_speed - 1) * 0.6 * peril
+        return Proposal(way / flock.instincts.goal_time, pace, streaming=0.0, wariness=1.0)
 
     def propose(self, boids: Boids, state: FrightState, who: np.ndarray, world: World) -> Proposal:
         if self.flock.body == "swimmer":
@@ -74,6 +75,5 @@ class Fleeing(Encountering[FrightState]):
             drift = state.drift[:, who]
             seconds = np.clip(dot(away, drift) / (dot(drift, drift) + TINY), 0, LONGEST_FORECAST)
             away = unit(away - drift * seconds + 0.01 * in_lane(unit(drift), boids.lane[:, who])) + 0.3 * unit(away)
-        return Proposal(
-            unit(away) * (2 * fright / flock.instincts.goal_time), 1 + (flock.top_speed - 1) * fright, sociability=0.6
-        )
+        way = unit(away) * (2 * fright / flock.instincts.goal_time)
+        return Proposal(way, 1 + (flock.top_speed - 1) * fright, sociability=0.6, wariness=1.0)

@@ -146,4 +146,4 @@ class Parting(Encountering[Watching]):
         )
         onward = dot(away, heading)
         way = (heading * (1 - onward) + away) * (3 / flock.instincts.goal_time)
-        return Proposal(way, 1 + onward * (flock.top_speed - 1), sociability=0.6)
+        return Proposal(way, 1 + onward * (flock.top_speed - 1), sociability=0.6, wariness=1.0)

@@ -13,7 +13,7 @@ from .flocking import alignment, cohesion, dodging, following, giving_way, separ
 from .roaming import levelling, wander
 from .seeking import seeking, settling
 from .surfaces import avoidance, without_pull_into_surfaces
-from .volumes import containment, has_room_to_spare
+from .turning_back import from_bounds, from_walls, has_room_to_spare
 
 VETO_SHARE = 0.3  # of the maximum force: lower priorities cannot oppose a force this strong
 ON_TRACK_DAMPING = 0.92  # the share of the ordinary forces that is dropped on an exact track
@@ -43,7 +43,7 @@ def by_priority(species_rules: list[WeightedRule], slow_species_rules: list[Weig
     return Rules(
         urgent=[("obstacle", avoidance)],
         pressing=[("separation", dodging), (None, giving_way)],
-        slow_pressing=[("volume", containment)],
+        slow_pressing=[("volume", from_bounds), ("obstacle", from_walls)],
         ordinary=[
             ("separation", separation),
             ("alignment", alignment),

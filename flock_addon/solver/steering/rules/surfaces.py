@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ....spatial.vectors import GRAVITY, across, capped, dot, ramp, unit
+from ....spatial.vectors import GRAVITY, capped, dot, ramp
 from ...collision.avoidance import ESCAPE_RATE, clearance_of
 from ..view import View
 
@@ -15,17 +15,8 @@ def avoidance(view: View) -> np.ndarray | None:
     safe = clearance_of(flock, view.avoidance)
     depth = ramp((safe - near.distance) / (safe - flock.radius))
     cushion = depth * np.maximum(2 * GRAVITY * depth + 10 * near.closing, 0)
-    force = (
-        capped(view.turn_towards(view.avoidance.escape) * (view.turning_speed * ESCAPE_RATE), 0.9 * view.max_force)
-        + near.normal * cushion
-    )
-    if not near.emergency_force.any():
-        return force
-    # The emergency force is applied in full, and the turn gets the rest of the maximum force.
-    emergency_force, direction = capped(near.emergency_force, view.max_force), unit(near.emergency_force)
-    return emergency_force + capped(
-        across(force, direction), np.sqrt(np.maximum(view.max_force**2 - dot(emergency_force, emergency_force), 0))
-    )
+    turn = view.turn_towards(view.avoidance.escape) * (view.turning_speed * ESCAPE_RATE)
+    return capped(turn, 0.9 * view.max_force) + near.normal * cushion
 
 
 def without_pull_into_surfaces(view: View, force: np.ndarray) -> np.ndarray:

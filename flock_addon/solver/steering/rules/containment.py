@@ -1,0 +1,92 @@
+"""Turning and braking in time for walls, volumes and a camera's view. It is the last word on a steering force."""
+
+import math
+
+import numpy as np
+
+from ....spatial.vectors import clipped, dot, hypot, length, ramp, unit
+from ...collision.colliders import closest_approach, safe_distance
+from ...containment.edges import Edges
+from ...containment.limits import EASY_SHARE, Limits, hardest_turn, stopping, turning_radii
+from ...modes import FLUTTERING
+from ...wind import ground_velocity
+from ..contract import faded
+from ..view import View
+
+ONSET = 1.4  # a limit fades in, from a turn so many times as wide as an easy one
+CRAMPED_SHARE = 0.5  # of its hardest turn: a boid that needs more slows down
+SLOWEST_PACE = 0.5
+
+
+def contained(view: View, weights: dict[str, float], force: np.ndarray) -> tuple[np.ndarray, np.ndarray | np.floating]:
+    """The steering force and the pace, each changed as little as will keep the boids inside."""
+    force, pace = _within_edges(view, weights, force)
+    if view.proximity and len(who := np.flatnonzero(view.proximity.emergency_force.any(axis=0))):
+        needed = view.proximity.emergency_force[:, None, who] * np.float32(min(weights["obstacle"], 1))
+        force = Limits(who, unit(needed), length(needed)).applied(force, view.max_force)
+    return force, pace
+
+
+def _within_edges(
+    view: View, weights: dict[str, float], force: np.ndarray
+) -> tuple[np.ndarray, np.ndarray | np.floating]:
+    flock, boids = view.flock, view.boids
+    if flock.abilities.on_ground or not (edges := _edges(view, weights)):
+        return force, view.pace
+    velocity = ground_velocity(boids).astype(np.float32, copy=False)
+    closing = edges.closing(velocity)
+    least = stopping(edges.distance, closing, EASY_SHARE * float(hardest_turn(flock, flock.speed)), flock.speed)
+    easy = np.maximum(view.speed**2 / hardest_turn(flock, view.speed), 0.7 * flock.turning_radius) / EASY_SHARE
+    is_near = (least > -view.max_force) | (closing * (2.5 * ONSET * easy / view.speed) > edges.distance)
+    if not len(who := np.flatnonzero(is_near.any(axis=0) & (boids.mode != FLUTTERING))):
+        return force, view.pace
+    edges, least, easy = edges.picked(who), least[:, who], easy[who]
+    if flock.abilities.can_strafe:
+        return Limits(who, edges.normal, least).applied(force, view.max_force), view.pace
+
+    # It turns in the air, so to it a wind is a motion of the edges.
+    edges = edges._replace(speed=edges.closing((velocity - boids.velocity)[:, who]))
+    left, speed = view.left[:, who], np.maximum(hypot(*boids.velocity[:2, who]), 0.1 * flock.speed)
+    radii = turning_radii(flock, edges, left, speed, ONSET * easy)
+    side = _side(view, who, np.minimum(radii, easy))
+    radius = np.where(side > 0, *radii)
+    turn = speed * speed / radius
+    if view.avoidance:  # it puts off its turn to get round a pillar
+        easy *= 1 - 0.5 * view.avoidance.escape[:, who].any(axis=0)
+    turn -= (turn + view.max_force) * ramp((radius / easy - 1) / (ONSET - 1))
+    limits = Limits(who, np.concatenate([edges.normal, (left * side)[:, None]], axis=1), np.vstack([least, turn]))
+
+    radius, pace = CRAMPED_SHARE * radius, np.full(len(boids), view.pace)
+    fastest = np.minimum(np.sqrt(view.max_force * radius), math.radians(flock.turn_rate) * radius)
+    pace[who] = np.minimum(pace[who], np.maximum(fastest / flock.speed, SLOWEST_PACE))
+    return limits.applied(force, view.max_force), pace
+
+
+def _edges(view: View, weights: dict[str, float]) -> Edges | None:
+    flock, bounds, parts = view.flock, view.bounds, []
+    if bounds and bounds.homes is None and weights["volume"]:
+        hold = faded(weights["volume"]) * bounds.hold(view.target)
+        parts.append(_with_margin(view, bounds.edges(view.boids.position, view.heading), 0.5 * flock.radius, hold))
+    if view.avoidance and view.walls:
+        parts.append(
+            _with_margin(view, view.walls, closest_approach(flock), faded(weights["obstacle"]) * view.wariness)
+        )
+    return Edges.joined(parts) if parts else None
+
+
+def _with_margin(view: View, edges: Edges, least: float, hold: np.ndarray) -> Edges:
+    """Each boid likes a margin of its own, so that a flock is not pressed flat. An edge with a weak hold recedes."""
+    distance = edges.distance - np.float32(least)
+    liked = safe_distance(view.flock) * (0.4 + view.boids.randoms[0])
+    receded = (view.flock.speed * (1 / (hold + 1e-4) - 1)).astype(np.float32)
+    return edges._replace(distance=distance - clipped(0.6 * distance, 0, liked) + receded)
+
+
+def _side(view: View, who: np.ndarray, radii: np.ndarray) -> np.ndarray:
+    """1 for left and -1 for right: the way that it and its flockmates lean, unless that is much the tighter turn.
+
+    With nothing to choose, all turn left, so that a flock does not split.
+    """
+    mates = (view.neighbours.drift + view.perception.far_velocity)[:, who] / view.flock.speed
+    lean = 2 * dot(view.boids.applied_force[:, who] / view.max_force + mates, view.left[:, who])
+    return np.copysign(np.float32(1), 3 * np.log(radii[0] / radii[1]) + clipped(lean + 0.4, -1, 1))
