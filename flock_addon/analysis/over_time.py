@@ -90,11 +90,21 @@ def peak_pull(flight: Flight, index: int) -> tuple[float, int] | None:
     return (float(max(peaks)), int(np.argmax(peaks)) + flight.frame_start) if max(peaks) >= 0 else None
 
 
+def hardest_pulled(flight: Flight, index: int, row: int) -> np.ndarray | None:
+    """The place of the flock's boid that accelerates most on that row."""
+    columns = np.flatnonzero(flight.flock == index)
+    pulls = _pulls(flight, columns, row)
+    return flight.positions[row, _steady(flight, columns, row)[pulls.argmax()]] if len(pulls) else None
+
+
+def _steady(flight: Flight, columns: np.ndarray, row: int) -> np.ndarray:
+    return columns[flight.alive[row - 1 : row + 2, columns].all(axis=0)]
+
+
 def _pulls(flight: Flight, columns: np.ndarray, row: int) -> np.ndarray:
     if not 0 < row < len(flight.alive) - 1:
         return np.zeros(0)
-    steady = columns[flight.alive[row - 1 : row + 2, columns].all(axis=0)]
-    before, now, after = flight.positions[row - 1 : row + 2].take(steady, axis=1)
+    before, now, after = flight.positions[row - 1 : row + 2].take(_steady(flight, columns, row), axis=1)
     change = ((after - now) - (now - before)).T
     return np.sqrt(dot(change, change)) * (flight.fps**2 / GRAVITY)
 

@@ -1,6 +1,7 @@
 """How often the solver had to override a flock's moves, as a last resort."""
 
 from ..flight.arrays import Constraint, Flight
+from .over_time import hardest_pulled
 
 WORDS = {
     Constraint.GROUND: "lifted onto the ground",
@@ -16,5 +17,9 @@ def overrides_in_words(flight: Flight, flock: int) -> list[str]:
     for constraint, words in WORDS.items():
         frames, _, _, counts = flight.overrides[(flight.overrides[:, 1:3] == (flock, constraint)).all(axis=1)].T
         if total := int(counts.sum()):
-            phrases.append(f"{total:,} {words}, most on frame {frames[counts.argmax()]}")
+            frame = int(frames[counts.argmax()])
+            phrases.append(f"{total:,} {words}, most on frame {frame}")
+            row = min(frame - flight.frame_start, len(flight.alive) - 2)
+            if constraint == Constraint.OBSTACLE and (place := hardest_pulled(flight, flock, row)) is not None:
+                phrases[-1] += ", where the set is too tight near ({:.1f}, {:.1f}, {:.1f}) m".format(*place)
     return phrases

@@ -16,6 +16,7 @@ from .collision.ground import FOOTING, ground_and_colliders
 from .collision.threat_bodies import threat_bodies
 from .collision.walls import WALLS
 from .collision.whiskers import Whiskers
+from .containment.limits import CRAMPED_SHARE, hardest_turn
 from .perception.neighbours import PERCEPTION, blank_perception
 from .perception.other_flocks import GIVING_WAY, GivingWay
 from .rng import Rng
@@ -42,8 +43,8 @@ class FlockModel:
         weights = {name: Track(getattr(flock.weights, name), clock) for name in settings_of(flock.weights)}
         self._first_weights = {name: float(track.values[0]) for name, track in weights.items()}
         self._keyed_weights = {name: track for name, track in weights.items() if len(track.times) > 1}
-        volumes = [volume for volume in shot.volumes if volume.acts_on(flock.name)]
-        self.volumes = [space_over_time(volume, flock, clock) for volume in volumes]
+        volumes = {v.label(f"volumes[{at}]"): v for at, v in enumerate(shot.volumes) if v.acts_on(flock.name)}
+        self.volumes = [space_over_time(volume, flock, clock) for volume in volumes.values()]
         self.ground, self.colliders = ground_and_colliders((*shot.obstacles, *threat_bodies(shot)), flock, clock)
         self.avoidance = Whiskers(flock, self.ground) if self.ground else ObstacleAvoidance(flock)
         self.air, self.traits = Air(shot, flock, clock), traits_of(flock)
@@ -58,6 +59,7 @@ class FlockModel:
         self._slots = [slot for slot, is_used in used.items() if is_used] + [trait.slot for trait in self.traits]
         self._warn_of_buried_emitters()
         self._warn_of_a_small_range()
+        self._warn_of_a_small_volume(list(volumes))
         self.first_warnings = tuple(warnings)
 
     def _warn_of_buried_emitters(self) -> None:
@@ -80,6 +82,19 @@ class FlockModel:
             name = flock.label(self.index)
             self.warnings[
                 f"Flock {name} is crowded in its Roam Distance of {flock.roam:g} m. Raise that to about {needed:.0f} m"
+            ] = None
+
+    def _warn_of_a_small_volume(self, labels: list[str]) -> None:
+        """Even its slowest turn does not fit."""
+        flock = self.flock
+        if len(labels) != 1 or flock.abilities.can_stop or not flock.count:
+            return
+        slowest = flock.lowest_speed * flock.speed
+        needed = 2 * slowest**2 / (CRAMPED_SHARE * float(hardest_turn(flock, slowest))) + 2 * flock.span
+        if 2 * self.volumes[0](self.spawners[0].first_step).room < 0.6 * needed:
+            self.warnings[
+                f"Volume {labels[0]} is too small for flock {flock.label(self.index)} to turn in."
+                f" Make it about {math.ceil(needed)} m wide, or lower the flock's Speed"
             ] = None
 
     def at(self, step: int) -> "FlockModel":

@@ -4,7 +4,6 @@ import pytest
 from flock_addon.flight.arrays import has_landed
 from tests import measures
 from tests.sets import fly, stored
-from tests.solver.known_faults import solver_fails_on
 
 
 def flown(name, **changes):
@@ -33,7 +32,6 @@ def test_without_separation_they_crowd():
     assert measures.motion(flight, *body)["crowded"] >= 0.1
 
 
-@solver_fails_on(3, "some leave the volume")
 def test_aviary_holds_them():
     data, flight, body = flown("aviary")
     measures.assert_flies_like_an_animal(flight, *body)

@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 from flock_addon.shot.species import SPECIES
 from tests.measures import G, degrees_between, direction, gaps, norm, turned
 from tests.sets import ALONE, emitter, flock, fly, shot, velocities
-from tests.solver.known_faults import solver_fails_on
 
 
 def test_no_wander_is_a_straight_line():
@@ -97,7 +96,6 @@ def test_a_group_drawn_along_a_side_turns_inwards_at_the_corner(species, size):
     assert (np.abs(flight.positions - [0, 0, 5]) > np.divide(size, 2)).any(axis=-1).mean() < 0.025
 
 
-@solver_fails_on(6, "some turn too late, and leave the volume")
 def test_the_front_of_a_group_turns_at_a_side_while_the_rest_fly_on_towards_it():
     column = flock(emitter(300, (-70, 0, 5), size=[60, 10, 6]), species="pigeon", restlessness=0)
     volume = {"shape": "box", "size": [400, 400, 100], "location": [-200, 0, 5]}

@@ -43,7 +43,6 @@ def test_it_is_one_sheet_within_the_ranges_measured_in_the_field(murmuration):
     assert 0.3 <= np.median(found.correlation_share) <= 0.4
 
 
-@solver_fails_on(3, "some leave the volume")
 def test_it_stays_in_its_volume(murmuration):
     flight, _ = murmuration
     assert (np.abs(flight.positions - (0, 0, 50)) > (70, 70, 25)).any(axis=-1).mean() <= 0.005

@@ -77,4 +77,5 @@ def test_kept_lists_let_streams_that_meet_head_on_touch_no_more_than_fresh_ones(
 
     kept = touches()
     monkeypatch.setattr(perception, "FEW", 800)
+    monkeypatch.setattr(perception, "LEAD_SECONDS", 0)  # the plain nearest neighbours, found on every look
     assert kept <= touches() + 10

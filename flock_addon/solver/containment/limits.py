@@ -15,6 +15,7 @@ from .edges import Edges
 
 REACTION = 0.12  # seconds before a steering force takes full effect
 EASY_SHARE = 0.45  # of its hardest turn or braking: with this much needed, a boid begins
+CRAMPED_SHARE = 0.5  # with more needed for a turn, it slows down
 RECOVERY = 0.1  # of cruise, at which a boid comes back from beyond an edge
 SIDES = np.array([1, -1], np.float32)[:, None, None]  # left and right
 

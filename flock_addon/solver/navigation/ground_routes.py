@@ -35,9 +35,9 @@ class GroundRoute:
     def rerouting(self, journey: Journey) -> Work["GroundRoute"]:
         return GroundRoute.finding(self.map, journey)
 
-    def reaches(self, points: np.ndarray) -> bool:
+    def reaches(self, points: np.ndarray) -> np.ndarray:
         spot = self.map.spot_for(points)
-        return bool(np.isfinite(self.cost[spot[spot != NONE]]).any())
+        return np.isfinite(self.cost[spot]) & (spot != NONE)
 
     def extra_distance(self, points: np.ndarray) -> np.ndarray:
         """The metres by which the way from each point is longer than a straight line."""

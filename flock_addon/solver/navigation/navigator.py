@@ -79,9 +79,9 @@ class Navigator:
                 known, gate, route_clearance = route.aims(*arrays)
                 routing.gate[:, who[known]] = gate[:, known]
                 routing.route_clearance[who[known]] = route_clearance[known]
-                routing.in_sight[who] = known & (route_clearance == 0)
-            elif not (place.is_always_routed or self.is_on_ground):
-                routing.in_sight[who] = False
+                routing.in_sight[who] = is_direct = known & (route_clearance == 0)
+                if len(direct := who[is_direct]) and not self.is_on_ground:
+                    routing.in_sight[direct] = route.reaches(boids.position[:, direct])
             if not route or place.quarry:
                 routing.route_clearance[who] *= bool(route) & self._is_far(boids.position[:, who], ends, step)
         return routing

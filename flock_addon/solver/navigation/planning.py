@@ -90,7 +90,7 @@ class Planner(Generic[Way]):
 
     def _warn_if_stranded(self, route: Way, step: int, cause: Callable[[np.ndarray], str | None]) -> None:
         for label, points in () if self._has_checked else self._starts(step).items():
-            if not route.reaches(points) and (reason := cause(points[:, :1])):
+            if not route.reaches(points).any() and (reason := cause(points[:, :1])):
                 name = self.destination.label[0].upper() + self.destination.label[1:]
                 flock = self.flock.label(self.spawners[0].rng.flock_index)
                 self.warnings[

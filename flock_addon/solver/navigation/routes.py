@@ -63,9 +63,9 @@ class Route:
     def rerouting(self, journey: Journey) -> Work["Route"]:
         return Route.finding(self.space, journey)
 
-    def reaches(self, points: np.ndarray) -> bool:
+    def reaches(self, points: np.ndarray) -> np.ndarray:
         cell = self.space.cell_for(points)
-        return bool(np.isfinite(self.cost[cell[cell >= 0]]).any())
+        return np.isfinite(self.cost[cell]) & (cell >= 0)
 
     def extra_distance(self, points: np.ndarray) -> np.ndarray:
         """The metres by which the way from each point is longer than a straight line."""
@@ -165,7 +165,7 @@ def finding_route(bvh: Tree, ends: np.ndarray, span: float, starts: list[np.ndar
     space = yield from NavOctree.around(bvh, ends, span)
     route = yield from Route.finding(space, journey)
     for _ in range(MOST_REFINEMENTS):
-        stranded = [points for points in starts if not route.reaches(points)]
+        stranded = [points for points in starts if not route.reaches(points).any()]
         if not stranded:
             break
         sides = [(yield from _side(space, np.concatenate(stranded, axis=1))), np.isfinite(route.cost)]

@@ -78,6 +78,14 @@ class Bounds:
         """The direction back in, and how far out each boid would be after its stride."""
         if self.homes is not None:
             position = position - self.homes.take(emitter, axis=1)
+        inward, overshoot = self._nearest_way_in(position, stride)
+        if len(self.spaces) > 1 and overshoot.any() and stride.any():
+            # A stride may lead from one space into the next.
+            here, there = (self._nearest_way_in(point, 0 * stride)[1] for point in (position, position + stride))
+            overshoot = np.minimum(overshoot, here + there)
+        return inward, overshoot
+
+    def _nearest_way_in(self, position: np.ndarray, stride: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         inward, overshoot = self.spaces[0].way_in(position, stride, self.span)
         for space in self.spaces[1:] if len(self.spaces) > 1 and overshoot.any() else ():
             other, beyond = space.way_in(position, stride, self.span)

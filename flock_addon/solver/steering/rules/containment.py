@@ -7,21 +7,22 @@ import numpy as np
 from ....spatial.vectors import clipped, dot, hypot, length, ramp, unit
 from ...collision.colliders import closest_approach, safe_distance
 from ...containment.edges import Edges
-from ...containment.limits import EASY_SHARE, Limits, hardest_turn, stopping, turning_radii
+from ...containment.limits import CRAMPED_SHARE, EASY_SHARE, Limits, hardest_turn, stopping, turning_radii
 from ...modes import FLUTTERING
 from ...wind import ground_velocity
 from ..contract import faded
 from ..view import View
 
 ONSET = 1.4  # a limit fades in, from a turn so many times as wide as an easy one
-CRAMPED_SHARE = 0.5  # of its hardest turn: a boid that needs more slows down
 SLOWEST_PACE = 0.5
 
 
 def contained(view: View, weights: dict[str, float], force: np.ndarray) -> tuple[np.ndarray, np.ndarray | np.floating]:
     """The steering force and the pace, each changed as little as will keep the boids inside."""
     force, pace = _within_edges(view, weights, force)
-    if view.proximity and len(who := np.flatnonzero(view.proximity.emergency_force.any(axis=0))):
+    if view.proximity and len(
+        who := np.flatnonzero(view.proximity.emergency_force.any(axis=0) & (view.boids.mode != FLUTTERING))
+    ):
         needed = view.proximity.emergency_force[:, None, who] * np.float32(min(weights["obstacle"], 1))
         force = Limits(who, unit(needed), length(needed)).applied(force, view.max_force)
     return force, pace
@@ -49,7 +50,7 @@ def _within_edges(
     left, speed = view.left[:, who], np.maximum(hypot(*boids.velocity[:2, who]), 0.1 * flock.speed)
     radii = turning_radii(flock, edges, left, speed, ONSET * easy)
     side = _side(view, who, np.minimum(radii, easy))
-    radius = np.where(side > 0, *radii)
+    radius = np.where(side > 0, radii[0], radii[1])
     turn = speed * speed / radius
     if view.avoidance:  # it puts off its turn to get round a pillar
         easy *= 1 - 0.5 * view.avoidance.escape[:, who].any(axis=0)

@@ -1,5 +1,7 @@
 """The early, wide turn that a flock likes to make before the edge of its space. `containment.py` is the late one."""
 
+from typing import Any
+
 import numpy as np
 
 from ....spatial.vectors import clipped, dot, length, ramp, unit
@@ -24,7 +26,7 @@ def _seconds_ahead(view: View, room: np.ndarray | float) -> np.ndarray | float:
 
 
 def has_room_to_spare(view: View) -> bool:
-    return view.bounds is None or _seconds_ahead(view, view.bounds.room) > SPARE_ROOM * _seconds_needed(view)
+    return not view.bounds or float(_seconds_ahead(view, view.bounds.room)) > SPARE_ROOM * _seconds_needed(view)
 
 
 def from_bounds(view: View) -> np.ndarray | None:
@@ -47,7 +49,7 @@ def from_walls(view: View) -> np.ndarray | None:
 
 
 def _turning_back(
-    view: View, inward: np.ndarray, overshoot: np.ndarray, seconds: np.ndarray | float, hold: np.ndarray | float
+    view: View, inward: np.ndarray, overshoot: np.ndarray, seconds: np.ndarray | float, hold: Any
 ) -> np.ndarray | None:
     """For boids that would be so far outside after so many seconds."""
     if not np.count_nonzero(overshoot > 0):
