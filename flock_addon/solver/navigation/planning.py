@@ -168,7 +168,7 @@ class GroundPlanner(Planner[GroundRoute]):
             route = _found_once(
                 self._reroutes, (ground_map, journey), partial(GroundRoute.finding, ground_map, journey)
             )
-            if all(map(route.reaches, starts)) or ground_map.is_closed:
+            if all(route.reaches(points).any() for points in starts) or ground_map.is_closed:
                 break
         self._warn_if_stranded(route, step, lambda _: "walls, cliffs or steep slopes are in the way")
         return route
