@@ -11,7 +11,7 @@ from tests.blender.baked_scenes import METHODS, go_to, positions, seen
 from tests.blender.scenes import add_flock, exported
 from tests.blender.takes import reopen
 from tests.blender.test_changes_and_report import changes
-from tests.released import FIRST_RELEASE, RELEASES, SECOND_RELEASE, lost
+from tests.released import FIRST_RELEASE, RELEASES, lost
 
 LOCKED_FRAMES, LATER_FRAMES = (1, 5, 9.5, 12), (18, 24)
 
@@ -98,12 +98,13 @@ def test_a_setting_that_a_scene_never_had_keeps_its_old_value_and_the_take_stays
     assert exported(tmp_path)["flocks"][-1]["avoids_flocks"]
 
 
-def test_a_retimed_lock_keeps_what_it_showed_with_its_followers():
-    bpy.ops.wm.open_mainfile(filepath=str(SECOND_RELEASE / "retimed.blend"))
-    assert_drawn_as_released(SECOND_RELEASE, "retimed", LOCKED_FRAMES + LATER_FRAMES)
+@pytest.mark.parametrize("release", RELEASES[1:], ids=lambda folder: folder.name)
+def test_a_retimed_lock_keeps_what_it_showed_with_its_followers(release):
+    bpy.ops.wm.open_mainfile(filepath=str(release / "retimed.blend"))
+    assert_drawn_as_released(release, "retimed", LOCKED_FRAMES + LATER_FRAMES)
     assert changes() == [] and bpy.context.scene.flock.lock_frame in (12, 13)
     later = matrices([24])
     bpy.ops.flock.new_take()
     bpy.ops.flock.bake()
-    assert_drawn_as_released(SECOND_RELEASE, "retimed", LOCKED_FRAMES)
+    assert_drawn_as_released(release, "retimed", LOCKED_FRAMES)
     assert matrices([24]) != later

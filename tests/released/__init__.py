@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-FIRST_RELEASE, SECOND_RELEASE = RELEASES = [Path(__file__).parent / commit for commit in ("f2c5a11", "a3a8c07")]
+RELEASES = [Path(__file__).parent / commit for commit in ("f2c5a11", "a3a8c07", "1f767a4")]
+FIRST_RELEASE = RELEASES[0]
 
 
 def lost(old, new, key=""):
