@@ -17,6 +17,7 @@ class Instincts:
     wander_pull: float
     wander_time: float  # between changes of mind
     goal_time: float  # to come round to the goal's direction
+    sheet_pull: float = 0  # inward at the edge of a large flock, most of all up and down, which makes it a sheet
     edge_time: float = 4.0  # before the edge of its space, at which it starts to turn; late, if a swerve should have
     led_as: str = "stream"  # the form that it keeps on its way: stream, column, group or formation
     tolerance: float = 0  # by which a led group's own turns may take it off its way

@@ -46,16 +46,15 @@ SPECIES = {
             "lowest_speed": 0.65, "top_speed": 1.45, "acceleration": 4.0, "turn_rate": 240.0, "climb_angle": 50.0,
         },
         instincts=Instincts(
-            separation_pull=2.0, alignment_time=0.2, far_alignment_time=2.0, cohesion_pull=0.2, rejoin_pull=0.25,
+            separation_pull=2.0, alignment_time=0.2, far_alignment_time=6.0, cohesion_pull=0.2, rejoin_pull=0.7,
             levelling=0.0, wander_pull=0.25, wander_time=1.0, goal_time=0.6, edge_time=2.5, soars=True,
-            led_as="group", tolerance=45.0, mill="roam",
+            led_as="group", tolerance=45.0, mill="roam", sheet_pull=1.0,
         ),
         traits={
             "waves": {
-                "rate": 0.8, "rest": 1.0, "hold": 3.0, "angle": 110.0, "dive": 42.0, "wheel": 20.0, "pull": 1.3,
-                "ripples": 0.3,
+                "rate": 0.8, "rest": 2.0, "hold": 3.0, "angle": 110.0, "dive": 42.0, "wheel": 20.0, "pull": 1.3,
+                "ripples": 2.0,
             },
-            "sheet": {"pull": 1.0},
         },
     ),
     "pigeon": Species(
@@ -126,7 +125,6 @@ SPECIES = {
         ),
         traits={
             "waves": {"rate": 1.0, "rest": 1.0, "hold": 3.0, "angle": 100.0, "dive": 28.0, "wheel": 12.0, "pull": 0.2},
-            "sheet": {"pull": 0.07},
         },
     ),
     "insect": Species(

@@ -3,7 +3,6 @@
 from ...shot.flocks import Flock
 from .bounding import Bounding
 from .column import Column
-from .sheet import Sheet
 from .soaring import Soaring
 from .straggling import Straggling
 from .swarming import Swarming
@@ -11,7 +10,7 @@ from .trait import Trait
 from .v_formation import VFormation
 from .waves import Waves
 
-TRAITS: tuple[type[Trait], ...] = (Bounding, Column, Sheet, Soaring, Straggling, Swarming, VFormation, Waves)
+TRAITS: tuple[type[Trait], ...] = (Bounding, Column, Soaring, Straggling, Swarming, VFormation, Waves)
 
 
 def traits_of(flock: Flock) -> list[Trait]:

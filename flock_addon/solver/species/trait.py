@@ -56,10 +56,6 @@ class Trait:
         """Those that need not be computed on every step."""
         return []
 
-    def size_factor(self, boids: Boids) -> float:
-        """1, or a little less in a very large flock, which sharp turns and a hard squeeze would crush."""
-        return min(800 / len(boids), 1) ** 0.07
-
 
 def cell_averages(surroundings: Surroundings, width: float, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The offset to the middle of the boids in each boid's cell, in cell widths, and their mean values."""

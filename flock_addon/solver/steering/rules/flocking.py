@@ -58,13 +58,15 @@ def cohesion(view: View) -> np.ndarray:
     near, far, instincts = view.neighbours, view.perception, view.instincts
     inward = near.mean(near.direction)
     edge = length(inward) + (near.distance[0] == 0)
+    # Darting spreads a swarm out, so a smaller Spacing needs more cohesion as well as less separation.
+    pull = instincts.cohesion_pull * view.flock.huddling * GRAVITY
+    force = inward * ((0.5 + edge) * view.sociability * pull)
+    if instincts.sheet_pull:  # a pull to the middle would make an egg of it; `waves.py` brings back those who are lost
+        return force
     body = far.far_offset / (far.far_distance + view.flock.span)
     body[2] *= 1 + instincts.levelling
     # A stream on its way to a goal has no middle to go back to.
-    rejoin = body * ((0.25 + edge) * view.gathering * (instincts.rejoin_pull * GRAVITY))
-    # Darting spreads a swarm out, so a smaller Spacing needs more cohesion as well as less separation.
-    pull = instincts.cohesion_pull * view.flock.huddling * GRAVITY
-    return inward * ((0.5 + edge) * view.sociability * pull) + rejoin
+    return force + body * ((0.25 + edge) * view.gathering * (instincts.rejoin_pull * GRAVITY))
 
 
 def following(view: View) -> np.ndarray:
