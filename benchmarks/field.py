@@ -8,8 +8,15 @@ import numpy as np
 from flock_addon import parse_shot, simulate
 from flock_addon.analysis.measures import series
 
+from .outline import outline
+
 SHOT = Path(__file__).parents[1] / "tests" / "shots" / "murmuration.json"
-SEEDS = {500: 20, 2_000: 100, 5_000: 10, 50_000: 6}
+SEEDS = {2_000: 10, 5_000: 6, 20_000: 4}
+PICTURES = [  # as below, for the measures of an `Outline`
+    ("Solidity", "0.73 to 0.79", 0.7, 0.82),
+    ("Contrast", "0.40 to 0.59", 0.4, 0.59),
+    ("Change in a second", "0.26 to 0.41", 0.26, 0.41),
+]
 FIELD = [  # a measure, how the field gives it, and the range that we count as a match
     ("Nearest neighbour, m", lambda s: s.spacing, "0.68 to 1.51", 0.68, 1.51),
     ("Speed, m/s", lambda s: s.speed, "7 to 15", 7, 15),
@@ -29,15 +36,16 @@ def medians(count: int, seed: int) -> list[float]:
     emitter |= {"count": count, "size": [side * growth for side in emitter["size"]]}
     volume |= {"size": [side * max(growth, 1) for side in volume["size"]]}
     shot = parse_shot(data)
-    found = series(shot, simulate(shot), 0, np.arange(240, 719, 16))
-    return [float(np.nanmedian(measure(found))) for _, measure, *_ in FIELD]
+    flight = simulate(shot)
+    found = series(shot, flight, 0, np.arange(240, 719, 16))
+    return [*outline(flight.positions[240::24]), *(float(np.nanmedian(measure(found))) for _, measure, *_ in FIELD)]
 
 
 def main() -> None:
     takes = [np.array([medians(count, seed + 1) for seed in range(seeds)]) for count, seeds in SEEDS.items()]
     print("| Measure | Field | Counted as a match |", " | ".join(f"{count:,} birds" for count in SEEDS), "|")
     print("|---" * (3 + len(SEEDS)) + "|")
-    for at, (name, _, field, low, high) in enumerate(FIELD):
+    for at, (name, *_, field, low, high) in enumerate([*PICTURES, *FIELD]):
         cells = []
         for values in (take[:, at].round(2) for take in takes):
             text = " to ".join(f"{end:.2f}" for end in np.unique([values.min(), values.max()]))

@@ -95,7 +95,10 @@ class Flock(Section):
         "The distance that boids try to keep between them, in wingspans",
     )
     restlessness: float = setting(
-        Keyable(Number(0, 2)), 1, "Restlessness", "How often boids turn and dive by themselves. 0 is calm"
+        Keyable(Number(0, 2)),
+        1,
+        "Restlessness",
+        "How often boids turn and dive by themselves. Starlings go from a calm sheet at 0 to wild folds at 2",
     )
     agility: float = setting(Number(0.5, 2), 1, "Agility", "How quickly boids react, and how sharply they turn")
     hunts: bool = setting(

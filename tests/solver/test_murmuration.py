@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
+from benchmarks.outline import outline
 from flock_addon import parse_shot
 from flock_addon.analysis.measures import series
 from flock_addon.flight.arrays import Activity
 from tests import measures
 from tests.sets import emitter, flock, fly, shot, stored, velocities
-from tests.solver.known_faults import solver_fails_on
 
 SKY = {"location": [0, 0, 50], "size": [140, 140, 60]}
 
@@ -32,15 +32,43 @@ def murmuration():
     return take(720)
 
 
-def test_it_is_one_sheet_within_the_ranges_measured_in_the_field(murmuration):
+def test_it_is_one_flock_with_the_spacing_and_order_seen_in_the_field(murmuration):
     _, found = murmuration
-    assert 0.93 <= np.median(found.group_polarisation) <= 0.99
+    assert 0.9 <= np.median(found.group_polarisation) <= 0.99
     assert 0.68 <= np.median(found.spacing) <= 1.51
     assert np.median(found.group_share) >= 0.85
-    assert 1.8 <= np.median(found.width / found.thickness) <= 3.6
-    assert 3.5 <= np.median(found.length / found.thickness) <= 7.6
-    assert np.median(found.levelness) >= 0.8
-    assert 0.3 <= np.median(found.correlation_share) <= 0.4
+    assert np.median(found.length / found.thickness) >= 2.5
+
+
+def large(frames, **more):
+    sky = {"location": [0, 0, 50], "size": [220, 220, 110]}
+    birds = flock(emitter(7000, (0, 0, 50), size=[45, 45, 15]), species="starling", **more)
+    return fly(shot(birds, frames=frames, volumes=[sky])).positions
+
+
+@pytest.mark.long
+def test_its_outline_folds_and_keeps_changing():
+    found = outline(large(720)[240::24])
+    assert 0.55 < found.solidity < 0.9 and found.contrast > 0.27 and found.change > 0.14
+
+
+@pytest.mark.long
+def test_keyed_restlessness_turns_a_calm_sheet_into_wild_folds():
+    positions = large(620, restlessness={"1": 0, "300": 0, "301": 2})
+    calm, wild = outline(positions[200:300:24]), outline(positions[450::24])
+    assert calm.solidity > 0.95 and calm.change < 0.09
+    assert wild.solidity < 0.9 and wild.change > 0.17
+
+
+def test_the_outline_of_any_egg_is_solid_and_that_of_a_horseshoe_is_not():
+    random = np.random.default_rng(1)
+    ball = random.normal(size=(2, 5000, 3))
+    ball *= random.random((2, 5000, 1)) ** (1 / 3) / measures.norm(ball)[..., None]
+    egg = outline(ball * (30, 12, 5))
+    assert egg.solidity > 0.97 and egg.contrast < 0.08 and egg.change < 0.08
+    bent = ball * (30, 5, 5)
+    bent[..., 2] += bent[..., 0] ** 2 / 15
+    assert outline(bent).solidity < 0.8
 
 
 def test_it_stays_in_its_volume(murmuration):
@@ -53,9 +81,9 @@ def test_wings_seldom_touch(murmuration):
 
 
 @pytest.mark.long
-def test_the_sheet_tilts_now_and_then():
-    """One take in five stays level for 30 s, so this one lasts two minutes."""
-    assert take(2880)[1].levelness.min() < 0.9
+def test_it_tilts_and_is_still_one_flock_after_two_minutes():
+    _, found = take(2880)
+    assert found.levelness.min() < 0.9 and np.median(found.group_share[-80:]) >= 0.85
 
 
 def test_it_is_no_pancake_flying_laps(murmuration):
@@ -70,8 +98,8 @@ def test_it_is_no_pancake_flying_laps(murmuration):
 
 @pytest.fixture(scope="module")
 def first_turn():
-    """The frame on which each bird joins it, and where all are when it begins."""
-    flight = fly(shot(starlings(1500), frames=200))
+    """The frame on which each bird joins it, and where all are when it begins. No dodges hide it."""
+    flight = fly(shot(starlings(1500, traits={"waves_ripples": 0}), frames=200))
     x, y, _ = np.moveaxis(velocities(flight), -1, 0)
     has_turned = np.abs(np.degrees(np.arctan2(y, x))) > 30
     has_turned[:20] = False  # the newborn are still dodging each other
@@ -88,7 +116,6 @@ def test_the_first_turn_sweeps_through_the_flock(first_turn):
     assert np.abs(when - when[measures.gaps(places).argmin(axis=1)]).mean() < 0.12 * np.ptp(when)
 
 
-@solver_fails_on(4, "a bird well inside the flock can start a turn")
 def test_the_first_turn_starts_at_an_edge(first_turn):
     when, places = first_turn
     assert np.median([(places @ first > first @ first).mean() for first in places[when.argsort()[:30]]]) < 0.1

@@ -12,12 +12,12 @@ import numpy as np
 from ...flight.arrays import Activity
 from ...spatial.vectors import GRAVITY, TINY, across, axes_of, capped, clipped, dot, length, ramp, summed, unit
 from ..clock import STEP
-from ..perception.cell_averages import cell_means, cells_of
 from ..perception.neighbours import LOOK_STEPS, PERCEPTION, destinations_differ
 from ..state import Attributes, Boids, Slot, attribute
 from ..steering.contract import ARBITRATION
 from ..steering.view import View, WeightedRule
 from .courses import best_course, course, must_turn
+from .crowd import crowd_pull
 from .trait import Surroundings, Trait
 
 BEGUN, JOINED, YAW, PITCH, WHEEL = range(5)  # the rows of a turn: times in steps, and radians
@@ -36,13 +36,7 @@ DODGE_SECONDS = 4.2  # in a flock that takes three seconds to fly across
 DODGE_PULLS = np.array([[0.7], [1.25], [1.8]], np.float32)  # in the pull of a turn
 DODGE_FADE = 1.8  # dodges' lengths after it began, by when it has faded to a third
 JINK_SECONDS = 0.8
-
-CELL_GAPS = 7  # the width of the cells in which a boid sees where the crowd is
-CELL_MEMORY = 0.3  # the share of its pull that one look replaces
-MATCHING = 1.5  # per second, to the velocity in its cell
-INWARD = np.array([[2.8], [2.8], [7.5]], np.float32)  # g, for each cell's width by which the crowd is off centre
-PRESSURE, EASY_SEARCH = 23.0, 1.4  # the same, outward, as its search radius falls from so many gaps to none
-FAR_SHAPE = np.array([[1], [1], [2.6]], np.float32) / 1.4  # it feels cut off sooner above or below than beside
+CROWD_MEMORY = 0.3  # the share of the crowd's pull that one look replaces
 
 
 @dataclass(slots=True)
@@ -79,14 +73,15 @@ class Waves(Trait):
         self.width = self.girth * (max(flock.count, 1) / 6000) ** (1 / 8)  # a sheet's grows faster than a ball's
         crossing = self.girth / flock.speed
         self.dodge_seconds = DODGE_SECONDS * (crossing / 3) ** 0.6
-        # A dodge of full strength would tear a small flock apart.
-        self.dodge_pull = self.pull * flock.agility * GRAVITY * restlessness**0.7 * min(crossing / 4, 1) ** 0.5
-        self.whim_rate = self.rate * restlessness**2
+        largeness = min(crossing / 4, 1)  # a full dodge would tear a small flock, or cross it too fast to fold it
+        self.dodge_pull = self.pull * flock.agility * GRAVITY * (restlessness * largeness) ** 0.5
+        self.dodge_speed = DODGE_SPEED * flock.speed * largeness**0.35
+        self.whim_rate = self.rate * (min(restlessness, 1) if self.ripples else restlessness) ** 2
         if self.ripples:  # its mood shows in its dodges; even a calm sheet must turn as one at the edge of its space
             restlessness = 0.7 + 0.3 * restlessness
         self.rate *= restlessness**2
         self.rest /= max(restlessness, 0.25)
-        self.angle *= min(math.sqrt(restlessness), 1.15) * min(800 / max(flock.count, 1), 1) ** 0.14
+        self.angle *= min(math.sqrt(restlessness), 1.15) * min(800 / max(flock.count, 1), 1) ** 0.18
         self.dive *= math.sqrt(restlessness)
         self.wheel *= math.sqrt(flock.agility)
         self.pull *= flock.agility
@@ -113,7 +108,7 @@ class Waves(Trait):
         return capped(pull, self.pull * GRAVITY) * view.freedom
 
     def _dodging(self, view: View) -> np.ndarray:
-        """Out, and part of the way back. It starts with a jink, which shows the wings, and so crosses a flock as a dark band."""
+        """Out, and part of the way back. A jink at the start shows the wings, and makes a dark band."""
         dodge = view.boids[WAVES].dodge
         seconds, late = seconds_in(dodge, view.step), (dodge[JOINED] - dodge[BEGUN]) * (STEP / self.dodge_seconds)
         share = np.minimum(seconds * (1 / self.dodge_seconds), 1)
@@ -141,27 +136,15 @@ class Waves(Trait):
         swerve, dodge, pull = state.swerve, state.dodge, state.pull
         if step % COPY_STEPS == 0:
             swerve = _copied(swerve, boids, surroundings, TURN_SPEED * speed)
-            dodge = _copied(dodge, boids, surroundings, DODGE_SPEED * speed) if self.ripples else dodge
+            dodge = _copied(dodge, boids, surroundings, self.dodge_speed) if self.ripples else dodge
         if surroundings.is_look:
             swerve = self._seen_afar(boids, swerve, surroundings)
             if self.flock.instincts.sheet_pull:
-                pull = pull + (self._sheet_pull(boids, surroundings) - pull) * CELL_MEMORY
+                pull = pull + (crowd_pull(self.flock, self.width, boids, surroundings) - pull) * CROWD_MEMORY
         if step % START_STEPS == 0:
             swerve = self._turns_begun(boids, swerve, whims := self._whims(boids, surroundings), surroundings)
             dodge = self._dodges_begun(boids, dodge, whims, surroundings) if self.ripples else dodge
         return WavesState(swerve, dodge, pull) if surroundings.is_look or step % COPY_STEPS == 0 else None
-
-    def _sheet_pull(self, boids: Boids, surroundings: Surroundings) -> np.ndarray:
-        """Into the crowd round it, or out of a crush; along with that crowd; and back to a flock that it left."""
-        flock, perception = self.flock, boids[PERCEPTION]
-        cell, inside = cells_of(surroundings.points, CELL_GAPS * flock.gap, surroundings.rng, surroundings.step)
-        means = cell_means(cell, (*inside, *boids.velocity))
-        pressed = np.maximum(1 - perception.search_radius / (EASY_SEARCH * flock.gap), 0)
-        inward = (means[:3] - 0.5) * (INWARD - PRESSURE * pressed) * (flock.instincts.sheet_pull * GRAVITY)
-        matching = (means[3:] - boids.velocity) * (MATCHING * min(surroundings.weights["alignment"], 1))
-        far = perception.far_offset * (FAR_SHAPE / self.width)
-        rejoining = far * ((1.02 - 1 / np.maximum(length(far), 1)) * (flock.instincts.rejoin_pull * GRAVITY))
-        return inward + rejoining + matching
 
     def _seen_afar(self, boids: Boids, turn: np.ndarray, surroundings: Surroundings) -> np.ndarray:
         flock, other = self.flock, boids[PERCEPTION].far_sample
@@ -208,7 +191,7 @@ class Waves(Trait):
         """On a whim, or downward in fright. One that is far out dodges back; in a compact flock, it peels away."""
         seconds, perception = seconds_in(dodge, surroundings.step), boids[PERCEPTION]
         flees = (boids.activity == Activity.FLEEING.value) & (seconds > JINK_SECONDS)
-        rate = self.ripples * self.flock.restlessness / self.dodge_seconds
+        rate = self.ripples * self.flock.restlessness**0.5 / self.dodge_seconds
         if not len(who := (flees | ((whims < rate) & (seconds > 0.4 * self.dodge_seconds))).nonzero()[0]):
             return dodge
         pulls = surroundings.rng.signed(boids.ids[who], f"dodge {surroundings.step}", 3)

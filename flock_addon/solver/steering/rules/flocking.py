@@ -61,7 +61,7 @@ def cohesion(view: View) -> np.ndarray:
     # Darting spreads a swarm out, so a smaller Spacing needs more cohesion as well as less separation.
     pull = instincts.cohesion_pull * view.flock.huddling * GRAVITY
     force = inward * ((0.5 + edge) * view.sociability * pull)
-    if instincts.sheet_pull:  # a pull to the middle would make an egg of it; `waves.py` brings back those who are lost
+    if instincts.sheet_pull:  # a pull to the middle would make an egg of it; `crowd.py` brings back those who are lost
         return force
     body = far.far_offset / (far.far_distance + view.flock.span)
     body[2] *= 1 + instincts.levelling
