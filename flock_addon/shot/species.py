@@ -37,7 +37,7 @@ SPECIES = {
     ),
     "starling": Species(
         plural="Starlings",
-        about="A murmuration: one sheet that stretches and folds as turns sweep through it",
+        about="A murmuration: a thin sheet that folds, splits and joins as dives and turns sweep through it",
         usual_count=2000,
         roam_time=5.5,
         settings=MOST | {
@@ -52,7 +52,7 @@ SPECIES = {
         ),
         traits={
             "waves": {
-                "rate": 0.8, "rest": 2.0, "hold": 3.0, "angle": 110.0, "dive": 42.0, "wheel": 20.0, "pull": 1.3,
+                "rate": 0.35, "rest": 2.0, "hold": 4.0, "angle": 80.0, "dive": 30.0, "wheel": 24.0, "pull": 1.3,
                 "ripples": 2.0,
             },
         },

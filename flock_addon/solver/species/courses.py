@@ -27,7 +27,9 @@ def must_turn(boids: Boids, who: np.ndarray, surroundings: Surroundings) -> np.n
     """Whether each is about to leave its space or its way."""
     bounds, target, must = surroundings.bounds, surroundings.target, np.zeros(len(who), bool)
     if bounds:
-        beyond = bounds.way_in(boids.position[:, who], boids.velocity[:, who] * FORESIGHT, boids.emitter[who])[1]
+        front = boids.heading[:, who] * (0.7 * boids[PERCEPTION].far_distance[who])  # a large flock must turn sooner
+        stride = boids.velocity[:, who] * FORESIGHT + front
+        beyond = bounds.way_in(boids.position[:, who], stride, boids.emitter[who])[1]
         must |= (beyond > 0) & responds(boids, bounds.hold(target, who), who)
     if target:
         astray = angle_between(boids.heading[:, who], target.aim[:, who]) > STRAYING * target.tolerance[who]

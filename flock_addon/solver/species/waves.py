@@ -92,7 +92,7 @@ class Waves(Trait):
             rules.append(("alignment", self._dodging))
         if self.flock.instincts.sheet_pull:
             rules.append(("cohesion", lambda view: view.boids[WAVES].pull * view.gathering))
-        if self.hold > LONG_HOLD:
+        elif self.hold > LONG_HOLD:
             rules += [("cohesion", self._closing_up), ("alignment", self._falling_in)]
         return rules
 
