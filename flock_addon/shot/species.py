@@ -119,7 +119,7 @@ SPECIES = {
             "lowest_speed": 0.3, "top_speed": 2.5, "acceleration": 1.2, "turn_rate": 300.0, "climb_angle": 35.0,
         },
         instincts=Instincts(
-            separation_pull=0.25, alignment_time=0.2, far_alignment_time=1.2, cohesion_pull=0.05, rejoin_pull=0.06,
+            separation_pull=0.45, alignment_time=0.2, far_alignment_time=1.2, cohesion_pull=0.05, rejoin_pull=0.06,
             levelling=0.7, wander_pull=0.025, wander_time=1.2, goal_time=0.5, edge_time=1.8,
             led_as="group", tolerance=30.0, mill="ball",
         ),

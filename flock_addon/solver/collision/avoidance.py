@@ -202,8 +202,9 @@ class ObstacleAvoidance:
         offsets = ((axes * probing.speed)[:, :, None, None] * fan.points[:, None, :, :, None]).sum(axis=0)
         cost = self._costs(colliders, probing, offsets, step)
         direction = (axes[:, :, None] * fan.directions[:, None, :, None]).sum(axis=0)
-        too_steep = np.maximum(np.abs(direction[2]) - self.steepest, 0)
-        total = cost + _turn_cost(direction, preferred[:, None]) + 20 * too_steep
+        midway = (axes[:, 2, None] * fan.escapes[:, :, None]).sum(axis=0)  # a loop over the top ends level
+        too_steep = np.maximum(np.maximum(np.abs(direction[2]), np.abs(midway)) - self.steepest, 0)
+        total = cost + _turn_cost(direction, preferred[:, None]) + 40 * too_steep
         return (axes * fan.escapes[:, None, total.argmin(axis=0)]).sum(axis=0), total.min(axis=0), cost
 
     def _course(self, heading: np.ndarray, ways: np.ndarray, tight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -18,7 +18,7 @@ FAR = 1e6
 TIGHT = 1.7  # safe distances of room below which an opening takes care
 SPELL_STEPS = 3 * STEPS_PER_SECOND  # obstacles are sorted into still and moving afresh this often
 FORESEEN_STEPS = 4 * STEPS_PER_SECOND + 2  # the furthest that any boid feels ahead
-EMERGENCY_SHARE = 0.75  # of its strength: until it needs so much to stop, a boid counts on steering round
+EMERGENCY_SHARE = 0.6  # of its strength: until it needs so much to stop, a boid counts on steering round
 REACTION = 0.06  # seconds
 
 

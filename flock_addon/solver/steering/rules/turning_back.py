@@ -12,6 +12,7 @@ from ...volumes.spaces import back_in
 from ..view import View
 
 SIDE_GAIN, MOST_SIDE_BIAS = 5, 1.5
+GENTLE_SHARE = 0.5  # of its hardest turn, which leaves it enough to dodge its neighbours
 SPARE_ROOM = 1.6  # times what a turn needs
 
 
@@ -59,7 +60,7 @@ def _turning_back(
         inward = unit(inward + _groups_side(view, inward) * ramp(-dot(inward, view.heading)))
     turn = view.turn_towards(inward)
     depth = overshoot * (1.2 / (speed * seconds))
-    pull = np.minimum(depth / np.maximum(1 - depth, 0.05) * (4 * speed / seconds), hardest)
+    pull = np.minimum(depth / np.maximum(1 - depth, 0.05) * (4 * speed / seconds), GENTLE_SHARE * hardest)
     return turn * (pull * hold / np.maximum(length(turn), 0.7))
 
 
