@@ -105,6 +105,9 @@ class Waves(Trait):
         if self.ripples:  # between turns, a dodge departs from the way that far flockmates fly
             way += unit(view.boids.velocity + view.perception.far_velocity) * (1 - strength)
         pull = across(way, view.heading) * (view.flock.speed / SWERVE_SECONDS)
+        if view.walls:  # it does not hold a course into a wall
+            reach = 4 * self.flock.turning_radius + 0.5 * self.girth
+            pull *= ramp((view.walls.distance / np.maximum(view.walls.closing(way), TINY)).min(axis=0) / reach - 0.5)
         return capped(pull, self.pull * GRAVITY) * view.freedom
 
     def _dodging(self, view: View) -> np.ndarray:
