@@ -14,7 +14,6 @@ import numpy as np
 
 from ..flight.arrays import Constraint
 from ..spatial.vectors import GRAVITY, across, length, unit
-from .behaviours.loop.loop_closure import LoopClosure
 from .behaviours.perch.perching import Perching
 from .clock import STEP
 from .collision.colliders import Proximity
@@ -81,7 +80,6 @@ CONSTRAINTS: dict[Constraint, Callable[[Move, Boids], tuple[Boids, int]]] = {
     Constraint.WIND: _wind,
     Constraint.GROUND: _ground,
     Constraint.PERCH: partial(_carried_by, Perching),
-    Constraint.LOOP: partial(_carried_by, LoopClosure),
     Constraint.OBSTACLE: _sweep,
 }
 

@@ -1,88 +1,145 @@
-"""A seamless loop, in two passes.
+"""A seamless loop. It is flown lap after lap, unseen, and the take is made of the last two laps.
 
-The first flies the shot once, unseen. Its last state, with the clock put back, starts the second, which is the take.
-Late in that, every boid flies back onto its trail from the first pass. The state is then swapped for the first pass's
-own, and so the rest is the very flight that led to the first frame.
+The first lap is a run-in. In the next, every boid that stays is steered back to its trail of the lap before. What is
+left of the gap is bent out of the recorded trail, and the boid flies the bent one. If any cannot, another lap is flown.
 """
 
 import math
+from collections.abc import Callable, Generator
 from dataclasses import replace
 
 import numpy as np
 
+from ..errors import FlockError
 from ..memory import require_memory
-from .behaviours.loop.loop_closure import LoopClosure
-from .behaviours.loop.recorded_trail import BYTES_PER_BOID_STEP, RecordedTrail
-from .clock import STEPS_PER_SECOND
+from .behaviours.loop.joining import join_onto, spliced
+from .behaviours.loop.lap import Lap
+from .behaviours.loop.loop_closure import WHEELING_CIRCLES, Course, LoopClosure
+from .behaviours.loop.playback import Playback
+from .clock import STEP, STEPS_PER_SECOND
+from .guidance.recorded_trail import BYTES_PER_BOID_STEP
 from .model import Model
-from .modes import FLUTTERING
-from .state import FlockState, State
+from .state import NO_COUNTS, FlockState, State
 
 CLOSURE_SECONDS, CLOSURE_CIRCLES = 9, 4  # whichever is longer
 SHORTEST_CLOSURE = 3 * STEPS_PER_SECOND
-EXACT_STEPS = 2  # on the trail before the swap
+MOST_CLOSING_LAPS = 3
+SURE_SECONDS, SURE_CIRCLES = 10, 1.6  # a loop that is longer than both closes in any ordinary set
+SPARE_LIFE = 1.25
+
+Stepper = Callable[[State], State]  # flies a step, or gives the same state while it is still finding routes
 
 
 class Loop:
     def __init__(self, model: Model) -> None:
         self.model, self.first_step = model, math.ceil(model.frame_times[0])
-        self.last_step = self.first_step + model.period  # of the first pass
+        self.last_step = self.first_step + model.period - 1
         behaviours = [behaviour for flock in model.flocks for behaviour in flock.arbiter.behaviours]
         self.closures = [behaviour for behaviour in behaviours if isinstance(behaviour, LoopClosure)]
         busy = [times for behaviour in behaviours for times in behaviour.busy_times()]
         seconds = max([CLOSURE_SECONDS, *(CLOSURE_CIRCLES * flock.flock.circle_seconds for flock in model.flocks)])
-        last = math.floor(model.frame_times[-1]) - 1
-        first, self.swap_step = _quiet_steps(self.first_step, last, round(seconds * STEPS_PER_SECOND), busy)
-        boids, steps = model.shot.boid_count, self.swap_step - first + 1
-        require_memory(boids * steps * BYTES_PER_BOID_STEP, f"The looped trails of {boids:,} boids", "Lower the count")
-        self.trails = self._blank_trails(first)
-        self.start: State | None = None  # of the second pass
-        self.swap: State | None = None
-        self._has_run_in = False
+        self.closing_steps = round(seconds * STEPS_PER_SECOND)
+        self.steered_from, self.join = _quiet_steps(self.first_step, self.last_step, self.closing_steps, busy)
+        boids = model.shot.boid_count
+        needed = 3 * boids * model.period * BYTES_PER_BOID_STEP
+        require_memory(needed, f"The looped trails of {boids:,} boids", "Lower the count")
+        self.playbacks: list[Playback] = []  # one for each flock, once the loop is closed
+        self.plain: list[Playback] = []  # the same, before any lock has led it elsewhere
+        self.steps_flown = 0
 
-    def _blank_trails(self, first: int) -> list[RecordedTrail]:
-        closed = self.swap_step - EXACT_STEPS
-        return [RecordedTrail.blank(first, closed, self.swap_step, flock.flock.count) for flock in self.model.flocks]
+    @property
+    def progress(self) -> float:
+        """The number of laps is not known in advance."""
+        return 1 if self.playbacks else 1 - 0.45 ** (self.steps_flown / self.model.period)
 
-    def recorded(self, state: State) -> State:
-        """Each step of the first pass. A flock that is still filling up or landing gets one more."""
-        for trail, flock_state, flock in zip(self.trails, state.flocks, self.model.flocks, strict=True):
-            if trail.first <= state.step <= trail.last:
-                trail.record(flock_state.boids, state.step, flock.flock.speed)
-        if state.step == self.swap_step:
-            self.swap = state
-        if state.step < self.last_step:
-            return state
+    def closing(self, stepper: Stepper) -> Generator[None, None, None]:
+        laps, state = yield from self._run_in(stepper)
+        for _ in range(MOST_CLOSING_LAPS):
+            self.steer_onto([self._course(lap) for lap in laps])
+            earlier, (laps, state) = laps, (yield from self._whole_lap(stepper, state))
+            trails = [spliced(*pair, self.join) for pair in zip(earlier, laps, strict=True)]
+            for closure, before, lap, trail in zip(self.closures, earlier, laps, trails, strict=True):
+                ease = self.join - self.steered_from
+                ids, settling = np.flatnonzero(lap.stays), self.model.period - 1 - ease
+                if not (yield from join_onto(closure.setup, trail, before.trail, ids, self.join, ease, settling)):
+                    break
+            else:
+                self.plain = self.playbacks = [
+                    Playback(trail, lap.overrides_until(self.join, before), flock.births)
+                    for trail, before, lap, flock in zip(trails, earlier, laps, state.flocks, strict=True)
+                ]
+                return
+        flock = closure.flock
+        seconds = max(SURE_SECONDS, SURE_CIRCLES * flock.circle_seconds, 1.5 * self.model.period * STEP)
+        raise self._refusal(closure, "cannot fly back to where it began", seconds)
+
+    def played_step(self, state: State) -> State:
+        step, pairs = max(state.step + 1, self.first_step), zip(self.playbacks, state.flocks, strict=True)
+        return State(step, state.frame, tuple(playback.on(step, flock) for playback, flock in pairs))
+
+    def steer_onto(self, courses: list[Course]) -> None:
+        for closure, course in zip(self.closures, courses, strict=True):
+            closure.course, closure.wheels = course, False
+
+    def flying(self, stepper: Stepper, state: State, last: int) -> Generator[None, None, tuple[list[Lap], State]]:
+        """Records from this state up to the `last` step, and gives the state on the step after."""
+        laps = [
+            Lap.blank(self.first_step, last + 1 - self.first_step, flock.flock.count) for flock in self.model.flocks
+        ]
+        while state.step <= last:
+            for lap, flock in zip(laps, state.flocks, strict=True):
+                if state.step >= self.first_step:
+                    lap.record(flock.boids, state.step, flock.overrides)
+            before = replace(state, flocks=tuple(replace(flock, overrides=NO_COUNTS) for flock in state.flocks))
+            while (state := stepper(before)) is before:
+                yield None
+            self.steps_flown += 1
+            yield None
+        return laps, state
+
+    def _whole_lap(self, stepper: Stepper, state: State) -> Generator[None, None, tuple[list[Lap], State]]:
+        """Its last state has the clock put back, to start the next."""
+        laps, state = yield from self.flying(stepper, state, self.last_step)
+        for closure, lap in zip(self.closures, laps, strict=True):
+            if lap.longest_life >= self.model.period:
+                problem = "has boids that do not vanish before they are to be born again"
+                raise self._refusal(closure, problem, SPARE_LIFE * lap.longest_life * STEP)
         flocks = tuple(replace(flock, boids=flock.boids.put_back(self.model.period)) for flock in state.flocks)
-        start = State(self.first_step, self.model.shot.frame_start, flocks)
-        if not self._has_run_in and any(map(_is_unsettled, self.trails, flocks)):
-            self._has_run_in, self.trails = True, self._blank_trails(self.trails[0].first)
-            return self.recorded(start)
-        self.start = start
-        self.close_onto(self.trails)
-        return state
+        return laps, State(self.first_step, state.frame, flocks)
 
-    def close_onto(self, trails: list[RecordedTrail]) -> None:
-        for closure, trail in zip(self.closures, trails, strict=True):
-            closure.trail = trail
+    def _run_in(self, stepper: Stepper) -> Generator[None, None, tuple[list[Lap], State]]:
+        """One lap; another for a flock that is still filling up or landing; and a wheel, if the loop is short."""
+        for closure in self.closures:
+            closure.course, closure.wheels = None, False
+        laps, state = yield from self._whole_lap(stepper, self.model.first_state())
+        if any(map(self._is_unsettled, laps, state.flocks)):
+            laps, state = yield from self._whole_lap(stepper, state)
+        for closure, lap in zip(self.closures, laps, strict=True):
+            closure.wheels = closure.circles < WHEELING_CIRCLES and bool(self._flies_through(lap).any())
+        if any(closure.wheels for closure in self.closures):
+            laps, state = yield from self._whole_lap(stepper, state)
+        return laps, state
 
-    def closed(self, state: State) -> State:
-        """Each step of the second pass."""
-        if not self.swap or state.step != self.swap_step:
-            return state
-        pairs = zip(self.swap.flocks, state.flocks, strict=True)
-        return replace(
-            state,
-            flocks=tuple(replace(first, shown=second.shown, overrides=second.overrides) for first, second in pairs),
+    def _is_unsettled(self, lap: Lap, state: FlockState) -> bool:
+        """Whether some came late who will still be there when their turn comes again."""
+        trail, row = lap.trail, self.steered_from - self.first_step
+        is_full = len(state.boids) == len(state.births) and (lap.born_on > row).any()
+        return bool(is_full or (trail.is_free[row] & trail.is_there[-1] & ~trail.is_free[-1]).any())
+
+    def _flies_through(self, lap: Lap) -> np.ndarray:
+        """Those who are in the air at the join, and have been there since the closing began."""
+        rows = slice(self.steered_from - self.first_step, None)
+        return lap.trail.is_there[rows].all(axis=0) & lap.trail.is_free[self.join - self.first_step]
+
+    def _course(self, lap: Lap) -> Course:
+        return Course(lap.trail, np.where(self._flies_through(lap), self.steered_from, np.inf), self.join)
+
+    def _refusal(self, closure: LoopClosure, problem: str, seconds: float) -> FlockError:
+        shot = self.model.shot
+        return FlockError(
+            f"In a loop of {shot.frame_count:,} frames, flock {closure.flock.label(closure.setup.index)} {problem}."
+            f" Make the loop {math.ceil(seconds * shot.fps):,} frames long, or turn Loop off"
         )
-
-
-def _is_unsettled(trail: RecordedTrail, state: FlockState) -> bool:
-    """Whether some came late who will still be there when their turn comes again."""
-    boids = state.boids
-    is_full = len(boids) == len(state.births) and (trail.since > trail.first).any()
-    has_changed = trail.stays[boids.ids] & trail.has_landed[boids.ids] != (boids.mode == FLUTTERING)
-    return bool(is_full or has_changed.any())
 
 
 def _quiet_steps(first: int, last: int, wanted: int, busy: list[tuple[float, float]]) -> tuple[int, int]:

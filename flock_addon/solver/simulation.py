@@ -19,6 +19,7 @@ from .state import Boids, FlockState, Shown, State
 from .step import advance
 
 Frames = Iterator[Frame | None]
+CLOSING_SHARE = 0.95  # of a loop's work, which is done before its first frame
 
 
 class Simulation:
@@ -29,7 +30,6 @@ class Simulation:
         self.shot = shot
         self.model: Model = like.model if like else Model(shot)
         self.loop: Loop | None = like.loop if like else Loop(self.model) if shot.loop else None
-        self._first_pass = 0.0  # the share of a loop's that is done
         self.state = self.model.first_state()
         self.flying: Container[int] = range(len(shot.flocks))  # the other flocks stay as they are
         self.patience: float = like.patience if like else math.inf  # seconds of finding routes, before a pause
@@ -59,7 +59,7 @@ class Simulation:
     @property
     def progress(self) -> float:
         share = (self.step_reached - self.model.first_step) / max(self.model.last_step - self.model.first_step, 1)
-        return (self._first_pass + share) / 2 if self.loop else share
+        return share + (self.loop.progress - share) * CLOSING_SHARE if self.loop else share
 
     @property
     def step_reached(self) -> float:
@@ -78,40 +78,27 @@ class Simulation:
 
         The frames still to be flown may come from another `flying_on` than its own.
         """
-        if self.loop:
-            yield from self._flying_first_pass(self.loop)
-            if self.loop.start and self.state.step == self.model.first_step:
-                self.state = self.loop.start
+        if self.loop and not self.loop.playbacks:
+            yield from self.loop.closing(self._flown_step)
         yield from (flying_on or Simulation.flying_on)(self)
 
     def flying_on(self) -> Frames:
-        for is_frame in self.steps(self.loop.closed if self.loop else lambda state: state):
+        for is_frame in self.steps():
             yield self.frame_of([flock.shown for flock in self.state.flocks]) if is_frame else None
 
-    def _flying_first_pass(self, loop: Loop) -> Iterator[None]:
-        first = self.fork()
-        while not loop.start:
-            for _ in first.steps(loop.recorded):
-                self._first_pass = max(self._first_pass, 2 * first.progress)
-                yield None
-            while not loop.start and first.state.frame > self.shot.frame_end:
-                first.state = loop.recorded(first._advanced())
+    def _flown_step(self, state: State) -> State:
+        """The same state, if it ran out of patience. A step changes nothing, so it can be tried again."""
+        with suppress(Unfinished), time_limit(self.patience):
+            state = State(state.step + 1, state.frame, advance(self.model, state.flocks, state.step, self.flying))
+            for flock, flock_state in zip(self.model.flocks, state.flocks, strict=True):
+                self._record_passing(flock, flock_state.boids, state.step)
+        return state
 
-    def _advanced(self) -> State:
-        state = self.state
-        return State(state.step + 1, state.frame, advance(self.model, state.flocks, state.step, self.flying))
-
-    def steps(self, amended: Callable[[State], State] = lambda state: state) -> Iterator[bool]:
+    def steps(self) -> Iterator[bool]:
         """Says after each piece of work whether the state now shows a new frame."""
         while (state := self.state).frame <= self.shot.frame_end:
             if state.step < self.model.frame_times[state.frame - self.shot.frame_start]:
-                with (
-                    suppress(Unfinished),
-                    time_limit(self.patience),
-                ):  # a step changes nothing, so it can be tried again
-                    self.state = amended(self._advanced())
-                    for flock, flock_state in zip(self.model.flocks, self.state.flocks, strict=True):
-                        self._record_passing(flock, flock_state.boids, self.state.step)
+                self.state = self.loop.played_step(state) if self.loop else self._flown_step(state)
                 yield False
                 continue
             pairs = zip(self.model.flocks, state.flocks, strict=True)

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from .vectors import TINY, cross, dot, length
+
 # The sixteen signed terms of a product, listed so that numpy can do them all in a few calls.
 PRODUCT_ORDER = np.array([[0, 1, 2, 3], [1, 0, 3, 2], [2, 3, 0, 1], [3, 2, 1, 0]])
 PRODUCT_SIGNS = np.array([[1, 1, 1, 1], [-1, 1, -1, 1], [-1, 1, 1, -1], [-1, -1, 1, 1]], np.float32)[..., None]
@@ -35,3 +37,17 @@ def upright(heading: np.ndarray) -> np.ndarray:
     pitch = -np.arcsin(np.clip(heading[2], -1, 1)) / 2
     cos_yaw, sin_yaw, cos_pitch, sin_pitch = np.cos(yaw), np.sin(yaw), np.cos(pitch), np.sin(pitch)
     return np.array([cos_yaw * cos_pitch, cos_yaw * sin_pitch, sin_yaw * sin_pitch, sin_yaw * cos_pitch])
+
+
+def turn_between(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """The least turn from one direction to another. It is no turn if either is zero."""
+    return normalised(np.array([length(a) * length(b) + dot(a, b) + TINY, *cross(a, b)]))
+
+
+def inverse(q: np.ndarray) -> np.ndarray:
+    return np.concatenate([q[:1], -q[1:]])
+
+
+def nearest_sign(q: np.ndarray, like: np.ndarray) -> np.ndarray:
+    """q and −q are one rotation; this is the one that blends the short way from `like`."""
+    return q * np.copysign(1, np.add.reduce(q * like))

@@ -6,10 +6,12 @@ Where the shot still flies those frames, it goes on from the very state that it 
 import math
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 
 import numpy as np
 
+from ...errors import FlockError
 from ...flight.arrays import Cast
 from ...flight.wings import ABSENT
 from ...shot.model import Shot
@@ -17,7 +19,7 @@ from ..simulation import Frames, Simulation
 from ..state import Shown, State
 from .checkpoint import Checkpoint, checkpoint_of, restored
 from .from_frames import Reconstruction
-from .locked_loop import trail_into
+from .locked_loop import ending_on_locked_frames
 from .snapshot import Snapshot
 from .trail import Past
 
@@ -39,8 +41,9 @@ class Resumed(Simulation):
     def progress(self) -> float:
         flown = max(self.step_reached - self._lock_step, 0) * (self.state.frame > self.lock)
         whole = KEPT_FRAME_COST * len(self.pasts[0].state) + self.model.last_step - self._lock_step
-        period = self.model.period
-        return (KEPT_FRAME_COST * self._kept + flown + self._first_pass * period) / (whole + period)
+        closing = 2 * self.model.period
+        closed = self.loop.progress * closing if self.loop else 0
+        return (KEPT_FRAME_COST * self._kept + flown + closed) / (whole + closing)
 
     def cast(self) -> Cast:
         return replace(super().cast(), size=np.concatenate([past.size for past in self.pasts]))
@@ -65,10 +68,11 @@ class Resumed(Simulation):
         if (left := self.shot.frame_end - self.pasts[0].tail_count - self.lock) > 0:
             yield from self._recalling()
             if not self.start:
-                self._end_loop_on_locked_frames()
                 rebuilt = Reconstruction(self.model, self.pasts, self._passed_before)
                 self.start = yield from rebuilt.state(_shown(self.pasts, -1))
                 self._passed_before = list(rebuilt.passed)
+                if self.loop:
+                    yield from ending_on_locked_frames(self.loop, self._flown_step, self.start, self.pasts)
             self.state = self.start
             for frame in super().frames(flying_on):
                 yield frame
@@ -84,27 +88,23 @@ class Resumed(Simulation):
 
     def _recalling(self) -> Iterator[None]:
         """Sets `start` if the shot flies the locked frames: from the latest checkpoint that suits it, or from birth."""
-        if self.loop:
-            yield from self._flying_first_pass(self.loop)
-            opening = self.fork()
-            next(filter(None, opening.frames()))
-            if self._share_in_place(opening.state) < 1:
-                self._end_loop_on_locked_frames()
         stored = [{kept.frame: kept for kept in past.checkpoints if kept.frame <= self.lock} for past in self.pasts]
         frames = sorted(set(stored[0]).intersection(*stored), reverse=True)
-        origins = (restored(self.model, [by_frame[frame] for by_frame in stored]) for frame in frames)
-        for origin in (*filter(None, origins), self.model.first_state()):
-            replay = self.fork(origin)
-            if (yield from self._replaying(replay)):
-                self.start = replay.state
-                pairs = enumerate(self._passed_before)
-                self._passed_before = [replay.passed_by(at) if rows is None else rows for at, rows in pairs]
-                return
-
-    def _end_loop_on_locked_frames(self) -> None:
-        if (loop := self.loop) and loop.swap:
-            loop.swap = None
-            loop.close_onto([trail_into(past, index, loop) for index, past in enumerate(self.pasts)])
+        origins = [*filter(None, (restored(self.model, [by_frame[frame] for by_frame in stored]) for frame in frames))]
+        first = self.model.first_state()
+        # A loop is flown whole in any case, and a checkpoint of it is where it was once led back to its locked frames.
+        for origin in (first, *origins[::-1]) if self.loop else (*origins, first):
+            with suppress(FlockError) if self.loop else nullcontext():  # it may yet close from the locked frame
+                if self.loop and origin is not first:
+                    yield from ending_on_locked_frames(self.loop, self._flown_step, origin, self.pasts)
+                elif self.loop:
+                    yield from self.loop.closing(self._flown_step)
+                replay = self.fork(origin)
+                if (yield from self._replaying(replay)):
+                    self.start = replay.state
+                    pairs = enumerate(self._passed_before)
+                    self._passed_before = [replay.passed_by(at) if rows is None else rows for at, rows in pairs]
+                    return
 
     def _replaying(self, replay: Simulation) -> Generator[None, None, bool]:
         """On the way, a few boids may differ, since the artist may have edited their keys."""

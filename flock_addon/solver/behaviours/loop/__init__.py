@@ -1,1 +1,1 @@
-"""Flying back onto the first pass's trail, which closes a loop. `solver/loop.py` runs the two passes."""
+"""Closing a loop: steering back to the lap before, and joining the two laps. `solver/loop.py` flies the laps."""

@@ -1,0 +1,48 @@
+"""Any body on a trail that is known in advance: it takes the velocity that is wanted, as far as its limits allow."""
+
+import math
+
+import numpy as np
+
+from ...shot.flocks import Flock
+from ...spatial.quaternions import multiply, normalised, turn_between
+from ...spatial.vectors import GRAVITY, TINY, UP, across, capped, clipped, dot, hypot, length, unit
+from ..clock import STEP
+
+SLOWEST_AIM = 0.2  # of cruise: below this, a change of velocity turns the nose less and less
+
+
+def tracking_velocity(
+    flock: Flock, velocity: np.ndarray, wanted: np.ndarray, flown: np.ndarray, flown_change: np.ndarray
+) -> np.ndarray:
+    """The velocity a step later. What the boid has `flown` on this step, such as a flare at a wall, is allowed too."""
+    body, flown_speed = flock.abilities, length(flown)
+    lowest = 0 if body.can_stop else np.minimum(flock.speed * flock.lowest_speed, flown_speed)
+    speed = length(wanted) + TINY
+    wanted = wanted * (clipped(speed, lowest, np.maximum(flock.speed * flock.top_speed, flown_speed)) / speed)
+    if not body.can_strafe:
+        steepest = np.maximum(speed * math.sin(math.radians(flock.climb_angle)), np.abs(flown[2]))
+        wanted[2] = clipped(wanted[2], -steepest, steepest)
+    change = wanted - velocity
+    if not body.can_stop:
+        heading = unit(velocity)
+        turn = across(change, heading)
+        widest = np.maximum(length(velocity) * (math.radians(flock.turn_rate) * STEP), length(flown_change))
+        change += capped(turn, widest) - turn
+    return velocity + capped(change, np.maximum(flock.acceleration * GRAVITY * STEP, length(flown_change)))
+
+
+def tracking_rotation(
+    flock: Flock, rotation: np.ndarray, flown: np.ndarray, velocity: np.ndarray, pull: np.ndarray
+) -> np.ndarray:
+    """The rotation that it had at the `flown` velocity, with the nose along this one, and banked into a further pull."""
+    if flock.abilities.can_strafe:
+        return rotation
+    heading = unit(flown)
+    aim = heading * np.maximum(length(flown), SLOWEST_AIM * flock.speed)
+    rotation = multiply(turn_between(aim, aim + velocity - flown), rotation)
+    if flock.body == "flyer":
+        left = unit(np.array([-velocity[1], velocity[0], 0 * velocity[2]]))
+        lean = dot(pull, left) * hypot(heading[0], heading[1]) * (flock.banking / GRAVITY)
+        rotation = multiply(turn_between(UP + 0 * left, UP + left * lean), rotation)
+    return normalised(rotation)
