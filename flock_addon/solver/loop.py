@@ -14,8 +14,9 @@ from ..errors import FlockError
 from ..memory import require_memory
 from .behaviours.loop.joining import join_onto, spliced
 from .behaviours.loop.lap import Lap
-from .behaviours.loop.loop_closure import WHEELING_CIRCLES, Course, LoopClosure
+from .behaviours.loop.loop_closure import Course, LoopClosure
 from .behaviours.loop.playback import Playback
+from .behaviours.loop.wheel import Wheel, needs_wheel
 from .clock import STEP, STEPS_PER_SECOND
 from .guidance.recorded_trail import BYTES_PER_BOID_STEP
 from .model import Model
@@ -79,7 +80,7 @@ class Loop:
 
     def steer_onto(self, courses: list[Course]) -> None:
         for closure, course in zip(self.closures, courses, strict=True):
-            closure.course, closure.wheels = course, False
+            closure.steer_onto(course)
 
     def flying(self, stepper: Stepper, state: State, last: int) -> Generator[None, None, tuple[list[Lap], State]]:
         """Records from this state up to the `last` step, and gives the state on the step after."""
@@ -110,13 +111,14 @@ class Loop:
     def _run_in(self, stepper: Stepper) -> Generator[None, None, tuple[list[Lap], State]]:
         """One lap; another for a flock that is still filling up or landing; and a wheel, if the loop is short."""
         for closure in self.closures:
-            closure.course, closure.wheels = None, False
+            closure.course = closure.wheel = None
         laps, state = yield from self._whole_lap(stepper, self.model.first_state())
         if any(map(self._is_unsettled, laps, state.flocks)):
             laps, state = yield from self._whole_lap(stepper, state)
-        for closure, lap in zip(self.closures, laps, strict=True):
-            closure.wheels = closure.circles < WHEELING_CIRCLES and bool(self._flies_through(lap).any())
-        if any(closure.wheels for closure in self.closures):
+        for closure, lap, flock in zip(self.closures, laps, state.flocks, strict=True):
+            if needs_wheel(closure.setup) and self._flies_through(lap).any():
+                closure.wheel = Wheel.starting(closure.setup, flock.boids, state.step)
+        if any(closure.wheel for closure in self.closures):
             laps, state = yield from self._whole_lap(stepper, state)
         return laps, state
 

@@ -6,9 +6,10 @@ import numpy as np
 
 from ...shot.flocks import Flock
 from ...spatial.quaternions import multiply, normalised, turn_between
-from ...spatial.vectors import GRAVITY, TINY, UP, across, capped, clipped, dot, hypot, length, unit
+from ...spatial.vectors import GRAVITY, UP, capped, clipped, dot, hypot, length, unit
 from ..clock import STEP
 
+RESERVE = 1.1  # of what was flown: one that was at a limit needs something in hand to get back on its trail
 SLOWEST_AIM = 0.2  # of cruise: below this, a change of velocity turns the nose less and less
 
 
@@ -16,20 +17,17 @@ def tracking_velocity(
     flock: Flock, velocity: np.ndarray, wanted: np.ndarray, flown: np.ndarray, flown_change: np.ndarray
 ) -> np.ndarray:
     """The velocity a step later. What the boid has `flown` on this step, such as a flare at a wall, is allowed too."""
-    body, flown_speed = flock.abilities, length(flown)
-    lowest = 0 if body.can_stop else np.minimum(flock.speed * flock.lowest_speed, flown_speed)
-    speed = length(wanted) + TINY
-    wanted = wanted * (clipped(speed, lowest, np.maximum(flock.speed * flock.top_speed, flown_speed)) / speed)
-    if not body.can_strafe:
-        steepest = np.maximum(speed * math.sin(math.radians(flock.climb_angle)), np.abs(flown[2]))
-        wanted[2] = clipped(wanted[2], -steepest, steepest)
-    change = wanted - velocity
-    if not body.can_stop:
-        heading = unit(velocity)
-        turn = across(change, heading)
-        widest = np.maximum(length(velocity) * (math.radians(flock.turn_rate) * STEP), length(flown_change))
-        change += capped(turn, widest) - turn
-    return velocity + capped(change, np.maximum(flock.acceleration * GRAVITY * STEP, length(flown_change)))
+    hardest = np.maximum(flock.acceleration * GRAVITY * STEP, RESERVE * length(flown_change))
+    flown_speed, speed = length(flown), length(velocity)
+    fastest = np.maximum(flock.speed * flock.top_speed, RESERVE * flown_speed)
+    if flock.abilities.can_stop:
+        return velocity + capped(capped(wanted, fastest) - velocity, hardest)
+    steepest = np.maximum(speed * math.sin(math.radians(flock.climb_angle)), RESERVE * np.abs(flown[2]))
+    wanted = np.array([*wanted[:2], clipped(wanted[2], -steepest, steepest)])
+    widest = np.maximum(speed * (math.radians(flock.turn_rate) * STEP), RESERVE * length(flown_change))
+    heading = unit(velocity + capped(unit(wanted) * speed - velocity, widest))
+    slowest = np.minimum(flock.speed * flock.lowest_speed, flown_speed / RESERVE)
+    return velocity + capped(heading * clipped(dot(wanted, heading), slowest, fastest) - velocity, hardest)
 
 
 def tracking_rotation(

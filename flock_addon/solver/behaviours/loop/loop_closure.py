@@ -1,25 +1,26 @@
 """Steering a loop shut: each boid flies back to its own trail of the lap before."""
 
-import math
-from typing import NamedTuple, Self
+from dataclasses import replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from ....flight.arrays import Activity
-from ....spatial.vectors import UP, dot, level_left, ramp, smoothstep, unit, yawed
-from ...clock import STEP, period_of
+from ....spatial.vectors import ramp, smoothstep
+from ...clock import period_of
 from ...guidance.recorded_trail import RecordedTrail
-from ...guidance.rendezvous import Plan, Reference, Rendezvous
+from ...guidance.rendezvous import OFF_PLAN_SECONDS, REPLAN_STEPS, Plan, Reference, Rendezvous
 from ...modes import FLUTTERING
 from ...state import Boids
 from ...steering.behaviour import Behaviour, Bid, Setup, World
 from ...steering.contract import Proposal
+from .way_back import way_back
+from .wheel import Wheel
 
 EASING_STEPS = 8
 SPARE_STEPS = 24  # by which a boid is due on its trail before the join
-WHEELING_CIRCLES = 2.5  # of the tightest turn: a shorter loop leaves no time for a way out and a way back
-WHEEL_SECONDS = 0.5  # in which a wheeling flock comes onto its heading
-OVAL = 0.3  # the share by which a wheel's turn tightens and opens, twice a lap
+SHORTEST_WAY = 36  # steps, below which a rendezvous alone will do
+PRECISION = 0.9  # the way back keeps to the volumes, and the trail has the flocking in it
 
 
 class Course(NamedTuple):
@@ -32,7 +33,7 @@ class Course(NamedTuple):
 
 
 class LoopClosure(Behaviour[Plan]):
-    """`solver/loop.py` sets `course` or `wheels` for a lap. With neither, the flock is left alone."""
+    """`solver/loop.py` sets `course` or `wheel` for a lap. With neither, the flock is left alone."""
 
     state, activity = Plan, Activity.CRUISING
 
@@ -40,48 +41,59 @@ class LoopClosure(Behaviour[Plan]):
         super().__init__("loop_closure", setup)
         self.setup, self.rendezvous, self.period = setup, Rendezvous(setup), period_of(setup.shot)
         self.course: Course | None = None
-        self.wheels = False
+        self.wheel: Wheel | None = None
+        self._bent = RecordedTrail.blank(0, 0, 0)  # the course's trail, with each boid's way back to it
+        self._last_plan: list[Any] = []  # the step, and for whom; a list, since keyed settings copy a behaviour
+
+    def steer_onto(self, course: Course) -> None:
+        self.course, self.wheel, self._last_plan = course, None, [None, None]
+        self._bent = replace(course.trail, position=course.trail.position.copy())
 
     @classmethod
     def build(cls, setup: Setup) -> list[Self]:
         return [cls(setup)] if setup.shot.loop else []
 
-    @property
-    def circles(self) -> float:
-        """How many of its tightest turns the flock could fly in the loop."""
-        return math.inf if self.flock.abilities.can_stop else self.period * STEP / self.flock.circle_seconds
-
     def bid(self, boids: Boids, state: Plan, world: World) -> Bid:
         step, wanted = world.step, boids.mode != FLUTTERING
         if (course := self.course) and step < course.join:
             wanted &= (course.since[boids.ids] <= step) & (course.steers_newborn | (boids.born < course.trail.first))
-            if len(new := np.flatnonzero(wanted & ~(state.engaged & (state.times[1] > course.trail.first)))):
-                due = course.join - min(SPARE_STEPS, (course.join - step) // 8)
-                self.rendezvous.plan(self.flock, boids, state, new, _track(course, boids), step, due)
+            is_new = wanted & ~(state.engaged & (state.times[1] > course.trail.first))
+            self._plan(course, boids, state, wanted, is_new, step)
         else:
-            wanted &= self.wheels & (boids.born < step - self.period + 1)
+            wanted &= bool(self.wheel) & (boids.born < step - self.period + 1)
         state.engaged, state.degree = wanted, ramp(state.degree + np.float32(1 / EASING_STEPS)) * wanted
         who = np.flatnonzero(wanted)
         return Bid(who, smoothstep(state.degree[who]))
 
-    def propose(self, boids: Boids, state: Plan, who: np.ndarray, world: World) -> Proposal:
-        if self.course:
-            return self.rendezvous.follow(self.flock, boids, state, who, _track(self.course, boids), world.step)
-        return self._wheeling(boids, who, world.step)
+    def _plan(
+        self, course: Course, boids: Boids, state: Plan, wanted: np.ndarray, is_new: np.ndarray, step: int
+    ) -> None:
+        """For those who set out, and those whom something has put off their way. A rendezvous gets round obstacles."""
+        due, track = course.join - min(SPARE_STEPS, (course.join - step) // 8), self._track(boids)
+        if self._last_plan[0] != step:  # a step that paused to find a route is tried again
+            is_due = is_new.copy()
+            if step % REPLAN_STEPS == 0 and due - step > SHORTEST_WAY and len(who := np.flatnonzero(wanted & ~is_new)):
+                is_due[who] = (
+                    self.rendezvous.error(boids, state, who, track, step) > OFF_PLAN_SECONDS * self.flock.speed
+                )
+            self._last_plan[:] = step, (who := np.flatnonzero(is_due))
+            if len(who) and due - step > SHORTEST_WAY:
+                first = max(step - 1, course.trail.first)
+                offsets = way_back(self.setup, course.trail, self._bent, boids, who, step, due, is_new.sum() > 1)
+                rows = slice(first - course.trail.first, due + 1 - course.trail.first)
+                self._bent.position[rows][..., boids.ids[who]] += offsets[first - step + 1 :]
+        if len(who := self._last_plan[1]):
+            self.rendezvous.plan(self.flock, boids, state, who, track, step, due)
 
-    def _wheeling(self, boids: Boids, who: np.ndarray, step: int) -> Proposal:
-        """Once round in a lap, to the side that the flock is turning already."""
-        heading = boids.heading[:, who]
-        sense = math.copysign(1, dot(boids.applied_force[:, who], level_left(heading)).mean())
-        oval = min(OVAL, max(0.7 * self.circles - 1, 0) + 0.1) * math.sin(4 * math.pi * step / self.period)
-        rate = sense * 2 * math.pi / (self.period * STEP) * (1 + oval)
-        way = unit(heading.mean(axis=1, keepdims=True) * (1 - UP) + 0.01 * heading)
-        return Proposal(yawed(way, rate * WHEEL_SECONDS) / WHEEL_SECONDS, streaming=0.0)
+    def propose(self, boids: Boids, state: Plan, who: np.ndarray, world: World) -> Proposal:
+        if self.wheel:
+            return self.wheel.proposal(len(who), world.step)
+        pull = self.rendezvous.pull(boids, state, who, self._track(boids), world.step)
+        return replace(self.rendezvous.steering(boids, who, pull), sociability=0.0, precision=PRECISION)
 
     def distance_left(self, boids: Boids, distances: np.ndarray, step: int) -> None:
         if self.course:
-            self.rendezvous.trust(boids, boids[self.slot], _track(self.course, boids), distances, step)
+            self.rendezvous.trust(boids, boids[self.slot], self._track(boids), distances, step)
 
-
-def _track(course: Course, boids: Boids) -> Reference:
-    return lambda time, who: course.trail.at(time, boids.ids[who])
+    def _track(self, boids: Boids) -> Reference:
+        return lambda time, who: self._bent.at(time, boids.ids[who])
