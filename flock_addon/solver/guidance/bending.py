@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...shot.flocks import Flock
-from ...spatial.neighbours import clear_of
+from ...spatial.neighbours import Sight, nearest_in_view
 from ...spatial.vectors import GRAVITY, length
 from ..clock import STEP
 from ..collision.colliders import Colliders
@@ -101,8 +101,11 @@ def is_cramped(
         if not len(who := np.flatnonzero(is_moved[row] & ~cramped)):
             continue
         step, place, before = trail.first + row, trail.position[row][:, who], flown.position[row][:, who]
-        if others.is_there[row].any():
-            cramped[who] |= ~clear_of(place, others.position[row][:, others.is_there[row]], flock.span)
+        everybody = np.concatenate([trail.position[row], others.position[row][:, others.is_there[row]]], axis=1)
+        askers, sight = np.isin(np.arange(everybody.shape[1]), who), Sight(1, flock.span)
+        everybody -= place[:, :1]
+        nearest = nearest_in_view(everybody, everybody, sight, np.full(len(askers), flock.span), askers)[0]
+        cramped[who] |= nearest[who] != who
         if setup.colliders and (still := setup.colliders.still):
             room, had = (np.abs(still.signed(points.astype(float), step)[1]) for points in (place, before))
             cramped[who] |= room < np.minimum(flock.span, had - 0.25 * flock.radius)

@@ -74,8 +74,11 @@ class Bending:
             self, trail=self.trail.take(who, axis=2), flown=self.flown.take(who, axis=2), emitter=self.emitter[who]
         )
 
-    def fitted(self, points: np.ndarray, rounds: int) -> np.ndarray:
-        """Limits are kept by alternating directions (ADMM): each remembers by how much it has had to push."""
+    def fitted(self, points: np.ndarray, rounds: int, group: int = 1) -> np.ndarray:
+        """Each `group` of so many boids is bent alike.
+
+        Limits are kept by alternating directions (ADMM): each remembers by how much it has had to push.
+        """
         bounds = self.setup.bounds(int(self.times[0]))
         hold = HOLD**2 * bool(bounds and bounds.homes is None)
         slopes, bends, spots = (basis[FIXED:] for basis in (SLOPES, BENDS, PLACES))
@@ -99,7 +102,10 @@ class Bending:
                 inward, before = self._way_in(places - pushed), pushed
                 pushed = inward - capped(inward, allowed + TINY)
                 errors.append(2 * pushed - before)
-            points[:, FIXED:] += _along(fitting, np.concatenate(errors, axis=1))
+            error = np.concatenate(errors, axis=1)
+            if group > 1:
+                error = error.reshape(*error.shape[:2], -1, group).mean(axis=3)
+            points[:, FIXED:] += _along(fitting, error).repeat(group, axis=2)
         return points
 
     def cost(self, points: np.ndarray) -> np.ndarray:
@@ -161,16 +167,15 @@ class Bending:
         tried = plain + (DETOURS[..., None] * reach).astype(np.float32)
         for rounds, kept in ((FIRST_ROUNDS, FINALISTS * (1 + bool(self.setup.colliders))), (FINAL_ROUNDS, 1)):
             scouting, shape = self.of(np.tile(scouts, tried.shape[2])), tried.shape
-            fitted = scouting.fitted(tried.reshape(3, SPANS, -1), rounds)
+            fitted = scouting.fitted(tried.reshape(3, SPANS, -1), rounds, len(scouts) if together else 1)
             cost = (scouting.cost(fitted) + (scouting.crossings(fitted) if kept == 1 else 0)).reshape(shape[2:])
             tried = fitted.reshape(shape)
             if together:
-                spread = length(tried - plain - (tried - plain).mean(axis=3, keepdims=True)).mean(axis=0) / reach
-                cost = (cost + 2 * spread).mean(axis=1, keepdims=True)
+                cost = cost.mean(axis=1, keepdims=True)
             tried = np.take_along_axis(tried, np.argsort(cost, axis=0, kind="stable")[None, None, :kept], axis=2)
         detours = (tried - plain)[:, :, 0]
         if together:
-            return detours.mean(axis=2, keepdims=True)
+            return detours[..., :1]
         unlikeness = length(points[:, :FIXED, None] - points[:, :FIXED, scouts, None]).sum(axis=0)
         return detours[..., unlikeness.argmin(axis=0)]
 
