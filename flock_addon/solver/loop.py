@@ -40,7 +40,8 @@ class Loop:
         busy = [times for behaviour in behaviours for times in behaviour.busy_times()]
         seconds = max([CLOSURE_SECONDS, *(CLOSURE_CIRCLES * flock.flock.circle_seconds for flock in model.flocks)])
         self.closing_steps = round(seconds * STEPS_PER_SECOND)
-        self.steered_from, self.join = _quiet_steps(self.first_step, self.last_step, self.closing_steps, busy)
+        self.quiet_from, self.join = _quiet_steps(self.first_step, self.last_step, self.closing_steps, busy)
+        self.steered_from = max(self.quiet_from, self.join - self.closing_steps)
         boids = model.shot.boid_count
         needed = 3 * boids * model.period * BYTES_PER_BOID_STEP
         require_memory(needed, f"The looped trails of {boids:,} boids", "Lower the count")
@@ -134,7 +135,8 @@ class Loop:
         return lap.trail.is_there[rows].all(axis=0) & lap.trail.is_free[self.join - self.first_step]
 
     def _course(self, lap: Lap) -> Course:
-        return Course(lap.trail, np.where(self._flies_through(lap), self.steered_from, np.inf), self.join)
+        since = np.where(self._flies_through(lap), np.maximum(lap.born_on + self.first_step, self.quiet_from), np.inf)
+        return Course(lap.trail, since, self.steered_from, self.join)
 
     def _refusal(self, closure: LoopClosure, problem: str, seconds: float) -> FlockError:
         shot = self.model.shot
@@ -145,11 +147,11 @@ class Loop:
 
 
 def _quiet_steps(first: int, last: int, wanted: int, busy: list[tuple[float, float]]) -> tuple[int, int]:
-    """The latest stretch in which nothing else is asked of the flocks, or else the longest."""
+    """The latest long stretch in which nothing else is asked of the flocks, or else the longest."""
     steps = np.arange(first, last + 1)
     is_busy = np.any([steps == first, *((start < steps) & (steps < end) for start, end in busy)], axis=0)
-    quiet = np.minimum(steps - np.maximum.accumulate(np.where(is_busy, steps, first)), wanted)
+    quiet = steps - np.maximum.accumulate(np.where(is_busy, steps, first))
     if quiet.max() < SHORTEST_CLOSURE:
         return max(first, last - wanted), last
-    end = len(steps) - 1 - int(quiet[::-1].argmax())
+    end = len(steps) - 1 - int(np.minimum(quiet, wanted)[::-1].argmax())
     return first + end - int(quiet[end]), first + end

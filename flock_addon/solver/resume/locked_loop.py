@@ -34,8 +34,10 @@ def ending_on_locked_frames(loop: Loop, stepper: Stepper, start: State, pasts: S
     last = math.ceil(last_free) + 1
     join = max(math.floor(last_free) - SETTLING_STEPS, start.step)
     targets = [_trail_into(past, index, loop, last) for index, past in enumerate(pasts)]
-    since = join - loop.closing_steps
-    loop.steer_onto([Course(trail, np.where(trail.is_free[-1], since, np.inf), join, True) for trail in targets])
+    latest = join - loop.closing_steps
+    loop.steer_onto(
+        [Course(trail, np.where(trail.is_free[-1], start.step, np.inf), latest, join, True) for trail in targets]
+    )
     laps, _ = yield from loop.flying(stepper, start, last)
     for closure, lap, target, flock in zip(loop.closures, laps, targets, start.flocks, strict=True):
         previous, row = flock.previous, start.step - 1 - loop.first_step

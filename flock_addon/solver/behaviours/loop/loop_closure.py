@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from ....flight.arrays import Activity
-from ....spatial.vectors import ramp, smoothstep
-from ...clock import period_of
+from ....spatial.vectors import length, ramp, smoothstep
+from ...clock import STEP, period_of
 from ...guidance.recorded_trail import RecordedTrail
 from ...guidance.rendezvous import OFF_PLAN_SECONDS, REPLAN_STEPS, Plan, Reference, Rendezvous
 from ...modes import FLUTTERING
@@ -20,6 +20,7 @@ from .wheel import Wheel
 EASING_STEPS = 8
 SPARE_STEPS = 24  # by which a boid is due on its trail before the join
 SHORTEST_WAY = 36  # steps, below which a rendezvous alone will do
+WINDING, SPARE_SECONDS = 1.6, 3  # times the straight way back, and on top of that and a turn
 PRECISION = 0.9  # the way back keeps to the volumes, and the trail has the flocking in it
 
 
@@ -27,7 +28,8 @@ class Course(NamedTuple):
     """What one lap is to close onto."""
 
     trail: RecordedTrail
-    since: np.ndarray  # by id: the step from which it is steered
+    since: np.ndarray  # by id: the step from which it may be steered
+    latest: int  # the step on which a flock that is near sets out
     join: int  # the step by which all are to be on the trail
     steers_newborn: bool = False  # those who are born in this lap
 
@@ -57,13 +59,22 @@ class LoopClosure(Behaviour[Plan]):
         step, wanted = world.step, boids.mode != FLUTTERING
         if (course := self.course) and step < course.join:
             wanted &= (course.since[boids.ids] <= step) & (course.steers_newborn | (boids.born < course.trail.first))
-            is_new = wanted & ~(state.engaged & (state.times[1] > course.trail.first))
+            is_under_way = state.engaged & (state.times[1] > course.trail.first)
+            wanted &= is_under_way.any() or self._must_set_out(course, boids, np.flatnonzero(wanted), step)
+            is_new = wanted & ~is_under_way
             self._plan(course, boids, state, wanted, is_new, step)
         else:
             wanted &= bool(self.wheel) & (boids.born < step - self.period + 1)
         state.engaged, state.degree = wanted, ramp(state.degree + np.float32(1 / EASING_STEPS)) * wanted
         who = np.flatnonzero(wanted)
         return Bid(who, smoothstep(state.degree[who]))
+
+    def _must_set_out(self, course: Course, boids: Boids, who: np.ndarray, step: int) -> bool:
+        if step >= course.latest or step % REPLAN_STEPS or not len(who):
+            return step >= course.latest
+        metres = np.percentile(length(course.trail.at(course.join, boids.ids[who]) - boids.position[:, who]), 90)
+        seconds = WINDING * metres / self.flock.speed + self.flock.circle_seconds + SPARE_SECONDS
+        return bool(step + seconds / STEP > course.join)
 
     def _plan(
         self, course: Course, boids: Boids, state: Plan, wanted: np.ndarray, is_new: np.ndarray, step: int
@@ -87,7 +98,7 @@ class LoopClosure(Behaviour[Plan]):
 
     def propose(self, boids: Boids, state: Plan, who: np.ndarray, world: World) -> Proposal:
         if self.wheel:
-            return self.wheel.proposal(len(who), world.step)
+            return self.wheel.proposal(boids.heading[:, who], world.step)
         pull = self.rendezvous.pull(boids, state, who, self._track(boids), world.step)
         return replace(self.rendezvous.steering(boids, who, pull), sociability=0.0, precision=PRECISION)
 

@@ -13,6 +13,7 @@ from ...steering.behaviour import Setup
 from ...steering.contract import Proposal
 
 WHEELING_CIRCLES = 2.5  # of the tightest turn: a shorter loop leaves no time for a way out and a way back
+FORMATION_CIRCLES = 4.5  # a V turns with its heading in a wheel, which it does not on a bent trail
 TURN_SECONDS = 0.4  # in which the flock comes onto its heading
 MOST_OVAL, EASY_TURN = 0.3, 0.75  # the share by which the turn tightens twice a lap, and of the tightest turn
 SAMPLES = 24
@@ -24,7 +25,8 @@ def circles_in_loop(setup: Setup) -> float:
 
 
 def needs_wheel(setup: Setup) -> bool:
-    return not setup.flock.abilities.can_stop and circles_in_loop(setup) < WHEELING_CIRCLES
+    most = FORMATION_CIRCLES if setup.flock.instincts.led_as == "formation" else WHEELING_CIRCLES
+    return not setup.flock.abilities.can_stop and circles_in_loop(setup) < most
 
 
 @dataclass(frozen=True)
@@ -58,5 +60,9 @@ class Wheel:
             hazards += (~setup.colliders.is_clear(np.roll(places, 1, axis=1), places, self.first)).sum()
         return float(hazards)
 
-    def proposal(self, count: int, step: int) -> Proposal:
-        return Proposal(self._way(step + TURN_SECONDS / STEP).repeat(count, axis=1) / TURN_SECONDS, streaming=0.0)
+    def proposal(self, heading: np.ndarray, step: int) -> Proposal:
+        """All turn by one angle, which leaves them free to find their places among one another."""
+        mean, wanted = heading.mean(axis=1, keepdims=True), self._way(step + TURN_SECONDS / STEP)
+        angle = np.arctan2(dot(wanted, level_left(mean)), dot(wanted, unit(mean * (1 - UP))))
+        way = unit(heading - mean * UP + 0.2 * mean * (1 - UP))
+        return Proposal(yawed(way, np.clip(angle, -1, 1)) / TURN_SECONDS, streaming=0.0)

@@ -8,6 +8,7 @@ from ..view import View
 
 DODGE_SECONDS = 0.6  # how far ahead a collision is foreseen
 DODGE_GAP = 1.9  # wingspans at which a pass is too close
+PASSING_GAP = 1.4  # on an exact track, or a close flock could not let one through to its place
 # Walkers can stop, so they put up with far more of a crowd.
 WALKING_GAP, JOSTLING = 1.2, 0.5
 AXES = np.arange(3)[:, None]
@@ -25,12 +26,15 @@ def dodging(view: View) -> np.ndarray:
     """Opens up the closest approach to anybody who is about to be too near."""
     near, flock = view.neighbours, view.flock
     gap = min(WALKING_GAP if flock.abilities.on_ground else DODGE_GAP, flock.spacing) * flock.span
+    gaps = np.full(len(view.speed), gap, np.float32)
+    if view.target:
+        gaps -= max(gap - PASSING_GAP * flock.span, 0) * view.target.precision
     closing = near.relative_velocity
     approach, squared = dot(near.offset, closing), dot(closing, closing)
     seconds = (approach / (-TINY - squared)).clip(0, DODGE_SECONDS)
     # Few pairs are that close, so the rest is worked out for those alone.
     nearest = near.distance * near.distance + seconds * (2 * approach + seconds * squared)
-    pairs = ((nearest < gap * gap) & (near.distance > 0)).ravel().nonzero()[0]
+    pairs = ((nearest < gaps * gaps) & (near.distance > 0)).ravel().nonzero()[0]
     if not len(pairs):
         return np.zeros_like(view.heading)
     closing, seconds = closing.reshape(3, -1).take(pairs, axis=1), seconds.take(pairs)
@@ -38,8 +42,8 @@ def dodging(view: View) -> np.ndarray:
     miss[2] += closing[0] * 1e-4 + closing[1] * 2e-4  # this breaks the tie when two meet exactly head on
     distance = length(miss) + TINY
     seconds += 0.15
-    miss *= (distance - gap) * 2.6 / (seconds * seconds * distance)
     count = len(view.speed)
+    miss *= (distance - gaps.take(pairs % count)) * 2.6 / (seconds * seconds * distance)
     places = pairs % count + AXES * count
     return np.bincount(places.ravel(), miss.ravel(), 3 * count).astype(np.float32).reshape(3, count)
 
