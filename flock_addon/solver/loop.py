@@ -16,9 +16,9 @@ from .behaviours.loop.joining import join_onto, spliced
 from .behaviours.loop.lap import Lap
 from .behaviours.loop.loop_closure import Course, LoopClosure
 from .behaviours.loop.playback import Playback
-from .behaviours.loop.wheel import Wheel, needs_wheel
+from .behaviours.loop.wheel import wheel_for
 from .clock import STEP, STEPS_PER_SECOND
-from .guidance.recorded_trail import BYTES_PER_BOID_STEP
+from .guidance.recorded_trail import BYTES_PER_BOID_STEP, RecordedTrail
 from .model import Model
 from .state import NO_COUNTS, FlockState, State
 
@@ -43,7 +43,7 @@ class Loop:
         self.quiet_from, self.join = _quiet_steps(self.first_step, self.last_step, self.closing_steps, busy)
         self.steered_from = max(self.quiet_from, self.join - self.closing_steps)
         boids = model.shot.boid_count
-        needed = 3 * boids * model.period * BYTES_PER_BOID_STEP
+        needed = 4 * boids * model.period * BYTES_PER_BOID_STEP
         require_memory(needed, f"The looped trails of {boids:,} boids", "Lower the count")
         self.playbacks: list[Playback] = []  # one for each flock, once the loop is closed
         self.plain: list[Playback] = []  # the same, before any lock has led it elsewhere
@@ -56,8 +56,14 @@ class Loop:
 
     def closing(self, stepper: Stepper) -> Generator[None, None, None]:
         laps, state = yield from self._run_in(stepper)
-        for _ in range(MOST_CLOSING_LAPS):
-            self.steer_onto([self._course(lap) for lap in laps])
+        wheels = [self._wheel(*each) for each in zip(self.closures, laps, state.flocks, strict=True)]
+        if any(wheels):
+            self.steer_onto([self._course(lap, wheel) for lap, wheel in zip(laps, wheels, strict=True)])
+            laps, state = yield from self._whole_lap(stepper, state)
+        for attempt in range(MOST_CLOSING_LAPS):
+            # A wheel that cannot be flown truly gives way to what was flown.
+            pairs = zip(laps, wheels, strict=True)
+            self.steer_onto([self._course(lap, None if attempt else wheel) for lap, wheel in pairs])
             earlier, (laps, state) = laps, (yield from self._whole_lap(stepper, state))
             trails = [spliced(*pair, self.join) for pair in zip(earlier, laps, strict=True)]
             for closure, before, lap, trail in zip(self.closures, earlier, laps, trails, strict=True):
@@ -110,16 +116,11 @@ class Loop:
         return laps, State(self.first_step, state.frame, flocks)
 
     def _run_in(self, stepper: Stepper) -> Generator[None, None, tuple[list[Lap], State]]:
-        """One lap; another for a flock that is still filling up or landing; and a wheel, if the loop is short."""
+        """One lap, and another if a flock is still filling up or landing."""
         for closure in self.closures:
-            closure.course = closure.wheel = None
+            closure.course = None
         laps, state = yield from self._whole_lap(stepper, self.model.first_state())
         if any(map(self._is_unsettled, laps, state.flocks)):
-            laps, state = yield from self._whole_lap(stepper, state)
-        for closure, lap, flock in zip(self.closures, laps, state.flocks, strict=True):
-            if needs_wheel(closure.setup) and self._flies_through(lap).any():
-                closure.wheel = Wheel.starting(closure.setup, flock.boids, state.step)
-        if any(closure.wheel for closure in self.closures):
             laps, state = yield from self._whole_lap(stepper, state)
         return laps, state
 
@@ -134,9 +135,16 @@ class Loop:
         rows = slice(self.steered_from - self.first_step, None)
         return lap.trail.is_there[rows].all(axis=0) & lap.trail.is_free[self.join - self.first_step]
 
-    def _course(self, lap: Lap) -> Course:
+    def _wheel(self, closure: LoopClosure, lap: Lap, state: FlockState) -> RecordedTrail | None:
+        if self.quiet_from > self.first_step or self.join < self.last_step:
+            return None
+        boids = state.boids.picked(np.flatnonzero(self._flies_through(lap)[state.boids.ids]))
+        is_directed = len(self.model.flocks[closure.setup.index].arbiter.behaviours) > 1
+        return wheel_for(closure.setup, boids, lap.trail, is_directed)
+
+    def _course(self, lap: Lap, wheel: RecordedTrail | None) -> Course:
         since = np.where(self._flies_through(lap), np.maximum(lap.born_on + self.first_step, self.quiet_from), np.inf)
-        return Course(lap.trail, since, self.steered_from, self.join)
+        return Course(wheel or lap.trail, since, self.first_step if wheel else self.steered_from, self.join)
 
     def _refusal(self, closure: LoopClosure, problem: str, seconds: float) -> FlockError:
         shot = self.model.shot

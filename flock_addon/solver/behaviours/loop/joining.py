@@ -1,7 +1,6 @@
 """Making one closed trail of two laps: the later lap up to the join, and the earlier one from there."""
 
 from collections.abc import Generator
-from dataclasses import replace
 
 import numpy as np
 
@@ -14,7 +13,10 @@ from ...locomotion.tracking import tracking_rotation
 from ...steering.behaviour import Setup
 from .lap import NEVER, Lap
 
-EASES = 36, 20, 60, 96, 150, 240  # the steps over which a trail is bent, in the order that they are tried
+# The steps by which a boid joins early, and over which its trail is bent, in the order that they are tried.
+# A gentle bend that is well clear of everything is best. Failing that, any that can be flown will do.
+CHOICE_BENDS = (0, 36), (12, 24), (0, 72), (30, 48), (0, 150)
+LAST_BENDS = tuple((early, steps) for steps in (48, 24, 96, 240, 12) for early in (0, 12, 24, 48))
 SETTLING_STEPS = 24  # after the join, in which a boid that lags may catch up
 NO_TURN = np.array([[1], [0], [0], [0]], np.float32)
 
@@ -38,40 +40,51 @@ def join_onto(
 
     That takes at most `ease` steps before the join and `settling` steps after it. Returns whether all can make it.
     """
-    flock, row, waits = setup.flock, join - trail.first, np.ones(len(ids), bool)
-    ours, theirs = (each.part(np.array([join - each.first]), ids) for each in (trail, target))
-    if not theirs.is_there.all():
-        return False
-    gap, drift = theirs.position[0] - ours.position[0], theirs.velocity[0] - ours.velocity[0]
-    aimed = tracking_rotation(flock, ours.rotation[0], ours.velocity[0], theirs.velocity[0], 0 * gap)
-    aimed = np.where(ours.is_free[0], aimed, ours.rotation[0])
-    twist = nearest_sign(multiply(inverse(aimed), theirs.rotation[0]), NO_TURN)
-    eases = list(dict.fromkeys(min(steps, ease) for steps in EASES))
-    # A gentle bend that is well clear of everything is best. Failing that, any that can be flown will do.
-    for is_choosy, steps in [*((True, steps) for steps in eases), *((False, steps) for steps in sorted(eases)[::-1])]:
-        if not len(at := np.flatnonzero(waits & is_gentle(flock, steps, gap, drift) if is_choosy else waits)):
+    flock, waits = setup.flock, np.ones(len(ids), bool)
+    bends = (
+        (is_choosy, early, min(steps, ease - early))
+        for is_choosy, kind in ((True, CHOICE_BENDS), (False, LAST_BENDS))
+        for early, steps in kind
+        if early < ease
+    )
+    for is_choosy, early, steps in dict.fromkeys(bends):
+        at, row = np.flatnonzero(waits), join - early - trail.first
+        gap, drift = (
+            theirs[row][:, ids[at]] - ours[row][:, ids[at]]
+            for theirs, ours in ((target.position, trail.position), (target.velocity, trail.velocity))
+        )
+        if not (tries := is_gentle(flock, steps, gap, drift) | (not is_choosy)).any():
             continue
-        rows = np.arange(row - steps, row + min(SETTLING_STEPS, settling) + 1) % len(trail)
-        flown, bend = trail.part(rows, ids[at]), Bend.eased_in(steps, gap[:, at], drift[:, at])
-        flight, fits = _flown_onto(flock, flown, bend, twist[:, at])
-        fits &= flown.is_there.all(axis=0) & ~meets_the_set(setup, flight)
+        rows = np.arange(row - steps, row + max(early, min(SETTLING_STEPS, early + settling)) + 1) % len(trail)
+        who, bend = ids[at := at[tries]], Bend.eased_in(steps, gap[:, tries], drift[:, tries])
+        flown, ending = trail.part(rows, who), target.part(np.arange(row, row + early + 1), who)
+        flight, fits = _flown_onto(flock, flown, ending, bend)
+        fits &= ~meets_the_set(setup, flight)
         if is_choosy:
-            others = trail.part(rows, np.delete(np.arange(flock.count), ids[at]))
-            fits &= ~is_cramped(setup, flown, flight, others, _emitters(setup, ids[at]))
-        trail.write(rows, ids[at[fits]], flight.part(np.arange(len(rows)), np.flatnonzero(fits)))
+            others = trail.part(rows, np.delete(np.arange(flock.count), who))
+            fits &= ~is_cramped(setup, flown, flight, others, _emitters(setup, who))
+        trail.write(rows, who[fits], flight.part(np.arange(len(rows)), np.flatnonzero(fits)))
         waits[at[fits]] = False
         yield None
     return not waits.any()
 
 
-def _flown_onto(flock: Flock, flown: RecordedTrail, bend: Bend, twist: np.ndarray) -> tuple[RecordedTrail, np.ndarray]:
-    """The `twist` is the difference of bank at the join, or of the way that a hoverer faces."""
-    rotation, count = flown.rotation.copy(), len(bend.offset)
-    for row, share in enumerate(smoothstep(np.linspace(0, 1, count, dtype=np.float32))):
-        rotation[row] = multiply(rotation[row], normalised(NO_TURN + (twist - NO_TURN) * share))
-    flight, fits = tracked(flock, replace(flown, rotation=rotation), bend.padded(0, len(flown) - count))
-    slides = ~flown.is_free[:count] & (length(bend.offset.swapaxes(0, 1)) > flock.radius)
-    return flight, fits & ~slides.any(axis=0)
+def _flown_onto(
+    flock: Flock, flown: RecordedTrail, ending: RecordedTrail, bend: Bend
+) -> tuple[RecordedTrail, np.ndarray]:
+    """The flight along the bend, and then the `ending`, which starts on the bend's last row. Also who can fly it."""
+    last = len(bend.offset) - 1
+    for array, later in zip(flown.arrays(), ending.arrays(), strict=True):
+        array[last + 1 : last + len(later)] = later[1:]
+    aimed = tracking_rotation(flock, flown.rotation[last], flown.velocity[last], ending.velocity[0], 0 * bend.drift[0])
+    # What is left is a difference of bank, or of the way that a hoverer faces.
+    left = inverse(np.where(flown.is_free[last], aimed, flown.rotation[last]))
+    twist = nearest_sign(multiply(left, ending.rotation[0]), NO_TURN)
+    for row, share in enumerate(smoothstep(np.linspace(0, 1, last + 1, dtype=np.float32))):
+        flown.rotation[row] = multiply(flown.rotation[row], normalised(NO_TURN + (twist - NO_TURN) * share))
+    flight, fits = tracked(flock, flown, bend.padded(0, len(flown) - last - 1))
+    slides = ~flown.is_free[: last + 1] & (length(bend.offset.swapaxes(0, 1)) > flock.radius)
+    return flight, fits & ~slides.any(axis=0) & flown.is_there.all(axis=0) & ending.is_there[0]
 
 
 def _emitters(setup: Setup, ids: np.ndarray) -> np.ndarray:

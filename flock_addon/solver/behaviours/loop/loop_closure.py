@@ -7,20 +7,21 @@ import numpy as np
 
 from ....flight.arrays import Activity
 from ....spatial.vectors import length, ramp, smoothstep
-from ...clock import STEP, period_of
+from ...clock import STEP
 from ...guidance.recorded_trail import RecordedTrail
 from ...guidance.rendezvous import OFF_PLAN_SECONDS, REPLAN_STEPS, Plan, Reference, Rendezvous
 from ...modes import FLUTTERING
 from ...state import Boids
 from ...steering.behaviour import Behaviour, Bid, Setup, World
 from ...steering.contract import Proposal
+from ...wind import ground_velocity
 from .way_back import way_back
-from .wheel import Wheel
 
 EASING_STEPS = 8
 SPARE_STEPS = 24  # by which a boid is due on its trail before the join
 SHORTEST_WAY = 36  # steps, below which a rendezvous alone will do
 WINDING, SPARE_SECONDS = 1.6, 3  # times the straight way back, and on top of that and a turn
+NEAR_SECONDS = 0.25  # of flight
 PRECISION = 0.9  # the way back keeps to the volumes, and the trail has the flocking in it
 
 
@@ -35,20 +36,19 @@ class Course(NamedTuple):
 
 
 class LoopClosure(Behaviour[Plan]):
-    """`solver/loop.py` sets `course` or `wheel` for a lap. With neither, the flock is left alone."""
+    """`solver/loop.py` gives it a course for a lap. With none, the flock is left alone."""
 
     state, activity = Plan, Activity.CRUISING
 
     def __init__(self, setup: Setup) -> None:
         super().__init__("loop_closure", setup)
-        self.setup, self.rendezvous, self.period = setup, Rendezvous(setup), period_of(setup.shot)
+        self.setup, self.rendezvous = setup, Rendezvous(setup)
         self.course: Course | None = None
-        self.wheel: Wheel | None = None
         self._bent = RecordedTrail.blank(0, 0, 0)  # the course's trail, with each boid's way back to it
         self._last_plan: list[Any] = []  # the step, and for whom; a list, since keyed settings copy a behaviour
 
     def steer_onto(self, course: Course) -> None:
-        self.course, self.wheel, self._last_plan = course, None, [None, None]
+        self.course, self._last_plan = course, [None, None]
         self._bent = replace(course.trail, position=course.trail.position.copy())
 
     @classmethod
@@ -64,7 +64,7 @@ class LoopClosure(Behaviour[Plan]):
             is_new = wanted & ~is_under_way
             self._plan(course, boids, state, wanted, is_new, step)
         else:
-            wanted &= bool(self.wheel) & (boids.born < step - self.period + 1)
+            wanted[:] = False
         state.engaged, state.degree = wanted, ramp(state.degree + np.float32(1 / EASING_STEPS)) * wanted
         who = np.flatnonzero(wanted)
         return Bid(who, smoothstep(state.degree[who]))
@@ -88,6 +88,7 @@ class LoopClosure(Behaviour[Plan]):
                     self.rendezvous.error(boids, state, who, track, step) > OFF_PLAN_SECONDS * self.flock.speed
                 )
             self._last_plan[:] = step, (who := np.flatnonzero(is_due))
+            who = who[~self._is_near(boids, who, step)]
             if len(who) and due - step > SHORTEST_WAY:
                 first = max(step - 1, course.trail.first)
                 offsets = way_back(self.setup, course.trail, self._bent, boids, who, step, due, is_new.sum() > 1)
@@ -96,9 +97,14 @@ class LoopClosure(Behaviour[Plan]):
         if len(who := self._last_plan[1]):
             self.rendezvous.plan(self.flock, boids, state, who, track, step, due)
 
+    def _is_near(self, boids: Boids, who: np.ndarray, step: int) -> np.ndarray:
+        """Whether each is so near its trail, and flies so much like it, that it needs no way back."""
+        track, position = self._track(boids), boids.position[:, who]
+        here, velocity = track(step, who), (track(step + 1, who) - track(step - 1, who)) / (2 * STEP)
+        distance = length(here - position) + length(velocity - ground_velocity(boids)[:, who]) * OFF_PLAN_SECONDS
+        return distance < NEAR_SECONDS * self.flock.speed
+
     def propose(self, boids: Boids, state: Plan, who: np.ndarray, world: World) -> Proposal:
-        if self.wheel:
-            return self.wheel.proposal(boids.heading[:, who], world.step)
         pull = self.rendezvous.pull(boids, state, who, self._track(boids), world.step)
         return replace(self.rendezvous.steering(boids, who, pull), sociability=0.0, precision=PRECISION)
 

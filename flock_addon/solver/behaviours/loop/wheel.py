@@ -1,68 +1,86 @@
 """One wide oval, flown once in a lap: all that a flock has time for in a short loop."""
 
 import math
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
-from ....spatial.vectors import UP, dot, level_left, unit, yawed
-from ...clock import STEP, period_of
+from ....spatial.vectors import UP, dot, length, level_left, yawed
+from ...clock import STEP
+from ...guidance.recorded_trail import RecordedTrail
 from ...state import Boids
 from ...steering.behaviour import Setup
-from ...steering.contract import Proposal
 
-WHEELING_CIRCLES = 2.5  # of the tightest turn: a shorter loop leaves no time for a way out and a way back
-FORMATION_CIRCLES = 4.5  # a V turns with its heading in a wheel, which it does not on a bent trail
-TURN_SECONDS = 0.4  # in which the flock comes onto its heading
-MOST_OVAL, EASY_TURN = 0.3, 0.75  # the share by which the turn tightens twice a lap, and of the tightest turn
-SAMPLES = 24
-
-
-def circles_in_loop(setup: Setup) -> float:
-    """How many of its tightest turns the flock could fly."""
-    return period_of(setup.shot) * STEP / setup.flock.circle_seconds
-
-
-def needs_wheel(setup: Setup) -> bool:
-    most = FORMATION_CIRCLES if setup.flock.instincts.led_as == "formation" else WHEELING_CIRCLES
-    return not setup.flock.abilities.can_stop and circles_in_loop(setup) < most
+SHORT_CIRCLES = 2.5  # of the tightest turn: a shorter loop leaves no time for a way out and a way back
+FORMATION_CIRCLES = 4.5  # a V keeps its shape in a wheel, which it does not on a long way back
+MOST_OVAL, EASY_TURN = 0.4, 0.75  # the share by which the turn tightens twice a lap, and of the tightest turn
+RISE = 0.06  # of the radius, by which it climbs and sinks
+WIDEST = 0.2  # of the radius, to each side of a V's middle, or the outer birds could not keep up
+ASTERN, ABEAM = 1.0, 0.72  # gaps from one to the next: a V that is narrowed is longer
+LONGEST_V = 10  # radii, of both arms together; any longer, and it would meet its own tail
+WEAVE = 0.08  # gaps
+SHIFTS = np.array([(x, y, 0) for x, y in product((0, -0.4, 0.4, -0.9, 0.9), repeat=2)]).T[..., None]  # radii
+SCOUTS, LOOKS = 8, 24
 
 
-@dataclass(frozen=True)
-class Wheel:
-    setup: Setup
-    first: int
-    heading: np.ndarray  # on that step
-    sense: int  # 1 is to the left
+def wheel_for(setup: Setup, boids: Boids, lap: RecordedTrail, is_directed: bool) -> RecordedTrail | None:
+    """A closed trail that the flock can join from where it is now, if it needs one."""
+    flock = setup.flock
+    circles = len(lap) * STEP / flock.circle_seconds
+    is_free_v = flock.instincts.led_as == "formation" and not is_directed
+    if flock.abilities.can_stop or not len(boids) or circles > (FORMATION_CIRCLES if is_free_v else SHORT_CIRCLES):
+        return None
+    radius, oval = circles * flock.turning_radius, min(max(EASY_TURN * circles - 1, 0), MOST_OVAL)
+    turning = 1 if dot(boids.applied_force, level_left(boids.heading)).mean() >= 0 else -1
+    scouts = np.linspace(0, len(boids) - 1, SCOUTS).astype(int)
+    tries = []
+    for sense in (turning, -turning):
+        places = _places(setup, boids, scouts, LOOKS, radius, oval, sense)
+        for shift in SHIFTS.swapaxes(0, 1) * radius:
+            hazards = _hazards(setup, places + shift, boids.emitter[scouts], lap.first)
+            tries.append((hazards + 0.1 * length(shift)[0] / radius, hazards, sense, shift))
+    _, hazards, sense, shift = min(tries, key=lambda tried: tried[0])
+    if hazards > 0.1 and circles > SHORT_CIRCLES:
+        return None
+    position = lap.position.copy()
+    position[..., boids.ids] = _places(setup, boids, slice(None), len(lap), radius, oval, sense) + shift
+    return replace(lap, position=position)
 
-    @classmethod
-    def starting(cls, setup: Setup, boids: Boids, step: int) -> Self:
-        """To the side with more room, or else the way that the flock is turning."""
-        heading = unit(boids.heading.mean(axis=1, keepdims=True) * (1 - UP) + 0.01 * level_left(boids.heading[:, :1]))
-        sense = 1 if dot(boids.applied_force, level_left(boids.heading)).mean() >= 0 else -1
-        wheels = (cls(setup, step, heading, side) for side in (sense, -sense))
-        return min(wheels, key=lambda wheel: wheel._hazards(boids))
 
-    def _way(self, time: float | np.ndarray) -> np.ndarray:
-        angle = 2 * math.pi * (time - self.first) / period_of(self.setup.shot)
-        oval = min(max(EASY_TURN * circles_in_loop(self.setup) - 1, 0), MOST_OVAL)
-        return yawed(self.heading + 0 * angle, self.sense * (angle - oval / 2 * np.sin(2 * angle))).astype(np.float32)
+def _places(
+    setup: Setup, boids: Boids, who: np.ndarray | slice, rows: int, radius: float, oval: float, sense: int
+) -> np.ndarray:
+    """Row × 3 × boid. A V turns with its heading. In any other flock, all fly turns of one size."""
+    flock, middle = setup.flock, boids.position.mean(axis=1, keepdims=True)
+    left = level_left(boids.heading.mean(axis=1, keepdims=True))
+    ahead, offset, randoms = yawed(left, -math.pi / 2), (boids.position - middle)[:, who], boids.randoms[:, who]
+    angle, aside = np.linspace(0, 2 * math.pi, rows, endpoint=False)[:, None, None], np.zeros(1)
+    if flock.instincts.led_as == "formation" and len(boids) * flock.gap < LONGEST_V * radius:
+        ranks = _ranks_in_v(dot(boids.position - middle, ahead), dot(boids.position - middle, left))
+        aside = sense * WIDEST * radius * np.tanh(ranks[who] * (ABEAM * flock.gap / (WIDEST * radius)))
+        angle = angle - (np.abs(ranks) - np.abs(ranks).mean())[who] * (ASTERN * flock.gap / radius)
+        offset = 0 * offset
+    # An ellipse with about the length of the circle, and a course that lies `aside` of it.
+    along, across = radius * (1 + oval / 3) - aside, radius * (1 - oval / 3) - aside
+    places = middle + offset + ahead * (along * np.sin(angle)) + left * (sense * (aside + across * (1 - np.cos(angle))))
+    weave = np.sin(angle * np.ceil(1 + 2 * randoms) + 997 * randoms) * (WEAVE * flock.gap)
+    return places + weave + UP * (RISE * radius * (1 - np.cos(angle)) * np.sin(angle))
 
-    def _hazards(self, boids: Boids) -> float:
-        setup, stride = self.setup, period_of(self.setup.shot) / SAMPLES
-        ways = self._way(self.first + stride * (np.arange(SAMPLES) + 0.5))
-        places = boids.position.mean(axis=1, keepdims=True) + ways.cumsum(axis=1) * (setup.flock.speed * stride * STEP)
-        hazards = 0.0
-        if bounds := setup.bounds(self.first):
-            hazards += bounds.way_in(places, 0 * ways, boids.emitter[:1].repeat(SAMPLES))[1].mean() / setup.flock.speed
-        if setup.colliders:
-            hazards += (~setup.colliders.is_clear(np.roll(places, 1, axis=1), places, self.first)).sum()
-        return float(hazards)
 
-    def proposal(self, heading: np.ndarray, step: int) -> Proposal:
-        """All turn by one angle, which leaves them free to find their places among one another."""
-        mean, wanted = heading.mean(axis=1, keepdims=True), self._way(step + TURN_SECONDS / STEP)
-        angle = np.arctan2(dot(wanted, level_left(mean)), dot(wanted, unit(mean * (1 - UP))))
-        way = unit(heading - mean * UP + 0.2 * mean * (1 - UP))
-        return Proposal(yawed(way, np.clip(angle, -1, 1)) / TURN_SECONDS, streaming=0.0)
+def _ranks_in_v(ahead: np.ndarray, aside: np.ndarray) -> np.ndarray:
+    """0 for the foremost, then 1, 2 and so on down the left arm, and −1, −2 down the right."""
+    order, ranks = np.argsort(-ahead, kind="stable"), np.zeros(len(ahead))
+    if len(followers := order[1:]):
+        is_left = aside[followers] > np.median(aside[followers])
+        ranks[followers] = np.where(is_left, is_left.cumsum(), -(~is_left).cumsum())
+    return ranks
+
+
+def _hazards(setup: Setup, places: np.ndarray, emitter: np.ndarray, step: int) -> float:
+    points, hazards = np.concatenate(places, axis=1), 0.0
+    if (bounds := setup.bounds(step)) and bounds.homes is None:
+        hazards += bounds.way_in(points, 0 * points, np.tile(emitter, len(places)))[1].mean() / setup.flock.span
+    if setup.colliders:
+        hazards += 20 * (~setup.colliders.is_clear(np.roll(points, len(emitter), axis=1), points, step)).mean()
+    return float(hazards)
