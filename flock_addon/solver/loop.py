@@ -25,10 +25,14 @@ from .state import NO_COUNTS, FlockState, State
 CLOSURE_SECONDS, CLOSURE_CIRCLES = 9, 4  # whichever is longer
 SHORTEST_CLOSURE = 3 * STEPS_PER_SECOND
 MOST_CLOSING_LAPS = 3
-SURE_SECONDS, SURE_CIRCLES = 10, 1.6  # a loop that is longer than both closes in any ordinary set
+SURE_SECONDS, SURE_CIRCLES = 10, 1.5  # a loop that is longer than both closes in any ordinary set
 SPARE_LIFE = 1.25
 
 Stepper = Callable[[State], State]  # flies a step, or gives the same state while it is still finding routes
+
+
+class OpenLoopError(FlockError):
+    """Some boids cannot close the loop."""
 
 
 class Loop:
@@ -146,9 +150,9 @@ class Loop:
         since = np.where(self._flies_through(lap), np.maximum(lap.born_on + self.first_step, self.quiet_from), np.inf)
         return Course(wheel or lap.trail, since, self.first_step if wheel else self.steered_from, self.join)
 
-    def _refusal(self, closure: LoopClosure, problem: str, seconds: float) -> FlockError:
+    def _refusal(self, closure: LoopClosure, problem: str, seconds: float) -> OpenLoopError:
         shot = self.model.shot
-        return FlockError(
+        return OpenLoopError(
             f"In a loop of {shot.frame_count:,} frames, flock {closure.flock.label(closure.setup.index)} {problem}."
             f" Make the loop {math.ceil(seconds * shot.fps):,} frames long, or turn Loop off"
         )

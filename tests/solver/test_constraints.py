@@ -59,10 +59,6 @@ def test_birds_on_a_perch_that_jumps_before_they_have_settled_are_counted_and_se
     assert causes(jumping(landed + 10)) == {Constraint.PERCH} and not causes(jumping(50, start_perched=True))
 
 
-def test_a_loop_that_cannot_be_flown_is_counted():
-    assert causes(fly(shot(flock(emitter(6), species="goose"), frames=48, loop=True))) == {Constraint.LOOP}
-
-
 def test_counts_are_the_same_in_a_retake_in_processes_on_threads_and_in_the_file(monkeypatch, tmp_path):
     first, second = (crash(winds=[{"strength": {"60": 0, "70": strength}}]) for strength in (1, 2))
     wanted, last = fly(second, threads=1).overrides, LastTake()

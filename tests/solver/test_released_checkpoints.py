@@ -36,6 +36,7 @@ def test_a_released_checkpoint_restores_whole_and_flies_on_without_a_jump(releas
         kept = [key for key in old.arrays if key in new]
         assert {key for key in old.arrays if key.startswith(("boids/", "previous/", "shown/"))} <= set(kept)
         np.testing.assert_equal([new[key] for key in kept], [old.arrays[key] for key in kept])
+    simulation.loop = None  # a loop is played back once it is closed; under a lock, it is flown on from here first
     simulation.state = state_of(simulation.model, dict(enumerate(snapshots)))
     # Today's solver may steer otherwise, but in one frame that cannot move a boid by more than this.
     hardest = max(flock.acceleration for flock in simulation.shot.flocks) * 9.81

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from flock_addon import parse_shot
+from flock_addon import FlockError, parse_shot
 from flock_addon.flight.arrays import Activity
 from flock_addon.solver.resume.locked import Resumed
 from flock_addon.solver.resume.trail import Past
@@ -167,6 +167,27 @@ def test_a_changed_loop_ends_where_its_locked_frames_begin():
     data = shot(flock(emitter(20, size=[6, 6, 3]), species="pigeon", roam=40), frames=240, loop=True)
     _, second = retake(data, 40)
     assert second.alive.all() and seam_pull(second) < 5
+
+
+def test_a_changed_loop_that_is_locked_too_late_to_close_is_refused():
+    data = shot(flock(emitter(6), species="pigeon"), frames=240, loop=True)
+    positions = (first := take(data))[0].positions
+    positions[:] += np.linspace(0, 100, 240, dtype=np.float32)[:, None, None]
+    with pytest.raises(FlockError, match="After locked frame 220"):
+        take(data, first, 220)
+
+
+@pytest.mark.long
+def test_a_changed_loop_is_the_same_take_when_its_lock_moves_on():
+    data = shot(flock(emitter(10)), frames=240, loop=True)
+    second = take(data | {"seed": 77}, take(data), 40)
+    assert same_take(second[0], take(data | {"seed": 77}, second, 200)[0])
+
+
+def test_a_changed_stream_still_wraps_round_under_a_lock():
+    data = shot(flock(emitter(60, frame_end=150)), frames=150, loop=True, goals=[{"location": [28, 0, 5], "radius": 3}])
+    _, second = retake(data, 30, goals=[{"location": [28, 3, 5], "radius": 3}])
+    assert seam_pull(second) < 5 and (second.alive[0] & second.alive[-1]).sum() > 0.8 * second.alive[0].sum()
 
 
 def test_a_shape_is_still_formed_after_a_lock():

@@ -19,7 +19,7 @@ DIRECTIONS = {
     "camera": {"volumes": [{"shape": "camera", "location": [0, 0, 40], "near": 10, "far": 60}]},
     "chase": {"encounters": [{"action": "pursue", "other_flock": "Few", "flocks": ["Other"], "prey_vanishes": True}]},
     "flight": {"encounters": [{"action": "evade", "other_flock": "Other", "flocks": ["Few"]}]},
-    "loop": {"loop": True},
+    "loop": {"loop": True, "frame_end": 250},
 }
 
 

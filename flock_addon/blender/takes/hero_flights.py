@@ -9,10 +9,12 @@ import bpy
 import numpy as np
 from bpy.types import FCurve, Object, Scene
 
+from ...errors import FlockError
 from ...extending import flying_back, flying_on
 from ...flight.arrays import Flight
 from ...flight.wings import Moment, moments, wingbeat_of
 from ...shot.model import Shot
+from ...solver.loop import OpenLoopError
 from ...take import Job, within
 from .. import manifest, versions
 from ..bake import keyframes, strips
@@ -98,7 +100,8 @@ def _extending(hero: Object, shot: Shot, index: int, boid: Flight | None, metres
     flies_in, flies_out = bool(lives[0] and first <= given[0]), bool(lives[1] and last >= given[1])
     closes, end, cycle = shot.loop and flies_in and flies_out, shot.frame_end, None
     if shot.loop:
-        cycle = _cycle(shot, index, first if closes else min(first, start), last, flies_out)
+        away = metres * math.hypot(*(curve.evaluate(last) - curve.evaluate(first) for curve in curves))
+        cycle = _cycle(shot, index, first if closes else min(first, start), last, flies_out, away)
         end = cycle[1] - 1
     before, after = max(first - start, 0) * (flies_in and not closes), max(end - last, 0) * flies_out
     if not (before or after or cycle):
@@ -108,7 +111,13 @@ def _extending(hero: Object, shot: Shot, index: int, boid: Flight | None, metres
     if after and not shot.loop and (rest := _rest_of(boid, flown)):
         flown = flown.then(rest)
     elif after:
-        flown = yield from flying_on(shot, index, flown, end, _repeated(boid, end) if shot.loop else boid, closes)
+        try:
+            flown = yield from flying_on(shot, index, flown, end, _repeated(boid, end) if shot.loop else boid, closes)
+        except OpenLoopError as error:
+            raise FlockError(
+                f"Hero '{hero.name}' cannot fly back to its first key, so the shot cannot loop. Turn Loop off, or"
+                " delete the hero and make it again after the bake"
+            ) from error
     rows = _with_wings(flown, kept, shot, index, closes)
     if before:
         earlier = yield from flying_back(shot, index, flown, before)
@@ -120,9 +129,10 @@ def _goes_on(curve: FCurve) -> bool:
     return curve.extrapolation != "CONSTANT" or any(modifier.type == "CYCLES" for modifier in curve.modifiers)
 
 
-def _cycle(shot: Shot, index: int, first: int, last: int, flies_out: bool) -> tuple[int, int]:
+def _cycle(shot: Shot, index: int, first: int, last: int, flies_out: bool, metres_away: float) -> tuple[int, int]:
     """A hero's loop. It is a whole number of the shot's cycles, with time to fly back to where it began."""
-    seconds = max(CLOSING_SECONDS, CLOSING_CIRCLES * shot.flocks[index].circle_seconds) * flies_out
+    flock = shot.flocks[index]
+    seconds = (max(CLOSING_SECONDS, CLOSING_CIRCLES * flock.circle_seconds) + metres_away / flock.speed) * flies_out
     return first, first + math.ceil((last + 1 - first + seconds * shot.fps) / shot.frame_count) * shot.frame_count
 
 

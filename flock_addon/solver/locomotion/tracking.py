@@ -33,7 +33,7 @@ def tracking_velocity(
 def tracking_rotation(
     flock: Flock, rotation: np.ndarray, flown: np.ndarray, velocity: np.ndarray, pull: np.ndarray
 ) -> np.ndarray:
-    """The rotation that it had at the `flown` velocity, with the nose along this one, and banked into a further pull."""
+    """Its rotation at the `flown` velocity, with the nose turned along this one, and banked into a further pull."""
     if flock.abilities.can_strafe:
         return rotation
     heading = unit(flown)

@@ -6,15 +6,15 @@ Where the shot still flies those frames, it goes on from the very state that it 
 import math
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
-from ...errors import FlockError
 from ...flight.arrays import Cast
 from ...flight.wings import ABSENT
 from ...shot.model import Shot
+from ..loop import OpenLoopError
 from ..simulation import Frames, Simulation
 from ..state import Shown, State
 from .checkpoint import Checkpoint, checkpoint_of, restored
@@ -94,7 +94,7 @@ class Resumed(Simulation):
         first = self.model.first_state()
         # A loop is flown whole in any case, and a checkpoint of it is where it was once led back to its locked frames.
         for origin in (first, *origins[::-1]) if self.loop else (*origins, first):
-            with suppress(FlockError) if self.loop else nullcontext():  # it may yet close from the locked frame
+            with suppress(OpenLoopError):  # it may yet close from the locked frame
                 if self.loop and origin is not first:
                     yield from ending_on_locked_frames(self.loop, self._flown_step, origin, self.pasts)
                 elif self.loop:

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...errors import FlockError
 from ...flight.arrays import has_landed
 from ...flight.wings import ABSENT
 from ...spatial.quaternions import matrix_of, normalised
@@ -17,7 +16,7 @@ from ..behaviours.loop.loop_closure import Course
 from ..behaviours.loop.playback import Playback
 from ..clock import STEP
 from ..guidance.recorded_trail import RecordedTrail
-from ..loop import Loop, Stepper
+from ..loop import Loop, OpenLoopError, Stepper
 from ..state import State
 from ..steering.behaviour import Setup
 from .trail import Past
@@ -52,7 +51,7 @@ def ending_on_locked_frames(loop: Loop, stepper: Stepper, start: State, pasts: S
                 if shot.frame_start <= earlier < lock
                 else "Unlock it"
             )
-            raise FlockError(
+            raise OpenLoopError(
                 f"After locked frame {lock}, flock {closure.flock.label(closure.setup.index)} cannot fly back to where"
                 f" its loop began. {advice}"
             )

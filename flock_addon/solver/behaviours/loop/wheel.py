@@ -14,9 +14,9 @@ from ...steering.behaviour import Setup
 
 SHORT_CIRCLES = 2.5  # of the tightest turn: a shorter loop leaves no time for a way out and a way back
 FORMATION_CIRCLES = 4.5  # a V keeps its shape in a wheel, which it does not on a long way back
-MOST_OVAL, EASY_TURN = 0.4, 0.75  # the share by which the turn tightens twice a lap, and of the tightest turn
+MOST_OVAL, EASY_TURN = 0.25, 0.75  # the share by which the turn tightens twice a lap, and of the tightest turn
 RISE = 0.06  # of the radius, by which it climbs and sinks
-WIDEST = 0.2  # of the radius, to each side of a V's middle, or the outer birds could not keep up
+WIDEST = 0.16  # of the radius, to each side of a V's middle, or the outer birds could not keep up
 ASTERN, ABEAM = 1.0, 0.72  # gaps from one to the next: a V that is narrowed is longer
 LONGEST_V = 10  # radii, of both arms together; any longer, and it would meet its own tail
 WEAVE = 0.08  # gaps
