@@ -94,7 +94,7 @@ class Loop:
             closure.steer_onto(course)
 
     def flying(self, stepper: Stepper, state: State, last: int) -> Generator[None, None, tuple[list[Lap], State]]:
-        """Records from this state up to the `last` step, and gives the state on the step after."""
+        """Records from this state up to the `last` step, which ends any course. Gives the state on the step after."""
         laps = [
             Lap.blank(self.first_step, last + 1 - self.first_step, flock.flock.count) for flock in self.model.flocks
         ]
@@ -107,6 +107,8 @@ class Loop:
                 yield None
             self.steps_flown += 1
             yield None
+        for closure in self.closures:
+            closure.course = None
         return laps, state
 
     def _whole_lap(self, stepper: Stepper, state: State) -> Generator[None, None, tuple[list[Lap], State]]:
@@ -121,8 +123,6 @@ class Loop:
 
     def _run_in(self, stepper: Stepper) -> Generator[None, None, tuple[list[Lap], State]]:
         """One lap, and another if a flock is still filling up or landing."""
-        for closure in self.closures:
-            closure.course = None
         laps, state = yield from self._whole_lap(stepper, self.model.first_state())
         if any(map(self._is_unsettled, laps, state.flocks)):
             laps, state = yield from self._whole_lap(stepper, state)

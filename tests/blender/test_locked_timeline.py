@@ -37,9 +37,9 @@ class Artist:
 
     def __init__(self, seed, folder):
         self.random, self.folder, self.method = random.Random(seed), folder, METHODS[seed % 4 == 3]
-        flock = add_flock(4, FRAMES, self.random.choice(["bat", "starling"]))
+        flock = add_flock(4, FRAMES, "insect" if seed % 2 else self.random.choice(["bat", "starling"]))
         flock.flock.look.wing_speed, flock.flock.settings.followers = 0.7, seed % 3
-        bpy.context.scene.flock.loop = seed % 2 == 1
+        bpy.context.scene.flock.loop = seed % 2 == 1  # no bird can close so short a loop
         if self.random.random() < 0.4:
             flock.children[0].flock.emitter.timing, flock.children[0].flock.emitter.frame_end = "STREAM", 12
         bpy.ops.mesh.primitive_plane_add(size=200, location=(0, 0, -1))
@@ -56,7 +56,7 @@ class Artist:
             getattr(self, name)()
         except RuntimeError as error:
             assert "Traceback" not in str(error)
-            assert any(words in str(error) for words in ("cannot hold", "already", "deleted"))
+            assert any(words in str(error) for words in ("cannot hold", "already", "deleted", "cannot fly back"))
         if self.frame and name in (*self.OWN_EDITS, "lock"):
             self.locked = shown_until(self.frame)
         elif self.frame:

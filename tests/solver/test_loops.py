@@ -102,7 +102,7 @@ def test_a_hunter_and_its_prey_loop():
 @pytest.mark.long
 def test_a_shape_is_still_formed_in_a_loop():
     shape = wall((20, -4), (20, 4), 10, 4, frame_start=150, frame_end=160, depth=4)
-    data = shot(frames=400, loop=True, formations=[shape])
+    data = shot(flock(roam=10), frames=400, loop=True, formations=[shape])
     flight = fly(data)
     assert_flown(flight, data)
     assert (np.abs(flight.positions[154] - [20, 0, 7]) < [4, 4.5, 3.5]).all(axis=1).mean() >= 0.95

@@ -180,8 +180,15 @@ def test_a_changed_loop_that_is_locked_too_late_to_close_is_refused():
 @pytest.mark.long
 def test_a_changed_loop_is_the_same_take_when_its_lock_moves_on():
     data = shot(flock(emitter(10)), frames=240, loop=True)
-    second = take(data | {"seed": 77}, take(data), 40)
-    assert same_take(second[0], take(data | {"seed": 77}, second, 200)[0])
+    changed = parse_shot(data | {"seed": SEED + 6})
+    flights, checkpoints = [take(data)[0]], ()
+    for lock in (40, 200, 120):
+        flight = flights[-1]
+        arrays = flight.positions[:lock], flight.rotations[:lock], flight.state[:lock].view(np.int8), flight.size
+        simulation = Resumed(changed, [Past(*arrays, flight.alive[-1], None, checkpoints)])
+        flights.append(finish(flying(changed, simulation)))
+        checkpoints = tuple(simulation.checkpoints(0))
+    assert not same_take(*flights[:2]) and same_take(*flights[1:3]) and same_take(*flights[2:])
 
 
 def test_a_changed_stream_still_wraps_round_under_a_lock():

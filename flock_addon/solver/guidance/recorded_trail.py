@@ -41,8 +41,9 @@ class RecordedTrail:
         is_there = ~boids.crushed
         is_free = is_there & (boids.mode != FLUTTERING) & ~has_landed(boids.activity)
         values = boids.position, boids.velocity, boids.rotation, boids.activity, is_there, is_free
+        ids = slice(None) if np.array_equal(boids.ids, np.arange(self.is_there.shape[1])) else boids.ids  # for speed
         for array, value in zip(self.arrays(), values, strict=True):
-            array[step - self.first][..., boids.ids] = value
+            array[step - self.first][..., ids] = value
 
     def at(self, time: float, ids: np.ndarray) -> np.ndarray:
         """Beyond either end, they go straight on."""

@@ -33,6 +33,7 @@ EASY_SPEEDS = 0.88, 1.12  # of cruise
 EXACT_SECONDS = 3.0  # before it is due, over which flocking fades out
 LOOSE_RATE, EXACT_RATE = 1.5, 3.2  # per second, at which it corrects an error
 OFF_PLAN_SECONDS = 0.4  # of flight: one that is this far from its plan makes another
+ON_TRACK = 0.03  # seconds of flight: one that stays this near needs no plan
 REPLAN_STEPS = 12
 TURN_SECONDS = 0.2
 TRUSTED_SECONDS = 0.2
@@ -93,6 +94,7 @@ class Rendezvous:
             at = np.unique(np.linspace(0, len(who) - 1, SAMPLED_BOIDS).astype(int))
             detour = self._detour(flock, curve[..., at], course[..., at], boids.emitter[who[at]], times)
             curve[:, 2:] += _bent(flock, curve, velocities, seconds, detour[..., None], ROUNDS)
+        curve *= length(curve).max(axis=0) > ON_TRACK * flock.speed  # these then cost nothing to follow
         if self.colliders:
             curve = self._cleared(flock, curve, lambda time: track(time, who), step, due)
         state.curve[..., who], state.times[:, who] = curve, [[step], [due]]
@@ -208,12 +210,15 @@ class Rendezvous:
 
     @staticmethod
     def _planned(state: Plan, who: np.ndarray, track: Reference, time: float) -> np.ndarray:
-        made, due = state.times[:, who]
-        if time >= due.max():
-            return track(time, who)
-        share, curve = (time - made) / (due - made), state.curve[..., who]
-        early = (curve[:, 1] - curve[:, 0]) * (DEGREE * np.minimum(share, 0))
-        return track(time, who) + (curve * _basis(share)).sum(axis=1) + early
+        place, times = track(time, who), state.times.take(who, axis=1)
+        if len(at := np.flatnonzero((time < times[1]) & state.curve.any(axis=(0, 1))[who])):
+            (made, due), curve = times[:, at], state.curve.take(who[at], axis=2)
+            share = (time - made) / (due - made)
+            share = share[:1] if (share == share[0]).all() else share  # as a rule, all set out together
+            early = (curve[:, 1] - curve[:, 0]) * (DEGREE * np.minimum(share, 0))
+            place = place.copy()
+            place[:, at] += (curve * _basis(share)).sum(axis=1) + early
+        return place
 
 
 def _easy_velocity(flock: Flock, velocity: np.ndarray, track_velocity: np.ndarray) -> np.ndarray:

@@ -25,8 +25,6 @@ STORED_ATTRIBUTES = {
     "randoms": "mood",
     "route_clearance": "narrows",
 }
-# Earlier releases stored these too, and nothing reads them.
-RETIRED_KEYS = {f"homing/{name}" for name in ("is_on_trail", "merging", "offset", "lag", "twist")}
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +45,7 @@ class Checkpoint:
         with np.load(io.BytesIO(data)) as stored:
             if stored["version"] > CHECKPOINT_VERSION:
                 return None
-            arrays = {name: stored[name] for name in stored.files if "/" in name and name not in RETIRED_KEYS}
+            arrays = {name: stored[name] for name in stored.files if "/" in name}
             return cls(int(stored["frame"]), int(stored["step"]), bytes.fromhex(str(stored["shot"])), arrays)
 
     def part(self, owner: str, like: Part) -> Part | None:

@@ -58,7 +58,8 @@ class Resumed(Simulation):
             return []
         start = checkpoint_of(self.shot, Snapshot.of(self.start, flock))
         earlier = [kept for kept in self.pasts[flock].checkpoints if kept.shot == start.shot and kept.frame < self.lock]
-        return [*sorted(earlier, key=lambda kept: kept.frame)[:1], start]
+        is_flown = self.start.flocks[flock].boids.parts  # a loop that is played back has no state to fly on from
+        return [*sorted(earlier, key=lambda kept: kept.frame)[:1], *([start] if is_flown else [])]
 
     def frames(self, flying_on: Callable[[Simulation], Frames] | None = None) -> Frames:
         for row in range(len(self.pasts[0].state)):
