@@ -87,3 +87,12 @@ def test_a_slowed_loop_exports_its_longer_cycle_or_says_that_it_does_not_close(f
         bpy.ops.flock.export(filepath=str(tmp_path / "loop.glb"), wings=False)
         assert ("does not close" not in "".join(capfd.readouterr())) == closes
     assert clip_times(tmp_path / "loop.glb") == pytest.approx((0, 15 / 24))
+
+
+def test_a_loop_that_cannot_close_is_refused_and_the_old_bake_stays():
+    add_flock(frames=30)
+    bpy.ops.flock.bake()
+    before, bpy.context.scene.flock.loop = positions(20), True
+    with pytest.raises(RuntimeError, match=r"cannot fly back .* Make the loop \d+ frames long"):
+        bpy.ops.flock.bake()
+    np.testing.assert_array_equal(positions(20), before)

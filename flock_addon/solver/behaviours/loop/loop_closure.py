@@ -22,7 +22,7 @@ SPARE_STEPS = 24  # by which a boid is due on its trail before the join
 SHORTEST_WAY = 36  # steps, below which a rendezvous alone will do
 WINDING, SPARE_SECONDS = 1.6, 3  # times the straight way back, and on top of that and a turn
 NEAR_SECONDS = 0.25  # of flight
-PRECISION = 0.9  # the way back keeps to the volumes, and the trail has the flocking in it
+PRECISION = 0.8  # the way back keeps to the volumes, and the trail has the flocking in it
 
 
 class Course(NamedTuple):
@@ -43,6 +43,9 @@ class LoopClosure(Behaviour[Plan]):
     def __init__(self, setup: Setup) -> None:
         super().__init__("loop_closure", setup)
         self.setup, self.rendezvous = setup, Rendezvous(setup)
+        # A goal or a path may lead through a window, where a boid must trust its trail.
+        is_led = any(item.on_arrival != "circle" for item, _ in setup.items("goals"))
+        self.wariness = float(not (is_led or setup.items("paths") or setup.items("networks")))
         self.course: Course | None = None
         self._bent = RecordedTrail.blank(0, 0, 0)  # the course's trail, with each boid's way back to it
         self._last_plan: list[Any] = []  # the step, and for whom; a list, since keyed settings copy a behaviour
@@ -106,7 +109,9 @@ class LoopClosure(Behaviour[Plan]):
 
     def propose(self, boids: Boids, state: Plan, who: np.ndarray, world: World) -> Proposal:
         pull = self.rendezvous.pull(boids, state, who, self._track(boids), world.step)
-        return replace(self.rendezvous.steering(boids, who, pull), sociability=0.0, precision=PRECISION)
+        return replace(
+            self.rendezvous.steering(boids, who, pull), sociability=0.0, precision=PRECISION, wariness=self.wariness
+        )
 
     def distance_left(self, boids: Boids, distances: np.ndarray, step: int) -> None:
         if self.course:

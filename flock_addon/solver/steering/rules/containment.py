@@ -66,7 +66,7 @@ def _within_edges(
 def _edges(view: View, weights: dict[str, float]) -> Edges | None:
     flock, bounds, parts = view.flock, view.bounds, []
     if bounds and bounds.homes is None and weights["volume"]:
-        hold = faded(weights["volume"]) * bounds.hold(view.target)
+        hold = faded(weights["volume"]) * faded(1.5 * bounds.hold(view.target))  # until a track is nearly exact
         parts.append(_with_margin(view, bounds.edges(view.boids.position, view.heading), 0.5 * flock.radius, hold))
     if view.avoidance and view.walls:
         parts.append(
