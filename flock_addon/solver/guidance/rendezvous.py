@@ -211,7 +211,7 @@ class Rendezvous:
     @staticmethod
     def _planned(state: Plan, who: np.ndarray, track: Reference, time: float) -> np.ndarray:
         place, times = track(time, who), state.times.take(who, axis=1)
-        if len(at := np.flatnonzero((time < times[1]) & state.curve.any(axis=(0, 1))[who])):
+        if len(at := np.flatnonzero((time < times[1]) & np.take(state.curve.any(axis=(0, 1)), who))):
             (made, due), curve = times[:, at], state.curve.take(who[at], axis=2)
             share = (time - made) / (due - made)
             share = share[:1] if (share == share[0]).all() else share  # as a rule, all set out together

@@ -53,9 +53,10 @@ def join_onto(
             theirs[row][:, ids[at]] - ours[row][:, ids[at]]
             for theirs, ours in ((target.position, trail.position), (target.velocity, trail.velocity))
         )
-        if not (tries := is_gentle(flock, steps, gap, drift) | (not is_choosy)).any():
-            continue
         rows = np.arange(row - steps, row + max(early, min(SETTLING_STEPS, early + settling)) + 1) % len(trail)
+        tries = (trail.is_there[rows].all(axis=0) & target.is_there[row])[ids[at]]
+        if not (tries := tries & is_gentle(flock, steps, gap, drift) if is_choosy else tries).any():
+            continue
         who, bend = ids[at := at[tries]], Bend.eased_in(steps, gap[:, tries], drift[:, tries])
         flown, ending = trail.part(rows, who), target.part(np.arange(row, row + early + 1), who)
         flight, fits = _flown_onto(flock, flown, ending, bend)
@@ -84,7 +85,7 @@ def _flown_onto(
         flown.rotation[row] = multiply(flown.rotation[row], normalised(NO_TURN + (twist - NO_TURN) * share))
     flight, fits = tracked(flock, flown, bend.padded(0, len(flown) - last - 1))
     slides = ~flown.is_free[: last + 1] & (length(bend.offset.swapaxes(0, 1)) > flock.radius)
-    return flight, fits & ~slides.any(axis=0) & flown.is_there.all(axis=0) & ending.is_there[0]
+    return flight, fits & ~slides.any(axis=0)
 
 
 def _emitters(setup: Setup, ids: np.ndarray) -> np.ndarray:
