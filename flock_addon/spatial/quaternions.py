@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from .vectors import TINY, cross, dot, length
-
 # The sixteen signed terms of a product, listed so that numpy can do them all in a few calls.
 PRODUCT_ORDER = np.array([[0, 1, 2, 3], [1, 0, 3, 2], [2, 3, 0, 1], [3, 2, 1, 0]])
 PRODUCT_SIGNS = np.array([[1, 1, 1, 1], [-1, 1, -1, 1], [-1, 1, 1, -1], [-1, -1, 1, 1]], np.float32)[..., None]
@@ -37,11 +35,6 @@ def upright(heading: np.ndarray) -> np.ndarray:
     pitch = -np.arcsin(np.clip(heading[2], -1, 1)) / 2
     cos_yaw, sin_yaw, cos_pitch, sin_pitch = np.cos(yaw), np.sin(yaw), np.cos(pitch), np.sin(pitch)
     return np.array([cos_yaw * cos_pitch, cos_yaw * sin_pitch, sin_yaw * sin_pitch, sin_yaw * cos_pitch])
-
-
-def turn_between(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """The least turn from one direction to another. It is no turn if either is zero."""
-    return normalised(np.array([length(a) * length(b) + dot(a, b) + TINY, *cross(a, b)]))
 
 
 def inverse(q: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ from flock_addon.solver.clock import STEP
 from flock_addon.solver.guidance.bending import Bend, is_gentle, tracked
 from flock_addon.solver.guidance.recorded_trail import RecordedTrail
 from flock_addon.spatial.quaternions import matrix_of, upright
+from tests.measures import degrees_between
 from tests.sets import flock, shot
 
 STEPS = 72
@@ -33,6 +34,7 @@ def test_no_bend_takes_a_boid_beyond_its_limits(offset):
     assert np.linalg.norm(np.diff(flight.velocity, axis=0), axis=1).max() / STEP < 1.001 * GOOSE.acceleration * 9.81
     speed = np.linalg.norm(flight.velocity, axis=1) / GOOSE.speed
     assert 0.98 * GOOSE.lowest_speed < speed.min() and speed.max() < 1.001 * GOOSE.top_speed
+    assert degrees_between(flight.rotation[1:, :, 0], flight.rotation[:-1, :, 0]).max() < 30
     assert not is_on_trail or np.abs(miss).max() < 0.002
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...shot.flocks import Flock
 from ...spatial.neighbours import Sight, nearest_in_view
-from ...spatial.vectors import GRAVITY, length
+from ...spatial.vectors import GRAVITY, dot, length, level_left
 from ..clock import STEP
 from ..collision.colliders import Colliders
 from ..locomotion.tracking import tracking_rotation, tracking_velocity
@@ -58,7 +58,7 @@ def tracked(flock: Flock, flown: RecordedTrail, bend: Bend) -> tuple[RecordedTra
     """
     planned = flown.velocity + bend.drift
     position, velocity, rotation = flown.position + bend.offset, planned.copy(), flown.rotation.copy()
-    error, lag, pull = np.zeros((3, *position[0].shape), np.float32)
+    error, lag, pull = np.zeros_like(position[0]), np.zeros_like(velocity[0]), np.zeros_like(velocity[0, 0])
     for row in range(1, len(flown)):
         wanted = planned[row] + lag - (error * RATE**2 + lag * (2 * RATE)) * STEP
         flown_change = planned[row] - planned[row - 1] - bend.change[row]
@@ -66,7 +66,8 @@ def tracked(flock: Flock, flown: RecordedTrail, bend: Bend) -> tuple[RecordedTra
         velocity[row] = np.where(flown.is_free[row], able, wanted)
         error += (lag + (lag := velocity[row] - planned[row])) * (STEP / 2)
         position[row] += error
-        pull += ((velocity[row] - velocity[row - 1] - flown_change) / STEP - pull) * BANK_BLEND
+        turn = dot(velocity[row] - velocity[row - 1], level_left(velocity[row]))
+        pull += ((turn - dot(flown_change, level_left(flown.velocity[row]))) / STEP - pull) * BANK_BLEND
         turned = tracking_rotation(flock, rotation[row], flown.velocity[row], velocity[row], pull)
         rotation[row] = np.where(flown.is_free[row], turned, rotation[row])
     is_on_trail = length(error) / STEP**2 + length(lag) / STEP < UNSEEN * flock.acceleration * GRAVITY

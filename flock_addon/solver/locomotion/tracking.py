@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from ...shot.flocks import Flock
-from ...spatial.quaternions import multiply, normalised, turn_between
-from ...spatial.vectors import GRAVITY, UP, capped, clipped, dot, hypot, length, unit
+from ...spatial.quaternions import inverse, multiply, normalised, upright
+from ...spatial.vectors import GRAVITY, capped, clipped, dot, hypot, length, unit
 from ..clock import STEP
 
 RESERVE = 1.1  # of what was flown: one that was at a limit needs something in hand to get back on its trail
@@ -31,16 +31,13 @@ def tracking_velocity(
 
 
 def tracking_rotation(
-    flock: Flock, rotation: np.ndarray, flown: np.ndarray, velocity: np.ndarray, pull: np.ndarray
+    flock: Flock, rotation: np.ndarray, flown: np.ndarray, velocity: np.ndarray, pull: np.ndarray | float = 0
 ) -> np.ndarray:
-    """Its rotation at the `flown` velocity, with the nose turned along this one, and banked into a further pull."""
+    """Its rotation at the `flown` velocity, with the nose along this one, and banked into a further leftward pull."""
     if flock.abilities.can_strafe:
         return rotation
-    heading = unit(flown)
-    aim = heading * np.maximum(length(flown), SLOWEST_AIM * flock.speed)
-    rotation = multiply(turn_between(aim, aim + velocity - flown), rotation)
-    if flock.body == "flyer":
-        left = unit(np.array([-velocity[1], velocity[0], 0 * velocity[2]]))
-        lean = dot(pull, left) * hypot(heading[0], heading[1]) * (flock.banking / GRAVITY)
-        rotation = multiply(turn_between(UP + 0 * left, UP + left * lean), rotation)
-    return normalised(rotation)
+    aim = unit(flown) * np.maximum(length(flown), SLOWEST_AIM * flock.speed)
+    heading = unit(aim + velocity - flown)
+    bank = np.arctan(pull * hypot(heading[0], heading[1]) * (flock.banking / GRAVITY * (flock.body == "flyer"))) / 2
+    level = multiply(upright(heading), np.array([np.cos(bank), 0 * bank, np.sin(bank), 0 * bank]))
+    return normalised(multiply(level, multiply(inverse(upright(unit(aim))), rotation)))

@@ -77,7 +77,7 @@ def _flown_onto(
     last = len(bend.offset) - 1
     for array, later in zip(flown.arrays(), ending.arrays(), strict=True):
         array[last + 1 : last + len(later)] = later[1:]
-    aimed = tracking_rotation(flock, flown.rotation[last], flown.velocity[last], ending.velocity[0], 0 * bend.drift[0])
+    aimed = tracking_rotation(flock, flown.rotation[last], flown.velocity[last], ending.velocity[0])
     # What is left is a difference of bank, or of the way that a hoverer faces.
     left = inverse(np.where(flown.is_free[last], aimed, flown.rotation[last]))
     twist = nearest_sign(multiply(left, ending.rotation[0]), NO_TURN)
