@@ -37,6 +37,11 @@ def upright(heading: np.ndarray) -> np.ndarray:
     return np.array([cos_yaw * cos_pitch, cos_yaw * sin_pitch, sin_yaw * sin_pitch, sin_yaw * cos_pitch])
 
 
+def about(axis: np.ndarray, angle: np.ndarray) -> np.ndarray:
+    """Anticlockwise, seen from the tip of a unit axis."""
+    return np.array([np.cos(angle / 2), *(axis * np.sin(angle / 2))])
+
+
 def inverse(q: np.ndarray) -> np.ndarray:
     return np.concatenate([q[:1], -q[1:]])
 

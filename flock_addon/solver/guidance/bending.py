@@ -1,5 +1,6 @@
 """Bending recorded trails, and flying the bent ones. Nobody else is flown again."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -8,9 +9,10 @@ import numpy as np
 
 from ...shot.flocks import Flock
 from ...spatial.neighbours import Sight, nearest_in_view
-from ...spatial.vectors import GRAVITY, dot, length, level_left
+from ...spatial.vectors import GRAVITY, dot, length, level_left, ramp
 from ..clock import STEP
 from ..collision.colliders import Colliders
+from ..locomotion.body import FASTEST_ROLL
 from ..locomotion.tracking import tracking_rotation, tracking_velocity
 from ..steering.behaviour import Setup
 from .recorded_trail import RecordedTrail
@@ -18,6 +20,7 @@ from .recorded_trail import RecordedTrail
 RATE = 7.0  # per second, at which a boid makes up what its limits have cost it
 BANK_BLEND = 0.25  # a step
 LOOK_STEPS = 2
+HARDEST_TWIRL = 1.3  # of a body's fastest turn and roll together
 GENTLE_PULL, GENTLE_DRIFT = 0.25, 0.25  # of the hardest acceleration, and of cruise speed
 UNSEEN = 0.05  # of the hardest acceleration: the most that it may take to end exactly on the trail
 
@@ -52,7 +55,7 @@ def is_gentle(flock: Flock, steps: int, offset: np.ndarray, drift: np.ndarray) -
 
 
 def tracked(flock: Flock, flown: RecordedTrail, bend: Bend) -> tuple[RecordedTrail, np.ndarray]:
-    """The flight of boids who keep to the bent trail as well as their bodies allow, and which of them end on it.
+    """The flight of boids who keep to the bent trail as well as their bodies allow, and who can fly it truly.
 
     The wind and the ground carry them as they did when the trail was flown.
     """
@@ -71,7 +74,11 @@ def tracked(flock: Flock, flown: RecordedTrail, bend: Bend) -> tuple[RecordedTra
         turned = tracking_rotation(flock, rotation[row], flown.velocity[row], velocity[row], pull)
         rotation[row] = np.where(flown.is_free[row], turned, rotation[row])
     is_on_trail = length(error) / STEP**2 + length(lag) / STEP < UNSEEN * flock.acceleration * GRAVITY
-    return replace(flown, position=position, velocity=velocity, rotation=rotation), is_on_trail
+    turns = 2 * np.arccos(ramp(np.abs((rotation[1:] * rotation[:-1]).sum(axis=1))))
+    is_steady = (turns * flown.is_free[1:]).max(axis=0) < HARDEST_TWIRL * (
+        math.radians(flock.turn_rate) * STEP + FASTEST_ROLL
+    )
+    return replace(flown, position=position, velocity=velocity, rotation=rotation), is_on_trail & is_steady
 
 
 def meets_the_set(setup: Setup, trail: RecordedTrail) -> np.ndarray:

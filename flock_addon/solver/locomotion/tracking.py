@@ -5,8 +5,22 @@ import math
 import numpy as np
 
 from ...shot.flocks import Flock
-from ...spatial.quaternions import inverse, multiply, normalised, upright
-from ...spatial.vectors import GRAVITY, capped, clipped, dot, hypot, length, unit
+from ...spatial.quaternions import about, multiply, normalised
+from ...spatial.vectors import (
+    GRAVITY,
+    TINY,
+    UP,
+    capped,
+    clipped,
+    cross,
+    dot,
+    hypot,
+    length,
+    level_left,
+    ramp,
+    unit,
+    yawed,
+)
 from ..clock import STEP
 
 RESERVE = 1.1  # of what was flown: one that was at a limit needs something in hand to get back on its trail
@@ -37,7 +51,13 @@ def tracking_rotation(
     if flock.abilities.can_strafe:
         return rotation
     aim = unit(flown) * np.maximum(length(flown), SLOWEST_AIM * flock.speed)
-    heading = unit(aim + velocity - flown)
-    bank = np.arctan(pull * hypot(heading[0], heading[1]) * (flock.banking / GRAVITY * (flock.body == "flyer"))) / 2
-    level = multiply(upright(heading), np.array([np.cos(bank), 0 * bank, np.sin(bank), 0 * bank]))
-    return normalised(multiply(level, multiply(inverse(upright(unit(aim))), rotation)))
+    before, heading = unit(aim), unit(aim + velocity - flown)
+    # The shortest turn would roll it over on the way to an about-turn, so most of that is made on the level.
+    left, new_left = level_left(before), level_left(heading)
+    yaw = np.arctan2(cross(left, new_left)[2], dot(left, new_left)) * ramp(1 - 2 * dot(before, heading))
+    before = yawed(before, yaw)
+    swing = normalised(np.array([1 + dot(before, heading) + TINY, *cross(before, heading)]))
+    bank = np.arctan(pull * hypot(heading[0], heading[1]) * (flock.banking / GRAVITY * (flock.body == "flyer")))
+    for turn in (about(UP, yaw), swing, about(heading, -bank)):
+        rotation = multiply(turn, rotation)
+    return normalised(rotation)
