@@ -9,11 +9,28 @@ from .props import bare_tree, begin, block, direction, emitter_of, flock, goal, 
 
 
 def vortex() -> int:
-    begin(160, (0, -27, 6), (0, 0, 8))
-    flock("bat", 400, (-10, 0, 6))
-    goal((0, 0, 8), radius=3, on_arrival="circle")
+    begin(300, (0, -48, 6), (0, 0, 11.5))
+    flock("bat", 700, (-14, 0, 5))
+    stage.add_at((0, 0, 1.5), bpy.ops.flock.add_direction, kind="VORTEX")
     ground()
-    return 160
+    return 300
+
+
+def called_away() -> int:
+    begin(200, (8, -44, 8), (8, 0, 9))
+    flock("bat", 150, (-18, 0, 8))
+    goal((-8, 0, 8), radius=3, on_arrival="circle", frame_end=150)
+    goal((40, 0, 14))
+    ground()
+    return 200
+
+
+def exit_frame() -> int:
+    begin(200, (0, -50, 20), (0, 0, 24))
+    flock("starling", 500, (0, 0, 24))
+    bpy.ops.flock.stay_in_frame()
+    set_on(bpy.context.object.flock.volume, exit_frame=200)
+    return 165
 
 
 def strike() -> int:
@@ -160,5 +177,5 @@ def panic() -> int:
 
 RECIPES = [
     vortex, strike, roofs, bait_ball, midges, soaring, feeding, roost, ceiling, wire, flitting, path, arrive, in_frame,
-    ring, endless, slow_motion, panic,
+    ring, endless, slow_motion, panic, called_away, exit_frame,
 ]  # fmt: skip

@@ -44,7 +44,7 @@ def arrivals(shot: Shot, flight: Flight) -> list[Arrivals]:
         # A boid's last frame may fall short of the step on which it vanishes.
         slack = flock.speed * flock.top_speed * (1 / shot.fps + STEP)
         for goal in Itinerary(shot.goals, flock, clock).stops:
-            if goal.following == FREE:
+            if goal.leads_to == FREE:
                 reached.append(_reached(goal, flock, flight, columns, times, slack))
         for path in shot.paths:
             if path.on_arrival == "vanish" and path.acts_on(flock.name):

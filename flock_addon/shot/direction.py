@@ -36,6 +36,12 @@ ACTIONS = {
     "flee": "Fly away from where it is",
     "evade": "Fly away from where it is going to be",
 }
+VORTEX_DIRECTIONS = {"anticlockwise": "As seen from above", "clockwise": "As seen from above"}
+VORTEX_ENDS = {
+    "stay": "Boids go up and down in it, and keep it full",
+    "fly_on": "Boids leave it and are then free",
+    "vanish": "Boids disappear",
+}
 WIND_KINDS = {"wind": "Blows along its Z axis", "vortex": "Whirls around its Z axis", "turbulence": "Gusts every way"}
 
 
@@ -236,6 +242,22 @@ class Strike(Triggerable):
     @property
     def frames(self) -> tuple[int | None, int | None]:
         return None, None
+
+
+@dataclass(frozen=True, eq=False)
+class Vortex(Timed):
+    """Its location is the middle of its base, and it stands along its Z axis."""
+
+    height: Keyed = setting(Keyable(LENGTH), 20, "Height", "From the bottom of the funnel to its top")
+    radius_bottom: Keyed = setting(Keyable(LENGTH), 4, "Bottom Radius", "To the middle of the wall, at the bottom")
+    radius_top: Keyed = setting(Keyable(LENGTH), 9, "Top Radius", "To the middle of the wall, at the top")
+    wall: Keyed = setting(Keyable(LENGTH), 3, "Wall", "The thickness of the wall, in which boids fly")
+    direction: str = setting(Choice(VORTEX_DIRECTIONS), "anticlockwise", "Direction", "The way that boids fly round")
+    rise: Keyed = setting(
+        Keyable(Number(-1, 1)), 0.15, "Rise",
+        "The height gained for each metre flown. Below 0, boids enter at the top and sink",
+    )  # fmt: skip
+    on_arrival: str = setting(Choice(VORTEX_ENDS), "stay", "At the End", "What a boid does at the far end")
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ..errors import FlockError
-from .direction import Encounter, Formation, Network, Path, Pattern, Perch, Strike, Wind
+from .direction import Encounter, Formation, Network, Path, Pattern, Perch, Strike, Vortex, Wind
 from .flocks import MAX_BOIDS, Flock
 from .kinds import ListOf, Number, Switch
 from .placed import FRAME, Goal, Influence, Obstacle, Volume
@@ -37,6 +37,9 @@ class Shot(Section):
     formations: tuple[Formation, ...] = setting(ListOf(Group(Formation)), [], "Formations", "Shapes that boids form")
     strikes: tuple[Strike, ...] = setting(ListOf(Group(Strike)), [], "Strikes", "Where and when a hunter strikes")
     winds: tuple[Wind, ...] = setting(ListOf(Group(Wind)), [], "Winds", "Moving air")
+    vortices: tuple[Vortex, ...] = setting(
+        ListOf(Group(Vortex)), [], "Vortices", "Hollow funnels that boids fly round", since="0.3"
+    )
 
     @property
     def frame_count(self) -> int:
@@ -69,9 +72,16 @@ class Shot(Section):
         span = f"outside the shot's frames, {self.frame_start} to {self.frame_end}"
         for group in INFLUENCES:
             for at, item in enumerate(getattr(self, group)):
-                frame = getattr(item, "arrive_frame", None)
-                if frame is not None and not self.frame_start <= frame <= self.frame_end:
-                    raise FlockError(f"{group}[{at}].arrive_frame: {frame} is {span}")
+                for name in ("arrive_frame", "exit_frame"):
+                    if (
+                        frame := getattr(item, name, None)
+                    ) is not None and not self.frame_start <= frame <= self.frame_end:
+                        raise FlockError(f"{group}[{at}].{name}: {frame} is {span}")
+        for at, volume in enumerate(self.volumes):
+            if self.loop and volume.exit_frame is not None:
+                raise FlockError(
+                    f"volumes[{at}].exit_frame: boids that stay out cannot loop. Remove it, or turn Loop off"
+                )
         for at, shape in enumerate(self.formations):
             if shape.frame_start is not None and shape.frame_start > self.frame_end:
                 raise FlockError(f"formations[{at}].frame_start: {shape.frame_start} is {span}")

@@ -1,6 +1,7 @@
 """The settings of what an artist places: goals, volumes and obstacles."""
 
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any, ClassVar
 
 import numpy as np
@@ -97,6 +98,20 @@ class Goal(Influence):
     on_arrival: str = setting(Choice(ARRIVALS), "vanish", "On Arrival", "What a boid does when it gets there")
     next: str | None = setting(Text(), None, "Next Goal", "The goal to fly on to; by default the one listed after it")
     arrive_frame: int | None = setting(FRAME, None, "Arrive Frame", "Half of the flock has arrived on this frame")
+    frame_start: int | None = setting(FRAME, None, "Start", "Boids ignore it before this frame", since="0.3")
+    frame_end: int | None = setting(
+        FRAME, None, "End", "Boids ignore it from this frame on, and fly on to the next goal", since="0.3"
+    )
+
+    def check(self, prefix: str) -> None:
+        frames = [
+            (name, frame)
+            for name in ("frame_start", "arrive_frame", "frame_end")
+            if (frame := getattr(self, name)) is not None
+        ]
+        for (earlier, first), (name, frame) in pairwise(frames):
+            if frame <= first:
+                raise FlockError(f"{prefix}{name}: {frame} is not after {earlier}, {first}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +129,9 @@ class Volume(Influence):
     aspect: float = setting(Number(0.01, 100), 1.778, "Aspect", "The picture's width over its height")
     shift: Keyed = setting(
         Keyable(Vector(length=2)), [0, 0], "Shift", "How far the picture is shifted right and up, in its widths"
+    )
+    exit_frame: int | None = setting(
+        FRAME, None, "Exit Frame", "All boids have flown out by this frame, and they stay out", since="0.3"
     )
 
     @classmethod

@@ -45,6 +45,7 @@ class FlockModel:
         self._keyed_weights = {name: track for name, track in weights.items() if len(track.times) > 1}
         volumes = {v.label(f"volumes[{at}]"): v for at, v in enumerate(shot.volumes) if v.acts_on(flock.name)}
         self.volumes = [space_over_time(volume, flock, clock) for volume in volumes.values()]
+        self._exits = [np.inf if v.exit_frame is None else clock.time(v.exit_frame) for v in volumes.values()]
         self.ground, self.colliders = ground_and_colliders((*shot.obstacles, *threat_bodies(shot)), flock, clock)
         self.avoidance = Whiskers(flock, self.ground) if self.ground else ObstacleAvoidance(flock)
         self.air, self.traits = Air(shot, flock, clock), traits_of(flock)
@@ -111,7 +112,8 @@ class FlockModel:
 
     def bounds(self, step: int) -> Bounds | None:
         if self.volumes:
-            return Bounds([volume(step) for volume in self.volumes], self.flock.span)
+            spaces = [volume(step) for volume, until in zip(self.volumes, self._exits, strict=True) if step < until]
+            return Bounds(spaces, self.flock.span) if spaces else None
         if self.flock.roam:
             return Bounds.of_range(
                 self.flock, np.concatenate([spawner.centre(step) for spawner in self.spawners], axis=1)

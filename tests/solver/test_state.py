@@ -49,6 +49,7 @@ def with_everything():
         formations=[roof | {"flocks": ["flies"], "frame_start": 60}],
         patterns=[{"flocks": ["herd"], "frame_start": 40}],
         encounters=[{"location": [9, 9, 5], "flocks": ["starlings"], "reach": 8}],
+        vortices=[{"location": [20, 0, 0], "flocks": ["falcon"], "radius_bottom": 9}],
         winds=[{"kind": "turbulence"}],
     )
 

@@ -2,6 +2,9 @@
 
 # mypy: disable-error-code="valid-type"
 
+import math
+from collections.abc import Callable
+
 import bpy
 from bpy.props import CollectionProperty, FloatProperty, IntProperty, PointerProperty
 from bpy.types import Context, Object, PropertyGroup
@@ -53,11 +56,15 @@ def _show_shape(settings: "bpy.types.FlockVolume", _: Context) -> None:
         settings.id_data.empty_display_type = {"sphere": "SPHERE", "camera": "PLAIN_AXES"}.get(settings.shape, "CUBE")
 
 
-def _default_arrive_frame(settings: "bpy.types.FlockGoal", context: Context) -> None:
-    """On the current frame, unless that is the first."""
-    if not settings.is_property_set("arrive_frame"):
-        (first, last), now = frame_range(context.scene), playhead(context.scene)
-        settings.arrive_frame = now if first < now <= last else (first + 3 * last) // 4
+def _default_frame(name: str, share: float) -> Callable[[PropertyGroup, Context], None]:
+    """A frame that is turned on starts as the current one. If that is the first, it starts so far through the shot."""
+
+    def update(settings: PropertyGroup, context: Context) -> None:
+        if not settings.is_property_set(name):
+            (first, last), now = frame_range(context.scene), playhead(context.scene)
+            setattr(settings, name, now if first < now <= last else math.floor(first + (last - first) * share))
+
+    return update
 
 
 def _show_radius(settings: "bpy.types.FlockGoal", _: Context) -> None:
@@ -102,7 +109,13 @@ class FlockEmitter(PropertyGroup):
     )
 
 
-@declares(Goal, radius=_show_radius, use_arrive_frame=_default_arrive_frame)
+@declares(
+    Goal,
+    radius=_show_radius,
+    use_arrive_frame=_default_frame("arrive_frame", 0.75),
+    use_frame_start=_default_frame("frame_start", 0.5),
+    use_frame_end=_default_frame("frame_end", 0.5),
+)
 class FlockGoal(PropertyGroup):
     next: props.pointer(
         "Next Goal",
@@ -112,7 +125,7 @@ class FlockGoal(PropertyGroup):
     )
 
 
-@declares(Volume, skip=["fov", "aspect", "shift"], shape=_show_shape)
+@declares(Volume, skip=["fov", "aspect", "shift"], shape=_show_shape, use_exit_frame=_default_frame("exit_frame", 0.9))
 class FlockVolume(PropertyGroup):
     camera: props.pointer(
         "Camera",
@@ -125,7 +138,7 @@ class FlockVolume(PropertyGroup):
 
 def _group_of(direction: Direction) -> type:
     group = type(f"Flock{direction.key.title()}", (PropertyGroup,), {"__annotations__": dict(direction.properties)})
-    return declares(direction.section, use_arrive_frame=_default_arrive_frame)(group)
+    return declares(direction.section, use_arrive_frame=_default_frame("arrive_frame", 0.75))(group)
 
 
 DIRECTION_GROUPS = {direction.group_name: _group_of(direction) for direction in DIRECTIONS.values()}

@@ -3,7 +3,7 @@
 from bpy.props import PointerProperty
 from bpy.types import Object, Scene
 
-from ...shot.direction import Encounter, Formation, Network, Path, Pattern, Perch, Strike
+from ...shot.direction import Encounter, Formation, Network, Path, Pattern, Perch, Strike, Vortex
 from .. import props
 from ..roles import has_role, with_role
 from . import geometry
@@ -152,6 +152,11 @@ ROLES = (
         plural="strikes", section=Strike, shot_list="strikes",
         menu=(MenuEntry("STRIKE", "Strike", "A hunter dives through its prey at the 3D cursor, on a set frame", {}),),
         set_frames=_strike_midway,
+    ),
+    Direction(
+        "VORTEX", "Vortex", "A hollow funnel that boids fly round", "FORCE_VORTEX",
+        plural="vortices", section=Vortex, shot_list="vortices",
+        menu=(MenuEntry("VORTEX", "Vortex", "Fly round a hollow funnel that stands at the 3D cursor", {}),),
     ),
 )  # fmt: skip
 DIRECTIONS = {role.key: role for role in ROLES if isinstance(role, Direction)}

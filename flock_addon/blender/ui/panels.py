@@ -149,6 +149,7 @@ class FLOCK_PT_volumes(SidebarPanel):
             if volume.shape == "camera":
                 layout.prop(volume, "camera", placeholder="Scene's")
                 properties(layout, volume, "near", "far", "margin", *(["own_aspect"] if volume.own_aspect else []))
+            optional_frames(layout, volume)
             flock_choice(layout, context, obj)
         if not any(obj.flock.volume.shape == "camera" for obj in roles.with_role(context.scene, "VOLUME")):
             layout.operator("flock.stay_in_frame", icon="VIEW_CAMERA")

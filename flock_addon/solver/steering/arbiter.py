@@ -174,6 +174,8 @@ def _blended(offers: list[Offer], count: int) -> SteeringTarget:
         target.wariness[who] -= share * proposal.commitment * (1 - proposal.wariness)
         if np.any(proposal.precision):
             target.precision[who] += proposal.precision * share
+        if np.any(proposal.confinement < 1):
+            target.confinement[who] -= share * (1 - proposal.confinement)
     # From FULL_WEIGHT up, the species' own turns are fully overridden, however gently the behaviour steers.
     target.led, mean = faded(total), 1 / np.maximum(total, TINY)
     target.commitment *= mean * target.led

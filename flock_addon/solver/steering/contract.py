@@ -29,6 +29,7 @@ class Proposal:
     veer: Any = 0.0  # radians to the left of its direction or route, to lose time
     precision: Any = 0.0  # at 1 it keeps to an exact track, and leaves it only to avoid a collision
     wariness: Any = 0.0  # at 1 it turns back from walls; at 0 it trusts its way, which may lead through a window
+    confinement: Any = 1.0  # at 0 it may leave its volumes
 
     def among(self, at: np.ndarray, count: int) -> "Proposal":
         """For so many boids, of whom it is about these. The rest get zeros, and no destination."""
@@ -58,6 +59,7 @@ class SteeringTarget(Attributes):
     tolerance: np.ndarray = attribute(np.float32)
     precision: np.ndarray = attribute(np.float32)
     wariness: np.ndarray = attribute(np.float32, first=1)
+    confinement: np.ndarray = attribute(np.float32, first=1)
     # For a boid that flutters.
     velocity: np.ndarray = attribute(np.float32, 3)
     nose: np.ndarray = attribute(np.float32, 3)

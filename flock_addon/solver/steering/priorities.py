@@ -1,5 +1,6 @@
 """Every behaviour, the highest priority first. docs/direction.md shows this list, and a test compares the two."""
 
+from ..behaviours.exit.exiting import Exiting
 from ..behaviours.formation.forming import Forming
 from ..behaviours.goal.goals import Goals
 from ..behaviours.loop.loop_closure import LoopClosure
@@ -11,11 +12,13 @@ from ..behaviours.predation.encounters import Chasing, Following
 from ..behaviours.predation.fleeing import Fleeing
 from ..behaviours.predation.hunting import Parting, Stooping
 from ..behaviours.predation.striking import BeingStruck, Striking
+from ..behaviours.vortex.whirling import Whirling
 from .behaviour import Behaviour
 
 # Each with what the manual calls it.
 PRIORITIES: dict[type[Behaviour], str] = {
     LoopClosure: "Closing a loop",
+    Exiting: "An Exit Frame",
     Parting: "A hunter that comes near",
     Fleeing: "Threats",
     Striking: "A strike, for the hunter",
@@ -23,6 +26,7 @@ PRIORITIES: dict[type[Behaviour], str] = {
     Forming: "Formations",
     Perching: "Perches",
     BeingStruck: "A strike, for the hunted flock",
+    Whirling: "Vortices",
     Following: "Leaders",
     PathFollowing: "Paths",
     NetworkPatrol: "Waypoints",

@@ -51,7 +51,9 @@ class Bounds:
         """How strongly it holds each boid, from 0 to 1. Roam Distance holds only boids that no behaviour steers."""
         if target is None:
             return 1
-        return 1 - (target.precision if self.homes is None else target.led)[who]
+        if self.homes is not None:
+            return 1 - target.led[who]
+        return (1 - target.precision[who]) * target.confinement[who]
 
     def core(self) -> "Bounds":
         return replace(self, spaces=[space.core() for space in self.spaces])

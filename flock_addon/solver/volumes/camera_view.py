@@ -31,8 +31,8 @@ class Frustum(NamedTuple):
     distances: np.ndarray  # of each plane from the middle
 
     def depths(self, points: np.ndarray) -> np.ndarray:
-        """How far each point lies inside each side of the whole picture, with its Near and Far."""
-        return self.distances[:6] / SAFE.repeat(2)[:, None] - transformed(self.normals.T[:6], points - self.middle)
+        """How far each point lies inside the four sides, Far and Near."""
+        return self.distances[:6] - transformed(self.normals.T[:6], points - self.middle)
 
     def excess(self, points: np.ndarray, span: float) -> np.ndarray:
         inset = self.distances - np.minimum(0.3 * self.distances, WING_ROOM * span)
@@ -48,12 +48,13 @@ class Camera:
         self.frustum = lru_cache(512)(self._frustum)
         self.cuts = self._cuts(clock.time(clock.origin_frame + 1))
 
-    def _frustum(self, time: float, side: int = 0) -> Frustum:
-        """The whole of it, or its core on the left (-1) or right (1)."""
+    def _frustum(self, time: float, side: int = 0, margin: float | None = None) -> Frustum:
+        """Its safe part; its core on the left (-1) or right (1); or, given a margin, all that lies within that."""
         pose, (near, far, fov, shift) = self.pose.at(time), (track.at(time) for track in self.tracks)
         width, share = 2 * math.tan(math.radians(float(fov)) / 2), CORE if side else SAFE
-        half = np.array([1, 1 / self.volume.aspect]) * (0.5 - self.volume.margin) * share[:2]
-        shift = shift + np.array([side * SWAY * (0.5 - self.volume.margin), 0])
+        margin, share = (self.volume.margin, share) if margin is None else (margin, np.ones(3))
+        half = np.array([1, 1 / self.volume.aspect]) * (0.5 - margin) * share[:2]
+        shift = shift + np.array([side * SWAY * (0.5 - margin), 0])
         edges, depth = (shift[:, None] + half[:, None] * SIDES) * width, float(near + far) / 2
         zero = np.zeros(2)
         normals = unit(np.block([[SIDES, zero, zero], [zero, SIDES, zero], [*(SIDES * edges), SIDES]]))
@@ -93,23 +94,29 @@ class Picture:
     speed: float
     side: int = 0
 
-    def _at(self, time: float) -> Frustum:
-        return self.camera.frustum(0 if self.camera.is_still else time, self.side)
+    def _at(self, time: float, margin: float | None = None) -> Frustum:
+        return self.camera.frustum(0 if self.camera.is_still else time, self.side, margin)
 
     @property
     def room(self) -> float:
         return float(np.median(self._at(self.step).distances[:6:2]))
 
     def edges(self, position: np.ndarray, heading: np.ndarray) -> Edges:
-        now, steps = self._at(self.step), self.camera.next_cut(self.step) - self.step
+        margin = self.camera.volume.margin
+        now, steps = self._at(self.step, margin), self.camera.next_cut(self.step) - self.step
         distance = now.depths(position)
         if self.camera.is_still or steps < MOTION_STEPS:
             edges = Edges.of(-now.normals[:, :6, None], distance)
         else:
-            speed = (distance - self._at(self.step + MOTION_STEPS).depths(position)) / (MOTION_STEPS * STEP)
+            speed = (distance - self._at(self.step + MOTION_STEPS, margin).depths(position)) / (MOTION_STEPS * STEP)
             edges = Edges.of(-now.normals[:, :6, None], distance, speed)
         # An edge that cannot be reached before the cut does not count.
         return edges if steps == math.inf else edges.without(distance > (steps - MOTION_STEPS) * STEP * self.speed)
+
+    def outline(self, position: np.ndarray, heading: np.ndarray) -> Edges:
+        """A boid is still seen beyond Far, and in the margin."""
+        whole = self._at(self.step, 0)
+        return Edges.of(-whole.normals[:, :4, None], whole.depths(position)[:4])
 
     def core(self) -> Self:
         crossing = 1.2 * float(self.camera.frustum(0).distances[0, 0]) / (CROSSING * self.speed) * STEPS_PER_SECOND

@@ -23,7 +23,11 @@ class Space(Protocol):
     def core(self) -> Self:
         """The part well away from its edges."""
 
-    def edges(self, position: np.ndarray, heading: np.ndarray) -> Edges: ...
+    def edges(self, position: np.ndarray, heading: np.ndarray) -> Edges:
+        """What boids keep within."""
+
+    def outline(self, position: np.ndarray, heading: np.ndarray) -> Edges:
+        """What a boid must be beyond, to have left."""
 
     def way_in(self, position: np.ndarray, stride: np.ndarray, span: float) -> tuple[np.ndarray, np.ndarray]:
         """The direction back in, and how far out each boid would be after its stride."""
@@ -50,6 +54,9 @@ class Solid:
         if not self.later:
             return Edges.of(normal, distance)
         return Edges.of(normal, distance, (distance - self.later._planes(position, heading)[1]) / (MOTION_STEPS * STEP))
+
+    def outline(self, position: np.ndarray, heading: np.ndarray) -> Edges:
+        return self.edges(position, heading)
 
     def _planes(self, position: np.ndarray, heading: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """An ellipsoid's touch it where each boid would leave it: ahead, to the sides, above and below."""

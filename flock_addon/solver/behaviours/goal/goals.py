@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -46,6 +47,21 @@ class Goals(Behaviour[GoalState]):
         self.itinerary, self.weight = itinerary, Track(self.flock.weights.goal, setup.clock)
         self.destinations = itinerary.destinations()
         self.timetable = Timetable(itinerary, self.destinations, setup)
+        self._warn_of_goals_out_of_turn(setup)
+
+    def _warn_of_goals_out_of_turn(self, setup: Setup) -> None:
+        stops, homes = self.itinerary.stops, [spawner.centre(spawner.first_step) for spawner in setup.spawners]
+        for index, (held, stop) in enumerate(pairwise(stops), 1):
+            is_for_ever = (
+                held.on_arrival in ("circle", "stay") and held.closes == np.inf and not held.reach.values.any()
+            )
+            is_further = all(length(held.centre(0) - home) < length(stop.centre(0) - home) for home in homes)
+            is_called = stop.opens > held.opens or index not in self.itinerary.starts or len(stop.location.times) > 1
+            if is_for_ever and is_further and not is_called:
+                setup.warnings[
+                    f"Flock {self.flock.label(setup.index)} stays at goal {held.label} and never flies on to goal"
+                    f" {stop.label}. Give the first an End frame"
+                ] = None
 
     @classmethod
     def build(cls, setup: Setup) -> list[Self]:
@@ -57,15 +73,21 @@ class Goals(Behaviour[GoalState]):
         return Bid(np.flatnonzero((state.noticed != FREE) & (weight > 0)), min(weight, 1), max(weight, 1))
 
     def noticed(self, boids: Boids, state: GoalState, step: int) -> np.ndarray:
-        """The undecided take the nearest start."""
-        chosen, nearest = np.full(len(boids), FREE, np.int32), np.full(len(boids), np.inf)
-        for index, stop in enumerate(self.itinerary.stops):
-            is_candidate = state.bound_for == index
-            if index in self.itinerary.starts:
+        """The undecided take the nearest start. A start that opened later calls any boid away from an earlier one."""
+        itinerary, chosen = self.itinerary, np.full(len(boids), FREE, np.int32)
+        nearest, latest = np.full(len(boids), np.inf), np.full(len(boids), -np.inf)
+        for index, first in enumerate(itinerary.stops):
+            if (current := itinerary.in_place_of(index, step)) == FREE:
+                continue
+            stop, is_candidate = itinerary.stops[current], state.bound_for == index
+            if index in itinerary.starts:
                 is_candidate |= state.bound_for == UNDECIDED
-            distance = length(boids.position - stop.centre(step))
-            is_candidate &= (distance < nearest) & (distance <= (float(stop.reach.at(step)) or np.inf))
-            chosen[is_candidate], nearest[is_candidate] = index, distance[is_candidate]
+                if first.opens > -np.inf:
+                    is_candidate |= ~np.isin(state.bound_for, [FREE, *itinerary.onward_from(index)])
+            distance, opens = length(boids.position - stop.centre(step)), itinerary.opening_of[current]
+            is_candidate &= (opens > latest) | ((opens == latest) & (distance < nearest))
+            is_candidate &= distance <= (float(stop.reach.at(step)) or np.inf)
+            chosen[is_candidate], nearest[is_candidate], latest[is_candidate] = current, distance[is_candidate], opens
         return chosen
 
     def _followers(self, noticed: np.ndarray) -> Iterator[tuple[Stop, np.ndarray]]:

@@ -8,6 +8,7 @@ import numpy as np
 from ....spatial.vectors import across, length, ramp
 from ...guidance.arrival_timing import ArrivalTimer, Leg, birthplace, median_birth
 from ...navigation.destination import Destination
+from ...spawn import Spawner
 from ...state import Boids
 from ...steering.behaviour import Setup
 from .itinerary import FREE, Itinerary, Stop
@@ -21,17 +22,29 @@ class Timetable:
         self.stops, self.places, self.timers = itinerary.stops, places, dict[int, ArrivalTimer]()
         self.speed = setup.flock.speed
         self.chains = [itinerary.onward_from(index) for index in range(len(self.stops))]
-        starts = {
-            spawner: min(itinerary.starts, key=lambda at: length(self.stops[at].centre(0) - birthplace([spawner]))[0])
-            for spawner in setup.spawners
-            if spawner.emitter.count and itinerary.starts
-        }
         for index, stop in enumerate(self.stops):
-            spawners = [spawner for spawner, start in starts.items() if index in self.chains[start]]
-            if stop.arrive_frame is not None and spawners:
-                chain = self.chains[starts[max(spawners, key=lambda spawner: spawner.emitter.count)]]
-                leg = self._leg(chain[: chain.index(index) + 1], median_birth(spawners), birthplace(spawners))
+            if stop.arrive_frame is None:
+                continue
+            ways = {
+                spawner: self._way_to(index, itinerary, spawner) for spawner in setup.spawners if spawner.emitter.count
+            }
+            if found := {spawner: way for spawner, way in ways.items() if way}:
+                chain, departure, start = found[max(found, key=lambda spawner: spawner.emitter.count)]
+                spawners = list(found)
+                leg = self._leg(chain, max(departure, median_birth(spawners)), start)
                 self.timers[index] = ArrivalTimer(f"goal {stop.label}", stop.arrive_frame, leg, spawners, setup)
+
+    def _way_to(self, index: int, itinerary: Itinerary, spawner: Spawner) -> tuple[list[int], float, np.ndarray] | None:
+        """The stops by which these boids come to this one, when they set out on those, and from where."""
+        start, born = birthplace([spawner]), median_birth([spawner])
+        changes = {time for stop in self.stops for time in (stop.opens, stop.closes) if born < time < np.inf}
+        for time in sorted({born, *changes}):
+            firsts = {itinerary.in_place_of(first, time) for first in itinerary.starts} - {FREE}
+            ranks = {(-itinerary.opening_of[at], length(self.stops[at].centre(time) - start)[0], at) for at in firsts}
+            if ranks and index in (chain := self.chains[min(ranks)[2]]):
+                return chain[: chain.index(index) + 1], time, start
+            start = self.stops[chain[-1]].centre(time) if ranks else start
+        return None
 
     def _leg(self, chain: list[int], departure: float, start: np.ndarray) -> Leg:
         """From the last mark before the chain's end, or else from birth."""

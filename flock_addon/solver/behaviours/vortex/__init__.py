@@ -1,0 +1,1 @@
+"""Whirling round a hollow funnel."""
