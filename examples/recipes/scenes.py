@@ -16,6 +16,15 @@ def vortex() -> int:
     return 300
 
 
+def reed_bed() -> int:
+    begin(330, (0, -85, 4), (0, 0, 20))
+    flock("starling", 3000, (0, 0, 36))
+    set_on(stage.add_at((0, 0, 0), bpy.ops.flock.add_direction, kind="ROOST").flock.roost, frame_start=150)
+    block((0, 0, 1.5), (60, 24, 3))
+    ground()
+    return 330
+
+
 def called_away() -> int:
     begin(200, (8, -44, 8), (8, 0, 9))
     flock("bat", 150, (-18, 0, 8))
@@ -177,5 +186,5 @@ def panic() -> int:
 
 RECIPES = [
     vortex, strike, roofs, bait_ball, midges, soaring, feeding, roost, ceiling, wire, flitting, path, arrive, in_frame,
-    ring, endless, slow_motion, panic, called_away, exit_frame,
+    ring, endless, slow_motion, panic, called_away, exit_frame, reed_bed,
 ]  # fmt: skip

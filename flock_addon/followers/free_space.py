@@ -1,16 +1,17 @@
-"""How far from a guide a follower can fly without touching an obstacle."""
+"""How far from a guide a follower can fly without touching an obstacle, or being seen to vanish at a roost."""
 
 import math
 
 import numpy as np
 
 from ..shot.model import Shot
-from ..solver.clock import STEP, Clock, period_of
+from ..solver.clock import STEP, Clock, PoseTrack, period_of
 from ..solver.collision.bodies import Body
 from ..solver.collision.ground import ground_and_colliders
 from ..solver.collision.threat_bodies import threat_bodies
 from .draws import LAG_SECONDS
 
+ROOST_ROOM = 0.3  # of the height of its plants, and of the distance to them
 LOOK_AHEAD = 1.3  # of the wanted room, which is averaged later and may grow
 
 
@@ -19,6 +20,7 @@ class FreeSpace:
         flock, period = shot.flocks[index].at_its_fastest(), period_of(shot)
         self.clock = Clock(shot.first_birth_frame, shot.frame_count / (period * STEP) if period else shot.fps)
         _, self.colliders = ground_and_colliders((*shot.obstacles, *threat_bodies(shot)), flock, self.clock)
+        self.roosts = [(roost, PoseTrack(roost, self.clock)) for roost in shot.roosts if roost.acts_on(flock.name)]
         self.wing, self.speed = flock.radius, flock.speed
         self.half_stride = flock.speed * flock.top_speed / shot.fps / 2
 
@@ -28,9 +30,13 @@ class FreeSpace:
         Where an obstacle moves over the point itself in that time, it is below 0: the distance to catch up.
         """
         room = np.full(len(wanted), np.inf)
+        now, points = self.clock.time(frame), points.astype(float)
+        for roost, pose in self.roosts:
+            x, y, z = points - pose.at(now).origin
+            distance = np.hypot(np.maximum(np.hypot(x, y) - roost.radius, 0), np.maximum(z - roost.height, 0))
+            room = np.minimum(room, ROOST_ROOM * (roost.height + distance))
         if not self.colliders or not len(wanted):
             return room
-        now, points = self.clock.time(frame), points.astype(float)
         self.colliders.go_to(int(now))
         for body in self.colliders.bodies:
             for steps in range(math.ceil(LAG_SECONDS / STEP) + 1 if body.moves else 1):

@@ -261,6 +261,15 @@ class Vortex(Timed):
 
 
 @dataclass(frozen=True, eq=False)
+class Roost(Timed):
+    """Its location is on the ground, in the middle of the reeds or trees."""
+
+    radius: float = setting(LENGTH, 12, "Radius", "Half the width of the reeds or trees")
+    height: float = setting(LENGTH, 3, "Height", "The height of the reeds or trees. Boids vanish well below their tops")
+    duration: float = setting(Number(0.5, 600, "s"), 15, "Duration", "About how long the flock takes to pour down")
+
+
+@dataclass(frozen=True, eq=False)
 class Wind(Influence):
     weight: Keyed = setting(WEIGHT, 1, "Weight", "How much of this wind the boids feel")
     kind: str = setting(Choice(WIND_KINDS), "wind", "Kind", "How the air moves")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ..errors import FlockError
-from .direction import Encounter, Formation, Network, Path, Pattern, Perch, Strike, Vortex, Wind
+from .direction import Encounter, Formation, Network, Path, Pattern, Perch, Roost, Strike, Vortex, Wind
 from .flocks import MAX_BOIDS, Flock
 from .kinds import ListOf, Number, Switch
 from .placed import FRAME, Goal, Influence, Obstacle, Volume
@@ -39,6 +39,9 @@ class Shot(Section):
     winds: tuple[Wind, ...] = setting(ListOf(Group(Wind)), [], "Winds", "Moving air")
     vortices: tuple[Vortex, ...] = setting(
         ListOf(Group(Vortex)), [], "Vortices", "Hollow funnels that boids fly round", since="0.3"
+    )
+    roosts: tuple[Roost, ...] = setting(
+        ListOf(Group(Roost)), [], "Roosts", "Reeds or trees that a flock pours down into", since="0.3"
     )
 
     @property

@@ -1,4 +1,4 @@
-"""Overlays: goal radii, volumes, path widths, vortices, threats' bodies and a view cone, in metres."""
+"""Overlays: goal radii, volumes, path widths, vortices, roosts, threats' bodies and a view cone, in metres."""
 
 from collections.abc import Iterator
 
@@ -7,7 +7,7 @@ from bpy.types import Object, Scene
 from mathutils import Quaternion
 
 from ...analysis.stand_ins import axes_of
-from ...shot.direction import Encounter, Path, Vortex
+from ...shot.direction import Encounter, Path, Roost, Vortex
 from ...shot.model import Shot
 from ...solver.clock import STEPS_PER_SECOND, Clock, Track
 from ...spatial.vectors import cross, length, level_left, unit
@@ -31,7 +31,7 @@ BOX = np.array([[(x * wide, y * wide, z) for x, y in _SQUARE] for wide, z in ((0
 def guides(scene: Scene, shot: Shot, metres: float) -> Iterator[Figure]:
     """Placed by the objects as they are now, so that they keep up with a drag and with keys."""
     named = {obj.name_full: obj for obj in scene.objects if obj.flock.role != "NONE"}
-    for item in (*shot.goals, *shot.volumes, *shot.paths, *shot.encounters, *shot.vortices):
+    for item in (*shot.goals, *shot.volumes, *shot.paths, *shot.encounters, *shot.vortices, *shot.roosts):
         obj = named.get(item.name)
         if not obj or not obj.visible_get():
             continue
@@ -43,7 +43,11 @@ def guides(scene: Scene, shot: Shot, metres: float) -> Iterator[Figure]:
             if item.body.all() and item.action in ("flee", "evade") and not item.other_flock:
                 yield from _ball(_placed(BALL * item.body / 2, obj, metres), THREAT, 0.04)
         elif isinstance(item, Vortex):
-            yield from _funnel(obj, metres)
+            vortex = obj.flock.vortex
+            for side in (-vortex.wall / 2, vortex.wall / 2):
+                yield from _funnel(obj, vortex.radius_bottom + side, vortex.radius_top + side, vortex.height, metres)
+        elif isinstance(item, Roost):
+            yield from _funnel(obj, obj.flock.roost.radius, obj.flock.roost.radius, obj.flock.roost.height, metres)
         elif item in shot.goals:
             centre = np.array(obj.matrix_world.translation) * metres
             yield from _ball(centre + BALL * obj.flock.goal.radius * scale.max(), GOAL, 0.04)
@@ -92,22 +96,12 @@ def _picture(volume: Object, scene: Scene, metres: float) -> list[Figure]:
     return [_skin(grid, VOLUME, 0.012), *_wireframe(grid)]
 
 
-def _funnel(vortex: Object, metres: float) -> Iterator[Figure]:
-    """The inside and the outside of its wall."""
-    settings, levels = vortex.flock.vortex, np.linspace(0, 1, 5)[:, None]
-    for side in (-0.5, 0.5):
-        radii = np.maximum(
-            np.interp(levels, (0, 1), (settings.radius_bottom, settings.radius_top)) + side * settings.wall, 0
-        )
-        rings = np.stack(
-            np.broadcast_arrays(radii * np.cos(ROUND), radii * np.sin(ROUND), levels * settings.height), -1
-        )
-        grid = _placed(rings * metres, vortex, metres)
-        yield from (
-            _skin(grid, PATH, 0.015),
-            _strokes(grid, PATH, 0.25),
-            _strokes(_transposed(grid)[:-1:12], PATH, 0.4),
-        )
+def _funnel(obj: Object, bottom: float, top: float, height: float, metres: float) -> list[Figure]:
+    levels = np.linspace(0, 1, 5)[:, None]
+    radii = np.maximum(bottom + (top - bottom) * levels, 0)
+    rings = np.stack(np.broadcast_arrays(radii * np.cos(ROUND), radii * np.sin(ROUND), levels * height), -1)
+    grid = _placed(rings * metres, obj, metres)
+    return [_skin(grid, PATH, 0.015), _strokes(grid, PATH, 0.25), _strokes(_transposed(grid)[:-1:12], PATH, 0.4)]
 
 
 def _placed(points: np.ndarray, obj: Object, metres: float) -> np.ndarray:

@@ -3,7 +3,7 @@
 from bpy.props import PointerProperty
 from bpy.types import Object, Scene
 
-from ...shot.direction import Encounter, Formation, Network, Path, Pattern, Perch, Strike, Vortex
+from ...shot.direction import Encounter, Formation, Network, Path, Pattern, Perch, Roost, Strike, Vortex
 from .. import props
 from ..roles import has_role, with_role
 from . import geometry
@@ -157,6 +157,11 @@ ROLES = (
         "VORTEX", "Vortex", "A hollow funnel that boids fly round", "FORCE_VORTEX",
         plural="vortices", section=Vortex, shot_list="vortices",
         menu=(MenuEntry("VORTEX", "Vortex", "Fly round a hollow funnel that stands at the 3D cursor", {}),),
+    ),
+    Direction(
+        "ROOST", "Roost", "Reeds or trees that a flock pours down into", "TRIA_DOWN_BAR",
+        plural="roosts", section=Roost, shot_list="roosts",
+        menu=(MenuEntry("ROOST", "Roost", "Pour down into reeds or trees at the 3D cursor, and vanish there", {}),),
     ),
 )  # fmt: skip
 DIRECTIONS = {role.key: role for role in ROLES if isinstance(role, Direction)}

@@ -12,6 +12,7 @@ from ..behaviours.predation.encounters import Chasing, Following
 from ..behaviours.predation.fleeing import Fleeing
 from ..behaviours.predation.hunting import Parting, Stooping
 from ..behaviours.predation.striking import BeingStruck, Striking
+from ..behaviours.roost.roosting import Roosting
 from ..behaviours.vortex.whirling import Whirling
 from .behaviour import Behaviour
 
@@ -26,6 +27,7 @@ PRIORITIES: dict[type[Behaviour], str] = {
     Forming: "Formations",
     Perching: "Perches",
     BeingStruck: "A strike, for the hunted flock",
+    Roosting: "Roosts",
     Whirling: "Vortices",
     Following: "Leaders",
     PathFollowing: "Paths",

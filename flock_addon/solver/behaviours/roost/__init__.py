@@ -1,0 +1,1 @@
+"""Pouring down into reeds or trees that hide the flock."""
