@@ -174,11 +174,14 @@ class Perch(Triggerable, Deforming):
         Number(0, 1e6, "s", usual=60), 0, "Time to Stay", "About how long each sits before it leaves. 0 is no limit"
     )
     land_frame: int | None = setting(FRAME, None, "Start Descent", "Boids start to come down on this frame")
-    arrive_frame: int | None = setting(FRAME, None, "Landed By", "The flock has landed by this frame")
+    arrive_frame: int | None = setting(FRAME, None, "Landed By", "Every boid has landed by this frame")
     leave_frame: int | None = setting(
         FRAME, None, "Take Off", "Boids start to take off on this frame, one after another"
     )
     hang: bool = setting(Switch(), False, "Hang", "Hang head down from the underside, as bats do")
+    water: bool = setting(
+        Switch(), False, "Water", "Boids float on it and ride its waves, instead of standing", since="0.3"
+    )
     start_perched: bool = setting(Switch(), False, "Start Perched", "Boids are born sitting here, while there is room")
     delay: float = setting(Number(0, 600, "s"), 1, "Delay", "About how long a boid takes to react")
 
@@ -193,6 +196,8 @@ class Perch(Triggerable, Deforming):
             raise FlockError(f"{prefix}faces: a perch needs a face or an edge")
         if self.density and len(self.density) != len(self.vertices):
             raise FlockError(f"{prefix}density: there are {len(self.density)} for {len(self.vertices)} vertices")
+        if self.water and self.hang:
+            raise FlockError(f"{prefix}water: boids cannot both float and hang. Turn off Water or Hang")
         if 0 < self.spacing < LEAST_SPACING:
             raise FlockError(f"{prefix}spacing: must be 0 for automatic, or at least {LEAST_SPACING}")
 

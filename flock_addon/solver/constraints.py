@@ -100,6 +100,8 @@ def sweep_frame(
     model.colliders.go_to(math.ceil(times[1]) - 1)
     _, then, now = np.intersect1d(state.shown.ids, shown.ids, assume_unique=True, return_indices=True)
     skin = model.colliders.skin * FRAME_SKIN
+    if (state.boids.mode == FLUTTERING).any():  # an insect sits lower than that
+        skin = min(skin, PERCHING_SKIN * model.flock.radius)
     swept = model.colliders.sweep(state.shown.position[:, then], shown.position[:, now], *times, skin)
     position = shown.position.copy()
     position[:, now] = swept.end

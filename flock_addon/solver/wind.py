@@ -35,6 +35,16 @@ def ground_velocity(boids: Boids) -> np.ndarray:
     return boids.velocity + boids[DRIFT].velocity if DRIFT in boids else boids.velocity
 
 
+def out_of_the_wind(boids: Boids, who: np.ndarray) -> Boids:
+    """These no longer drift, and keep their velocity over the ground."""
+    if DRIFT not in boids:
+        return boids
+    velocity, drift = boids.velocity.copy(), boids[DRIFT].velocity.copy()
+    velocity[:, who] += drift[:, who]
+    drift[:, who] = 0
+    return boids.but(velocity=velocity).having(DRIFT, Drift(drift))
+
+
 class Air:
     def __init__(self, shot: Shot, flock: Flock, clock: Clock) -> None:
         self.flock = flock

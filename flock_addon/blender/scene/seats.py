@@ -7,9 +7,9 @@ from bpy.types import Context, Object, Scene
 from ...shot.direction import Perch
 from ...shot.flocks import Flock
 from ...shot.settings import Group
-from ...solver.behaviours.perch.approach_corridors import ApproachCorridors
+from ...solver.behaviours.perch.free_air import FreeAir
 from ...solver.behaviours.perch.shape import PerchShape
-from ...solver.behaviours.perch.spots import find_seats, flare_of
+from ...solver.behaviours.perch.spots import find_seats
 from ...solver.clock import Clock
 from ...solver.rng import Rng
 from .. import roles
@@ -45,7 +45,6 @@ def count_seats(context: Context, obj: Object) -> Seats:
     perch = Group(Perch).read(all_values(obj.flock.perch, metres) | data | perches.density(shown, data), "")
     shape, birds = PerchShape(perch, Clock(0, 1)), sum(sitters.values())
     largest = max(flocks, key=lambda flock: flock.span)
-    corridors = ApproachCorridors(shape, None, largest, flare_of(largest))
-    _, elements, _ = find_seats(shape, corridors, birds, Rng(scene.flock.seed, -1))
+    _, elements, _ = find_seats(shape, FreeAir(shape, None, largest), birds, Rng(scene.flock.seed, -1))
     # Every seat on a wire is found, but those on faces only until there are enough.
     return Seats(len(elements), len(elements) > SPARE * birds and bool(shape.areas.any()))

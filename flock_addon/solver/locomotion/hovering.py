@@ -10,6 +10,7 @@ from .body import Moved, advanced, oriented
 
 FACING_SECONDS = 0.8  # to face the way that it is going
 LARGEST_TILT = 0.7
+FLUTTERING_TURN_RATE = 400  # degrees a second, for any species
 
 
 def hover(view: View, applied_force: np.ndarray, steering_force: np.ndarray) -> Moved:
@@ -18,18 +19,17 @@ def hover(view: View, applied_force: np.ndarray, steering_force: np.ndarray) -> 
     facing = unit(facing + view.boids.velocity * (1 - UP) * (STEP / (FACING_SECONDS * view.flock.speed)))
     lift = unit(UP + capped(applied_force * (1 - UP) * (view.flock.banking / GRAVITY), LARGEST_TILT))
     nose = unit(facing - UP * (facing * lift).sum(axis=0) / lift[2])
-    return _slid(view, applied_force, nose, lift, 1)
+    velocity = capped(view.boids.velocity + applied_force * STEP, view.flock.speed * view.flock.top_speed)
+    return _slid(view, velocity, applied_force, oriented(view.boids, nose, lift, view.flock.turn_rate))
 
 
 def flutter(view: View, applied_force: np.ndarray, steering_force: np.ndarray) -> Moved:
+    """The force is not smoothed: a trajectory is smooth already, and a leap is sudden."""
     assert view.target
-    return _slid(view, applied_force, view.target.nose, view.target.back, 0.25)
+    turned = oriented(view.boids, view.target.nose, view.target.back, FLUTTERING_TURN_RATE, 0.5)
+    return _slid(view, view.boids.velocity + steering_force * STEP, steering_force, turned)
 
 
-def _slid(view: View, applied_force: np.ndarray, nose: np.ndarray, lift: np.ndarray, ease: float) -> Moved:
-    boids, flock = view.boids, view.flock
-    velocity = capped(boids.velocity + applied_force * STEP, flock.speed * flock.top_speed)
-    heading = np.where(length(velocity) > 0.02 * flock.speed, unit(velocity), boids.heading)
-    return Moved(
-        advanced(boids, velocity), velocity, heading, applied_force, *oriented(boids, nose, lift, flock.turn_rate, ease)
-    )
+def _slid(view: View, velocity: np.ndarray, applied_force: np.ndarray, turned: tuple[np.ndarray, np.ndarray]) -> Moved:
+    heading = np.where(length(velocity) > 0.02 * view.flock.speed, unit(velocity), view.boids.heading)
+    return Moved(advanced(view.boids, velocity), velocity, heading, applied_force, *turned)

@@ -12,54 +12,59 @@ from ...guidance.arrival_timing import ArrivalTimer, Leg, Timing, birthplace, me
 from ...navigation.destination import Destination
 from ...state import Boids
 from ...steering.behaviour import Setup
+from .circuit import Circuit
 from .spots import Spots
+from .state import AIRBORNE, LANDING, PerchState
 
-LANDED = 0.98  # of the flock, or of the seats if those are fewer
-SETTLING_SECONDS = 2.4  # by which a landing takes longer than flying through the seat, with a little to spare
+SPARE_SECONDS = 0.8
 TURNING_SECONDS = 1.5
 
 
 class Deadline:
-    def __init__(self, perch: Perch, place: Destination, spots: Spots, queue: float, setup: Setup) -> None:
-        """The last boid waits `queue` seconds for its turn."""
-        self.queue = queue
+    def __init__(self, perch: Perch, place: Destination, spots: Spots, circuit: Circuit, setup: Setup) -> None:
         assert perch.arrive_frame is not None
-        self.place = place
-        self.spots = spots
-        self.speed = setup.flock.speed
-        self.has_start = perch.land_frame is not None
+        self.place, self.spots, self.circuit, self.glide = place, spots, circuit, circuit.glide
+        self.speed, self.has_start = setup.flock.speed, perch.land_frame is not None
+        # Where not every way in will do, some must first fly round.
+        is_awkward = spots.is_awkward or bool(setup.shot.winds)
+        self.spare = SPARE_SECONDS + circuit.seconds * (1 if is_awkward else 0.15)
         start, departure = birthplace(setup.spawners), median_birth(setup.spawners)
         departure = max(departure, setup.clock.time(perch.land_frame)) if perch.land_frame is not None else departure
-        step, share = int(departure), LANDED * min(len(spots) / max(setup.flock.count, 1), 1)
+        step, share = int(departure), min(len(spots) / max(setup.flock.count, 1), 1)
         leg = Leg(departure, start, place.centre(step), lambda: float(self._furthest(start, step)[0]))
         if not self.has_start:
             leg = replace(leg, metres=None)
         self.timer = ArrivalTimer(place.label, perch.arrive_frame, leg, setup.spawners, setup, share, is_deadline=True)
 
     def _furthest(self, points: np.ndarray, step: int) -> np.ndarray:
-        return self.place.distance(points, step) + self.spots.extent + (SETTLING_SECONDS + self.queue) * self.speed
+        """The metres of cruise that take as long as landing from there."""
+        before_glide = np.abs(self.place.distance(points, step) + self.spots.extent - self.glide.length)
+        return before_glide + (self.glide.seconds + self.spare) * self.speed
 
     def is_near(self, boids: Boids, engaged: np.ndarray, step: int) -> bool:
         """With no frame to start down on, the flock flies as it likes for as long as it can."""
         if self.has_start or engaged.any():
             return True
-        seconds = float(self._furthest(boids.position, step).max()) / self.speed + TURNING_SECONDS
-        return seconds >= (self.timer.time - step) * STEP
+        seconds = float(self._furthest(boids.position, step).max()) / self.speed
+        return seconds + max(TURNING_SECONDS, 0.4 * self.circuit.seconds) >= (self.timer.time - step) * STEP
+
+    def urgency(self, step: int) -> float:
+        """From 0 to 1, as the time that is left shrinks to that of a glide."""
+        return float(ramp(1.4 - ((self.timer.time - step) * STEP - self.glide.seconds) / self.spare))
 
     def timing(
-        self, flock: Flock, boids: Boids, who: np.ndarray, seats: np.ndarray, is_up: np.ndarray, pacing: np.ndarray,
-        step: int,
-    ) -> Timing:  # fmt: skip
+        self, flock: Flock, boids: Boids, state: PerchState, who: np.ndarray, seats: np.ndarray, step: int
+    ) -> Timing:
+        """For some who have yet to start their glide."""
         position = boids.position[:, who]
-        metres = length(seats - position) + self.place.extra_distance(position, step)
-        missing, before_flare = self.timer.missing(boids, is_up, step), np.maximum(metres - 1.5 * self.spots.flare, 0)
-        settling = (
-            SETTLING_SECONDS * ramp(metres / (1.5 * self.spots.flare)) ** 0.5 + 1.5 * self.spots.flare / flock.speed
-        )
-        timing = self.timer.pace(flock, boids, who, before_flare, pacing, missing, step, settling)
-        # A landing is made at its own pace.
-        far = ramp(metres / self.spots.flare - 2)
+        metres = length(seats - position) + self.place.extra_distance(position, step) - self.glide.length
+        missing = self.timer.missing(boids, state.phase == AIRBORNE, step)
+        timing = self.timer.pace(flock, boids, who, metres, state.pacing, missing, step, self.glide.seconds + self.spare)
+        # A glide is started at its own pace.
+        far = ramp(2 * metres / self.glide.length - 0.5)
         return timing._replace(pace=1 + (timing.pace - 1) * far, veer=timing.veer * far)
 
-    def note_landings(self, boids: Boids, is_up: np.ndarray, count: int, step: int) -> None:
-        self.timer.note_arrivals(self.timer.missing(boids, is_up, step), count, step + 1)
+    def note_glides(self, boids: Boids, state: PerchState, count: int, step: int) -> None:
+        """So many have just started down."""
+        last = int((state.since + state.duration)[state.phase == LANDING].max()) + 1
+        self.timer.note_arrivals(self.timer.missing(boids, state.phase == AIRBORNE, step) + count, count, last)

@@ -1,73 +1,174 @@
-"""The final approach to a seat and the launch from it. On both, a boid can move in any direction (it flutters)."""
+"""Who starts down to which seat. Each boid near the perch tries a few seats, and takes the best way that is clear."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ....shot.flocks import Flock
-from ....spatial.vectors import GRAVITY, UP, across, dot, length, ramp, unit
+from ....spatial.vectors import GRAVITY, UP, across, cross, dot, length, level_left, ramp, unit, yawed
+from ...clock import STEP
+from ...rng import Rng
 from ...state import Boids
-from ...steering.contract import SteeringTarget
+from ...steering.behaviour import Setup
+from ...wind import Air, ground_velocity
+from .airspace import LEGS, Airspace
+from .glide import Glide
+from .seats import Seating
+from .state import AIRBORNE, LANDING, NO_SPOT, PerchState
+from .trajectories import Motion, Trajectories
 
-CLOSING_RATE = 2.2  # per second, of the distance left at the end of a flare
-THREADING_PACE = 0.42  # of cruise, between branches
-
-
-class Seats(NamedTuple):
-    """Of some boids, in the world."""
-
-    place: np.ndarray  # where the body sits
-    drift: np.ndarray
-    gate: np.ndarray  # the offset from there to the open air; zero for a seat in the open
-    facing: np.ndarray
-
-    def picked(self, which: np.ndarray) -> "Seats":
-        return Seats(*(array[:, which] for array in self))
-
-
-def flutter(
-    flock: Flock, boids: Boids, target: SteeringTarget, who: np.ndarray, seats: Seats, launching: np.ndarray,
-    up: np.ndarray, flare: float,
-) -> None:  # fmt: skip
-    """Writes their velocity and attitude into the target."""
-    offset = seats.place - boids.position[:, who]
-    distance, is_gated = length(offset), seats.gate.any(axis=0)
-    # It comes down from above, over the heads of those who sit.
-    aim = offset + up * np.minimum(1.2 * length(across(offset, up)), 2.5 * flock.span)
-    speed = np.minimum(np.minimum(_braking(flock, distance), CLOSING_RATE * distance + 0.1), 0.8 * flock.speed)
-    onward = seats.facing + (across(unit(target.direction[:, who]), up) - seats.facing) * target.commitment[who]
-    leaping = unit(0.8 * up + onward) * flock.speed * max(flock.lowest_speed, 0.6)
-    care = np.ones(len(who))
-    if is_gated.any():
-        way, run, span = unit(seats.gate), length(seats.gate), flock.span
-        out, aside = -dot(offset, way), length(across(offset, way))
-        # It keeps to the line from its gate, and goes deeper only as it gets onto that.
-        inward = offset + way * np.clip(out - 2 * span + 3 * np.maximum(aside - 0.3 * span, 0), 0, run)
-        outward = offset + way * (np.maximum(out, 0) + 2 * span)
-        threading = (
-            THREADING_PACE * flock.speed
-            + _braking(flock, np.maximum(length(offset + seats.gate) - 2 * span, 0))
-            * ((out > run) | (aside > 2 * span))
-            * 0.6
-        )
-        aim = np.where(is_gated, inward + up * np.minimum(0.3 * distance, 0.2 * span), aim)
-        speed = np.where(is_gated, np.minimum(speed, threading), speed)
-        leaping = np.where(is_gated, unit(outward + up * 0.2 * span) * (0.6 * flock.speed), leaping)
-        care = np.where(is_gated & (out < run) & (aside < 2 * span), 0.6, 1)
-    target.velocity[:, who] = seats.drift + np.where(launching, leaping, unit(aim) * speed)
-    spans = distance / flock.span
-    target.sociability[who] = care * np.where(launching, ramp(spans - 0.5), ramp(spans / 2 - 0.6))
-
-    # It rears up as it slows, and levels as it touches; one that hangs tips on over, to end head down.
-    pitch = 0.9 * ramp(1 - distance / (1.5 * flare)) * ramp(spans)
-    if up[2] < 0:
-        pitch = pitch - np.pi / 2 * ramp(1.3 - spans / 2)
-    travel = across(boids.velocity[:, who] - seats.drift, up) / (0.15 * flock.speed)
-    facing = unit(across(seats.facing, up) + travel * ramp(spans - 1))
-    target.nose[:, who] = np.where(launching, unit(leaping), facing * np.cos(pitch) + UP * np.sin(pitch))
-    target.back[:, who] = np.where(launching, UP, UP * np.cos(pitch) - facing * np.sin(pitch))
+TRY_STEPS, SEATS_TRIED = 2, 10
+BREEZE = 1.0  # m/s, above which they land into it
+FURTHEST = 1.35  # of the usual glide's length
+# Each pair is for a boid that has just come, and for one that has run out of patience.
+SLOPES = np.radians([24, 36])  # of the last stretch, to the surface
+OFF_LINE = np.radians([20, 75])  # from upwind, or from straight across a wire
+HARDEST = 1.5, 3.0  # of its usual braking, with its turning
+SITTER_GAPS = 1.05, 0.5  # wingspans
+MARGINS = 1.0, 0.5  # radii
 
 
-def _braking(flock: Flock, distance: np.ndarray) -> np.ndarray:
-    """The speed from which it can stop with ease."""
-    return np.sqrt(0.45 * flock.acceleration * GRAVITY * distance)
+class Tries(NamedTuple):
+    who: np.ndarray
+    spot: np.ndarray
+    impatience: np.ndarray
+    luck: np.ndarray  # a few rows
+
+    def picked(self, which: np.ndarray) -> "Tries":
+        return Tries(*(array[..., which] for array in self))
+
+
+class Landing:
+    def __init__(self, seating: Seating, airspace: Airspace, setup: Setup, rng: Rng) -> None:
+        self.seating, self.shape, self.spots, self.airspace = seating, seating.shape, seating.spots, airspace
+        self.flock, self.rng, self.glide = setup.flock, rng, Glide(setup.flock)
+        self.air = Air(setup.shot, setup.flock, setup.clock)
+
+    def upwind(self, places: np.ndarray, step: int) -> np.ndarray:
+        """Level, and zero in a calm."""
+        wind = self.air.velocity(places, step) * (1 - UP)
+        return unit(-wind) * (length(wind) > BREEZE)
+
+    def start(
+        self, boids: Boids, state: PerchState, who: np.ndarray, impatience: np.ndarray, flocks: list[Boids], step: int
+    ) -> np.ndarray:
+        """Those of `who` that have found a way down set out on it, and are returned."""
+        tries = self._tries(boids, state, who, impatience, flocks, step)
+        if not len(tries.who):
+            return tries.who
+        paths, way_in, drift, cost = self._planned(boids, tries, step)
+        best = np.argsort(cost, kind="stable")[: np.count_nonzero(cost < np.inf)]
+        for each in (tries.who, tries.spot):
+            best = best[np.sort(np.unique(each[best], return_index=True)[1])]
+        if len(best):
+            best = best[self._are_clear(paths.picked(best), tries.impatience[best], drift[:, best], flocks, step)]
+        who, spots = tries.who[best], tries.spot[best]
+        state.spot[(state.phase == AIRBORNE) & np.isin(state.spot, spots)] = NO_SPOT
+        self.seating.take(state, who, spots)
+        self.seating.face(state, who, way_in[:, best], step)
+        state.set_out(who, LANDING, paths.picked(best))
+        return who
+
+    def resume(self, boids: Boids, state: PerchState, who: np.ndarray, step: int) -> None:
+        """For those who were already in their flare on a locked frame."""
+        seats, glide = self.seating.of(boids, state, who, step), self.glide
+        offset, velocity = seats.place - boids.position[:, who], boids.velocity[:, who] - seats.drift
+        way_in = unit(seats.facing - self.shape.up * np.tan(SLOPES[0]))
+        duration = glide.duration(offset, velocity, way_in)
+        first = Motion(boids.position[:, who], boids.velocity[:, who], -glide.braking * unit(velocity))
+        place, drift = self._seats_then(state.seat[:, who], state.element[who], boids.size[who], step + duration + 1)
+        state.set_out(who, LANDING, glide.trajectories(first, place, drift, way_in, 0 * way_in, step, duration))
+
+    def _tries(
+        self, boids: Boids, state: PerchState, who: np.ndarray, impatience: np.ndarray, flocks: list[Boids], step: int
+    ) -> Tries:
+        """The seat that each has claimed and some others, if they are within a glide and not behind it."""
+        free = self.seating.free(state, flocks, but_claimed=False)
+        keys = (boids.ids[who].astype(np.int64) * SEATS_TRIED + np.arange(SEATS_TRIED)[:, None]).ravel()
+        pick, *luck = self.rng.uniform(keys, "landing", 4, step)
+        tried, impatience = np.tile(who, SEATS_TRIED), np.tile(impatience, SEATS_TRIED)
+        if not len(free):
+            return Tries(tried, tried, impatience, np.array(luck)).picked(free)
+        # The spare seats come last, and are for those who have waited.
+        wanted = np.count_nonzero(state.engaged & (state.phase == AIRBORNE))
+        spots = free[(pick * np.minimum(wanted + 1 + impatience * len(free), len(free))).astype(int)]
+        spots[: len(who)] = np.where(np.isin(state.spot[who], free), state.spot[who], spots[: len(who)])
+        offset = self.shape.pose.at(step).to_world(self.spots.points[:, spots]) - boids.position[:, tried]
+        distance = length(offset)
+        is_open = (distance < FURTHEST * self.glide.length) & (dot(offset, boids.heading[:, tried]) > -0.2 * distance)
+        return Tries(tried, spots, impatience, np.array(luck)).picked(np.flatnonzero(is_open))
+
+    def _planned(
+        self, boids: Boids, tries: Tries, step: int
+    ) -> tuple[Trajectories, np.ndarray, np.ndarray, np.ndarray]:
+        """Each try's trajectory, its last direction, its seat's drift, and its cost: infinite if it cannot be flown."""
+        who, spots, glide = tries.who, self.spots, self.glide
+        seats = spots.points[:, tries.spot], spots.elements[tries.spot], boids.size[who]
+        first = Motion(boids.position[:, who], ground_velocity(boids)[:, who], 0.5 * boids.applied_force[:, who])
+        place, drift = self.seating.places(*seats, step)
+        offset, velocity = place - first.position, first.velocity - drift
+        way_in, swoop = self._ways_in(tries, place, offset, velocity, step)
+        duration = glide.duration(offset, velocity, way_in)
+        place, drift = self._seats_then(*seats, step + duration + 1)
+        paths = glide.trajectories(first, place, drift, way_in, swoop, step, duration)
+
+        times = paths.evenly(9)[1:-1]
+        effort, flown = length(paths.acceleration(times)).max(axis=0), paths.velocity(times)
+        speed = length(flown - drift[:, None])
+        can_fly = effort < np.minimum(glide.braking * np.interp(tries.impatience, (0, 1), HARDEST), 0.85 * glide.most)
+        # It neither stalls early nor dives.
+        least = np.minimum(glide.braking * (paths.end - times) * STEP, length(velocity)) * 0.45
+        can_fly &= (speed > least).all(axis=0) & (speed.max(axis=0) < 1.1 * length(velocity) + 0.1 * self.flock.speed)
+        steepness = np.abs(flown[2] - drift[2]) / np.maximum(speed, 1e-6)
+        can_fly &= steepness.max(axis=0) < np.sin(np.radians(33 + 27 * tries.impatience))
+        # The far side fills first, so that few must fly over those who sit.
+        depth = dot(place - self.shape.pose.at(step).to_world(spots.centre), way_in) / (spots.extent + self.flock.span)
+        cost = effort / GRAVITY - 0.4 * depth + 0.4 * tries.luck[0] - 0.5 * tries.impatience
+        return paths, way_in, drift, np.where(can_fly, cost, np.inf)
+
+    def _ways_in(
+        self, tries: Tries, place: np.ndarray, offset: np.ndarray, velocity: np.ndarray, step: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The direction in which each touches down, and the `swoop` of its glide."""
+        pose, up, (_, whim, mood), impatience = self.shape.pose.at(step), self.shape.up, tries.luck, tries.impatience
+        ahead, heading = (cross(level_left(way), UP) for way in (offset, velocity))
+        # It carries on round the turn that takes it there.
+        natural = yawed(unit(ahead + 0.4 * across(-heading, ahead)), (2 * whim - 1) * (0.1 + 0.6 * impatience))
+        upwind, crosswise = self.upwind(place, step), pose.turned(self.spots.crosswise[:, tries.spot])
+        side = np.where(np.abs(dot(upwind, crosswise)) > 0.3, dot(upwind, crosswise), dot(natural, crosswise))
+        line = np.where(crosswise.any(axis=0), crosswise * np.copysign(1, side), upwind)
+        angle = np.arctan2(cross(natural, line)[2], dot(natural, line)) * line.any(axis=0)
+        leeway = np.interp(impatience, (0, 1), OFF_LINE) + np.pi * (impatience * mood > 0.7)
+        level = yawed(natural, angle - np.clip(angle, -leeway, leeway))
+
+        normal = self.shape.normals(self.spots.elements[tries.spot], step)
+        normal = np.where(crosswise.any(axis=0), up, normal)
+        # Up a slope it comes in level, but down one it must sink faster than the slope does.
+        falls = np.arctan(dot(level, normal) / np.maximum(dot(normal, up), 0.3))
+        slope = np.maximum(falls + np.interp(impatience * mood, (0, 1), SLOPES), 0.1)
+        swoops = self.spots.is_ledge[tries.spot] & (mood < 1 - 0.6 * ramp(2 * impatience)) & (up[2] > 0)
+        return level * np.cos(slope) - up * np.sin(slope), up * swoops
+
+    def _seats_then(
+        self, seats: np.ndarray, elements: np.ndarray, size: np.ndarray, steps: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """As `Seating.places`, each on its own step."""
+        place, drift = np.empty((2, *seats.shape))
+        for step in np.unique(steps).tolist():
+            at = np.flatnonzero(steps == step)
+            place[:, at], drift[:, at] = self.seating.places(seats[:, at], elements[at], size[at], step)
+        return place, drift
+
+    def _are_clear(
+        self, paths: Trajectories, impatience: np.ndarray, drift: np.ndarray, flocks: list[Boids], step: int
+    ) -> np.ndarray:
+        """Their indices."""
+        airspace, drift = self.airspace, drift.mean(axis=1, keepdims=True)
+        times = paths.evenly(LEGS + 1)[::-1]
+        points = paths.position(times)
+        gap = np.minimum(np.interp(impatience, (0, 1), SITTER_GAPS) * self.flock.span, 0.93 * self.spots.gap)
+        margin = np.interp(impatience, (0, 1), MARGINS) * self.flock.radius
+        on_the_perch = points - drift[:, None] * ((times - step) * STEP)
+        at = np.flatnonzero(airspace.misses_sitters(on_the_perch, self.seating.sitters(flocks), gap))
+        if len(at):
+            at = at[airspace.misses_solids(points[..., at], times[:, at], margin[at], step)]
+        return at[airspace.misses_traffic(paths.picked(at), self.seating.traffic(flocks), gap[at], drift, step)]

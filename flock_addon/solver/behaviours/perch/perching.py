@@ -1,4 +1,4 @@
-"""Landing, sitting and taking off."""
+"""The behaviour that takes each boid through its phases at a perch: airborne, landing, sitting and launching."""
 
 from collections.abc import Sequence
 from functools import reduce
@@ -9,13 +9,9 @@ import numpy as np
 
 from ....flight.arrays import Activity, has_landed
 from ....shot.direction import Perch
-from ....spatial.bvh import BVH
-from ....spatial.quaternions import matrix_of, multiply, upright
-from ....spatial.vectors import UP, cross, dot, length, level_left, ramp, unit
+from ....spatial.quaternions import matrix_of
+from ....spatial.vectors import UP, cross, length
 from ...clock import STEP, STEPS_PER_SECOND
-from ...collision.colliders import safe_distance
-from ...guidance.circling import ring
-from ...guidance.seek import approach
 from ...modes import FLUTTERING, usual_mode
 from ...navigation.destination import Destination
 from ...navigation.navigator import GUIDE_STEPS
@@ -23,20 +19,26 @@ from ...state import Boids, Slot
 from ...steering.behaviour import Bid, Setup, World
 from ...steering.contract import ARBITRATION, NOWHERE, Proposal, SteeringTarget, responds
 from ...steering.triggered import Triggered
+from ...wind import out_of_the_wind
+from .airspace import Airspace
+from .circuit import Circuit
 from .deadline import Deadline
 from .flitting import flitting, flitting_rate
 from .idling import SETTLING_STEPS, Idling
-from .landing import Seats, flutter
-from .landing_queue import LandingQueue
+from .landing import FURTHEST, TRY_STEPS, Landing
+from .launching import Launching
+from .leaving import have_stayed, on_cue
+from .piloting import pilot
 from .reseating import reseat
+from .seats import Seating
 from .shape import PerchShape
+from .sitting import seated
 from .spots import Spots
-from .state import AIRBORNE, FLARING, LAUNCHING, NO_SPOT, OWN_SPOT, SITTING, PerchState
+from .state import AIRBORNE, LANDING, NO_SPOT, OWN_SPOT, SITTING, PerchState
 
-WAVE_SPEED = 15  # m/s at which taking off spreads over a perch
-LAUNCH_STEPS, LONGEST_LAUNCH = 12, 72
 STUCK_STEPS = 7 * STEPS_PER_SECOND  # after which a boid that cannot get to its spot picks another
-HEAD_DOWN = np.array([[0.5**0.5], [0.5**0.5], [0], [0]], np.float32)
+FLARE_STEPS = 14  # before it touches, for which it shows as landing
+COMMITTED = 0.35  # the share of a glide after which it must touch down before it can fly off
 
 
 class Perching(Triggered[PerchState]):
@@ -56,21 +58,19 @@ class Perching(Triggered[PerchState]):
         self.index, self.colliders, self.shape = setup.index, setup.colliders, PerchShape(perch, setup.clock)
         spots = self.spots = Spots(self.shape, setup)
         self.other_perches = [slot for slot in perches if slot != self.slot]
-        self.landing_queue = (
-            LandingQueue(self.shape, spots, self.flock, self.colliders, self.rng) if spots.is_thicket else None
-        )
+        self.seating, airspace = Seating(self.shape, spots, self.slot), Airspace(self.shape, self.colliders, self.flock)
+        self.landing = Landing(self.seating, airspace, setup, self.rng)
+        self.launching = Launching(self.seating, airspace, self.flock, self.rng)
+        self.circuit = Circuit(self.flock, spots, self.landing.glide, self.shape.up)
         self.idling = Idling(self.shape, spots, setup, self.rng) if perch.restlessness else None
         self.flitting_rate, self.deadline = flitting_rate(perch, setup), None
         moves = perch.location.is_animated or perch.rotation.is_animated or perch.shape_keys
         self.is_still = not (self.idling or moves or setup.shot.winds)
         if len(spots):
-            entrance, label = spots.entrance(self.shape.side, 2 * safe_distance(self.flock)), perch.label(key)
-            self.destinations = [
-                Destination(f"perch {label}", lambda at: self.pose.at(at).to_world(entrance), self.flock.gap)
-            ]
+            label = f"perch {perch.label(key)}"
+            self.destinations = [Destination(label, lambda at: self.pose.at(at).to_world(spots.entrance), self.flock.gap)]
             if perch.arrive_frame is not None:
-                queue = self.landing_queue.seconds + 2 if self.landing_queue else 0
-                self.deadline = Deadline(perch, self.destinations[0], spots, queue, setup)
+                self.deadline = Deadline(perch, self.destinations[0], spots, self.circuit, setup)
 
     def busy_times(self) -> list[tuple[float, float]]:
         return [(self.opens, self.closes + 3 * STEPS_PER_SECOND)] if self.closes < np.inf else []
@@ -78,19 +78,15 @@ class Perching(Triggered[PerchState]):
     def on_birth(self, newborn: Boids, state: PerchState, living: Boids, step: int) -> Boids:
         if not (self.settings.start_perched and step < self.closes):
             return newborn
-        who, free = np.flatnonzero(~has_landed(newborn.activity)), self._free(living[self.slot], [living])
-        self._take(state, who := who[: len(free)], free[: len(who)], step - 4 * SETTLING_STEPS)
+        who, free = np.flatnonzero(~has_landed(newborn.activity)), self.seating.free(living[self.slot], [living])
+        self.seating.take(state, who := who[: len(free)], free[: len(who)])
+        state.since[who] = step - 4 * SETTLING_STEPS
         state.engaged[who], state.degree[who], state.phase[who], newborn.mode[who] = True, 1, SITTING, FLUTTERING
         turn = np.pi * self.rng.signed(newborn.ids[who], "facing")[0]
-        self._face(state, who, np.array([np.cos(turn), np.sin(turn), 0 * turn]), step)
-        facing = self._seats_of(newborn, state, who, step).facing
-        newborn.rotation[:, who] = self._seated(facing)
-        newborn.activity[who], newborn.heading[:, who] = Activity.PERCHED, facing
-        return self._seated_anew(newborn, who, step)
-
-    def _seated(self, facing: np.ndarray) -> np.ndarray:
-        rotation = upright(facing.astype(np.float32))
-        return multiply(rotation, HEAD_DOWN + 0 * rotation) if self.settings.hang else rotation
+        self.seating.face(state, who, np.array([np.cos(turn), np.sin(turn), 0 * turn]), step)
+        newborn.activity[who] = Activity.PERCHED
+        newborn.heading[:, who] = self.seating.of(newborn, state, who, step).facing
+        return seated(self.seating, newborn, state, who, step)
 
     def resume(self, boids: Boids, state: PerchState, world: World, time: float) -> None:
         """Clears the activity of those whom it seats, so that no other perch takes them."""
@@ -101,60 +97,15 @@ class Perching(Triggered[PerchState]):
         state.waited[:] = 0
         if self.settings.chance == 1 and self.opens <= time < self.closes:
             state.waited[:] = (time - np.maximum(boids.born, self.opens)) * STEP
-        who, seats, elements = reseat(self.shape, self.spots, boids, world.flocks, time)
+        who, seats, elements = reseat(self.shape, self.spots, self.landing.glide, boids, world.flocks, time)
         state.engaged[who], state.degree[who], state.waited[who], state.since[who] = True, 1, 0, world.step
-        state.spot[who], state.seat[:, who], state.element[who], state.gate[:, who] = OWN_SPOT, seats, elements, 0
-        state.phase[who] = np.where(has_landed(boids.activity[who]), SITTING, FLARING)
-        state.bow[who] = 0
-        state.bounce[who] = 0
-        if len(self.spots) and self.spots.gates.any() and len(sitting := who[state.phase[who] == SITTING]):
-            nearest = BVH(np.array([self.spots.points] * 3)).closest(state.seat[:, sitting], 1e9).triangle
-            state.gate[:, sitting] = self.spots.gates[:, nearest]
-        self._face(state, who, cross(matrix_of(boids.rotation[:, who])[:, 0], UP), world.step, may_turn=False)
+        state.spot[who], state.seat[:, who], state.element[who], state.phase[who] = OWN_SPOT, seats, elements, SITTING
+        state.bow[who] = state.bounce[who] = state.turn[who] = state.delayed[who] = 0
+        if len(who):
+            state.crosswise[:, who] = self.shape.crosswise(seats, self.flock.span)
+        self.seating.face(state, who, cross(matrix_of(boids.rotation[:, who])[:, 0], UP), world.step, may_turn=False)
+        self.landing.resume(boids, state, who[~has_landed(boids.activity[who])], world.step)
         boids.activity[who], boids.mode[who] = Activity.CRUISING, FLUTTERING
-
-    def _free(self, state: PerchState, flocks: list[Boids]) -> np.ndarray:
-        sharers = [boids[self.slot] for boids in flocks if self.slot in boids]
-        is_free = self.spots.clear_of(np.concatenate([s.seat[:, s.spot == OWN_SPOT] for s in sharers], axis=1))
-        is_free[state.spot[state.spot >= 0]] = False
-        return np.flatnonzero(is_free)
-
-    def _take(self, state: PerchState, who: np.ndarray, spots: np.ndarray, step: int) -> None:
-        state.spot[who], state.element[who], state.since[who] = spots, self.spots.elements[spots], step
-        state.seat[:, who], state.gate[:, who] = self.spots.points[:, spots], self.spots.gates[:, spots]
-
-    def _choose_spots(self, boids: Boids, state: PerchState, world: World) -> None:
-        step, is_up = world.step, state.engaged & (state.phase == AIRBORNE) & ~self._bound_elsewhere(boids)
-        if not is_up.any():
-            return
-        seeking = np.flatnonzero(is_up & (state.spot == NO_SPOT))
-        is_far = (
-            length(boids.position - self.pose.at(step).to_world(self.spots.centre))
-            > 2 * self.spots.extent + 4 * self.spots.flare
-        )
-        state.since[is_up & (is_far | ~state.has_found)] = step
-        stuck = np.flatnonzero(is_up & (state.spot != NO_SPOT) & (step - state.since > STUCK_STEPS))
-        if not len(who := np.concatenate([seeking, stuck])):
-            return
-        free = self._free(state, world.flocks)
-        if self.landing_queue:
-            state.spot[stuck] = NO_SPOT
-            self._take(
-                state, *self.landing_queue.next_to_land(boids, seeking[state.has_found[seeking]], free, step), step
-            )
-        else:
-            free = np.roll(free, -step * bool(len(stuck)))  # so that a bad spot is not passed on to the next
-            self._take(state, who := who[: len(free)], free[: len(who)], step)
-
-    def _face(self, state: PerchState, who: np.ndarray, heading: np.ndarray, step: int, may_turn: bool = True) -> None:
-        """On a wire or a branch, across it."""
-        if not len(who):
-            return
-        pose, crosswise = self.pose.at(step), self.shape.crosswise(state.seat[:, who], self.flock.span)
-        facing = pose.to_local(pose.origin + cross(level_left(heading), UP))
-        turns = crosswise.any(axis=0) & may_turn
-        state.facing[:, who] = np.where(turns, crosswise * np.copysign(1, dot(crosswise, facing)), facing)
-        state.crosswise[:, who] = crosswise
 
     def is_open(self, step: int) -> bool:
         return True  # the frames differ from boid to boid, so `triggers` sees to them
@@ -169,8 +120,7 @@ class Perching(Triggered[PerchState]):
             wanted &= self.deadline.is_near(boids, state.engaged, step)
         wanted[sitting] = True
         if step >= self.closes:
-            wave = length(state.seat[:, sitting] - (spots.points[:, :1] if len(spots) else spots.centre))
-            wanted[sitting] = step < self.closes + wave * (STEPS_PER_SECOND / WAVE_SPEED)
+            wanted[sitting] = ~on_cue(boids, state, sitting, spots, step - self.closes, self.rng)
         if step >= self.opens and not (self.deadline and step <= self.deadline.timer.time):
             if self.idling:
                 leavers, back = self.idling.leaving(boids, sitting, step)
@@ -179,12 +129,14 @@ class Perching(Triggered[PerchState]):
                 is_together = self.flock.instincts.led_as == "group"
                 leavers, back = flitting(boids, sitting, state.since, rate, is_together, self.rng, self.key, step)
                 state.away_until[leavers] = back
-        if stay := self.settings.stay * STEPS_PER_SECOND:
-            state.away_until[sitting[step - state.since[sitting] > stay * (0.6 + 0.8 * boids.randoms[0, sitting])]] = (
-                np.inf
-            )
+        if self.settings.stay:
+            state.away_until[have_stayed(boids, state, sitting, self.settings.stay, step)] = np.inf
         is_free = ~boids[ARBITRATION].is_interrupted & ~(self._bound_elsewhere(boids) & (state.spot == NO_SPOT))
-        return wanted & is_free & (step >= state.away_until) & responds(boids, float(self.weight.at(step)))
+        wanted &= is_free & (step >= state.away_until) & responds(boids, float(self.weight.at(step)))
+        if step >= self.closes:  # the cue has its own delays
+            state.waited[(state.phase == SITTING) & state.engaged & ~wanted] = self.settings.delay + STEP
+            wanted &= state.engaged
+        return wanted
 
     def _bound_elsewhere(self, boids: Boids) -> np.ndarray:
         return reduce(or_, (boids[other].spot != NO_SPOT for other in self.other_perches), np.zeros(len(boids), bool))
@@ -200,146 +152,120 @@ class Perching(Triggered[PerchState]):
 
     def holds(self, boids: Boids, step: int) -> np.ndarray:
         state = boids[self.slot]
-        return (state.phase == SITTING) & state.engaged & (step - state.since >= 2 * SETTLING_STEPS)
+        return (state.phase == SITTING) & (step > state.since)
 
     def propose(self, boids: Boids, state: PerchState, who: np.ndarray, world: World) -> Proposal:
-        self._choose_spots(boids, state, world)
-        if len(at := np.flatnonzero(~self.holds(boids, world.step)[who])):
-            return self._way_in(boids, state, who[at], world.step).among(at, len(who))
-        return Proposal(np.zeros((3, 1), np.float32))
+        # A boid that takes off must not be steered back to the perch while this behaviour fades out.
+        state.degree[~state.engaged & (state.phase != AIRBORNE)] = 0
+        state.has_found &= state.engaged
+        if not len(at := np.flatnonzero((state.engaged & (state.phase == AIRBORNE))[who])):
+            return Proposal(np.zeros((3, 1), np.float32), commitment=state.engaged[who])
+        self._claim_spots(boids, state, world)
+        proposal = self._way_in(boids, state, who[at], world.step).among(at, len(who))
+        proposal.pace[~np.isin(np.arange(len(who)), at)] = 1
+        return proposal
+
+    def _claim_spots(self, boids: Boids, state: PerchState, world: World) -> None:
+        """A claim is a right to land, and a place to make for. A boid may still land on any seat that is empty."""
+        step, is_up = world.step, state.engaged & (state.phase == AIRBORNE) & ~self._bound_elsewhere(boids)
+        state.since[is_up & (state.delayed == 0)] = step
+        stuck = np.flatnonzero(is_up & (state.spot != NO_SPOT) & (step - state.since > STUCK_STEPS))
+        if len(who := np.concatenate([np.flatnonzero(is_up & (state.spot == NO_SPOT)), stuck])):
+            # Rolled, so that a bad spot is not passed on to the next.
+            free = np.roll(self.seating.free(state, world.flocks), -step * bool(len(stuck)))
+            self.seating.take(state, who := who[: len(free)], free[: len(who)])
+            state.since[who] = step
 
     def _way_in(self, boids: Boids, state: PerchState, who: np.ndarray, step: int) -> Proposal:
-        flock, spots, up = self.flock, self.spots, self.shape.up
-        position, is_up = boids.position[:, who], state.phase[who] == AIRBORNE
-        radius = min(max(spots.extent, 3 * flock.turning_radius), 10 * flock.turning_radius)
-        overhead = self.pose.at(step).to_world(spots.centre) + up * (0.4 * radius + spots.flare)
-        if self.landing_queue:
-            radius, overhead = self.landing_queue.radius, self.landing_queue.middle(step)
-        way = ring(flock, overhead - position, boids.lane[:, who], np.zeros((3, 1)), radius)
-        pace, has_spot, aims = np.ones(len(who)), state.spot[who] != NO_SPOT, overhead + 0 * position
-        if len(placed := np.flatnonzero(has_spot & is_up)):
-            seats = self._seats_of(boids, state, who[placed], step)
-            aims[:, placed] = seats.place + np.where(seats.gate.any(axis=0), seats.gate, up * (0.55 * spots.flare))
-            offset = (aims - position)[:, placed]
-            way[:, placed] = approach(flock, boids, who[placed], offset, 0.4 * spots.flare, drift=seats.drift)
-            pace[placed] = 0.7 + 0.3 * ramp(length(offset) / spots.flare - 2) + length(seats.drift) / flock.speed
-        # A boid that takes off must not be steered back to the perch while this behaviour fades out.
-        stays = state.engaged[who]
-        state.degree[who[~stays & ~is_up]] = 0
-        state.has_found[who] = stays & (state.has_found[who] | ~is_up | self.sees_destination(boids, who))
-        if self.colliders and step % GUIDE_STEPS == 0 and not self.landing_queue:
-            # It goes back to the route if the line to its seat is blocked again.
-            at = np.flatnonzero(is_up & has_spot & state.has_found[who])
-            state.has_found[who[at]] = self.colliders.is_clear(position[:, at], aims[:, at], step)
-        destination = np.where(stays & ~state.has_found[who] & bool(self.destinations), 0, NOWHERE)
-        veer: np.ndarray | float = 0.0
-        if self.deadline and len(at := np.flatnonzero(stays & has_spot & (state.phase[who] != SITTING))):
-            places, is_pending = self._seats_of(boids, state, who[at], step).place, state.phase != SITTING
-            timing = self.deadline.timing(flock, boids, who[at], places, is_pending, state.pacing, step)
-            haste, veer, _ = timing.among(at, len(who))
-            pace *= haste
-        sociability = np.where(has_spot, 0.15, 1)
-        return Proposal(way * stays, pace, destination, commitment=stays, sociability=sociability, veer=veer)
+        has_spot, pace, veer = state.spot[who] != NO_SPOT, np.ones(len(who)), np.zeros(len(who))
+        way = self.circuit.waiting(boids, who, self.pose.at(step).to_world(self.spots.centre))
+        state.has_found[who] |= self.sees_destination(boids, who)
+        if len(placed := who[has_spot]):
+            seats = self.seating.of(boids, state, placed, step)
+            upwind = self.landing.upwind(seats.place, step)
+            way[:, has_spot], pace[has_spot] = self.circuit.coming_in(boids, placed, seats, upwind)
+            if step % GUIDE_STEPS == 0:
+                self._lose_sight(boids, state, placed, seats.place, step)
+            if self.deadline:
+                haste, veer[has_spot], _ = self.deadline.timing(self.flock, boids, state, placed, seats.place, step)
+                pace[has_spot] *= haste
+        destination = np.where(~state.has_found[who] & bool(self.destinations), 0, NOWHERE)
+        sociability = np.where(has_spot, 0.3, 1)
+        return Proposal(way, pace, destination, commitment=np.ones(len(who)), sociability=sociability, veer=veer)
+
+    def _lose_sight(self, boids: Boids, state: PerchState, who: np.ndarray, seats: np.ndarray, step: int) -> None:
+        """One that sees neither its seat nor the perch's entrance goes back to the route."""
+        if self.colliders:
+            at = np.flatnonzero(state.has_found[who])
+            above = seats[:, at] + self.shape.up * self.flock.span
+            hidden = who[at[~self.colliders.is_clear(boids.position[:, who[at]], above, step)]]
+            entrance = self.destinations[0].centre(step).repeat(len(hidden), axis=1)
+            state.has_found[hidden] = self.colliders.is_clear(boids.position[:, hidden], entrance, step)
 
     def distance_left(self, boids: Boids, distances: np.ndarray, step: int) -> None:
-        """It need not avoid branches beyond the entrance to its seat."""
-        state = boids[self.slot]
-        if len(who := np.flatnonzero((state.spot != NO_SPOT) & (state.phase == AIRBORNE) & state.gate.any(axis=0))):
-            seats = self._seats_of(boids, state, who, step)
-            offset = seats.place + seats.gate - boids.position[:, who]
-            on_course = dot(unit(offset), boids.heading[:, who]) > 0.8
-            distances[who[on_course]] = length(offset)[on_course]
-
-    def _seats_of(self, boids: Boids, state: PerchState, who: np.ndarray, step: int) -> Seats:
-        pose, seats, elements = self.pose.at(step), state.seat.take(who, axis=1), state.element[who]
-        feet, later = (self.shape.feet(seats, elements, time) for time in (step, step + 1))
-        facing = cross(level_left(pose.turned(state.facing.take(who, axis=1))), UP)
-        place = feet + self.shape.up * (self.spots.height * boids.size[who])
-        return Seats(place, (later - feet) / STEP, pose.turned(state.gate.take(who, axis=1)), facing)
+        """A landing is known to be clear."""
+        distances[boids[self.slot].phase == LANDING] = 0
 
     def after_arbitration(self, boids: Boids, state: PerchState, target: SteeringTarget, world: World) -> Boids:
-        step, phase, engaged = world.step, state.phase, state.engaged
-        launching = ~engaged & ((phase == FLARING) | (phase == SITTING))
-        phase[launching], state.since[launching], state.bow[launching], state.bounce[launching] = LAUNCHING, step, 0, 0
-        state.spot[~engaged & (phase == AIRBORNE)] = NO_SPOT
-        if len(who := np.flatnonzero((state.spot != NO_SPOT) & ~self.holds(boids, step))):
-            boids = self._in_their_next_phase(boids, state, who, step)
+        step, phase = world.step, state.phase
+        flocks = [boids if at == self.index else other for at, other in enumerate(world.flocks)]
+        state.spot[~state.engaged & (phase == AIRBORNE)] = NO_SPOT
+        state.delayed *= state.engaged == (phase == AIRBORNE)  # only while it is not where it wants to be
+        boids = self._starting_down(self._ending_trajectories(boids, state, step), state, flocks, step)
+        if len(leavers := np.flatnonzero((phase == SITTING) & ~state.engaged & (step > state.since))):
+            self.launching.start(boids, state, leavers, target.direction, flocks, step)
         boids.activity[phase == SITTING] = Activity.PERCHED
         if self.idling and not self.settings.hang and len(sitting := np.flatnonzero(phase == SITTING)):
-            others = (
-                other[self.slot] for at, other in enumerate(world.flocks) if at != self.index and self.slot in other
-            )
-            taken = np.concatenate([part.seat[:, part.spot != NO_SPOT] for part in (state, *others)], axis=1)
-            self.idling.pass_time(boids, state, sitting, taken, step)
-        if len(near := who[phase[who] != AIRBORNE]):
-            seats, is_leaving = self._seats_of(boids, state, near, step), phase[near] == LAUNCHING
-            flutter(self.flock, boids, target, near, seats, is_leaving, self.shape.up, self.spots.flare)
+            self.idling.pass_time(boids, state, sitting, self.seating.taken(flocks), step)
+        if len(who := state.under_way()):
+            pilot(self.flock, boids, state, target, who, self.seating.of(boids, state, who, step), self.shape.up, step)
+            flares = (phase[who] == LANDING) & (state.since[who] + state.duration[who] - step < FLARE_STEPS)
+            boids.activity[who[flares]] = Activity.LANDING
         return boids
 
-    def _in_their_next_phase(self, boids: Boids, state: PerchState, who: np.ndarray, step: int) -> Boids:
-        phase = state.phase
-        seats = self._seats_of(boids, state, who, step)
-        offset, spent = seats.place - boids.position[:, who], step - state.since[who]
-        is_out = (length(offset) >= length(seats.gate)) | (spent >= LONGEST_LAUNCH)
-        has_launched = who[(phase[who] == LAUNCHING) & (spent >= LAUNCH_STEPS) & is_out]
-        boids = boids.but(mode=boids.mode.copy())
-        phase[has_launched], boids.mode[has_launched] = AIRBORNE, usual_mode(self.flock)
-        flares = self._flares(boids, state, who, seats, step)
-        phase[who[flares]], state.since[who[flares]], boids.mode[who[flares]] = FLARING, step, FLUTTERING
-        self._face(state, who[flares], np.where(seats.gate.any(axis=0), -seats.gate, offset)[:, flares], step)
-        grasp = 0.05 * self.flock.radius + np.minimum(length(seats.drift), 1) * STEP  # more for a seat that moves
-        touching = who[(phase[who] == FLARING) & (length(offset) < grasp)]
+    def _starting_down(self, boids: Boids, state: PerchState, flocks: list[Boids], step: int) -> Boids:
+        # Flocks that share a perch take turns, so that each sees the others' plans.
+        if (step + self.index) % TRY_STEPS:
+            return boids
+        may_land = state.engaged & (state.phase == AIRBORNE) & (state.spot != NO_SPOT) & (boids.mode != FLUTTERING)
+        who = np.flatnonzero(may_land & self.has_won(boids))
+        distance = length(boids.position[:, who] - self.pose.at(step).to_world(self.spots.centre))
+        if not len(who := who[distance < 1.5 * self.spots.extent + FURTHEST * self.circuit.radius]):
+            return boids
+        state.delayed[who] += TRY_STEPS * STEP
+        impatience = self.circuit.impatience(state.delayed[who])
         if self.deadline:
-            self.deadline.note_landings(boids, phase != SITTING, len(touching), step)
-        phase[touching], state.since[touching] = SITTING, step
-        # One that is held up on its way in backs out, and tries for another seat.
-        state.away_until[(phase == FLARING) & (step - state.since > STUCK_STEPS)] = step + 2 * STEPS_PER_SECOND
-        is_landing = (phase[who] == FLARING) & (length(offset) < 1.6 * self.spots.flare)
-        boids.activity[who[is_landing]] = Activity.LANDING
+            impatience = np.maximum(impatience, self.deadline.urgency(step))
+        if not len(who := self.landing.start(boids, state, who, impatience, flocks, step)):
+            return boids
+        if self.deadline:
+            self.deadline.note_glides(boids, state, len(who), step)
+        boids = out_of_the_wind(boids, who).but(mode=boids.mode.copy())
+        boids.mode[who] = FLUTTERING
         return boids
 
-    def _flares(self, boids: Boids, state: PerchState, who: np.ndarray, seats: Seats, step: int) -> np.ndarray:
-        """Who is near enough to its seat, or to the gate to that, and has a clear line there."""
-        position, mouth = boids.position[:, who], seats.place + seats.gate
-        offset, is_gated = mouth - position, seats.gate.any(axis=0)
-        flares = (state.phase[who] == AIRBORNE) & state.engaged[who] & self.has_won(boids, who)
-        flares &= length(offset) < np.where(is_gated, 2, 1.5) * self.spots.flare
-        flares &= np.where(
-            is_gated,
-            dot(offset, seats.gate) < 0.3 * length(offset) * length(seats.gate),
-            dot(offset, self.shape.up) < 0,
-        )
-        if self.colliders and flares.any():
-            flares[flares] = self.colliders.is_clear(position[:, flares], mouth[:, flares], step)
-        return flares
+    def _ending_trajectories(self, boids: Boids, state: PerchState, step: int) -> Boids:
+        if not len(who := state.under_way()):
+            return boids
+        share, is_landing = (step - state.since[who]) / state.duration[who], state.phase[who] == LANDING
+        gives_up = (~state.engaged[who] & (share < COMMITTED)) | (step - state.since[who] > 2 * STUCK_STEPS)
+        flying = who[np.where(is_landing, gives_up, share >= 1)]
+        boids = boids.but(mode=boids.mode.copy())
+        state.phase[flying], state.spot[flying], boids.mode[flying] = AIRBORNE, NO_SPOT, usual_mode(self.flock)
+        if len(due := who[is_landing & ~gives_up & (share >= 1)]):
+            seats = self.seating.of(boids, state, due, step + 1)
+            miss = boids.position[:, due] + (boids.velocity[:, due] + seats.drift) * (STEP / 2) - seats.place
+            grasp = 0.2 * self.landing.glide.most * STEP**2 + np.minimum(length(seats.drift), 1) * STEP
+            touching = due[length(miss) < grasp]
+            state.phase[touching], state.since[touching] = SITTING, step
+        return boids
 
     def carry(self, boids: Boids, step: int) -> Boids:
-        """Those who sit go exactly with their perch, and stay upright."""
-        sits = boids[self.slot].phase == SITTING
-        if self.is_still and not (self.colliders and any(body.moves for body in self.colliders.bodies)):
-            sits &= ~self.holds(boids, step - 1)  # nothing has moved those
-        return self._seated_anew(boids, np.flatnonzero(sits), step)
-
-    def _seated_anew(self, boids: Boids, who: np.ndarray, step: int) -> Boids:
         state = boids[self.slot]
-        if not len(who):
-            return boids
-        position, velocity, applied_force = boids.position.copy(), boids.velocity.copy(), boids.applied_force.copy()
-        seats, rotation = self._seats_of(boids, state, who, step), boids.rotation.copy()
-        position[:, who], velocity[:, who], applied_force[:, who] = seats.place, seats.drift, 0
-        if self.idling and not self.settings.hang:
-            # It tips about its feet.
-            cos = np.cos(state.bow[who])
-            sin = np.sin(state.bow[who])
-            is_posed = step - state.since[who] >= SETTLING_STEPS
-            height = self.spots.height * boids.size[who]
-            position[:, who] += (seats.facing * sin + UP * (cos - 1)) * height + UP * state.bounce[who]
-            posed = upright(seats.facing * cos - UP * sin)
-        else:
-            posed, is_posed = self._seated(seats.facing), self.holds(boids, step)[who]
-        before = rotation.take(who, axis=1)
-        rotation[:, who] = np.where(is_posed, posed * np.copysign(1, (posed * before).sum(axis=0)), before)
-        return boids.but(position=position, velocity=velocity, applied_force=applied_force, rotation=rotation)
+        sits = state.phase == SITTING
+        if self.is_still and not (self.colliders and any(body.moves for body in self.colliders.bodies)):
+            sits &= ~state.engaged | (step - state.since <= SETTLING_STEPS)  # nothing has moved the rest
+        return seated(self.seating, boids, state, np.flatnonzero(sits), step)
 
 
 def _warn_of_too_few_seats(perches: Sequence[Perching], setup: Setup) -> None:

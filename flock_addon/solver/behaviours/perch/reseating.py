@@ -6,14 +6,13 @@ from ....flight.arrays import Activity, has_landed
 from ....spatial.neighbours import apart
 from ....spatial.vectors import length
 from ...state import Boids
+from .glide import Glide
 from .shape import PerchShape
 from .spots import Spots
 
-LANDING_SECONDS = 0.45  # a boid in its flare is about this far, at its speed, from its spot
-
 
 def reseat(
-    shape: PerchShape, spots: Spots, boids: Boids, flocks: list[Boids], time: float
+    shape: PerchShape, spots: Spots, glide: Glide, boids: Boids, flocks: list[Boids], time: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Those who belong to this perch, their seats and their elements."""
     sitting, landing = np.flatnonzero(has_landed(boids.activity)), np.flatnonzero(boids.activity == Activity.LANDING)
@@ -21,13 +20,13 @@ def reseat(
     if not len(who) or not shape.bvh:
         return who[:0], np.zeros((3, 0)), who[:0]
     is_landing, bvh = np.arange(len(who)) >= len(sitting), shape.bvh_at(time)
-    aims = pose.to_local(
-        boids.position[:, who] - lift * boids.size[who] + boids.velocity[:, who] * (LANDING_SECONDS * is_landing)
-    )
+    velocity = boids.velocity[:, who] * is_landing
+    stopping = velocity * (length(velocity) / (2 * glide.braking))
+    aims = pose.to_local(boids.position[:, who] - lift * boids.size[who] + stopping)
     nearest = bvh.closest(aims, 1e9)
     seats = np.where(is_landing, nearest.point, aims) - shape.shift(nearest.point, nearest.triangle, time, bvh)
     elements = nearest.triangle
-    belongs = nearest.distance < np.where(is_landing, 1.5 * spots.flare, spots.height + spots.gap / 4)
+    belongs = nearest.distance < np.where(is_landing, 0.3 * glide.length, spots.height + spots.gap / 4)
 
     taken = np.concatenate(
         [pose.to_local(other.position[:, has_landed(other.activity)] - lift) for other in flocks], axis=1

@@ -61,6 +61,20 @@ class PerchShape:
         """In the world."""
         return self.pose.at(time).to_world(seats + self.shift(seats, element, time))
 
+    def normals(self, element: np.ndarray, time: float) -> np.ndarray:
+        """In the world, on the side where boids sit. That of an edge is straight up."""
+        a, b, c = _corners(self._vertices.at(time), self.elements[element])
+        normal = unit(self.pose.at(time).turned(cross(b - a, c - a)))
+        return np.where(normal.any(axis=0), normal * np.copysign(1, dot(normal, self.up)), self.up)
+
+    def smooth_normals(self, seats: np.ndarray, element: np.ndarray, time: float) -> np.ndarray:
+        """As `normals`, but blended across each face, so that a boid does not jerk as it moves to the next."""
+        assert self.bvh
+        around = np.flatnonzero(np.isin(self.elements, self.elements[element]).any(axis=1))
+        at_vertices = np.zeros((len(self.perch.vertices), 3))
+        np.add.at(at_vertices, self.elements[around], self.normals(around, time).T[:, None])
+        return unit(self.blended(_corners(unit(at_vertices.T).T, self.elements[element]), self.bvh, seats, element))
+
     def crosswise(self, seats: np.ndarray, span: float) -> np.ndarray:
         """On a wire, a branch or a ridge, the level direction across it; zero on a surface."""
         assert self.bvh

@@ -4,27 +4,25 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ....flight.footing import PERCH_DEPTH
 from ....shot.direction import Perch
 from ....shot.flocks import Flock
 from ....spatial.neighbours import apart, clear_of
-from ....spatial.vectors import GRAVITY, length, unit
-from ...collision.colliders import safe_distance
+from ....spatial.vectors import length, unit
 from ...rng import Rng
 from ...steering.behaviour import Setup
-from .approach_corridors import THICKET_SHARE, ApproachCorridors
+from .free_air import FreeAir
 from .shape import PerchShape
 
 SPACINGS = 1.15, 0.85, 0.65, 0.5  # wingspans: the usual, and what birds put up with on a crowded wire or branch
-SITTING_HEIGHT = 0.35  # radii
+FLOATING_HEIGHT = 0.06  # radii from the water to the middle of the body
 TRIES_PER_SEAT, MOST_TRIES = 30, 400_000
 ROUNDS = 30
 LEVEL_PREFERENCE = 4  # the power of a face's levelness, which keeps birds to the top of a branch
 SAMPLE = 64
-
-
-def flare_of(flock: Flock) -> float:
-    """The length of a flare: braking from an easy approach at a quarter of its strength."""
-    return max((0.8 * flock.speed) ** 2 / (0.55 * flock.acceleration * GRAVITY), 3 * safe_distance(flock))
+LEDGE_SPANS = 2.5  # birds swoop up to a perch that is narrower than this
+OPEN = 0.85  # of the ways in, that are clear on an open perch
+CLUMP_GAPS = 7, 40  # the shortest and the longest stretch from one clump on a wire to the next
 
 
 def sharers_of(perch: Perch, flocks: tuple[Flock, ...]) -> dict[int, Flock]:
@@ -38,58 +36,80 @@ class Spots:
         perch, flock, sharers = shape.perch, setup.flock, sharers_of(shape.perch, setup.shot.flocks)
         largest = max(sharers.values(), key=lambda sharer: sharer.span)
         self.wanted = sum(f.count for f in sharers.values())
-        self.height, self.flare = SITTING_HEIGHT * flock.radius, flare_of(flock)
+        self.height = (FLOATING_HEIGHT if perch.water else PERCH_DEPTH) * flock.radius
         # Every flock finds the same spots, and takes its share of them.
-        corridors = ApproachCorridors(shape, setup.colliders, largest, flare_of(largest))
-        points, elements, self.gap = find_seats(shape, corridors, self.wanted, Rng(setup.shot.seed, -1))
+        air = FreeAir(shape, setup.colliders, largest)
+        points, elements, self.gap = find_seats(shape, air, self.wanted, Rng(setup.shot.seed, -1))
         self.total, before = len(elements), sum(f.count for at, f in sharers.items() if at < setup.index)
         share = slice(*(self.total * count // max(self.wanted, 1) for count in (before, before + flock.count)))
         self.points, self.elements = points[:, share], elements[share]
-        self.gates = np.zeros_like(self.points)  # from each seat to the open air, if it must be flown in to
-        if len(self) and (narrow := np.flatnonzero(shape.crosswise(self.points, flock.span).any(axis=0))).size:
-            self.gates[:, narrow] = corridors.gates(self.points[:, narrow])
-        self.is_thicket = bool(len(self) and self.gates.any(axis=0).mean() > THICKET_SHARE)
-        bounds = perch.vertices.T
-        if len(self) and (perch.density or self.is_thicket):
-            bounds = self.points
+        self.crosswise, self.is_ledge = np.zeros_like(self.points), np.zeros(len(self), bool)
+        if len(self) and not perch.water:
+            self.is_ledge = shape.crosswise(self.points, LEDGE_SPANS * flock.span).any(axis=0)
+        if self.is_ledge.any():
+            self.crosswise[:, self.is_ledge] = shape.crosswise(self.points[:, self.is_ledge], flock.span)
+        bounds = self.points if len(self) and (perch.density or self.is_ledge.any()) else perch.vertices.T
         self.centre = (bounds.min(axis=1) + bounds.max(axis=1))[:, None] / 2
         self.extent = float(np.ptp(bounds, axis=1).max()) / 2
+        self.entrance, self.is_awkward = self.centre, bool(self.crosswise.any())
+        if len(self):
+            central = np.argsort(length(self.points - self.centre), kind="stable")
+            sample = self.points[:, central[:: len(self) // (SAMPLE // 2) + 1]]
+            self.entrance = air.entrance(sample)
+            self.is_awkward |= air.openness(sample) < OPEN
 
     def __len__(self) -> int:
         return self.points.shape[1]
-
-    def entrance(self, side: np.ndarray, height: float) -> np.ndarray:
-        """A point in the open over the most central spot, or in a thicket over the highest."""
-        best = [
-            (self.points * side).sum(axis=0).argmax() if self.is_thicket else length(self.points - self.centre).argmin()
-        ]
-        return self.points[:, best] + (self.gates[:, best] if self.gates[:, best].any() else side * height)
 
     def clear_of(self, taken: np.ndarray) -> np.ndarray:
         return clear_of(self.points, taken, 0.99 * self.gap)
 
 
-def find_seats(
-    shape: PerchShape, corridors: ApproachCorridors, birds: int, rng: Rng
-) -> tuple[np.ndarray, np.ndarray, float]:
-    """Seats for so many and some to spare, if they fit; their elements; and the gap between them. In random order."""
-    span = corridors.flock.span
+def find_seats(shape: PerchShape, air: FreeAir, birds: int, rng: Rng) -> tuple[np.ndarray, np.ndarray, float]:
+    """Seats for so many and some to spare, if they fit; their elements; and the gap between them.
+
+    They are in the order in which they fill: at random on a surface, and clump by clump on wires and branches.
+    """
+    span, wanted = air.flock.span, int(1.3 * birds) + 8
     for spacing in [shape.perch.spacing] if shape.perch.spacing else SPACINGS:
-        points, elements = _packed(shape, corridors.has_room, int(1.3 * birds) + 8, spacing * span, rng)
-        if not 0 < len(elements) < birds or shape.crosswise(points[:, :SAMPLE], span).any(axis=0).mean() < 0.5:
+        gap = spacing * span
+        points, elements = _packed(shape, air.has_room, wanted, gap, rng)
+        is_narrow = len(elements) and shape.crosswise(points[:, :SAMPLE], span).any(axis=0).mean() >= 0.5
+        if not is_narrow or len(elements) >= birds:
             break
-    return points, elements, spacing * span
+    if is_narrow:
+        if shape.areas.any() and len(elements) >= wanted:
+            clumped = _packed(shape, air.has_room, 2 * wanted, gap, rng, in_clumps=True)
+            points, elements = clumped if len(clumped[1]) >= wanted else (points, elements)
+        order = np.argsort(-_appeal(points, gap, rng), kind="stable")
+        points, elements = points[:, order], elements[order]
+    return points, elements, gap
+
+
+def _appeal(points: np.ndarray, gap: float, rng: Rng) -> np.ndarray:
+    """Smooth noise, whose peaks are where birds gather."""
+    waves = np.arange(12)
+    numbers = rng.direction(waves, "clumps") * (2 * np.pi / (gap * np.geomspace(*CLUMP_GAPS, len(waves)) / 2))
+    phases = (numbers[..., None] * points[:, None]).sum(axis=0) + 2 * np.pi * rng.uniform(waves, "clump phase").T
+    return np.sin(phases).sum(axis=0)
 
 
 def _packed(
-    shape: PerchShape, has_room: Callable[[np.ndarray], np.ndarray], wanted: int, gap: float, rng: Rng
+    shape: PerchShape, has_room: Callable[[np.ndarray], np.ndarray], wanted: int, gap: float, rng: Rng, in_clumps: bool = False
 ) -> tuple[np.ndarray, np.ndarray]:
     """Poisson-disc sampling by random tries, a few in each cell at a time, until there are enough or no more fit."""
     points, elements = _thinned_by_density(shape, *_along_edges(shape, gap, rng), rng)
     fits = has_room(points)
     fits[fits] = apart(points[:, fits], points[:, :0], 0.99 * gap) if fits.any() else False
     points, elements = points[:, fits], elements[fits]
-    pool, faces = _thinned_by_density(shape, *_on_faces(shape, min(TRIES_PER_SEAT * wanted, MOST_TRIES), rng), rng)
+    tries = min(TRIES_PER_SEAT * wanted * (4 if in_clumps else 1), MOST_TRIES)
+    pool, faces = _thinned_by_density(shape, *_on_faces(shape, tries, rng), rng)
+    if in_clumps:
+        # Only the most appealing stretches are used: as many as would hold them with room to spare.
+        best = np.argsort(-_appeal(pool, gap, rng), kind="stable")
+        firsts = np.sort(np.unique(np.floor(pool[:, best] / (2 * gap)), axis=1, return_index=True)[1])
+        best = best[: firsts[wanted // 2] if wanted // 2 < len(firsts) else None]
+        pool, faces = pool[:, best], faces[best]
     flattest = np.argsort(0.3 * rng.uniform(np.arange(len(faces)), "spot tilt")[0] - shape.tilts[faces], kind="stable")
     pool, faces = pool[:, flattest], faces[flattest]
     for _ in range(ROUNDS):
@@ -126,13 +146,14 @@ def _on_faces(shape: PerchShape, count: int, rng: Rng) -> tuple[np.ndarray, np.n
 
 
 def _along_edges(shape: PerchShape, gap: float, rng: Rng) -> tuple[np.ndarray, np.ndarray]:
-    """A little unevenly, as birds sit on a wire."""
+    """Most are close together, and now and then there is a wider gap."""
     perch = shape.perch
     start, end = perch.vertices[perch.edges].transpose(1, 2, 0)
     lengths = length(end - start)
     ends = np.cumsum(lengths)
-    slots = np.arange(min(int(lengths.sum() / (1.25 * gap)), 1_000_000))
-    along = (slots + 0.4 + 0.2 * rng.uniform(slots, "wire")[0]) * (1.25 * gap)
+    slots = np.arange(min(int(lengths.sum() / gap) + 1, 1_000_000))
+    along = (np.cumsum(1 + 0.1 * rng.uniform(slots, "wire")[0] + rng.uniform(slots, "wire gaps")[0] ** 5, dtype=float) - 0.6) * gap
+    along = along[along < lengths.sum() - 0.2 * gap]
     edge = ends.searchsorted(along)
     points = end[:, edge] - unit((end - start)[:, edge]) * (ends[edge] - along)
     return points, edge + len(shape.elements) - len(perch.edges)

@@ -3,12 +3,11 @@
 import numpy as np
 
 from ....spatial.vectors import capped, unit
+from ...clock import STEP
 from ...modes import CAN_STRAFE, FLUTTERING
 from ..view import View
-from .flocking import dodging
-from .surfaces import without_pull_into_surfaces
 
-HOVER_SECONDS, FLUTTER_SECONDS = 0.3, 0.12
+HOVER_SECONDS = 0.3
 
 
 def seeking(view: View) -> np.ndarray | None:
@@ -34,9 +33,8 @@ def _turning(view: View) -> np.ndarray:
 
 
 def settling(view: View, steering_force: np.ndarray) -> np.ndarray:
-    """On the last stretch to or from a perch, all that counts is the spot and not hitting anybody."""
+    """On its way to or from a seat, a boid keeps to a trajectory that is known to be clear."""
     if view.target is None or FLUTTERING not in view.modes:
         return steering_force
-    dodge = without_pull_into_surfaces(view, capped(dodging(view), view.max_force))
-    arrival = (view.target.velocity - view.boids.velocity) / FLUTTER_SECONDS + dodge * view.sociability
-    return np.where(view.boids.mode == FLUTTERING, capped(arrival, view.max_force), steering_force)
+    keeping_on = capped((view.target.velocity - view.boids.velocity) / STEP, view.max_force)
+    return np.where(view.boids.mode == FLUTTERING, keeping_on, steering_force)

@@ -1,0 +1,58 @@
+"""Getting to where a glide can start: straight in if a boid is lined up for that, and else round the perch."""
+
+import numpy as np
+
+from ....shot.flocks import Flock
+from ....spatial.vectors import UP, dot, length, ramp, unit
+from ...clock import STEP
+from ...guidance.circling import ring
+from ...guidance.seek import turn_time
+from ...state import Boids
+from ...wind import DRIFT
+from .glide import Glide
+from .seats import Seats
+from .spots import Spots
+
+GLIDE_SLOPE, LEDGE_SLOPE, STEEPEST = 0.24, 0.1, 0.55  # height over distance
+NEAREST = 0.45  # of the usual glide's length: any nearer is too late to start one
+CIRCUIT_PACE = 0.85
+
+
+class Circuit:
+    def __init__(self, flock: Flock, spots: Spots, glide: Glide, up: np.ndarray) -> None:
+        self.flock, self.glide, self.up = flock, glide, up
+        self.radius = max(glide.length, 1.6 * flock.turning_radius)
+        self.slope = LEDGE_SLOPE if len(spots) and spots.is_ledge.mean() > 0.5 else GLIDE_SLOPE
+        self.seconds = 2 * np.pi * self.radius / flock.speed  # of a lap
+        self.waiting_radius = max(min(spots.extent, 10 * flock.turning_radius), self.radius)
+
+    def waiting(self, boids: Boids, who: np.ndarray, centre: np.ndarray) -> np.ndarray:
+        """The direction for those who have no seat: round and round, above those who land."""
+        offset = centre + self.up * (0.5 * self.waiting_radius) - boids.position[:, who]
+        return ring(self.flock, offset, boids.lane[:, who], np.zeros((3, 1)), self.waiting_radius)
+
+    def coming_in(
+        self, boids: Boids, who: np.ndarray, seats: Seats, upwind: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The direction and the pace for those who have one."""
+        flock, offset, lane = self.flock, seats.place - boids.position[:, who], boids.lane[:, who]
+        drift = seats.drift - (boids[DRIFT].velocity[:, who] if DRIFT in boids else 0)
+        level = offset * (1 - UP)
+        distance, ahead = length(level), unit(level)
+        course = unit((boids.velocity[:, who] - drift) * (1 - UP))
+        is_inbound = (dot(ahead, course) > 0.6) & (distance > NEAREST * self.glide.length)
+        is_inbound |= distance > 1.5 * self.radius
+        is_inbound &= (-dot(offset, self.up) < STEEPEST * distance) & (dot(ahead, upwind) >= 0.5 * length(upwind))
+        # It aims at the glide slope a little way ahead.
+        along = np.minimum(distance, np.maximum(0.5 * self.glide.length, distance - self.glide.length))
+        height = self.slope * (distance - along) + 2 * flock.span
+        inward = unit(ahead * along + UP * offset[2] + self.up * height) * flock.speed + drift
+        inward = unit(inward) / turn_time(flock, distance / flock.speed)
+        middle = offset + self.up * ((self.slope + 0.06) * self.radius + 2 * flock.span)
+        around = ring(flock, middle, lane * np.array([[0.7], [0.3]]), drift, self.radius)
+        easing = (1 - CIRCUIT_PACE) * ramp(3 - 1.5 * distance / self.radius)
+        return np.where(is_inbound, inward, around), 1 - easing + length(seats.drift) / flock.speed
+
+    def impatience(self, delayed: np.ndarray) -> np.ndarray:
+        """From 0 to 1. It is choosy for the first half of a lap."""
+        return ramp(delayed / max(self.seconds, 72 * STEP) * 1.5 - 0.6)

@@ -1,0 +1,111 @@
+"""Who leaps, and which way. Each goes the way that it faces once that is clear, and turns first if a solid blocks it."""
+
+import math
+
+import numpy as np
+
+from ....shot.flocks import Flock
+from ....spatial.vectors import GRAVITY, cross, dot, length, unit, yawed
+from ...clock import STEP
+from ...rng import Rng
+from ...state import Boids
+from .airspace import LEGS, Airspace
+from .seats import Seating, Seats
+from .state import LAUNCHING, PerchState
+from .trajectories import Motion, Trajectories
+
+LEAP = 0.8  # of its hardest acceleration
+LEAST_SECONDS, LEAST_SPANS = 0.5, 4
+LEAP_SLOPES, CLIMB_SLOPES = np.radians([45, 68]), np.radians([8, 30])
+WIDEST_CURVE = 0.6  # radians by which it has turned towards the rest when it is up to speed
+WAYS = np.radians([0, 25, -25, 60, -60, 100, -100, 140, -140, 180])  # that it tries, if it cannot go straight ahead
+AHEAD = np.radians(40)  # up to which it leaps without turning first
+TURN_RATE = np.radians(420) * STEP
+PATIENCE = 2.0  # seconds, after which it makes do with the least room
+SITTER_GAPS = 0.95, 0.45  # wingspans, at first and by then
+
+
+class Launching:
+    def __init__(self, seating: Seating, airspace: Airspace, flock: Flock, rng: Rng) -> None:
+        self.seating, self.shape, self.airspace, self.flock, self.rng = seating, seating.shape, airspace, flock, rng
+        self.speed = flock.speed * max(flock.lowest_speed, 0.6)
+        # Its acceleration is greatest in the leap, and has faded when it reaches that speed.
+        most = LEAP * flock.acceleration * GRAVITY
+        seconds = max(3 * self.speed / most, LEAST_SECONDS, LEAST_SPANS * flock.span / self.speed)
+        self.duration = math.ceil(seconds / STEP)
+
+    def start(
+        self, boids: Boids, state: PerchState, who: np.ndarray, wanted: np.ndarray, flocks: list[Boids], step: int
+    ) -> np.ndarray:
+        """Those of `who` that can leap now do so, and are returned. `wanted` is where each boid is being steered."""
+        state.delayed[who] += STEP
+        turn = np.clip(state.turn[who], -TURN_RATE, TURN_RATE)
+        facing = state.facing[:, who]
+        state.facing[:, who] = facing * np.cos(turn) + cross(self.shape.axes[:, 2:], facing) * np.sin(turn)
+        state.turn[who] -= turn
+        who = who[turn == 0]
+        if not len(who):
+            return who
+        # Whoever has waited longest goes first.
+        who = who[np.argsort(-state.delayed[who], kind="stable")]
+        impatience, seats = state.delayed[who] / PATIENCE, self.seating.of(boids, state, who, step)
+        yaw, paths = self._clear_ways(boids, who, seats, wanted[:, who], impatience, step)
+        state.turn[who] = np.where(np.abs(yaw) > AHEAD, yaw, 0)
+
+        gap = np.minimum(np.interp(impatience, (0, 1), SITTER_GAPS) * self.flock.span, 0.85 * self.seating.spots.gap)
+        at, drift = np.flatnonzero(np.abs(yaw) <= AHEAD), seats.drift.mean(axis=1, keepdims=True)
+        times = paths.evenly(LEGS + 1)[:, at]
+        points = paths.picked(at).position(times) - drift[:, None] * ((times - step) * STEP)
+        at = at[self.airspace.misses_sitters(points, self.seating.sitters(flocks), gap[at])]
+        traffic, wings_apart = self.seating.traffic(flocks), np.maximum(gap[at], 0.55 * self.flock.span)
+        at = at[self.airspace.misses_traffic(paths.picked(at), traffic, wings_apart, drift, step)]
+        state.set_out(who[at], LAUNCHING, paths.picked(at))
+        state.bow[who[at]] = state.bounce[who[at]] = 0
+        return who[at]
+
+    def _clear_ways(
+        self, boids: Boids, who: np.ndarray, seats: Seats, wanted: np.ndarray, impatience: np.ndarray, step: int
+    ) -> tuple[np.ndarray, Trajectories]:
+        """The least turn from its facing at which each misses all solids, or NaN; and that trajectory."""
+        luck = self.rng.uniform(boids.ids[who], "leap", 3, step)
+        position, yaw = boids.position[:, who], np.zeros(len(who))
+        paths = self._planned(position, seats, yaw, wanted, luck, impatience, step)
+        if len(blocked := np.flatnonzero(~self._are_clear(paths, impatience, step))):
+            at = np.repeat(blocked, len(WAYS))
+            keys = boids.ids[who[at]].astype(np.int64) * len(WAYS) + np.arange(len(at)) % len(WAYS)
+            luck = self.rng.uniform(keys, "other leaps", 4, step)
+            yaws = np.tile(WAYS, len(blocked)) + 0.4 * (luck[3] - 0.5)
+            some = Seats(*(array[:, at] for array in seats))
+            others = self._planned(position[:, at], some, yaws, 0 * some.facing, luck[:3], impatience[at], step)
+            is_clear = self._are_clear(others, impatience[at], step).reshape(len(blocked), -1)
+            first = np.arange(len(blocked)) * len(WAYS) + is_clear.argmax(axis=1)
+            yaw[blocked] = np.where(is_clear.any(axis=1), yaws[first], np.nan)
+            paths.terms[..., blocked] = others.terms[..., first]
+        return yaw, paths
+
+    def _planned(
+        self, position: np.ndarray, seats: Seats, yaw: np.ndarray, wanted: np.ndarray, luck: np.ndarray,
+        impatience: np.ndarray, step: int,
+    ) -> Trajectories:  # fmt: skip
+        up, seconds, ahead = self.shape.up, self.duration * STEP, yawed(seats.facing, yaw)
+        # One that is hemmed in also tries flatter ways.
+        lower = np.minimum(impatience, 1) * luck[2]
+        slope = np.interp(luck[0], (0, 1), LEAP_SLOPES) * (1 - 0.6 * lower)
+        climb = np.minimum(np.interp(luck[1], (0, 1), CLIMB_SLOPES), np.radians(self.flock.climb_angle)) - 0.3 * lower
+        curve = np.arctan2(cross(ahead, wanted)[2], dot(ahead, wanted)) * wanted.any(axis=0)
+        onward = yawed(ahead, np.clip(curve, -WIDEST_CURVE, WIDEST_CURVE) * luck[2] + 0.3 * (luck[0] - luck[1]))
+        leap, away = ahead * np.cos(slope) + up * np.sin(slope), onward * np.cos(climb) + up * np.sin(climb)
+        speed = self.speed
+        way = (0.17 * leap + 0.55 * away) * (speed * seconds) + seats.drift * seconds
+        first = Motion(position, seats.drift, leap * (3 * speed / seconds))
+        last = Motion(position + way, seats.drift + away * speed, 0 * way)
+        return Trajectories.between(first, last, step, np.full(len(yaw), self.duration))
+
+    def _are_clear(self, paths: Trajectories, impatience: np.ndarray, step: int) -> np.ndarray:
+        """With room to turn in beyond the end."""
+        times, velocity, ease = paths.evenly(LEGS // 2), paths.velocity(paths.end), np.maximum(1 - impatience, 0)
+        room = (self.flock.span + length(velocity) ** 2 / (self.flock.acceleration * GRAVITY)) * (0.2 + 1.3 * ease)
+        beyond = paths.position(paths.end) + unit(velocity) * room
+        points = np.concatenate([paths.position(times), beyond[:, None]], axis=1)
+        times = np.vstack([times, paths.end + room / (length(velocity) * STEP + 1e-9)])
+        return self.airspace.misses_solids(points, times, self.flock.radius * (0.4 + 0.6 * ease), step)

@@ -1,0 +1,71 @@
+"""Which boid has which seat, and where those seats are in the world."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ....spatial.vectors import UP, cross, dot, level_left
+from ...clock import STEP
+from ...state import Boids, Slot
+from .shape import PerchShape
+from .spots import Spots
+from .state import AIRBORNE, NO_SPOT, OWN_SPOT, SITTING, PerchState
+from .trajectories import Trajectories
+
+
+class Seats(NamedTuple):
+    """Of some boids, in the world."""
+
+    place: np.ndarray  # where the body sits
+    drift: np.ndarray
+    facing: np.ndarray
+
+
+class Seating:
+    def __init__(self, shape: PerchShape, spots: Spots, slot: Slot[PerchState]) -> None:
+        self.shape, self.spots, self.slot = shape, spots, slot
+
+    def places(
+        self, seats: np.ndarray, elements: np.ndarray, size: np.ndarray, step: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Where a body sits on each seat, and how fast that moves."""
+        feet, later = (self.shape.feet(seats, elements, time) for time in (step, step + 1))
+        return feet + self.shape.up * (self.spots.height * size), (later - feet) / STEP
+
+    def of(self, boids: Boids, state: PerchState, who: np.ndarray, step: int) -> Seats:
+        facing = cross(level_left(self.shape.pose.at(step).turned(state.facing.take(who, axis=1))), UP)
+        return Seats(*self.places(state.seat.take(who, axis=1), state.element[who], boids.size[who], step), facing)
+
+    def sitters(self, flocks: list[Boids]) -> np.ndarray:
+        """Where all who sit here are, of any flock."""
+        return np.hstack([boids.position[:, boids[self.slot].phase == SITTING] for boids in self._sharers(flocks)])
+
+    def traffic(self, flocks: list[Boids]) -> Trajectories:
+        """Of all who are landing here or taking off."""
+        states = (boids[self.slot] for boids in self._sharers(flocks))
+        return Trajectories.joined(*(state.trajectories(state.under_way()) for state in states))
+
+    def taken(self, flocks: list[Boids]) -> np.ndarray:
+        """The seats in use, on the perch's own axes."""
+        states = (boids[self.slot] for boids in self._sharers(flocks))
+        return np.hstack([state.seat[:, state.spot != NO_SPOT] for state in states])
+
+    def _sharers(self, flocks: list[Boids]) -> list[Boids]:
+        return [boids for boids in flocks if self.slot in boids]
+
+    def free(self, state: PerchState, flocks: list[Boids], but_claimed: bool = True) -> np.ndarray:
+        """The spots that nobody has. A boid that is still in the air has only claimed one."""
+        states = (boids[self.slot] for boids in self._sharers(flocks))
+        is_free = self.spots.clear_of(np.hstack([each.seat[:, each.spot == OWN_SPOT] for each in states]))
+        is_free[state.spot[(state.spot >= 0) & (but_claimed | (state.phase != AIRBORNE))]] = False
+        return np.flatnonzero(is_free)
+
+    def take(self, state: PerchState, who: np.ndarray, spots: np.ndarray) -> None:
+        state.spot[who], state.element[who] = spots, self.spots.elements[spots]
+        state.seat[:, who], state.crosswise[:, who] = self.spots.points[:, spots], self.spots.crosswise[:, spots]
+
+    def face(self, state: PerchState, who: np.ndarray, heading: np.ndarray, step: int, may_turn: bool = True) -> None:
+        """On a wire or a branch, across it."""
+        crosswise, facing = state.crosswise[:, who], self.shape.pose.at(step).unturned(cross(level_left(heading), UP))
+        turns = crosswise.any(axis=0) & may_turn
+        state.facing[:, who] = np.where(turns, crosswise * np.copysign(1, dot(crosswise, facing)), facing)
