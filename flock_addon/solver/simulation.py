@@ -15,8 +15,10 @@ from .clock import STEP, STEPS_PER_SECOND
 from .constraints import sweep_frame
 from .loop import Loop
 from .model import FlockModel, Model
+from .modes import FLUTTERING
 from .state import Boids, FlockState, Shown, State
 from .step import advance
+from .wind import DRIFT
 
 Frames = Iterator[Frame | None]
 CLOSING_SHARE = 0.95  # of a loop's work, which is done before its first frame
@@ -131,7 +133,10 @@ class Simulation:
         position, rotation = boids.position, boids.rotation
         if share < 1:
             boids, share = boids.block(slice(len(before))), max(share, 0)
-            bow = (boids.velocity - before.velocity) * (share * (1 - share) * STEP / 2)
+            gain = boids.velocity - before.velocity
+            if DRIFT in boids:  # one that starts to land adds its drift to its velocity, which is no gain
+                gain = np.where((boids.mode == FLUTTERING) & boids.applied_force.any(axis=0), boids.applied_force * STEP, gain)
+            bow = gain * (share * (1 - share) * STEP / 2)
             position = before.position + (boids.position - before.position) * share - bow
             rotation = normalised(before.rotation + (boids.rotation - before.rotation) * share)
         indices = ((boids.born <= time) & ~boids.crushed).nonzero()[0]

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..shot.flocks import Flock
 from ..shot.model import Shot
-from ..spatial.vectors import UP, cross, length, ramp
+from ..spatial.vectors import GRAVITY, UP, capped, cross, length, ramp
 from .clock import STEP, Clock, PoseTrack, Track
 from .collision.avoidance import AVOIDANCE
 from .collision.colliders import Proximity, safe_distance
@@ -14,6 +14,7 @@ from .modes import FLUTTERING, ON_GROUND
 from .state import Attributes, Boids, Slot, attribute
 
 DRIFT_BLEND = 0.12  # a body takes about a third of a second to go with a gust
+HARDEST_PICKUP = 0.22  # of its hardest acceleration: how fast the wind takes one that leaves still air
 # Each wave runs along its first vector and blows along its second, at right angles, so gusts never pile boids up.
 WAVES = np.array(
     [
@@ -85,5 +86,7 @@ class Air:
         air = self.velocity(boids.position, step) * (~ON_GROUND.take(boids.mode) & (boids.mode != FLUTTERING))
         if proximity:
             air *= ramp(proximity.distance / safe_distance(self.flock) - 1) * (1 - boids[AVOIDANCE].alarm)
-        drift = boids[DRIFT].velocity + (air - boids[DRIFT].velocity) * DRIFT_BLEND
+        drift, change = boids[DRIFT].velocity, (air - boids[DRIFT].velocity) * DRIFT_BLEND
+        pickup = capped(change, HARDEST_PICKUP * self.flock.acceleration * GRAVITY * STEP)
+        drift = drift + np.where(length(air) > length(drift), pickup, change)
         return boids.but(position=boids.position + drift * STEP).having(DRIFT, Drift(drift))

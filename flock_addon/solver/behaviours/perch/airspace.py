@@ -14,7 +14,7 @@ from .shape import PerchShape
 from .trajectories import Trajectories
 
 LEGS = 20  # straight pieces that stand for a curve
-NEIGHBOURS = 4
+NEIGHBOURS = 6
 SEAT_MARGIN, MARGIN_SLOPE = 0.2, 0.14  # radii of room at the seat, and how much more with distance from it
 PASSING_GAP = 1.1  # wingspans between two that are both on the wing
 
@@ -65,12 +65,17 @@ class Airspace:
         middles[2] += np.arange(LEGS)[:, None] * (np.ptp(middles[2]) + 2 * reach)
         near, is_found = _nearest(middles[..., count:].reshape(3, -1), middles.reshape(3, -1), reach)
         near, is_found = near.reshape(-1, LEGS, len(gap)), is_found.reshape(-1, LEGS, len(gap))
-        is_found &= near % len(every.start) < count + np.arange(len(gap))
+        other = near % len(every.start)
+        is_found &= other < count + np.arange(len(gap))
         apart = (array[:, None, :, count:] - array.reshape(3, -1).take(near, axis=1) for array in (starts, strides))
         has_ended = times[1:] > every.end
         either_has = has_ended[:, count:] | has_ended.take(near)
         needed = np.where(either_has, gap, np.minimum(PASSING_GAP * self.flock.span, 2 * gap))
-        return ~(is_found & (nearest_approach(*apart) < needed)).any(axis=(0, 1))
+        meets, goes = is_found & (nearest_approach(*apart) < needed), np.arange(len(every.start)) < count
+        # One that cannot go is in nobody's way. After an even number of rounds, none that go can meet.
+        for _ in range(4):
+            goes[count:] = ~(meets & goes[other]).any(axis=(0, 1))
+        return goes[count:]
 
 
 def _nearest(points: np.ndarray, others: np.ndarray, reach: float) -> tuple[np.ndarray, np.ndarray]:

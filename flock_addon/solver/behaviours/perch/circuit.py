@@ -13,7 +13,7 @@ from .glide import Glide
 from .seats import Seats
 from .spots import Spots
 
-GLIDE_SLOPE, LEDGE_SLOPE, STEEPEST = 0.24, 0.1, 0.55  # height over distance
+GLIDE_SLOPE, LEDGE_SLOPE, STEEPEST = 0.24, 0.02, 0.55  # height over distance
 NEAREST = 0.45  # of the usual glide's length: any nearer is too late to start one
 CIRCUIT_PACE = 0.85
 

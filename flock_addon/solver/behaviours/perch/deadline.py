@@ -18,6 +18,7 @@ from .state import AIRBORNE, LANDING, PerchState
 
 SPARE_SECONDS = 0.8
 TURNING_SECONDS = 1.5
+LEAST_LAP = 6.0  # seconds: however small the circuit, a crowd takes time to come down
 
 
 class Deadline:
@@ -27,7 +28,7 @@ class Deadline:
         self.speed, self.has_start = setup.flock.speed, perch.land_frame is not None
         # Where not every way in will do, some must first fly round.
         is_awkward = spots.is_awkward or bool(setup.shot.winds)
-        self.spare = SPARE_SECONDS + circuit.seconds * (1 if is_awkward else 0.15)
+        self.spare = SPARE_SECONDS + max(circuit.seconds, LEAST_LAP) * (1.2 if is_awkward else 0.2)
         start, departure = birthplace(setup.spawners), median_birth(setup.spawners)
         departure = max(departure, setup.clock.time(perch.land_frame)) if perch.land_frame is not None else departure
         step, share = int(departure), min(len(spots) / max(setup.flock.count, 1), 1)
@@ -68,3 +69,8 @@ class Deadline:
         """So many have just started down."""
         last = int((state.since + state.duration)[state.phase == LANDING].max()) + 1
         self.timer.note_arrivals(self.timer.missing(boids, state.phase == AIRBORNE, step) + count, count, last)
+
+    def note_closing(self, boids: Boids, state: PerchState, step: int) -> None:
+        """On the Take Off frame, those who have yet to start down never will."""
+        if (missing := self.timer.missing(boids, (state.phase == AIRBORNE) & (state.away_until < 0), step)) > 0:
+            self.timer.note_arrivals(missing, missing, step + round((self.glide.seconds + self.spare) / STEP))

@@ -11,7 +11,7 @@ BRAKING = 0.85 * GRAVITY
 QUICKEST_STOP = 0.4  # seconds from cruise, so that a slow flyer does not stop dead
 TOUCH_SPEED = 1.0  # m/s
 USUAL_TIME = 1.45  # of the time in which full braking would stop it
-SWOOP = 0.36  # of its braking: how fast one that comes up from below loses its climb
+SWOOP = 0.42  # of its braking: how fast one that comes up from below loses its climb
 DURATION_STEPS = 2  # durations are multiples of this, so that few poses of the perch are needed
 
 

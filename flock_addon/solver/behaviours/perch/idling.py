@@ -53,7 +53,7 @@ class Idling:
         time = time % self.period if self.period else time
         spell, tick = np.divmod(time, SPELL_STEPS)
         kind, bend, vigour = self.rng.uniform(boids.ids[who].astype(np.int64) * 65537 + spell, "idling", 3)
-        is_ready = (step - tick >= state.since[who] + SETTLING_STEPS) & state.engaged[who]
+        is_ready = (step - tick >= state.since[who] + SETTLING_STEPS) & state.engaged[who] & (state.turn[who] == 0)
         if self.period:
             is_ready &= (spell + 1) * SPELL_STEPS <= self.period
         busy = min(self.restlessness, 1 + 0.04 * self.restlessness)

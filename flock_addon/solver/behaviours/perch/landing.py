@@ -122,7 +122,7 @@ class Landing:
         can_fly &= steepness.max(axis=0) < np.sin(np.radians(33 + 27 * tries.impatience))
         # The far side fills first, so that few must fly over those who sit.
         depth = dot(place - self.shape.pose.at(step).to_world(spots.centre), way_in) / (spots.extent + self.flock.span)
-        cost = effort / GRAVITY - 0.4 * depth + 0.4 * tries.luck[0] - 0.5 * tries.impatience
+        cost = effort / GRAVITY - 0.4 * depth + 0.4 * tries.luck[0] - 0.5 * tries.impatience - swoop[2]
         return paths, way_in, drift, np.where(can_fly, cost, np.inf)
 
     def _ways_in(
@@ -146,6 +146,7 @@ class Landing:
         falls = np.arctan(dot(level, normal) / np.maximum(dot(normal, up), 0.3))
         slope = np.maximum(falls + np.interp(impatience * mood, (0, 1), SLOPES), 0.1)
         swoops = self.spots.is_ledge[tries.spot] & (mood < 1 - 0.6 * ramp(2 * impatience)) & (up[2] > 0)
+        slope = np.where(swoops, 0.6 * slope, slope)
         return level * np.cos(slope) - up * np.sin(slope), up * swoops
 
     def _seats_then(

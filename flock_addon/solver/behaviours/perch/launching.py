@@ -16,12 +16,12 @@ from .trajectories import Motion, Trajectories
 
 LEAP = 0.8  # of its hardest acceleration
 LEAST_SECONDS, LEAST_SPANS = 0.5, 4
-LEAP_SLOPES, CLIMB_SLOPES = np.radians([45, 68]), np.radians([8, 30])
+LEAP_SLOPES, CLIMB_SLOPES = np.radians([45, 68]), np.radians([10, 40])
 WIDEST_CURVE = 0.6  # radians by which it has turned towards the rest when it is up to speed
 WAYS = np.radians([0, 25, -25, 60, -60, 100, -100, 140, -140, 180])  # that it tries, if it cannot go straight ahead
 AHEAD = np.radians(40)  # up to which it leaps without turning first
-TURN_RATE = np.radians(420) * STEP
-PATIENCE = 2.0  # seconds, after which it makes do with the least room
+TURN_RATE = np.float32(np.radians(360) * STEP)
+PATIENCE = 1.0  # seconds, after which it makes do with the least room
 SITTER_GAPS = 0.95, 0.45  # wingspans, at first and by then
 
 
@@ -34,16 +34,25 @@ class Launching:
         seconds = max(3 * self.speed / most, LEAST_SECONDS, LEAST_SPANS * flock.span / self.speed)
         self.duration = math.ceil(seconds / STEP)
 
+    def face_out(self, boids: Boids, state: PerchState, who: np.ndarray, step: int) -> None:
+        """Those who could not leap the way that they face start to turn. On a ledge they turn right round."""
+        seats = self.seating.of(boids, state, who, step)
+        yaw, _ = self._clear_ways(boids, who, seats, 0 * seats.facing, np.full(len(who), 0.5), step)
+        whole = np.where(state.crosswise[:, who].any(axis=0), np.copysign(np.pi, yaw), yaw)
+        state.turn[who] = np.where(np.abs(yaw) > AHEAD, whole, 0)
+
+    def turn(self, state: PerchState, who: np.ndarray) -> None:
+        """One step of that, on the spot."""
+        turn, facing = np.clip(state.turn[who], -TURN_RATE, TURN_RATE), state.facing[:, who]
+        state.facing[:, who] = facing * np.cos(turn) + cross(self.shape.axes[:, 2:], facing) * np.sin(turn)
+        state.turn[who] -= turn
+
     def start(
         self, boids: Boids, state: PerchState, who: np.ndarray, wanted: np.ndarray, flocks: list[Boids], step: int
     ) -> np.ndarray:
         """Those of `who` that can leap now do so, and are returned. `wanted` is where each boid is being steered."""
         state.delayed[who] += STEP
-        turn = np.clip(state.turn[who], -TURN_RATE, TURN_RATE)
-        facing = state.facing[:, who]
-        state.facing[:, who] = facing * np.cos(turn) + cross(self.shape.axes[:, 2:], facing) * np.sin(turn)
-        state.turn[who] -= turn
-        who = who[turn == 0]
+        who = who[state.turn[who] == 0]
         if not len(who):
             return who
         # Whoever has waited longest goes first.
@@ -93,7 +102,8 @@ class Launching:
         slope = np.interp(luck[0], (0, 1), LEAP_SLOPES) * (1 - 0.6 * lower)
         climb = np.minimum(np.interp(luck[1], (0, 1), CLIMB_SLOPES), np.radians(self.flock.climb_angle)) - 0.3 * lower
         curve = np.arctan2(cross(ahead, wanted)[2], dot(ahead, wanted)) * wanted.any(axis=0)
-        onward = yawed(ahead, np.clip(curve, -WIDEST_CURVE, WIDEST_CURVE) * luck[2] + 0.3 * (luck[0] - luck[1]))
+        swerve = (0.3 + 0.6 * np.minimum(3 * impatience, 1)) * (luck[0] - luck[1])
+        onward = yawed(ahead, np.clip(curve * luck[2] + swerve, -WIDEST_CURVE, WIDEST_CURVE))
         leap, away = ahead * np.cos(slope) + up * np.sin(slope), onward * np.cos(climb) + up * np.sin(climb)
         speed = self.speed
         way = (0.17 * leap + 0.55 * away) * (speed * seconds) + seats.drift * seconds

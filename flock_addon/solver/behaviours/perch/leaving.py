@@ -10,6 +10,7 @@ from .spots import Spots
 from .state import PerchState
 
 WAVE_SPEED = 15  # m/s at which taking off spreads over a perch
+LONGEST_WAVE = 1.5  # seconds: over a larger perch it spreads faster
 REACTION_SECONDS = 0.7  # the most by which a boid is later than that wave
 
 
@@ -17,7 +18,8 @@ def on_cue(
     boids: Boids, state: PerchState, who: np.ndarray, spots: Spots, steps_since: float, rng: Rng
 ) -> np.ndarray:
     """Which of these have gone, so long after the Take Off frame. The first goes on that frame."""
-    wave = length(state.seat[:, who] - (spots.points[:, :1] if len(spots) else spots.centre)) / WAVE_SPEED
+    first = spots.points[:, :1] if len(spots) else spots.centre
+    wave = length(state.seat[:, who] - first) / max(WAVE_SPEED, 2 * spots.extent / LONGEST_WAVE)
     lag = (wave + REACTION_SECONDS * rng.uniform(boids.ids[who], "reaction")[0]) * STEPS_PER_SECOND
     return (lag <= steps_since) | ((lag == lag.min(initial=np.inf)) & (steps_since < 1))
 

@@ -38,6 +38,8 @@ from .state import AIRBORNE, LANDING, NO_SPOT, OWN_SPOT, SITTING, PerchState
 
 STUCK_STEPS = 7 * STEPS_PER_SECOND  # after which a boid that cannot get to its spot picks another
 FLARE_STEPS = 14  # before it touches, for which it shows as landing
+READY_STEPS = 18  # before the Take Off frame
+PEELING_SECONDS, PEELING_RATE = 9.0, 4  # into a tree: the longest that it takes, and the fewest boids a second
 COMMITTED = 0.35  # the share of a glide after which it must touch down before it can fly off
 
 
@@ -211,10 +213,13 @@ class Perching(Triggered[PerchState]):
         flocks = [boids if at == self.index else other for at, other in enumerate(world.flocks)]
         state.spot[~state.engaged & (phase == AIRBORNE)] = NO_SPOT
         state.delayed *= state.engaged == (phase == AIRBORNE)  # only while it is not where it wants to be
+        if self.deadline and step < self.closes <= step + 1:
+            self.deadline.note_closing(boids, state, step)
         boids = self._starting_down(self._ending_trajectories(boids, state, step), state, flocks, step)
         if len(leavers := np.flatnonzero((phase == SITTING) & ~state.engaged & (step > state.since))):
             self.launching.start(boids, state, leavers, target.direction, flocks, step)
         boids.activity[phase == SITTING] = Activity.PERCHED
+        self._facing_out(boids, state, step)
         if self.idling and not self.settings.hang and len(sitting := np.flatnonzero(phase == SITTING)):
             self.idling.pass_time(boids, state, sitting, self.seating.taken(flocks), step)
         if len(who := state.under_way()):
@@ -222,6 +227,16 @@ class Perching(Triggered[PerchState]):
             flares = (phase[who] == LANDING) & (state.since[who] + state.duration[who] - step < FLARE_STEPS)
             boids.activity[who[flares]] = Activity.LANDING
         return boids
+
+    def _facing_out(self, boids: Boids, state: PerchState, step: int) -> None:
+        """Birds do not stay with their beaks to a wall, and all get ready a moment before the cue."""
+        sits = (state.phase == SITTING) & state.engaged
+        is_due = (step - state.since == SETTLING_STEPS) & self.spots.is_awkward
+        if len(who := np.flatnonzero(sits & (is_due | (0 <= self.closes - READY_STEPS - step < 1)))):
+            self.launching.face_out(boids, state, who, step)
+        if len(who := np.flatnonzero(state.turn)):
+            self.launching.turn(state, who)
+            boids.activity[who] = Activity.PERCHED if self.settings.hang else Activity.WALKING
 
     def _starting_down(self, boids: Boids, state: PerchState, flocks: list[Boids], step: int) -> Boids:
         # Flocks that share a perch take turns, so that each sees the others' plans.
@@ -233,7 +248,10 @@ class Perching(Triggered[PerchState]):
         if not len(who := who[distance < 1.5 * self.spots.extent + FURTHEST * self.circuit.radius]):
             return boids
         state.delayed[who] += TRY_STEPS * STEP
-        impatience = self.circuit.impatience(state.delayed[who])
+        delayed = state.delayed[who]
+        if self.spots.is_thicket and not self.deadline:  # the flock wheels round it, and a few at a time peel off
+            delayed = delayed - min(PEELING_SECONDS, len(boids) / PEELING_RATE) * boids.randoms[0, who]
+        who, impatience = who[delayed > 0], self.circuit.impatience(delayed[delayed > 0])
         if self.deadline:
             impatience = np.maximum(impatience, self.deadline.urgency(step))
         if not len(who := self.landing.start(boids, state, who, impatience, flocks, step)):
@@ -264,7 +282,7 @@ class Perching(Triggered[PerchState]):
         state = boids[self.slot]
         sits = state.phase == SITTING
         if self.is_still and not (self.colliders and any(body.moves for body in self.colliders.bodies)):
-            sits &= ~state.engaged | (step - state.since <= SETTLING_STEPS)  # nothing has moved the rest
+            sits &= (boids.activity == Activity.WALKING) | ~state.engaged | (step - state.since <= SETTLING_STEPS)
         return seated(self.seating, boids, state, np.flatnonzero(sits), step)
 
 

@@ -8,7 +8,7 @@ from ....flight.footing import PERCH_DEPTH
 from ....shot.direction import Perch
 from ....shot.flocks import Flock
 from ....spatial.neighbours import apart, clear_of
-from ....spatial.vectors import length, unit
+from ....spatial.vectors import dot, length, unit
 from ...rng import Rng
 from ...steering.behaviour import Setup
 from .free_air import FreeAir
@@ -51,12 +51,14 @@ class Spots:
         bounds = self.points if len(self) and (perch.density or self.is_ledge.any()) else perch.vertices.T
         self.centre = (bounds.min(axis=1) + bounds.max(axis=1))[:, None] / 2
         self.extent = float(np.ptp(bounds, axis=1).max()) / 2
-        self.entrance, self.is_awkward = self.centre, bool(self.crosswise.any())
+        self.entrance, self.is_awkward, self.is_thicket = self.centre, False, False
         if len(self):
             central = np.argsort(length(self.points - self.centre), kind="stable")
             sample = self.points[:, central[:: len(self) // (SAMPLE // 2) + 1]]
             self.entrance = air.entrance(sample)
-            self.is_awkward |= air.openness(sample) < OPEN
+            openness, tallness = air.openness(sample), np.ptp(dot(self.points, shape.side)) / flock.span
+            self.is_awkward = bool(self.crosswise.any()) or openness < OPEN  # not every way in will do
+            self.is_thicket = bool(self.is_ledge.mean() > 0.5 and openness < 1 and tallness > 4)
 
     def __len__(self) -> int:
         return self.points.shape[1]
