@@ -135,7 +135,9 @@ class Simulation:
             boids, share = boids.block(slice(len(before))), max(share, 0)
             gain = boids.velocity - before.velocity
             if DRIFT in boids:  # one that starts to land adds its drift to its velocity, which is no gain
-                gain = np.where((boids.mode == FLUTTERING) & boids.applied_force.any(axis=0), boids.applied_force * STEP, gain)
+                gain = np.where(
+                    (boids.mode == FLUTTERING) & boids.applied_force.any(axis=0), boids.applied_force * STEP, gain
+                )
             bow = gain * (share * (1 - share) * STEP / 2)
             position = before.position + (boids.position - before.position) * share - bow
             rotation = normalised(before.rotation + (boids.rotation - before.rotation) * share)

@@ -15,6 +15,7 @@ from .spots import Spots
 
 GLIDE_SLOPE, LEDGE_SLOPE, STEEPEST = 0.24, 0.02, 0.55  # height over distance
 NEAREST = 0.45  # of the usual glide's length: any nearer is too late to start one
+OFF_THE_WALL = 1.3  # radii of the circuit, from a seat by a wall to its middle
 CIRCUIT_PACE = 0.85
 
 
@@ -26,15 +27,18 @@ class Circuit:
         self.seconds = 2 * np.pi * self.radius / flock.speed  # of a lap
         self.waiting_radius = max(min(spots.extent, 10 * flock.turning_radius), self.radius)
 
-    def waiting(self, boids: Boids, who: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    def waiting(self, boids: Boids, who: np.ndarray, centre: np.ndarray, outward: np.ndarray) -> np.ndarray:
         """The direction for those who have no seat: round and round, above those who land."""
-        offset = centre + self.up * (0.5 * self.waiting_radius) - boids.position[:, who]
+        offset = centre + (0.5 * self.up + OFF_THE_WALL * outward) * self.waiting_radius - boids.position[:, who]
         return ring(self.flock, offset, boids.lane[:, who], np.zeros((3, 1)), self.waiting_radius)
 
     def coming_in(
-        self, boids: Boids, who: np.ndarray, seats: Seats, upwind: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The direction and the pace for those who have one."""
+        self, boids: Boids, who: np.ndarray, seats: Seats, upwind: np.ndarray, outward: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For those who have one: the direction, the pace, and who flies straight in.
+
+        By a wall, the circuit lies `outward` of the seat.
+        """
         flock, offset, lane = self.flock, seats.place - boids.position[:, who], boids.lane[:, who]
         drift = seats.drift - (boids[DRIFT].velocity[:, who] if DRIFT in boids else 0)
         level = offset * (1 - UP)
@@ -42,16 +46,19 @@ class Circuit:
         course = unit((boids.velocity[:, who] - drift) * (1 - UP))
         is_inbound = (dot(ahead, course) > 0.6) & (distance > NEAREST * self.glide.length)
         is_inbound |= distance > 1.5 * self.radius
-        is_inbound &= (-dot(offset, self.up) < STEEPEST * distance) & (dot(ahead, upwind) >= 0.5 * length(upwind))
+        is_inbound &= dot(ahead, outward) <= -0.4 * length(outward)
+        is_inbound &= -dot(offset, self.up) < STEEPEST * distance
+        is_inbound &= (dot(ahead, upwind) >= 0.5 * length(upwind)) | outward.any(axis=0)
         # It aims at the glide slope a little way ahead.
         along = np.minimum(distance, np.maximum(0.5 * self.glide.length, distance - self.glide.length))
         height = self.slope * (distance - along) + 2 * flock.span
         inward = unit(ahead * along + UP * offset[2] + self.up * height) * flock.speed + drift
         inward = unit(inward) / turn_time(flock, distance / flock.speed)
         middle = offset + self.up * ((self.slope + 0.06) * self.radius + 2 * flock.span)
+        middle += outward * (OFF_THE_WALL * self.radius)
         around = ring(flock, middle, lane * np.array([[0.7], [0.3]]), drift, self.radius)
         easing = (1 - CIRCUIT_PACE) * ramp(3 - 1.5 * distance / self.radius)
-        return np.where(is_inbound, inward, around), 1 - easing + length(seats.drift) / flock.speed
+        return np.where(is_inbound, inward, around), 1 - easing + length(seats.drift) / flock.speed, is_inbound
 
     def impatience(self, delayed: np.ndarray) -> np.ndarray:
         """From 0 to 1. It is choosy for the first half of a lap."""

@@ -60,7 +60,9 @@ class Deadline:
         position = boids.position[:, who]
         metres = length(seats - position) + self.place.extra_distance(position, step) - self.glide.length
         missing = self.timer.missing(boids, state.phase == AIRBORNE, step)
-        timing = self.timer.pace(flock, boids, who, metres, state.pacing, missing, step, self.glide.seconds + self.spare)
+        timing = self.timer.pace(
+            flock, boids, who, metres, state.pacing, missing, step, self.glide.seconds + self.spare
+        )
         # A glide is started at its own pace.
         far = ramp(2 * metres / self.glide.length - 0.5)
         return timing._replace(pace=1 + (timing.pace - 1) * far, veer=timing.veer * far)

@@ -4,7 +4,7 @@ import numpy as np
 
 from ....shot.flocks import Flock
 from ....spatial.instanced import Tree
-from ....spatial.vectors import UP
+from ....spatial.vectors import UP, length, unit
 from ...collision.colliders import Colliders, safe_distance
 from .glide import Glide
 from .shape import PerchShape
@@ -12,6 +12,7 @@ from .shape import PerchShape
 SLOPES = np.radians(np.repeat([12, 24, 45], 12))
 _TURNS = np.arange(len(SLOPES)) * (np.pi / 6) + 20 * SLOPES
 WAYS = np.array([np.cos(_TURNS) * np.cos(SLOPES), np.sin(_TURNS) * np.cos(SLOPES), np.sin(SLOPES)])
+ONE_SIDED = 0.2  # the length of the mean clear way: 0 in the open, and 0.29 by a flat wall
 HEADROOM = 0.6  # wingspans
 
 
@@ -50,10 +51,12 @@ class FreeAir:
         fits[shut] = False
         return fits
 
-    def openness(self, seats: np.ndarray) -> float:
-        """The share of the low lines to these seats that are clear for half a glide."""
-        starts = self.pose.to_world(seats) + self.shape.up * (0.2 * self.flock.span)
-        return float((self._free_shares(starts[:, None], self.ways[:, :24, None] * (2 * self.flare)) == 1).mean())
+    def openness(self, seats: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The share of the low lines to each seat that are clear for half a glide; and by a wall, the way out from it."""
+        starts, ways = self.pose.to_world(seats) + self.shape.up * (0.2 * self.flock.span), self.ways[:, 12:24, None]
+        is_clear = self._free_shares(starts[:, None], ways * (2 * self.flare)) == 1
+        outward = (ways * is_clear).mean(axis=1) * (1 - UP)
+        return is_clear.mean(axis=0), self.pose.unturned(unit(outward) * (length(outward) > ONE_SIDED))
 
     def entrance(self, seats: np.ndarray) -> np.ndarray:
         """A point in the open with a clear line to one of these seats: straight over the first, if that will do."""

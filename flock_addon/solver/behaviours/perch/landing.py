@@ -18,7 +18,7 @@ from .trajectories import Motion, Trajectories
 
 TRY_STEPS, SEATS_TRIED = 2, 10
 BREEZE = 1.0  # m/s, above which they land into it
-FURTHEST = 1.35  # of the usual glide's length
+FURTHEST = 1.35, 1.9  # usual glides from a seat: in the open, and by a wall, from which it would soon turn away
 # Each pair is for a boid that has just come, and for one that has run out of patience.
 SLOPES = np.radians([24, 36])  # of the last stretch, to the surface
 OFF_LINE = np.radians([20, 75])  # from upwind, or from straight across a wire
@@ -94,7 +94,8 @@ class Landing:
         spots[: len(who)] = np.where(np.isin(state.spot[who], free), state.spot[who], spots[: len(who)])
         offset = self.shape.pose.at(step).to_world(self.spots.points[:, spots]) - boids.position[:, tried]
         distance = length(offset)
-        is_open = (distance < FURTHEST * self.glide.length) & (dot(offset, boids.heading[:, tried]) > -0.2 * distance)
+        furthest = np.where(self.spots.outward[:, spots].any(axis=0), FURTHEST[1], FURTHEST[0]) * self.glide.length
+        is_open = (distance < furthest) & (dot(offset, boids.heading[:, tried]) > -0.2 * distance)
         return Tries(tried, spots, impatience, np.array(luck)).picked(np.flatnonzero(is_open))
 
     def _planned(
@@ -134,6 +135,7 @@ class Landing:
         # It carries on round the turn that takes it there.
         natural = yawed(unit(ahead + 0.4 * across(-heading, ahead)), (2 * whim - 1) * (0.1 + 0.6 * impatience))
         upwind, crosswise = self.upwind(place, step), pose.turned(self.spots.crosswise[:, tries.spot])
+        upwind *= ~self.spots.outward[:, tries.spot].any(axis=0)  # a wall leaves no choice
         side = np.where(np.abs(dot(upwind, crosswise)) > 0.3, dot(upwind, crosswise), dot(natural, crosswise))
         line = np.where(crosswise.any(axis=0), crosswise * np.copysign(1, side), upwind)
         angle = np.arctan2(cross(natural, line)[2], dot(natural, line)) * line.any(axis=0)

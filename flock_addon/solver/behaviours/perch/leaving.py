@@ -14,9 +14,7 @@ LONGEST_WAVE = 1.5  # seconds: over a larger perch it spreads faster
 REACTION_SECONDS = 0.7  # the most by which a boid is later than that wave
 
 
-def on_cue(
-    boids: Boids, state: PerchState, who: np.ndarray, spots: Spots, steps_since: float, rng: Rng
-) -> np.ndarray:
+def on_cue(boids: Boids, state: PerchState, who: np.ndarray, spots: Spots, steps_since: float, rng: Rng) -> np.ndarray:
     """Which of these have gone, so long after the Take Off frame. The first goes on that frame."""
     first = spots.points[:, :1] if len(spots) else spots.centre
     wave = length(state.seat[:, who] - first) / max(WAVE_SPEED, 2 * spots.extent / LONGEST_WAVE)

@@ -10,7 +10,7 @@ import numpy as np
 from ....flight.arrays import Activity, has_landed
 from ....shot.direction import Perch
 from ....spatial.quaternions import matrix_of
-from ....spatial.vectors import UP, cross, length
+from ....spatial.vectors import UP, cross, dot, length
 from ...clock import STEP, STEPS_PER_SECOND
 from ...modes import FLUTTERING, usual_mode
 from ...navigation.destination import Destination
@@ -70,7 +70,9 @@ class Perching(Triggered[PerchState]):
         self.is_still = not (self.idling or moves or setup.shot.winds)
         if len(spots):
             label = f"perch {perch.label(key)}"
-            self.destinations = [Destination(label, lambda at: self.pose.at(at).to_world(spots.entrance), self.flock.gap)]
+            self.destinations = [
+                Destination(label, lambda at: self.pose.at(at).to_world(spots.entrance), self.flock.gap)
+            ]
             if perch.arrive_frame is not None:
                 self.deadline = Deadline(perch, self.destinations[0], spots, self.circuit, setup)
 
@@ -170,30 +172,40 @@ class Perching(Triggered[PerchState]):
     def _claim_spots(self, boids: Boids, state: PerchState, world: World) -> None:
         """A claim is a right to land, and a place to make for. A boid may still land on any seat that is empty."""
         step, is_up = world.step, state.engaged & (state.phase == AIRBORNE) & ~self._bound_elsewhere(boids)
-        state.since[is_up & (state.delayed == 0)] = step
-        stuck = np.flatnonzero(is_up & (state.spot != NO_SPOT) & (step - state.since > STUCK_STEPS))
-        if len(who := np.concatenate([np.flatnonzero(is_up & (state.spot == NO_SPOT)), stuck])):
-            # Rolled, so that a bad spot is not passed on to the next.
-            free = np.roll(self.seating.free(state, world.flocks), -step * bool(len(stuck)))
-            self.seating.take(state, who := who[: len(free)], free[: len(who)])
-            state.since[who] = step
+        seeking, placed = (
+            np.flatnonzero(is_up & (state.spot == NO_SPOT)),
+            np.flatnonzero(is_up & (state.spot != NO_SPOT)),
+        )
+        is_far = (
+            length(self.pose.at(step).to_world(state.seat[:, placed]) - boids.position[:, placed])
+            > 3 * self.circuit.radius
+        )
+        state.since[placed[is_far]] = step
+        if len(who := np.concatenate([seeking, placed[step - state.since[placed] > STUCK_STEPS]])):
+            free = self.seating.free(state, world.flocks)
+            self.seating.claim(boids, state, who[: len(free)], free, step)
 
     def _way_in(self, boids: Boids, state: PerchState, who: np.ndarray, step: int) -> Proposal:
         has_spot, pace, veer = state.spot[who] != NO_SPOT, np.ones(len(who)), np.zeros(len(who))
-        way = self.circuit.waiting(boids, who, self.pose.at(step).to_world(self.spots.centre))
+        pose, spots, is_inbound = self.pose.at(step), self.spots, np.zeros(len(who), bool)
+        way = self.circuit.waiting(boids, who, pose.to_world(spots.centre), pose.turned(spots.mean_outward))
         state.has_found[who] |= self.sees_destination(boids, who)
         if len(placed := who[has_spot]):
             seats = self.seating.of(boids, state, placed, step)
-            upwind = self.landing.upwind(seats.place, step)
-            way[:, has_spot], pace[has_spot] = self.circuit.coming_in(boids, placed, seats, upwind)
+            upwind, outward = self.landing.upwind(seats.place, step), pose.turned(spots.outward[:, state.spot[placed]])
+            way[:, has_spot], pace[has_spot], is_inbound[has_spot] = self.circuit.coming_in(
+                boids, placed, seats, upwind, outward
+            )
             if step % GUIDE_STEPS == 0:
                 self._lose_sight(boids, state, placed, seats.place, step)
             if self.deadline:
                 haste, veer[has_spot], _ = self.deadline.timing(self.flock, boids, state, placed, seats.place, step)
                 pace[has_spot] *= haste
         destination = np.where(~state.has_found[who] & bool(self.destinations), 0, NOWHERE)
-        sociability = np.where(has_spot, 0.3, 1)
-        return Proposal(way, pace, destination, commitment=np.ones(len(who)), sociability=sociability, veer=veer)
+        sociability, wariness = np.where(has_spot, 0.3, 1), 1.0 * (state.has_found[who] & ~is_inbound)
+        return Proposal(
+            way, pace, destination, np.ones(len(who)), sociability=sociability, veer=veer, wariness=wariness
+        )
 
     def _lose_sight(self, boids: Boids, state: PerchState, who: np.ndarray, seats: np.ndarray, step: int) -> None:
         """One that sees neither its seat nor the perch's entrance goes back to the route."""
@@ -205,8 +217,14 @@ class Perching(Triggered[PerchState]):
             state.has_found[hidden] = self.colliders.is_clear(boids.position[:, hidden], entrance, step)
 
     def distance_left(self, boids: Boids, distances: np.ndarray, step: int) -> None:
-        """A landing is known to be clear."""
-        distances[boids[self.slot].phase == LANDING] = 0
+        """A landing is known to be clear. Nor is one that comes in put off by what stands behind its seat."""
+        state = boids[self.slot]
+        distances[state.phase == LANDING] = 0
+        if len(who := np.flatnonzero((state.phase == AIRBORNE) & (state.spot != NO_SPOT) & state.has_found)):
+            offset = self.pose.at(step).to_world(state.seat[:, who]) - boids.position[:, who]
+            distance = length(offset)
+            is_coming = (dot(offset, boids.heading[:, who]) > 0.85 * distance) & (distance > self.circuit.radius)
+            distances[who[is_coming]] = 0.8 * distance[is_coming]
 
     def after_arbitration(self, boids: Boids, state: PerchState, target: SteeringTarget, world: World) -> Boids:
         step, phase = world.step, state.phase
@@ -245,7 +263,11 @@ class Perching(Triggered[PerchState]):
         may_land = state.engaged & (state.phase == AIRBORNE) & (state.spot != NO_SPOT) & (boids.mode != FLUTTERING)
         who = np.flatnonzero(may_land & self.has_won(boids))
         distance = length(boids.position[:, who] - self.pose.at(step).to_world(self.spots.centre))
-        if not len(who := who[distance < 1.5 * self.spots.extent + FURTHEST * self.circuit.radius]):
+        if not len(
+            who := who[
+                distance < 1.5 * self.spots.extent + FURTHEST[bool(self.spots.mean_outward.any())] * self.circuit.radius
+            ]
+        ):
             return boids
         state.delayed[who] += TRY_STEPS * STEP
         delayed = state.delayed[who]

@@ -4,13 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....spatial.vectors import UP, cross, dot, level_left
+from ....spatial.vectors import UP, cross, dot, length, level_left
 from ...clock import STEP
 from ...state import Boids, Slot
 from .shape import PerchShape
 from .spots import Spots
 from .state import AIRBORNE, NO_SPOT, OWN_SPOT, SITTING, PerchState
 from .trajectories import Trajectories
+
+FEW_SPARE = 16
 
 
 class Seats(NamedTuple):
@@ -59,6 +61,19 @@ class Seating:
         is_free = self.spots.clear_of(np.hstack([each.seat[:, each.spot == OWN_SPOT] for each in states]))
         is_free[state.spot[(state.spot >= 0) & (but_claimed | (state.phase != AIRBORNE))]] = False
         return np.flatnonzero(is_free)
+
+    def claim(self, boids: Boids, state: PerchState, who: np.ndarray, free: np.ndarray, step: int) -> None:
+        """Newcomers get the first that are free. One that is at the perch already gets the nearest."""
+        is_there, spots = state.delayed[who] > 0, np.zeros(len(who), np.intp)
+        spots[~is_there], free = np.split(free, [np.count_nonzero(~is_there)])
+        # The spare seats are left alone, as far as can be.
+        free = free[: np.count_nonzero(is_there) + FEW_SPARE]
+        points = self.shape.pose.at(step).to_world(self.spots.points[:, free])
+        for at in np.flatnonzero(is_there):
+            nearest = length(points - boids.position[:, who[at], None]).argmin()
+            spots[at], points[:, nearest] = free[nearest], np.inf
+        self.take(state, who, spots)
+        state.since[who] = step
 
     def take(self, state: PerchState, who: np.ndarray, spots: np.ndarray) -> None:
         state.spot[who], state.element[who] = spots, self.spots.elements[spots]

@@ -52,13 +52,17 @@ class Spots:
         self.centre = (bounds.min(axis=1) + bounds.max(axis=1))[:, None] / 2
         self.extent = float(np.ptp(bounds, axis=1).max()) / 2
         self.entrance, self.is_awkward, self.is_thicket = self.centre, False, False
+        self.outward = np.zeros_like(self.points)
         if len(self):
             central = np.argsort(length(self.points - self.centre), kind="stable")
             sample = self.points[:, central[:: len(self) // (SAMPLE // 2) + 1]]
             self.entrance = air.entrance(sample)
-            openness, tallness = air.openness(sample), np.ptp(dot(self.points, shape.side)) / flock.span
+            openness, tallness = air.openness(sample)[0].mean(), np.ptp(dot(self.points, shape.side)) / flock.span
             self.is_awkward = bool(self.crosswise.any()) or openness < OPEN  # not every way in will do
             self.is_thicket = bool(self.is_ledge.mean() > 0.5 and openness < 1 and tallness > 4)
+            if openness < OPEN and not self.is_thicket:
+                self.outward = air.openness(self.points)[1]
+        self.mean_outward = self.outward.sum(axis=1, keepdims=True) / max(len(self), 1)
 
     def __len__(self) -> int:
         return self.points.shape[1]
@@ -97,7 +101,12 @@ def _appeal(points: np.ndarray, gap: float, rng: Rng) -> np.ndarray:
 
 
 def _packed(
-    shape: PerchShape, has_room: Callable[[np.ndarray], np.ndarray], wanted: int, gap: float, rng: Rng, in_clumps: bool = False
+    shape: PerchShape,
+    has_room: Callable[[np.ndarray], np.ndarray],
+    wanted: int,
+    gap: float,
+    rng: Rng,
+    in_clumps: bool = False,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Poisson-disc sampling by random tries, a few in each cell at a time, until there are enough or no more fit."""
     points, elements = _thinned_by_density(shape, *_along_edges(shape, gap, rng), rng)
@@ -154,7 +163,9 @@ def _along_edges(shape: PerchShape, gap: float, rng: Rng) -> tuple[np.ndarray, n
     lengths = length(end - start)
     ends = np.cumsum(lengths)
     slots = np.arange(min(int(lengths.sum() / gap) + 1, 1_000_000))
-    along = (np.cumsum(1 + 0.1 * rng.uniform(slots, "wire")[0] + rng.uniform(slots, "wire gaps")[0] ** 5, dtype=float) - 0.6) * gap
+    along = (
+        np.cumsum(1 + 0.1 * rng.uniform(slots, "wire")[0] + rng.uniform(slots, "wire gaps")[0] ** 5, dtype=float) - 0.6
+    ) * gap
     along = along[along < lengths.sum() - 0.2 * gap]
     edge = ends.searchsorted(along)
     points = end[:, edge] - unit((end - start)[:, edge]) * (ends[edge] - along)
