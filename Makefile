@@ -106,6 +106,7 @@ gallery: .venvs/5.2/ready
 	.venvs/5.2/bin/python -m scripts.gallery_pictures docs
 	.venvs/5.2/bin/python -m scripts.recipe_pictures docs/recipes
 	.venvs/5.2/bin/python -m scripts.creature_pictures docs
+	.venvs/5.2/bin/python -m scripts.landing_picture docs
 	.venvs/5.2/bin/python -m scripts.follower_picture docs
 
 docs: $(ready)

@@ -33,17 +33,13 @@ def module(name: str) -> Any:
     return importlib.import_module(f"{MODULE}.blender.{name}")
 
 
-def studio(species: str) -> Any:
-    """An empty scene under a pale sky, with the sun to one side. Returns the creature in its finest detail."""
+def daylight() -> None:
+    """A pale sky, the sun to one side, and a camera without perspective."""
     import bpy
 
     from examples.stage import added
 
-    bpy.ops.wm.read_homefile(use_empty=True)
     scene = bpy.context.scene
-    bpy.ops.flock.add(species=species, count=1)
-    flock = module("roles").with_role(scene, "FLOCK")[0]
-    flock.flock.look.color_variation = 0
     scene.render.engine, scene.view_settings.view_transform = "CYCLES", "Standard"
     scene.cycles.use_denoising, scene.cycles.max_bounces = False, 4
     scene.world = bpy.data.worlds.new("Sky")
@@ -54,6 +50,18 @@ def studio(species: str) -> Any:
     scene.camera = added("Camera", bpy.data.cameras.new("Camera"))
     scene.camera.data.type, scene.camera.data.ortho_scale = "ORTHO", 1
     scene.camera.location, scene.camera.rotation_euler = (0, -5, 0), (np.pi / 2, 0, 0)
+
+
+def studio(species: str) -> Any:
+    """An empty scene in daylight. Returns the creature in its finest detail."""
+    import bpy
+
+    bpy.ops.wm.read_homefile(use_empty=True)
+    scene = bpy.context.scene
+    bpy.ops.flock.add(species=species, count=1)
+    flock = module("roles").with_role(scene, "FLOCK")[0]
+    flock.flock.look.color_variation = 0
+    daylight()
     creature = module("creatures.asset").Creature(scene, flock, module("pending").PendingData())
     return creature.asset([module("creatures.poses").Level.HIGH], True).bodies[0]
 

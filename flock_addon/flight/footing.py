@@ -1,26 +1,50 @@
 """What boids do from landing to take-off, worked out from a finished flight."""
 
 import math
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from .arrays import Activity, Flight, has_landed
 
 FLARED, FOLDED = 1.0, 2.0
+LEAPING = 1.25  # how far it has unfolded when its feet leave
 PERCH_DEPTH = 0.35  # from a perched boid's origin down to its feet, in radii
+FLOAT_DEPTH = 0.14  # and from a floating one's down to the water
 # For each boid, somewhere between these.
 FOLDING_SECONDS, OPENING_SECONDS = (0.4, 0.6), (0.2, 0.3)
 FLARING_RATE, UNFLARING_RATE, EASING_RATE = 5.0, 2.5, 8.0  # a second
 HOP_SECONDS = 0.25
 HEAD_DOWN = 0.6  # radians; one that touches down steeper than this hangs
 TURNING_STRIDE = 0.12  # radii that the feet step for each radian of a turn on the spot
-FIELDS = ("settle", "launch", "hang", "bow", "stride", "gait", "lift")
+FIELDS = ("settle", "launch", "hang", "bow", "stride", "gait", "lift", "grip", "afloat")
+
+
+class Support(NamedTuple):
+    """What each of some boids sits on."""
+
+    grips: np.ndarray  # a wire or a branch
+    floats: np.ndarray
+    gradient: np.ndarray  # 2 × boids: how the surface rises along x and y
+
+
+Supports = Callable[[int, np.ndarray], Support]  # for a frame, and the 3 × boids places where they sit
 
 
 class Footing:
     """It has each of FIELDS for the latest frame, as a Moment has them. They are replaced, and never written to."""
 
-    def __init__(self, flight: Flight, columns: np.ndarray, radius: float, luck: np.ndarray, loops: bool) -> None:
+    def __init__(
+        self,
+        flight: Flight,
+        columns: np.ndarray,
+        radius: float,
+        luck: np.ndarray,
+        loops: bool,
+        supports: Supports | None = None,
+    ) -> None:
+        self.supports = supports
         self.flight, self.columns, self.loops, self.step = flight, columns, loops, 1 / float(flight.fps)
         self.radii, self.lands = radius * flight.size[columns], flight.state.max() >= Activity.LANDING
         self.folding, self.opening = (
@@ -28,6 +52,7 @@ class Footing:
         )
         none = np.zeros(len(columns), np.float32)
         self.settle = self.launch = self.hang = self.bow = self.stride = self.gait = self.lift = self._rise = none
+        self.grip = self.afloat = none
         self._state, self._right = np.zeros(len(columns), np.uint8), none.astype(np.complex64)
         self._feet = self._drift = np.zeros((3, len(columns)), np.float32)
 
@@ -41,7 +66,12 @@ class Footing:
         dip = np.arcsin(np.clip(2 * (y * z + w * x), -1, 1))
         touches = landed & (new | ~has_landed(self._state))
         self.hang = np.where(touches, (dip > HEAD_DOWN) & (state == Activity.PERCHED), self.hang)
-        self.bow = np.where(landed & (dip > 1e-3), dip * (1 - self.hang), 0)
+        if self.supports and len(at := np.flatnonzero(touches)):
+            self.grip, self.afloat = self.grip.copy(), self.afloat.copy()
+            self.grip[at], self.afloat[at], _ = self.supports(
+                self.flight.frame_start + row, positions[at].T.astype(float)
+            )
+        self.bow = np.where(landed & (dip > 1e-3), dip * (1 - self.hang) * (1 - self.afloat), 0)
         back = np.array([2 * (x * z + w * y), 2 * (y * z - w * x), 1 - 2 * (x * x + y * y)])
         feet, right = positions.T - back * (PERCH_DEPTH * self.radii), 1 - 2 * (y * y + z * z) + 2j * (x * y + w * z)
         self._step(state, (feet - self._feet) * ~touches, np.where(touches, right, self._right), right)
@@ -49,7 +79,7 @@ class Footing:
 
     def _settle(self, row: int, state: np.ndarray, landed: np.ndarray, new: np.ndarray) -> None:
         wanted = (state == Activity.LANDING) * np.float32(FLARED) + landed * np.float32(FOLDED)
-        wanted[landed] = np.minimum(FLARED + self._seconds_left(row, landed) / self.opening[landed], FOLDED)
+        wanted[landed] = np.minimum(LEAPING + self._seconds_left(row, landed) / self.opening[landed], FOLDED)
         is_down = self.settle > FLARED
         most = np.where(self.settle >= FLARED, 1 / self.folding, FLARING_RATE) * self.step
         least = np.where(is_down, 1 / self.opening, UNFLARING_RATE) * self.step

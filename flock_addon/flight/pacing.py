@@ -20,6 +20,7 @@ class Pacing:
         self.flight, self.columns, self.loops, self.step = flight, columns, loops, 1 / float(flight.fps)
         self.radii, self._none = radius * flight.size[columns], np.zeros(len(columns), np.float32)
         self.settle = self.launch = self.hang = self.bow = self.lift = self.gait = self._stepped = self._none
+        self.grip = self.afloat = self._none
         self.stride = 10 * luck  # so that they are out of step
 
     def advance(

@@ -12,7 +12,8 @@ import numpy as np
 
 from . import footing
 from .arrays import Activity, Flight
-from .footing import Footing
+from .downstroke import Downstrokes
+from .footing import Footing, Supports
 from .pacing import GRAVITY, RUNNING, Pacing
 
 HARD_CLIMB = 0.3  # the slope, or the same gain in speed, that takes all of a boid's strength
@@ -79,6 +80,8 @@ class Moment:
     stride: np.ndarray  # radii walked so far, or hops made
     gait: np.ndarray  # 0 standing still, 1 stepping, 2 running
     lift: np.ndarray  # radii by which a walker is drawn higher, so that one of any size is on the ground
+    grip: np.ndarray  # 1 if it last landed on a wire or a branch
+    afloat: np.ndarray  # 1 if it last landed on water
 
     @classmethod
     def stacked(cls, rows: Iterable["Moment"]) -> "Moment":
@@ -121,6 +124,7 @@ def moments(
     radius: float = 1.0,
     strides: np.ndarray | None = None,
     ending: Moment | None = None,
+    supports: Supports | None = None,
 ) -> Iterator[Moment]:
     """Every frame in order. A boid about to be born already has its first pose, so that nothing streaks.
 
@@ -129,8 +133,18 @@ def moments(
     keeps that frame and perhaps some before it: the wings lead into this `ending`.
     Boids that only walk are given `strides`: in radii, a row for each boid's walk and a row for its run.
     """
-    feet = Footing if strides is None else Pacing
-    rows = partial(_moments, flight, columns, beat, columns if ids is None else ids, kept, loops, radius, feet)
+    rows = partial(
+        _moments,
+        flight,
+        columns,
+        beat,
+        columns if ids is None else ids,
+        kept,
+        loops,
+        radius,
+        strides is not None,
+        supports,
+    )
     return _closed(rows, len(flight.alive), len(kept.state) - 1 if kept else 0, strides, ending) if loops else rows()
 
 
@@ -163,19 +177,23 @@ def _moments(
     kept: Moment | None,
     loops: bool,
     radius: float,
-    on_feet: type[Footing | Pacing],
+    walks: bool,
+    supports: Supports | None,
 ) -> Iterator[Moment]:
     step, count = 1 / float(flight.fps), len(flight.alive)
     rate = beat.rate * (1 + RATE_SPREAD * (2 * luck(ids, 1) - 1)) / np.sqrt(flight.size[columns], dtype=np.float32)
     rest_offset, rest_rate = luck(ids, 2), (0.75 + 0.5 * luck(ids, 3)) / beat.rest_period
-    frames = range(count)
+    of_boids, frames = (flight, columns, radius, luck(ids, 7), loops), range(count)
+    feet = Pacing(*of_boids) if walks else Footing(*of_boids, supports)
+    lands, hardest = isinstance(feet, Footing) and bool(feet.lands), beat.rate * (1 + EXTRA_STROKE)
+    downstrokes = Downstrokes(flight, columns, radius, hardest, loops, supports) if lands else None
     if loops:
-        frames = range(-math.ceil(RUN_UP_SECONDS / step), count + 1)
+        # A take-off sets the phase for all that follows it.
+        frames = range(-max(math.ceil(RUN_UP_SECONDS / step), count * lands), count + 1)
         rest_rate = np.maximum(np.round(rest_rate * (count * step)), 1) / (count * step)
     phase = luck(ids, 4).astype(np.float64)
     speed, rise, demand, stroke = (np.zeros(len(columns), np.float32) for _ in range(4))
     response = 1 - float(np.exp(-step / (BOUNDING_RESPONSE_SECONDS if beat.bounds else RESPONSE_SECONDS)))
-    feet = on_feet(flight, columns, radius, luck(ids, 7), loops)
     was_alive = np.zeros(len(columns), bool)
     row = frames[0] % count
     next_positions, next_alive = flight.positions[row].take(columns, axis=0), flight.alive[row, columns]
@@ -215,7 +233,12 @@ def _moments(
         if frame >= 0:
             on_foot = (getattr(feet, name) for name in footing.FIELDS)
             yield Moment(positions, rotations, shown_state, speed, phase.astype(np.float32), stroke, *on_foot)
-            phase += rate * (1 + EXTRA_STROKE * work) * step
+        beats = rate * (1 + EXTRA_STROKE * work) * step
+        if downstrokes:
+            to_top = np.maximum(np.ceil(phase - 1e-4) - phase, 0)
+            beats = np.where(downstrokes.have_room(row, state, to_top / beats), beats, np.minimum(beats, to_top))
+        if frame >= 0 or downstrokes:
+            phase = phase + beats
         was_alive = alive
 
 

@@ -12,6 +12,7 @@ from ...flight import arrays
 from ...flight.arrays import Flight
 from ...flight.wings import moments, wingbeat_of
 from ...shot.model import Shot
+from ...solver.behaviours.perch.supports import Supports
 from ...take import Job, require_memory, within
 from .. import manifest, roles
 from ..creatures.asset import Creature
@@ -93,7 +94,7 @@ def writing(
 ) -> Job[None]:
     """Builds the new bakes aside, calls `when_ready`, and only then puts them in the place of the scene's old ones.
 
-    Followers need the `shot`, for its obstacles. A lead-in is one flock's frames before the flight's first.
+    Followers and legs need the `shot`. A lead-in is one flock's frames before the flight's first.
     """
     parts = _parts_of(scene, flocks, flight, locked or {}, lead_ins or {})
     id_step = max([ids.locked_step(scene), *(int(part.info.columns[-1]) + part.info.id_shift + 1 for part in parts)])
@@ -101,7 +102,8 @@ def writing(
         creatures = creatures or unfinished.enter_context(pending_creatures(scene, flocks))
         drafts, done = [], 0
         for part in parts:
-            drafting = _drafting(scene, part, method, creatures[part.number], unfinished.enter_context(PendingData()))
+            supports, pending = Supports(shot, part.number) if shot else None, unfinished.enter_context(PendingData())
+            drafting = _drafting(scene, part, method, creatures[part.number], supports, pending)
             if shot and shot.flocks[part.number].follower_count and not installed.stay_deleted(scene, part.flock):
                 pending = unfinished.enter_context(PendingData())
                 drafting = _with_followers(scene, drafting, shot, part.number, id_step, pending)
@@ -170,12 +172,16 @@ def has_bake(scene: Scene) -> bool:
     return bool(manifest.bakes_in(scene)) or any(map(manifest.bake_of, roles.with_role(scene, "FLOCK")))
 
 
-def _drafting(scene: Scene, part: FlockFlight, method: str, creature: Creature, pending: PendingData) -> Job[Draft]:
+def _drafting(
+    scene: Scene, part: FlockFlight, method: str, creature: Creature, supports: Supports | None, pending: PendingData
+) -> Job[Draft]:
     yield 0.0
     flock, info, locked, metres = part.flock, part.info, part.locked and part.locked.rows, metres_per_unit(scene)
     head, ending = (locked.head, locked.ending) if locked else (None, None)
     radius, strides = creature.radius * metres, creature.strides_of(info.columns)
-    rows = moments(part.flight, part.columns, info.beat, info.columns, head, info.loops, radius, strides, ending)
+    rows = moments(
+        part.flight, part.columns, info.beat, info.columns, head, info.loops, radius, strides, ending, supports
+    )
     rows = (replace(row, positions=row.positions / metres) for row in rows)
     rows = locked.put_into(rows, info.row_count) if locked else rows
     chunks: list[Object] = []

@@ -162,6 +162,8 @@ class Player:
             others += [(flares, Drive(settle=FLARED)), (sits, Drive(settle=FOLDED))]
             if Clip.HANG in self.clips:
                 others += [(graph.math("MULTIPLY", sits, row["hang"]), Drive(settle=FOLDED, hang=1.0))]
+            if Clip.FLOAT in self.clips:
+                others += [(graph.math("MULTIPLY", sits, row["afloat"]), Drive(settle=FOLDED, afloat=1.0))]
         return others
 
     def _held_row(self) -> Row:

@@ -26,7 +26,7 @@ LIFE_PATHS = (*VISIBILITY, "scale")
 WING_INPUTS = {
     "phase": "Socket_1", "stroke": "Socket_2", "settle": "Socket_3",
     "launch": "Socket_6", "hang": "Socket_7", "bow": "Socket_8", "stride": "Socket_9", "gait": "Socket_10",
-    "lift": "Socket_11",
+    "lift": "Socket_11", "grip": "Socket_12", "afloat": "Socket_13",
 }  # fmt: skip
 WING_PATHS = {
     path: identifier for identifier in WING_INPUTS.values() for path in versions.input_paths(MODIFIER, identifier)
@@ -164,7 +164,7 @@ def _rows(chosen: np.ndarray, info: BakeInfo) -> np.ndarray:
 
 def _wings_tree(info: BakeInfo, asset: CreatureAsset, pending: PendingData) -> NodeTree:
     graph = pending.graph(f"{info.name} Wings")
-    names = ("Phase", "Stroke", "Settle", "Offset", "Beats", "Launch", "Hang", "Bow", "Stride", "Gait", "Lift")
+    names = ("Phase", "Stroke", "Settle", "Offset", "Beats", *(name.title() for name in list(WING_INPUTS)[3:]))
     geometry, phase, stroke, settle, offset, beats, *on_foot = graph.inputs(
         Geometry="Geometry", **dict.fromkeys(names, "Float")
     )

@@ -88,8 +88,9 @@ class Creature:
         material.set_variation(mesh, self.variation)
         mesh[LEVEL] = int(level)
         drop = np.array([0, 0, (1 - PERCH_DEPTH) * self.radius * self.walks], np.float32)
-        # A peck is posed about the perch, and walkers do none.
-        kept = {clip: poses for clip, poses in body.clips.items() if not (self.walks and clip == Clip.PECK)}
+        # These are posed about the perch, and walkers do none of them.
+        unused = {Clip.PECK, Clip.GRIP, Clip.FLOAT} if self.walks else set()
+        kept = {clip: poses for clip, poses in body.clips.items() if clip not in unused}
         return replace(body, clips={clip: poses - drop * (clip not in IN_THE_AIR) for clip, poses in kept.items()})
 
     def _material(self, present: Material | None) -> Material:

@@ -24,6 +24,8 @@ class Drive(NamedTuple):
     stride: Any = 0.0
     gait: Any = 0.0
     lift: Any = 0.0
+    grip: Any = 0.0
+    afloat: Any = 0.0
     seconds: Any = 0.0  # of standing
     roll: Any = 0.0  # the height of its +X axis
 
@@ -81,6 +83,10 @@ def perched(drive: Drive, clips: Container[Clip], stand_seconds: float, strides:
     if Clip.PECK in clips:
         terms += [Term(Clip.PECK, 1.0, (drive.bow * (1 / DEEPEST_BOW)).clip(0, 1))]
         looking = looking * (1 - drive.bow * (1 / ATTENTIVE)).clip(0, 1)
+    if Clip.GRIP in clips:
+        terms += [Term(Clip.GRIP, drive.grip * (1 - 0.6 * gait))]
+    if Clip.FLOAT in clips:
+        terms += [Term(Clip.FLOAT, drive.afloat)]
     terms += [Term(Clip.STAND, looking, idle)]
     terms += [Term(Clip.STAND, 1 - sum(term.weight for term in terms))]
     if Clip.HANG not in clips:

@@ -11,7 +11,7 @@ from ...flight.footing import PERCH_DEPTH
 from ...flight.pacing import WALKING
 
 LOOP = 24  # poses in a wingbeat
-FLARE_ANGLE = 0.7  # radians, nose up
+FLARE_ANGLE = 0.45  # radians, nose up; the flight itself rears up by as much again
 DEEPEST_BOW = 1.15  # radians, at the end of the peck
 TOES = 0.08  # radii ahead of the legs: the solver tips a pecking boid over these
 HOPPER = 0.14  # metres: a boid of a smaller radius hops
@@ -45,6 +45,8 @@ class Clip(Enum):
     RUN = "Run"  # one stride
     STANCE = "Stance"  # how it stands if it stops there in the stride
     PECK = "Peck"  # from no bow to the deepest
+    GRIP = "Grip"  # one pose: standing, with its toes closed round a wire
+    FLOAT = "Float"  # one pose: sitting on water, which is FLOAT_DEPTH below the origin
     HANG = "Hang"  # with the feet on +Y
 
     @property

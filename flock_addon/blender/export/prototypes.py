@@ -15,7 +15,8 @@ from .playback import BoidFrame
 from .shapes import posed
 
 BEATING, GLIDING, CLOSED, FLARING, LANDING, LEAVING, STANDING, HANGING, WALKING, PECKING, RUNNING = range(11)
-NAMES = ("Beat", "Glide", "Closed", "Flare", "Land", "TakeOff", "Stand", "Hang", "Walk", "Peck", "Run")
+GRIPPING, FLOATING = range(11, 13)
+NAMES = ("Beat", "Glide", "Closed", "Flare", "Land", "TakeOff", "Stand", "Hang", "Walk", "Peck", "Run", "Grip", "Float")
 FOLD_STEPS, WALK_STEPS, BOW_STEP = 4, 8, 0.08
 MOST_NUMBERS = 64
 
@@ -56,9 +57,11 @@ class Prototypes:
         sits, bow = fold >= FOLD_STEPS, np.rint(drive.bow / BOW_STEP)
         cases = [
             ((drive.hang > 0.5) & (fold >= FOLD_STEPS / 2) & (Clip.HANG in clips), HANGING, few),
+            (sits & (drive.afloat > 0.5) & (Clip.FLOAT in clips), FLOATING, few),
             (sits & (bow > 0) & (Clip.PECK in clips), PECKING, bow),
             (sits & (drive.gait > 1.5) & (Clip.RUN in clips), RUNNING, leaps % WALK_STEPS),
             (sits & (drive.gait > 0.5) & (Clip.WALK in clips), WALKING, steps % WALK_STEPS),
+            (sits & (drive.grip > 0.5) & (Clip.GRIP in clips), GRIPPING, few),
             (sits, STANDING, few),
             (fold > 0, np.where(drive.launch > 0.5, LEAVING, LANDING), fold),
             (drive.settle > FLARED / 2, FLARING, few),
@@ -70,13 +73,14 @@ class Prototypes:
 
     def _animation(self, variant: int, kind: int, number: int) -> tuple[np.ndarray, list[np.ndarray]]:
         cast, body = self.cast, self.cast.asset.variants[variant]
-        fold, is_idle = FLARED + number / FOLD_STEPS, kind in (STANDING, HANGING)
+        fold, is_idle = FLARED + number / FOLD_STEPS, kind in (STANDING, HANGING, GRIPPING, FLOATING)
         drive = [
             Drive(), Drive(stroke=cast.info.beat.least_stroke * self.wings), Drive(stroke=-1.0), Drive(settle=FLARED),
             Drive(settle=fold), Drive(settle=fold, launch=1.0), Drive(settle=FOLDED), Drive(settle=FOLDED, hang=1.0),
             Drive(settle=FOLDED, gait=1.0, stride=body.strides[0] * number / WALK_STEPS),
             Drive(settle=FOLDED, bow=BOW_STEP * number),
             Drive(settle=FOLDED, gait=2.0, stride=body.strides[1] * number / WALK_STEPS),
+            Drive(settle=FOLDED, grip=1.0), Drive(settle=FOLDED, afloat=1.0),
         ][kind]  # fmt: skip
         if is_idle:
             count, pace = len(body.clips[Clip.STAND]), sitting_pace(cast.info, body.stand_seconds, 1 + 0.1 * number)

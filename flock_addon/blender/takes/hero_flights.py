@@ -15,6 +15,7 @@ from ...flight.arrays import Flight
 from ...flight.wings import Moment, moments, wingbeat_of
 from ...shot.model import Shot
 from ...solver.loop import OpenLoopError
+from ...solver.behaviours.perch.supports import Supports
 from ...take import Job, within
 from .. import manifest, versions
 from ..bake import keyframes, strips
@@ -155,7 +156,8 @@ def _rest_of(boid: Flight | None, flown: Flight) -> Flight | None:
 def _with_wings(flight: Flight, kept: Moment | None, shot: Shot, index: int, loops: bool) -> Moment:
     flock = shot.flocks[index]
     beat, strides = wingbeat_of(flock.species), np.ones((2, 1)) if flock.abilities.on_ground else None
-    return Moment.stacked(moments(flight, np.arange(1), beat, None, kept, loops, flock.radius, strides))
+    rows = moments(flight, np.arange(1), beat, None, kept, loops, flock.radius, strides, supports=Supports(shot, index))
+    return Moment.stacked(rows)
 
 
 def _led_into(rows: Moment, earlier: Moment) -> Moment:

@@ -5,12 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....flight.footing import PERCH_DEPTH
+from ....flight.footing import FLOAT_DEPTH, PERCH_DEPTH
 from ..poses import Level
 from .plumage import Tail, Wing, WingModel, tail
 from .postures import Postures
 from .shapes import Colour, Part, X, Y, Z, along, each, knee, mix, smoothstep, tint, tube, turned, vectors
 from .trunk import Carriage, Trunk
+
+FREEBOARD = 0.45  # of half its depth, by which the middle of a floating body is above the water
+GRIP_ANGLE = 1.9  # radians round a wire, for the longest toe
 
 
 class Beak(NamedTuple):
@@ -63,7 +66,12 @@ class Bird:
         bow = p.peck / np.radians(self.deepest_bow)
         lean, standing = smoothstep(0.1, 1.05, bow), p.upright * (1 - 0.25 * p.gait - 0.3 * p.hop)
         pitch = mix(np.radians(self.stance) * standing, -0.4, lean) + 0.03 * np.sin(p.angle) * p.beating
-        sink = (self.legs.length - PERCH_DEPTH - 0.05 * p.crouch - 0.04 * lean + 0.002 * p.breath) * p.ground
+        levelling = pitch * p.afloat  # on water the body lies level, and the neck stays up
+        sink = (
+            self.legs.length - PERCH_DEPTH - 0.25 * self.legs.length * p.crouch - 0.04 * lean + 0.002 * p.breath
+        ) * p.ground
+        sink = mix(sink, FREEBOARD * self.trunk.section(0.0)[2] - self.trunk.section(0.0)[0] - FLOAT_DEPTH, p.afloat)
+        pitch = pitch - levelling
         step = 2 * p.stride % 1
         thrust = self.head_bob * self.stride / 2 * p.gait * (step - smoothstep(0.6, 1, step) - 0.3)
         carriage = Carriage(
@@ -71,8 +79,8 @@ class Bird:
             head_pitch=mix(-0.1 * p.ground, -1.15, lean) - 0.45 * p.flare * (1 - p.ground),
             head_yaw=p.look + 0.2 * p.bank, head_roll=p.cock + 0.5 * p.bank,
             head_shift=vectors(none, thrust, -rise + self.trunk.neck[0] * 0.018 * np.sin(p.angle) * p.beating),
-            crane=mix(np.radians(self.crane) * standing, -0.3, lean),
-            rump=0.56 * p.ground * np.maximum(pitch, 0),  # which keeps the tail off the ground
+            crane=mix(np.radians(self.crane) * standing, -0.3, lean) + levelling,
+            rump=0.56 * p.ground * np.maximum(pitch, 0) + 0.3 * p.afloat,  # which keeps the tail off the ground
         )  # fmt: skip
         height = carriage.bent(self._beak_line(np.ones(1)))[:, 0, 2] + PERCH_DEPTH - 0.004
         reach = np.maximum(height * smoothstep(0.55, 1, bow), np.minimum(height, 0) + 0 * bow) if bow.any() else none
@@ -114,12 +122,15 @@ class Bird:
         hip = carriage.carried(vectors(0.45 * wide, 0.0, z - 0.45 * tall)[None])
         back, lift = p.footfall(self.stride, offset)
         floor = legs.thickness * 0.7 - PERCH_DEPTH
-        planted = vectors(0.4 * wide, 0.015 + back + 0.03 * p.hop, floor + 0.045 * lift + 0.035 * p.hop)
+        planted = vectors(0.4 * wide, 0.015 * (1 - p.grip) + back + 0.03 * p.hop, floor + 0.045 * lift + 0.035 * p.hop)
         bone = 0.56 * (legs.length + z - 0.45 * tall)
         under_tail = self.trunk.surface(1.75 * bone, -1.25, -0.3 * legs.thickness)
         down = np.maximum(p.flare, p.ground)
-        foot = mix(carriage.carried(under_tail[None]), vectors(0.5 * wide, -0.1, -0.85 * legs.length), p.flare[:, None])
+        foot = mix(
+            carriage.carried(under_tail[None]), vectors(0.5 * wide, 0.1 * legs.length, -legs.length), p.flare[:, None]
+        )
         foot = mix(mix(foot, planted, p.ground[:, None]), (0.02, PERCH_DEPTH - 0.03, -0.03), p.hang[:, None])
+        foot = foot + (Y * 0.08 + Z * (PERCH_DEPTH - FLOAT_DEPTH - 0.7 * legs.length)) * p.afloat[:, None]
         heel = knee(hip, foot, bone, bone, mix(Z, Y, down[:, None]))
         stations = np.array(
             level.pick([0, 1, 2], [0, 0.6, 1, 1.2, 2], [0, 0.3, 0.6, 0.8, 0.9, 1, 1.12, *np.linspace(1.25, 2, 12)])
@@ -132,19 +143,25 @@ class Bird:
         line = along(np.stack([hip, heel, foot], axis=1), stations)
         gloss = 0.3 * (stations > 0.85)[:, None]
         shank = Part(tube(line, radii, level.pick(3, 5, 8))[:, None], colours, "leg", gloss=gloss, is_tube=True)
-        return [shank, *self._toes(level, foot, down * (1 - 0.55 * lift - 0.4 * p.hop))]
+        return [shank, *self._toes(level, foot, down * (1 - 0.55 * lift - 0.4 * p.hop), p.grip, p.afloat)]
 
-    def _toes(self, level: Level, foot: np.ndarray, opened: np.ndarray) -> list[Part]:
+    def _toes(
+        self, level: Level, foot: np.ndarray, opened: np.ndarray, grip: np.ndarray, afloat: np.ndarray
+    ) -> list[Part]:
         """Three in front and one behind, each with a claw."""
         legs, opened = self.legs, each(opened, 2)
         shares = np.array(level.pick([0, 1], [0, 0.75, 1], [0, 0.15, 0.3, 0.45, 0.6, 0.72, 0.8, 0.9, 1]))
-        yaws = np.array([0.62, 0.05, -0.55, 0.0])[:, None] * mix(0.15, 1, opened)
+        yaws = np.array([0.62, 0.05, -0.55, 0.0])[:, None] * mix(0.15, 1, opened) * (1 - 0.55 * each(grip, 2))
         lengths = legs.toe * np.array([0.85, 1, 0.8, -0.25 if legs.is_webbed else -0.62])[:, None]
         is_claw = shares > 1 - legs.claw - 0.01
         arch = legs.thickness * (legs.claw * 2 * np.sin(np.pi * smoothstep(0.55, 1, shares)) - 0.55 * shares**4)
         pitch = -np.pi * smoothstep(0.9, -0.1, opened) * (lengths > 0)
-        lines = turned(turned(vectors(0, -lengths * shares, arch), yaw=yaws), pitch * 0.97) + each(foot, 2)
-        lines[..., 2] = np.maximum(lines[..., 2], 0.001 - PERCH_DEPTH)
+        # In a grip each toe runs round a circle under the foot: three in front of the wire, and one behind.
+        circle, angle = legs.toe / GRIP_ANGLE, GRIP_ANGLE * shares * lengths / legs.toe
+        closed = vectors(0, -circle * np.sin(angle), circle * (np.cos(angle) - 1))
+        lines = mix(vectors(0, -lengths * shares, arch), closed, each(grip, 3))
+        lines = turned(turned(lines, yaw=yaws), pitch * 0.97) + each(foot, 2)
+        lines[..., 2] = np.maximum(lines[..., 2], 0.001 - PERCH_DEPTH - each(grip + afloat, 2))
         if level == Level.LOW:
             return [Part(lines[:, None, :3], legs.colour, "toe")]
         knuckles = 0.7 + 0.1 * np.cos(np.pi * np.arange(len(shares)))

@@ -44,6 +44,8 @@ class Postures:
     hop: Any = 0.0  # off the ground
     peck: Any = 0.0  # radians of bow
     hang: Any = 0.0
+    grip: Any = 0.0
+    afloat: Any = 0.0
 
     @property
     def angle(self) -> np.ndarray:
@@ -84,17 +86,19 @@ def on_a_perch(hops: bool) -> dict[Clip, Postures]:
     return {
         Clip.FLARE: Postures(flare=1),
         Clip.LAND: Postures(
-            fold=smoothstep(0.3, 1, way), raised=1 - smoothstep(0.25, 0.8, way), flare=1 - smoothstep(0, 0.7, way),
+            fold=smoothstep(0.3, 1, way), raised=1 - smoothstep(0.4, 0.95, way), flare=1 - smoothstep(0, 0.7, way),
             ground=1, upright=1, crouch=np.sin(np.pi * way) ** 2 * 0.6,
         ),
         Clip.TAKE_OFF: Postures(
-            fold=1 - smoothstep(0, 0.65, way), raised=smoothstep(0.1, 0.75, way), ground=1,
+            fold=1 - smoothstep(0, 0.65, way), raised=smoothstep(0, 0.5, way), ground=1,
             upright=1 - 0.7 * smoothstep(0, 0.5, way), crouch=np.sin(np.pi * way**1.3) ** 2,
         ),
         Clip.STAND: replace(stood, idle=idle, look=look, cock=cock),
         Clip.STANCE: stance,
         Clip.WALK: replace(stood, hop=np.sin(np.pi * steps)) if hops else replace(stance, gait=1),
         Clip.PECK: replace(stood, peck=np.linspace(0, DEEPEST_BOW, 12)),
+        Clip.GRIP: replace(stood, grip=1),
+        Clip.FLOAT: replace(stood, afloat=1),
         Clip.HANG: Postures(fold=1, hang=1, idle=idle[::3], look=0.6 * np.sin(2 * np.pi * idle[::3])),
     }  # fmt: skip
 

@@ -15,19 +15,20 @@ from .trajectories import Trajectories
 
 LEGS = 20  # straight pieces that stand for a curve
 NEIGHBOURS = 6
-SEAT_MARGIN, MARGIN_SLOPE = 0.2, 0.14  # radii of room at the seat, and how much more with distance from it
+SEAT_MARGIN = 0.55  # of a sitting boid's height: the room that it needs at its seat
+MARGIN_SLOPE = 0.14  # and how much more with distance from that
 PASSING_GAP = 1.1  # wingspans between two that are both on the wing
 
 
 class Airspace:
-    def __init__(self, shape: PerchShape, colliders: Colliders | None, flock: Flock) -> None:
-        self.shape, self.colliders, self.flock = shape, colliders, flock
+    def __init__(self, shape: PerchShape, colliders: Colliders | None, flock: Flock, height: float) -> None:
+        self.shape, self.colliders, self.flock, self.height = shape, colliders, flock, height
 
     def misses_solids(self, points: np.ndarray, times: np.ndarray, margin: np.ndarray, step: int) -> np.ndarray:
         """For lines of 3 × samples × boids points, which begin at a seat. Away from that they need `margin` metres."""
-        radius, is_clear = self.flock.radius, np.ones(points.shape[2], bool)
+        is_clear = np.ones(points.shape[2], bool)
         from_seat = np.cumsum(length(np.diff(points, axis=1, prepend=points[:, :1])), axis=0)
-        margins = np.minimum(SEAT_MARGIN * radius + MARGIN_SLOPE * from_seat, margin)
+        margins = np.minimum(SEAT_MARGIN * self.height + MARGIN_SLOPE * from_seat, margin)
         for body in self.colliders.bodies if self.colliders else ():
             local = _on_axes_of(body.to_local, points, times) if body.moves else points
             is_clear = _keeps_off(body.bvh(step), local, margins, is_clear)

@@ -14,7 +14,9 @@ from .seats import Seats
 from .spots import Spots
 
 GLIDE_SLOPE, LEDGE_SLOPE, STEEPEST = 0.24, 0.02, 0.55  # height over distance
-NEAREST = 0.45  # of the usual glide's length: any nearer is too late to start one
+ALIGNMENTS = -0.6, -0.1, 0.3, 0.7  # cosines of the turn to its seat
+# For each of those, in radii of the circuit. Round a tree the flock keeps wheeling.
+ROOM_NEEDED, ROOM_ROUND_A_TREE = (1.4, 1.0, 0.8, 0.45), (1.5, 1.5, 1.5, 0.45)
 OFF_THE_WALL = 1.3  # radii of the circuit, from a seat by a wall to its middle
 CIRCUIT_PACE = 0.85
 
@@ -24,6 +26,7 @@ class Circuit:
         self.flock, self.glide, self.up = flock, glide, up
         self.radius = max(glide.length, 1.6 * flock.turning_radius)
         self.slope = LEDGE_SLOPE if len(spots) and spots.is_ledge.mean() > 0.5 else GLIDE_SLOPE
+        self.room_needed = ROOM_ROUND_A_TREE if spots.is_thicket else ROOM_NEEDED
         self.seconds = 2 * np.pi * self.radius / flock.speed  # of a lap
         self.waiting_radius = max(min(spots.extent, 10 * flock.turning_radius), self.radius)
 
@@ -44,8 +47,8 @@ class Circuit:
         level = offset * (1 - UP)
         distance, ahead = length(level), unit(level)
         course = unit((boids.velocity[:, who] - drift) * (1 - UP))
-        is_inbound = (dot(ahead, course) > 0.6) & (distance > NEAREST * self.glide.length)
-        is_inbound |= distance > 1.5 * self.radius
+        # The better it is lined up, the less room it needs to turn in.
+        is_inbound = distance > self.radius * np.interp(dot(ahead, course), ALIGNMENTS, self.room_needed)
         is_inbound &= dot(ahead, outward) <= -0.4 * length(outward)
         is_inbound &= -dot(offset, self.up) < STEEPEST * distance
         is_inbound &= (dot(ahead, upwind) >= 0.5 * length(upwind)) | outward.any(axis=0)
@@ -56,7 +59,7 @@ class Circuit:
         inward = unit(inward) / turn_time(flock, distance / flock.speed)
         middle = offset + self.up * ((self.slope + 0.06) * self.radius + 2 * flock.span)
         middle += outward * (OFF_THE_WALL * self.radius)
-        around = ring(flock, middle, lane * np.array([[0.7], [0.3]]), drift, self.radius)
+        around = ring(flock, middle, lane * np.array([[0.7], [0.3]]), drift, 1.2 * self.radius)
         easing = (1 - CIRCUIT_PACE) * ramp(3 - 1.5 * distance / self.radius)
         return np.where(is_inbound, inward, around), 1 - easing + length(seats.drift) / flock.speed, is_inbound
 

@@ -52,7 +52,7 @@ class FreeAir:
         return fits
 
     def openness(self, seats: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The share of the low lines to each seat that are clear for half a glide; and by a wall, the way out from it."""
+        """The share of the low lines to each seat that are clear; and for one by a wall, the way out from that."""
         starts, ways = self.pose.to_world(seats) + self.shape.up * (0.2 * self.flock.span), self.ways[:, 12:24, None]
         is_clear = self._free_shares(starts[:, None], ways * (2 * self.flare)) == 1
         outward = (ways * is_clear).mean(axis=1) * (1 - UP)

@@ -35,7 +35,7 @@ class Glide:
         self, first: Motion, place: np.ndarray, drift: np.ndarray, way_in: np.ndarray, swoop: np.ndarray, step: int,
         duration: np.ndarray,
     ) -> Trajectories:  # fmt: skip
-        """They end a step before the boid is at rest on `place`. `swoop` is up for one that comes from below, or zero."""
+        """They end a step before the boid rests on `place`. `swoop` is up for one that comes from below, or zero."""
         velocity = drift + way_in * self.touch_speed
         slowing = -self.braking * (way_in - swoop * (dot(way_in, swoop) - SWOOP))
         last = Motion(place - (velocity + drift) * (STEP / 2), velocity, slowing)

@@ -59,10 +59,11 @@ class Idling:
         busy = min(self.restlessness, 1 + 0.04 * self.restlessness)
         kind, is_narrow = np.where(is_ready, kind / busy, np.inf), state.crosswise[:, who].any(axis=0)
 
-        pecks = ~is_narrow & (kind < PECKS) & (tick < PECK_STEPS * np.ceil(3 * vigour))
+        is_dry = not self.shape.perch.water  # on water they only paddle and turn
+        pecks = is_dry & ~is_narrow & (kind < PECKS) & (tick < PECK_STEPS * np.ceil(3 * vigour))
         easing = ramp(np.minimum(tick, SPELL_STEPS - tick) / 4)
-        walks, hops = ~is_narrow & (kind >= PECKS) & (kind < PECKS + WALKS), self.flock.radius < HOPPER
-        nods = walks & (not hops and not self.period)
+        walks, hops = ~is_narrow & (kind >= PECKS) & (kind < PECKS + WALKS), is_dry and self.flock.radius < HOPPER
+        nods = walks & (is_dry and not hops and not self.period)
         wanted = self.deepest_bow * (PECK[tick % PECK_STEPS] * pecks + NOD[tick % HOP_STEPS] * easing * nods)
         most = BOWING_RATE * self.deepest_bow
         state.bow[who] = np.clip(wanted, state.bow[who] - most / 2, state.bow[who] + most)
@@ -88,7 +89,7 @@ class Idling:
         turn = np.where(is_narrow & is_ready, self._into_the_wind(boids, state, who, step), turn)
         state.facing[:, who] = unit(facing * np.cos(turn) + cross(self.shape.side, facing) * np.sin(turn))
         boids.activity[who[walks | has_moved | (np.abs(turn) > 0.02)]] = Activity.HOPPING if hops else Activity.WALKING
-        state.bounce[who] += self.flock.radius * has_moved * (HOP_HEIGHT if hops else 0.015) * hop
+        state.bounce[who] += self.flock.radius * has_moved * (HOP_HEIGHT if hops else 0.015 * is_dry) * hop
 
     def _into_the_wind(self, boids: Boids, state: PerchState, who: np.ndarray, step: int) -> np.ndarray:
         """The turn that takes each across its branch, on the side that the wind comes from."""

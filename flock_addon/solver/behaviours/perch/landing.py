@@ -17,6 +17,7 @@ from .state import AIRBORNE, LANDING, NO_SPOT, PerchState
 from .trajectories import Motion, Trajectories
 
 TRY_STEPS, SEATS_TRIED = 2, 10
+HASTE = 0.8  # the share to which it cuts a glide's time, to be down on the Landed By frame
 BREEZE = 1.0  # m/s, above which they land into it
 FURTHEST = 1.35, 1.9  # usual glides from a seat: in the open, and by a wall, from which it would soon turn away
 # Each pair is for a boid that has just come, and for one that has run out of patience.
@@ -41,6 +42,8 @@ class Landing:
     def __init__(self, seating: Seating, airspace: Airspace, setup: Setup, rng: Rng) -> None:
         self.seating, self.shape, self.spots, self.airspace = seating, seating.shape, seating.spots, airspace
         self.flock, self.rng, self.glide = setup.flock, rng, Glide(setup.flock)
+        arrive_frame = self.shape.perch.arrive_frame
+        self.due = np.inf if arrive_frame is None else setup.clock.time(arrive_frame)
         self.air = Air(setup.shot, setup.flock, setup.clock)
 
     def upwind(self, places: np.ndarray, step: int) -> np.ndarray:
@@ -109,6 +112,8 @@ class Landing:
         offset, velocity = place - first.position, first.velocity - drift
         way_in, swoop = self._ways_in(tries, place, offset, velocity, step)
         duration = glide.duration(offset, velocity, way_in)
+        left = int(min(self.due - step - 1, 1e6))
+        duration[(duration > left) & (HASTE * duration < left)] = left
         place, drift = self._seats_then(*seats, step + duration + 1)
         paths = glide.trajectories(first, place, drift, way_in, swoop, step, duration)
 
@@ -148,7 +153,10 @@ class Landing:
         falls = np.arctan(dot(level, normal) / np.maximum(dot(normal, up), 0.3))
         slope = np.maximum(falls + np.interp(impatience * mood, (0, 1), SLOPES), 0.1)
         swoops = self.spots.is_ledge[tries.spot] & (mood < 1 - 0.6 * ramp(2 * impatience)) & (up[2] > 0)
-        slope = np.where(swoops, 0.6 * slope, slope)
+        # The edge of a ledge may be in the way of a swoop, so there it tries high ones, and now and then none.
+        is_by_wall = self.spots.outward[:, tries.spot].any(axis=0)
+        swoops &= ~is_by_wall | (step // TRY_STEPS % 3 > 0)
+        slope = np.where(swoops, (0.6 + 0.7 * mood * is_by_wall) * slope, slope)
         return level * np.cos(slope) - up * np.sin(slope), up * swoops
 
     def _seats_then(

@@ -1,4 +1,4 @@
-"""Who leaps, and which way. Each goes the way that it faces once that is clear, and turns first if a solid blocks it."""
+"""Who leaps, and which way. Each goes the way that it faces once that is clear, or turns first if a solid blocks it."""
 
 import math
 

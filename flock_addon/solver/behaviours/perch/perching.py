@@ -60,7 +60,10 @@ class Perching(Triggered[PerchState]):
         self.index, self.colliders, self.shape = setup.index, setup.colliders, PerchShape(perch, setup.clock)
         spots = self.spots = Spots(self.shape, setup)
         self.other_perches = [slot for slot in perches if slot != self.slot]
-        self.seating, airspace = Seating(self.shape, spots, self.slot), Airspace(self.shape, self.colliders, self.flock)
+        self.seating, airspace = (
+            Seating(self.shape, spots, self.slot),
+            Airspace(self.shape, self.colliders, self.flock, spots.height),
+        )
         self.landing = Landing(self.seating, airspace, setup, self.rng)
         self.launching = Launching(self.seating, airspace, self.flock, self.rng)
         self.circuit = Circuit(self.flock, spots, self.landing.glide, self.shape.up)

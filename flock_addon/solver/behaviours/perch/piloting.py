@@ -11,8 +11,8 @@ from .seats import Seats
 from .state import LAUNCHING, PerchState
 
 CORRECTION_RATE = 6.0  # per second, of the distance from where it should be
-FLARE_SECONDS, LEVELLING_SECONDS = 0.9, 0.22  # before it touches
-FLARE_PITCH, LEAP_PITCH = 0.72, 0.45  # radians
+FLARE_SECONDS, LEVELLING_SECONDS = 0.9, 0.3  # before it touches
+FLARE_PITCH, LEAP_PITCH = 0.68, 0.45  # radians
 
 
 def pilot(
@@ -34,7 +34,8 @@ def pilot(
     facing = unit(seats.facing + (unit(travel * (1 - UP)) - seats.facing) * freedom)
     climb = np.arctan2(travel[2], length(travel * (1 - UP)))
     rearing = smoothstep(2 - 2 * seconds / np.minimum(FLARE_SECONDS, 0.6 * paths.duration * STEP))
-    landing = climb + (FLARE_PITCH - climb) * rearing
+    gliding = np.maximum(climb, 0.5 * climb)  # it sinks more steeply than it points
+    landing = gliding + (FLARE_PITCH - gliding) * rearing
     if up[2] > 0:
         pitch = np.where(is_leaving, np.minimum(climb, LEAP_PITCH), landing * ramp(seconds / LEVELLING_SECONDS))
     else:  # it tips over, to end head down

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ....flight.footing import PERCH_DEPTH
+from ....flight.footing import FLOAT_DEPTH, PERCH_DEPTH
 from ....shot.direction import Perch
 from ....shot.flocks import Flock
 from ....spatial.neighbours import apart, clear_of
@@ -15,7 +15,6 @@ from .free_air import FreeAir
 from .shape import PerchShape
 
 SPACINGS = 1.15, 0.85, 0.65, 0.5  # wingspans: the usual, and what birds put up with on a crowded wire or branch
-FLOATING_HEIGHT = 0.06  # radii from the water to the middle of the body
 TRIES_PER_SEAT, MOST_TRIES = 30, 400_000
 ROUNDS = 30
 LEVEL_PREFERENCE = 4  # the power of a face's levelness, which keeps birds to the top of a branch
@@ -36,7 +35,7 @@ class Spots:
         perch, flock, sharers = shape.perch, setup.flock, sharers_of(shape.perch, setup.shot.flocks)
         largest = max(sharers.values(), key=lambda sharer: sharer.span)
         self.wanted = sum(f.count for f in sharers.values())
-        self.height = (FLOATING_HEIGHT if perch.water else PERCH_DEPTH) * flock.radius
+        self.height = (FLOAT_DEPTH if perch.water else PERCH_DEPTH) * flock.radius
         # Every flock finds the same spots, and takes its share of them.
         air = FreeAir(shape, setup.colliders, largest)
         points, elements, self.gap = find_seats(shape, air, self.wanted, Rng(setup.shot.seed, -1))
@@ -45,7 +44,7 @@ class Spots:
         self.points, self.elements = points[:, share], elements[share]
         self.crosswise, self.is_ledge = np.zeros_like(self.points), np.zeros(len(self), bool)
         if len(self) and not perch.water:
-            self.is_ledge = shape.crosswise(self.points, LEDGE_SPANS * flock.span).any(axis=0)
+            self.is_ledge[:] = shape.crosswise(self.points, LEDGE_SPANS * flock.span).any(axis=0)
         if self.is_ledge.any():
             self.crosswise[:, self.is_ledge] = shape.crosswise(self.points[:, self.is_ledge], flock.span)
         bounds = self.points if len(self) and (perch.density or self.is_ledge.any()) else perch.vertices.T
@@ -164,7 +163,7 @@ def _along_edges(shape: PerchShape, gap: float, rng: Rng) -> tuple[np.ndarray, n
     ends = np.cumsum(lengths)
     slots = np.arange(min(int(lengths.sum() / gap) + 1, 1_000_000))
     along = (
-        np.cumsum(1 + 0.1 * rng.uniform(slots, "wire")[0] + rng.uniform(slots, "wire gaps")[0] ** 5, dtype=float) - 0.6
+        np.cumsum(1 + 0.2 * rng.uniform(slots, "wire")[0] + rng.uniform(slots, "wire gaps")[0] ** 6, dtype=float) - 0.6
     ) * gap
     along = along[along < lengths.sum() - 0.2 * gap]
     edge = ends.searchsorted(along)
