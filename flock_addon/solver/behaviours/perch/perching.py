@@ -107,7 +107,7 @@ class Perching(Triggered[PerchState]):
         who, seats, elements = reseat(self.shape, self.spots, self.landing.glide, boids, world.flocks, time)
         state.engaged[who], state.degree[who], state.waited[who], state.since[who] = True, 1, 0, world.step
         state.spot[who], state.seat[:, who], state.element[who], state.phase[who] = OWN_SPOT, seats, elements, SITTING
-        state.bow[who] = state.bounce[who] = state.turn[who] = state.delayed[who] = 0
+        state.bow[who] = state.bounce[who] = state.delayed[who] = state.turn[:] = 0
         if len(who):
             state.crosswise[:, who] = self.shape.crosswise(seats, self.flock.span)
         self.seating.face(state, who, cross(matrix_of(boids.rotation[:, who])[:, 0], UP), world.step, may_turn=False)
@@ -192,38 +192,41 @@ class Perching(Triggered[PerchState]):
         has_spot, pace, veer = state.spot[who] != NO_SPOT, np.ones(len(who)), np.zeros(len(who))
         pose, spots, is_inbound = self.pose.at(step), self.spots, np.zeros(len(who), bool)
         way = self.circuit.waiting(boids, who, pose.to_world(spots.centre), pose.turned(spots.mean_outward))
-        state.has_found[who] |= self.sees_destination(boids, who)
+        state.has_found[who[~has_spot]] |= self.sees_destination(boids, who[~has_spot])
         if len(placed := who[has_spot]):
             seats = self.seating.of(boids, state, placed, step)
             upwind, outward = self.landing.upwind(seats.place, step), pose.turned(spots.outward[:, state.spot[placed]])
             way[:, has_spot], pace[has_spot], is_inbound[has_spot] = self.circuit.coming_in(
                 boids, placed, seats, upwind, outward
             )
-            if step % GUIDE_STEPS == 0:
-                self._lose_sight(boids, state, placed, seats.place, step)
+            if step % GUIDE_STEPS == 0 and self.destinations:
+                self._look(boids, state, placed, seats.place, step)
             if self.deadline:
                 haste, veer[has_spot], _ = self.deadline.timing(self.flock, boids, state, placed, seats.place, step)
                 pace[has_spot] *= haste
         destination = np.where(~state.has_found[who] & bool(self.destinations), 0, NOWHERE)
-        sociability, wariness = np.where(has_spot, 0.3, 1), 1.0 * (state.has_found[who] & ~is_inbound)
+        sociability, wariness = np.where(has_spot, 0.3, 1), 1.0 * (state.has_found[who] & ~(is_inbound & state.sees_seat[who]))
         return Proposal(
             way, pace, destination, np.ones(len(who)), sociability=sociability, veer=veer, wariness=wariness
         )
 
-    def _lose_sight(self, boids: Boids, state: PerchState, who: np.ndarray, seats: np.ndarray, step: int) -> None:
-        """One that sees neither its seat nor the perch's entrance goes back to the route."""
+    def _look(self, boids: Boids, state: PerchState, who: np.ndarray, seats: np.ndarray, step: int) -> None:
+        """A boid leaves the route when it sees its seat or is at the entrance, and goes back if it sees neither."""
+        position, entrance = boids.position[:, who], self.destinations[0].centre(step)
+        sees = np.ones(len(who), bool)
         if self.colliders:
-            at = np.flatnonzero(state.has_found[who])
-            above = seats[:, at] + self.shape.up * self.flock.span
-            hidden = who[at[~self.colliders.is_clear(boids.position[:, who[at]], above, step)]]
-            entrance = self.destinations[0].centre(step).repeat(len(hidden), axis=1)
-            state.has_found[hidden] = self.colliders.is_clear(boids.position[:, hidden], entrance, step)
+            sees = self.colliders.is_clear(position, seats + self.shape.up * self.flock.span, step)
+        state.sees_seat[who] = sees
+        is_there = state.has_found[who] | (length(position - entrance) < self.circuit.radius) | self.spots.is_thicket
+        if self.colliders and len(at := np.flatnonzero(~sees & is_there)):
+            sees[at] = self.colliders.is_clear(position[:, at], entrance.repeat(len(at), axis=1), step)
+        state.has_found[who] = sees
 
     def distance_left(self, boids: Boids, distances: np.ndarray, step: int) -> None:
         """A landing is known to be clear. Nor is one that comes in put off by what stands behind its seat."""
         state = boids[self.slot]
         distances[state.phase == LANDING] = 0
-        if len(who := np.flatnonzero((state.phase == AIRBORNE) & (state.spot != NO_SPOT) & state.has_found)):
+        if len(who := np.flatnonzero((state.phase == AIRBORNE) & (state.spot != NO_SPOT) & state.sees_seat)):
             offset = self.pose.at(step).to_world(state.seat[:, who]) - boids.position[:, who]
             distance = length(offset)
             is_coming = (dot(offset, boids.heading[:, who]) > 0.85 * distance) & (distance > self.circuit.radius)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....spatial.vectors import UP, cross, dot, length, level_left
+from ....spatial.vectors import UP, cross, dot, length, level_left, unit
 from ...clock import STEP
 from ...state import Boids, Slot
 from .shape import PerchShape
@@ -13,6 +13,7 @@ from .state import AIRBORNE, NO_SPOT, OWN_SPOT, SITTING, PerchState
 from .trajectories import Trajectories
 
 FEW_SPARE = 16
+STEEP = 0.2  # the sine of a slope
 
 
 class Seats(NamedTuple):
@@ -80,7 +81,10 @@ class Seating:
         state.seat[:, who], state.crosswise[:, who] = self.spots.points[:, spots], self.spots.crosswise[:, spots]
 
     def face(self, state: PerchState, who: np.ndarray, heading: np.ndarray, step: int, may_turn: bool = True) -> None:
-        """On a wire or a branch, across it."""
-        crosswise, facing = state.crosswise[:, who], self.shape.pose.at(step).unturned(cross(level_left(heading), UP))
+        """On a wire or a branch, across it. On a slope, not down it: its tail would be in the slope."""
+        ahead, downhill = cross(level_left(heading), UP), self.shape.normals(state.element[who], step) * (1 - UP)
+        is_steep = (length(downhill) > STEEP) & (may_turn and not self.shape.perch.water)
+        ahead = ahead - unit(downhill) * (np.maximum(dot(ahead, unit(downhill)), 0) * is_steep)
+        crosswise, facing = state.crosswise[:, who], self.shape.pose.at(step).unturned(cross(level_left(ahead), UP))
         turns = crosswise.any(axis=0) & may_turn
         state.facing[:, who] = np.where(turns, crosswise * np.copysign(1, dot(crosswise, facing)), facing)

@@ -19,6 +19,7 @@ class PerchState(Engagement):
     since: np.ndarray = attribute(np.int32, is_time=True)  # the step on which that began, or it chose its spot
     away_until: np.ndarray = attribute(np.float64, first=-np.inf, is_time=True)
     has_found: np.ndarray = attribute(bool)  # the perch, so that it needs no route there
+    sees_seat: np.ndarray = attribute(bool)
     delayed: np.ndarray = attribute(np.float32)  # seconds for which it has looked for a way down, or a way up
     pacing: np.ndarray = attribute(np.float32, 2)
     element: np.ndarray = attribute(np.int32)
