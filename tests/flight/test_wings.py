@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from flock_addon.flight.arrays import Activity, Flight
-from flock_addon.flight.footing import FLARED, FOLDED
+from flock_addon.flight.footing import FLARED, FOLDED, LEAPING
 from flock_addon.flight.wings import ABSENT, WINGBEATS, moments, wingbeat_of
 
 
@@ -93,4 +93,16 @@ def test_wings_are_open_when_the_feet_leave_and_not_all_at_once():
     flight = straight()
     flight.state[:48] = Activity.PERCHED
     settle = track(flight, "settle")
-    assert (settle[36] == FOLDED).all() and (settle[47] <= FLARED + 1e-5).all() and np.ptp(settle[43]) > 0.1
+    assert (settle[36] == FOLDED).all() and (settle[47] <= LEAPING + 1e-5).all() and np.ptp(settle[43]) > 0.1
+
+
+@pytest.mark.parametrize("species", ["gull", "pigeon", "starling"])
+def test_wings_wait_at_the_top_until_a_downstroke_would_miss_the_perch(species):
+    flight, radius = straight(fps=120.0), 0.3
+    seconds = np.abs(np.arange(481) / 120 - 2) - 0.5  # from its seat, where it sits for a second
+    flight.positions[:] = np.maximum(seconds, 0)[:, None, None] ** 2 * np.float32([0, 4, 2])
+    flight.state[seconds <= 0], flight.state[110:180] = Activity.PERCHED, Activity.LANDING
+    phase = np.array([row.phase for row in moments(flight, np.arange(40), wingbeat_of(species), radius=radius)])
+    is_low = np.abs(phase % 1 - 0.55) < 0.1
+    assert flight.positions[..., 2][is_low].min() > 0.28 * radius and (np.diff(phase, axis=0) >= 0).all()
+    assert np.allclose(phase[240], np.round(phase[240]), atol=1e-3) and (phase[-1] - phase[240] > 3).all()

@@ -50,13 +50,15 @@ def test_a_walker_on_a_lift_that_shoots_up_is_counted():
     assert causes(fly(shot(herd, frames=20, obstacles=[lift]))) == {Constraint.GROUND}
 
 
-def test_birds_on_a_perch_that_jumps_before_they_have_settled_are_counted_and_settled_ones_are_not():
+def test_birds_ride_a_perch_that_jumps_and_are_not_counted():
     def jumping(frame, **more):
         perch = ROOF | {"location": {str(frame): [0, 0, 0], str(frame + 1): [0, 0, 1]}} | more
         return fly(shot(flock(emitter(1)), frames=200, perches=[perch]))
 
     landed = int((jumping(300).state[:, 0] == 5).argmax())
-    assert causes(jumping(landed + 10)) == {Constraint.PERCH} and not causes(jumping(50, start_perched=True))
+    for flight in (jumping(landed - 6), jumping(landed + 10), jumping(50, start_perched=True)):
+        height = flight.positions[-1, 0, 2] - ROOF["vertices"][0][2]
+        assert flight.state[-1, 0] == 5 and abs(height - 1.05) < 0.02 and not causes(flight)
 
 
 def test_counts_are_the_same_in_a_retake_in_processes_on_threads_and_in_the_file(monkeypatch, tmp_path):

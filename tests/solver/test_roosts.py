@@ -6,7 +6,6 @@ import pytest
 from flock_addon.flight.arrays import Activity, has_landed
 from tests.measures import G, crossings, gaps, norm, turned
 from tests.sets import box, emitter, flock, fly, quad, shot, velocities
-from tests.solver.known_faults import solver_fails_on
 
 NOSE, BACK = np.array([0, -1, 0]), np.array([0, 0, 1])
 WIRE = {"vertices": [[0, -8, 6], [0, 0, 6], [0, 8, 6]], "edges": [[0, 1], [1, 2]], "start_perched": True}
@@ -37,7 +36,6 @@ def tree():
 
 @pytest.mark.long
 @pytest.mark.parametrize("is_obstacle", [True, False])
-@solver_fails_on(2, "a bird meets a branch, and the sweep turns it at over 10 g")
 def test_they_peel_off_into_a_tree_sit_on_top_of_the_wood_and_fly_out_again(is_obstacle):
     wood, roosting = tree(), birds(24, location=(-12, 0, 10), size=[5, 5, 3])
     flight = fly(shot(roosting, frames=440, perches=[wood | {"leave_frame": 380}], obstacles=[wood] * is_obstacle))
@@ -46,7 +44,7 @@ def test_they_peel_off_into_a_tree_sit_on_top_of_the_wood_and_fly_out_again(is_o
     assert np.abs((seats[:, 2] - 0.07 * flight.size)[:, None] - [3.08, 4.28, 5.48, 7]).min(axis=1).max() < 0.005
     assert (norm(seats[seats[:, 2] < 7, :2]) > 0.2).all() and gaps(seats).min() > 0.4
     assert turned(flight.rotations[378], BACK)[:, 2].min() > 0.99
-    assert norm(np.diff(velocities(flight), axis=0)).max() * 24 < 10 * G
+    assert norm(np.diff(velocities(flight), axis=0)).max() * 24 < 5 * G and not len(flight.overrides)
     assert not is_obstacle or not crossings(flight, [wood])
 
 

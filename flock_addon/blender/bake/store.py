@@ -18,7 +18,7 @@ from ..pending import PendingData
 from .info import BakeInfo
 
 POINTS_PER_CHUNK = 500_000
-BYTES_PER_BOID_FRAME = 45  # and 20 more while some boid is on its feet
+BYTES_PER_BOID_FRAME = 45  # and up to 36 more while some boid is on its feet
 # Each field of a Moment as an attribute: its name, type, dtype and shape.
 LAYOUT: dict[str, tuple[str, str, type, tuple[int, ...]]] = {
     "positions": ("position", "FLOAT_VECTOR", np.float32, (3,)),

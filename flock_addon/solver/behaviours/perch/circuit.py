@@ -17,7 +17,7 @@ GLIDE_SLOPE, LEDGE_SLOPE, STEEPEST = 0.24, 0.02, 0.55  # height over distance
 ALIGNMENTS = -0.6, -0.1, 0.3, 0.7  # cosines of the turn to its seat
 # For each of those, in radii of the circuit. Round a tree the flock keeps wheeling.
 ROOM_NEEDED, ROOM_ROUND_A_TREE = (1.4, 1.0, 0.8, 0.45), (1.5, 1.5, 1.5, 0.45)
-OFF_THE_WALL = 1.3  # radii of the circuit, from a seat by a wall to its middle
+OFF_THE_WALL = 1.7  # radii of the circuit, from a seat by a wall to its middle
 CIRCUIT_PACE = 0.85
 
 

@@ -9,6 +9,7 @@ from ....spatial.vectors import GRAVITY, cross, dot, length, unit, yawed
 from ...clock import STEP
 from ...rng import Rng
 from ...state import Boids
+from ...steering.contract import ARBITRATION
 from .airspace import LEGS, Airspace
 from .seats import Seating, Seats
 from .state import LAUNCHING, PerchState
@@ -16,13 +17,14 @@ from .trajectories import Motion, Trajectories
 
 LEAP = 0.8  # of its hardest acceleration
 LEAST_SECONDS, LEAST_SPANS = 0.5, 4
-LEAP_SLOPES, CLIMB_SLOPES = np.radians([45, 68]), np.radians([10, 40])
+LEAP_SLOPES, CLIMB_SLOPES = np.radians([45, 72]), np.radians([10, 40])
 WIDEST_CURVE = 0.6  # radians by which it has turned towards the rest when it is up to speed
 WAYS = np.radians([0, 25, -25, 60, -60, 100, -100, 140, -140, 180])  # that it tries, if it cannot go straight ahead
 AHEAD = np.radians(40)  # up to which it leaps without turning first
 TURN_RATE = np.float32(np.radians(360) * STEP)
 PATIENCE = 1.0  # seconds, after which it makes do with the least room
-SITTER_GAPS = 0.95, 0.45  # wingspans, at first and by then
+PANIC = 6  # tries in a step, for one that is frightened
+SITTER_GAPS = 0.95, 0.42  # wingspans, at first and by then
 
 
 class Launching:
@@ -49,16 +51,22 @@ class Launching:
 
     def start(
         self, boids: Boids, state: PerchState, who: np.ndarray, wanted: np.ndarray, flocks: list[Boids], step: int
-    ) -> np.ndarray:
-        """Those of `who` that can leap now do so, and are returned. `wanted` is where each boid is being steered."""
-        state.delayed[who] += STEP
-        who = who[state.turn[who] == 0]
-        if not len(who):
-            return who
+    ) -> None:
+        """Those of `who` that can leap now do so. `wanted` is where each boid is being steered."""
+        for attempt in range(PANIC):
+            state.delayed[who] += STEP
+            if len(who := who[state.turn[who] == 0]):
+                self._try(boids, state, who, wanted, flocks, step, attempt)
+            who = who[boids[ARBITRATION].is_interrupted[who] & (state.phase[who] != LAUNCHING)]
+
+    def _try(
+        self, boids: Boids, state: PerchState, who: np.ndarray, wanted: np.ndarray, flocks: list[Boids], step: int,
+        attempt: int,
+    ) -> None:  # fmt: skip
         # Whoever has waited longest goes first.
         who = who[np.argsort(-state.delayed[who], kind="stable")]
         impatience, seats = state.delayed[who] / PATIENCE, self.seating.of(boids, state, who, step)
-        yaw, paths = self._clear_ways(boids, who, seats, wanted[:, who], impatience, step)
+        yaw, paths = self._clear_ways(boids, who, seats, wanted[:, who], impatience, step, attempt)
         state.turn[who] = np.where(np.abs(yaw) > AHEAD, yaw, 0)
 
         gap = np.minimum(np.interp(impatience, (0, 1), SITTER_GAPS) * self.flock.span, 0.85 * self.seating.spots.gap)
@@ -66,26 +74,30 @@ class Launching:
         times = paths.evenly(LEGS + 1)[:, at]
         points = paths.picked(at).position(times) - drift[:, None] * ((times - step) * STEP)
         at = at[self.airspace.misses_sitters(points, self.seating.sitters(flocks), gap[at])]
-        traffic, wings_apart = self.seating.traffic(flocks), np.maximum(gap[at], 0.55 * self.flock.span)
+        is_frightened = boids[ARBITRATION].is_interrupted[who[at]]
+        wings_apart = np.where(is_frightened, gap[at], np.maximum(gap[at], 0.55 * self.flock.span))
+        traffic = self.seating.traffic(flocks)
         at = at[self.airspace.misses_traffic(paths.picked(at), traffic, wings_apart, drift, step)]
         state.set_out(who[at], LAUNCHING, paths.picked(at))
         state.bow[who[at]] = state.bounce[who[at]] = 0
-        return who[at]
 
     def _clear_ways(
-        self, boids: Boids, who: np.ndarray, seats: Seats, wanted: np.ndarray, impatience: np.ndarray, step: int
-    ) -> tuple[np.ndarray, Trajectories]:
+        self, boids: Boids, who: np.ndarray, seats: Seats, wanted: np.ndarray, impatience: np.ndarray, step: int,
+        attempt: int = 0,
+    ) -> tuple[np.ndarray, Trajectories]:  # fmt: skip
         """The least turn from its facing at which each misses all solids, or NaN; and that trajectory."""
-        luck = self.rng.uniform(boids.ids[who], "leap", 3, step)
-        position, yaw = boids.position[:, who], np.zeros(len(who))
-        paths = self._planned(position, seats, yaw, wanted, luck, impatience, step)
+        luck = self.rng.uniform(boids.ids[who], f"leap {attempt}", 4, step)
+        # One that has to wait also tries a little to each side.
+        position, yaw = boids.position[:, who], AHEAD * (2 * luck[3] - 1) * np.minimum(impatience, 0.95)
+        paths = self._planned(position, seats, yaw, wanted, luck, impatience, 0, step)
         if len(blocked := np.flatnonzero(~self._are_clear(paths, impatience, step))):
             at = np.repeat(blocked, len(WAYS))
             keys = boids.ids[who[at]].astype(np.int64) * len(WAYS) + np.arange(len(at)) % len(WAYS)
-            luck = self.rng.uniform(keys, "other leaps", 4, step)
+            luck = self.rng.uniform(keys, f"other leaps {attempt}", 4, step)
             yaws = np.tile(WAYS, len(blocked)) + 0.4 * (luck[3] - 0.5)
+            lower = np.minimum(impatience[at], 1) * luck[2]  # one that is hemmed in also tries flatter ways
             some = Seats(*(array[:, at] for array in seats))
-            others = self._planned(position[:, at], some, yaws, 0 * some.facing, luck[:3], impatience[at], step)
+            others = self._planned(position[:, at], some, yaws, 0 * some.facing, luck[:3], impatience[at], lower, step)
             is_clear = self._are_clear(others, impatience[at], step).reshape(len(blocked), -1)
             first = np.arange(len(blocked)) * len(WAYS) + is_clear.argmax(axis=1)
             yaw[blocked] = np.where(is_clear.any(axis=1), yaws[first], np.nan)
@@ -94,11 +106,9 @@ class Launching:
 
     def _planned(
         self, position: np.ndarray, seats: Seats, yaw: np.ndarray, wanted: np.ndarray, luck: np.ndarray,
-        impatience: np.ndarray, step: int,
+        impatience: np.ndarray, lower: np.ndarray | int, step: int,
     ) -> Trajectories:  # fmt: skip
         up, seconds, ahead = self.shape.up, self.duration * STEP, yawed(seats.facing, yaw)
-        # One that is hemmed in also tries flatter ways.
-        lower = np.minimum(impatience, 1) * luck[2]
         slope = np.interp(luck[0], (0, 1), LEAP_SLOPES) * (1 - 0.6 * lower)
         climb = np.minimum(np.interp(luck[1], (0, 1), CLIMB_SLOPES), np.radians(self.flock.climb_angle)) - 0.3 * lower
         curve = np.arctan2(cross(ahead, wanted)[2], dot(ahead, wanted)) * wanted.any(axis=0)

@@ -36,7 +36,8 @@ from .sitting import seated
 from .spots import Spots
 from .state import AIRBORNE, LANDING, NO_SPOT, OWN_SPOT, SITTING, PerchState
 
-STUCK_STEPS = 7 * STEPS_PER_SECOND  # after which a boid that cannot get to its spot picks another
+STUCK_LAPS, STUCK_SECONDS = 1, 4  # after both, a boid that cannot get to its spot picks another
+LONGEST_CHASE = 3 * STEPS_PER_SECOND  # of a seat that was not where its glide ended
 FLARE_STEPS = 14  # before it touches, for which it shows as landing
 READY_STEPS = 18  # before the Take Off frame
 PEELING_SECONDS, PEELING_RATE = 9.0, 4  # into a tree: the longest that it takes, and the fewest boids a second
@@ -184,7 +185,14 @@ class Perching(Triggered[PerchState]):
             > 3 * self.circuit.radius
         )
         state.since[placed[is_far]] = step
-        if len(who := np.concatenate([seeking, placed[step - state.since[placed] > STUCK_STEPS]])):
+        if len(
+            who := np.concatenate(
+                [
+                    seeking,
+                    placed[(step - state.since[placed]) * STEP > STUCK_LAPS * self.circuit.seconds + STUCK_SECONDS],
+                ]
+            )
+        ):
             free = self.seating.free(state, world.flocks)
             self.seating.claim(boids, state, who[: len(free)], free, step)
 
@@ -205,7 +213,10 @@ class Perching(Triggered[PerchState]):
                 haste, veer[has_spot], _ = self.deadline.timing(self.flock, boids, state, placed, seats.place, step)
                 pace[has_spot] *= haste
         destination = np.where(~state.has_found[who] & bool(self.destinations), 0, NOWHERE)
-        sociability, wariness = np.where(has_spot, 0.3, 1), 1.0 * (state.has_found[who] & ~(is_inbound & state.sees_seat[who]))
+        sociability, wariness = (
+            np.where(has_spot, 0.3, 1),
+            1.0 * (state.has_found[who] & ~(is_inbound & state.sees_seat[who])),
+        )
         return Proposal(
             way, pace, destination, np.ones(len(who)), sociability=sociability, veer=veer, wariness=wariness
         )
@@ -294,7 +305,9 @@ class Perching(Triggered[PerchState]):
         if not len(who := state.under_way()):
             return boids
         share, is_landing = (step - state.since[who]) / state.duration[who], state.phase[who] == LANDING
-        gives_up = (~state.engaged[who] & (share < COMMITTED)) | (step - state.since[who] > 2 * STUCK_STEPS)
+        gives_up = (~state.engaged[who] & (share < COMMITTED)) | (
+            step - state.since[who] > state.duration[who] + LONGEST_CHASE
+        )
         flying = who[np.where(is_landing, gives_up, share >= 1)]
         boids = boids.but(mode=boids.mode.copy())
         state.phase[flying], state.spot[flying], boids.mode[flying] = AIRBORNE, NO_SPOT, usual_mode(self.flock)
