@@ -14,7 +14,7 @@ from .creature_pictures import daylight, module
 from .gallery_pictures import rendered, save_within
 
 CELL, COLUMNS, SAMPLES, MOST_BYTES = 256, 6, 12, 70_000
-LANDING, LEAVING = (-20, -9, -4, 0, 4, 14), (-5, -2, 1, 3, 5, 9)  # frames from the touch, and from the leap
+LANDING, LEAVING = (-22, -12, -5, 0, 5, 14), (-3, -1, 1, 3, 6, 10)  # frames from the touch, and from the leap
 TAKE_OFF = 170
 ROOF = {"vertices": [[40, -3, 0], [46, -3, 0], [46, 3, 0], [40, 3, 0]], "faces": [[0, 1, 2, 3]]}
 SHOT = {
@@ -66,9 +66,14 @@ def strip(boid: Any, frames: list[int], width: float, yaw: float = 25, pitch: fl
 def main(folder: Path) -> None:
     install_in_clean_profile()
     (pigeon,) = baked(SHOT)
+    import bpy
+
+    slate = bpy.data.materials.new("Slate")
+    slate.node_tree.nodes["Principled BSDF"].inputs["Base Color"].default_value = (0.2, 0.17, 0.14, 1)
+    module("roles").with_role(bpy.context.scene, "PERCH")[0].data.materials.append(slate)
     touch, leap = frames_on_its_feet(pigeon)[[0, -1]].tolist()
     frames = [touch + frame for frame in LANDING] + [leap + frame for frame in LEAVING]
-    save_within(strip(pigeon, frames, 0.7), folder / "landing.jpg", MOST_BYTES, optimize=True)
+    save_within(strip(pigeon, frames, 0.62), folder / "landing.jpg", MOST_BYTES, optimize=True)
 
 
 if __name__ == "__main__":

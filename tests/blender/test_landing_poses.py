@@ -22,7 +22,7 @@ def square(half, x=0, **more):
 
 def baked(folder, species, count, perch, frames=2, method="KEYFRAMES", detail="LOW"):
     import_shot(folder, shot(flock(emitter(count), species=species), frames=frames, perches=[perch]))
-    module("roles").with_role(bpy.context.scene, "FLOCK")[0].flock.look.detail = detail
+    module("blender.roles").with_role(bpy.context.scene, "FLOCK")[0].flock.look.detail = detail
     bpy.ops.flock.bake(method=method)
     return sorted((obj for obj in bpy.context.scene.objects if "flock_id" in obj), key=lambda obj: obj["flock_id"])
 
@@ -66,6 +66,6 @@ def test_a_gull_sits_in_water_and_stands_on_a_roof(tmp_path, method):
     baked(tmp_path, "gull", 1, square(3, start_perched=True, water=True), method=method)
     assert exported(tmp_path)["perches"][0]["water"]
     floating = height()
-    module("roles").with_role(bpy.context.scene, "PERCH")[0].flock.perch.water = False
+    module("blender.roles").with_role(bpy.context.scene, "PERCH")[0].flock.perch.water = False
     bpy.ops.flock.bake(method=method)
     assert 0.12 < floating < height() - 0.12

@@ -50,7 +50,7 @@ def test_a_landing_is_a_low_glide_a_flare_and_a_soft_touch(species, fps):
     assert 12 < np.median(slopes) < 30 and slopes.max() < 40
     assert (speed[rows - round(0.3 * fps), each] > 1.5).all()
     assert np.abs(speed[rows - round(fps / 14), each] - 1).max() < 0.35 and not speed[-1].any()
-    assert turned(flight.rotations[rows - round(0.35 * fps), each], NOSE)[:, 2].min() > 0.45
+    assert turned(flight.rotations[rows - round(0.42 * fps), each], NOSE)[:, 2].min() > 0.45
     braking = [np.diff(speed[row - fps : row - fps // 6, at]).min() * -fps for at, row in enumerate(rows)]
     assert 0.6 * G < np.median(braking) < 1.1 * G
     assert_within_its_strength(flight, species)

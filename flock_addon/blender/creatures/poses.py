@@ -11,7 +11,7 @@ from ...flight.footing import PERCH_DEPTH
 from ...flight.pacing import WALKING
 
 LOOP = 24  # poses in a wingbeat
-FLARE_ANGLE = 0.45  # radians, nose up; the flight itself rears up by as much again
+FLARE_ANGLE = 0.7  # radians, nose up
 DEEPEST_BOW = 1.15  # radians, at the end of the peck
 TOES = 0.08  # radii ahead of the legs: the solver tips a pecking boid over these
 HOPPER = 0.14  # metres: a boid of a smaller radius hops

@@ -80,7 +80,8 @@ class Bird:
             head_yaw=p.look + 0.2 * p.bank, head_roll=p.cock + 0.5 * p.bank,
             head_shift=vectors(none, thrust, -rise + self.trunk.neck[0] * 0.018 * np.sin(p.angle) * p.beating),
             crane=mix(np.radians(self.crane) * standing, -0.3, lean) + levelling,
-            rump=0.56 * p.ground * np.maximum(pitch, 0) + 0.3 * p.afloat,  # which keeps the tail off the ground
+            # This keeps the tail off the ground.
+            rump=0.56 * p.ground * np.maximum(pitch, 0) + 0.3 * p.afloat + 0.2 * p.flare * (1 - p.ground),
         )  # fmt: skip
         height = carriage.bent(self._beak_line(np.ones(1)))[:, 0, 2] + PERCH_DEPTH - 0.004
         reach = np.maximum(height * smoothstep(0.55, 1, bow), np.minimum(height, 0) + 0 * bow) if bow.any() else none
@@ -127,7 +128,7 @@ class Bird:
         under_tail = self.trunk.surface(1.75 * bone, -1.25, -0.3 * legs.thickness)
         down = np.maximum(p.flare, p.ground)
         foot = mix(
-            carriage.carried(under_tail[None]), vectors(0.5 * wide, 0.1 * legs.length, -legs.length), p.flare[:, None]
+            carriage.carried(under_tail[None]), vectors(0.5 * wide, 0.35 * legs.length, -legs.length), p.flare[:, None]
         )
         foot = mix(mix(foot, planted, p.ground[:, None]), (0.02, PERCH_DEPTH - 0.03, -0.03), p.hang[:, None])
         foot = foot + (Y * 0.08 + Z * (PERCH_DEPTH - FLOAT_DEPTH - 0.7 * legs.length)) * p.afloat[:, None]

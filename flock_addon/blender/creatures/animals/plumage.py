@@ -252,7 +252,7 @@ def tail(shape: Tail, trunk: Trunk, postures: Postures, carriage: Carriage, leve
     lengths = shape.length * mix(1, shape.corners, sides**2)
     flat = 0.8 * trunk.section(shape.root)[1] * sides + ways * (lengths * down - 1j * across * width * breadth)
     height = (-0.012 * np.abs(sides) - 0.0014 * np.sign(sides) * across) * (0.3 + down) + 0.0003 * sides
-    lift = 0.3 * postures.flare * (1 - postures.ground) - 0.35 * postures.hop + 0.03 * postures.breath
+    lift = 0.1 * postures.flare * (1 - postures.ground) - 0.35 * postures.hop + 0.03 * postures.breath
     lift = lift - 0.1 * np.cos(postures.angle - 0.8) * postures.beating
     points = turned(vectors(flat.real, flat.imag, height)[:-1], each(lift, 3), roll=each(-0.4 * postures.bank, 3))
     points[..., 2] += carriage.raised(points[..., 1] + shape.root)

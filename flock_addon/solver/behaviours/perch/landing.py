@@ -99,6 +99,8 @@ class Landing:
         distance = length(offset)
         furthest = np.where(self.spots.outward[:, spots].any(axis=0), FURTHEST[1], FURTHEST[0]) * self.glide.length
         is_open = (distance < furthest) & (dot(offset, boids.heading[:, tried]) > -0.2 * distance)
+        if self.spots.is_hemmed_in:  # going round again is hard, so it makes do as its chance slips away
+            impatience = np.maximum(impatience, 0.7 * ramp(2.75 - 2.5 * distance / self.glide.length))
         return Tries(tried, spots, impatience, np.array(luck)).picked(np.flatnonzero(is_open))
 
     def _planned(

@@ -39,7 +39,7 @@ class Launching:
     def face_out(self, boids: Boids, state: PerchState, who: np.ndarray, step: int) -> None:
         """Those who could not leap the way that they face start to turn. On a ledge they turn right round."""
         seats = self.seating.of(boids, state, who, step)
-        yaw, _ = self._clear_ways(boids, who, seats, 0 * seats.facing, np.full(len(who), 0.5), step)
+        yaw, _ = self._clear_ways(boids, who, seats, 0 * seats.facing, np.full(len(who), 0.1), step)
         whole = np.where(state.crosswise[:, who].any(axis=0), np.copysign(np.pi, yaw), yaw)
         state.turn[who] = np.where(np.abs(yaw) > AHEAD, whole, 0)
 

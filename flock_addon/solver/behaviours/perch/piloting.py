@@ -11,8 +11,8 @@ from .seats import Seats
 from .state import LAUNCHING, PerchState
 
 CORRECTION_RATE = 6.0  # per second, of the distance from where it should be
-FLARE_SECONDS, LEVELLING_SECONDS = 0.9, 0.3  # before it touches
-FLARE_PITCH, LEAP_PITCH = 0.68, 0.45  # radians
+FLARE_SECONDS, LEVELLING_SECONDS = 1.0, 0.4  # before it touches
+FLARE_PITCH, LEAP_PITCH = 0.62, 0.4  # radians
 
 
 def pilot(

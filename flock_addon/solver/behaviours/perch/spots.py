@@ -20,6 +20,7 @@ ROUNDS = 30
 LEVEL_PREFERENCE = 4  # the power of a face's levelness, which keeps birds to the top of a branch
 SAMPLE = 64
 LEDGE_SPANS = 2.5  # birds swoop up to a perch that is narrower than this
+THICKET_SPANS = 4  # branches whose heights differ by this much are a tree
 OPEN = 0.85  # of the ways in, that are clear on an open perch
 CLUMP_GAPS = 7, 40  # the shortest and the longest stretch from one clump on a wire to the next
 
@@ -50,17 +51,17 @@ class Spots:
         bounds = self.points if len(self) and (perch.density or self.is_ledge.any()) else perch.vertices.T
         self.centre = (bounds.min(axis=1) + bounds.max(axis=1))[:, None] / 2
         self.extent = float(np.ptp(bounds, axis=1).max()) / 2
-        self.entrance, self.is_awkward, self.is_thicket = self.centre, False, False
-        self.outward = np.zeros_like(self.points)
+        self.entrance, self.outward, openness, tallness = self.centre, np.zeros_like(self.points), 1.0, 0.0
         if len(self):
             central = np.argsort(length(self.points - self.centre), kind="stable")
             sample = self.points[:, central[:: len(self) // (SAMPLE // 2) + 1]]
-            self.entrance = air.entrance(sample)
-            openness, tallness = air.openness(sample)[0].mean(), np.ptp(dot(self.points, shape.side)) / flock.span
-            self.is_awkward = bool(self.crosswise.any()) or openness < OPEN  # not every way in will do
-            self.is_thicket = bool(self.is_ledge.mean() > 0.5 and openness < 1 and tallness > 4)
-            if openness < OPEN and not self.is_thicket:
-                self.outward = air.openness(self.points)[1]
+            self.entrance, openness = air.entrance(sample), float(air.openness(sample)[0].mean())
+            tallness = float(np.ptp(dot(self.points, shape.side))) / flock.span
+        self.is_thicket = openness < 1 and tallness > THICKET_SPANS and bool(self.is_ledge.mean() > 0.5)
+        self.is_hemmed_in = openness < OPEN and not self.is_thicket
+        self.is_awkward = openness < OPEN or bool(self.crosswise.any())  # not every way in will do
+        if self.is_hemmed_in:
+            self.outward = air.openness(self.points)[1]
         self.mean_outward = self.outward.sum(axis=1, keepdims=True) / max(len(self), 1)
 
     def __len__(self) -> int:
