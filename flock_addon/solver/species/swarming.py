@@ -12,6 +12,7 @@ from ..steering.view import View, WeightedRule
 from .trait import Surroundings, Trait
 
 MEMORY = 0.04  # a slow running mean, so that the swarm's middle does not drift
+LIFTING = 0.12  # of the swarm's width, each time that a boid looks and finds a surface near
 TALL = np.array([[1], [1], [0.55]], np.float32)
 
 
@@ -53,6 +54,8 @@ class Swarming(Trait):
         if surroundings.bounds and surroundings.bounds.homes is None:  # a swarm goes along with its volume
             inward, overshoot = surroundings.bounds.core().way_in(middle, np.zeros_like(state.dart), boids.emitter)
             middle += inward * (overshoot / 3)
+        if near := surroundings.proximity:  # and rises off a surface, such as a perch that it has left
+            middle += near.normal * (LIFTING * flock.girth(len(boids)))
         homeward = (middle - here) * (TALL * (2.4 * surroundings.weights["cohesion"] / flock.girth(len(boids))))
         has_strayed = dot(homeward, state.dart) < -1
         odds = LOOK_STEPS * STEP * surroundings.weights["wander"] / self.dart_time

@@ -7,30 +7,33 @@ import numpy as np
 from ....shot.flocks import Flock
 from ....spatial.vectors import GRAVITY, cross, dot, length, unit, yawed
 from ...clock import STEP
+from ...modes import FLUTTERING
 from ...rng import Rng
 from ...state import Boids
 from ...steering.contract import ARBITRATION
+from ...wind import ground_velocity
 from .airspace import LEGS, Airspace
 from .seats import Seating, Seats
 from .state import LAUNCHING, PerchState
 from .trajectories import Motion, Trajectories
 
 LEAP = 0.8  # of its hardest acceleration
+SPEED = 0.6  # of cruise, at which it flies on as any other
 LEAST_SECONDS, LEAST_SPANS = 0.5, 4
 LEAP_SLOPES, CLIMB_SLOPES = np.radians([45, 72]), np.radians([10, 40])
-WIDEST_CURVE = 0.6  # radians by which it has turned towards the rest when it is up to speed
+CURVING, CURVES = 0.6, (0.6, 1.3)  # radians a second by which it turns towards the rest, and the bounds of their sum
 WAYS = np.radians([0, 25, -25, 60, -60, 100, -100, 140, -140, 180])  # that it tries, if it cannot go straight ahead
 AHEAD = np.radians(40)  # up to which it leaps without turning first
 TURN_RATE = np.float32(np.radians(360) * STEP)
 PATIENCE = 1.0  # seconds, after which it makes do with the least room
 PANIC = 6  # tries in a step, for one that is frightened
-SITTER_GAPS = 0.95, 0.42  # wingspans, at first and by then
+SITTER_GAPS = 1.05, 0.42  # wingspans, at first and by then
 
 
 class Launching:
     def __init__(self, seating: Seating, airspace: Airspace, flock: Flock, rng: Rng) -> None:
         self.seating, self.shape, self.airspace, self.flock, self.rng = seating, seating.shape, airspace, flock, rng
-        self.speed = flock.speed * max(flock.lowest_speed, 0.6)
+        self.speed = SPEED * flock.speed
         # Its acceleration is greatest in the leap, and has faded when it reaches that speed.
         most = LEAP * flock.acceleration * GRAVITY
         seconds = max(3 * self.speed / most, LEAST_SECONDS, LEAST_SPANS * flock.span / self.speed)
@@ -69,17 +72,28 @@ class Launching:
         yaw, paths = self._clear_ways(boids, who, seats, wanted[:, who], impatience, step, attempt)
         state.turn[who] = np.where(np.abs(yaw) > AHEAD, yaw, 0)
 
-        gap = np.minimum(np.interp(impatience, (0, 1), SITTER_GAPS) * self.flock.span, 0.85 * self.seating.spots.gap)
+        gap = np.minimum(np.interp(impatience, (0, 1), SITTER_GAPS) * self.flock.span, 0.9 * self.seating.spots.gap)
         at, drift = np.flatnonzero(np.abs(yaw) <= AHEAD), seats.drift.mean(axis=1, keepdims=True)
         times = paths.evenly(LEGS + 1)[:, at]
         points = paths.picked(at).position(times) - drift[:, None] * ((times - step) * STEP)
         at = at[self.airspace.misses_sitters(points, self.seating.sitters(flocks), gap[at])]
         is_frightened = boids[ARBITRATION].is_interrupted[who[at]]
         wings_apart = np.where(is_frightened, gap[at], np.maximum(gap[at], 0.55 * self.flock.span))
-        traffic = self.seating.traffic(flocks)
+        traffic = self.seating.traffic(flocks).joined(self._passing(boids, seats.place, step))
         at = at[self.airspace.misses_traffic(paths.picked(at), traffic, wings_apart, drift, step)]
         state.set_out(who[at], LAUNCHING, paths.picked(at))
         state.bow[who[at]] = state.bounce[who[at]] = 0
+
+    def _passing(self, boids: Boids, places: np.ndarray, step: int) -> Trajectories:
+        """Those who fly freely near these places, if they keep straight on."""
+        reach = 2 * self.speed * self.duration * STEP
+        low, high = places.min(axis=1, keepdims=True) - reach, places.max(axis=1, keepdims=True) + reach
+        who = np.flatnonzero(
+            (boids.mode != FLUTTERING) & ((low < boids.position) & (boids.position < high)).all(axis=0)
+        )
+        now = Motion(boids.position[:, who], ground_velocity(boids)[:, who], np.zeros((3, len(who))))
+        later = now._replace(position=now.position + now.velocity * (self.duration * STEP))
+        return Trajectories.between(now, later, step, np.full(len(who), self.duration))
 
     def _clear_ways(
         self, boids: Boids, who: np.ndarray, seats: Seats, wanted: np.ndarray, impatience: np.ndarray, step: int,
@@ -112,8 +126,9 @@ class Launching:
         slope = np.interp(luck[0], (0, 1), LEAP_SLOPES) * (1 - 0.6 * lower)
         climb = np.minimum(np.interp(luck[1], (0, 1), CLIMB_SLOPES), np.radians(self.flock.climb_angle)) - 0.3 * lower
         curve = np.arctan2(cross(ahead, wanted)[2], dot(ahead, wanted)) * wanted.any(axis=0)
+        widest = np.clip(CURVING * seconds, *CURVES)
         swerve = (0.3 + 0.6 * np.minimum(3 * impatience, 1)) * (luck[0] - luck[1])
-        onward = yawed(ahead, np.clip(curve * luck[2] + swerve, -WIDEST_CURVE, WIDEST_CURVE))
+        onward = yawed(ahead, np.clip(curve, -widest, widest) * (0.5 + 0.5 * luck[2]) + swerve)
         leap, away = ahead * np.cos(slope) + up * np.sin(slope), onward * np.cos(climb) + up * np.sin(climb)
         speed = self.speed
         way = (0.17 * leap + 0.55 * away) * (speed * seconds) + seats.drift * seconds

@@ -11,7 +11,7 @@ from .state import PerchState
 
 WAVE_SPEED = 15  # m/s at which taking off spreads over a perch
 LONGEST_WAVE = 1.5  # seconds: over a larger perch it spreads faster
-REACTION_SECONDS = 0.7  # the most by which a boid is later than that wave
+REACTION_SECONDS = 0.6  # the most by which a boid is later than that wave
 
 
 def on_cue(boids: Boids, state: PerchState, who: np.ndarray, spots: Spots, steps_since: float, rng: Rng) -> np.ndarray:
