@@ -18,6 +18,7 @@ ALIGNMENTS = -0.6, -0.1, 0.3, 0.7  # cosines of the turn to its seat
 # For each of those, in radii of the circuit. Round a tree the flock keeps wheeling.
 ROOM_NEEDED, ROOM_ROUND_A_TREE = (1.4, 1.0, 0.8, 0.45), (1.5, 1.5, 1.5, 0.45)
 OFF_THE_WALL = 1.7  # radii of the circuit, from a seat by a wall to its middle
+CUTTING_SHORT = 0.35  # the share of its circuit that it does without, when time is short
 CIRCUIT_PACE = 0.85
 
 
@@ -36,7 +37,7 @@ class Circuit:
         return ring(self.flock, offset, boids.lane[:, who], np.zeros((3, 1)), self.waiting_radius)
 
     def coming_in(
-        self, boids: Boids, who: np.ndarray, seats: Seats, upwind: np.ndarray, outward: np.ndarray
+        self, boids: Boids, who: np.ndarray, seats: Seats, upwind: np.ndarray, outward: np.ndarray, urgency: float
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """For those who have one: the direction, the pace, and who flies straight in.
 
@@ -48,9 +49,10 @@ class Circuit:
         distance, ahead = length(level), unit(level)
         course = unit((boids.velocity[:, who] - drift) * (1 - UP))
         # The better it is lined up, the less room it needs to turn in.
-        is_inbound = distance > self.radius * np.interp(dot(ahead, course), ALIGNMENTS, self.room_needed)
+        radius = max(self.radius * (1 - CUTTING_SHORT * urgency), 2.2 * flock.turning_radius * urgency)
+        is_inbound = distance > radius * np.interp(dot(ahead, course), ALIGNMENTS, self.room_needed)
         is_inbound &= dot(ahead, outward) <= -0.4 * length(outward)
-        is_inbound &= -dot(offset, self.up) < STEEPEST * distance
+        is_inbound &= -dot(offset, self.up) < (STEEPEST + 0.3 * urgency) * distance
         is_inbound &= (dot(ahead, upwind) >= 0.5 * length(upwind)) | outward.any(axis=0)
         # It aims at the glide slope a little way ahead.
         along = np.minimum(distance, np.maximum(0.5 * self.glide.length, distance - self.glide.length))

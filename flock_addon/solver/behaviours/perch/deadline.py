@@ -28,7 +28,7 @@ class Deadline:
         self.speed, self.has_start = setup.flock.speed, perch.land_frame is not None
         # Where not every way in will do, some must first fly round.
         is_awkward = spots.is_awkward or bool(setup.shot.winds)
-        self.spare = SPARE_SECONDS + max(circuit.seconds, LEAST_LAP) * (1.2 if is_awkward else 0.2)
+        self.spare = SPARE_SECONDS + max(circuit.seconds, LEAST_LAP) * (1.2 if is_awkward else 0.3)
         start, departure = birthplace(setup.spawners), median_birth(setup.spawners)
         departure = max(departure, setup.clock.time(perch.land_frame)) if perch.land_frame is not None else departure
         step, share = int(departure), min(len(spots) / max(setup.flock.count, 1), 1)
@@ -50,8 +50,9 @@ class Deadline:
         return seconds + max(TURNING_SECONDS, 0.4 * self.circuit.seconds) >= (self.timer.time - step) * STEP
 
     def urgency(self, step: int) -> float:
-        """From 0 to 1, as the time that is left shrinks to that of a glide."""
-        return float(ramp(1.4 - ((self.timer.time - step) * STEP - self.glide.seconds) / self.spare))
+        """From 0 to 1, as the time that is left becomes too short to go round again."""
+        laps = ((self.timer.time - step) * STEP - self.glide.seconds) / max(self.circuit.seconds, LEAST_LAP)
+        return float(ramp(1.25 - 0.8 * laps))
 
     def timing(
         self, flock: Flock, boids: Boids, state: PerchState, who: np.ndarray, seats: np.ndarray, step: int

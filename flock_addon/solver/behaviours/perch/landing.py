@@ -18,6 +18,7 @@ from .trajectories import Motion, Trajectories
 
 TRY_STEPS, SEATS_TRIED = 2, 10
 HASTE = 0.8  # the share to which it cuts a glide's time, to be down on the Landed By frame
+PRESSED_ATTEMPTS = 3  # on one step, where there may be no second chance
 BREEZE = 1.0  # m/s, above which they land into it
 FURTHEST = 1.35, 1.9  # usual glides from a seat: in the open, and by a wall, from which it would soon turn away
 # Each pair is for a boid that has just come, and for one that has run out of patience.
@@ -55,9 +56,16 @@ class Landing:
         self, boids: Boids, state: PerchState, who: np.ndarray, impatience: np.ndarray, flocks: list[Boids], step: int
     ) -> np.ndarray:
         """Those of `who` that have found a way down set out on it, and are returned."""
-        tries = self._tries(boids, state, who, impatience, flocks, step)
-        if not len(tries.who):
-            return tries.who
+        is_pressed = self.spots.is_hemmed_in or (self.due < np.inf and impatience.max(initial=0) > 0.5)
+        for attempt in range(PRESSED_ATTEMPTS if is_pressed else 1):
+            at = np.flatnonzero(state.phase[who] == AIRBORNE)
+            tries = self._tries(boids, state, who[at], impatience[at], flocks, step, attempt)
+            if not len(tries.who):
+                break
+            self._set_out(boids, state, tries, flocks, step)
+        return who[state.phase[who] == LANDING]
+
+    def _set_out(self, boids: Boids, state: PerchState, tries: Tries, flocks: list[Boids], step: int) -> None:
         paths, way_in, drift, cost = self._planned(boids, tries, step)
         best = np.argsort(cost, kind="stable")[: np.count_nonzero(cost < np.inf)]
         for each in (tries.who, tries.spot):
@@ -69,7 +77,6 @@ class Landing:
         self.seating.take(state, who, spots)
         self.seating.face(state, who, way_in[:, best], step)
         state.set_out(who, LANDING, paths.picked(best))
-        return who
 
     def resume(self, boids: Boids, state: PerchState, who: np.ndarray, step: int) -> None:
         """For those who were already in their flare on a locked frame."""
@@ -82,12 +89,13 @@ class Landing:
         state.set_out(who, LANDING, glide.trajectories(first, place, drift, way_in, 0 * way_in, step, duration))
 
     def _tries(
-        self, boids: Boids, state: PerchState, who: np.ndarray, impatience: np.ndarray, flocks: list[Boids], step: int
-    ) -> Tries:
+        self, boids: Boids, state: PerchState, who: np.ndarray, impatience: np.ndarray, flocks: list[Boids], step: int,
+        attempt: int,
+    ) -> Tries:  # fmt: skip
         """The seat that each has claimed and some others, if they are within a glide and not behind it."""
         free = self.seating.free(state, flocks, but_claimed=False)
         keys = (boids.ids[who].astype(np.int64) * SEATS_TRIED + np.arange(SEATS_TRIED)[:, None]).ravel()
-        pick, *luck = self.rng.uniform(keys, "landing", 4, step)
+        pick, *luck = self.rng.uniform(keys, f"landing {attempt}", 4, step)
         tried, impatience = np.tile(who, SEATS_TRIED), np.tile(impatience, SEATS_TRIED)
         if not len(free):
             return Tries(tried, tried, impatience, np.array(luck)).picked(free)
@@ -146,14 +154,14 @@ class Landing:
         side = np.where(np.abs(dot(upwind, crosswise)) > 0.3, dot(upwind, crosswise), dot(natural, crosswise))
         line = np.where(crosswise.any(axis=0), crosswise * np.copysign(1, side), upwind)
         angle = np.arctan2(cross(natural, line)[2], dot(natural, line)) * line.any(axis=0)
-        leeway = np.interp(impatience, (0, 1), OFF_LINE) + np.pi * (impatience * mood > 0.7)
+        leeway = np.interp(impatience**2, (0, 1), OFF_LINE) + np.pi * (impatience * mood > 0.7)
         level = yawed(natural, angle - np.clip(angle, -leeway, leeway))
 
         normal = self.shape.normals(self.spots.elements[tries.spot], step)
         normal = np.where(crosswise.any(axis=0), up, normal)
         # Up a slope it comes in level, but down one it must sink faster than the slope does.
         falls = np.arctan(dot(level, normal) / np.maximum(dot(normal, up), 0.3))
-        slope = np.maximum(falls + np.interp(impatience * mood, (0, 1), SLOPES), 0.1)
+        slope = np.maximum(falls + np.interp(impatience * mood**2, (0, 1), SLOPES), 0.1)
         swoops = self.spots.is_ledge[tries.spot] & (mood < 1 - 0.6 * ramp(2 * impatience)) & (up[2] > 0)
         # The edge of a ledge may be in the way of a swoop, so there it tries high ones, and now and then none.
         is_by_wall = self.spots.outward[:, tries.spot].any(axis=0)

@@ -44,7 +44,11 @@ class Launching:
         seats = self.seating.of(boids, state, who, step)
         yaw, _ = self._clear_ways(boids, who, seats, 0 * seats.facing, np.full(len(who), 0.1), step)
         whole = np.where(state.crosswise[:, who].any(axis=0), np.copysign(np.pi, yaw), yaw)
-        state.turn[who] = np.where(np.abs(yaw) > AHEAD, whole, 0)
+        turn = np.where(np.abs(yaw) > AHEAD, whole, 0)
+        outward = self.seating.outward(state, who, step)
+        to_outward = np.arctan2(cross(seats.facing, outward)[2], dot(seats.facing, outward))
+        faces_wall = (dot(seats.facing, outward) < 0) & ~state.crosswise[:, who].any(axis=0)
+        state.turn[who] = np.where(faces_wall, to_outward * (0.7 + 0.3 * boids.randoms[1, who]), turn)
 
     def turn(self, state: PerchState, who: np.ndarray) -> None:
         """One step of that, on the spot."""

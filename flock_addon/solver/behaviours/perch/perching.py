@@ -10,23 +10,20 @@ import numpy as np
 from ....flight.arrays import Activity, has_landed
 from ....shot.direction import Perch
 from ....spatial.quaternions import matrix_of
-from ....spatial.vectors import UP, cross, dot, length
+from ....spatial.vectors import UP, cross, length
 from ...clock import STEP, STEPS_PER_SECOND
 from ...modes import FLUTTERING, usual_mode
-from ...navigation.destination import Destination
-from ...navigation.navigator import GUIDE_STEPS
 from ...state import Boids, Slot
 from ...steering.behaviour import Bid, Setup, World
-from ...steering.contract import ARBITRATION, NOWHERE, Proposal, SteeringTarget, responds
+from ...steering.contract import ARBITRATION, Proposal, SteeringTarget, responds
 from ...steering.triggered import Triggered
 from ...wind import out_of_the_wind
 from .airspace import Airspace
-from .circuit import Circuit
-from .deadline import Deadline
+from .approach import Approach
 from .flitting import flitting, flitting_rate
 from .idling import SETTLING_STEPS, Idling
-from .landing import FURTHEST, TRY_STEPS, Landing
-from .launching import Launching
+from .landing import TRY_STEPS, Landing
+from .launching import PATIENCE, Launching
 from .leaving import have_stayed, on_cue
 from .piloting import pilot
 from .reseating import reseat
@@ -36,11 +33,9 @@ from .sitting import seated
 from .spots import Spots
 from .state import AIRBORNE, LANDING, NO_SPOT, OWN_SPOT, SITTING, PerchState
 
-STUCK_LAPS, STUCK_SECONDS = 1, 4  # after both, a boid that cannot get to its spot picks another
 LONGEST_CHASE = 3 * STEPS_PER_SECOND  # of a seat that was not where its glide ended
 FLARE_STEPS = 14  # before it touches, for which it shows as landing
 READY_STEPS = 18  # before the Take Off frame
-PEELING_SECONDS, PEELING_RATE = 9.0, 4  # into a tree: the longest that it takes, and the fewest boids a second
 COMMITTED = 0.35  # the share of a glide after which it must touch down before it can fly off
 
 
@@ -61,24 +56,20 @@ class Perching(Triggered[PerchState]):
         self.index, self.colliders, self.shape = setup.index, setup.colliders, PerchShape(perch, setup.clock)
         spots = self.spots = Spots(self.shape, setup)
         self.other_perches = [slot for slot in perches if slot != self.slot]
-        self.seating, airspace = (
-            Seating(self.shape, spots, self.slot),
-            Airspace(self.shape, self.colliders, self.flock, spots.height),
-        )
-        self.landing = Landing(self.seating, airspace, setup, self.rng)
-        self.launching = Launching(self.seating, airspace, self.flock, self.rng)
-        self.circuit = Circuit(self.flock, spots, self.landing.glide, self.shape.up)
+        self.seating = Seating(self.shape, spots, self.slot)
+        self.airspace = Airspace(self.shape, self.colliders, self.flock, spots.height)
+        self.landing = Landing(self.seating, self.airspace, setup, self.rng)
+        self.approach = Approach(self.landing, f"perch {perch.label(key)}", setup)
+        self.deadline, self.destinations = self.approach.deadline, [self.approach.entrance] if len(spots) else []
         self.idling = Idling(self.shape, spots, setup, self.rng) if perch.restlessness else None
-        self.flitting_rate, self.deadline = flitting_rate(perch, setup), None
+        self.flitting_rate = flitting_rate(perch, setup)
         moves = perch.location.is_animated or perch.rotation.is_animated or perch.shape_keys
         self.is_still = not (self.idling or moves or setup.shot.winds)
-        if len(spots):
-            label = f"perch {perch.label(key)}"
-            self.destinations = [
-                Destination(label, lambda at: self.pose.at(at).to_world(spots.entrance), self.flock.gap)
-            ]
-            if perch.arrive_frame is not None:
-                self.deadline = Deadline(perch, self.destinations[0], spots, self.circuit, setup)
+
+    @property
+    def launching(self) -> Launching:
+        """For the flock as it is on this step, since its Speed may be keyed."""
+        return Launching(self.seating, self.airspace, self.flock, self.rng)
 
     def busy_times(self) -> list[tuple[float, float]]:
         return [(self.opens, self.closes + 3 * STEPS_PER_SECOND)] if self.closes < np.inf else []
@@ -168,80 +159,17 @@ class Perching(Triggered[PerchState]):
         state.has_found &= state.engaged
         if not len(at := np.flatnonzero((state.engaged & (state.phase == AIRBORNE))[who])):
             return Proposal(np.zeros((3, 1), np.float32), commitment=state.engaged[who])
-        self._claim_spots(boids, state, world)
-        proposal = self._way_in(boids, state, who[at], world.step).among(at, len(who))
-        proposal.pace[~np.isin(np.arange(len(who)), at)] = 1
+        up, step = who[at], world.step
+        self.approach.claim_spots(boids, state, up[~self._bound_elsewhere(boids)[up]], world)
+        waiting = up[state.spot[up] == NO_SPOT]
+        state.has_found[waiting] |= self.sees_destination(boids, waiting)
+        proposal = self.approach.way_in(self.flock, boids, state, up, step).among(at, len(who))
+        proposal.pace[~np.isin(who, up)] = 1
         return proposal
 
-    def _claim_spots(self, boids: Boids, state: PerchState, world: World) -> None:
-        """A claim is a right to land, and a place to make for. A boid may still land on any seat that is empty."""
-        step, is_up = world.step, state.engaged & (state.phase == AIRBORNE) & ~self._bound_elsewhere(boids)
-        seeking, placed = (
-            np.flatnonzero(is_up & (state.spot == NO_SPOT)),
-            np.flatnonzero(is_up & (state.spot != NO_SPOT)),
-        )
-        is_far = (
-            length(self.pose.at(step).to_world(state.seat[:, placed]) - boids.position[:, placed])
-            > 3 * self.circuit.radius
-        )
-        state.since[placed[is_far]] = step
-        if len(
-            who := np.concatenate(
-                [
-                    seeking,
-                    placed[(step - state.since[placed]) * STEP > STUCK_LAPS * self.circuit.seconds + STUCK_SECONDS],
-                ]
-            )
-        ):
-            free = self.seating.free(state, world.flocks)
-            self.seating.claim(boids, state, who[: len(free)], free, step)
-
-    def _way_in(self, boids: Boids, state: PerchState, who: np.ndarray, step: int) -> Proposal:
-        has_spot, pace, veer = state.spot[who] != NO_SPOT, np.ones(len(who)), np.zeros(len(who))
-        pose, spots, is_inbound = self.pose.at(step), self.spots, np.zeros(len(who), bool)
-        way = self.circuit.waiting(boids, who, pose.to_world(spots.centre), pose.turned(spots.mean_outward))
-        state.has_found[who[~has_spot]] |= self.sees_destination(boids, who[~has_spot])
-        if len(placed := who[has_spot]):
-            seats = self.seating.of(boids, state, placed, step)
-            upwind, outward = self.landing.upwind(seats.place, step), pose.turned(spots.outward[:, state.spot[placed]])
-            way[:, has_spot], pace[has_spot], is_inbound[has_spot] = self.circuit.coming_in(
-                boids, placed, seats, upwind, outward
-            )
-            if step % GUIDE_STEPS == 0 and self.destinations:
-                self._look(boids, state, placed, seats.place, step)
-            if self.deadline:
-                haste, veer[has_spot], _ = self.deadline.timing(self.flock, boids, state, placed, seats.place, step)
-                pace[has_spot] *= haste
-        destination = np.where(~state.has_found[who] & bool(self.destinations), 0, NOWHERE)
-        sociability, wariness = (
-            np.where(has_spot, 0.3, 1),
-            1.0 * (state.has_found[who] & ~(is_inbound & state.sees_seat[who])),
-        )
-        return Proposal(
-            way, pace, destination, np.ones(len(who)), sociability=sociability, veer=veer, wariness=wariness
-        )
-
-    def _look(self, boids: Boids, state: PerchState, who: np.ndarray, seats: np.ndarray, step: int) -> None:
-        """A boid leaves the route when it sees its seat or is at the entrance, and goes back if it sees neither."""
-        position, entrance = boids.position[:, who], self.destinations[0].centre(step)
-        sees = np.ones(len(who), bool)
-        if self.colliders:
-            sees = self.colliders.is_clear(position, seats + self.shape.up * self.flock.span, step)
-        state.sees_seat[who] = sees
-        is_there = state.has_found[who] | (length(position - entrance) < self.circuit.radius) | self.spots.is_thicket
-        if self.colliders and len(at := np.flatnonzero(~sees & is_there)):
-            sees[at] = self.colliders.is_clear(position[:, at], entrance.repeat(len(at), axis=1), step)
-        state.has_found[who] = sees
-
     def distance_left(self, boids: Boids, distances: np.ndarray, step: int) -> None:
-        """A landing is known to be clear. Nor is one that comes in put off by what stands behind its seat."""
-        state = boids[self.slot]
-        distances[state.phase == LANDING] = 0
-        if len(who := np.flatnonzero((state.phase == AIRBORNE) & (state.spot != NO_SPOT) & state.sees_seat)):
-            offset = self.pose.at(step).to_world(state.seat[:, who]) - boids.position[:, who]
-            distance = length(offset)
-            is_coming = (dot(offset, boids.heading[:, who]) > 0.85 * distance) & (distance > self.circuit.radius)
-            distances[who[is_coming]] = 0.8 * distance[is_coming]
+        distances[boids[self.slot].phase == LANDING] = 0  # a glide is known to be clear
+        self.approach.shorten_looks(boids, boids[self.slot], distances, step)
 
     def after_arbitration(self, boids: Boids, state: PerchState, target: SteeringTarget, world: World) -> Boids:
         step, phase = world.step, state.phase
@@ -252,6 +180,8 @@ class Perching(Triggered[PerchState]):
             self.deadline.note_closing(boids, state, step)
         boids = self._starting_down(self._ending_trajectories(boids, state, step), state, flocks, step)
         if len(leavers := np.flatnonzero((phase == SITTING) & ~state.engaged & (step > state.since))):
+            if 0 <= step - self.closes < 1:  # the first must go on the cue, so it is not choosy
+                state.delayed[leavers] += PATIENCE / 2
             self.launching.start(boids, state, leavers, target.direction, flocks, step)
         boids.activity[phase == SITTING] = Activity.PERCHED
         self._facing_out(boids, state, step)
@@ -278,25 +208,9 @@ class Perching(Triggered[PerchState]):
         if (step + self.index) % TRY_STEPS:
             return boids
         may_land = state.engaged & (state.phase == AIRBORNE) & (state.spot != NO_SPOT) & (boids.mode != FLUTTERING)
-        who = np.flatnonzero(may_land & self.has_won(boids))
-        distance = length(boids.position[:, who] - self.pose.at(step).to_world(self.spots.centre))
-        if not len(
-            who := who[
-                distance < 1.5 * self.spots.extent + FURTHEST[bool(self.spots.mean_outward.any())] * self.circuit.radius
-            ]
-        ):
+        who = self.approach.start_down(boids, state, np.flatnonzero(may_land & self.has_won(boids)), flocks, step)
+        if not len(who):
             return boids
-        state.delayed[who] += TRY_STEPS * STEP
-        delayed = state.delayed[who]
-        if self.spots.is_thicket and not self.deadline:  # the flock wheels round it, and a few at a time peel off
-            delayed = delayed - min(PEELING_SECONDS, len(boids) / PEELING_RATE) * boids.randoms[0, who]
-        who, impatience = who[delayed > 0], self.circuit.impatience(delayed[delayed > 0])
-        if self.deadline:
-            impatience = np.maximum(impatience, self.deadline.urgency(step))
-        if not len(who := self.landing.start(boids, state, who, impatience, flocks, step)):
-            return boids
-        if self.deadline:
-            self.deadline.note_glides(boids, state, len(who), step)
         boids = out_of_the_wind(boids, who).but(mode=boids.mode.copy())
         boids.mode[who] = FLUTTERING
         return boids
@@ -305,9 +219,8 @@ class Perching(Triggered[PerchState]):
         if not len(who := state.under_way()):
             return boids
         share, is_landing = (step - state.since[who]) / state.duration[who], state.phase[who] == LANDING
-        gives_up = (~state.engaged[who] & (share < COMMITTED)) | (
-            step - state.since[who] > state.duration[who] + LONGEST_CHASE
-        )
+        has_missed = step > state.since[who] + state.duration[who] + LONGEST_CHASE
+        gives_up = (~state.engaged[who] & (share < COMMITTED)) | has_missed
         flying = who[np.where(is_landing, gives_up, share >= 1)]
         boids = boids.but(mode=boids.mode.copy())
         state.phase[flying], state.spot[flying], boids.mode[flying] = AIRBORNE, NO_SPOT, usual_mode(self.flock)

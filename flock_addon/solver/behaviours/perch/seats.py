@@ -39,6 +39,12 @@ class Seating:
         facing = cross(level_left(self.shape.pose.at(step).turned(state.facing.take(who, axis=1))), UP)
         return Seats(*self.places(state.seat.take(who, axis=1), state.element[who], boids.size[who], step), facing)
 
+    def outward(self, state: PerchState, who: np.ndarray, step: int) -> np.ndarray:
+        """The way out from the wall that each one's spot is by, or zero."""
+        outward, has_spot = np.zeros((3, len(who))), state.spot[who] >= 0
+        outward[:, has_spot] = self.spots.outward[:, state.spot[who[has_spot]]]
+        return self.shape.pose.at(step).turned(outward)
+
     def sitters(self, flocks: list[Boids]) -> np.ndarray:
         """Where all who sit here are, of any flock."""
         return np.hstack([boids.position[:, boids[self.slot].phase == SITTING] for boids in self._sharers(flocks)])
