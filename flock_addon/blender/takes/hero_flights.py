@@ -14,8 +14,8 @@ from ...extending import flying_back, flying_on
 from ...flight.arrays import Flight
 from ...flight.wings import Moment, moments, wingbeat_of
 from ...shot.model import Shot
-from ...solver.loop import OpenLoopError
 from ...solver.behaviours.perch.supports import Supports
+from ...solver.loop import OpenLoopError
 from ...take import Job, within
 from .. import manifest, versions
 from ..bake import keyframes, strips

@@ -56,7 +56,7 @@ class Approach:
                 pace[has_spot] *= haste
         has_found = state.has_found[who]
         # Near the perch it must not slow down to match those who land and sit.
-        sociability = np.where(has_spot, 0.3 * (state.delayed[who] == 0), 1)
+        sociability = np.where(has_spot, 0.3 * ~(has_found & (state.delayed[who] > 0)), 1)
         return Proposal(
             way, pace, np.where(has_found | (not len(spots)), NOWHERE, 0), commitment=np.ones(len(who)), veer=veer,
             sociability=sociability, wariness=1.0 * (has_found & ~(is_inbound & state.sees_seat[who])),
