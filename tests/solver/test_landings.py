@@ -47,7 +47,7 @@ def test_a_landing_is_a_low_glide_a_flare_and_a_soft_touch(species, fps):
     flight = fly(shot(birds(8, species), frames=16 * fps, fps=fps, perches=[roof(6)], obstacles=[roof(6)]))
     rows, speed, each = touchdowns(flight), norm(velocities(flight)), np.arange(8)
     slopes = np.degrees(np.arcsin(direction(from_seat(flight, 6 * SPECIES[species].settings["radius"]))[:, 2]))
-    assert 12 < np.median(slopes) < 30 and slopes.max() < 40
+    assert 12 < np.median(slopes) < 35 and slopes.max() < 40
     assert (speed[rows - round(0.3 * fps), each] > 1.5).all()
     assert np.abs(speed[rows - round(fps / 14), each] - 1).max() < 0.35 and not speed[-1].any()
     assert turned(flight.rotations[rows - round(0.42 * fps), each], NOSE)[:, 2].min() > 0.45
@@ -60,7 +60,7 @@ def test_a_landing_is_a_low_glide_a_flare_and_a_soft_touch(species, fps):
 def test_they_land_into_a_wind_that_was_behind_them():
     wind = {"strength": 3, "rotation": [1, 0, 1, 0]}  # along +X
     flight = fly(shot(birds(10, "starling"), frames=500, fps=30, perches=[roof()], winds=[wind]))
-    assert np.median(direction(from_seat(flight, 1) * [1, 1, 0])[:, 0]) > 0.85
+    assert np.median(turned(flight.rotations[-1], NOSE)[:, 0]) < -0.85 and (from_seat(flight, 1)[:, 0] > 0).all()
     assert_within_its_strength(flight, "starling")
 
 

@@ -18,7 +18,8 @@ from .state import AIRBORNE, LANDING, PerchState
 
 SPARE_SECONDS = 0.8
 TURNING_SECONDS = 1.5
-LEAST_LAP = 6.0  # seconds: however small the circuit, a crowd takes time to come down
+SPARE_LAPS = 0.28, 1.2  # of the circuit, at an open perch and at an awkward one
+LEAST_LAP = 5.5  # seconds: however small the circuit, a crowd takes time to come down
 
 
 class Deadline:
@@ -28,7 +29,8 @@ class Deadline:
         self.speed, self.has_start = setup.flock.speed, perch.land_frame is not None
         # Where not every way in will do, some must first fly round.
         is_awkward = spots.is_awkward or bool(setup.shot.winds)
-        self.spare = SPARE_SECONDS + max(circuit.seconds, LEAST_LAP) * (1.2 if is_awkward else 0.3)
+        self.lap = max(circuit.seconds, LEAST_LAP)
+        self.spare = SPARE_SECONDS + self.lap * SPARE_LAPS[is_awkward]
         start, departure = birthplace(setup.spawners), median_birth(setup.spawners)
         departure = max(departure, setup.clock.time(perch.land_frame)) if perch.land_frame is not None else departure
         step, share = int(departure), min(len(spots) / max(setup.flock.count, 1), 1)
@@ -51,7 +53,7 @@ class Deadline:
 
     def urgency(self, step: int) -> float:
         """From 0 to 1, as the time that is left becomes too short to go round again."""
-        laps = ((self.timer.time - step) * STEP - self.glide.seconds) / max(self.circuit.seconds, LEAST_LAP)
+        laps = ((self.timer.time - step) * STEP - self.glide.seconds) / self.lap
         return float(ramp(1.25 - 0.8 * laps))
 
     def timing(
