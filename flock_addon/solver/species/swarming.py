@@ -12,7 +12,7 @@ from ..steering.view import View, WeightedRule
 from .trait import Surroundings, Trait
 
 MEMORY = 0.04  # a slow running mean, so that the swarm's middle does not drift
-LIFTING = 0.12  # of the swarm's width, each time that a boid looks and finds a surface near
+LIFTING = 0.3  # of the swarm's width, each time that a boid looks and finds a surface near
 TALL = np.array([[1], [1], [0.55]], np.float32)
 
 

@@ -76,7 +76,7 @@ class Launching:
         yaw, paths = self._clear_ways(boids, who, seats, wanted[:, who], impatience, step, attempt)
         state.turn[who] = np.where(np.abs(yaw) > AHEAD, yaw, 0)
 
-        gap = np.minimum(np.interp(impatience, (0, 1), SITTER_GAPS) * self.flock.span, 0.9 * self.seating.spots.gap)
+        gap = np.minimum(np.interp(impatience, (0.4, 1.2), SITTER_GAPS) * self.flock.span, 0.9 * self.seating.spots.gap)
         at, drift = np.flatnonzero(np.abs(yaw) <= AHEAD), seats.drift.mean(axis=1, keepdims=True)
         times = paths.evenly(LEGS + 1)[:, at]
         points = paths.picked(at).position(times) - drift[:, None] * ((times - step) * STEP)

@@ -181,7 +181,7 @@ class Perching(Triggered[PerchState]):
         boids = self._starting_down(self._ending_trajectories(boids, state, step), state, flocks, step)
         if len(leavers := np.flatnonzero((phase == SITTING) & ~state.engaged & (step > state.since))):
             if 0 <= step - self.closes < 1:  # the first must go on the cue, so it is not choosy
-                state.delayed[leavers] += PATIENCE / 2
+                state.delayed[leavers] += 0.7 * PATIENCE
             self.launching.start(boids, state, leavers, target.direction, flocks, step)
         boids.activity[phase == SITTING] = Activity.PERCHED
         self._facing_out(boids, state, step)
