@@ -56,7 +56,7 @@ class Swarming(Trait):
             middle += inward * (overshoot / 3)
         if near := surroundings.proximity:  # and rises off a surface, such as a perch that it has left
             middle += near.normal * (LIFTING * flock.girth(len(boids)))
-        homeward = (middle - here) * (TALL * (2.4 * surroundings.weights["cohesion"] / flock.girth(len(boids))))
+        homeward = (middle - here) * (TALL * (1.9 * surroundings.weights["cohesion"] / flock.girth(len(boids))))
         has_strayed = dot(homeward, state.dart) < -1
         odds = LOOK_STEPS * STEP * surroundings.weights["wander"] / self.dart_time
         changes = is_new | has_strayed | (rng.uniform(boids.ids, f"dart {surroundings.step}")[0] < odds)
