@@ -31,7 +31,7 @@ class Constraint(IntEnum):
     WIND = 0
     GROUND = 1
     PERCH = 2
-    LOOP = 3
+    LOOP = 3  # only in flights from before 0.3
     OBSTACLE = 4
 
 

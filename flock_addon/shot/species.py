@@ -23,7 +23,7 @@ SPECIES = {
         plural="Bats",
         about="A darting swarm that streams to a goal in a twisting column, and circles it in a vortex",
         usual_count=200,
-        roam_time=0.7,
+        roam_time=1.0,
         settings=MOST | {
             "speed": 7.2, "radius": 0.15, "spacing": 3.2, "clearance": 2.0,
             "view_distance": 20.0, "rejoin_distance": 100.0,
@@ -119,7 +119,7 @@ SPECIES = {
             "lowest_speed": 0.3, "top_speed": 2.5, "acceleration": 1.2, "turn_rate": 300.0, "climb_angle": 35.0,
         },
         instincts=Instincts(
-            separation_pull=0.45, alignment_time=0.2, far_alignment_time=1.2, cohesion_pull=0.05, rejoin_pull=0.06,
+            separation_pull=0.45, alignment_time=0.13, far_alignment_time=0.9, cohesion_pull=0.05, rejoin_pull=0.06,
             levelling=0.7, wander_pull=0.025, wander_time=1.2, goal_time=0.5, edge_time=1.8,
             led_as="group", tolerance=30.0, mill="ball",
         ),

@@ -103,7 +103,7 @@ def test_the_button_leaves_the_flock_room_to_turn(tmp_path, species, count, dist
     add_flock(species=species, count=count)
     add_camera(location=(0, -distance, 3))
     widget("Volumes", "Stay in Frame").press()
-    assert sidebar()["Volumes"][-5:] == ["Shape", "Camera", "Near", "Far", "Margin"]
+    assert sidebar()["Volumes"][-8:-3] == ["Shape", "Camera", "Near", "Far", "Margin"]
     whole = parse_shot(exported(tmp_path))
     (volume,), (flock,) = whole.volumes, whole.flocks
     near, far = volume.near.at(1), volume.far.at(1)

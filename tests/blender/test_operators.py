@@ -21,9 +21,9 @@ from tests.sets import box, emitter, flock, fly, same_take, shot
 def test_add_then_bake_flies_in_view(addon):
     bpy.ops.flock.add()
     assert bpy.ops.flock.bake() == {"FINISHED"}
-    places = np.array([boids_on(addon, frame) for frame in (1, 100, 101, 250)])
-    assert places.shape == (4, 200, 3) and norm(places).max() < 10
-    assert np.median(norm(places[2] - places[1])) * 24 == pytest.approx(7.2, rel=0.2)
+    places = np.array([[boids_on(addon, frame + later) for later in (0, 1)] for frame in range(1, 250, 31)])
+    assert places.shape == (9, 2, 200, 3) and norm(places).max() < 10
+    assert np.median(norm(places[:, 1] - places[:, 0])) * 24 == pytest.approx(7.2, rel=0.2)
 
 
 def test_the_command_line_flies_what_bake_bakes(addon, tmp_path):

@@ -34,7 +34,7 @@ def test_a_speed_that_was_never_set_is_that_of_the_first_release(tmp_path, speci
 
 def test_the_panel_shows_the_traits_that_the_species_has():
     add_flock(species="starling")
-    assert "Dark Bands" in sidebar()["Species Traits"] and "Column Sway" not in sidebar()["Species Traits"]
+    assert "Folds" in sidebar()["Species Traits"] and "Column Sway" not in sidebar()["Species Traits"]
 
 
 def test_a_trait_reaches_the_shot_file_and_back_and_outdates_a_bake(tmp_path):

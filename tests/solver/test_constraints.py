@@ -27,7 +27,7 @@ def crash(**more):
 
 
 def test_every_constraint_is_listed_and_the_sweep_is_last():
-    assert set(CONSTRAINTS) == set(Constraint) and list(CONSTRAINTS)[-1] == Constraint.OBSTACLE
+    assert set(CONSTRAINTS) == set(Constraint) - {Constraint.LOOP} and list(CONSTRAINTS)[-1] == Constraint.OBSTACLE
 
 
 def test_wind_walking_and_landing_override_nothing():

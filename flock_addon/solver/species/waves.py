@@ -78,12 +78,12 @@ class Waves(Trait):
         self.dodge_speed = DODGE_SPEED * flock.speed * largeness**0.35
         self.whim_rate = self.rate * (min(restlessness, 1) if self.ripples else restlessness) ** 2
         if self.ripples:  # its mood shows in its dodges; even a calm sheet must turn as one at the edge of its space
-            restlessness = 0.7 + 0.3 * restlessness
+            restlessness = 0.4 + 0.6 * restlessness
         self.rate *= restlessness**2
         self.rest /= max(restlessness, 0.25)
         self.angle *= min(math.sqrt(restlessness), 1.15) * min(800 / max(flock.count, 1), 1) ** 0.18
         self.dive *= math.sqrt(restlessness)
-        self.wheel *= math.sqrt(flock.agility)
+        self.wheel *= math.sqrt(flock.agility * (restlessness if self.ripples else 1))
         self.pull *= flock.agility
 
     def slow_rules(self) -> list[WeightedRule]:

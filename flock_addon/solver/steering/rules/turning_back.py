@@ -36,7 +36,8 @@ def from_bounds(view: View) -> np.ndarray | None:
         return None
     seconds = float(_seconds_ahead(view, bounds.room))
     inward, overshoot = bounds.way_in(boids.position, boids.velocity * seconds, boids.emitter)
-    return _turning_back(view, inward, overshoot, seconds, bounds.hold(view.target))
+    share = GENTLE_SHARE if bounds.homes is None else 1  # nothing else keeps a boid within its Roam Distance
+    return _turning_back(view, inward, overshoot, seconds, bounds.hold(view.target), share)
 
 
 def from_walls(view: View) -> np.ndarray | None:
@@ -46,11 +47,11 @@ def from_walls(view: View) -> np.ndarray | None:
     seconds = _seconds_ahead(view, np.minimum(walls.distance, wall_reach(view.flock)).mean(axis=0))
     excess = walls.excess(view.boids.velocity * seconds, margin)
     overshoot, outward = length(excess), -(walls.normal / (walls.distance + margin)).sum(axis=1)
-    return _turning_back(view, back_in(excess, overshoot, outward), overshoot, seconds, view.wariness)
+    return _turning_back(view, back_in(excess, overshoot, outward), overshoot, seconds, view.wariness, GENTLE_SHARE)
 
 
 def _turning_back(
-    view: View, inward: np.ndarray, overshoot: np.ndarray, seconds: np.ndarray | float, hold: Any
+    view: View, inward: np.ndarray, overshoot: np.ndarray, seconds: np.ndarray | float, hold: Any, share: float
 ) -> np.ndarray | None:
     """For boids that would be so far outside after so many seconds."""
     if not np.count_nonzero(overshoot > 0):
@@ -60,7 +61,7 @@ def _turning_back(
         inward = unit(inward + _groups_side(view, inward) * ramp(-dot(inward, view.heading)))
     turn = view.turn_towards(inward)
     depth = overshoot * (1.2 / (speed * seconds))
-    pull = np.minimum(depth / np.maximum(1 - depth, 0.05) * (4 * speed / seconds), GENTLE_SHARE * hardest)
+    pull = np.minimum(depth / np.maximum(1 - depth, 0.05) * (4 * speed / seconds), share * hardest)
     return turn * (pull * hold / np.maximum(length(turn), 0.7))
 
 
