@@ -71,7 +71,7 @@ def _reversed(flight: Flight) -> Flight:
 def _resuming(shot: Shot, index: int, flown: Flight, last: int) -> Job[Flight]:
     flock, count = shot.flocks[index], len(flown.size)
     emitter = replace(flock.emitters[0], count=count, frame_start=None, frame_end=None)
-    flock = replace(flock, emitters=(emitter,), preroll=0.0, hunts=False)
+    flock = replace(flock, emitters=(emitter,), preroll=0.0, auto_preroll=False, hunts=False)
     shot = replace(shot, flocks=(flock,), frame_start=flown.frame_start, frame_end=last, strikes=())
     state = np.where(flown.alive, flown.state.view(np.int8), np.int8(ABSENT))
     past = Past(flown.positions, flown.rotations, state, flown.size, np.zeros(count, bool), None)

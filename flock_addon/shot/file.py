@@ -8,6 +8,7 @@ from typing import Any
 from ..errors import FlockError
 from ..files import AnyPath, replacing
 from ..memory import require_memory
+from .filling import filled_in
 from .model import SHOT_VERSION, Shot
 from .settings import Group
 
@@ -20,7 +21,7 @@ def parse_shot(data: dict[str, Any]) -> Shot:
     version = data.get("version") if isinstance(data, dict) else None
     if isinstance(version, int | float) and version > SHOT_VERSION:
         raise FlockError(f"version: {version} is from a newer Flock; this one reads up to version {SHOT_VERSION}")
-    return Group(Shot).read(data, "")
+    return filled_in(Group(Shot).read(data, ""))
 
 
 def load_shot(path: AnyPath) -> Shot:

@@ -1,7 +1,7 @@
 """The settings of a flock, its rule weights and its emitters."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -67,6 +67,10 @@ class Emitter(Placed, Deforming):
     )
     frame_start: int | None = setting(FRAME, None, "Start", "The frame of the first birth; by default the shot's first")
     frame_end: int | None = setting(FRAME, None, "End", "The frame of the last birth; by default all come at once")
+    shown: int | None = None  # its Count, if followers fill that in. Then `count` is the simulated ones alone
+
+    def stored(self, name: str) -> Any:
+        return self.shown if name == "count" and self.shown is not None else super().stored(name)
 
     def check(self, prefix: str) -> None:
         check_faces(self.faces, len(self.vertices), prefix)
@@ -115,6 +119,12 @@ class Flock(Section):
         Number(0, 600, "s"), 0, "Pre-roll",
         "Start the flight this long before the first frame, so that the flock has its natural shape by then",
     )  # fmt: skip
+    auto_preroll: bool = setting(
+        Switch(), False, "Auto Pre-roll",
+        "Starlings and geese that are born at the start are already in their natural shape, at their emitter."
+        " A Pre-roll replaces this",
+        since="0.3",
+    )  # fmt: skip
     neighbours: int = setting(
         Number(1, 32, whole=True), BY_SPECIES, "Neighbours", "How many of the nearest boids each boid reacts to"
     )
@@ -159,8 +169,17 @@ class Flock(Section):
     )
     followers: int = setting(
         Number(0, 999, whole=True), 0, "Followers",
-        "Extra boids drawn around each simulated one. They need no new bake, and do not change the take",
+        "Extra boids drawn for each one of the Count. They need no new bake, and do not change the take",
         shapes_take=False,
+    )  # fmt: skip
+    auto_followers: bool = setting(
+        Switch(), False, "Auto Followers", "Simulate only some of a large Count, and draw the rest as followers",
+        shapes_take=False, since="0.3",
+    )  # fmt: skip
+    simulated: int = setting(
+        Number(0, MAX_BOIDS, whole=True), 0, "Simulated",
+        "With Auto Followers, the most boids that are simulated. At 0, Flock chooses",
+        shapes_take=False, since="0.3",
     )  # fmt: skip
     weights: Weights = setting(
         Group(Weights), {}, "Weights", "The strength of each rule: 1 is the species' default and 0 is off"
@@ -171,6 +190,9 @@ class Flock(Section):
     emitters: tuple[Emitter, ...] = setting(ListOf(Group(Emitter)), REQUIRED, "Emitters", "Where boids are born")
     # The settings of its mood are plain numbers, as they are at first. Any keys that they have are here.
     mood_keys: tuple[tuple[str, Keyed], ...] = ()
+    # Where followers fill in its Count: how many each emitter simulates, and how many times further apart those keep.
+    guide_counts: tuple[int, ...] = field(default=(), compare=False)
+    widening: float = field(default=1.0, compare=False)
 
     def __post_init__(self) -> None:
         for name in MOOD:
@@ -208,9 +230,14 @@ class Flock(Section):
         return sum(emitter.count for emitter in self.emitters)
 
     @property
+    def shown_count(self) -> int:
+        """With the followers that fill in its Count."""
+        return sum(emitter.stored("count") for emitter in self.emitters)
+
+    @property
     def follower_count(self) -> int:
         """Walkers have none, since nothing would keep them on the ground."""
-        return 0 if self.abilities.on_ground else self.count * self.followers
+        return 0 if self.abilities.on_ground else self.shown_count * (1 + self.followers) - self.count
 
     @cached_property
     def span(self) -> float:
@@ -219,7 +246,15 @@ class Flock(Section):
     @cached_property
     def gap(self) -> float:
         """The room that a boid likes around it."""
-        return self.spacing * self.span
+        return self.spacing * self.span * self.widening
+
+    @property
+    def view_range(self) -> float:
+        return self.view_distance * self.span * self.widening
+
+    @property
+    def rejoin_range(self) -> float:
+        return self.rejoin_distance * self.span * self.widening
 
     @cached_property
     def huddling(self) -> float:
@@ -261,12 +296,22 @@ class Flock(Section):
         return repr(self.name) if self.name else f"flocks[{index}]"
 
     def least_range(self, count: int) -> float:
-        return 1.1 * self.spacing * self.span * count ** (1 / 3)
+        return 1.1 * self.gap * count ** (1 / 3)
 
     def usual_range(self, count: int) -> float:
         """The room that so many need to show what they do."""
         flight = SPECIES[self.species].roam_time * self.speed
         return round(max(self.least_range(count), 3.5 * self.turning_radius, flight * max(count / 2000, 1) ** 0.25), 1)
+
+
+def fitted_emitter(flock: Flock, count: int) -> dict[str, Any]:
+    """One that holds so many at ease, and stands on the origin, which is often on the ground."""
+    width = round(0.9 * flock.gap * count ** (1 / 3), 1)
+    emitter = {"count": count, "size": [width, width, width / 2], "location": [0, 0, width / 4 + 3 * flock.span]}
+    if not {"column", "swarming"} & flock.trait_parameters.keys():
+        # A species that aligns starts aligned, or it would spend its first seconds turning.
+        emitter |= {"shape": "sphere", "size": [1.3 * width, 1.3 * width, width / 2], "direction": [1, 0, 0]}
+    return emitter
 
 
 def plain_flock(species: str) -> Flock:

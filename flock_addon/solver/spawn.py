@@ -51,6 +51,13 @@ class Spawner:
         self.times = np.linspace(start, end if end_frame > start_frame else start, self.emitter.count).round(6)
         self.first_step = int(np.floor(start))
         self._mesh = EmitterMesh(self.emitter, clock)
+        is_seated = any(perch.start_perched and perch.acts_on(flock.name) for perch in shot.perches)
+        is_at_start = self.emitter.frame_start is None and end_frame == start_frame and self.emitter.shape != "mesh"
+        self._settles = flock.auto_preroll and not flock.preroll and is_at_start and not is_seated
+
+    def starts_settled(self, step: int) -> bool:
+        """Whether all its boids are born on this step, with Auto Pre-roll."""
+        return self._settles and step == self.first_step
 
     def half_size(self, time: float) -> np.ndarray:
         if self.emitter.shape == "mesh":
@@ -69,13 +76,13 @@ class Spawner:
         """Those due between this step and the next, placed clear of the `living` positions and of surfaces."""
         if not self.emitter.count or (not self.period and step > state.births[self.ids.stop - 1]):
             return None
-        ids, born = self._due(state, step)
+        ids, born = self.due(state, step)
         if not len(ids):
             return None
-        position, outward = self._place(ids, born - step, step, living, colliders)
+        position, outward = self.place(ids, born - step, step, living, colliders)
         return self.boids_at(ids, born, step, position, outward)
 
-    def _due(self, state: FlockState, step: int) -> tuple[np.ndarray, np.ndarray]:
+    def due(self, state: FlockState, step: int) -> tuple[np.ndarray, np.ndarray]:
         """In a loop, births come round again for those who have vanished."""
         times = state.births[self.ids]
         if self.period:
@@ -89,7 +96,7 @@ class Spawner:
     def boids_at(
         self, ids: np.ndarray, born: np.ndarray, step: int, position: np.ndarray, outward: np.ndarray
     ) -> Boids:
-        flock, number, heading = self.flock, len(ids), self._headings(ids, step, outward)
+        flock, number, heading = self.flock, len(ids), self.headings(ids, step, outward)
         cruise = cruise_of(flock.at(self.clock.frame(step)), ids, self.rng)
         return Boids.blank(
             number,
@@ -107,7 +114,7 @@ class Spawner:
             mode=np.full(number, usual_mode(flock), np.uint8),
         )
 
-    def _headings(self, ids: np.ndarray, step: int, outward: np.ndarray) -> np.ndarray:
+    def headings(self, ids: np.ndarray, step: int, outward: np.ndarray) -> np.ndarray:
         matrix, steepest = self.pose.at(step).matrix, np.radians(self.flock.climb_angle)
         if self.emitter.direction.any():
             direction = self.emitter.direction[:, None] / np.abs(self.emitter.direction).max()
@@ -132,13 +139,13 @@ class Spawner:
         lane += 0.15 * self.rng.signed(ids, "lane", 2)
         return capped(np.concatenate([lane, lane[:1] * 0]), 1)[:2].astype(np.float32)
 
-    def _place(
+    def place(
         self, ids: np.ndarray, lateness: np.ndarray, step: int, living: np.ndarray, colliders: Colliders | None
     ) -> tuple[np.ndarray, np.ndarray]:
         """Tries random places: first roomy ones, then any that are free, then ever further outside the emitter."""
         flock, pose, centre = self.flock, self.pose.at(step), self.centre(step)
         position, outward = np.empty((3, len(ids))), np.empty((3, len(ids)))
-        waiting, least = np.arange(len(ids)), LEAST_GAP * flock.span
+        waiting, least = np.arange(len(ids)), LEAST_GAP * flock.span * flock.widening
         # A stream's births of one step are strung out by the emitter's travel and their own flight.
         stretch, width = min(self.times[-1] - self.times[0], 1), least + 2 * self.half_size(step).max()
         travel = (self.centre(step + 1) - centre) * stretch
@@ -146,7 +153,7 @@ class Spawner:
         overflow = self._overflow(math.ceil(len(ids) * (width / (width + length(trail)[0]))), step, least)
         counted = 1 - UP * flock.abilities.on_ground
         for attempt in count():
-            gap = max(least, 0.55 * flock.spacing * flock.span) if attempt < ROOMY_TRIES and not overflow else least
+            gap = max(least, 0.55 * flock.spacing * flock.span * flock.widening) if attempt < ROOMY_TRIES and not overflow else least
             spill = overflow * 1.05 ** max(attempt - 3, 0) + least * (1.3 ** max(attempt - INSIDE_TRIES, 0) - 1)
             unplaced = ids[waiting]
             local, outward[:, waiting] = self._draw(unplaced, step, attempt, spill if attempt < MOST_TRIES else 0)
@@ -179,7 +186,7 @@ class Spawner:
         """Where those born within a step begin it, so that each is at its place on the emitter when it is born."""
         carried = self.pose.at(step + 1).to_world(self.pose.at(step).to_local(places)) - places
         cruise = cruise_of(self.flock.at(self.clock.frame(step)), ids, self.rng)
-        starts = places + (carried - self._headings(ids, step, outward) * cruise * STEP) * lateness
+        starts = places + (carried - self.headings(ids, step, outward) * cruise * STEP) * lateness
         if not colliders:
             return starts
         return np.where(colliders.has_room(starts, places, self.centre(step), step, is_one_room=False), starts, places)

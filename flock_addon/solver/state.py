@@ -18,13 +18,16 @@ def counted(counts: Counts, constraint: Constraint, more: int) -> Counts:
     return tuple(count + more * (at == constraint) for at, count in enumerate(counts))
 
 
-def attribute(dtype: type, *rows: int, first: Any = 0, is_index: bool = False, is_time: Any = False) -> Any:
+def attribute(
+    dtype: type, *rows: int, first: Any = 0, is_index: bool = False, is_time: Any = False, turns: bool = False
+) -> Any:
     """An array with the boid last, and a newborn's value.
 
     One that `is_index` points at other boids. One that `is_time` holds moments on the solver's clock, in all its rows
-    or in those that are marked.
+    or in those that are marked. One that `turns` is a vector in the world, which Auto Pre-roll turns with the flock.
     """
-    return field(metadata={"dtype": dtype, "rows": rows, "first": first, "is_index": is_index, "is_time": is_time})
+    kinds = {"is_index": is_index, "is_time": is_time, "turns": turns}
+    return field(metadata={"dtype": dtype, "rows": rows, "first": first} | kinds)
 
 
 _declared: Callable[[type], dict[str, Any]] = cache(
@@ -67,6 +70,13 @@ class Attributes:
                 getattr(earlier, name)[np.array(about["is_time"])] -= steps
         return earlier
 
+    def turned(self, turn: Callable[[np.ndarray], np.ndarray]) -> Self:
+        turned = self.copy()
+        for name, about in _declared(type(self)).items():
+            if about["turns"]:
+                getattr(turned, name)[...] = turn(getattr(self, name))
+        return turned
+
 
 Part = TypeVar("Part", bound=Attributes)
 
@@ -91,10 +101,10 @@ class Boids(Attributes):
     lane: np.ndarray = attribute(np.float32, 2)  # left and up in its stream's cross-section, within the unit disc
     randoms: np.ndarray = attribute(np.float32, 3)  # from 0 to 1, fixed at birth, to vary boids
 
-    position: np.ndarray = attribute(np.float64, 3)  # so that small steps add up far from the origin
-    velocity: np.ndarray = attribute(np.float32, 3)
-    heading: np.ndarray = attribute(np.float32, 3)  # its last direction of travel, which one at rest still has
-    applied_force: np.ndarray = attribute(np.float32, 3)  # the steering force in m/s², smoothed
+    position: np.ndarray = attribute(np.float64, 3, turns=True)  # so that small steps add up far from the origin
+    velocity: np.ndarray = attribute(np.float32, 3, turns=True)
+    heading: np.ndarray = attribute(np.float32, 3, turns=True)  # its last direction of travel, kept when at rest
+    applied_force: np.ndarray = attribute(np.float32, 3, turns=True)  # the steering force in m/s², smoothed
     rotation: np.ndarray = attribute(np.float32, 4)
     roll: np.ndarray = attribute(np.float32)  # radians on the last step
     mode: np.ndarray = attribute(np.uint8)  # of locomotion
@@ -132,6 +142,11 @@ class Boids(Attributes):
     def put_back(self, steps: int) -> Self:
         boids = Attributes.put_back(self, steps)
         boids.parts = {key: part.put_back(steps) for key, part in self.parts.items()}
+        return boids
+
+    def turned(self, turn: Callable[[np.ndarray], np.ndarray]) -> Self:
+        boids = Attributes.turned(self, turn)
+        boids.parts = {key: part.turned(turn) for key, part in self.parts.items()}
         return boids
 
     def block(self, part: slice | np.ndarray) -> "Boids":

@@ -14,6 +14,7 @@ from .locomotion import Moved, move
 from .model import FlockModel, Model
 from .perception.neighbours import LOOK_STEPS, Neighbours, perceive_flockmates
 from .perception.other_flocks import GIVING_WAY
+from .settling.birth import settled_newborn
 from .spawn import cruise_of
 from .species.trait import Surroundings
 from .state import Boids, Counts, FlockState, Previous
@@ -102,7 +103,9 @@ class FlockSolver:
     def _with_newborn(self, boids: Boids, state: FlockState, step: int) -> Boids:
         model = self.model
         for spawner in model.spawners:
-            if newborn := spawner.newborn(state, step, boids.position, self.colliders):
+            if settled := settled_newborn(model, spawner, state, boids, step, advance):
+                boids = boids.joined(settled)
+            elif newborn := spawner.newborn(state, step, boids.position, self.colliders):
                 if model.ground:
                     newborn = newborn.but(position=model.ground.placed(newborn.position, step))
                 boids = boids.joined(model.with_state(newborn, boids, step))

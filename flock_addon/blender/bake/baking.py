@@ -204,4 +204,5 @@ def _with_followers(
     draft = yield from within(drafting, 0, 0.6)
     guides = Guides(draft.info, draft.objects, draft.chunks, int(draft.info.columns[0]), id_step)
     followers = drafting_followers(scene, draft.flock, shot, index, guides, pending, draft.creature.material)
-    return replace(draft, followers=(yield from within(followers, 0.6, 1)))
+    filled_in = shot.flocks[index].shown_count - shot.flocks[index].count
+    return replace(draft, followers=(yield from within(followers, 0.6, 1)), filled_in=filled_in)

@@ -32,6 +32,7 @@ class Draft:
     hidden: list[int]
     replaced: list[int]  # by heroes
     followers: installed.Drafted | None = None
+    filled_in: int = 0  # followers that are part of the Count
 
 
 def require_replaceable(scene: Scene) -> None:
@@ -112,7 +113,7 @@ def _install(scene: Scene, draft: Draft, succession: Succession, method: str) ->
     bake = (collection if flock.override_library else flock).flock.bake
     bake.version, bake.collection, bake.method, bake.count = FORMAT_VERSION, collection, method, len(info.columns)
     bake.frame_start, bake.frame_end = info.frame_start + info.lead_in, info.frame_start + info.frame_count - 1
-    bake.fps, bake.species = info.fps, flock.flock.settings.species
+    bake.fps, bake.species, bake.filled_in = info.fps, flock.flock.settings.species, draft.filled_in
     bake.first_id, bake.loop = int(info.columns[0]), info.loops
     homes.follow_flock(flock, collection)
     return collection

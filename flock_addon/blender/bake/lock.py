@@ -74,7 +74,7 @@ def _shown_of(scene: Scene, flock: Object, frame: int) -> Kept:
     earliest, latest = math.floor(shown.min()) - timing.is_retimed, math.ceil(shown.max()) + timing.is_retimed
     if not bake.loop:
         return Kept(min(max(latest, bake.frame_start), bake.frame_end))
-    if flock.flock.settings.followers:
+    if flock.flock.settings.followers or bake.filled_in:
         earliest -= rows_behind(wingbeat_of(bake.species), bake.fps)
     return _round_the_loop(earliest - bake.frame_start, latest - bake.frame_start, bake.frame_start, bake.frame_end)
 

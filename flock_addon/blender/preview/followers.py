@@ -24,7 +24,7 @@ def shown_counts(take: Take, shot: Shot) -> list[int]:
     """For each flock. The take may be a lighter version of the shot, or from before a flock was added."""
     guides = np.bincount(take.flock, minlength=len(take.flocks)).tolist()
     wanted = [
-        count * bool(flock.follower_count) * flock.followers for count, flock in zip(guides, shot.flocks, strict=False)
+        count * flock.follower_count // max(flock.count, 1) for count, flock in zip(guides, shot.flocks, strict=False)
     ]
     return [count * MOST_FOLLOWERS // max(sum(wanted), MOST_FOLLOWERS) for count in wanted]
 

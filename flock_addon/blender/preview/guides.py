@@ -71,7 +71,7 @@ def view_cone(snapshot: Snapshot, number: int) -> Iterator[Figure]:
         return
     boid = living[take.columns[living].searchsorted(number) % len(living)]
     flock, place = take.flocks[take.flock[boid]], snapshot.positions[boid]
-    left, tail, back = axes_of(snapshot.rotations[[boid]])[0] * flock.view_distance * flock.span
+    left, tail, back = axes_of(snapshot.rotations[[boid]])[0] * flock.view_range
     half = np.radians(flock.view_angle / 2)
     sweep = np.linspace(-half, half, len(ROUND))[:, None]
     level, upright = (place - tail * np.cos(sweep) + side * np.sin(sweep) for side in (left, back))

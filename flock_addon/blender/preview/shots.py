@@ -7,6 +7,7 @@ from ...shot.fingerprint import fingerprint
 from ...shot.flocks import Flock
 from ...shot.model import Shot
 from ...shot.shortening import MARKED, marked_until
+from ...solver.settling.rehearsal import seconds_to_settle
 
 FEW = 20  # a flock this small, such as a falcon, is flown whole
 
@@ -33,14 +34,18 @@ def _thinned(flock: Flock, most: int, total: int) -> Flock:
 
 def simplified(shot: Shot) -> Shot:
     """Without what keeps the first frames waiting."""
-    flocks = tuple(replace(flock, find_routes=False, preroll=0.0) for flock in shot.flocks)
+    flocks = tuple(replace(flock, find_routes=False, preroll=0.0, auto_preroll=False) for flock in shot.flocks)
     return replace(marked_until(shot, -math.inf), flocks=flocks, loop=False)
 
 
 def is_slow_to_start(shot: Shot) -> bool:
     """Whether the solver flies a while, or the whole shot, before it gives the first frame."""
     has_marks = any(item.arrive_frame is not None for name in MARKED for item in getattr(shot, name))
-    return shot.loop or has_marks or bool(shot.strikes) or any(flock.preroll for flock in shot.flocks)
+    return shot.loop or has_marks or bool(shot.strikes) or any(map(_has_preroll, shot.flocks))
+
+
+def _has_preroll(flock: Flock) -> bool:
+    return bool(flock.preroll or (flock.auto_preroll and seconds_to_settle(flock, flock.count)))
 
 
 def route_fingerprint(shot: Shot) -> bytes | None:

@@ -175,6 +175,7 @@ class FlockBake(PropertyGroup):
     method: props.text("Method", "KEYFRAMES or INSTANCES")
     species: props.text("Species", "The species whose wingbeat was baked")
     count: props.integer("Boids", "How many boids were baked")
+    filled_in: props.integer("Filled In", "How many more of the Count are drawn as followers")
     frame_start: props.integer("Start", "The first baked frame")
     frame_end: props.integer("End", "The last baked frame")
     fps: props.number("Frame Rate", "The frame rate of the bake")

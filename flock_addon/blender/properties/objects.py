@@ -22,6 +22,7 @@ from ..scene.role_table import DIRECTIONS, ROLES
 from ..scene.timeline import frame_range
 from ..stretching import playhead
 from ..units import metres_per_unit
+from .counts import follow_count
 from .look import FlockBake, FlockLook, show_followers
 from .tuning import FlockPins, FlockWish
 
@@ -72,7 +73,20 @@ def _show_radius(settings: "bpy.types.FlockGoal", _: Context) -> None:
         settings.id_data.empty_display_size = settings.radius
 
 
-@declares(Flock, species=apply_species, followers=show_followers)
+def _preroll_by_hand(settings: "bpy.types.FlockSettings", _: Context) -> None:
+    if settings.auto_preroll:
+        settings.auto_preroll = False
+
+
+def _preroll_by_itself(settings: "bpy.types.FlockSettings", _: Context) -> None:
+    if settings.auto_preroll and settings.preroll:
+        settings.preroll = 0
+        settings.auto_preroll = True
+
+
+@declares(
+    Flock, species=apply_species, followers=show_followers, preroll=_preroll_by_hand, auto_preroll=_preroll_by_itself
+)
 class FlockSettings(PropertyGroup):
     wingspan: props.number(
         "Wingspan",
@@ -95,7 +109,7 @@ class FlockTraits(PropertyGroup):
     pass
 
 
-@declares(Emitter, skip=["shape", "frame_start", "frame_end"])
+@declares(Emitter, skip=["shape", "frame_start", "frame_end"], count=follow_count)
 class FlockEmitter(PropertyGroup):
     frame_start: props.integer("Start", "The frame of the first birth", default=1)
     frame_end: props.integer("End", "The frame of the last birth", default=49)
@@ -177,6 +191,7 @@ class FlockObject(PropertyGroup):
     is_obstacle: props.switch("Obstacle", "Boids fly around it and its children")
     flocks: CollectionProperty(type=FlockLink, description="The flocks that it acts on; none means all")
     usual_range: FloatProperty(description="The range that was chosen for its species", options={"HIDDEN"})
+    fitted_count: IntProperty(description="The Count for which its size was chosen", options={"HIDDEN"})
     belongings: CollectionProperty(type=FlockBelonging, description="What is appended with it", options={"HIDDEN"})
     settings: PointerProperty(type=FlockSettings)
     weights: PointerProperty(type=FlockWeights)

@@ -23,7 +23,7 @@ def show(flock: Object, context: Context) -> None:
     if not (bake := manifest.bake_of(flock)) or Progress.stage:
         return
     try:
-        if not flock.flock.settings.followers or not installed.followers_of(bake) or not manifest.is_local(bake):
+        if not installed.are_wanted(flock) or not installed.followers_of(bake) or not manifest.is_local(bake):
             renew(flock, context)
         else:
             installed.show_counts(flock, bake)
@@ -41,7 +41,7 @@ def update(flock: Object, context: Context) -> None:
 
 def renew(flock: Object, context: Context) -> None:
     """Builds followers from the present bake, creature and obstacles. On a FlockError the old ones stay."""
-    bake, wanted = manifest.required_bake(flock), flock.flock.settings.followers
+    bake, wanted = manifest.required_bake(flock), installed.are_wanted(flock)
     if not (wanted or installed.parts_of(bake)):
         return
     baked, obj, old = read_editable_bake(flock), installed.object_of(bake), installed.parts_of(bake)
@@ -50,7 +50,7 @@ def renew(flock: Object, context: Context) -> None:
         if wanted:
             shot, index = _shot_of(flock, context)
             guides = Guides(baked.info, baked.objects, baked.chunks, baked.first_id, ids.step_in(scene, shot))
-            if shot.flocks[index].follower_count:
+            if not shot.flocks[index].abilities.on_ground:
                 drafted = finish(drafting(scene, flock, shot, index, guides, pending))
         installed.forget(bake)
         if drafted:
@@ -79,8 +79,8 @@ def _prefix(flock: Object) -> str:
 
 
 def _troubles(flock: Object) -> list[str]:
-    settings, count = flock.flock.settings, manifest.stored(flock).count
-    if not settings.followers:
+    settings, count = flock.flock.settings, manifest.stored(flock).count + manifest.stored(flock).filled_in
+    if not installed.are_wanted(flock):
         return []
     if BODIES[settings.body].on_ground:
         return ["walkers have none; raise the emitter's Count instead"]

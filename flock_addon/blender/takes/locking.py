@@ -132,10 +132,12 @@ def _cannot_hold(scene: Scene, trouble: str) -> FlockError:
 
 
 def _trouble(scene: Scene, flock: Object, settings: Flock, shot: Shot, lock: int) -> str:
-    baked, count = manifest.stored(flock), sum(_counts(scene, flock))
+    baked, count = manifest.stored(flock), sum(_counts(scene, flock, settings))
     if not manifest.bake_of(flock):
         first = min(emitter.birth_frames(shot.frame_start)[0] for emitter in settings.emitters)
         return f"'{flock.name}' is not in the bake. Have it born after that frame" if count and first <= lock else ""
+    if count != baked.count and (settings.guide_counts or baked.filled_in):
+        return f"'{flock.name}' now simulates {count:,} boids. Under Followers, set Simulated to {baked.count:,}"
     if count != baked.count:
         return f"'{flock.name}' now has {count:,} boids. Put its count back to {baked.count:,}"
     if not math.isclose(shot.fps, baked.fps, rel_tol=1e-6):
@@ -154,12 +156,13 @@ def _trouble(scene: Scene, flock: Object, settings: Flock, shot: Shot, lock: int
     return ""
 
 
-def _counts(scene: Scene, flock: Object) -> list[int]:
-    return [emitter.flock.emitter.count for emitter in roles.emitters_of(scene, flock)]
+def _counts(scene: Scene, flock: Object, settings: Flock) -> list[int]:
+    """How many each emitter simulates in a bake."""
+    return list(settings.guide_counts) or [emitter.flock.emitter.count for emitter in roles.emitters_of(scene, flock)]
 
 
 def _share(scene: Scene, flock: Object, settings: Flock) -> np.ndarray:
     """Ids spread evenly over each emitter's births."""
-    ends = np.cumsum([0, *_counts(scene, flock)])
+    ends = np.cumsum([0, *_counts(scene, flock, settings)])
     spans = zip(ends, ends[1:] - 1, (emitter.count for emitter in settings.emitters), strict=False)
     return np.concatenate([np.linspace(*span).round().astype(np.int32) for span in spans])

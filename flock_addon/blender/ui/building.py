@@ -11,7 +11,7 @@ from bpy.props import BoolProperty, StringProperty
 from bpy.types import Collection, Context, Event, Object
 
 from ...errors import FlockError
-from ...shot.flocks import MAX_BOIDS, Emitter, Flock, plain_flock
+from ...shot.flocks import MAX_BOIDS, Emitter, Flock, fitted_emitter, plain_flock
 from ...shot.placed import Goal, Volume
 from ...shot.settings import Group
 from ...shot.species import SPECIES
@@ -107,23 +107,13 @@ class FLOCK_OT_add(SetUpOperator):
 
     def run(self, context: Context) -> None:
         plain = plain_flock(self.species)
-        width = round(0.9 * plain.spacing * plain.span * self.count ** (1 / 3), 1)
-        # Standing on the cursor, which is often on the ground.
-        emitter = {
-            "count": self.count,
-            "size": [width, width, width / 2],
-            "location": [0, 0, width / 4 + 3 * plain.span],
-        }
-        if not {"column", "swarming"} & plain.trait_parameters.keys():
-            # A species that aligns starts aligned, or it would spend its first seconds turning.
-            emitter |= {"shape": "sphere", "size": [1.3 * width, 1.3 * width, width / 2], "direction": [1, 0, 0]}
         roam = plain.usual_range(self.count)
-        flock = builder(context).flock(
-            Group(Flock).read({"species": self.species, "roam": roam, "emitters": [emitter]}, "")
-        )
+        data = {"species": self.species, "roam": roam, "emitters": [fitted_emitter(plain, self.count)]}
+        flock = builder(context).flock(Group(Flock).read(data | {"auto_preroll": True, "auto_followers": True}, ""))
         flock.flock.usual_range = flock.flock.settings.roam
         flock.location = context.scene.cursor.location
-        roles.emitters_of(context.scene, flock)[0].parent = flock
+        (emitter,) = roles.emitters_of(context.scene, flock)
+        emitter.parent, emitter.flock.fitted_count = flock, self.count
         roles.select_only(context, flock)
         if view := context.region_data or getattr(context.space_data, "region_3d", None):
             view.view_distance = max(view.view_distance, 2.8 * roam / metres_per_unit(context.scene))

@@ -2,6 +2,7 @@
 
 from bpy.types import Context, Menu, UILayout
 
+from ...shot.filling import USUAL_GUIDES
 from .. import bake, manifest, roles
 from ..takes.progress import Progress
 from .building import the_flock
@@ -46,11 +47,11 @@ class FLOCK_PT_followers(SidebarPanel):
 
     def fill(self, layout: UILayout, context: Context) -> None:
         flock = the_flock(context)
-        properties(layout, flock.flock.settings, "followers")
-        if followers := flock.flock.settings.followers:
+        settings, count = flock.flock.settings, roles.boid_count(context.scene, flock)
+        properties(layout, settings, "auto_followers", *["simulated"] * settings.auto_followers, "followers")
+        if settings.followers or (settings.auto_followers and count > (settings.simulated or USUAL_GUIDES)):
             properties(layout, flock.flock.look, "viewport_followers")
-            count = roles.boid_count(context.scene, flock)
-            layout.label(text=f"{count * (1 + followers):,} boids in a render")
+            layout.label(text=f"{count * (1 + settings.followers):,} boids in a render")
 
 
 class FLOCK_PT_flight(SidebarPanel):
@@ -61,7 +62,7 @@ class FLOCK_PT_flight(SidebarPanel):
         settings, keyable = flock.flock.settings, layout.column()
         keyable.use_property_decorate = True
         properties(keyable, settings, "restlessness", "agility")
-        properties(layout, settings, "body", "hunts", "roam", "preroll", "variation")
+        properties(layout, settings, "body", "hunts", "roam", "auto_preroll", "preroll", "variation")
         properties(layout, settings, "lowest_speed", "top_speed", "acceleration", "turn_rate", "climb_angle", "banking")
         row = layout.row(align=True)
         row.popover(FLOCK_PT_species_presets.__name__, text="Presets", icon="PRESET")

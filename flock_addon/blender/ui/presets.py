@@ -23,6 +23,7 @@ from .reporting import ReportingOperator, refuse
 
 PRESET_VERSION = 1
 FOLDER = "flock/species"
+OF_THE_SHOT = ("followers", "auto_followers", "simulated", "auto_preroll")  # a preset leaves these as they are
 
 
 def preset_of(flock: Object, metres: float) -> dict[str, Any]:
@@ -31,11 +32,11 @@ def preset_of(flock: Object, metres: float) -> dict[str, Any]:
     data = all_values(settings, metres)
     data["weights"] = read_values(flock.flock.weights, metres, keyable=True)
     data["traits"] = read_values(flock.flock.traits, metres, keyable=False)
-    del data["followers"]
+    data = {name: value for name, value in data.items() if name not in OF_THE_SHOT}
     checked = _checked(data)
     return {
         "version": PRESET_VERSION,
-        **{name: getattr(checked, name) for name in settings.declared if name != "followers"},
+        **{name: getattr(checked, name) for name in settings.declared if name not in OF_THE_SHOT},
         **data,
     }
 
@@ -64,9 +65,11 @@ def load_preset(path: Path) -> Flock:
 
 def apply_preset(preset: Flock, flock: Object, metres: float) -> None:
     settings, weights = flock.flock.settings, flock.flock.weights
+    is_automatic = settings.auto_preroll  # setting Pre-roll turns it off
     settings.species = preset.species  # first, because it resets the others
-    for name in settings.declared.keys() - {"species", "followers"}:
+    for name in settings.declared.keys() - {"species", *OF_THE_SHOT}:
         setattr(settings, name, property_value(settings, name, getattr(preset, name), metres))
+    settings.auto_preroll = is_automatic and not preset.preroll
     for name in weights.declared:
         setattr(weights, name, float(getattr(preset.weights, name).values[0]))
     for name in flock.flock.traits.declared:

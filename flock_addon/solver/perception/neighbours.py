@@ -32,9 +32,9 @@ class Perception(Attributes):
     search_radius: np.ndarray = attribute(np.float32)
     staleness: np.ndarray = attribute(np.float32, first=np.inf)  # how far others will have moved since it searched
     far_sample: np.ndarray = attribute(np.int32, is_index=True)  # a random flockmate, at any distance
-    far_offset: np.ndarray = attribute(np.float32, 3)  # running mean of the offsets to far flockmates
+    far_offset: np.ndarray = attribute(np.float32, 3, turns=True)  # running mean of the offsets to far flockmates
     far_distance: np.ndarray = attribute(np.float32)  # of their distances
-    far_velocity: np.ndarray = attribute(np.float32, 3)  # and of their velocities, less its own
+    far_velocity: np.ndarray = attribute(np.float32, 3, turns=True)  # and of their velocities, less its own
 
 
 PERCEPTION = Slot("perception", Perception)
@@ -84,7 +84,7 @@ def perceive_flockmates(
     cosine = math.cos(math.radians(flock.view_angle / 2))
     if leader_weight:  # one who follows keeps its leader within its view angle, and must look about to find one
         cosine += min(LOOK_BACK_COSINE - cosine, 0) * float(faded(leader_weight))
-    sight = Sight(flock.neighbours, flock.view_distance * flock.span, cosine, spare=flock.neighbours * 3 // 7)
+    sight = Sight(flock.neighbours, flock.view_range, cosine, spare=flock.neighbours * 3 // 7)
     # A search for a few costs nearly as much as one for many. So most wait for every other look, and go early.
     is_usual, neighbours, search_radius = step % (2 * LOOK_STEPS) == 0, known.neighbours, known.search_radius
     if len(boids) <= FEW:
@@ -99,7 +99,7 @@ def perceive_flockmates(
     other = (rng.uniform(boids.ids, "glimpse", step=step)[0] * (len(boids) - 0.5)).astype(np.int32)
     offset = points.take(other, axis=1, mode="clip") - points
     distance = length(offset)
-    seen = (distance <= flock.rejoin_distance * flock.span) & (dot(offset, heading) >= sight.cosine * distance)
+    seen = (distance <= flock.rejoin_range) & (dot(offset, heading) >= sight.cosine * distance)
     drift = boids.velocity.take(other, axis=1, mode="clip") - boids.velocity
     memory: np.ndarray | float = FAR_BLEND
     if ARBITRATION in boids and (apart := destinations_differ(boids, slice(None), other)).any():

@@ -25,7 +25,7 @@ def crowd_pull(flock: Flock, width: float, boids: Boids, surroundings: Surroundi
     offset = points.take(perception.far_sample, axis=1) - points
     (cell, inside), (halfway, _) = cells_of(points, *grid), cells_of(points + offset * 0.5, *grid)
     is_cut_off = np.bincount(cell, minlength=halfway.max() + 1).take(halfway) < FEWEST_IN_CELL
-    is_cut_off &= length(offset) < flock.rejoin_distance * flock.span
+    is_cut_off &= length(offset) < flock.rejoin_range
     if ARBITRATION in boids:
         is_cut_off &= ~destinations_differ(boids, slice(None), perception.far_sample)
     middle, velocity, beyond = np.split(cell_means(cell, (*inside, *boids.velocity, *(unit(offset) * is_cut_off))), 3)

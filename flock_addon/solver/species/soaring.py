@@ -86,7 +86,7 @@ class Soaring(Trait):
         # It joins the circle of another who climbs about as well, or better.
         other = boids[PERCEPTION].far_sample
         joins = (state.circling[other] > 0) & (lift[other] >= 0.6 * lift)
-        joins &= length(here[:, other] - here) <= flock.rejoin_distance * flock.span
+        joins &= length(here[:, other] - here) <= flock.rejoin_range
         centre += (centre[:, other] - centre) * (joins * (0.1 * min(surroundings.weights["cohesion"], 1)))
         lift = np.maximum(lift, 0.7 * lift[other] * joins)
 

@@ -45,7 +45,7 @@ class Swarming(Trait):
             return None
         flock, state, here, rng = self.flock, boids[SWARMING], boids.position, surroundings.rng
         other, is_new = boids[PERCEPTION].far_sample, ~state.dart.any(axis=0)
-        is_near = length(here[:, other] - here) <= flock.rejoin_distance * flock.span
+        is_near = length(here[:, other] - here) <= flock.rejoin_range
         middle = state.middle + (here[:, other] - state.middle) * MEMORY * (
             is_near & (boids.emitter[other] == boids.emitter)
         )

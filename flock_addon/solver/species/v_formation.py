@@ -21,7 +21,7 @@ DROPPING_BACK = 0.4  # of cruise speed a second, against the pull back to cruise
 class VState(Attributes):
     arm: np.ndarray = attribute(np.float32)  # 1 in the left arm, -1 in the right, 0 with nobody to follow
     guide: np.ndarray = attribute(np.int32)  # which of its neighbours it follows
-    place: np.ndarray = attribute(np.float32, 3)  # where it should be, from that one
+    place: np.ndarray = attribute(np.float32, 3, turns=True)  # where it should be, from that one
     flank: np.ndarray = attribute(np.float32)  # how far it lies left of the V's middle
     led: np.ndarray = attribute(np.float32)  # seconds in the lead; below 0 while it rests
 

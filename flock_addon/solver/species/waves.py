@@ -43,7 +43,7 @@ CROWD_MEMORY = 0.3  # the share of the crowd's pull that one look replaces
 class WavesState(Attributes):
     swerve: np.ndarray = attribute(np.float32, 5, first=NO_MOVE, is_time=np.arange(5) < YAW)  # its last turn
     dodge: np.ndarray = attribute(np.float32, 5, first=NO_MOVE, is_time=np.arange(5) < YAW)
-    pull: np.ndarray = attribute(np.float32, 3)  # to keep with those round it, beyond its neighbours
+    pull: np.ndarray = attribute(np.float32, 3, turns=True)  # to keep with those round it, beyond its neighbours
 
 
 WAVES = Slot("waves", WavesState)
@@ -157,7 +157,7 @@ class Waves(Trait):
             who = who[~destinations_differ(boids, who, other[who])]
         distance = length(surroundings.points.take(other[who], axis=1) - surroundings.points.take(who, axis=1))
         since = seconds_in(turn, surroundings.step).take(other[who])
-        reach = np.minimum(since * (TURN_SPEED * flock.speed), flock.rejoin_distance * flock.span)
+        reach = np.minimum(since * (TURN_SPEED * flock.speed), flock.rejoin_range)
         who = who[(distance < reach) & (since < self.hold)]
         return _joined(turn, who, turn[:, other[who]], surroundings.step)
 

@@ -15,7 +15,7 @@ from .. import edits, store, unsharing
 from ..instances import HIDDEN, MODIFIER, boids_of
 from ..lock import locking_scene
 from . import placement
-from .player import COUNT, IN_VIEWPORT
+from .player import COUNT, IN_VIEWPORT, LAST_RANK, set_count
 
 CHUNKS, REACH, EDGE = "followed_flight", "followers_reach", "followers_edge"
 MOST_FINELY_BLURRED = 50_000  # beyond this they are specks, and Cycles prepares fine blur seven times as slowly
@@ -64,10 +64,15 @@ def stay_deleted(scene: Scene, flock: Object) -> bool:
 
 def count_in(bake: Collection | None) -> int:
     """How many followers are rendered."""
-    followers = followers_of(bake)
-    return (
-        round(followers.tree.nodes[COUNT].outputs[0].default_value) * len(followers.guides.vertices) if followers else 0
-    )
+    if not (followers := followers_of(bake)):
+        return 0
+    nodes = (followers.tree.nodes.get(name) for name in (COUNT, LAST_RANK))
+    each, with_one_more = (round(node.outputs[0].default_value) if node else 0 for node in nodes)
+    return each * len(followers.guides.vertices) + with_one_more
+
+
+def are_wanted(flock: Object) -> bool:
+    return bool(flock.flock.settings.followers or manifest.stored(flock).filled_in)
 
 
 def parts_of(bake: Collection) -> list[Any]:
@@ -107,8 +112,10 @@ def forget(bake: Collection) -> None:
 def show_counts(flock: Object, bake: Collection) -> None:
     unsharing.unshare_bake(bake)
     if followers := followers_of(bake):
-        most = MAX_BOIDS // len(followers.guides.vertices) - 1
-        followers.tree.nodes[COUNT].outputs[0].default_value = min(flock.flock.settings.followers, most)
+        guides = len(followers.guides.vertices)
+        count = guides + manifest.stored(flock).filled_in
+        drawn = count * min(1 + flock.flock.settings.followers, max(MAX_BOIDS // count, 1))
+        set_count(followers.tree, *divmod(drawn - guides, guides))
         followers.tree.nodes[IN_VIEWPORT].outputs[0].default_value = flock.flock.look.viewport_followers
         _blur(object_of(bake), steps=3 if count_in(bake) <= MOST_FINELY_BLURRED else 1)
 

@@ -24,6 +24,7 @@ from ..instances import HIDDEN, Player
 from ..sampling import Between, Frames, Row
 
 COUNT, IN_VIEWPORT = "Followers", "Followers in Viewport"
+LAST_RANK = "Guides with One More"
 ID_STEP = "flock_id_step"  # from a guide's id to its first follower's, and so on
 VECTOR = "FLOAT_VECTOR"
 
@@ -39,6 +40,12 @@ def stored_draws(bake: Collection) -> Draws:
         raise FlockError(f"Part of the followers in '{bake.name}' has been deleted; bake again with no lock")
     shapes = {field.name: (3,) * (mesh.attributes[field.name].data_type == VECTOR) for field in fields(Draws)}
     return Draws(**{name: read_attribute(mesh, name, np.float32, *shape) for name, shape in shapes.items()})
+
+
+def set_count(tree: NodeTree, each: int, with_one_more: int) -> None:
+    tree.nodes[COUNT].outputs[0].default_value = each
+    if LAST_RANK in tree.nodes:  # a bake of 0.2 has whole ranks only
+        tree.nodes[LAST_RANK].outputs[0].default_value = with_one_more
 
 
 def guides_mesh(info: BakeInfo, id_step: int, pending: PendingData) -> Mesh:
@@ -85,7 +92,7 @@ class FollowerPlayer(Player):
         graph = self.graph
         points = graph.store(graph.store(self.boids, "stroke", self._stroke), "rotation", self.rotation, "QUATERNION")
         tree, frames = graph.finish(graph.add("GeometryNodePointsToVertices", {"Points": points})), np.arange(4)
-        tree.nodes[COUNT].outputs[0].default_value = count // len(self.info.columns)
+        set_count(tree, *divmod(count, len(self.info.columns)))
         tree.nodes[IN_VIEWPORT].outputs[0].default_value = 2 * count
         set_timing(tree, Timing(frames, frames.astype(float), np.ones(len(frames))))
         return tree
@@ -139,9 +146,10 @@ class FollowerPlayer(Player):
 
     def _count(self) -> Number:
         graph, count = self.graph, len(self.info.columns)
-        ranks = graph.named_value(COUNT)
-        shown = graph.math("MINIMUM", ranks, graph.math("CEIL", Number(graph, graph.named_value(IN_VIEWPORT)) / count))
-        return Number(graph, graph.switch("FLOAT", graph.add("GeometryNodeIsViewport"), ranks, shown)) * count
+        total = Number(graph, graph.named_value(COUNT)) * count + graph.named_value(LAST_RANK)
+        ranks = Number(graph, graph.math("CEIL", Number(graph, graph.named_value(IN_VIEWPORT)) / count))
+        shown = graph.math("MINIMUM", total, ranks * count)
+        return Number(graph, graph.switch("FLOAT", graph.add("GeometryNodeIsViewport"), total, shown))
 
     def _drawn(self, row: NodeSocket) -> dict[str, NodeSocket]:
         graph, table, found = self.graph, self.table, {}
