@@ -301,7 +301,8 @@ class Flock(Section):
     def usual_range(self, count: int) -> float:
         """The room that so many need to show what they do."""
         flight = SPECIES[self.species].roam_time * self.speed
-        return round(max(self.least_range(count), 3.5 * self.turning_radius, flight * max(count / 2000, 1) ** 0.25), 1)
+        flight *= max(count / 2000, 1) ** 0.25 * max(count / 20_000, 1) ** 0.14  # at last it grows as the flock does
+        return round(max(self.least_range(count), 3.5 * self.turning_radius, flight), 1)
 
 
 def fitted_emitter(flock: Flock, count: int) -> dict[str, Any]:

@@ -18,8 +18,9 @@ from ..spawn import Spawner
 from ..state import Boids, FlockState
 
 Advance = Callable[[Model, tuple[FlockState, ...], int, Container[int]], tuple[FlockState, ...]]
-FOLDING_SECONDS = 6.2  # for a murmuration that takes a second to fly across
-FOLDING_RANGE = (5, 20)
+FOLDING_SECONDS = 14.0  # for a murmuration that takes a second to fly across
+FOLDING_RANGE = (5, 30)
+BOLDER = 0.25  # a flock that is filled in with followers keeps its first folds for long, so they are made deeper
 V_SECONDS = 25
 REMEMBERED = 6  # rehearsals, so that a retake or a preview does not wait for one again
 # A rehearsal depends on none of these.
@@ -31,7 +32,7 @@ def seconds_to_settle(flock: Flock, count: int) -> float:
     if count < 2 or flock.abilities.on_ground:
         return 0
     if flock.instincts.sheet_pull:
-        return float(np.clip(FOLDING_SECONDS * (flock.girth(count) / flock.speed) ** 0.5, *FOLDING_RANGE))
+        return float(np.clip(FOLDING_SECONDS * (flock.girth(count) / flock.speed) ** 0.35, *FOLDING_RANGE))
     return V_SECONDS * (flock.instincts.led_as == "formation")
 
 
@@ -44,6 +45,7 @@ def rehearsed(model: FlockModel, spawner: Spawner, step: int, advance: Advance) 
     kept = [name for name in settings_of(flock) if name not in (*LEFT_OUT, "traits")]
     settings = {name: getattr(flock, name) for name in kept}
     settings["spacing"] = min(flock.spacing, SPECIES[flock.species].settings["spacing"])
+    settings["restlessness"] = min(flock.restlessness * flock.widening**BOLDER, 2)
     traits = {name: getattr(flock.traits, name) for name in settings_of(flock.traits)}
     seed = int(model.rng.shared(f"rehearsal {spawner.index}")[0, 0] * 2**24)
     parts = (tuple(part.items()) for part in (settings, traits, model.weights_at(step)))

@@ -76,6 +76,11 @@ class Waves(Trait):
         largeness = min(crossing / 4, 1)  # a full dodge would tear a small flock, or cross it too fast to fold it
         self.dodge_pull = self.pull * flock.agility * GRAVITY * (restlessness * largeness) ** 0.5
         self.dodge_speed = DODGE_SPEED * flock.speed * largeness**0.35
+        # Where each boid stands for many, moves must be more, harder and faster, or so wide a flock would look still.
+        lively = flock.widening**0.3
+        self.dodge_speed, self.turn_speed = self.dodge_speed * lively**1.3, TURN_SPEED * flock.speed * lively**2
+        self.dodge_seconds, self.dodge_pull = self.dodge_seconds / lively, self.dodge_pull * lively
+        self.ripples *= lively**1.7
         self.whim_rate = self.rate * (min(restlessness, 1) if self.ripples else restlessness) ** 2
         if self.ripples:  # its mood shows in its dodges; even a calm sheet must turn as one at the edge of its space
             restlessness = 0.4 + 0.6 * restlessness
@@ -135,10 +140,10 @@ class Waves(Trait):
         return view.perception.far_velocity * (self._split(view) / view.instincts.far_alignment_time)
 
     def update(self, boids: Boids, surroundings: Surroundings) -> WavesState | None:
-        step, state, speed = surroundings.step, boids[WAVES], self.flock.speed
+        step, state = surroundings.step, boids[WAVES]
         swerve, dodge, pull = state.swerve, state.dodge, state.pull
         if step % COPY_STEPS == 0:
-            swerve = _copied(swerve, boids, surroundings, TURN_SPEED * speed)
+            swerve = _copied(swerve, boids, surroundings, self.turn_speed)
             dodge = _copied(dodge, boids, surroundings, self.dodge_speed) if self.ripples else dodge
         if surroundings.is_look:
             swerve = self._seen_afar(boids, swerve, surroundings)
@@ -157,7 +162,7 @@ class Waves(Trait):
             who = who[~destinations_differ(boids, who, other[who])]
         distance = length(surroundings.points.take(other[who], axis=1) - surroundings.points.take(who, axis=1))
         since = seconds_in(turn, surroundings.step).take(other[who])
-        reach = np.minimum(since * (TURN_SPEED * flock.speed), flock.rejoin_range)
+        reach = np.minimum(since * self.turn_speed, flock.rejoin_range)
         who = who[(distance < reach) & (since < self.hold)]
         return _joined(turn, who, turn[:, other[who]], surroundings.step)
 
