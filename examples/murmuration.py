@@ -12,7 +12,6 @@ SKY = Sky(
     glow="#988860", clouds=("#ffeada", "#e3d1dc"), haze="#bdadcd", visibility=2800, mist=(2.5, 14), cover=0.36,
     disc=0.55,
 )  # fmt: skip
-PREROLL = 12  # seconds, for the flock to find its shape
 
 
 def shore(x: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -40,19 +39,17 @@ def build_set() -> None:
     land.reeds(bed, np.random.default_rng(1).uniform(0.7, 1.7, len(bed)), dark)
 
 
-def build(count: int = 14_000, frames: int = 360) -> None:
+def build(count: int = 20_000, frames: int = 240) -> None:
     scene = stage.start_empty(frames, samples=8, denoise=False)
     # Each bird is a speck. That needs no blur, but a film's contrast, for which the colours above are pale.
     scene.render.use_motion_blur, scene.view_settings.gamma = False, 0.35
     scene.flock.seed = 4
 
-    starlings = stage.add_at((-30, 210, 31), bpy.ops.flock.add, species="starling", count=count)
-    settings = starlings.flock.settings
-    settings.preroll, settings.restlessness, settings.followers = PREROLL, 2, 3
-    starlings.children[0].flock.emitter.direction = (1, 0, 0)
-    stage.add_at((-60, 190, 57), bpy.ops.flock.add, species="falcon", count=1)
-    air = stage.add_at((10, 220, 35), bpy.ops.flock.add_volume)
-    air.scale, air.flock.volume.shape = (135, 95, 34), "sphere"
+    starlings = stage.add_at((-40, 220, 45), bpy.ops.flock.add, species="starling", count=count)
+    starlings.flock.settings.followers = 2  # for darker folds
+    stage.add_at((-70, 200, 80), bpy.ops.flock.add, species="falcon", count=1)
+    air = stage.add_at((10, 230, 55), bpy.ops.flock.add_volume)
+    air.scale, air.flock.volume.shape = (150, 100, 50), "sphere"
 
     bpy.ops.flock.bake(method="INSTANCES")
     camera.follow(starlings, (0, 0, 2), lenses=(30, 60), horizon=0.19, ease=1.5)

@@ -14,15 +14,15 @@ from .clean_profile import install_in_clean_profile
 
 # Frames.
 STILLS = {
-    "murmuration": 290,
-    "million": 100,
+    "murmuration": 185,
+    "million": 60,
     "night_street": 100,
     "cave": 220,
     "square": 110,
     "geese": 100,
     "title": 390,
 }
-ANIMATED = {"murmuration": range(111, 351, 2), "belfry": range(1, 241)}
+ANIMATED = {"murmuration": range(41, 241, 2), "belfry": range(1, 241)}
 STILL_SETS = {"belfry"}  # where only the flock moves, and nothing mirrors it
 MOST_STILL_BYTES, MOST_ANIMATED_BYTES = 245_000, 2_450_000
 FILM_SIZE, FILM_MARGIN = (640, 360), 12  # pixels; the margin is for wings and blur

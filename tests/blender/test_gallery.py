@@ -38,7 +38,7 @@ def share_in_view(flock, frame, beyond=-np.inf):
     [("murmuration", 60, 0.9), ("million", 60, 0.9), ("night_street", 60, 0.6), ("cave", 60, 0.9), ("geese", 9, 0.85)],
 )
 def test_the_flock_is_in_the_picture(name, count, least, monkeypatch):
-    monkeypatch.setattr(f"examples.{name}.PREROLL", 3 if name == "cave" else 1)
+    monkeypatch.setattr(f"examples.{name}.PREROLL", 3 if name == "cave" else 1, raising=False)
     flock = built(name, count, 17)
     # Bats are born behind the cave's camera, and count once they are out of its mouth.
     assert min(share_in_view(flock, frame, 0 if name == "cave" else -np.inf) for frame in (1, 12, 17)) >= least

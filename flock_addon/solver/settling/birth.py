@@ -20,7 +20,9 @@ CARRIED = ("velocity", "heading", "applied_force", "rotation", "roll")
 STEEPEST = 0.5  # of the Climb Angle, by which the whole flock may be tilted
 
 
-def settled_newborn(model: FlockModel, spawner: Spawner, state: FlockState, living: Boids, step: int, advance: Advance) -> Boids | None:
+def settled_newborn(
+    model: FlockModel, spawner: Spawner, state: FlockState, living: Boids, step: int, advance: Advance
+) -> Boids | None:
     """With all their state. None if they are to be born in the ordinary way."""
     if not (spawner.starts_settled(step) and seconds_to_settle(model.flock, spawner.emitter.count)):
         return None

@@ -21,6 +21,7 @@ Advance = Callable[[Model, tuple[FlockState, ...], int, Container[int]], tuple[F
 FOLDING_SECONDS = 14.0  # for a murmuration that takes a second to fly across
 FOLDING_RANGE = (5, 30)
 BOLDER = 0.25  # a flock that is filled in with followers keeps its first folds for long, so they are made deeper
+ENLARGED_SECONDS = 5  # for waves of its own size to get under way
 V_SECONDS = 25
 REMEMBERED = 6  # rehearsals, so that a retake or a preview does not wait for one again
 # A rehearsal depends on none of these.
@@ -37,42 +38,47 @@ def seconds_to_settle(flock: Flock, count: int) -> float:
 
 
 def rehearsed(model: FlockModel, spawner: Spawner, step: int, advance: Advance) -> Boids:
-    """In order of id, with their moments on this step's clock. May raise Unfinished.
-
-    A flock with a wide Spacing would take long to fold. So it rehearses at its species' own, and is then enlarged.
-    """
+    """In order of id, with their moments on this step's clock. May raise Unfinished."""
     flock = model.flock
-    kept = [name for name in settings_of(flock) if name not in (*LEFT_OUT, "traits")]
-    settings = {name: getattr(flock, name) for name in kept}
-    settings["spacing"] = min(flock.spacing, SPECIES[flock.species].settings["spacing"])
-    settings["restlessness"] = min(flock.restlessness * flock.widening**BOLDER, 2)
+    settings = {name: getattr(flock, name) for name in settings_of(flock) if name not in (*LEFT_OUT, "traits")}
     traits = {name: getattr(flock.traits, name) for name in settings_of(flock.traits)}
     seed = int(model.rng.shared(f"rehearsal {spawner.index}")[0, 0] * 2**24)
     parts = (tuple(part.items()) for part in (settings, traits, model.weights_at(step)))
-    boids = _rehearsal(*parts, spawner.emitter.count, seed, advance).result()
-    return _enlarged(boids, flock.gap / (settings["spacing"] * flock.span)).put_back(-step)
+    return _rehearsal(*parts, flock.widening, spawner.emitter.count, seed, advance).result().put_back(-step)
+
+
+@lru_cache(REMEMBERED)
+def _rehearsal(
+    settings: tuple, traits: tuple, weights: tuple, widening: float, count: int, seed: int, advance: Advance
+) -> ResumableTask[Boids]:
+    """A flock with a wide gap would take long to fold. So it does that at its species' own, and is then enlarged."""
+    data = dict(settings) | {"traits": dict(traits), "weights": dict(weights), "emitters": [{"count": count}]}
+    flock = replace(Group(Flock).read(data, ""), widening=widening)
+    data["spacing"] = min(flock.spacing, SPECIES[flock.species].settings["spacing"])
+    data["restlessness"] = min(flock.restlessness * widening**BOLDER, 2)
+    data["emitters"] = [fitted_emitter(Group(Flock).read(data, ""), count)]
+    return ResumableTask(partial(_settling, Group(Shot).read({"seed": seed, "flocks": [data]}, ""), flock, advance))
+
+
+def _settling(shot: Shot, flock: Flock, advance: Advance) -> Work[Boids]:
+    model, (close,) = Model(shot), shot.flocks
+    last = round(seconds_to_settle(close, close.count) * STEPS_PER_SECOND)
+    state = yield from _flying(model, model.first_state().flocks[0], range(model.first_step, last), advance)
+    if flock.gap > close.gap:
+        steps = range(last, last := last + ENLARGED_SECONDS * STEPS_PER_SECOND)
+        state = replace(state, boids=_enlarged(state.boids, flock.gap / close.gap))
+        state = yield from _flying(Model(replace(shot, flocks=(flock,))), state, steps, advance)
+    return state.boids.rearranged(state.boids.ids.argsort()).put_back(last)
+
+
+def _flying(model: Model, state: FlockState, steps: range, advance: Advance) -> Work[FlockState]:
+    for step in steps:
+        (state,) = advance(model, (state,), step, (0,))
+        yield
+    return state
 
 
 def _enlarged(boids: Boids, times: float) -> Boids:
     known = boids[PERCEPTION]
     lengths = {name: getattr(known, name) * times for name in ("search_radius", "far_offset", "far_distance")}
     return boids.but(position=boids.position * times).having(PERCEPTION, replace(known, **lengths))
-
-
-@lru_cache(REMEMBERED)
-def _rehearsal(
-    settings: tuple, traits: tuple, weights: tuple, count: int, seed: int, advance: Advance
-) -> ResumableTask[Boids]:
-    data = dict(settings) | {"traits": dict(traits), "weights": dict(weights)}
-    emitter = fitted_emitter(Group(Flock).read(data | {"emitters": [{}]}, ""), count)
-    shot = Group(Shot).read({"seed": seed, "flocks": [data | {"emitters": [emitter]}]}, "")
-    return ResumableTask(partial(_flying, shot, advance))
-
-
-def _flying(shot: Shot, advance: Advance) -> Work[Boids]:
-    model, last = Model(shot), round(seconds_to_settle(shot.flocks[0], shot.boid_count) * STEPS_PER_SECOND)
-    states = model.first_state().flocks
-    for step in range(model.first_step, last):
-        states = advance(model, states, step, (0,))
-        yield
-    return states[0].boids.rearranged(states[0].boids.ids.argsort()).put_back(last)
