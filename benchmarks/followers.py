@@ -1,6 +1,6 @@
-"""A million starlings, of which 20,000 are simulated."""
+"""A million starlings, as Add Flock makes them."""
 
-import json
+import resource
 import subprocess
 import sys
 import tempfile
@@ -8,11 +8,13 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+
 from scripts.clean_profile import install_in_clean_profile
 
-from .timing import Row, starlings
+from .timing import Row
 
-GUIDES, FOLLOWERS, FRAMES = 20_000, 49, 240
+COUNTS, FRAMES = (20_000, 1_000_000), 240
 # In a Blender without the add-on. It prints the peak memory, in kB.
 RENDER = """
 import resource, sys, bpy
@@ -43,11 +45,28 @@ def play_time() -> str:
     return f"{1000 * sorted(times)[len(times) // 2]:.0f} ms"
 
 
+def spacing(frame: int) -> Row:
+    """Of the evaluated instances, from one in 499 to its nearest."""
+    import bpy
+    from mathutils.kdtree import KDTree
+
+    bpy.context.scene.frame_set(frame)
+    items = bpy.context.evaluated_depsgraph_get().object_instances
+    places = [item.matrix_world.translation[:] for item in items if item.is_instance]
+    tree = KDTree(len(places))
+    for at, place in enumerate(places):
+        tree.insert(place, at)
+    tree.balance()
+    gaps = np.array([tree.find_n(place, 2)[1][2] for place in places[::499]])
+    found = f"{gaps.mean():.2f} m; {(gaps < 0.4).mean():.1%} within a wingspan"
+    return f"Frame {frame}: the nearest of {len(places):,}", found, "0.7 to 1.5 m; 10%"
+
+
 def look_up() -> None:
     import bpy
 
     scene = bpy.context.scene
-    bpy.ops.object.camera_add(location=(0, 0, -150), rotation=(3.1416, 0, 0))
+    bpy.ops.object.camera_add(location=(0, 0, -800), rotation=(3.1416, 0, 0))
     scene.camera, scene.render.engine, scene.cycles.samples = bpy.context.object, "CYCLES", 1
     scene.render.resolution_x, scene.render.resolution_y, scene.cycles.use_denoising = 640, 360, False
 
@@ -65,18 +84,18 @@ def run() -> Iterator[Row]:
     import bpy
 
     with tempfile.TemporaryDirectory() as folder:
-        (shot := Path(folder, "shot.json")).write_text(json.dumps(starlings(GUIDES, FRAMES)))
         path = Path(folder, "million.blend")
-        for followers in (0, FOLLOWERS):
+        for count in COUNTS:
             bpy.ops.wm.read_homefile(use_empty=True)
-            bpy.ops.flock.import_shot(filepath=str(shot))
-            bpy.context.scene.flock.seed = 1 + followers  # or the second bake would reuse the first take
-            (flock,) = (obj for obj in bpy.data.objects if obj.flock.role == "FLOCK")
-            flock.flock.settings.followers, name = followers, f"{followers or 'No'} followers each"
-            yield f"{name}: from Bake to playing", seconds_to_bake(), "30 s" * bool(followers)
+            bpy.ops.flock.add(species="starling", count=count)
+            bpy.context.scene.frame_end, look, name = FRAMES, bpy.context.object.flock.look, f"{count:,} starlings"
+            yield f"{name}: from Bake to playing", seconds_to_bake(), "60 s"
             yield f"{name}: play a frame in the viewport", play_time(), ""
             look_up()
             bpy.ops.wm.save_as_mainfile(filepath=str(path), compress=False)
-            yield f"{name}: the file, not compressed", f"{path.stat().st_size / 1e6:.0f} MB", "300 MB" * bool(followers)
+            yield f"{name}: the file, not compressed", f"{path.stat().st_size / 1e6:.0f} MB", "300 MB"
+        yield "Memory to bake", f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9:.1f} GB", "6 GB"
+        look.viewport_followers = count
+        yield from map(spacing, (1, FRAMES // 2, FRAMES))
         bpy.ops.wm.read_homefile(use_empty=True)
         yield from (rendered(path, blurs) for blurs in (False, True))

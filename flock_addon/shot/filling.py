@@ -8,7 +8,7 @@ from .flocks import Flock
 from .model import Shot
 
 USUAL_GUIDES = 20_000
-MOST_LANDING = 100_000  # followers take no seats, so up to here a flock with a perch is simulated whole
+MOST_PLACED = 100_000  # followers take no seat or place, so up to here a flock with those is simulated whole
 FOLLOWER_ROOM = 2.2  # of a simulated boid's. Followers do not avoid each other, so they need more
 
 
@@ -20,8 +20,8 @@ def filled_in(shot: Shot) -> Shot:
 def _most_simulated(flock: Flock, shot: Shot) -> int:
     if not flock.auto_followers or flock.abilities.on_ground:
         return flock.count
-    lands = flock.count <= MOST_LANDING and any(perch.acts_on(flock.name) for perch in shot.perches)
-    return flock.simulated or (flock.count if lands else USUAL_GUIDES)
+    has_places = any(item.acts_on(flock.name) for item in (*shot.perches, *shot.formations))
+    return flock.simulated or (flock.count if has_places and flock.count <= MOST_PLACED else USUAL_GUIDES)
 
 
 def _with_guides(flock: Flock, most: int) -> Flock:

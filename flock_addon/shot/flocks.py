@@ -195,6 +195,7 @@ class Flock(Section):
     widening: float = field(default=1.0, compare=False)
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "auto_preroll", self.auto_preroll and not self.preroll)
         for name in MOOD:
             if isinstance(keyed := getattr(self, name), Keyed):
                 object.__setattr__(self, name, float(keyed.values[0]))

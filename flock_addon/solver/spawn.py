@@ -5,6 +5,7 @@ from itertools import count
 
 import numpy as np
 
+from ..resumable_task import ResumableTask
 from ..shot.flocks import Emitter, Flock
 from ..shot.model import Shot
 from ..spatial.neighbours import apart
@@ -53,11 +54,13 @@ class Spawner:
         self._mesh = EmitterMesh(self.emitter, clock)
         is_seated = any(perch.start_perched and perch.acts_on(flock.name) for perch in shot.perches)
         is_at_start = self.emitter.frame_start is None and end_frame == start_frame and self.emitter.shape != "mesh"
-        self._settles = flock.auto_preroll and not flock.preroll and is_at_start and not is_seated
+        self._settles = flock.auto_preroll and is_at_start and not is_seated
+        self.rehearsal: ResumableTask[Boids] | None = None  # once it is begun
 
     def starts_settled(self, step: int) -> bool:
         """Whether all its boids are born on this step, with Auto Pre-roll."""
-        return self._settles and step == self.first_step
+        since = step - self.first_step
+        return self._settles and not (since % self.period if self.period else since)
 
     def half_size(self, time: float) -> np.ndarray:
         if self.emitter.shape == "mesh":
@@ -79,7 +82,7 @@ class Spawner:
         ids, born = self.due(state, step)
         if not len(ids):
             return None
-        position, outward = self.place(ids, born - step, step, living, colliders)
+        position, outward = self._place(ids, born - step, step, living, colliders)
         return self.boids_at(ids, born, step, position, outward)
 
     def due(self, state: FlockState, step: int) -> tuple[np.ndarray, np.ndarray]:
@@ -139,7 +142,7 @@ class Spawner:
         lane += 0.15 * self.rng.signed(ids, "lane", 2)
         return capped(np.concatenate([lane, lane[:1] * 0]), 1)[:2].astype(np.float32)
 
-    def place(
+    def _place(
         self, ids: np.ndarray, lateness: np.ndarray, step: int, living: np.ndarray, colliders: Colliders | None
     ) -> tuple[np.ndarray, np.ndarray]:
         """Tries random places: first roomy ones, then any that are free, then ever further outside the emitter."""

@@ -36,6 +36,7 @@ from .timeline import flown_range, frame_range, keyed
 from .unfollowed import cache_warnings, spline_warnings, surface_warnings, visibility_warnings
 
 KNOWN_WHEN = {"EMITTER": "at the first birth", "FORMATION": "when it is formed"}
+ANY_SHAPE = {"vertices": [[0, 0, 0], [1, 0, 0], [0, 1, 0]], "faces": [[0, 1, 2]]}
 
 
 class SceneReader:
@@ -87,7 +88,8 @@ class SceneReader:
         flocks = [
             flock | {"emitters": [e | {"shape": "box"} for e in flock["emitters"]]} for flock in self.data["flocks"]
         ]
-        self.outline = _parsed(self.data | {"formations": [], "flocks": flocks})
+        formations = [{"flocks": shape["flocks"]} | ANY_SHAPE for shape in self.data["formations"]]
+        self.outline = _parsed(self.data | {"formations": formations, "flocks": flocks})
 
     def end_on(self, frame: int) -> None:
         """Reads no animation after that frame."""

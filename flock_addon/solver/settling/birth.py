@@ -4,19 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...spatial.neighbours import apart
 from ...spatial.quaternions import inverse, matrix_of, multiply, upright
 from ...spatial.vectors import axes_of, capped, transformed, unit
 from ..model import FlockModel
 from ..perception.neighbours import PERCEPTION
-from ..spawn import LEAST_GAP, Spawner
+from ..spawn import Spawner
 from ..species.courses import course
 from ..species.waves import WAVES, WavesState
 from ..state import Boids, FlockState
-from .fitting import fitted
+from .fitting import MOTION, fitted
 from .rehearsal import Advance, rehearsed, seconds_to_settle
 
-CARRIED = ("velocity", "heading", "applied_force", "rotation", "roll")
 STEEPEST = 0.5  # of the Climb Angle, by which the whole flock may be tilted
 
 
@@ -26,20 +24,14 @@ def settled_newborn(
     """With all their state. None if they are to be born in the ordinary way."""
     if not (spawner.starts_settled(step) and seconds_to_settle(model.flock, spawner.emitter.count)):
         return None
-    if len(spawner.due(state, step)[0]) < spawner.emitter.count:  # a loop has come round to this step again
+    ids, born = spawner.due(state, step)
+    if len(ids) < spawner.emitter.count:  # a loop has come round, and some are still flying
         return None
-    shaped = _aimed(rehearsed(model, spawner, step, advance), spawner, step)
-    offsets = shaped.position - shaped.position.mean(axis=1, keepdims=True)
-    if not (found := fitted(model, offsets, shaped.velocity, centre := spawner.centre(step), step)):
+    aimed = _aimed(rehearsed(model, spawner, step, advance), spawner, step)
+    if not (shaped := fitted(model, aimed, spawner.centre(step), living.position, step)):
         return None
-    (places, fits), ids = found, shaped.ids + np.int32(spawner.first_id)
-    if len(living):
-        fits &= apart(places - centre, living.position - centre, LEAST_GAP * model.flock.span)
-    if len(rest := np.flatnonzero(~fits)):
-        others = np.concatenate([living.position, places[:, fits]], axis=1)
-        places[:, rest] = spawner.place(ids[rest], np.zeros(len(rest)), step, others, model.colliders)[0]
-    newborn = spawner.boids_at(ids, spawner.times, step, places, np.zeros_like(places))
-    newborn = newborn.but(lane=_lanes(offsets, shaped), **{name: getattr(shaped, name) for name in CARRIED})
+    newborn = spawner.boids_at(ids, born, step, shaped.position, np.zeros_like(shaped.position))
+    newborn = newborn.but(lane=_lanes(shaped), **{name: getattr(shaped, name) for name in MOTION})
     newborn = model.with_state(newborn, living, step)
     for slot in (PERCEPTION, *(trait.slot for trait in model.traits)):
         newborn = newborn.having(slot, shaped[slot])
@@ -59,8 +51,9 @@ def _aimed(boids: Boids, spawner: Spawner, step: int) -> Boids:
     return boids.but(rotation=multiply(turn, boids.rotation))
 
 
-def _lanes(offsets: np.ndarray, boids: Boids) -> np.ndarray:
+def _lanes(boids: Boids) -> np.ndarray:
     """Where each is across the flock."""
+    offsets = boids.position - boids.position.mean(axis=1, keepdims=True)
     left, up = axes_of(unit(boids.heading.mean(axis=1, keepdims=True)))[1:]
     lane = np.array([(offsets * axis).sum(axis=0) for axis in (left, up, 0 * up)])
     return capped(lane / (np.percentile(np.abs(lane), 98, axis=1, keepdims=True) + 1e-3), 1)[:2].astype(np.float32)

@@ -39,12 +39,17 @@ def seconds_to_settle(flock: Flock, count: int) -> float:
 
 def rehearsed(model: FlockModel, spawner: Spawner, step: int, advance: Advance) -> Boids:
     """In order of id, with their moments on this step's clock. May raise Unfinished."""
+    spawner.rehearsal = spawner.rehearsal or _begun(model, spawner, step, advance)
+    return spawner.rehearsal.result().put_back(-step)
+
+
+def _begun(model: FlockModel, spawner: Spawner, step: int, advance: Advance) -> ResumableTask[Boids]:
     flock = model.flock
     settings = {name: getattr(flock, name) for name in settings_of(flock) if name not in (*LEFT_OUT, "traits")}
     traits = {name: getattr(flock.traits, name) for name in settings_of(flock.traits)}
     seed = int(model.rng.shared(f"rehearsal {spawner.index}")[0, 0] * 2**24)
     parts = (tuple(part.items()) for part in (settings, traits, model.weights_at(step)))
-    return _rehearsal(*parts, flock.widening, spawner.emitter.count, seed, advance).result().put_back(-step)
+    return _rehearsal(*parts, flock.widening, spawner.emitter.count, seed, advance)
 
 
 @lru_cache(REMEMBERED)
