@@ -27,6 +27,7 @@ def murmuration(followers: int) -> Image.Image:
     starlings = stage.add_at((0, 0, 200), bpy.ops.flock.add, species="starling", count=COUNT // (followers + 1))
     settings, emitter, wider = starlings.flock.settings, starlings.children[0], (followers + 1) ** (1 / 3)
     settings.spacing, settings.preroll = wider * settings.spacing, PREROLL
+    settings.auto_followers = False
     emitter.scale, emitter.flock.emitter.direction = wider * emitter.scale, (1, 0, 0)
     bpy.ops.flock.bake(method="INSTANCES")
     x, y, z = np.median(camera.boids_on(starlings, 1), axis=0).tolist()

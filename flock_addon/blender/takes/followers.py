@@ -90,5 +90,5 @@ def _troubles(flock: Object) -> list[str]:
     if count * (1 + settings.followers) > MAX_BOIDS:
         notes += [f"only {MAX_BOIDS // count - 1:,} each are drawn, since a flock may show {MAX_BOIDS:,} boids"]
     if installed.dwindle(manifest.required_bake(flock)):
-        notes += ["they do not land, but shrink away as their guide does. For a landing in view, raise Count instead"]
+        notes += ["they do not land, but shrink away as their guide does. For a landing in view, simulate them all"]
     return notes
