@@ -9,7 +9,7 @@ from .model import Shot
 
 USUAL_GUIDES = 20_000
 MOST_PLACED = 100_000  # followers take no seat or place, so up to here a flock with those is simulated whole
-FOLLOWER_ROOM = 2.2  # of a simulated boid's. Followers do not avoid each other, so they need more
+FOLLOWER_ROOM = 2.5  # of a simulated boid's. Followers do not avoid each other, so they need more
 
 
 def filled_in(shot: Shot) -> Shot:
