@@ -4,7 +4,9 @@ import pytest
 from baked_scenes import METHODS, go_to, module
 from scenes import add_flock, exported, exported_flight, import_shot
 from takes import lock
+from test_export import round_trip
 
+from tests.blender.previews import assert_same_take, part, previewed
 from tests.sets import emitter, flock, shot
 
 
@@ -54,6 +56,23 @@ def test_an_exported_shot_flies_as_the_bake_does(tmp_path):
     flown = exported_flight(tmp_path).positions
     assert flown.shape[1] == 40 and np.linalg.norm(flown[7][:, None] - drawn(8), axis=2).min(axis=1).max() < 1e-3
     np.testing.assert_allclose(flown[0].mean(axis=0), births.matrix_world.translation, atol=0.01)
+
+
+def test_the_preview_shows_the_same_take_with_its_followers(tmp_path):
+    starlings(300, 40)
+    scheduler = previewed()
+    assert_same_take(scheduler, exported_flight(tmp_path))
+    assert part("status").follower_share(scheduler) == "260 of 260 followers"
+    bpy.context.window_manager.flock_preview.enabled = False
+
+
+def test_an_export_has_the_whole_count(tmp_path):
+    starlings(23, 5, frames=3)
+    bpy.ops.flock.bake(method="INSTANCES")
+    before = drawn(2)
+    round_trip(tmp_path, "abc")
+    after = drawn(2)
+    assert len(after) == 23 and np.linalg.norm(before[:, None] - after, axis=2).min(axis=1).max() < 1e-3
 
 
 def test_a_lock_keeps_its_frames_and_names_the_number_to_simulate():

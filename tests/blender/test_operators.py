@@ -154,6 +154,7 @@ def break_with_nan(source):
 
 
 def break_with_too_many(source):
+    source.flock.emitter.flock.flock.settings.auto_followers = False
     source.flock.emitter.count, bpy.context.scene.frame_end = 5_000_000, 1_000_000
 
 

@@ -15,7 +15,7 @@ TRIES = 40  # to find a place for a boid that is left out
 SAMPLE = 200  # boids, by which a place is judged
 MOST_LEFT_OUT = 0.35  # with more, the shape would be lost
 AHEAD_SECONDS = 0.5  # of flight, for which it should have room too
-SHIFTS = (0.15, 0.3, 0.5, 0.8, 1.2)  # of the flock's radius
+SHIFTS = (0.1, 0.2, 0.3, 0.5, 0.8, 1.2)  # of the flock's radius
 WAYS = np.array([way for way in product((0, 1, -1), repeat=3) if any(way)], float).T
 SQUEEZES = np.array([[1, 1, 1], [1, 1, 0.6], [0.8, 0.8, 0.8], [0.7, 0.7, 0.6]])[..., None]
 SHIFT_COST, SQUEEZE_COST = 0.08, 0.12  # for a radius, and for all of its volume, as a share of boids left out
@@ -56,7 +56,7 @@ def _best_places(room: "_Room", offsets: np.ndarray, stride: np.ndarray) -> np.n
     for squeeze in SQUEEZES:
         tried = (room.centre + shifts * radius)[..., None] + (offsets[:, few] * squeeze)[:, None]
         left_out = 1 - room.holds_moving(tried.reshape(3, -1), strides).reshape(tried.shape[1:]).mean(axis=1)
-        costs.append(left_out + SHIFT_COST * length(shifts) + SQUEEZE_COST * (1 - squeeze.prod()))
+        costs.append(left_out + SHIFT_COST * np.abs(shifts).sum(axis=0) + SQUEEZE_COST * (1 - squeeze.prod()))
     squeeze, shift = np.unravel_index(np.argmin(costs), np.shape(costs))
     return room.centre + shifts[:, [shift]] * radius + offsets * SQUEEZES[squeeze]
 
