@@ -95,8 +95,8 @@ def test_typing_a_large_count_does_what_the_operator_does(tmp_path):
     _, births = add_flock(2000, species="starling")
     births.flock.emitter.count = 1_000_000
     added, typed = exported(tmp_path)["flocks"]
-    for part in (added, typed):
-        del part["name"], part["emitters"][0]["name"]
+    for birds in (added, typed):
+        del birds["name"], birds["emitters"][0]["name"]
     assert typed == added
 
 
