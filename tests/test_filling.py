@@ -40,3 +40,8 @@ def test_a_saved_shot_keeps_its_count_and_its_take(tmp_path):
     save_shot(million := filled(1_000_000), tmp_path / "shot.json")
     assert fingerprint(load_shot(tmp_path / "shot.json")) == fingerprint(million) != fingerprint(filled(900_000))
     assert fingerprint(filled(1_000_000, followers=1)) == fingerprint(million)
+
+
+def test_an_emitter_that_is_not_filled_in_keeps_the_fingerprint_that_stored_checkpoints_have():
+    (birds,) = parse_shot(shot(flock({"count": 400}))).flocks
+    assert fingerprint(birds.emitters).hex().startswith("bad6b8")

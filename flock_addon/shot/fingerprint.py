@@ -28,11 +28,11 @@ def fingerprint(value: Any, is_left_out: Callable[[Any], bool] = lambda item: Fa
 def _values_of(section: Any) -> Iterator[Any]:
     """A setting with `since` counts only when it is not at its default, so that stored fingerprints still match.
 
-    The same holds for an optional field that is not a setting.
+    The same holds for an optional field that is not a setting, and has `since` in its metadata.
     """
     for field in (field for field in fields(section) if field.compare):
         value, declared = getattr(section, field.name), field.metadata.get("setting")
-        if not declared and field.default is None and value is None:
+        if "since" in field.metadata and value is None:
             continue
         if not (declared and declared.since):
             yield value

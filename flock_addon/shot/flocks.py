@@ -67,7 +67,8 @@ class Emitter(Placed, Deforming):
     )
     frame_start: int | None = setting(FRAME, None, "Start", "The frame of the first birth; by default the shot's first")
     frame_end: int | None = setting(FRAME, None, "End", "The frame of the last birth; by default all come at once")
-    shown: int | None = None  # its Count, if followers fill that in. Then `count` is the simulated ones alone
+    # Its Count, if followers fill that in. Then `count` is the simulated ones alone.
+    shown: int | None = field(default=None, metadata={"since": "0.3"})
 
     def stored(self, name: str) -> Any:
         return self.shown if name == "count" and self.shown is not None else super().stored(name)

@@ -24,7 +24,7 @@ def setting(kind: Kind, default: Any, label: str, help: str, shapes_take: bool =
 
 
 def settings_of(section: Any) -> dict[str, Setting]:
-    return {item.name: item.metadata["setting"] for item in fields(section) if item.metadata}
+    return {item.name: item.metadata["setting"] for item in fields(section) if "setting" in item.metadata}
 
 
 class Section:
