@@ -156,11 +156,7 @@ class Spawner:
         overflow = self._overflow(math.ceil(len(ids) * (width / (width + length(trail)[0]))), step, least)
         counted = 1 - UP * flock.abilities.on_ground
         for attempt in count():
-            gap = (
-                max(least, 0.55 * flock.spacing * flock.span * flock.widening)
-                if attempt < ROOMY_TRIES and not overflow
-                else least
-            )
+            gap = max(least, 0.55 * flock.gap) if attempt < ROOMY_TRIES and not overflow else least
             spill = overflow * 1.05 ** max(attempt - 3, 0) + least * (1.3 ** max(attempt - INSIDE_TRIES, 0) - 1)
             unplaced = ids[waiting]
             local, outward[:, waiting] = self._draw(unplaced, step, attempt, spill if attempt < MOST_TRIES else 0)

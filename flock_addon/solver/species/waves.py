@@ -36,7 +36,7 @@ DODGE_SECONDS = 4.2  # in a flock that takes three seconds to fly across
 DODGE_PULLS = np.array([[0.7], [1.25], [1.8]], np.float32)  # in the pull of a turn
 DODGE_FADE = 1.8  # dodges' lengths after it began, by when it has faded to a third
 JINK_SECONDS = 0.8
-CROWD_MEMORY = 0.3  # the share of the crowd's pull that one look replaces
+CROWD_MEMORY = 0.2  # the share of the crowd's pull that one look replaces
 
 
 @dataclass(slots=True)
@@ -83,7 +83,7 @@ class Waves(Trait):
         self.ripples *= lively**1.7
         self.whim_rate = self.rate * (min(restlessness, 1) if self.ripples else restlessness) ** 2
         if self.ripples:  # its mood shows in its dodges; even a calm sheet must turn as one at the edge of its space
-            restlessness = 0.4 + 0.6 * restlessness
+            restlessness = max(0.8 + 0.2 * restlessness, 0.4 + 0.6 * restlessness)
         self.rate *= restlessness**2
         self.rest /= max(restlessness, 0.25)
         self.angle *= min(math.sqrt(restlessness), 1.15) * min(800 / max(flock.count, 1), 1) ** 0.18
@@ -204,7 +204,7 @@ class Waves(Trait):
             return dodge
         pulls = surroundings.rng.signed(boids.ids[who], f"dodge {surroundings.step}", 3)
         inward, stretch = perception.far_offset[:, who], perception.far_distance[who] / self.width
-        pulls[:2] += summed(axes_of(boids.heading[:, who])[:2] * unit(inward)) * clipped(2 * stretch - 2.5, -0.5, 1.5)
+        pulls[:2] += summed(axes_of(boids.heading[:, who])[:2] * unit(inward)) * clipped(2 * stretch - 3, -1, 1.5)
         up = np.where(flees[who], -1, pulls[2] + 1.2 * inward[2] / self.width)
         pulls[2] = np.copysign(0.7, up) + 0.3 * up
         return _begun(dodge, boids, who, clipped(pulls, -1, 1) * DODGE_PULLS, surroundings.step)

@@ -15,7 +15,7 @@ AXES = np.arange(3)[:, None]
 
 
 def separation(view: View) -> np.ndarray:
-    near, reach = view.neighbours, 1.25 * view.flock.spacing * view.flock.span * view.flock.widening
+    near, reach = view.neighbours, 1.25 * view.flock.gap
     intrusion = (reach - near.distance).clip(0, reach)
     intrusion *= intrusion
     pull = view.instincts.separation_pull * (JOSTLING if view.flock.abilities.on_ground else 1)
