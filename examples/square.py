@@ -35,7 +35,7 @@ def build(count: int = 200, frames: int = 288) -> None:
     bpy.ops.flock.add_obstacle()
 
     pigeons = stage.add_at((0, 3, 0), bpy.ops.flock.add, species="pigeon", count=count)
-    pigeons.flock.settings.speed, pigeons.flock.settings.spacing = 13, 3
+    pigeons.flock.settings.speed, pigeons.flock.settings.spacing = 9, 3
     bpy.ops.mesh.primitive_circle_add(location=(0, -2, 0), radius=5, fill_type="NGON")
     crumbs = bpy.context.object
     crumbs.name, crumbs.hide_render = "Crumbs", True
@@ -52,4 +52,5 @@ def build(count: int = 200, frames: int = 288) -> None:
     goal.radius, goal.on_arrival = 12, "circle"
 
     bpy.ops.flock.bake(method="INSTANCES")
-    camera.follow(pigeons, (0, -10.6, 0.7), lenses=(20, 36), horizon=0.26, ease=0.8)
+    # They leap the way they face, so the camera stands well back.
+    camera.follow(pigeons, (0, -17, 0.7), lenses=(22, 54), horizon=0.26, ease=0.8)
