@@ -9,6 +9,7 @@ from ..clock import STEP
 from ..perception.neighbours import LOOK_STEPS, PERCEPTION
 from ..state import Attributes, Boids, Slot, attribute
 from ..steering.view import View, WeightedRule
+from ..volumes.bounds import WAY_IN_GAIN
 from .trait import Surroundings, Trait
 
 MEMORY = 0.04  # a slow running mean, so that the swarm's middle does not drift
@@ -53,7 +54,7 @@ class Swarming(Trait):
         middle += (here - middle) * np.maximum(is_new, surroundings.target.commitment if surroundings.target else 0)
         if surroundings.bounds and surroundings.bounds.homes is None:  # a swarm goes along with its volume
             inward, overshoot = surroundings.bounds.core().way_in(middle, np.zeros_like(state.dart), boids.emitter)
-            middle += inward * (overshoot / 3)
+            middle += inward * (overshoot / WAY_IN_GAIN)
         if near := surroundings.proximity:  # and rises off a surface, such as a perch that it has left
             middle += near.normal * (LIFTING * flock.girth(len(boids)))
         homeward = (middle - here) * (TALL * (1.9 * surroundings.weights["cohesion"] / flock.girth(len(boids))))

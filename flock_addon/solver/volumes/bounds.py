@@ -14,6 +14,7 @@ from ..steering.contract import SteeringTarget
 from .camera_view import Camera, Picture
 from .spaces import MOTION_STEPS, Solid, Space
 
+WAY_IN_GAIN = 3  # with no stride, `way_in` counts the distance out so many times
 LOST_SPANS = 3  # outside a volume, beyond which a boid only makes its way back
 HOME_SHAPE = np.array([[1], [1], [0.5]])
 SOARING = 0.36  # of the range, by which its middle lies above the emitter of a species that soars

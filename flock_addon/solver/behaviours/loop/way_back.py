@@ -17,7 +17,7 @@ from ...clock import STEP
 from ...guidance.recorded_trail import RecordedTrail
 from ...state import Boids
 from ...steering.behaviour import Setup
-from ...volumes.bounds import Bounds
+from ...volumes.bounds import WAY_IN_GAIN, Bounds
 from ...wind import ground_velocity
 
 SPANS, SAMPLES = 13, 39  # of the spline
@@ -28,7 +28,6 @@ FLOWN_PULL = 0.85  # of a harder turn in the lap before
 EASY_SPEED, EASY_PULL, EASY_CLIMB = 0.4, 0.6, 0.6  # of the species' limits
 SCOUTS, FIRST_ROUNDS, FINALISTS, FINAL_ROUNDS, ROUNDS = 6, 10, 4, 24, 12
 HARD_WAY, BETTER, SEARCHES = 1.0, 0.6, 3  # a cost, the share of it that another way may cost, and how often to look
-WAY_IN_GAIN = 3  # `Bounds.way_in` counts the distance out so many times
 
 
 def _basis(shares: np.ndarray) -> np.ndarray:

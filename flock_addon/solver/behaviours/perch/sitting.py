@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ....spatial.quaternions import multiply, normalised, upright
+from ....spatial.quaternions import multiply, nearest_sign, normalised, upright
 from ....spatial.vectors import UP, cross, dot
 from ...state import Boids
 from .idling import SETTLING_STEPS
@@ -29,7 +29,7 @@ def seated(seating: Seating, boids: Boids, state: PerchState, who: np.ndarray, s
         normal = seating.shape.smooth_normals(state.seat[:, who], state.element[who], step)
         posed = multiply(normalised(np.vstack([1 + dot(UP, normal), cross(UP + 0 * normal, normal)])), posed)
     before = rotation.take(who, axis=1)
-    posed *= np.copysign(1, (posed * before).sum(axis=0))
+    posed = nearest_sign(posed, before)
     is_settling = step - state.since[who] < SETTLING_STEPS
     rotation[:, who] = np.where(is_settling, normalised(before + (posed - before) * SETTLING_BLEND), posed)
     return boids.but(position=position, velocity=velocity, applied_force=applied_force, rotation=rotation)
