@@ -14,6 +14,7 @@ import sys
 import tempfile
 import threading
 import time
+import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -50,8 +51,6 @@ class Workers(ExitStack):
             self._folder = Path(
                 self.enter_context(tempfile.TemporaryDirectory("", "flock-", ignore_cleanup_errors=True))
             )
-            # Not in the folder, since Windows may hold it open for a moment after a worker has ended.
-            self._log = self.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
 
     def running(self, function: Callable[..., Result], calls: Sequence[tuple[Any, ...]]) -> Job[list[Result]]:
         """`function(shared, *call)` for each call. The function must be one of this package.
@@ -105,8 +104,9 @@ class Workers(ExitStack):
                 [sys.executable, *flags, Path(__file__).with_name("worker.py"), self._folder, PACKAGE],
                 bufsize=0,
                 stdin=subprocess.PIPE,
-                stdout=self._log,
-                stderr=self._log,
+                # Not to a file: on Windows, a worker that is killed as it starts can leave that open for good.
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
                 env=os.environ | ONE_THREAD,
                 # Ctrl-C is for the parent alone, and Windows must open no console.
                 start_new_session=True,
@@ -122,8 +122,7 @@ class Workers(ExitStack):
             if process.poll() is not None:
                 if process.returncode >= 0 and not (self._folder / "started").exists():  # and not by a signal
                     raise NoPython
-                self._log.seek(0)
-                said = self._log.read().decode(errors="replace").strip()
+                said = "".join(path.read_text("utf-8") for path in self._folder.glob("*.error")).strip()
                 cause = said or f"exit code {process.returncode}, as when memory runs out"
                 raise FlockError(f"A process that was flying takes stopped: {cause}")
 
@@ -184,6 +183,14 @@ def serve(folder: Path) -> None:
         os._exit(0)
 
     threading.Thread(target=listen, daemon=True).start()
+    try:
+        _run_calls(folder, batches)
+    except Exception:
+        (folder / f"{os.getpid()}.error").write_text(traceback.format_exc(), "utf-8")
+        os._exit(1)
+
+
+def _run_calls(folder: Path, batches: queue.SimpleQueue[range]) -> None:
     shared = _read(folder / "shared")
     while True:
         for number in batches.get():

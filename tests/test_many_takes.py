@@ -1,6 +1,7 @@
 """Flying takes in other processes."""
 
 import json
+import operator
 import os
 import signal
 import subprocess
@@ -14,6 +15,7 @@ import pytest
 
 from flock_addon import FlockError, parse_shot, processes, simulate_many
 from flock_addon.shot.keyed import LazyShapes
+from flock_addon.take import finish
 from tests.sets import emitter, flock, fly, ground, same_take, shot
 
 ROOT = Path(__file__).parent.parent
@@ -69,7 +71,7 @@ def test_cancelling_leaves_no_process_and_no_file(started, tmp_path):
     with pytest.raises(KeyboardInterrupt):
         simulate_many(parse_shot(shot(frames=20_000)), [{}, {}], progress=cancel, workers=2)
     assert [process.poll() is None for process in started] == [False, False]
-    wait_until(lambda: not list(tmp_path.iterdir()))
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_worker_that_dies_is_reported(started, tmp_path):
@@ -81,6 +83,11 @@ def test_a_worker_that_dies_is_reported(started, tmp_path):
         simulate_many(parse_shot(shot(frames=20_000)), [{}], progress=kill)
 
 
+def test_a_fault_in_a_worker_is_told_in_its_own_words():
+    with pytest.raises(FlockError, match="stopped: (?s:.*)ZeroDivisionError"), processes.Workers(1, 1) as workers:
+        finish(workers.running(operator.truediv, [(0,)]))
+
+
 @pytest.mark.parametrize("executable", [None, "", "missing/python", "blender", "a Python that cannot load"])
 def test_with_no_python_to_start_the_takes_are_flown_here(executable, started, monkeypatch, tmp_path):
     if executable == "a Python that cannot load":
@@ -90,7 +97,7 @@ def test_with_no_python_to_start_the_takes_are_flown_here(executable, started, m
     flights = simulate_many(parse_shot(shot(frames=4)), [{"seed": 1}, {"seed": 2}])
     assert all(same_take(flight, fly(shot(frames=4, seed=seed))) for seed, flight in zip((1, 2), flights, strict=True))
     assert all(process.returncode for process in started)
-    wait_until(lambda: not list(tmp_path.iterdir()))  # Windows deletes the log once a killed worker lets go of it
+    assert not list(tmp_path.iterdir())
 
 
 def test_shapes_that_are_kept_on_disk_reach_a_worker(tmp_path):
