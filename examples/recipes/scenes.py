@@ -5,7 +5,7 @@ import math
 import bpy
 
 from .. import stage
-from .props import bare_tree, begin, block, direction, emitter_of, flock, goal, ground, lines, obstacle, set_on
+from .props import bare_tree, begin, block, direction, emitter_of, flock, goal, ground, lines, obstacle, painted, set_on
 
 
 def vortex() -> int:
@@ -110,6 +110,15 @@ def wire() -> int:
     return 200
 
 
+def some_land() -> int:
+    begin(420, (0, -15, 2.9), (0, 0, 9), lens=18)
+    flock("crow", 24, (-20, 0, 12))
+    roof = obstacle(painted(block((0, -6, 1), (7, 4, 2)), (0.85, 0.8, 0.72)))
+    direction("PERCH", roof, "perch", share=1 / 3, arrive_frame=320)
+    ground()
+    return 350
+
+
 def flitting() -> int:
     begin(260, (1.5, -11, 2), (1.5, 0, 1.2))
     flock("sparrow", 25, (0, 0, 3))
@@ -186,5 +195,5 @@ def panic() -> int:
 
 RECIPES = [
     vortex, strike, roofs, bait_ball, midges, soaring, feeding, roost, ceiling, wire, flitting, path, arrive, in_frame,
-    ring, endless, slow_motion, panic, called_away, exit_frame, reed_bed,
+    ring, endless, slow_motion, panic, called_away, exit_frame, reed_bed, some_land,
 ]  # fmt: skip

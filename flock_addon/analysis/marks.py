@@ -38,6 +38,8 @@ def _advice(item: Influence) -> str:
         return "Check its Trigger Distance, the Goal weight, and the frames of the goals that lead to it"
     if isinstance(item, Strike):
         return "It must act on a flock that does not hunt, as well as on the hunter"
+    if isinstance(item, Perch) and not item.share:
+        return "Its Share is 0"
     return "Check its other frames, its Weight and its Triggers"
 
 

@@ -37,6 +37,11 @@ def has_role(role: str) -> Callable[[PropertyGroup, Object], bool]:
     return lambda _, obj: obj.flock.role == role and bool(obj.users_scene)
 
 
+def acts_on(obj: Object, flock: Object) -> bool:
+    chosen = [link.flock for link in obj.flock.flocks]
+    return flock in chosen or not chosen
+
+
 def emitters_of(scene: Scene, flock: Object | None) -> list[Object]:
     return [obj for obj in with_role(scene, "EMITTER") if obj.flock.emitter.flock == flock]
 

@@ -173,8 +173,11 @@ class Perch(Triggerable, Deforming):
     stay: float = setting(
         Number(0, 1e6, "s", usual=60), 0, "Time to Stay", "About how long each sits before it leaves. 0 is no limit"
     )
+    share: float = setting(
+        Number(0, 1), 1, "Share", "The fraction of the flock that lands here. The rest stay up", since="0.3"
+    )
     land_frame: int | None = setting(FRAME, None, "Start Descent", "Boids start to come down on this frame")
-    arrive_frame: int | None = setting(FRAME, None, "Landed By", "Every boid has landed by this frame")
+    arrive_frame: int | None = setting(FRAME, None, "Landed By", "Every boid that lands here is down by this frame")
     leave_frame: int | None = setting(
         FRAME, None, "Take Off", "Boids start to take off on this frame, one after another"
     )

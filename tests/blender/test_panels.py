@@ -149,7 +149,7 @@ def test_options_show_or_wake_with_their_switches(flock):
 
 ENCOUNTER, ENCOUNTER_END = ["Action", "Other Flock", "Trigger Distance"], [*FRAMES, "Weight", "Triggers", *TRIGGERS[2:]]
 ARRIVE, LANDED = ([label, "[use_arrive_frame]", f"[{label}]"] for label in ("Arrive Frame", "Landed By"))
-PERCH = ["Count Seats", "Restlessness", "Start Perched", "Hang", "Water", "On Edges"]
+PERCH = ["Count Seats", "Share", "Restlessness", "Start Perched", "Hang", "Water", "On Edges"]
 SEATS = ["Seats", "Spacing", "Time to Stay", "Vertex Group"]
 PERCH_FRAMES = [
     "Start Descent",

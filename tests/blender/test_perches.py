@@ -7,8 +7,19 @@ from mathutils.bvhtree import BVHTree
 
 from tests.blender.baked_scenes import go_to, module, seen
 from tests.blender.drawing import sidebar, widget
-from tests.blender.previews import previewed
-from tests.blender.scenes import add_flock, boids_on, exported, import_shot, key, make_obstacles, select, warnings
+from tests.blender.previews import assert_same_take, previewed
+from tests.blender.scenes import (
+    add_flock,
+    boids_on,
+    exported,
+    exported_flight,
+    import_shot,
+    key,
+    make_obstacles,
+    select,
+    warnings,
+)
+from tests.blender.takes import lock
 from tests.blender.test_changes_and_report import changes
 from tests.blender.test_scene_reader import assert_read_alike
 from tests.released import FIRST_RELEASE
@@ -265,7 +276,7 @@ def test_a_peck_brings_the_beak_to_the_ground_and_nothing_into_it(species):
 
 def seat_notes():
     shown = sidebar()["Direction"]
-    return shown[shown.index("[Remove]") + 1 : shown.index("Restlessness")]
+    return shown[shown.index("[Remove]") + 1 : shown.index("Share")]
 
 
 def test_the_panel_counts_the_seats_that_the_bake_finds_and_warns_of_too_few():
@@ -316,3 +327,20 @@ def test_a_threat_takes_the_size_and_centre_of_its_model(tmp_path, is_rigged):
     np.testing.assert_allclose(
         np.ptp(next(guides.guides(bpy.context.scene, outline, 0.5)).points, axis=0), [6, 1, 0.5], atol=1e-4
     )
+
+
+def test_a_share_is_the_same_in_the_bake_the_preview_and_the_shot_file_and_a_lock_keeps_it(addon, tmp_path):
+    def sitting():
+        return int((np.linalg.norm(boids_on(addon, 24) - boids_on(addon, 23), axis=1) < 1e-4).sum())
+
+    add_flock(count=12, frames=24, species="pigeon")
+    settings = as_perch(grid()).flock.perch
+    settings.start_perched, settings.restlessness, settings.share = True, 0, 0.25
+    assert "Share" in sidebar()["Direction"]
+    bpy.ops.flock.bake(method="KEYFRAMES")
+    assert sitting() == 3 and exported(tmp_path)["perches"][0]["share"] == 0.25
+    assert_same_take(previewed(), exported_flight(tmp_path))
+    lock(10)
+    bpy.ops.flock.new_take()
+    bpy.ops.flock.bake(method="KEYFRAMES")
+    assert sitting() == 3

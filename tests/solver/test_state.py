@@ -45,7 +45,7 @@ def with_everything():
         obstacles=[box((12, -2, 0), (13, 2, 9))],
         goals=[{"location": [5, 0, 5], "on_arrival": "next"}, {"location": [40, 0, 5], "arrive_frame": 70}],
         paths=[{"points": [[0, 0, 5], [30, 9, 5]], "flocks": ["geese"]}],
-        perches=[roof | {"flocks": ["bats"], "delay": 0.3}],
+        perches=[roof | {"flocks": ["bats"], "delay": 0.3, "share": 0.75}],
         formations=[roof | {"flocks": ["flies"], "frame_start": 60}],
         patterns=[{"flocks": ["herd"], "frame_start": 40}],
         encounters=[{"location": [9, 9, 5], "flocks": ["starlings"], "reach": 8}],

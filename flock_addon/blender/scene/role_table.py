@@ -42,7 +42,7 @@ def _set_perch_defaults(obj: Object) -> None:
 
 
 def _perch_settings(obj: Object) -> list[str]:
-    return ["restlessness", "start_perched", "hang", "water", *(["on_edges"] if obj.type == "MESH" else [])]
+    return ["share", "restlessness", "start_perched", "hang", "water", *(["on_edges"] if obj.type == "MESH" else [])]
 
 
 def _share_formation_frames(scene: Scene, objects: list[Object]) -> None:

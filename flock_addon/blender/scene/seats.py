@@ -1,6 +1,6 @@
 """The seats on a perch as the viewport shows it, found as the solver finds them but without other obstacles."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from bpy.types import Context, Object, Scene
 
@@ -9,6 +9,7 @@ from ...shot.flocks import Flock
 from ...shot.settings import Group
 from ...solver.behaviours.perch.free_air import FreeAir
 from ...solver.behaviours.perch.shape import PerchShape
+from ...solver.behaviours.perch.shares import Window, divided, window_of
 from ...solver.behaviours.perch.spots import find_seats
 from ...solver.clock import Clock
 from ...solver.rng import Rng
@@ -27,11 +28,22 @@ class Seats(NamedTuple):
 
 
 def sitters_on(scene: Scene, perch: Object) -> dict[Object, int]:
-    """The flocks that may land on it, with their counts."""
-    chosen = [link.flock for link in perch.flock.flocks]
-    flocks = (flock for flock in roles.flown_flocks(scene) if flock in chosen or not chosen)
-    counts = {flock: roles.boid_count(scene, flock) for flock in flocks}
-    return {flock: count for flock, count in counts.items() if count and flock.flock.settings.body != "walker"}
+    """The flocks that may land on it, with the number of each that do."""
+    flocks = (flock for flock in roles.flown_flocks(scene) if roles.acts_on(perch, flock))
+    counts = {flock: _landers(scene, perch, flock) for flock in flocks if flock.flock.settings.body != "walker"}
+    return {flock: count for flock, count in counts.items() if count}
+
+
+def _landers(scene: Scene, perch: Object, flock: Object) -> int:
+    its = [each for each in roles.with_role(scene, "PERCH") if each == perch or roles.acts_on(each, flock)]
+    count, wants = roles.boid_count(scene, flock), [_want(each.flock.perch) for each in its]
+    return count if all(share == 1 for share, _ in wants) else int(divided(count, wants)[its.index(perch)].sum())
+
+
+def _want(settings: Any) -> tuple[float, Window]:
+    names = ("land_frame", "arrive_frame", "leave_frame")
+    frames = (getattr(settings, name) if getattr(settings, f"use_{name}") else None for name in names)
+    return settings.share, window_of(settings.start_perched, *frames)
 
 
 def count_seats(context: Context, obj: Object) -> Seats:

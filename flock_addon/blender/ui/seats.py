@@ -95,15 +95,16 @@ def draw_seats(layout: UILayout, context: Context, perch: Object) -> None:
     else:
         text = f"{'Over ' * seats.has_more}{seats.number:,} seat{'s' * (seats.number != 1)}"
         layout.label(text=text, icon="INFO", translate=False)
-        if shortage := _shortage(scene, seats, sitters):
+        if shortage := _shortage(scene, perch, seats, sitters):
             warning_boxes(layout, context, shortage)
 
 
-def _shortage(scene: Scene, seats: Seats, sitters: dict[Object, int]) -> str:
+def _shortage(scene: Scene, perch: Object, seats: Seats, sitters: dict[Object, int]) -> str:
     """The flocks may have other perches too, or take turns."""
     if not seats.number:
         return "It has no level face or edge with room for a boid"
     perches = [other for other in roles.with_role(scene, "PERCH") if sitters.keys() & sitters_on(scene, other).keys()]
+    perches = [other for other in perches if other == perch or other.flock.perch.share == perch.flock.perch.share == 1]
     counts = [seats_there.number for perch in perches if isinstance(seats_there := _known(scene, perch), Seats)]
     boids = sum(sitters.values())
     if len(counts) < len(perches) or sum(counts) >= boids or any(other.flock.perch.stay for other in perches):

@@ -7,6 +7,7 @@ from ..behaviours.loop.loop_closure import LoopClosure
 from ..behaviours.path.networks import NetworkPatrol
 from ..behaviours.path.paths import PathFollowing
 from ..behaviours.path.patterns import PatternFlying
+from ..behaviours.perch.overhead import StayingUp
 from ..behaviours.perch.perching import Perching
 from ..behaviours.predation.encounters import Chasing, Following
 from ..behaviours.predation.fleeing import Fleeing
@@ -35,4 +36,5 @@ PRIORITIES: dict[type[Behaviour], str] = {
     PatternFlying: "Patterns",
     Stooping: "A hunter's own dives",
     Goals: "Goals",
+    StayingUp: "Circling over a perch that has a Share",
 }

@@ -47,7 +47,8 @@ class Approach:
             seats = self.seating.of(boids, state, placed, step)
             upwind, outward = self.landing.upwind(seats.place, step), self.seating.outward(state, placed, step)
             urgency = self.deadline.urgency(step) if self.deadline else 0
-            coming = self.circuit.coming_in(boids, placed, seats, upwind, outward, urgency)
+            waits = self.deadline.are_waiting(boids, placed, step) if self.deadline else np.zeros(len(placed), bool)
+            coming = self.circuit.coming_in(boids, placed, seats, upwind, outward, urgency, waits)
             way[:, has_spot], pace[has_spot], is_inbound[has_spot] = coming
             if step % GUIDE_STEPS == 0:
                 self._look(boids, state, placed, seats.place + self.shape.up * flock.span, step)
@@ -86,6 +87,8 @@ class Approach:
     ) -> np.ndarray:
         """Those of `who` that start their glide now."""
         spots, circuit, centre = self.spots, self.circuit, self.pose.at(step).to_world(self.spots.centre)
+        if self.deadline:
+            who = who[~self.deadline.are_waiting(boids, who, step)]
         reach = 1.5 * spots.extent + FURTHEST[spots.is_hemmed_in] * circuit.radius
         if not len(who := who[length(boids.position[:, who] - centre) < reach]):
             return who

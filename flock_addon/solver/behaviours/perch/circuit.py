@@ -37,11 +37,12 @@ class Circuit:
         return ring(self.flock, offset, boids.lane[:, who], np.zeros((3, 1)), self.waiting_radius)
 
     def coming_in(
-        self, boids: Boids, who: np.ndarray, seats: Seats, upwind: np.ndarray, outward: np.ndarray, urgency: float
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        self, boids: Boids, who: np.ndarray, seats: Seats, upwind: np.ndarray, outward: np.ndarray, urgency: float,
+        waits: np.ndarray,
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:  # fmt: skip
         """For those who have one: the direction, the pace, and who flies straight in.
 
-        By a wall, the circuit lies `outward` of the seat.
+        By a wall, the circuit lies `outward` of the seat. One that `waits` keeps to the circuit.
         """
         flock, offset, lane = self.flock, seats.place - boids.position[:, who], boids.lane[:, who]
         drift = seats.drift - (boids[DRIFT].velocity[:, who] if DRIFT in boids else 0)
@@ -51,6 +52,7 @@ class Circuit:
         # The better it is lined up, the less room it needs to turn in.
         radius = max(self.radius * (1 - CUTTING_SHORT * urgency), 2.2 * flock.turning_radius * urgency)
         is_inbound = distance > radius * np.interp(dot(ahead, course), ALIGNMENTS, self.room_needed)
+        is_inbound &= ~waits
         is_inbound &= dot(ahead, outward) <= -0.4 * length(outward)
         is_inbound &= -dot(offset, self.up) < (STEEPEST + 0.3 * urgency) * distance
         is_inbound &= (dot(ahead, upwind) >= 0.5 * length(upwind)) | outward.any(axis=0)

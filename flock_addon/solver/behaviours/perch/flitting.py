@@ -14,8 +14,8 @@ AWAY_SECONDS = 2.5, 5
 
 
 def flitting_rate(perch: Perch, setup: Setup) -> float:
-    """Take-offs a second, for each. Where the artist says when they leave, they wait for that."""
-    is_directed = perch.leave_frame is not None or perch.stay or setup.shot.loop
+    """Take-offs a second, for each. Where the artist says when they are down or leave, they stay."""
+    is_directed = perch.leave_frame is not None or perch.arrive_frame is not None or perch.stay or setup.shot.loop
     return 0 if is_directed else setup.flock.instincts.flitting * setup.flock.restlessness
 
 

@@ -49,6 +49,7 @@ class Perching(Triggered[PerchState]):
         slots = [Slot(key, PerchState) for _, key in items]
         perches = [cls(perch, key, setup, slots) for perch, key in items]
         _warn_of_too_few_seats(perches, setup)
+        _warn_of_too_few_boids(perches, setup)
         return perches[::-1]
 
     def __init__(self, perch: Perch, key: str, setup: Setup, perches: list[Slot[PerchState]]) -> None:
@@ -77,7 +78,8 @@ class Perching(Triggered[PerchState]):
     def on_birth(self, newborn: Boids, state: PerchState, living: Boids, step: int) -> Boids:
         if not (self.settings.start_perched and step < self.closes):
             return newborn
-        who, free = np.flatnonzero(~has_landed(newborn.activity)), self.seating.free(living[self.slot], [living])
+        who = np.flatnonzero(~has_landed(newborn.activity) & self.spots.is_lander[newborn.ids])
+        free = self.seating.free(living[self.slot], [living])
         self.seating.take(state, who := who[: len(free)], free[: len(who)])
         state.since[who] = step - 4 * SETTLING_STEPS
         state.engaged[who], state.degree[who], state.phase[who], newborn.mode[who] = True, 1, SITTING, FLUTTERING
@@ -111,7 +113,8 @@ class Perching(Triggered[PerchState]):
 
     def triggers(self, boids: Boids, state: PerchState, world: World) -> np.ndarray:
         step, spots, sitting = world.step, self.spots, np.flatnonzero(state.phase == SITTING)
-        wanted = np.full(len(boids), self.opens <= step < self.closes)
+        # A lock may have kept the glide of one that the Share now leaves out.
+        wanted = (spots.is_lander[boids.ids] | (state.phase == LANDING)) & (self.opens <= step < self.closes)
         if reach := float(self.reach.at(step)):
             distance = length(boids.position - self.pose.at(step).to_world(spots.centre))
             wanted &= state.engaged | (distance <= reach + spots.extent)
@@ -241,16 +244,31 @@ class Perching(Triggered[PerchState]):
 
 
 def _warn_of_too_few_seats(perches: Sequence[Perching], setup: Setup) -> None:
-    flock, seats = setup.flock, sum(len(perch.spots) for perch in perches)
-    labels = [perch.settings.label(perch.key) for perch in perches]
-    for perch, label in zip(perches, labels, strict=True):
-        if flock.count and not perch.spots.total:
+    flock, groups = setup.flock, dict[bytes, list[Perching]]()  # of the perches that want the same boids
+    for perch in perches:
+        label = perch.settings.label(perch.key)
+        groups.setdefault(perch.spots.is_lander.tobytes(), []).append(perch)
+        if perch.spots.landers and not perch.spots.total:
             setup.warnings[
                 f"Perch {label} has no level face or edge with room for a boid of flock {flock.label(setup.index)}."
                 " Make it larger or flatter"
             ] = None
-    if 0 < seats < flock.count and not any(perch.settings.stay for perch in perches):
-        setup.warnings[
-            f"Flock {flock.label(setup.index)} has {flock.count:,} boids but only {seats:,} seats on perch"
-            f" {' and '.join(labels)}; the rest keep flying. Make the perch larger, or lower its Spacing"
-        ] = None
+    for group in groups.values():
+        seats, boids = sum(len(perch.spots) for perch in group), group[0].spots.landers
+        if 0 < seats < boids and not any(perch.settings.stay for perch in group):
+            labels = " and ".join(perch.settings.label(perch.key) for perch in group)
+            setup.warnings[
+                f"Flock {flock.label(setup.index)} has {boids:,} boids{' to land' * (boids < flock.count)} but only"
+                f" {seats:,} seats on perch {labels}; the rest keep flying. Make the perch larger, or lower its Spacing"
+            ] = None
+
+
+def _warn_of_too_few_boids(perches: Sequence[Perching], setup: Setup) -> None:
+    flock = setup.flock
+    for perch in perches:
+        share, boids = perch.settings.share, perch.spots.landers
+        if flock.count and share and (not boids or (share < 1 and boids < share * flock.count - 1.5)):
+            setup.warnings[
+                f"Perch {perch.settings.label(perch.key)} gets {boids:,} of the {flock.count:,} boids of flock"
+                f" {flock.label(setup.index)}, since the others are bound for other perches. Lower their Share"
+            ] = None

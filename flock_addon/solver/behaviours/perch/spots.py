@@ -13,6 +13,7 @@ from ...rng import Rng
 from ...steering.behaviour import Setup
 from .free_air import FreeAir
 from .shape import PerchShape
+from .shares import landers
 
 SPACINGS = 1.15, 0.85, 0.65, 0.5  # wingspans: the usual, and what birds put up with on a crowded wire or branch
 TRIES_PER_SEAT, MOST_TRIES = 30, 400_000
@@ -35,13 +36,15 @@ class Spots:
     def __init__(self, shape: PerchShape, setup: Setup) -> None:
         perch, flock, sharers = shape.perch, setup.flock, sharers_of(shape.perch, setup.shot.flocks)
         largest = max(sharers.values(), key=lambda sharer: sharer.span)
-        self.wanted = sum(f.count for f in sharers.values())
+        chosen = {at: landers(perch, sharer, setup.shot.perches) for at, sharer in sharers.items()}
+        counts = {at: int(each.sum()) for at, each in chosen.items()}
+        self.is_lander, self.landers, self.wanted = chosen[setup.index], counts[setup.index], sum(counts.values())
         self.height = (FLOAT_DEPTH if perch.water else PERCH_DEPTH) * flock.radius
         # Every flock finds the same spots, and takes its share of them.
         air = FreeAir(shape, setup.colliders, largest)
         points, elements, self.gap = find_seats(shape, air, self.wanted, Rng(setup.shot.seed, -1))
-        self.total, before = len(elements), sum(f.count for at, f in sharers.items() if at < setup.index)
-        share = slice(*(self.total * count // max(self.wanted, 1) for count in (before, before + flock.count)))
+        self.total, before = len(elements), sum(count for at, count in counts.items() if at < setup.index)
+        share = slice(*(self.total * count // max(self.wanted, 1) for count in (before, before + self.landers)))
         self.points, self.elements = points[:, share], elements[share]
         self.crosswise, self.is_ledge = np.zeros_like(self.points), np.zeros(len(self), bool)
         if len(self) and not perch.water:
