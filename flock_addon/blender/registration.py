@@ -14,7 +14,7 @@ from .properties.objects import FlockCollection, FlockObject
 from .properties.preview import FlockPreview
 from .properties.scene import FlockScene
 from .properties.tuning import FlockAuditions
-from .takes import other_blenders, retiming, watch
+from .takes import hero_watch, other_blenders, retiming, watch
 from .tuning import auditions
 from .ui import menus, seats, slices
 
@@ -27,7 +27,21 @@ SAVED: dict[Any, type] = {
 # Properties of the window manager.
 UNSAVED = {"flock_auditions": FlockAuditions, "flock_preview": FlockPreview}
 # Modules with handlers, timers or menu entries. Each has `unregister`, and most have `register`.
-HOOKED = [revisions, auditions, live, markers, slices, seats, menus, watch, retiming, other_blenders, appending, upkeep]
+HOOKED = [
+    revisions,
+    auditions,
+    live,
+    markers,
+    slices,
+    seats,
+    menus,
+    watch,
+    retiming,
+    hero_watch,
+    other_blenders,
+    appending,
+    upkeep,
+]
 
 
 def _with_inner_groups(groups: Iterable[type]) -> list[type]:

@@ -7,8 +7,8 @@ import bpy
 import numpy as np
 import pytest
 
-from tests.blender.baked_scenes import METHODS, go_to, positions, seen
-from tests.blender.scenes import add_flock, exported
+from tests.blender.baked_scenes import METHODS, go_to, module, positions, seen
+from tests.blender.scenes import add_flock, exported, key
 from tests.blender.takes import reopen
 from tests.blender.test_changes_and_report import changes
 from tests.released import FIRST_RELEASE, RELEASES, lost
@@ -81,6 +81,16 @@ def test_a_bake_under_the_lock_keeps_the_locked_frames_and_the_hero(release, met
     assert matrices(LATER_FRAMES) != later
     if release != FIRST_RELEASE:  # whose creatures were others
         assert_drawn_as_released(release, method, LOCKED_FRAMES)
+
+
+def test_nothing_follows_the_edited_path_of_a_hero_with_a_key_on_every_frame(method):
+    def keys():
+        return [[point.co[:] for point in c.keyframe_points] for c in curves_of(hero) if c.data_path != "location"]
+
+    hero, curves_of = bpy.data.objects["Hero"], module("blender.versions").curves_of
+    before = keys()
+    key(hero, "location", {18: (0, 0, 50)})
+    assert hero_matrices()[17][2][3] > 40 and keys() == before
 
 
 def test_the_hidden_boid_can_be_shown(method):

@@ -91,8 +91,8 @@ def test_a_hero_and_a_lock_keep_what_the_timeline_shows(method):
     bpy.ops.flock.bake(method=method)
     flock.flock.look.time_scale = 0.4
     before, late = [positions(frame) for frame in (2, 9, 14)], positions(38)
-    bpy.ops.flock.make_hero(index=1)
     bpy.ops.flock.lock(frame=14)
+    bpy.ops.flock.make_hero(index=1)
     bpy.ops.flock.new_take()
     flock.flock.settings.speed *= 1.5
     bpy.ops.flock.bake(method=method)

@@ -64,7 +64,9 @@ def _add_keys(curve: FCurve, frames: np.ndarray, values: np.ndarray, kind: int) 
         return
     for key in (points[0], points[-1]) if count else ():
         if key.interpolation == "BEZIER":  # or a new neighbour would bend the curve that leads to it
-            key.handle_left_type = key.handle_right_type = "FREE"
+            kinds = {key.handle_left_type, key.handle_right_type}
+            # Retiming takes a free handle for one of its own.
+            key.handle_left_type = key.handle_right_type = "FREE" if kinds & {"FREE", "VECTOR"} else "ALIGNED"
     points.add(len(frames))
     for key, frame, value in zip(points[count:], frames.tolist(), values.tolist(), strict=True):
         key.co, key.interpolation = (frame, value), "CONSTANT" if kind == CONSTANT else "LINEAR"

@@ -22,6 +22,7 @@ from ..bake import keyframes, strips
 from ..bake.added_keys import add_rows, repeat
 from ..bake.retiming import steers
 from ..units import metres_per_unit
+from . import hero_keys, hero_watch
 from .lead_ins import flight_of
 
 FRAMES = "flock_frames"  # the first and the last that the hero was given keys for
@@ -40,9 +41,10 @@ class Extension:
     def install(self) -> None:
         strips.retime(self.hero, None)  # the new keys are shaped when it is retimed again
         frames = self.first + np.arange(len(self.rows.state))
-        add_rows(self.hero, frames, self.rows[:, 0], self.had)
-        if self.cycle:
-            repeat(self.hero, *self.cycle)
+        with hero_keys.extending(self.hero, self.had):
+            add_rows(self.hero, frames, self.rows[:, 0], self.had)
+            if self.cycle:
+                repeat(self.hero, *self.cycle)
         self.hero[FRAMES] = int(frames[0]), int(frames[-1])
 
     @contextmanager
@@ -70,6 +72,7 @@ def extending(
 
     With no flight, it is for those that steer boids; with one, for the rest, which follow their own boids.
     """
+    hero_watch.follow_paths()
     extensions, metres = [], metres_per_unit(scene)
     for number, (flock, candidates) in enumerate(heroes.items()):
         for hero in (hero for hero in candidates if steers(hero) == (flight is None)):

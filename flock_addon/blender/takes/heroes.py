@@ -8,15 +8,22 @@ from mathutils import Matrix
 
 from ...errors import FlockError
 from ...flight.wings import ABSENT
+from ...rerouting import Animal
+from ...shot.flocks import Flock
+from ...shot.settings import Group
 from ...take import finish
 from .. import bake, manifest, roles, versions
-from ..bake import clock, detail, edits, hiding, homes, keyframes, materials, retiming, store
+from ..bake import clock, detail, edited_keys, edits, hiding, homes, keyframes, materials, retiming, store
 from ..bake.baked import Baked, read_bake, read_editable_bake
 from ..bake.copying import keyed_copies
 from ..bake.info import INSTANCER
+from ..bake.lock import kept_frames
 from ..creatures.asset import Creature
+from ..declared import all_values
 from ..manifest import MEMBER
 from ..pending import PendingData
+from ..units import metres_per_unit
+from . import hero_keys, hero_watch
 from .hero_flights import FRAMES
 
 
@@ -67,6 +74,8 @@ def promote(scene: Scene, flock: Object, index: int) -> Object:
         if baked.chunks:
             _take_over_placement(hero, baked.objects[INSTANCER])
         _make_editable(hero, f"{flock.name[:40]} Hero {index}", pending)
+        if baked.chunks or edited_keys.edited_frames(baked.objects[key]) == []:  # the artist's keys stay as they are
+            _thin_keys(scene, flock, baked, hero, index)
         keyframes.hide(hero, False, scene.frame_float)
         _mark_as_hero(hero, flock, baked, index)
         homes.home_of(scene, flock).objects.link(hero)
@@ -76,6 +85,7 @@ def promote(scene: Scene, flock: Object, index: int) -> Object:
         edits.copy_render_settings(baked.objects[INSTANCER], hero)
     else:
         edits.retarget_dependants({baked.objects[key]: hero})
+    hero_watch.forget()
     retiming.apply(flock)
     hiding.apply(scene, flock, baked)
     return hero
@@ -142,6 +152,21 @@ def _make_editable(hero: Object, name: str, pending: PendingData) -> None:
         action.name = hero.name
     for curve in versions.curves_of(hero):
         curve.update()  # gives the keys the handles that a bake goes without
+
+
+def _thin_keys(scene: Scene, flock: Object, baked: Baked, hero: Object, index: int) -> None:
+    """Locked frames keep all their keys."""
+    stored, metres, kept = manifest.stored(flock), metres_per_unit(scene), kept_frames(scene)
+    settings = (
+        Group(Flock).read(all_values(flock.flock.settings, metres) | {"emitters": [{}]}, "").at(scene.frame_current)
+    )
+    animal = Animal(
+        stored.species, int(baked.info.columns[index]), keyframes.size_of(hero), settings.radius, settings.speed,
+        settings.banking * (settings.body == "flyer"), settings.abilities.on_ground, baked.info.fps,
+    )  # fmt: skip
+    free = (kept.last + 1, stored.frame_end - kept.tail if kept.tail else math.inf) if kept else (-math.inf, math.inf)
+    now = round(float(retiming.played_timing(flock).take_at(scene.frame_current_final)))
+    hero_keys.make_editable(hero, animal, metres, free, now)
 
 
 def encounter_of(hero: Object) -> Object | None:

@@ -6,6 +6,7 @@ from .. import bake, manifest, roles
 from ..bake.lock import locking_scene
 from ..stretching import playhead
 from ..takes import record, watch
+from ..takes.hero_keys import artists_parts
 from ..takes.heroes import encounter_of
 from ..takes.progress import Progress
 from .building import the_flock
@@ -47,6 +48,8 @@ class FLOCK_PT_take(SidebarPanel):
         if (hero := context.active_object) and hero.flock.hero.flock:
             _hero_buttons(layout, hero)
         # Text comes last, so that no button moves from under the mouse as it comes and goes.
+        if hero and (parts := " and ".join(sorted(artists_parts(hero) - {"speed"}))):
+            info_lines(layout, context, [f"You have keyed this hero's {parts}. Those keys do not follow its path."])
         if what := ", ".join(watch.changed(scene)):
             warning_boxes(layout, context, f"The bake no longer matches the scene. Changed: {what}.")
         if flock and manifest.bake_of(flock):
