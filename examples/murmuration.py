@@ -45,12 +45,8 @@ def build(count: int = 20_000, frames: int = 240) -> None:
     scene.render.use_motion_blur, scene.view_settings.gamma = False, 0.35
     scene.flock.seed = 4
 
-    starlings = stage.add_at((-40, 220, 45), bpy.ops.flock.add, species="starling", count=count)
-    starlings.flock.settings.followers = 2  # for darker folds
-    stage.add_at((-70, 200, 80), bpy.ops.flock.add, species="falcon", count=1)
-    air = stage.add_at((10, 230, 55), bpy.ops.flock.add_volume)
-    air.scale, air.flock.volume.shape = (150, 100, 50), "sphere"
+    camera.fixed((0, 0, 2), (0, 200, 2), 35).data.shift_y = 0.175
+    bpy.ops.flock.add_template(kind="FALCON_ATTACK", count=count)
 
     bpy.ops.flock.bake(method="INSTANCES")
-    camera.follow(starlings, (0, 0, 2), lenses=(30, 60), horizon=0.19, ease=1.5)
     build_set()

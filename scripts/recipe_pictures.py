@@ -1,7 +1,6 @@
-"""Bakes and renders the recipes, with trails: python -m scripts.recipe_pictures FOLDER [RECIPE ...]"""
+"""Renders the templates, and the recipes with trails: python -m scripts.recipe_pictures FOLDER [RECIPE ...]"""
 
 import sys
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -29,29 +28,36 @@ def add_trails(frame: int) -> None:
         painted(lines(*trails, thickness=0.55 * distance / WIDTH), TRAIL_COLOUR)
 
 
-def save_picture(recipe: Callable[[], int], folder: Path) -> None:
+def save_picture(name: str, frame: int, folder: Path) -> None:
     import bpy
 
-    frame = recipe()
-    bpy.ops.flock.bake(method="KEYFRAMES")
-    add_trails(frame)
     scene = bpy.context.scene
-    print(recipe.__name__, *(warning.text for warning in scene.flock.warnings), sep="\n  ", flush=True)
+    print(name, *(warning.text for warning in scene.flock.warnings), sep="\n  ", flush=True)
     render = scene.render
-    render.resolution_x, render.resolution_y, render.filepath = (
-        WIDTH,
-        WIDTH * 9 // 16,
-        str(folder / f"{recipe.__name__}.jpg"),
-    )
+    render.resolution_x, render.resolution_y, render.filepath = WIDTH, WIDTH * 9 // 16, str(folder / f"{name}.jpg")
     render.image_settings.file_format, render.image_settings.quality = "JPEG", 82
     scene.frame_set(frame)
     bpy.ops.render.render(write_still=True)
 
 
-if __name__ == "__main__":
+def main(folder: Path, names: list[str]) -> None:
     install_in_clean_profile()
-    from examples.recipes.scenes import RECIPES
+    import bpy
 
+    from examples.recipes.scenes import RECIPES, TEMPLATES, template
+
+    for kind, frame in TEMPLATES.items():
+        if kind.lower() in names or not names:
+            template(kind)
+            bpy.ops.flock.bake()
+            save_picture(kind.lower(), frame, folder)
     for recipe in RECIPES:
-        if recipe.__name__ in sys.argv[2:] or not sys.argv[2:]:
-            save_picture(recipe, Path(sys.argv[1]).resolve())
+        if recipe.__name__ in names or not names:
+            frame = recipe()
+            bpy.ops.flock.bake(method="KEYFRAMES")
+            add_trails(frame)
+            save_picture(recipe.__name__, frame, folder)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]).resolve(), sys.argv[2:])

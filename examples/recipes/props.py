@@ -11,7 +11,7 @@ from ..stage import camera
 from ..stage.camera import Point
 
 
-def begin(frames: int, eye: Point, target: Point, lens: float = 35) -> None:
+def begin(frames: int, eye: Point | None = None, target: Point = (0, 0, 0), lens: float = 35) -> None:
     scene = stage.start_empty(frames, samples=6, denoise=False)
     scene.render.use_motion_blur = False
     scene.world = bpy.data.worlds.new("Sky")
@@ -20,7 +20,8 @@ def begin(frames: int, eye: Point, target: Point, lens: float = 35) -> None:
     scene.view_settings.gamma = 0.45  # so that far boids stay dark
     sun = stage.added("Sun", bpy.data.lights.new("Sun", "SUN"))
     sun.data.energy, sun.rotation_euler = 0.9, (-0.5, 0.6, 0)
-    camera.fixed(eye, target, lens)
+    if eye:
+        camera.fixed(eye, target, lens)
 
 
 def flock(species: str, count: int, place: Point, **settings: float) -> Object:

@@ -8,14 +8,6 @@ from .. import stage
 from .props import bare_tree, begin, block, direction, emitter_of, flock, goal, ground, lines, obstacle, painted, set_on
 
 
-def vortex() -> int:
-    begin(300, (0, -48, 6), (0, 0, 11.5))
-    flock("bat", 700, (-14, 0, 5))
-    stage.add_at((0, 0, 1.5), bpy.ops.flock.add_direction, kind="VORTEX")
-    ground()
-    return 300
-
-
 def reed_bed() -> int:
     begin(330, (0, -85, 4), (0, 0, 20))
     flock("starling", 3000, (0, 0, 36))
@@ -42,25 +34,10 @@ def exit_frame() -> int:
     return 165
 
 
-def strike() -> int:
-    begin(150, (0, -42, 24), (0, 0, 30))
-    flock("starling", 700, (-25, 0, 30))
-    flock("falcon", 1, (-30, 0, 50))
-    stage.add_at((0, 0, 30), bpy.ops.flock.add_direction, kind="STRIKE").flock.strike.arrive_frame = 140
-    return 144
-
-
 def roofs() -> int:
     begin(170, (10, -80, 20), (10, 0, 20))
     flock("pigeon", 60, (0, 0, 13))
     obstacle(*(block((x, 0, 5 - x % 3), (9, 12, 10)) for x in range(-30, 31, 10)), ground())
-    return 170
-
-
-def bait_ball() -> int:
-    begin(170, (0, -9, 0), (0, 0, 0))
-    flock("fish", 500, (-2, 0, 0))
-    goal((0, 0, 0), radius=1.5, on_arrival="circle")
     return 170
 
 
@@ -193,7 +170,17 @@ def panic() -> int:
     return 110
 
 
+def template(kind: str) -> None:
+    begin(250)
+    bpy.ops.flock.add_template(kind=kind)
+
+
+# With the frame of each one's picture.
+TEMPLATES = {
+    "MURMURATION": 200, "FALCON_ATTACK": 130, "BATS_PAST_LENS": 60, "BATS_FROM_CAVE": 60, "BAT_VORTEX": 60,
+    "PIGEONS_STARTLED": 212, "BIRDS_ON_WIRE": 150, "GEESE_OVERHEAD": 245, "BAIT_BALL": 90,
+}  # fmt: skip
 RECIPES = [
-    vortex, strike, roofs, bait_ball, midges, soaring, feeding, roost, ceiling, wire, flitting, path, arrive, in_frame,
+    roofs, midges, soaring, feeding, roost, ceiling, wire, flitting, path, arrive, in_frame,
     ring, endless, slow_motion, panic, called_away, exit_frame, reed_bed, some_land,
 ]  # fmt: skip

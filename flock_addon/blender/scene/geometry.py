@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import ID, Mesh, Object
+from bpy.types import ID, Curve, Mesh, Object
 
 from ...shot.polygons import Polygons
 from . import perches, shapes
@@ -35,13 +35,17 @@ def new_mesh(
     return mesh
 
 
-def _new_curve(name: str, metres: float, points: np.ndarray, radii: tuple[float, ...] = ()) -> ID:
-    curve = bpy.data.curves.new(name, "CURVE")
+def add_line(curve: Curve, points: np.ndarray, radii: tuple[float, ...] = ()) -> None:
     curve.dimensions = "3D"
     spline = curve.splines.new("POLY")
     spline.points.add(len(points) - 1)
-    for knot, place, radius in zip(spline.points, points / metres, radii or [1] * len(points), strict=True):
+    for knot, place, radius in zip(spline.points, points, radii or [1] * len(points), strict=True):
         knot.co, knot.radius = (*place, 1), radius
+
+
+def _new_curve(name: str, metres: float, points: np.ndarray, radii: tuple[float, ...] = ()) -> ID:
+    curve = bpy.data.curves.new(name, "CURVE")
+    add_line(curve, points / metres, radii)
     return curve
 
 

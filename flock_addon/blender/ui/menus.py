@@ -11,6 +11,8 @@ class FLOCK_MT_add(Menu):
     bl_label = "Flock"
 
     def draw(self, context: Context) -> None:
+        self.layout.operator_menu_enum("flock.add_template", "kind", text="Shot", icon="SEQUENCE")
+        self.layout.separator()
         for name, label, _ in SPECIES_ITEMS:
             self.layout.operator("flock.add", text=label).species = name
         self.layout.separator()

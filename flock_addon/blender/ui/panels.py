@@ -33,6 +33,7 @@ class FLOCK_PT_flocks(SidebarPanel):
         if not is_alone:
             object_list(layout, context, "FLOCK", "flock.add", "Add Flock", menu="species")
         if not flock:
+            layout.operator_menu_enum("flock.add_template", "kind", icon="SEQUENCE")
             layout.operator("flock.import_shot", icon="IMPORT")
             return
         species_choice(layout, flock.flock.settings, offers_adding=is_alone)
