@@ -54,7 +54,9 @@ def out_of_a_cave(view: View, rate: int) -> Data:
     out = 0.75 * view.across - 0.66 * view.away
     x, y = np.array([0.2, 0.15, 0.5, 1]), np.array([-0.2, 0.3, 0.55, 0.85])
     bends = view.point(x, y, depth + np.array([-0.05, 0.2, 0.45, 0.6]) * min(depth, 60))
-    points = np.array([mouth - 4 * out, mouth, mouth + 4.5 * out + 0.6 * UP, *bends, bends[-1] + 9 * view.axes[0]])
+    onward = bends[-1] + np.arange(60)[:, None] * view.axes[0]
+    end = onward[min(view.ever_passes(onward).sum() + 9, len(onward) - 1)]  # they vanish where a pan cannot show it
+    points = np.array([mouth - 4 * out, mouth, mouth + 4.5 * out + 0.6 * UP, *bends, end])
     shot = _stream(view, rate, points, [1, 1, 1.1, 1.2, 1.3, 1.5, 1.8, 2], mouth=1)
     return shot | {"obstacles": [{"name": "Cave", "location": mouth} | _rock(out)]}
 

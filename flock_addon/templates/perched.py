@@ -8,6 +8,7 @@ from .view import UP, View
 WIRE_SIZE, ROOF_SIZE, WHEEL_SIZE = (6.5, 3), (9, 5), (36, 20)  # of the picture, where each is
 LANDING_SECONDS = 7  # that a shot must last for some to come in and land
 BLOCK_FACES = [[0, 1, 2, 3], [7, 6, 5, 4], [1, 0, 4, 5], [2, 1, 5, 6], [3, 2, 6, 7], [0, 3, 7, 4]]
+LONGEST_WIRE = 4  # widths of the picture
 TILE = 0.6
 PIGEON_AREA = 0.4  # square metres for each
 
@@ -18,7 +19,8 @@ def wire_reach(view: View, count: int) -> float:
 
 def on_a_wire(view: View, count: int) -> Data:
     """Some sit from the start, others join them, and all go up at the end."""
-    depth = view.depth_for(*WIRE_SIZE)
+    depth, (left, right) = view.depth_for(*WIRE_SIZE), _wire_ends(view)
+    count = round(count * (right - left) / 2)
     late = count // 4 * (view.seconds > LANDING_SECONDS)
     sitting: Data = {"spacing": 0.5, "restlessness": 0.6}
     if view.seconds > 3:
@@ -30,17 +32,29 @@ def on_a_wire(view: View, count: int) -> Data:
         "perches": [sitting | wires | {"name": "Wires", "start_perched": True, "flocks": ["Starlings"]}],
     }
     if late:
-        start = view.point(-1, 0.3, depth + 16) - 6 * view.across
+        start = view.at(0).point(-1, 0.3, depth + 16) - 6 * view.across
         shot["flocks"].append(flock("Latecomers", "starling", late, start, view.across, auto_preroll=False, roam=30))
         shot["perches"].append(sitting | _wires(view, (0.25,)) | {"name": "Wire Above", "flocks": ["Latecomers"]})
     return shot
 
 
+def _half_span(view: View) -> float:
+    return view.depth_for(*WIRE_SIZE) * float(view.half @ np.abs(view.axes[:2] @ view.across))
+
+
+def _wire_ends(view: View) -> tuple[float, float]:
+    """In halves of the picture's width: beyond all that a moving camera sees of them, within reason."""
+    middle = view.point(0, 0, view.depth_for(*WIRE_SIZE))
+    places = middle + np.outer(steps := np.arange(-LONGEST_WIRE, LONGEST_WIRE, 0.1), _half_span(view) * view.across)
+    seen = np.concatenate([[-1, 1], steps[view.ever_passes(places) & view.moves]])
+    return seen.min(), seen.max()
+
+
 def _wires(view: View, heights: tuple[float, ...]) -> Data:
     """Sagging across the picture at each of these heights in it, however the camera is rolled."""
     depth, along = view.depth_for(*WIRE_SIZE), np.linspace(-1, 1, 17)[:, None]
-    half = depth * float(view.half @ np.abs(view.axes[:2] @ view.across))
-    sag = half * (1.08 * along * (view.across + 0.08 * view.away) + 0.06 * (along**2 + 0.4 * along) * UP)
+    aside = np.interp(along, (-1, 1), _wire_ends(view))
+    sag = _half_span(view) * (1.08 * aside * (view.across + 0.08 * view.away) + 0.06 * (along**2 + 0.4 * along) * UP)
     middle, tall = view.point(0, 0, depth), min(view.half[1] / view.half[0], 0.6) * view.half[0] / view.half[1]
     vertices = np.concatenate([view.point(0, y * tall, depth) - middle + sag for y in heights])
     edges = [[at, at + 1] for at in range(len(vertices)) if (at + 1) % len(sag)]
@@ -73,12 +87,16 @@ def startled(view: View, count: int) -> Data:
     shot: Data = {"flocks": [pigeons], "perches": [perch], "encounters": [threat]}
     wide, deep = (np.abs(vertices @ way).max() + 0.1 if on_roof else 30 for way in (view.across, view.away))
     top = quad(-0.01 * UP, wide * view.across, deep * view.away)
-    below = {"name": "Lowest Flight", "vertices": top, "faces": BLOCK_FACES[:1]}
+    below = {
+        "name": "Ground" if np.isinf(view.set_depths).all() else "Lowest Flight",
+        "vertices": top,
+        "faces": BLOCK_FACES[:1],
+    }
     if on_roof:
         below = {"name": "Roof", "vertices": np.concatenate([top, top - 8 * UP]), "faces": BLOCK_FACES}
     shot["obstacles"] = [below | {"location": middle}]
-    wheel = view.point(0, 0.15, view.depth_for(*WHEEL_SIZE))
-    if view.shows(wheel + 8 * view.away) and wheel[2] > middle[2] + 2:
+    wheel = view.at(1).point(0, 0.15, view.depth_for(*WHEEL_SIZE))
+    if view.at(1).shows(wheel + 8 * view.away) and wheel[2] > middle[2] + 2:
         perch["leave_frame"] = alarm + crossing // 2
         shot["goals"] = [{"name": "Wheel", "location": wheel, "radius": 7, "on_arrival": "circle"}]
     return shot

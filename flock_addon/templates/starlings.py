@@ -47,4 +47,5 @@ def falcon_attack(view: View, count: int) -> Data:
     frame = min(view.frame(0.55), view.frame(0, 7))
     if frame < view.frame(0, STRIKE_SECONDS):
         shot["flocks"] = [each | {"preroll": PREROLL} for each in shot["flocks"]]
-    return shot | {"strikes": [{"name": "Strike", "location": view.point(0.05, 0, depth), "arrive_frame": frame}]}
+    place = view.at((frame - view.first) / max(view.last - view.first, 1)).point(0.05, 0, depth)
+    return shot | {"strikes": [{"name": "Strike", "location": place, "arrive_frame": frame}]}

@@ -6,15 +6,15 @@ from .template import Template
 _ALL = (
     Template(
         "MURMURATION", "Murmuration", "Starlings fold and turn, and stay in the picture",
-        starlings.murmuration, starlings.reach, count=8000,
+        starlings.murmuration, starlings.reach, count=8000, carried=("Middle",),
     ),
     Template(
         "FALCON_ATTACK", "Falcon Attack", "A falcon dives through starlings",
-        starlings.falcon_attack, starlings.reach, count=1400,
+        starlings.falcon_attack, starlings.reach, count=1400, carried=("Middle",),
     ),
     Template(
         "BATS_PAST_LENS", "Bats Past the Lens", "A stream of bats winds towards the camera and passes it",
-        bats.past_the_lens, bats.lens_reach, count=45, lens=28, tilt=12,
+        bats.past_the_lens, bats.lens_reach, count=45, lens=28, tilt=12, carried=("Bats",),
     ),
     Template(
         "BATS_FROM_CAVE", "Bats out of a Cave", "A column of bats leaves a stand-in rock and winds away",

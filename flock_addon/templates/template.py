@@ -12,7 +12,8 @@ from .view import View
 Data = dict[str, Any]  # in the shot file's form
 LEAST_SCALE = 0.02  # below this, animals no longer move like their species
 LEAST_SKY = 0.25  # of the picture's height
-STAND_INS = ("Cave", "Roof", "Wire")  # the words that begin the names of parts that render
+# The words that begin the names of parts that render, and how light each is.
+STAND_INS = {"Cave": 0.26, "Ground": 0.7, "Roof": 0.5, "Wire": 0.1}
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Template:
     tilt: float = 14  # and how far that looks up, in degrees
     hidden: float = 0.3  # the share of the picture's middle in which the set may stand in front of it
     in_sky: bool = True
+    carried: tuple[str, ...] = ()  # the words that begin the names of parts that a moving camera takes along
 
     def room_in(self, view: View, count: int) -> tuple[View, float]:
         """The part of the picture to use, and the scale at which the shot fits before the set and Clip End."""

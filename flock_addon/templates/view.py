@@ -20,6 +20,8 @@ class View:
     first: int
     last: int
     fps: float
+    eyes: np.ndarray  # at even steps from the first frame to the last
+    turns: np.ndarray  # the axes, likewise
     is_cropped: bool = False  # the picture's lower part is left out
 
     @property
@@ -29,6 +31,15 @@ class View:
     def frame(self, share: float, seconds: float = 0) -> int:
         """So many seconds after that share of the shot."""
         return round(self.first + (self.last - self.first) * share + seconds * self.fps)
+
+    @property
+    def moves(self) -> bool:
+        return bool(np.ptp(self.eyes, axis=0).any() or np.ptp(self.turns, axis=0).any())
+
+    def at(self, share: float) -> "View":
+        """From where the camera is, about so far through the shot."""
+        step = round(min(max(share, 0), 1) * (len(self.eyes) - 1))
+        return replace(self, eye=self.eyes[step], axes=self.turns[step])
 
     @property
     def across(self) -> np.ndarray:
@@ -66,6 +77,11 @@ class View:
         is_inside = np.maximum(np.abs(x), np.abs(y)) < 1 - margin
         return is_inside & (depth > 0) & (depth < np.minimum(self.set_depths[rows, columns], self.clip_end))
 
+    def ever_passes(self, points: np.ndarray) -> np.ndarray:
+        """Whether each is between the picture's sides at any time."""
+        sights = (self.at(share).seen(points) for share in np.linspace(0, 1, len(self.eyes)))
+        return np.any([(np.abs(x) < 1) & (depth > 0) for x, _, depth in sights], axis=0)
+
     def grid(self, depth: float | np.ndarray) -> np.ndarray:
         """A point for each of `set_depths`."""
         y, x = np.meshgrid(*((np.arange(n) + 0.5) * 2 / n - 1 for n in self.set_depths.shape), indexing="ij")
@@ -89,5 +105,5 @@ class View:
     def scaled(self, factor: float) -> "View":
         """The same picture of a world that is so many times as large."""
         return replace(
-            self, eye=self.eye * factor, clip_end=self.clip_end * factor, set_depths=self.set_depths * factor
+            self, **{name: getattr(self, name) * factor for name in ("eye", "eyes", "clip_end", "set_depths")}
         )

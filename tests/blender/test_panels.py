@@ -28,8 +28,8 @@ def listed(panel):
     return [text.removeprefix("• ") for text in sidebar()[panel] if text.startswith("• ")]
 
 
-def test_with_no_flock_there_are_only_two_ways_to_start():
-    assert sidebar() == {"Flocks": ["Add Flock", "Import Shot"]}
+def test_with_no_flock_there_are_only_three_ways_to_start():
+    assert sidebar() == {"Flocks": ["Add Flock", "Add Shot", "Import Shot"]}
     assert {"Bat", "Starling"} < set(widget("Flocks", "Add Flock").choices)
 
 
@@ -64,7 +64,7 @@ def test_wingspan_is_the_full_width_and_a_lone_flock_can_be_removed(flock):
     flock.flock.settings.wingspan = 1
     assert flock.flock.settings.radius == 0.5
     widget("Flight", "Remove Flock").press()
-    assert sidebar() == {"Flocks": ["Add Flock", "Import Shot"]}
+    assert sidebar() == {"Flocks": ["Add Flock", "Add Shot", "Import Shot"]}
 
 
 def test_every_setting_of_a_flock_is_in_a_panel_and_weights_can_be_keyed_there(flock):
@@ -303,7 +303,7 @@ def test_the_add_menu_has_every_species_and_every_part():
     with in_the_sidebar() as context:
         entries = {entry: entry for entry in widgets_of(bpy.types.FLOCK_MT_add, context)}
     species = [name.title() for name in module("shot.species").SPECIES]
-    assert list(entries) == [*species, "Emitter", "Goal", "Volume", "Stay in Frame", "Direction"]
+    assert list(entries) == ["Shot", *species, "Emitter", "Goal", "Volume", "Stay in Frame", "Direction"]
     assert entries["Direction"].choices[:7] == ["Path", "Pattern", "Waypoints", "Leader", "Prey", "Threat", "Perch"]
     for name in ("Pigeon", "Goal"):
         entries[name].press()

@@ -7,7 +7,7 @@ from bpy_extras.object_utils import world_to_camera_view
 from mathutils import Vector
 
 from examples.recipes.scenes import TEMPLATES as PICTURED
-from tests.blender.scenes import add_flock, boids_on, exported, exported_flight, warnings
+from tests.blender.scenes import add_flock, boids_on, exported, exported_flight, key, warnings
 from tests.measures import norm
 from tests.sets import SEED
 
@@ -78,6 +78,20 @@ def test_with_no_camera_it_adds_one_and_bakes_with_no_warning(kind):
     assert warnings() == []
 
 
+@pytest.mark.long
+@pytest.mark.parametrize("kind", ["MURMURATION", "BATS_PAST_LENS", "GEESE_OVERHEAD"])
+def test_a_shot_keeps_up_with_a_camera_that_pans_off_its_first_picture(kind, tmp_path):
+    camera = add_camera((0, 0, 2), (102, 0, 0), 35, clip_end=2000)
+    key(camera, "location", {1: (0, 0, 2), 240: (4, 2, 2)})
+    key(camera, "rotation_euler", {1: (1.78, 0, 0.5), 240: (1.78, 0, -0.5)})
+    add(kind, frames=240)
+    flight = exported_flight(tmp_path)
+    assert not flight.warnings
+    for frame in (0, 239):
+        bpy.context.scene.frame_set(frame + 1)
+        assert share_seen(flight.positions[frame][flight.alive[frame]]) > 0.5
+
+
 def test_pigeons_sit_on_the_artists_ground_and_go_up_before_the_end(addon):
     add_camera((0, 0, 6.6), (84, 0, 0), 35)
     bpy.ops.mesh.primitive_plane_add(size=100, location=(0, 0, 5))
@@ -104,7 +118,7 @@ def test_it_leaves_the_artists_camera_frames_and_flock_as_they_were(tmp_path):
 
     before = state()
     for kind in KINDS:
-        bpy.ops.flock.add_template(kind=kind)
+        bpy.ops.flock.add_template(kind=kind, count=20)
     assert state() == before
     shot = exported(tmp_path)
     items = [item for key in ("goals", "volumes", "paths", "perches", "obstacles", "encounters") for item in shot[key]]

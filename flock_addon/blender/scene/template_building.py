@@ -17,10 +17,9 @@ from ..versions import new_node_material
 from .building import SceneBuilder
 from .geometry import add_line
 from .role import Direction
-from .template_view import add_camera, current_view, require_usable_camera
+from .template_view import add_camera, fitting_frame, require_usable_camera, view_on
 
 WIRE_RADIUS = 0.012  # metres
-STAND_IN_COLOUR = (0.26, 0.23, 0.2, 1)
 
 
 def add_template(context: Context, template: Template, count: int) -> tuple[Object, float]:
@@ -31,7 +30,8 @@ def add_template(context: Context, template: Template, count: int) -> tuple[Obje
     scene.collection.children.link(collection)
     if not scene.camera:
         add_camera(scene, scene.collection, template)
-    view, room = template.room_in(current_view(context), count)
+    view, camera_matrix = view_on(context, fitting_frame(scene, template))
+    view, room = template.room_in(view, count)
     scale = max(room, LEAST_SCALE)
     data = template.layout(view.scaled(1 / scale), count)
     data["flocks"] = [in_miniature(flock, scale) for flock in data["flocks"]]
@@ -40,6 +40,9 @@ def add_template(context: Context, template: Template, count: int) -> tuple[Obje
     data |= {key: [{"flocks": names} | item for item in data[key]] for key in INFLUENCES if key in data}
     builder = _Builder(scene, collection, scale)
     builder.shot(Group(Shot).read(data | {"frame_start": view.first, "frame_end": view.last, "fps": view.fps}, ""))
+    for obj in collection.objects if view.moves else ():
+        if obj.name.startswith(template.carried) and not obj.parent:
+            obj.parent, obj.matrix_parent_inverse = scene.camera, camera_matrix.inverted_safe()
     return builder.flocks[0][1], room
 
 
@@ -84,12 +87,13 @@ def _wire(perch: Any, name: str, metres: float) -> bpy.types.Curve:
 
 
 def _dressed(obj: Object) -> Object:
-    if not obj.name.startswith(STAND_INS):
+    shade = next((shade for word, shade in STAND_INS.items() if obj.name.startswith(word)), None)
+    if shade is None:
         obj.hide_render, obj.display_type = True, "WIRE"
         return obj
-    material = obj.active_material = new_node_material(obj.name)
-    material.diffuse_color[:] = STAND_IN_COLOUR
-    assert material.node_tree
-    shader: Any = next(node for node in material.node_tree.nodes if node.type == "BSDF_PRINCIPLED")
-    shader.inputs["Base Color"].default_value, shader.inputs["Roughness"].default_value = STAND_IN_COLOUR, 0.9
+    colour = (shade, 0.9 * shade, 0.78 * shade, 1)
+    material: Any = new_node_material(obj.name)
+    obj.active_material, material.diffuse_color = material, colour
+    shader = next(node for node in material.node_tree.nodes if node.type == "BSDF_PRINCIPLED")
+    shader.inputs["Base Color"].default_value, shader.inputs["Roughness"].default_value = colour, 0.9
     return obj
