@@ -8,9 +8,10 @@ from functools import partial
 import numpy as np
 
 from . import memory
+from .adjusting.adjusted import adjusting_take
 from .files import AnyPath, replacing
-from .flight.arrays import ARRAYS, BYTES_PER_BOID_FRAME, Flight, Rows
-from .flight.file import FlightWriter
+from .flight.arrays import ARRAYS, BYTES_PER_BOID_FRAME, Flight, Frame, Rows
+from .flight.file import FlightWriter, save_flight
 from .parallel import using_threads
 from .resumable_task import Job, Result
 from .shot.model import Shot
@@ -27,7 +28,7 @@ def simulate(shot: Shot, *, progress: Progress | None = None, threads: int | Non
     The take is the same with any number of `threads`.
     """
     with using_threads(threads):
-        return finish(flying(shot), progress)
+        return finish(flying_adjusted(shot), progress)
 
 
 def finish(job: Job[Result], progress: Progress | None = None) -> Result:
@@ -65,37 +66,52 @@ def _size_of(shot: Shot) -> str:
     return f"{shot.boid_count:,} boids × {shot.frame_count:,} frames"
 
 
+def flying_adjusted(shot: Shot) -> Job[Flight]:
+    """With its pins and nudges."""
+    share = 0.9 if shot.pins or shot.nudges else 1
+    take = yield from within(flying(shot), 0, share)
+    return (yield from within(adjusting_take(shot, take), share, 1)).flight
+
+
 def flying(shot: Shot, simulation: Simulation | None = None, last: LastTake | None = None) -> Job[Flight]:
-    """What still holds of the `last` take is not flown again, and this one is left there for the next."""
-    advice = "Lower the count or frame_end, or use the command line"
-    require_memory(shot, BYTES_PER_BOID_FRAME, advice)
-    simulation = simulation or Simulation(shot)
-    cast = simulation.cast()
-    rows, row = Rows(cast), 0
-    arrays = [np.empty((shot.frame_count, *a.shape), a.dtype) for a in (getattr(rows, name) for name in ARRAYS)]
+    """The take, before any pin or nudge.
+
+    What still holds of the `last` take is not flown again, and this one is left there for the next.
+    """
+    require_memory(shot, BYTES_PER_BOID_FRAME, "Lower the count or frame_end, or use the command line")
+    recorder = Recorder(simulation := simulation or Simulation(shot))
     for frame in simulation.frames(partial(retaking, last=last)):
         if frame:
-            rows.update(frame)
-            for name, array in zip(ARRAYS, arrays, strict=True):
-                array[row] = getattr(rows, name)
-            row += 1
+            recorder.add(frame)
         yield simulation.progress
-    return Flight(
-        arrays[0],
-        arrays[1],
-        arrays[2],
-        arrays[3],
-        cast.flock,
-        cast.size,
-        shot.fps,
-        shot.frame_start,
-        simulation.warnings,
-        rows.overrides(shot.frame_start),
-    )
+    return recorder.flight()
+
+
+class Recorder:
+    """Gathers a simulation's frames into a Flight."""
+
+    def __init__(self, simulation: Simulation) -> None:
+        self.simulation, self.cast, self.count = simulation, simulation.cast(), 0
+        self.rows, frames = Rows(self.cast), simulation.shot.frame_count
+        self.arrays = [np.empty((frames, *a.shape), a.dtype) for a in (getattr(self.rows, name) for name in ARRAYS)]
+
+    def add(self, frame: Frame) -> None:
+        self.rows.update(frame)
+        for name, array in zip(ARRAYS, self.arrays, strict=True):
+            array[self.count] = getattr(self.rows, name)
+        self.count += 1
+
+    def flight(self) -> Flight:
+        shot, (positions, rotations, alive, state) = self.simulation.shot, self.arrays
+        about = shot.fps, shot.frame_start, self.simulation.warnings, self.rows.overrides(shot.frame_start)
+        return Flight(positions, rotations, alive, state, self.cast.flock, self.cast.size, *about)
 
 
 def flying_to_file(shot: Shot, path: AnyPath) -> Job[tuple[str, ...]]:
-    """A large flight is held one frame at a time, so it may be larger than memory. Returns the warnings."""
+    """With no pin or nudge, it is held one frame at a time, so it may be larger than memory. Returns the warnings."""
+    if shot.pins or shot.nudges:
+        save_flight(flight := (yield from flying_adjusted(shot)), path)
+        return flight.warnings
     require_memory(shot, 0, "Lower the count")
     with replacing(path) as draft:
         needed = shot.boid_count * shot.frame_count * FlightWriter.DISK_BYTES_PER_BOID_FRAME

@@ -46,7 +46,7 @@ def _property(name: str, setting: Setting, update: Callable[..., None] | None) -
     keyable = isinstance(setting.kind, Keyable)
     kind = setting.kind.inner if isinstance(setting.kind, Keyable) else setting.kind
     default: Any = SPECIES[DEFAULT_SPECIES].settings[name] if setting.default is BY_SPECIES else setting.default
-    if default is REQUIRED:
+    if default is REQUIRED and not (isinstance(kind, Number) and kind.whole):
         return None
     common: dict[str, Any] = {
         "name": setting.label,
@@ -69,7 +69,7 @@ def _property(name: str, setting: Setting, update: Callable[..., None] | None) -
         return None
     if kind.whole:
         return props.IntProperty(
-            min=int(kind.low), max=int(kind.high), default=1 if default is None else default, **common
+            min=int(kind.low), max=int(kind.high), default=default if isinstance(default, int) else 1, **common
         )
     factor = _factor(kind.unit, 1)
     # A length's range depends on the scene's unit scale, so it is checked when the scene is read.

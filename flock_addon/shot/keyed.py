@@ -23,6 +23,9 @@ class Keyed:
         """Of a keyed number."""
         return float(np.interp(frame, self.frames, self.values))
 
+    def vector_at(self, frame: float) -> np.ndarray:
+        return np.array([np.interp(frame, self.frames, values) for values in self.values.T])
+
     @property
     def is_animated(self) -> bool:
         return len(self.frames) > 1

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ..errors import FlockError
+from .adjustments import Nudge, Pin
 from .direction import Encounter, Formation, Network, Path, Pattern, Perch, Roost, Strike, Vortex, Wind
 from .flocks import MAX_BOIDS, Flock
 from .kinds import ListOf, Number, Switch
@@ -43,6 +44,12 @@ class Shot(Section):
     roosts: tuple[Roost, ...] = setting(
         ListOf(Group(Roost)), [], "Roosts", "Reeds or trees that a flock pours down into", since="0.3"
     )
+    pins: tuple[Pin, ...] = setting(
+        ListOf(Group(Pin)), [], "Pins", "Points that one boid passes on a frame", shapes_take=False, since="0.3"
+    )
+    nudges: tuple[Nudge, ...] = setting(
+        ListOf(Group(Nudge)), [], "Nudges", "Moves of the same take", shapes_take=False, since="0.3"
+    )
 
     @property
     def frame_count(self) -> int:
@@ -70,6 +77,24 @@ class Shot(Section):
         self._check_birth_frames()
         self._check_names()
         self._check_marks()
+        self._check_adjustments()
+
+    def _check_adjustments(self) -> None:
+        span, taken = f"outside the shot's frames, {self.frame_start} to {self.frame_end}", set()
+        for at, pin in enumerate(self.pins):
+            flocks = tuple(index for index, flock in enumerate(self.flocks) if pin.acts_on(flock.name))
+            if not self.frame_start <= pin.frame <= self.frame_end:
+                raise FlockError(f"pins[{at}].frame: {pin.frame} is {span}")
+            if pin.index is not None and pin.index >= (count := sum(self.flocks[index].count for index in flocks)):
+                raise FlockError(f"pins[{at}].index: there is no boid {pin.index}; they are numbered 0 to {count - 1}")
+            if pin.index is not None and (flocks, pin.index, pin.frame) in taken:
+                raise FlockError(f"pins[{at}].frame: boid {pin.index} has another pin on frame {pin.frame}")
+            taken.add((flocks, pin.index, pin.frame))
+        for at, nudge in enumerate(self.nudges):
+            if nudge.frame_start is not None and nudge.frame_start > self.frame_end:
+                raise FlockError(f"nudges[{at}].frame_start: {nudge.frame_start} is {span}")
+            if nudge.frame_end is not None and nudge.frame_end < self.frame_start:
+                raise FlockError(f"nudges[{at}].frame_end: {nudge.frame_end} is {span}")
 
     def _check_marks(self) -> None:
         span = f"outside the shot's frames, {self.frame_start} to {self.frame_end}"
@@ -103,7 +128,7 @@ class Shot(Section):
 
     def _check_names(self) -> None:
         flock_names, goal_names = [flock.name for flock in self.flocks], [goal.name for goal in self.goals]
-        for group in INFLUENCES:
+        for group in (*INFLUENCES, *ADJUSTMENTS):
             for at, item in enumerate(getattr(self, group)):
                 for name in item.flocks:
                     if name not in flock_names:
@@ -120,6 +145,9 @@ class Shot(Section):
 _LISTS = {
     name: declared.kind.inner for name, declared in settings_of(Shot).items() if isinstance(declared.kind, ListOf)
 }
+ADJUSTMENTS = "pins", "nudges"  # the solver knows nothing of these
 INFLUENCES = tuple(
-    name for name, inner in _LISTS.items() if isinstance(inner, Group) and issubclass(inner.section, Influence)
+    name
+    for name, inner in _LISTS.items()
+    if isinstance(inner, Group) and issubclass(inner.section, Influence) and name not in ADJUSTMENTS
 )

@@ -14,7 +14,10 @@ def cut_short(shot: Shot, frame: int) -> Shot:
     formations = tuple(
         formation for formation in shot.formations if (formation.frame_start or shot.frame_start) <= frame
     )
-    return replace(marked_until(shot, frame), frame_end=frame, formations=formations, loop=False)
+    pins = tuple(pin for pin in shot.pins if pin.frame <= frame)
+    nudges = tuple(nudge for nudge in shot.nudges if (nudge.frame_start or shot.frame_start) <= frame)
+    shot = replace(marked_until(shot, frame), formations=formations, pins=pins, nudges=nudges)
+    return replace(shot, frame_end=frame, loop=False)
 
 
 def marked_until(shot: Shot, frame: float) -> Shot:

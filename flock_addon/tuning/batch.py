@@ -12,7 +12,7 @@ from ..shot.kinds import Number, refuse
 from ..shot.model import Shot
 from ..solver.resume.locked import Resumed
 from ..solver.resume.trail import Past
-from ..take import WORKING_BYTES_PER_BOID, Job, Progress, finish, flying, require_memory
+from ..take import WORKING_BYTES_PER_BOID, Job, Progress, finish, flying, flying_adjusted, require_memory
 from .variations import flock_index, varied
 
 USUAL_MOST_WORKERS, MOST_WORKERS = 12, 256
@@ -71,4 +71,4 @@ def _flying_all(subject: Subject, variations: Sequence[Mapping[str, Any]], count
 
 
 def _flown(subject: Subject, variation: Mapping[str, Any]) -> Flight:
-    return subject.fly(varied(subject.shot, subject.index, variation))
+    return finish(flying_adjusted(varied(subject.shot, subject.index, variation)))

@@ -32,12 +32,13 @@ def test_stored_roles_and_kinds_keep_their_numbers():
 
 def test_every_list_of_a_shot_is_a_row_or_has_a_panel_of_its_own():
     not_directions = {"goals", "volumes", "obstacles", "winds"}
-    assert {row.shot_list for row in DIRECTIONS.values()} == set(module("shot.model").INFLUENCES) - not_directions
+    lists = {*module("shot.model").INFLUENCES, *module("shot.model").ADJUSTMENTS}
+    assert {row.shot_list for row in DIRECTIONS.values()} == lists - not_directions
 
 
 @pytest.mark.parametrize("kind", ENTRIES)
 def test_each_direction_is_added_read_watched_and_imported(tmp_path, kind):
-    row, _ = ENTRIES[kind], add_flock(count=3, frames=3)
+    row, _ = ENTRIES[kind], add_flock(count=3, frames=120 if kind == "PIN" else 3)  # a pin must be in reach
     if row.geometry.object_types:
         NEW_OBJECT[row.geometry.object_types[0]](location=(9, 0, 0))
     bpy.ops.flock.add_direction(kind=kind)
@@ -46,7 +47,11 @@ def test_each_direction_is_added_read_watched_and_imported(tmp_path, kind):
     bpy.ops.flock.bake(method="KEYFRAMES")
     changes = module("blender.takes.changes").changes
     assert changes(bpy.context.scene) == []
-    row.settings_of(obj).weight = 2
+    if "weight" in row.settings_of(obj).declared:
+        row.settings_of(obj).weight = 2
+    else:
+        obj.location.z += 1
+        bpy.context.view_layer.update()
     assert changes(bpy.context.scene) == [row.plural]
     bpy.ops.wm.read_homefile(use_empty=True)
     import_shot(tmp_path, shot)

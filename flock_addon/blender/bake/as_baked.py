@@ -11,8 +11,14 @@ Channels = dict[tuple[str, int], np.ndarray]  # each curve's keys, as frame and 
 
 
 def note_keys(action: Action, flight: Channels, scale: Channels) -> None:
+    note_flight(action, flight)
+    action[SCALE_CHECKSUM] = _scale_checksum(scale)
+
+
+def note_flight(action: Action, flight: Channels) -> None:
     if (checksums := _checksums(flight)) is not None:
-        action[CHECKSUMS], action[SCALE_CHECKSUM] = checksums.tobytes(), _scale_checksum(scale)
+        action.pop(CHECKSUMS, None)  # Blender cuts bytes short at a zero when it overwrites them
+        action[CHECKSUMS] = checksums.tobytes()
 
 
 def has_note(action: Action) -> bool:

@@ -6,12 +6,13 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...take import Job
+from .. import roles
 from ..creatures import id_passes
 from ..creatures.asset import Creature
 from . import detail, instances, keyframes, materials, shared_wings, store
 from .info import INSTANCER, BakeInfo
 from .locked import LockedLook
-from .near_camera import nearest, widths_seen
+from .near_camera import nearest, reader_of, widths_seen
 
 MOST_KEYED_BOIDS = 500  # beyond this, wings of their own would play at under about twelve frames a second
 MOST_KEYED_EXACT = 50  # in a flock beyond that
@@ -26,8 +27,8 @@ def attaching_creature(
     most = min(look.exact_wings, 5 * MOST_POSED_VERTICES // creature.vertex_count() if chunks else MOST_KEYED_EXACT)
     shares = bool(chunks) or (count > MOST_KEYED_BOIDS and not info.beat.closes)
     widths = np.zeros(count, np.float32)
-    if most if shares else len(creature.levels) > 1:
-        widths = yield from widths_seen(scene, flock, info, objects, chunks)
+    if roles.cameras(scene) and (most if shares else len(creature.levels) > 1):
+        widths = yield from widths_seen(scene, flock, info, count, reader_of(info, objects, chunks))
     exact = nearest(widths, most) if shares else np.ones(count, bool)
     if kept and kept.was_keyed != bool(chunks):
         exact = _as_locked(exact, most if shares else count, kept)

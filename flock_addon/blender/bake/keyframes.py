@@ -123,8 +123,7 @@ def hide(boid: Object, hidden: bool, frame: float) -> None:
 def _key_boid(boid: Object, curves: Any, info: BakeInfo, track: Moment) -> None:
     """In a loop every curve has keys on the first row and the last, between which it repeats."""
     frames, alive = info.frames, track.state != ABSENT
-    living = np.flatnonzero(alive)
-    life = slice(None) if info.loops else slice(living[0], living[-1] + 1) if len(living) else slice(0, 1)
+    life = keyed_rows(info, track)
     # A boid that is born again must not be seen on its way back.
     kinds = np.where(alive & np.append(alive[1:], alive[1]), LINEAR, CONSTANT) if info.loops else LINEAR
     flight, scale = {}, {}
@@ -135,9 +134,9 @@ def _key_boid(boid: Object, curves: Any, info: BakeInfo, track: Moment) -> None:
         if (values := getattr(track, name)[life]).any():
             flight[identifier, 0] = add_keys(curves, versions.input_path(MODIFIER, identifier), 0, frames[life], values)
     boid["flock_speed"], boid["flock_state"] = 0.0, 0
-    rows = _rows(np.arange(len(frames[life])) % SPEED_KEY_STEP == 0, info)
+    rows = speed_rows(info, len(frames[life]))
     add_keys(curves, '["flock_speed"]', 0, frames[life][rows], track.speed[life][rows])
-    if len(living) and track.state[life].any():
+    if alive.any() and track.state[life].any():
         rows = _rows(changes_in(track.state[life]), info)
         add_keys(curves, '["flock_state"]', 0, frames[life][rows], track.state[life][rows], CONSTANT)
     rows = _rows(changes_in(alive), info)
@@ -155,6 +154,15 @@ def _key_boid(boid: Object, curves: Any, info: BakeInfo, track: Moment) -> None:
     as_baked.note_keys(versions.action_of(boid), flight, scale)
     for curve in curves if info.loops else ():
         curve.modifiers.new("CYCLES")
+
+
+def keyed_rows(info: BakeInfo, track: Moment) -> slice:
+    living = np.flatnonzero(track.state != ABSENT)
+    return slice(None) if info.loops else slice(living[0], living[-1] + 1) if len(living) else slice(0, 1)
+
+
+def speed_rows(info: BakeInfo, count: int) -> np.ndarray:
+    return _rows(np.arange(count) % SPEED_KEY_STEP == 0, info)
 
 
 def _rows(chosen: np.ndarray, info: BakeInfo) -> np.ndarray:

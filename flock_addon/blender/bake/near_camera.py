@@ -16,6 +16,7 @@ from . import keyframes, store
 from .edits import copy_parent
 from .info import INSTANCER, BakeInfo
 
+Reader = Callable[[int], Sequence[np.ndarray]]  # from a stored row to its positions and who is alive
 NEAR_WIDTH = 0.01  # a wingspan's share of the picture's width
 VIEW_MARGIN = 1.3  # the camera is looked through only now and then
 FEWEST_LOOKS, MOST_LOOKS, LOOKED_AT = 64, 500, 2_000_000  # the last in boid-frames, so that a small flock gets more
@@ -28,15 +29,13 @@ def nearest(widths: np.ndarray, most: int) -> np.ndarray:
     return near & (widths > NEAR_WIDTH)
 
 
-def widths_seen(
-    scene: Scene, flock: Object, info: BakeInfo, objects: dict[str, Object], chunks: list[Object]
-) -> Job[np.ndarray]:
+def widths_seen(scene: Scene, flock: Object, info: BakeInfo, count: int, read: Reader) -> Job[np.ndarray]:
     """The most of the picture's width that each boid's wings ever span."""
-    widths, timing = np.zeros(len(info.columns), np.float32), timing_of(flock, info.frame_start + info.lead_in)
+    widths, timing = np.zeros(count, np.float32), timing_of(flock, info.frame_start + info.lead_in)
     cuts = roles.cameras(scene)
     if not (cameras := {camera for camera, _, _ in cuts if camera.type == "CAMERA"}):
         return widths
-    looks, read = min(max(LOOKED_AT // len(widths), FEWEST_LOOKS), MOST_LOOKS), _reader(info, objects, chunks)
+    looks = min(max(LOOKED_AT // count, FEWEST_LOOKS), MOST_LOOKS)
     last = info.frame_start + info.frame_count - 1
     if timing.is_retimed or info.loops:
         last = max(last, scene.frame_end)
@@ -61,8 +60,7 @@ def widths_seen(
     return widths
 
 
-def _reader(info: BakeInfo, objects: dict[str, Object], chunks: list[Object]) -> Callable[[int], Sequence[np.ndarray]]:
-    """A function from a stored row to its positions and who is alive."""
+def reader_of(info: BakeInfo, objects: dict[str, Object], chunks: list[Object]) -> Reader:
     if chunks:
         positions, state = (store.frame_reader(chunks, len(info.columns), field) for field in ("positions", "state"))
         return lambda row: (positions(row), state(row) != ABSENT)

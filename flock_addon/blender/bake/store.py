@@ -56,6 +56,12 @@ def read(chunks: list[Object], count: int, field: str) -> Iterator[np.ndarray]:
         yield from read_attribute(chunk.data, name, dtype, *shape).reshape(-1, count, *shape)
 
 
+def read_whole(chunks: list[Object], count: int, field: str) -> np.ndarray:
+    name, _, dtype, shape = LAYOUT[field]
+    parts = [read_attribute(chunk.data, name, dtype, *shape) for chunk in chunks]
+    return np.concatenate(parts).reshape(-1, count, *shape)
+
+
 def read_moments(chunks: list[Object], count: int, indices: np.ndarray) -> Iterator[Moment]:
     """Each stored frame of the boids at these indices."""
     for row in zip(*(read(chunks, count, field) for field in LAYOUT), strict=True):

@@ -1,20 +1,16 @@
 """The frames that the preview holds. A new take overwrites the old one frame by frame."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
-from ...flight.arrays import Cast, Frame
+from ...flight.arrays import Cast, Flight, Frame
 from ...shot.model import Shot
-from ...solver.resume.retake.retaking import LastTake, retaking
-from ...solver.simulation import Simulation
 
 MOST_FRAMES = 10_000
 MOST_BOID_FRAMES = 5_000_000  # at 20 bytes each
-ROUTING_SECONDS = 0.02  # at a time
 
 
 class Take:
@@ -28,6 +24,13 @@ class Take:
         self.span = (cast.size[self.columns] * np.array([flock.span for flock in shot.flocks])[self.flock]).astype("f4")
         self._slots = np.full(shot.boid_count, -1, np.int32)
         self._slots[self.columns] = np.arange(len(self.columns))
+        self.pinned = np.zeros(0, int)  # among those that are kept
+
+    def snapshots(self, flight: Flight) -> dict[int, "Snapshot"]:
+        kept = flight.of(self.columns)
+        positions = np.where(kept.alive[..., None], kept.positions, np.float32(np.nan))
+        rows = zip(self.frames, positions, kept.rotations.astype(np.float16), strict=True)
+        return {frame: Snapshot(self, *arrays) for frame, *arrays in rows}
 
     def snapshot(self, frame: Frame) -> "Snapshot":
         slots = self._slots[frame.columns]
@@ -55,44 +58,21 @@ def evenly(flock: np.ndarray, most: int) -> np.ndarray:
     return np.flatnonzero(rank % math.ceil(len(flock) / most) == 0)
 
 
-class Run:
-    """A take being flown, one step of the solver at a time."""
-
-    def __init__(self, simulation: Simulation, last: LastTake | None = None) -> None:
-        simulation.patience, self._last = ROUTING_SECONDS, last
-        self.simulation, self.take = simulation, Take(simulation.shot, simulation.cast())
-        self.unshown: dict[int, Snapshot] = {}
-        self.steps = self._steps()
-
-    @property
-    def has_flown(self) -> bool:
-        """Whether it is past any pre-roll and locked frames."""
-        return self.simulation.step_reached > self.simulation.model.frame_times[0]
-
-    def _steps(self) -> Iterator[None]:
-        numbers = iter(self.take.frames)
-        for frame in self.simulation.frames(partial(retaking, last=self._last, streams=True)):
-            if frame:
-                self.unshown[next(numbers)] = self.take.snapshot(frame)
-            yield
-
-
 class FrameCache:
     def __init__(self) -> None:
         self.snapshots: dict[int, Snapshot] = {}
         self.take: Take | None = None  # the one that matches the scene; frames of any other are out of date
         self.head = 0  # its last frame so far
 
-    def store(self, run: Run) -> None:
-        if not run.unshown:
+    def store(self, take: Take, snapshots: dict[int, Snapshot]) -> None:
+        if not snapshots:
             return
-        if self.take is not run.take:
+        if self.take is not take:
             # Takes of other lengths keep other numbers of boids, and together could pass the limit.
-            room, old = 2 * MOST_BOID_FRAMES // len(run.take.frames), self.snapshots.items()
-            self.snapshots = {at: s for at, s in old if at in run.take.frames and len(s.positions) <= room}
-        self.snapshots |= run.unshown
-        self.take, self.head = run.take, max(run.unshown)
-        run.unshown = {}
+            room, old = 2 * MOST_BOID_FRAMES // len(take.frames), self.snapshots.items()
+            self.snapshots = {at: s for at, s in old if at in take.frames and len(s.positions) <= room}
+        self.snapshots |= snapshots
+        self.take, self.head = take, max(snapshots)
 
     def wrapped(self, frame: int) -> int:
         """A loop repeats before and after its range, once all of it has been flown."""
@@ -100,6 +80,16 @@ class FrameCache:
         if not take or not take.loops or self.head < take.frames[-1]:
             return frame
         return take.frames[(frame - take.frames[0]) % len(take.frames)]
+
+    def boids_of(self, flock: str, frame: int) -> tuple[np.ndarray, np.ndarray]:
+        """The indices in their flock of those that the present take shows on this frame, and their places."""
+        snapshot = self.snapshots.get(self.wrapped(frame))
+        names = [each.name for each in self.take.flocks] if self.take else []
+        if not snapshot or snapshot.take is not self.take or flock not in names:
+            return np.zeros(0, int), np.zeros((0, 3))
+        take, index = snapshot.take, names.index(flock)
+        boids = snapshot.living[take.flock[snapshot.living] == index]
+        return take.columns[boids] - sum(each.count for each in take.flocks[:index]), snapshot.positions[boids]
 
     def stretches(self, frames: Iterable[int]) -> list[list[Snapshot]]:
         """The frames that are held, grouped by take, since no line may join one take to another."""

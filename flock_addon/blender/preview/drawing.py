@@ -45,6 +45,7 @@ def _see_through(context: Context, scheduler: PreviewScheduler, metres: float) -
     shown = figures.frames_to_show(cache, frame)
     if options.show_paths:
         yield from figures.paths(cache, frame)
+    yield from figures.pinned_trails(cache)
     for at in shown:
         yield figures.trails(cache, at, options.trail)
     if context.space_data.overlay.show_overlays:

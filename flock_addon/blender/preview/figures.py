@@ -16,6 +16,7 @@ BIRD_WHITENESS = np.array([1, 0.9, 0.7, 0.3, *[0.9, 0.9, 0.7, 0.4] * 2], np.floa
 LEAST_PIXELS = 18
 FEW, FEW_PIXELS = 3, 32  # a flock of so few, such as a falcon, is drawn larger
 MOST_TRAILS, TRAIL_POINTS = 500, 16
+PINNED = np.array([1.0, 0.85, 0.3, 0.95], np.float32)
 MOST_PATHS, PATH_SECONDS, PATH_POINTS = 20, 12, 300
 
 
@@ -81,13 +82,24 @@ def paths(cache: FrameCache, frame: int) -> list[Figure]:
     return [_lines(cache, s, MOST_PATHS, np.full(len(s), 0.1 if s[0].take is cache.take else 0.08)) for s in stretches]
 
 
+def pinned_trails(cache: FrameCache) -> list[Figure]:
+    if not (take := cache.take) or not len(take.pinned):
+        return []
+    return [lines(np.array([cache.snapshots[frame].positions[take.pinned] for frame in take.frames]), PINNED)]
+
+
 def _lines(cache: FrameCache, stretch: list[Snapshot], most: int, opacity: np.ndarray) -> Figure:
     take = stretch[0].take
     boids = evenly(take.flock, most)
     points = np.array([snapshot.positions[boids] for snapshot in stretch])
     colours = np.empty((*points.shape[:2], 4), np.float32)
     colours[..., :3], colours[..., 3] = _colours(cache, take, boids), opacity[:, None]
-    is_there = ~np.isnan(points[..., 0])
+    return lines(points, colours)
+
+
+def lines(points: np.ndarray, colours: np.ndarray) -> Figure:
+    """Through points that are frames × boids × 3, and NaN where a boid is absent."""
+    is_there, colours = ~np.isnan(points[..., 0]), np.broadcast_to(colours, (*points.shape[:2], 4))
     starts = np.flatnonzero(is_there[:-1] & is_there[1:])
-    pairs = np.column_stack([starts, starts + len(boids)])
+    pairs = np.column_stack([starts, starts + points.shape[1]])
     return Figure(np.nan_to_num(points).reshape(-1, 3), colours.reshape(-1, 4), pairs)

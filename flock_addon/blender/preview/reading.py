@@ -34,7 +34,7 @@ def read(obstacles: ObstacleCache, locks: LockCache, is_rough: bool) -> Job[Read
     ]
     shot = cut_short(shot, reader.outline.frame_end)
     is_exact, lock = not (is_rough and reader.is_animated), locks.version(bpy.context.scene, shot)
-    return Reading(shot, is_exact, tuple(reader.warnings), lock, partial(locks.simulation, lock))
+    return Reading(shot, is_exact, tuple(reader.warnings), lock, partial(locks.simulation, lock), locks.adjusted)
 
 
 def _stepping_a_proxy(context: Context, sampler: Sampler) -> Job[None]:

@@ -3,8 +3,9 @@
 import math
 import time
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from ...adjusting.locked import Locked
 from ...errors import FlockError
 from ...memory import running_out_explained
 from ...shot.fingerprint import fingerprint
@@ -12,11 +13,13 @@ from ...shot.model import Shot
 from ...solver.resume.retake.retaking import LastTake
 from ...solver.simulation import Simulation
 from ...take import Job
-from .cache import FrameCache, Run
+from .cache import FrameCache
+from .run import Run
 from .shots import is_slow_to_start, route_fingerprint, simplified, thinned
 
 SLICE_SECONDS = 0.03
 REDRAW_SECONDS = 0.12  # of flying between redraws. No take is given up before its first, so a drag does not flicker
+ADJUSTING_SECONDS = 1.0  # the same for pins and nudges, which show nothing until they are done
 SETTLING_SECONDS = 0.5  # without a change, before slow work begins
 
 
@@ -27,6 +30,7 @@ class Reading:
     warnings: tuple[str, ...] = ()
     lock: Hashable = None  # stands for the locked frames, if there are any
     simulation_of: Callable[[Shot], Simulation] = Simulation
+    locked_of: Callable[[Shot], Locked | None] = lambda _: None
 
 
 Read = Callable[[bool], Job[Reading]]  # its argument says whether a rough reading will do
@@ -39,10 +43,12 @@ class PreviewScheduler:
         self.reading: Reading | None = None
         self.flight_warnings: tuple[str, ...] = ()
         self._job: Job[Reading] | None = None
-        self._run: Run | None = None
+        self._run: Run | None = None  # the one at work
+        self._true_run: Run | None = None  # of the true take, which may be over
         self._last_takes = LastTake(), LastTake()  # the true one, and the rough one
         self._rough_digest: bytes | None = None  # fingerprints: of the last rough reading,
         self._flown: bytes | None = None  # of the true take that is flying or flown,
+        self._adjusted: bytes | None = None  # of its pins and nudges,
         self._routed: bytes | None = None  # and of the routes last found
         self._changed, self._rested = clock(), math.inf
         self._unshown_seconds, self._is_new = 0.0, False
@@ -56,6 +62,11 @@ class PreviewScheduler:
     def preparing(self) -> float | None:
         """The share done, while the take has yet to give its first frame."""
         return self._run.simulation.progress if self._run and self.cache.take is not self._run.take else None
+
+    @property
+    def refusal(self) -> str:
+        """Why the take is shown without its pins, if it is."""
+        return self._true_run.refusal if self._true_run else ""
 
     @property
     def is_reading(self) -> bool:
@@ -86,7 +97,8 @@ class PreviewScheduler:
                 has_news = self._fly(self._run, seconds)
         except FlockError as error:
             self.error, self.flight_warnings = str(error), ()
-            self.cache.take = self.reading = self._job = self._run = self._rough_digest = self._flown = None
+            self.cache.take = self.reading = self._job = self._rough_digest = self._flown = None
+            self._run = self._true_run = None
             self._wants_rough = self._wants_exact = self._is_new = False
         self._rested = math.inf if self.is_done else self._clock()
         return has_news or had_error or self.is_done
@@ -111,13 +123,24 @@ class PreviewScheduler:
                 self._routed = route_fingerprint(shot) or self._routed
         elif digest != self._rough_digest:
             self._start(simplified(shot), None)
+        if self._true_run and self._adjusted != fingerprint((shot.pins, shot.nudges)):
+            self._adjust(self._true_run, replace(self._true_run.simulation.shot, pins=shot.pins, nudges=shot.nudges))
         self._wants_exact = is_rough and not (reading.is_exact and digest == self._flown)
         self._rough_digest = digest if is_rough else self._rough_digest
 
     def _start(self, shot: Shot, digest: bytes | None) -> None:
         self._flown, self.is_rough = digest, digest is None
         assert self.reading
-        self._run = Run(self.reading.simulation_of(shot), self._last_takes[self.is_rough])
+        self._run = Run(self.reading.simulation_of(shot), self._last_takes[self.is_rough], self.reading.locked_of(shot))
+        self._true_run, self._adjusted = None if self.is_rough else self._run, fingerprint((shot.pins, shot.nudges))
+        self._unshown_seconds, self._is_new = 0, True
+
+    def _adjust(self, run: Run, shot: Shot) -> None:
+        if not run.unadjusted:
+            self._start(shot, self._flown)
+            return
+        run.adjust(shot)
+        self._run, self._adjusted = run, fingerprint((shot.pins, shot.nudges))
         self._unshown_seconds, self._is_new = 0, True
 
     @running_out_explained()
@@ -125,11 +148,12 @@ class PreviewScheduler:
         began = self._clock()
         is_over = not any(self._clock() - began > seconds for _ in run.steps)
         self._unshown_seconds += self._clock() - began
-        if not is_over and self._unshown_seconds < REDRAW_SECONDS * (1 if run.has_flown else 2):
+        wait = ADJUSTING_SECONDS if run.unadjusted else REDRAW_SECONDS * (1 if run.has_flown else 2)
+        if not is_over and self._unshown_seconds < wait:
             return False
-        self.cache.store(run)
-        self._unshown_seconds, self._is_new = 0, False
+        self.cache.store(run.take, run.unshown)
+        run.unshown, self._unshown_seconds, self._is_new = {}, 0, False
         if is_over:
             self._run = None
-            self.flight_warnings = self.flight_warnings if self.is_rough else run.simulation.warnings
+            self.flight_warnings = self.flight_warnings if self.is_rough else run.warnings
         return True

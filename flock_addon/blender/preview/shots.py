@@ -16,7 +16,8 @@ def thinned(shot: Shot, most_boids: int) -> Shot:
     """The shot itself, or a share of its boids that keep further apart and so fill about the same space."""
     if shot.boid_count <= most_boids:
         return shot
-    return replace(shot, flocks=tuple(_thinned(flock, most_boids, shot.boid_count) for flock in shot.flocks))
+    flocks = tuple(_thinned(flock, most_boids, shot.boid_count) for flock in shot.flocks)
+    return replace(shot, flocks=flocks, pins=tuple(replace(pin, index=None) for pin in shot.pins))
 
 
 def _thinned(flock: Flock, most: int, total: int) -> Flock:
@@ -33,9 +34,9 @@ def _thinned(flock: Flock, most: int, total: int) -> Flock:
 
 
 def simplified(shot: Shot) -> Shot:
-    """Without what keeps the first frames waiting."""
+    """Without what keeps the first frames waiting. It is another take, which might not reach the pins."""
     flocks = tuple(replace(flock, find_routes=False, preroll=0.0, auto_preroll=False) for flock in shot.flocks)
-    return replace(marked_until(shot, -math.inf), flocks=flocks, loop=False)
+    return replace(marked_until(shot, -math.inf), flocks=flocks, loop=False, pins=())
 
 
 def is_slow_to_start(shot: Shot) -> bool:

@@ -34,9 +34,10 @@ def follower_share(scheduler: PreviewScheduler) -> str:
 
 
 def warnings(scheduler: PreviewScheduler) -> tuple[str, ...]:
-    return (*scheduler.reading.warnings, *scheduler.flight_warnings) if scheduler.reading else ()
+    refusals = filter(None, [scheduler.refusal])
+    return (*refusals, *scheduler.reading.warnings, *scheduler.flight_warnings) if scheduler.reading else ()
 
 
 def caption(scheduler: PreviewScheduler) -> str:
     parts = state(scheduler), share(scheduler), follower_share(scheduler)
-    return "Flock preview: " + (scheduler.error or "  |  ".join(filter(None, parts)))
+    return "Flock preview: " + (scheduler.error or scheduler.refusal or "  |  ".join(filter(None, parts)))

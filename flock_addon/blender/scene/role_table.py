@@ -3,9 +3,11 @@
 from bpy.props import PointerProperty
 from bpy.types import Object, Scene
 
+from ...shot.adjustments import Nudge, Pin
 from ...shot.direction import Encounter, Formation, Network, Path, Pattern, Perch, Roost, Strike, Vortex
 from .. import props
 from ..roles import has_role, with_role
+from ..stretching import playhead
 from . import geometry
 from .extent import fit_body
 from .role import Direction, MenuEntry, Role
@@ -60,6 +62,13 @@ def _share_formation_frames(scene: Scene, objects: list[Object]) -> None:
 def _strike_midway(scene: Scene, objects: list[Object]) -> None:
     for obj in objects:
         obj.flock.strike.arrive_frame = sum(frame_range(scene)) // 2
+
+
+def _pin_now(scene: Scene, objects: list[Object]) -> None:
+    """On the first frame no boid has had time to get anywhere, so the pin then gets the middle one."""
+    (first, last), now = frame_range(scene), playhead(scene)
+    for obj in objects:
+        obj.flock.pin.frame = now if first < now <= last else (first + last) // 2
 
 
 CURVE_SPACING = 0.6  # wingspans: shoulder to shoulder
@@ -162,6 +171,17 @@ ROLES = (
         "ROOST", "Roost", "Reeds or trees that a flock pours down into", "TRIA_DOWN_BAR",
         plural="roosts", section=Roost, shot_list="roosts",
         menu=(MenuEntry("ROOST", "Roost", "Pour down into reeds or trees at the 3D cursor, and vanish there", {}),),
+    ),
+    Direction(
+        "PIN", "Pin", "One boid passes here on a frame, and the others do not change", "PINNED",
+        plural="pins", section=Pin, shot_list="pins",
+        menu=(MenuEntry("PIN", "Pin", "One boid passes the 3D cursor on the current frame", {"frame": 1}),),
+        set_frames=_pin_now,
+    ),
+    Direction(
+        "NUDGE", "Nudge", "Moves the same take, or makes it wider or tighter", "ORIENTATION_VIEW",
+        plural="nudges", section=Nudge, shot_list="nudges",
+        menu=(MenuEntry("NUDGE", "Nudge", "Move the same take, or make it wider or tighter", {}),),
     ),
 )  # fmt: skip
 DIRECTIONS = {role.key: role for role in ROLES if isinstance(role, Direction)}

@@ -7,7 +7,7 @@ from ...shot.bodies import BODIES
 from ...shot.flocks import MAX_BOIDS
 from ...shot.model import Shot
 from ...take import finish
-from .. import manifest
+from .. import manifest, roles
 from ..bake import hiding, ids, retiming
 from ..bake.baked import read_editable_bake
 from ..bake.followers import installed
@@ -33,13 +33,13 @@ def show(flock: Object, context: Context) -> None:
     replace_warnings(flock, prefix := _prefix(flock), lambda _: [prefix + note for note in notes])
 
 
-def update(flock: Object, context: Context) -> None:
-    """Builds the followers again for Update Look, unless they were deleted under a lock."""
+def update(flock: Object, context: Context, shot: Shot | None = None) -> None:
+    """Builds the followers again, unless they were deleted under a lock."""
     if not installed.stay_deleted(context.scene, flock):
-        renew(flock, context)
+        renew(flock, context, shot)
 
 
-def renew(flock: Object, context: Context) -> None:
+def renew(flock: Object, context: Context, shot: Shot | None = None) -> None:
     """Builds followers from the present bake, creature and obstacles. On a FlockError the old ones stay."""
     bake, wanted = manifest.required_bake(flock), installed.are_wanted(flock)
     if not (wanted or installed.parts_of(bake)):
@@ -48,7 +48,7 @@ def renew(flock: Object, context: Context) -> None:
     with PendingData() as pending:
         drafted, scene = None, context.scene
         if wanted:
-            shot, index = _shot_of(flock, context)
+            shot, index = (shot, roles.flown_flocks(scene).index(flock)) if shot else _shot_of(flock, context)
             guides = Guides(baked.info, baked.objects, baked.chunks, baked.first_id, ids.step_in(scene, shot))
             if not shot.flocks[index].abilities.on_ground:
                 drafted = finish(drafting(scene, flock, shot, index, guides, pending))

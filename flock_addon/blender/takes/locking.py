@@ -18,9 +18,11 @@ from ...solver.simulation import Simulation
 from ...solver.spawn import sizes_of
 from ...take import finish
 from .. import manifest, roles
+from ..bake import stored_take
 from ..bake.baked import DeletedBake, read_bake
 from ..bake.lock import baked_flocks, kept_frames, locking_scene, shown_until
 from ..bake.locked import LockedFrames, absent_frames, read_locked_frames
+from ..bake.stored_take import StoredTake
 from ..scene.reading import SceneReader
 from ..units import metres_per_unit
 from . import record
@@ -71,15 +73,25 @@ def pasts_of(scene: Scene, shot: Shot, locked: dict[Object, LockedFrames] | None
         else:
             head, ending = (absent_frames(settings.count, n) for n in (kept.last - shot.frame_start + 1, tail_count))
             sizes, seen_later, notes = sizes_of(settings, Rng(shot.seed, index)), np.zeros(settings.count, bool), {}
-        tail = _past(ending[:tail_count], metres, sizes, seen_later) if ending and tail_count else None
-        past = replace(_past(head, metres, sizes, seen_later), tail=tail, **notes)  # type: ignore[arg-type]
+        stored = stored_take.read(flock) if frames else None
+        past, tail = _past(head, metres, sizes, seen_later, stored, 0), None
+        if ending and tail_count:
+            tail = _past(ending[:tail_count], metres, sizes, seen_later, stored, shot.frame_count - tail_count)
+        past = replace(past, tail=tail, **notes)  # type: ignore[arg-type]
         pasts.append(past if len(sizes) == settings.count else past.of(_share(scene, flock, settings)))
     return pasts
 
 
-def _past(rows: Moment, metres: float, sizes: np.ndarray, seen_later: np.ndarray) -> Past:
-    positions = rows.positions if metres == 1 else rows.positions * metres
-    return Past(positions, rows.rotations, rows.state, sizes, seen_later, None)
+def _past(
+    rows: Moment, metres: float, sizes: np.ndarray, seen_later: np.ndarray, stored: StoredTake | None, first_row: int
+) -> Past:
+    """The solver goes on from the take as it was flown, before any pin or nudge."""
+    positions, rotations = rows.positions if metres == 1 else rows.positions * metres, rows.rotations
+    if stored and len(ids := stored.adjusted):
+        positions, rotations, frames = positions.copy(), rotations.copy(), slice(first_row, first_row + len(positions))
+        at = stored.indices.searchsorted(ids)
+        positions[:, ids], rotations[:, ids] = stored.positions[frames, at], stored.rotations[frames, at]
+    return Past(positions, rotations, rows.state, sizes, seen_later, None)
 
 
 def goals_of(scene: Scene, shot: Shot) -> list[Object]:

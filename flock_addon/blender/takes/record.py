@@ -25,10 +25,10 @@ class Record:
     moving: list[str] = field(default_factory=list)  # the obstacles and perches that moved
 
 
-def write(flock: Object, record: Record, passed: np.ndarray) -> None:
+def write(flock: Object, record: Record, passed: np.ndarray | None) -> None:
     if collection := manifest.bake_of(flock):
         store(flock, record)
-        collection[MANIFEST][PASSED] = passed.astype("<i4").tobytes()
+        collection[MANIFEST][PASSED] = b"" if passed is None else passed.astype("<i4").tobytes()
 
 
 def store(flock: Object, record: Record) -> None:

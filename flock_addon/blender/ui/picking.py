@@ -42,12 +42,24 @@ class BoidOperator(SetUpOperator):
     """Write `act`. Given no index, it waits for a click in the viewport."""
 
     bl_options: set[Any] = {"UNDO"}
+    gesture = "click"
 
     index: props.integer("Boid", "Its number within its flock, from 0", options={"SKIP_SAVE"})
     flock: props.text("Flock", "By default the one that the panel shows", options={"SKIP_SAVE"})
 
     def act(self, context: Context, flock: Object, index: int) -> None:
         raise NotImplementedError
+
+    def boids_of(self, context: Context, flock: Object) -> tuple[np.ndarray, np.ndarray]:
+        """The indices of those that can be picked, and their places."""
+        return (
+            heroes.visible_boids(context.scene, flock) if manifest.bake_of(flock) else (np.zeros(0), np.zeros((0, 3)))
+        )
+
+    def picked(self, context: Context, event: Event, place: np.ndarray) -> set[Any]:
+        """Once `flock` and `index` are set by a click."""
+        self.cancel(context)
+        return self.execute(context)
 
     def run(self, context: Context) -> None:
         if not self.properties.is_property_set("index"):
@@ -73,7 +85,7 @@ class BoidOperator(SetUpOperator):
 
     def _find_boids(self, context: Context) -> None:
         scene = context.scene
-        found = {f.name: heroes.visible_boids(scene, f) for f in roles.with_role(scene, "FLOCK") if manifest.bake_of(f)}
+        found = {flock.name: self.boids_of(context, flock) for flock in roles.with_role(scene, "FLOCK")}
         self._boids = [(name, index) for name, (indices, _) in found.items() for index in indices.tolist()]
         self._places = np.concatenate([np.zeros((0, 3)), *(places for _, places in found.values())])
         self._frame = scene.frame_current
@@ -85,8 +97,7 @@ class BoidOperator(SetUpOperator):
         self._update_hover(context, event)
         if event.type == "LEFTMOUSE" and event.value == "PRESS" and self._hover is not None and not event.alt:
             self.flock, self.index = self._boids[self._hover]
-            self.cancel(context)
-            return self.execute(context)
+            return self.picked(context, event, self._places[self._hover])
         is_navigating = event.type.startswith(NAVIGATION) or (event.type == "LEFTMOUSE" and event.alt)
         return {"PASS_THROUGH"} if is_navigating else {"RUNNING_MODAL"}
 
@@ -108,7 +119,7 @@ class BoidOperator(SetUpOperator):
         flock, index = ("", 0) if self._hover is None else self._boids[self._hover]
         what = f"boid {index} of {flock}" if flock else "a boid" if self._boids else "a boid (none is on this frame)"
         assert context.area
-        context.area.header_text_set(f"{self.bl_label}: click {what}. Arrow keys step frames, Esc cancels")
+        context.area.header_text_set(f"{self.bl_label}: {self.gesture} {what}. Arrow keys step frames, Esc cancels")
         context.area.tag_redraw()
 
     def _draw_ring(self) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...shot.flocks import Flock
 from ...spatial.neighbours import Sight, nearest_in_view
-from ...spatial.vectors import GRAVITY, dot, length, level_left, ramp
+from ...spatial.vectors import GRAVITY, dot, length, level_left
 from ..clock import STEP
 from ..collision.colliders import Colliders
 from ..locomotion.body import FASTEST_ROLL
@@ -22,6 +22,8 @@ BANK_BLEND = 0.25  # a step
 LOOK_STEPS = 2
 HARDEST_TWIRL = 1.3  # of a body's fastest turn and roll together
 GENTLE_PULL, GENTLE_DRIFT = 0.25, 0.25  # of the hardest acceleration, and of cruise speed
+PEAK_PULL, PEAK_DRIFT = 5.8, 1.9  # of an ease over one metre in one second
+ROUNDING = 1e-4  # of cruise speed
 UNSEEN = 0.05  # of the hardest acceleration: the most that it may take to end exactly on the trail
 
 
@@ -30,7 +32,6 @@ class Bend(NamedTuple):
 
     offset: np.ndarray
     drift: np.ndarray  # to the velocity
-    change: np.ndarray  # of the drift, since the row before
 
     @classmethod
     def eased_in(cls, steps: int, offset: np.ndarray, drift: np.ndarray) -> "Bend":
@@ -40,7 +41,7 @@ class Bend(NamedTuple):
         offsets += drift * (seconds * share**3 * (1 - share) * (3 * share - 4))
         drifts = offset * (30 / seconds * (share * (1 - share)) ** 2)
         drifts += drift * (share**2 * (28 * share - 12 - 15 * share**2))
-        return cls(offsets, drifts, np.diff(drifts, axis=0, prepend=drifts[:1]))
+        return cls(offsets, drifts)
 
     def padded(self, before: int, after: int) -> "Bend":
         return Bend(*(np.pad(array, [(before, after), (0, 0), (0, 0)]) for array in self))
@@ -49,36 +50,65 @@ class Bend(NamedTuple):
 def is_gentle(flock: Flock, steps: int, offset: np.ndarray, drift: np.ndarray) -> np.ndarray:
     """Whether easing these in over so many steps would pass for the boid's own flight."""
     seconds = steps * STEP
-    pull = 5.8 * length(offset) / seconds**2 + 4 * length(drift) / seconds  # the peaks of the ease
-    speed = 1.9 * length(offset) / seconds
+    pull = PEAK_PULL * length(offset) / seconds**2 + 4 * length(drift) / seconds
+    speed = PEAK_DRIFT * length(offset) / seconds
     return (pull < GENTLE_PULL * flock.acceleration * GRAVITY) & (speed < GENTLE_DRIFT * flock.speed)
 
 
-def tracked(flock: Flock, flown: RecordedTrail, bend: Bend) -> tuple[RecordedTrail, np.ndarray]:
+def tracked(
+    flock: Flock, flown: RecordedTrail, bend: Bend, step: float = STEP, is_open: bool = False
+) -> tuple[RecordedTrail, np.ndarray]:
     """The flight of boids who keep to the bent trail as well as their bodies allow, and who can fly it truly.
 
-    The wind and the ground carry them as they did when the trail was flown.
+    The wind and the ground carry them as they did when the trail was flown. Its rows are `step` seconds apart.
+    They must be on the bent trail wherever they are not free, and at its end unless that `is_open`.
     """
-    planned = flown.velocity + bend.drift
-    position, velocity, rotation = flown.position + bend.offset, planned.copy(), flown.rotation.copy()
-    error, lag, pull = np.zeros_like(position[0]), np.zeros_like(velocity[0]), np.zeros_like(velocity[0, 0])
-    for row in range(1, len(flown)):
-        wanted = planned[row] + lag - (error * RATE**2 + lag * (2 * RATE)) * STEP
-        flown_change = planned[row] - planned[row - 1] - bend.change[row]
-        able = tracking_velocity(flock, velocity[row - 1], wanted, flown.velocity[row], flown_change)
-        velocity[row] = np.where(flown.is_free[row], able, wanted)
-        error += (lag + (lag := velocity[row] - planned[row])) * (STEP / 2)
-        position[row] += error
-        turn = dot(velocity[row] - velocity[row - 1], level_left(velocity[row]))
-        pull += ((turn - dot(flown_change, level_left(flown.velocity[row]))) / STEP - pull) * BANK_BLEND
-        turned = tracking_rotation(flock, rotation[row], flown.velocity[row], velocity[row], pull)
-        rotation[row] = np.where(flown.is_free[row], turned, rotation[row])
-    is_on_trail = length(error) / STEP**2 + length(lag) / STEP < UNSEEN * flock.acceleration * GRAVITY
-    turns = 2 * np.arccos(ramp(np.abs((rotation[1:] * rotation[:-1]).sum(axis=1))))
-    is_steady = (turns * flown.is_free[1:]).max(axis=0) < HARDEST_TWIRL * (
-        math.radians(flock.turn_rate) * STEP + FASTEST_ROLL
-    )
-    return replace(flown, position=position, velocity=velocity, rotation=rotation), is_on_trail & is_steady
+    planned, position = flown.velocity + bend.drift, flown.position + bend.offset
+    flown_change = np.diff(flown.velocity, axis=0, prepend=flown.velocity[:1])
+    velocity, is_on_trail = planned.copy(), np.ones(planned.shape[2], bool)
+    before, wanted, had, change = (a.swapaxes(0, 1) for a in (planned[:-1], planned[1:], flown.velocity, flown_change))
+    able = tracking_velocity(flock, before, wanted, had[:, 1:], change[:, 1:], step)
+    is_beyond = (length(able - wanted) > ROUNDING * flock.speed) & flown.is_free[1:]
+    if len(who := np.flatnonzero(is_beyond.any(axis=0))):
+        rows = slice(int(is_beyond.any(axis=1).argmax()), None)
+        arrays = (array[rows].take(who, axis=-1) for array in (planned, flown.velocity, flown_change, flown.is_free))
+        lag, error = _lagging(flock, step, *arrays)
+        velocity[rows, :, who] += lag
+        position[rows, :, who] += error
+        is_due = ~flown.is_free[rows, who] & flown.is_there[rows, who]
+        is_due[-1] |= not is_open
+        jolt = length(error.swapaxes(0, 1)) / step**2 + length(lag.swapaxes(0, 1)) / step
+        is_on_trail[who] = (jolt * is_due).max(axis=0) < UNSEEN * flock.acceleration * GRAVITY
+    rotation = _turned(flock, flown, velocity, step)
+    fastest = HARDEST_TWIRL * (math.radians(flock.turn_rate) + FASTEST_ROLL / STEP) * step
+    is_steady = np.abs((rotation[1:] * rotation[:-1]).sum(axis=1)) > math.cos(min(fastest, math.pi) / 2)
+    is_on_trail &= (is_steady | ~flown.is_free[1:]).all(axis=0)
+    return replace(flown, position=position, velocity=velocity, rotation=rotation), is_on_trail
+
+
+def _lagging(
+    flock: Flock, step: float, planned: np.ndarray, flown: np.ndarray, flown_change: np.ndarray, is_free: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """By how much their velocities and their positions fall short of the plan."""
+    lag, error, rate = np.zeros_like(planned), np.zeros_like(planned), min(RATE, RATE * STEP / step)
+    for row in range(1, len(planned)):
+        wanted = planned[row] + lag[row - 1] - (error[row - 1] * rate**2 + lag[row - 1] * (2 * rate)) * step
+        able = tracking_velocity(flock, planned[row - 1] + lag[row - 1], wanted, flown[row], flown_change[row], step)
+        lag[row] = np.where(is_free[row], able, wanted) - planned[row]
+        error[row] = error[row - 1] + (lag[row - 1] + lag[row]) * (step / 2)
+    return lag, error
+
+
+def _turned(flock: Flock, flown: RecordedTrail, velocity: np.ndarray, step: float) -> np.ndarray:
+    """Their rotations, with noses along the new velocities, and banked into the new turns."""
+    old, new = (array.swapaxes(0, 1) for array in (flown.velocity, velocity))
+    leans = np.array([dot(np.diff(v, axis=1, prepend=v[:, :1]), level_left(v)) for v in (old, new)]).swapaxes(0, 1)
+    leans, blend = leans * (flown.is_free[:, None] / np.float32(step)), 1 - (1 - BANK_BLEND) ** (step / STEP)
+    for row in range(1, len(leans)):
+        leans[row] += (leans[row - 1] - leans[row]) * (1 - blend)
+    rotation = flown.rotation.swapaxes(0, 1)
+    turned = tracking_rotation(flock, *(a.reshape(len(a), -1) for a in (rotation, old, new, leans.swapaxes(0, 1))))
+    return np.where(flown.is_free, turned.reshape(rotation.shape), rotation).swapaxes(0, 1)
 
 
 def meets_the_set(setup: Setup, trail: RecordedTrail) -> np.ndarray:
