@@ -16,6 +16,7 @@ NAMES = [
     "export",
     "preview",
     "retakes",
+    "notes",
     "tuning",
 ]
 

@@ -156,10 +156,14 @@ class Route:
         middle, half = (blocked[0] + blocked[-1]) // 2, (blocked[-1] - blocked[0]) / 2
         left = level_left(trails.rate_of(trails.position + offset)[:, middle])
         ways = left, -left, UP, -UP, -unit(offset[:, middle])
-        away = np.abs(np.arange(len(trails.rows)) - middle)[:, None] - half
+        rows, pins = np.arange(len(trails.rows))[:, None], self.spline.pins
+        # A swerve that reached over a pin would be pressed flat by it.
+        sides = middle - pins[pins < middle], pins[pins >= middle] - middle
+        room = np.maximum(np.where(rows < middle, *(side.min(initial=len(rows)) for side in sides)) - half, 1)
+        away = np.abs(rows - middle) - half
         best, fewest = None, len(crossings)
         for size in DETOUR_SIZES:
-            hump = eased(1 - away / (second * (1 + size))) * (size * self.flock.speed)
+            hump = eased(1 - away / np.minimum(second * (1 + size), room)) * (size * self.flock.speed)
             detours = [self._like(way[:, None] * hump) for way in ways]
             tries = np.concatenate([self._offset(bend + detour) for detour in detours], axis=2)
             counts = trails.of(np.zeros(len(ways), int)).crosses(tries).sum(axis=0)

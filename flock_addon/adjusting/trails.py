@@ -16,6 +16,7 @@ from .easing import blurred, widened
 from .scenery import Scenery
 
 LANDING_SECONDS = 1.0  # beside a perch, in which a boid keeps to its trail
+UNSEEN = 1e-4  # metres. A boid that lags comes back ever more slowly, and from here is put on its trail
 MANY = 50  # boids, above which it is quicker to copy whole frames first
 STEP_SECONDS = 0.2  # in which a walker takes up a step in the ground
 
@@ -163,6 +164,7 @@ class Trails:
         is_open = not self.draft.shot.loop and self.rows[-1] >= self.draft.shot.frame_count - 1
         flight, fits = tracked(flock, trail, bend, 1 / self.draft.shot.fps, is_open)
         flown = np.where(is_free, flight.position.swapaxes(0, 1), offset)
+        flown *= length(flown) > UNSEEN
         return Flown(self._grounded(flown), flight.rotation, fits & ~self.crosses(flown).any(axis=0))
 
     def write(self, flown: Flown, which: np.ndarray, part: slice = slice(None)) -> None:

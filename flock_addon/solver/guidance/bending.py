@@ -9,7 +9,7 @@ import numpy as np
 
 from ...shot.flocks import Flock
 from ...spatial.neighbours import Sight, nearest_in_view
-from ...spatial.vectors import GRAVITY, dot, length, level_left
+from ...spatial.vectors import GRAVITY, clipped, dot, length, level_left
 from ..clock import STEP
 from ..collision.colliders import Colliders
 from ..locomotion.body import FASTEST_ROLL
@@ -106,9 +106,22 @@ def _turned(flock: Flock, flown: RecordedTrail, velocity: np.ndarray, step: floa
     leans, blend = leans * (flown.is_free[:, None] / np.float32(step)), 1 - (1 - BANK_BLEND) ** (step / STEP)
     for row in range(1, len(leans)):
         leans[row] += (leans[row - 1] - leans[row]) * (1 - blend)
+    _limit_roll(leans, flock.banking / GRAVITY, FASTEST_ROLL * step / STEP)
     rotation = flown.rotation.swapaxes(0, 1)
     turned = tracking_rotation(flock, *(a.reshape(len(a), -1) for a in (rotation, old, new, leans.swapaxes(0, 1))))
     return np.where(flown.is_free, turned.reshape(rotation.shape), rotation).swapaxes(0, 1)
+
+
+def _limit_roll(leans: np.ndarray, tangent_per_pull: float, fastest: float) -> None:
+    """In an S-turn the new lean follows no faster than the body can roll, or than the old one did."""
+    old, new = np.arctan(leans * tangent_per_pull).swapaxes(0, 1)
+    limit = np.maximum(np.abs(np.diff(old, axis=0)), fastest)
+    is_too_fast = np.abs(np.diff(new, axis=0)) > limit
+    if len(who := np.flatnonzero(is_too_fast.any(axis=0))):
+        new, limit = new[:, who], limit[:, who]
+        for row in range(int(is_too_fast.any(axis=1).argmax()), len(limit)):
+            new[row + 1] = clipped(new[row + 1], new[row] - limit[row], new[row] + limit[row])
+        leans[:, 1, who] = np.tan(new) / tangent_per_pull
 
 
 def meets_the_set(setup: Setup, trail: RecordedTrail) -> np.ndarray:
