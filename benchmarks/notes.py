@@ -62,4 +62,8 @@ def run() -> Iterator[Row]:
                 bpy.ops.wm.open_mainfile(filepath=path)
                 add()
                 again = seconds_to_bake()
-                yield f"{count:,} {species}s ({whole:.1f} s), {name}", f"{again / whole:.2f}× ({again:.2f} s)", f"{bound}×"
+                yield (
+                    f"{count:,} {species}s ({whole:.1f} s), {name}",
+                    f"{again / whole:.2f}× ({again:.2f} s)",
+                    f"{bound}×",
+                )

@@ -151,12 +151,12 @@ def _retreating(trails: Trails, offset: np.ndarray, pushes: np.ndarray) -> np.nd
 
 
 def _parting(trails: Trails, written: slice) -> Job[None]:
-    """Boids that now touch swerve apart."""
-    still = np.zeros(trails.position.shape, np.float32)
+    """Boids that now touch swerve apart. Only those can then touch another."""
+    who = np.arange(len(trails.columns))
     for _ in range(ROUNDS):
         yield 0.0
-        trails = trails.of(np.arange(len(trails.columns)))  # as they are now
-        who, offset = _swerving(trails, giving_way.apart(trails, still))
+        trails = trails.of(who)  # as they are now
+        who, offset = _swerving(trails, giving_way.apart(trails, np.zeros_like(trails.position)))
         if not len(who):
             return
         _give_way(few := trails.of(who), offset)

@@ -1,8 +1,9 @@
 """Bending recorded trails, and flying the bent ones. Nobody else is flown again."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ from .recorded_trail import RecordedTrail
 RATE = 7.0  # per second, at which a boid makes up what its limits have cost it
 BANK_BLEND = 0.25  # a step
 LOOK_STEPS = 2
+BLOCK = 12_000  # boid-rows
 HARDEST_TWIRL = 1.3  # of a body's fastest turn and roll together
 GENTLE_PULL, GENTLE_DRIFT = 0.25, 0.25  # of the hardest acceleration, and of cruise speed
 PEAK_PULL, PEAK_DRIFT = 5.8, 1.9  # of an ease over one metre in one second
@@ -67,7 +69,7 @@ def tracked(
     flown_change = np.diff(flown.velocity, axis=0, prepend=flown.velocity[:1])
     velocity, is_on_trail = planned.copy(), np.ones(planned.shape[2], bool)
     before, wanted, had, change = (a.swapaxes(0, 1) for a in (planned[:-1], planned[1:], flown.velocity, flown_change))
-    able = tracking_velocity(flock, before, wanted, had[:, 1:], change[:, 1:], step)
+    able = _in_blocks(partial(tracking_velocity, flock, step=step), before, wanted, had[:, 1:], change[:, 1:])
     is_beyond = (length(able - wanted) > ROUNDING * flock.speed) & flown.is_free[1:]
     if len(who := np.flatnonzero(is_beyond.any(axis=0))):
         rows = slice(int(is_beyond.any(axis=1).argmax()), None)
@@ -108,8 +110,17 @@ def _turned(flock: Flock, flown: RecordedTrail, velocity: np.ndarray, step: floa
         leans[row] += (leans[row - 1] - leans[row]) * (1 - blend)
     _limit_roll(leans, flock.banking / GRAVITY, FASTEST_ROLL * step / STEP)
     rotation = flown.rotation.swapaxes(0, 1)
-    turned = tracking_rotation(flock, *(a.reshape(len(a), -1) for a in (rotation, old, new, leans.swapaxes(0, 1))))
-    return np.where(flown.is_free, turned.reshape(rotation.shape), rotation).swapaxes(0, 1)
+    turned = _in_blocks(partial(tracking_rotation, flock), rotation, old, new, leans.swapaxes(0, 1))
+    return np.where(flown.is_free, turned, rotation).swapaxes(0, 1)
+
+
+def _in_blocks(function: Callable[..., np.ndarray], *arrays: np.ndarray) -> np.ndarray:
+    """A function of flat arrays, over arrays of rows × boids. A few rows at a time stay in the processor's cache."""
+    result, rows = np.empty(arrays[0].shape, np.float32), BLOCK // max(arrays[0].shape[2], 1) + 1
+    for first in range(0, result.shape[1], rows):
+        block = result[:, first : first + rows]
+        block[:] = function(*(a[:, first : first + rows].reshape(len(a), -1) for a in arrays)).reshape(block.shape)
+    return result
 
 
 def _limit_roll(leans: np.ndarray, tangent_per_pull: float, fastest: float) -> None:

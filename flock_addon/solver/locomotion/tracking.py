@@ -56,12 +56,11 @@ def tracking_rotation(
     aim = unit(flown) * np.maximum(length(flown), SLOWEST_AIM * flock.speed)
     before, heading = unit(aim), unit(aim + velocity - flown)
     # The shortest turn would roll it over on the way to an about-turn, so most of that is made on the level.
-    left, new_left = level_left(before), level_left(heading)
-    yaw = np.arctan2(cross(left, new_left)[2], dot(left, new_left)) * ramp(1 - 2 * dot(before, heading))
-    before = yawed(before, yaw)
+    if (on_the_level := ramp(1 - 2 * dot(before, heading))).any():
+        left, new_left = level_left(before), level_left(heading)
+        yaw = np.arctan2(cross(left, new_left)[2], dot(left, new_left)) * on_the_level
+        before, rotation = yawed(before, yaw), multiply(about(UP, yaw), rotation)
     swing = normalised(np.array([1 + dot(before, heading) + TINY, *cross(before, heading)]))
     levelness = np.array([hypot(before[0], before[1]), hypot(heading[0], heading[1])])
     had, bank = np.arctan(pulls * levelness * (flock.banking / GRAVITY * (flock.body == "flyer")))
-    for turn in (about(UP, yaw), swing, about(heading, had - bank)):
-        rotation = multiply(turn, rotation)
-    return normalised(rotation)
+    return normalised(multiply(about(heading, had - bank), multiply(swing, rotation)))
