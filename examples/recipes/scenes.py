@@ -170,6 +170,25 @@ def panic() -> int:
     return 110
 
 
+def pinned() -> int:
+    begin(200, (8, -16, 5), (8, 0, 6), lens=24)
+    flock("bat", 60, (-25, 0, 7))
+    goal((60, 0, 7))
+    bpy.ops.flock.pin_boid(index=1, frame=120, location=(8.15, -15.42, 5.09))
+    ground()
+    return 120
+
+
+def nudged() -> int:
+    begin(260, (8, -34, 8), (8, 0, 9))
+    flock("bat", 120, (-35, 0, 6))
+    goal((70, 0, 6))
+    nudge = stage.add_at((8, 0, 6), bpy.ops.flock.add_direction, kind="NUDGE").flock.nudge
+    set_on(nudge, offset=(0, 0, 6), spread=1.6, frame_start=160, frame_end=190)
+    obstacle(block((18, 5, 4), (4, 4, 8)), ground())
+    return 180
+
+
 def template(kind: str) -> None:
     begin(250)
     bpy.ops.flock.add_template(kind=kind)
@@ -182,5 +201,5 @@ TEMPLATES = {
 }  # fmt: skip
 RECIPES = [
     roofs, midges, soaring, feeding, roost, ceiling, wire, flitting, path, arrive, in_frame,
-    ring, endless, slow_motion, panic, called_away, exit_frame, reed_bed, some_land,
+    ring, endless, slow_motion, panic, called_away, exit_frame, reed_bed, some_land, pinned, nudged,
 ]  # fmt: skip

@@ -189,7 +189,8 @@ def test_every_row_of_the_role_table_draws(flock, key):
     bpy.ops.mesh.primitive_plane_add()
     bpy.context.object.flock.role = key
     assert listed("Direction") == ["Plane"]
-    assert widget("Direction", "Weight").owner == getattr(bpy.context.object.flock, key.lower())
+    label = {"PIN": "Frame", "NUDGE": "Spread"}.get(key, "Weight")
+    assert widget("Direction", label).owner == getattr(bpy.context.object.flock, key.lower())
 
 
 def test_a_direction_shows_only_what_is_in_use(flock):
@@ -220,10 +221,10 @@ def test_a_bake_shows_its_report_and_its_warnings(flock, method):
     make_obstacles(bpy.context.object)
     bpy.ops.flock.bake(method=method)
     shown, warning = sidebar(), "Obstacle 'Empty' has no faces, so boids fly through it. Use a mesh with faces"
-    assert shown["Bake"] == ["Bake", "[Clear Bake]", warning]
+    assert shown["Bake"] == ["Bake", "[Clear Bake]", "Drag Boid", warning]
     assert "4 flew, with no goal to arrive at." in shown["Take"]
     assert "Update Look" in shown["Creature"] and ("Exact Wings" in shown["Creature"]) == (method == "INSTANCES")
-    lines = sidebar(width=250)["Bake"][2:]
+    lines = sidebar(width=250)["Bake"][3:]
     assert len(lines) > 1 and " ".join(lines) == warning
 
 

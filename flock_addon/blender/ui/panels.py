@@ -173,6 +173,8 @@ class FLOCK_PT_bake(SidebarPanel):
         row.operator("flock.bake", icon="PLAY")
         if manifest.bakes_in(context.scene):
             row.operator("flock.clear_bake", text="", icon="TRASH")
+        if manifest.bakes_in(context.scene) or context.window_manager.flock_preview.enabled:
+            layout.operator("flock.pin_boid", icon="PINNED")
         warning_boxes(layout, context, *(warning.text for warning in context.scene.flock.warnings))
 
 

@@ -24,7 +24,6 @@ class FLOCK_PT_preview(SidebarPanel):
             box.alert = True
             paragraph(box, context, scheduler.error, "ERROR")
             return
-        layout.operator("flock.pin_boid", icon="PINNED")
         layout.label(text=status.state(scheduler), translate=False)
         if share := status.share(scheduler):
             paragraph(layout, context, share, "INFO")

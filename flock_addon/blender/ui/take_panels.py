@@ -40,7 +40,6 @@ class FLOCK_PT_take(SidebarPanel):
             row.operator("flock.lock", text=f"Lock Up to Frame {playhead(scene)}", icon="UNLOCKED")
         if (holder := locking_scene(scene)) and holder != scene:
             layout.label(text=f"Locked up to {holder.flock.lock_frame} in {holder.name}", icon="LOCKED")
-        layout.operator("flock.pin_boid", icon="PINNED")
         row = layout.row(align=True)
         row.operator("flock.hide_boid", icon="HIDE_ON")
         row.operator("flock.make_hero", icon="SOLO_ON")

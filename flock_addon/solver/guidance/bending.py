@@ -117,7 +117,7 @@ def _turned(flock: Flock, flown: RecordedTrail, velocity: np.ndarray, step: floa
 def _in_blocks(function: Callable[..., np.ndarray], *arrays: np.ndarray) -> np.ndarray:
     """A function of flat arrays, over arrays of rows × boids. A few rows at a time stay in the processor's cache."""
     result, rows = np.empty(arrays[0].shape, np.float32), BLOCK // max(arrays[0].shape[2], 1) + 1
-    for first in range(0, result.shape[1], rows):
+    for first in range(0, arrays[0].shape[1], rows):
         block = result[:, first : first + rows]
         block[:] = function(*(a[:, first : first + rows].reshape(len(a), -1) for a in arrays)).reshape(block.shape)
     return result
