@@ -106,6 +106,13 @@ def _unit(setting: Setting) -> str:
     return getattr(getattr(setting.kind, "inner", setting.kind), "unit", "")
 
 
+def limits_of(group: Any, name: str, metres: float) -> tuple[float, float]:
+    """Of a number, as the property holds it."""
+    setting = group.declared[name]
+    kind, factor = getattr(setting.kind, "inner", setting.kind), _factor(_unit(setting), metres)
+    return kind.low / factor, kind.high / factor
+
+
 def read_values(group: Any, metres: float, keyable: bool) -> dict[str, Any]:
     """The settings that can be keyed, or those that cannot."""
     data = {}

@@ -18,7 +18,7 @@ from .reading import read
 from .scheduler import PreviewScheduler
 
 WAITING_SECONDS = 0.05
-DRAGS = ("TRANSFORM_OT", "GIZMOGROUP_OT")
+DRAGS = ("TRANSFORM_OT", "GIZMOGROUP_OT", "FLOCK_OT_drag_handle")
 
 
 class Preview:
