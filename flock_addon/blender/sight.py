@@ -3,9 +3,18 @@
 from dataclasses import dataclass
 
 import numpy as np
-from bpy.types import Region
+from bpy.types import Area, Event, Region
 
 LEAST_DEPTH = 1e-6
+
+
+def view_under(area: Area | None, event: Event) -> Region | None:
+    """Panels lie over the view and come before it; a quad view has four views."""
+    for region in area.regions if area else ():
+        is_inside = 0 <= event.mouse_x - region.x < region.width and 0 <= event.mouse_y - region.y < region.height
+        if is_inside and region.type in ("UI", "WINDOW"):
+            return region if region.type == "WINDOW" else None
+    return None
 
 
 @dataclass(frozen=True)

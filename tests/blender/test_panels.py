@@ -304,7 +304,7 @@ def test_the_add_menu_has_every_species_and_every_part():
     with in_the_sidebar() as context:
         entries = {entry: entry for entry in widgets_of(bpy.types.FLOCK_MT_add, context)}
     species = [name.title() for name in module("shot.species").SPECIES]
-    assert list(entries) == ["Shot", *species, "Emitter", "Goal", "Volume", "Stay in Frame", "Direction"]
+    assert list(entries) == ["Shot", *species, "Emitter", "Goal", "Draw Path", "Volume", "Stay in Frame", "Direction"]
     assert entries["Direction"].choices[:7] == ["Path", "Pattern", "Waypoints", "Leader", "Prey", "Threat", "Perch"]
     for name in ("Pigeon", "Goal"):
         entries[name].press()

@@ -68,7 +68,9 @@ class Handle:
             value = (sight.beside(self.knob, target) - self.origin) @ np.linalg.pinv(self.step)
         if not np.isfinite(value).all():
             return None
-        if self.parked is not None and np.linalg.norm(np.dot(value, self.step)) < OFF_PIXELS * sight.pixel_size(self.origin):
+        if self.parked is not None and np.linalg.norm(np.dot(value, self.step)) < OFF_PIXELS * sight.pixel_size(
+            self.origin
+        ):
             return 0 * value
         return self._tidied(value) if self.is_direction else value
 

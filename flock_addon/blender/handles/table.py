@@ -33,7 +33,8 @@ class _Maker:
         self.upright = np.array(obj.matrix_world.decompose()[1].to_matrix(), float)[:, 2]
 
     def goal(self) -> Iterator[Handle]:
-        yield self._ball(self.obj.flock.goal, "radius", self.origin, self.sight.axes[0] * self.scale.max())
+        side = -1 if self.sight.pixels(self.origin)[0] > 0.4 * self.sight.size[0] else 1  # clear of the sidebar
+        yield self._ball(self.obj.flock.goal, "radius", self.origin, side * self.sight.axes[0] * self.scale.max())
         yield self._reach(self.obj.flock.goal, "reach", self.origin)
 
     def emitter(self) -> Iterator[Handle]:
@@ -41,7 +42,9 @@ class _Maker:
         turn = np.array(self.obj.matrix_world.to_3x3().normalized(), float).T
         step = turn * ARROW_PIXELS * self.sight.pixel_size(self.origin)
         parked = np.array([1, 1, 0]) @ self.sight.axes @ np.linalg.pinv(turn) * PARKED_PIXELS / ARROW_PIXELS
-        yield Handle("Direction", self.obj.flock.emitter, "direction", self.origin, step, parked=parked, is_direction=True)
+        yield Handle(
+            "Direction", self.obj.flock.emitter, "direction", self.origin, step, parked=parked, is_direction=True
+        )
 
     def volume(self) -> Iterator[Handle]:
         volume = self.obj.flock.volume
@@ -86,7 +89,9 @@ class _Maker:
     def nudge(self) -> Iterator[Handle]:
         nudge = self.obj.flock.nudge
         yield (move := Handle("Move", nudge, "offset", self.origin, np.eye(3)))
-        yield self._ball(nudge, "spread", move.knob, self.sight.axes[0] * SPREAD_PIXELS * self.sight.pixel_size(move.knob))
+        yield self._ball(
+            nudge, "spread", move.knob, self.sight.axes[0] * SPREAD_PIXELS * self.sight.pixel_size(move.knob)
+        )
         yield self._reach(nudge, "radius", self.origin)
 
     def trigger(self) -> Iterator[Handle]:
@@ -113,8 +118,8 @@ class _Maker:
 
     def _sizes(self) -> Iterator[Handle]:
         """Of an empty that is a box or a sphere. A mirrored one stays so."""
-        for axis, scale in enumerate(self.obj.scale if self.obj.type == "EMPTY" else ()):
-            if scale and not self.obj.lock_scale[axis]:
+        for axis, scale in enumerate(self.obj.scale[:]):
+            if scale and self.obj.type == "EMPTY" and not list(self.obj.lock_scale)[axis]:
                 step = self.matrix[:3, axis] / scale * self.obj.empty_display_size
                 limits = (LEAST_SCALE, math.inf) if scale > 0 else (-math.inf, -LEAST_SCALE)
                 yield Handle(f"Size {'XYZ'[axis]}", self.obj, "scale", self.origin, step, axis, limits)

@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 import numpy as np
 from bpy.props import BoolProperty, StringProperty
-from bpy.types import Collection, Context, Event, Object
+from bpy.types import Collection, Context, Event, Object, Scene
 
 from ...errors import FlockError
 from ...shot.flocks import MAX_BOIDS, Emitter, Flock, fitted_emitter, plain_flock
@@ -19,10 +19,12 @@ from .. import manifest, props, roles
 from ..scene.building import SceneBuilder
 from ..scene.camera_view import depth_range, render_aspect, view_of
 from ..scene.reading import SceneReader
+from ..scene.timeline import frame_range
 from ..units import metres_per_unit, tidy
 from .reporting import ReportingOperator
 
 SPECIES_ITEMS = [(name, name.title(), species.about) for name, species in SPECIES.items()]
+KEEPING = {"GOAL": "circle", "PATH": "fly_on"}
 
 
 class SetUpOperator(ReportingOperator):
@@ -32,6 +34,28 @@ class SetUpOperator(ReportingOperator):
     def poll(cls, context: Context) -> bool:
         cls.poll_message_set("Switch to Object Mode")
         return context.mode == "OBJECT"
+
+
+class DirectingOperator(SetUpOperator):
+    """By default boids vanish where they arrive. From a panel or a menu, that would leave the viewport empty."""
+
+    keeps_boids: BoolProperty(options={"HIDDEN", "SKIP_SAVE"})
+
+    def invoke(self, context: Context, event: Event) -> set[Any]:
+        self.keeps_boids = True
+        return self.execute(context)
+
+    def choose_arrival(self, scene: Scene, obj: Object) -> None:
+        if self.keeps_boids and obj.flock.role in KEEPING and not _all_stream_to_the_end(scene):
+            settings = getattr(obj.flock, obj.flock.role.lower())
+            if settings.on_arrival == "vanish":
+                settings.on_arrival = KEEPING[obj.flock.role]
+
+
+def _all_stream_to_the_end(scene: Scene) -> bool:
+    """Then new boids replace those that vanish, and a loop needs them to."""
+    emitters = [obj.flock.emitter for obj in roles.with_role(scene, "EMITTER")]
+    return bool(emitters) and all(e.timing == "STREAM" and e.frame_end >= frame_range(scene)[1] for e in emitters)
 
 
 def builder(context: Context) -> SceneBuilder:
@@ -152,13 +176,15 @@ class FLOCK_OT_add_emitter(SetUpOperator):
         roles.put_last(context.scene, meshes)
 
 
-class FLOCK_OT_add_goal(SetUpOperator):
+class FLOCK_OT_add_goal(DirectingOperator):
     """Add a goal at the 3D cursor, for boids to fly to"""
 
     bl_idname, bl_label = "flock.add_goal", "Add Goal"
 
     def run(self, context: Context) -> None:
-        roles.select_only(context, builder(context).goal(at_cursor(context, Goal)))
+        goal = builder(context).goal(at_cursor(context, Goal))
+        self.choose_arrival(context.scene, goal)
+        roles.select_only(context, goal)
 
 
 class FLOCK_OT_add_volume(SetUpOperator):

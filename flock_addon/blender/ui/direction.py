@@ -12,7 +12,7 @@ from ...errors import FlockError
 from .. import manifest, roles
 from ..scene.role import Direction, MenuEntry
 from ..scene.role_table import DIRECTIONS
-from .building import SetUpOperator, at_cursor, builder, editable_selection, the_flock
+from .building import DirectingOperator, at_cursor, builder, editable_selection, the_flock
 from .layout import CLOSED, SidebarPanel, flock_choice, object_list, optional_frames, properties, section
 from .seats import draw_seats
 
@@ -21,7 +21,7 @@ KINDS = [(entry.key, entry.label, entry.about) for _, entry in ENTRIES.values()]
 TRIGGERS = ("reach", "chance", "quit_chance", "delay", "blend")
 
 
-class FLOCK_OT_add_direction(SetUpOperator):
+class FLOCK_OT_add_direction(DirectingOperator):
     """Give the flocks something to follow, chase, flee, land on or form"""
 
     bl_idname, bl_label = "flock.add_direction", "Add Direction"
@@ -39,6 +39,8 @@ class FLOCK_OT_add_direction(SetUpOperator):
         else:
             fit = [_add_object(context, row, entry)]
             roles.select_only(context, fit[0])
+        for obj in fit:
+            self.choose_arrival(context.scene, obj)
         if row.set_frames:
             row.set_frames(context.scene, fit)
 

@@ -18,6 +18,7 @@ class FLOCK_MT_add(Menu):
         self.layout.separator()
         self.layout.operator_menu_enum("flock.add_emitter", "shape", text="Emitter", icon=ICONS["EMITTER"])
         self.layout.operator("flock.add_goal", text="Goal", icon=ICONS["GOAL"])
+        self.layout.operator("flock.draw_path", icon="GREASEPENCIL")
         self.layout.operator("flock.add_volume", text="Volume", icon=ICONS["VOLUME"])
         self.layout.operator("flock.stay_in_frame", icon="VIEW_CAMERA")
         self.layout.operator_menu_enum("flock.add_direction", "kind", text="Direction", icon="CURVE_PATH")

@@ -10,6 +10,7 @@ from bpy.types import Context, Event, Object
 
 from ...errors import FlockError
 from .. import manifest, props, roles
+from ..sight import view_under
 from ..takes import heroes
 from .building import SetUpOperator, the_flock
 from .reporting import refuse
@@ -105,14 +106,10 @@ class BoidOperator(SetUpOperator):
         if self._frame != context.scene.frame_current:
             self._find_boids(context)
         self._hover, reach = None, REACH_PIXELS * context.preferences.system.ui_scale
-        # Panels lie over the view and come before it; a quad view has four views.
-        for region in context.area.regions if context.area else ():
+        if region := view_under(context.area, event):
             mouse, size = np.array([event.mouse_x - region.x, event.mouse_y - region.y]), (region.width, region.height)
-            if region.type in ("UI", "WINDOW") and (mouse >= 0).all() and (mouse < size).all():
-                if region.type == "WINDOW":
-                    view, self._region = region.data.perspective_matrix, region
-                    self._hover = nearest_on_screen(self._places, view, size, mouse, reach)
-                break
+            self._region = region
+            self._hover = nearest_on_screen(self._places, region.data.perspective_matrix, size, mouse, reach)
         self._show_status(context)
 
     def _show_status(self, context: Context) -> None:
