@@ -118,8 +118,9 @@ class _Maker:
 
     def _sizes(self) -> Iterator[Handle]:
         """Of an empty that is a box or a sphere. A mirrored one stays so."""
+        locks: Any = self.obj.lock_scale
         for axis, scale in enumerate(self.obj.scale[:]):
-            if scale and self.obj.type == "EMPTY" and not list(self.obj.lock_scale)[axis]:
+            if scale and self.obj.type == "EMPTY" and not locks[axis]:
                 step = self.matrix[:3, axis] / scale * self.obj.empty_display_size
                 limits = (LEAST_SCALE, math.inf) if scale > 0 else (-math.inf, -LEAST_SCALE)
                 yield Handle(f"Size {'XYZ'[axis]}", self.obj, "scale", self.origin, step, axis, limits)
