@@ -36,6 +36,7 @@ MEMBERS = {
     "Context": {"space_data": "typing.Any", "selected_objects": "list[Object]"},
     "Action": {"fcurves": "typing.Any"},  # before Blender 5
     "DepsgraphObjectInstance": {"persistent_id": "tuple[int, ...]"},
+    "TimelineMarker": {"flock_cue": "typing.Any"},
     "Region": {"data": "typing.Any"},
 }
 METHODS = {

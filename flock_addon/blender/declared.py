@@ -35,7 +35,7 @@ def declares(section: type, skip: Iterable[str] = (), **updates: Callable[..., N
                 if setting.default is None:
                     group.optional.append(name)
                     group.__annotations__[f"use_{name}"] = props.BoolProperty(
-                        description=setting.help, options=set(), update=_counting(updates.get(f"use_{name}"))
+                        description=setting.help, options=set(), update=counting(updates.get(f"use_{name}"))
                     )
         return group
 
@@ -53,7 +53,7 @@ def _property(name: str, setting: Setting, update: Callable[..., None] | None) -
         "description": setting.help,
         "options": {"ANIMATABLE"} if keyable else set(),
     }
-    common["update"] = _counting(update)
+    common["update"] = counting(update)
     if isinstance(kind, Switch):
         return props.BoolProperty(default=default, **common)
     if isinstance(kind, Choice):
@@ -86,7 +86,7 @@ class Edits:
     count = 0
 
 
-def _counting(update: Callable[..., None] | None) -> Callable[..., None]:
+def counting(update: Callable[..., None] | None) -> Callable[..., None]:
     """Having an update is also what makes Blender tell the dependency graph when a script sets a property."""
 
     def counted(group: PropertyGroup, context: Context) -> None:

@@ -29,6 +29,12 @@ def stop_timer(timer: Callable[[], float | None]) -> None:
         bpy.app.timers.unregister(timer)
 
 
+def is_running(operators: tuple[str, ...]) -> bool:
+    """Whether a modal operator is at work whose name starts with one of these."""
+    windows = bpy.context.window_manager.windows
+    return any(operator.bl_idname.startswith(operators) for window in windows for operator in window.modal_operators)
+
+
 def redraw_views() -> None:
     for window in bpy.context.window_manager.windows:
         for area in window.screen.areas:

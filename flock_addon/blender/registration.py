@@ -16,7 +16,7 @@ from .properties.scene import FlockScene
 from .properties.tuning import FlockAuditions
 from .takes import hero_watch, other_blenders, retiming, watch
 from .tuning import auditions
-from .ui import menus, seats, slices
+from .ui import cue_markers, menus, seats, slices
 
 # The `flock` property of each type.
 SAVED: dict[Any, type] = {
@@ -35,6 +35,7 @@ HOOKED = [
     slices,
     seats,
     menus,
+    cue_markers,
     watch,
     retiming,
     hero_watch,

@@ -42,6 +42,20 @@ def acts_on(obj: Object, flock: Object) -> bool:
     return flock in chosen or not chosen
 
 
+def is_muted(obj: Object) -> bool:
+    """A shot leaves it out, as if it were deleted."""
+    return obj.flock.is_muted and obj.flock.role not in ("FLOCK", "EMITTER")
+
+
+def past_muted(obj: Object | None) -> Object | None:
+    """The object itself, or for a muted goal the first that is not muted among its Next Goals."""
+    passed = []
+    while obj and is_muted(obj):
+        passed.append(obj)
+        obj = None if obj.flock.goal.next in passed else obj.flock.goal.next
+    return obj
+
+
 def emitters_of(scene: Scene, flock: Object | None) -> list[Object]:
     return [obj for obj in with_role(scene, "EMITTER") if obj.flock.emitter.flock == flock]
 

@@ -39,6 +39,7 @@ class Simulation:
         # Results, like the frames: nothing in the flight depends on them.
         self._seen: set[int] = set()
         self.passed: list[dict[int, np.ndarray]] = [{} for _ in shot.flocks]  # by step
+        self.winners: list[dict[int, frozenset[str]]] = [{} for _ in shot.flocks]  # by step
 
     def fork(self, state: State | None = None) -> "Simulation":
         """Another run of this shot, from that state or from the start. It shares the model, which is slow to build."""
@@ -75,6 +76,10 @@ class Simulation:
         steps = sorted(step for step in self.passed[flock] if step <= self.state.step)
         return np.concatenate([np.zeros((0, 3), np.int32), *(self.passed[flock][step] for step in steps)])
 
+    def winners_of(self, flock: int) -> set[str]:
+        """The keys in the shot, such as "paths[0]", of all that has won a boid of this flock."""
+        return set().union(*self.winners[flock].values())
+
     def frames(self, flying_on: Callable[["Simulation"], Frames] | None = None) -> Frames:
         """Each frame in turn, and None after each step, so that a caller is never kept waiting through a pre-roll.
 
@@ -94,6 +99,7 @@ class Simulation:
             state = State(state.step + 1, state.frame, advance(self.model, state.flocks, state.step, self.flying))
             for flock, flock_state in zip(self.model.flocks, state.flocks, strict=True):
                 self._record_passing(flock, flock_state.boids, state.step)
+                self._record_winners(flock, flock_state.boids, state.step)
         return state
 
     def steps(self) -> Iterator[bool]:
@@ -124,6 +130,12 @@ class Simulation:
     def _record_passing(self, flock: FlockModel, boids: Boids, step: int) -> None:
         if flock.goals and flock.goals.itinerary.has_chain:
             self.passed[flock.index][step] = flock.goals.passed(boids, self.model.clock.frame(step))
+
+    def _record_winners(self, flock: FlockModel, boids: Boids, step: int) -> None:
+        """A loop flies each step once in every lap."""
+        by_step = self.winners[flock.index]
+        if flock.index in self.flying and (found := flock.arbiter.winners(boids)):
+            by_step[step] = found.union(by_step.get(step, ()))
 
     def _shown(self, flock: FlockModel, state: FlockState) -> FlockState:
         """With the boids as they are on the next frame, which may lie between the last two steps."""

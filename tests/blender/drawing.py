@@ -135,8 +135,8 @@ class Layout:
             if flag:
                 row = Layout(self.real.row(), self.context, [])
                 listing.draw_item(self.context, row, data, item, 0, owner, index)
-                (name,) = row.widgets
-                self._add(f"• {getattr(name.owner, name.name)}", icon=name.icon)
+                name, *beside = row.widgets
+                self._add(f"• {getattr(name.owner, name.name)}", icon=name.icon, beside=beside)
 
 
 @contextmanager
@@ -188,4 +188,10 @@ def sidebar(width=3000):
 
 def widget(panel, text):
     (found,) = (each for each in sidebar()[panel] if each == text)
+    return found
+
+
+def menu_entry(panel, menu, text):
+    with in_the_sidebar() as context:
+        (found,) = (each for each in widgets_of(getattr(bpy.types, widget(panel, menu).menu), context) if each == text)
     return found

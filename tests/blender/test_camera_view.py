@@ -10,7 +10,7 @@ from mathutils import Vector
 
 from flock_addon import parse_shot
 from flock_addon.solver.clock import Clock, PoseTrack, Track
-from tests.blender.drawing import sidebar, widget
+from tests.blender.drawing import menu_entry, sidebar
 from tests.blender.previews import part
 from tests.blender.scenes import add_flock, delete, exported, import_shot, key
 from tests.blender.test_changes_and_report import changes
@@ -102,8 +102,8 @@ def test_import_builds_the_camera(tmp_path, has_camera):
 def test_the_button_leaves_the_flock_room_to_turn(tmp_path, species, count, distance):
     add_flock(species=species, count=count)
     add_camera(location=(0, -distance, 3))
-    widget("Volumes", "Stay in Frame").press()
-    assert sidebar()["Volumes"][-8:-3] == ["Shape", "Camera", "Near", "Far", "Margin"]
+    menu_entry("Direction", "Add Direction", "Stay in Frame").press()
+    assert sidebar()["Direction"][-8:-3] == ["Shape", "Camera", "Near", "Far", "Margin"]
     whole = parse_shot(exported(tmp_path))
     (volume,), (flock,) = whole.volumes, whole.flocks
     near, far = volume.near.at(1), volume.far.at(1)

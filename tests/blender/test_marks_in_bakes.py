@@ -8,7 +8,7 @@ import pytest
 from mathutils.bvhtree import BVHTree
 
 from tests.blender import previews
-from tests.blender.drawing import widget
+from tests.blender.drawing import menu_entry, widget
 from tests.blender.scenes import add_flock, add_goal, boids_on, key, make_obstacles, warnings
 from tests.blender.takes import lock
 from tests.blender.test_camera_view import add_camera, in_picture
@@ -49,7 +49,7 @@ def test_boids_are_in_the_picture_on_both_sides_of_a_cut(addon):
     key(wide.data, "lens", {1: 35, 90: 50})
     for camera, frame in ((wide, 1), (side, 110)):
         scene.timeline_markers.new(camera.name, frame=frame).camera = camera
-    widget("Volumes", "Stay in Frame").press()
+    menu_entry("Direction", "Add Direction", "Stay in Frame").press()
     bake()
     for frame in (50, 109, 110, 150):
         seen = in_picture(boids_on(addon, frame))

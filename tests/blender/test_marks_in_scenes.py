@@ -64,7 +64,7 @@ def test_marks_formations_the_loop_and_the_mood_survive_import(tmp_path, unit_sc
 def test_a_ticked_arrive_frame_starts_within_the_range(tmp_path):
     add_flock(frames=101)
     early, late = add_goal((9, 0, 0), use_arrive_frame=True), add_goal((0, 9, 0))
-    assert widget("Goals", "[Arrive Frame]").owner == late.flock.goal
+    assert widget("Direction", "[Arrive Frame]").owner == late.flock.goal
     bpy.context.scene.frame_set(90)
     late.flock.goal.use_arrive_frame = True
     bpy.ops.flock.add_direction(kind="STRIKE")

@@ -6,7 +6,17 @@ import bpy
 import pytest
 
 from tests.blender.baked_scenes import METHODS, module
-from tests.blender.drawing import Instance, Overlay, classes_of, drawn, in_the_sidebar, sidebar, widget, widgets_of
+from tests.blender.drawing import (
+    Instance,
+    Overlay,
+    classes_of,
+    drawn,
+    in_the_sidebar,
+    menu_entry,
+    sidebar,
+    widget,
+    widgets_of,
+)
 from tests.blender.previews import previewed, settled
 from tests.blender.scenes import add_flock, add_goal, delete, make_obstacles, select
 
@@ -38,8 +48,7 @@ def test_a_flock_brings_every_panel_and_a_bake_the_last_one(flock):
     shown = sidebar()
     assert titles - set(shown) == {"Take"} and all(shown.values())
     assert (listed("Emitters"), shown["Bake"]) == (["Bats Emitter"], ["Bake"])
-    adding = ["Add Goal", "Add Volume", "Stay in Frame", "Add Direction"]
-    assert shown["Goals"] + shown["Volumes"] + shown["Direction"] == adding
+    assert shown["Direction"] == ["Add Direction"]
     assert not widget("Export", "glTF").is_usable
     widget("Bake", "Bake").press()
     assert set(sidebar()) == titles and widget("Export", "glTF").is_usable
@@ -56,7 +65,7 @@ def test_a_new_flock_shows_at_most_ten_controls(flock):
     shown = sidebar()
     titles = [panel.bl_label for panel in classes_of(bpy.types.Panel) if panel.bl_label in shown and is_open(panel)]
     controls = {each for title in titles for each in shown[title]} - {"Species"}  # the label of "Bat"
-    assert len(controls) <= 10 and {"Preview", "Bake", "Bat", "Count", "Add Goal", "Add Obstacle"} < controls
+    assert len(controls) <= 10 and {"Preview", "Bake", "Bat", "Count", "Add Direction", "Add Obstacle"} < controls
 
 
 def test_wingspan_is_the_full_width_and_a_lone_flock_can_be_removed(flock):
@@ -102,21 +111,21 @@ def test_a_mesh_emitter_has_no_shape_to_choose(flock):
 def test_goals_are_listed_in_their_order_and_the_active_one_is_shown_and_removed(flock):
     first, second = add_goal((9, 0, 0), on_arrival="next"), add_goal((0, 9, 0))
     first.name, second.name = "Z", "A"
-    assert listed("Goals") == ["Z", "A"] and "Next Goal" not in sidebar()["Goals"]
+    assert listed("Direction") == ["Z", "A"] and "Next Goal" not in sidebar()["Direction"]
     select(flock)
-    assert below_the_list("Goals") == [] and not widget("Goals", "[Remove]").is_usable
+    assert below_the_list("Direction") == [] and not widget("Direction", "[Remove]").is_usable
     select(first)
-    assert widget("Goals", "Next Goal").owner == first.flock.goal
-    widget("Goals", "[Remove]").press()
-    assert listed("Goals") == ["A"]
+    assert widget("Direction", "Next Goal").owner == first.flock.goal
+    widget("Direction", "[Remove]").press()
+    assert listed("Direction") == ["A"]
 
 
 def test_with_two_flocks_a_volume_can_act_on_one(flock):
-    widget("Volumes", "Add Volume").press()
-    assert "Shape" in below_the_list("Volumes") and "Acts On" not in sidebar()["Volumes"]
+    menu_entry("Direction", "Add Direction", "Volume").press()
+    assert "Shape" in below_the_list("Direction") and "Acts On" not in sidebar()["Direction"]
     add_flock(species="pigeon")
-    widget("Volumes", "Bats").press()
-    assert [widget("Volumes", name).depress for name in ("Bats", "Pigeons")] == [False, True]
+    widget("Direction", "Bats").press()
+    assert [widget("Direction", name).depress for name in ("Bats", "Pigeons")] == [False, True]
 
 
 def obstacle_menu():
@@ -308,7 +317,7 @@ def test_the_add_menu_has_every_species_and_every_part():
     assert entries["Direction"].choices[:7] == ["Path", "Pattern", "Waypoints", "Leader", "Prey", "Threat", "Perch"]
     for name in ("Pigeon", "Goal"):
         entries[name].press()
-    assert "Pigeon" in sidebar()["Flocks"] and listed("Goals") == ["Goal"]
+    assert "Pigeon" in sidebar()["Flocks"] and listed("Direction") == ["Goal"]
 
 
 @pytest.mark.parametrize(

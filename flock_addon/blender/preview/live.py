@@ -7,7 +7,7 @@ import bpy
 from bpy.app.handlers import persistent
 from bpy.types import Context, Depsgraph, Scene, SpaceView3D
 
-from ..handlers import Handlers, redraw_views, start_timer, stop_timer
+from ..handlers import Handlers, is_running, redraw_views, start_timer, stop_timer
 from ..revisions import Revisions, note_edits, paused
 from ..scene.obstacle_cache import ObstacleCache
 from ..takes.progress import Progress
@@ -18,7 +18,7 @@ from .reading import read
 from .scheduler import PreviewScheduler
 
 WAITING_SECONDS = 0.05
-DRAGS = ("TRANSFORM_OT", "GIZMOGROUP_OT", "FLOCK_OT_drag_handle")
+DRAGS = ("TRANSFORM_OT", "GIZMOGROUP_OT", "FLOCK_OT_drag_handle", "MARKER_OT")
 
 
 class Preview:
@@ -76,7 +76,7 @@ def tick() -> float | None:
     window = next((window for window in windows if window.scene.session_uid == current.scene_id), None)
     if not window or Progress.stage or bpy.app.is_job_running("RENDER"):
         return 10 * WAITING_SECONDS
-    is_held = any(operator.bl_idname.startswith(DRAGS) for each in windows for operator in each.modal_operators)
+    is_held = is_running(DRAGS)
     with context.temp_override(scene=window.scene, view_layer=window.view_layer):
         context.evaluated_depsgraph_get()  # reports the artist's edits
         with paused():

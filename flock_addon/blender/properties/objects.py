@@ -15,7 +15,7 @@ from ...shot.placed import Goal, Volume
 from ...shot.species import SPECIES
 from ...shot.traits import Traits
 from .. import props
-from ..declared import declares, property_value
+from ..declared import counting, declares, property_value
 from ..roles import boid_count, has_role
 from ..scene.role import Direction
 from ..scene.role_table import DIRECTIONS, ROLES
@@ -189,6 +189,9 @@ class FlockObject(PropertyGroup):
     order: IntProperty(description="Its place among its kind, so that renaming changes no take", options={"HIDDEN"})
     role: props.choice("Role", "What the object is to the flocks", items=ROLE_ITEMS)
     is_obstacle: props.switch("Obstacle", "Boids fly around it and its children")
+    is_muted: props.switch(
+        "Mute", "Leave it out of the preview, the next bake and the shot file", update=counting(None)
+    )
     flocks: CollectionProperty(type=FlockLink, description="The flocks that it acts on; none means all")
     usual_range: FloatProperty(description="The range that was chosen for its species", options={"HIDDEN"})
     fitted_count: IntProperty(description="The Count for which its size was chosen", options={"HIDDEN"})

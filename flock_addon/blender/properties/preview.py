@@ -67,6 +67,9 @@ class FlockPreview(PropertyGroup):
         default=True,
         update=_redraw,
     )
+    show_cues: props.switch(
+        "Cues", "Show the active flock's frames as markers on the timeline, where you can drag them", default=True
+    )
     show_view_cone: props.switch("View Cone", "Draw how far and wide one boid sees", update=_redraw)
     boid: props.integer(
         "Boid",

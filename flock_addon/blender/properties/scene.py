@@ -31,6 +31,7 @@ def _flock_index(settings: PropertyGroup) -> int:
 
 
 def _activate(settings: PropertyGroup, index: int) -> None:
+    settings.id_data.flock.active_flock = active_flock(bpy.context)  # it may have been picked in the viewport
     select_only(bpy.context, settings.id_data.objects[index])
 
 

@@ -167,7 +167,8 @@ class SceneReader:
 
     def _all(self, role: str, read: Callable[[Object], Data]) -> list[Data]:
         objects = roles.winds(self.scene) if role == "WIND" else roles.with_role(self.scene, role)
-        chosen = ((obj, self._flocks_of(obj)) for obj in objects if not roles.is_of_linked_flock(obj))
+        counted = (obj for obj in objects if not roles.is_of_linked_flock(obj) and not roles.is_muted(obj))
+        chosen = ((obj, self._flocks_of(obj)) for obj in counted)
         return [_updated(read(obj), name=obj.name_full, flocks=flocks) for obj, flocks in chosen if flocks is not None]
 
     def _flocks_of(self, owner: Object | Collection) -> list[str] | None:
@@ -252,7 +253,7 @@ class SceneReader:
             radius = goal.flock.goal.radius * max(map(abs, goal.matrix_world.to_scale()[:])) * self.metres
             return {"location": self._pose(goal)["location"], "radius": float(tidy(radius, 6))}
 
-        data, following = self._part(obj, "goal", placement), obj.flock.goal.next
+        data, following = self._part(obj, "goal", placement), roles.past_muted(obj.flock.goal.next)
         if data["on_arrival"] == "next" and following:
             if following not in roles.with_role(self.scene, "GOAL"):
                 raise FlockError(f"Goal '{obj.name}' leads to '{following.name}', which was deleted; choose another")

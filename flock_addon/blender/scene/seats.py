@@ -35,7 +35,8 @@ def sitters_on(scene: Scene, perch: Object) -> dict[Object, int]:
 
 
 def _landers(scene: Scene, perch: Object, flock: Object) -> int:
-    its = [each for each in roles.with_role(scene, "PERCH") if each == perch or roles.acts_on(each, flock)]
+    every = roles.with_role(scene, "PERCH")
+    its = [each for each in every if each == perch or (roles.acts_on(each, flock) and not roles.is_muted(each))]
     count, wants = roles.boid_count(scene, flock), [_want(each.flock.perch) for each in its]
     return count if all(share == 1 for share, _ in wants) else int(divided(count, wants)[its.index(perch)].sum())
 

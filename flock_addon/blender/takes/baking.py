@@ -17,7 +17,7 @@ from ..bake.installing import require_replaceable
 from ..bake.lock import locking_scene
 from ..bake.retiming import heroes_of
 from ..scene.reading import SceneReader
-from . import adjusting, changes, edited_boids, followers, hero_flights, lead_ins, locking, record, report, retiming
+from . import adjusting, changes, edited_boids, followers, hero_flights, lead_ins, locking, record, report, retiming, winners
 from .progress import stage
 
 ROUTING_SECONDS, ROUTING_SECONDS_PER_BOID = 0.04, 1e-5  # of route finding between two progress reports
@@ -72,6 +72,7 @@ def baking_scene(context: Context, method: str | None = None) -> Job[BakeResult]
                 extension.install()
 
         named = [(goal.name, goal.flock.order) for goal in goals]
+        won = winners.results_of(scene, flocks, shot, simulation, bool(locked))
         writing = bake.writing(scene, flocks, flight, method, creatures, locked, shot, earlier, keep_the_artists_boids)
         yield from stage("Writing", writing, 0.8, 1)
     digests, moving = changes.scene_digests(scene), retiming.moving_parts(shot)
@@ -79,6 +80,7 @@ def baking_scene(context: Context, method: str | None = None) -> Job[BakeResult]
         taken = record.Record(kept_until=lock, goals=named, digests=digests, report=reports[index], moving=moving)
         record.write(flock, taken, passed[index])
     adjusting.store(flocks, shot, take, adjusted)
+    winners.store(flocks, won)
     if simulation:
         locking.store_checkpoints(flocks, simulation)
     if lock is None:  # a lock that was set with no bake must not hold the new one

@@ -59,7 +59,7 @@ def scene_digests(scene: Scene, digests: Digests | None = None, known: Known | N
         "the unit scale": [metres_per_unit(scene)],
         "flocks": [parts.flock(flock) for flock in parts.by_role.get("FLOCK", ())],
         **{role.plural: parts.parts(role) for role in ROLES if role.plural},
-        "wind": sorted(digest(parts.part(obj, "wind")) for obj in roles.winds(scene)),
+        "wind": sorted(digest(parts.part(obj, "wind")) for obj in roles.winds(scene) if not roles.is_muted(obj)),
         "obstacles": sorted(parts.obstacle(obj, by) for obj, by in obstacles_in(scene).items()),
     }
     volumes = [obj for obj in parts.by_role.get("VOLUME", ()) if obj.flock.volume.shape == "camera"]
@@ -77,9 +77,11 @@ class Parts:
         self.digests, self.known = digests, known
         self.by_role: dict[str, list[Object]] = {}
         for obj in roles.in_order([obj for obj in scene.objects if obj.flock.role != "NONE"]):
-            if not roles.is_of_linked_flock(obj):
+            if not roles.is_of_linked_flock(obj) and not roles.is_muted(obj):
                 self.by_role.setdefault(obj.flock.role, []).append(obj)
-        self._places = {obj: at for objects in self.by_role.values() for at, obj in enumerate(objects)}
+        self._places: dict[Object | None, int] = {
+            obj: at for objects in self.by_role.values() for at, obj in enumerate(objects)
+        }
 
     def flock(self, obj: Object) -> Any:
         groups = [self.digests.values(group) for group in (obj.flock.settings, obj.flock.weights)]
@@ -95,7 +97,7 @@ class Parts:
         links = [name for name in names if group.bl_rna.properties[name].type == "POINTER"]
         values = self.digests.values(group, [name for name in names if name not in links])
         size = obj.empty_display_size if kind in ("emitter", "volume") else 0
-        places = [self._places.get(getattr(group, name)) for name in links]
+        places = [self._places.get(roles.past_muted(getattr(group, name))) for name in links]
         if kind == "perch" and group.vertex_group and obj.type == "MESH":
             values.append(("weights", digest(group_weights(obj, obj.data, group.vertex_group).tobytes())))
         return self.digests.of(obj), values, size, places, self.acts_on(obj)

@@ -7,12 +7,12 @@ from bpy.app.handlers import persistent
 from bpy.types import Object
 
 from .. import manifest, versions
-from ..handlers import Handlers, start_timer, stop_timer
+from ..handlers import Handlers, is_running, start_timer, stop_timer
 from ..revisions import revision_of
 from . import hero_keys
 from .progress import Progress
 
-KEY_EDITORS = ("TRANSFORM_OT", "GRAPH_OT", "ACTION_OT")
+KEY_EDITORS = ("TRANSFORM_OT", "GRAPH_OT", "ACTION_OT")  # these hold on to keys, so none may come or go meanwhile
 WAITING_SECONDS = 0.1
 
 
@@ -40,15 +40,9 @@ def _heroes() -> list[Object]:
     return heroes
 
 
-def _is_dragging() -> bool:
-    """Such an operator holds pointers to keys, so none may be added or removed until it ends."""
-    windows = bpy.context.window_manager.windows
-    return any(operator.bl_idname.startswith(KEY_EDITORS) for window in windows for operator in window.modal_operators)
-
-
 def follow_paths() -> None:
     due = [hero for hero in _heroes() if hero_keys.is_due(hero)]
-    if due and _is_dragging():
+    if due and is_running(KEY_EDITORS):
         start_timer(_after_dragging, WAITING_SECONDS)
         return
     for hero in due:
@@ -56,7 +50,7 @@ def follow_paths() -> None:
 
 
 def _after_dragging() -> float | None:
-    if _is_dragging():
+    if is_running(KEY_EDITORS):
         return WAITING_SECONDS
     _look()
     return None

@@ -7,7 +7,9 @@ from typing import Any
 from bpy.types import Context, Object, Panel, UILayout, UIList
 
 from .. import roles
-from ..scene.role_table import DIRECTIONS, ROLES
+from ..scene.directors import directors_of, directs
+from ..scene.role_table import ROLES
+from ..takes import winners
 
 ICONS: dict[str, Any] = {role.key: role.icon for role in ROLES if role.key != "NONE"} | {"OBSTACLE": "MOD_PHYSICS"}
 PIXELS_PER_LETTER = 6.6
@@ -35,8 +37,8 @@ def members(context: Context, kind: str) -> list[Object]:
     if kind == "OBSTACLE":
         return roles.in_order([obj for obj in context.scene.objects if obj.flock.is_obstacle])
     if kind == "DIRECTION":
-        directing = [obj for obj in context.scene.objects if obj.flock.role in DIRECTIONS]
-        return roles.in_order(list({*directing, *roles.winds(context.scene)}))
+        flock = roles.active_flock(context)
+        return directors_of(context.scene, flock, besides=context.active_object) if flock else []
     if kind == "EMITTER":
         flock, flocks = roles.active_flock(context), roles.with_role(context.scene, "FLOCK")
         emitters = roles.with_role(context.scene, kind)
@@ -50,8 +52,10 @@ class FLOCK_UL_objects(UIList):
     def draw_item(  # type: ignore[override]
         self, context: Context, layout: UILayout, data: Any, item: Object, icon: int, owner: Any, name: str
     ) -> None:
-        kind = item.flock.role if self.list_id == "DIRECTION" else self.list_id
-        layout.prop(item, "name", text="", emboss=False, icon=ICONS.get(kind, "FORCE_WIND"))
+        if self.list_id == "DIRECTION":
+            _direction_row(layout, context, item)
+        else:
+            layout.prop(item, "name", text="", emboss=False, icon=ICONS[self.list_id])
 
     def draw_filter(self, context: Context, layout: UILayout) -> None:
         pass
@@ -63,6 +67,26 @@ class FLOCK_UL_objects(UIList):
         return [self.bitflag_filter_item * (obj in rank) for obj in objects], order
 
 
+def is_idle(obj: Object, flock: Object | None) -> bool:
+    """Whether it was in the flock's bake, and never won a boid."""
+    return flock is not None and not roles.is_muted(obj) and winners.has_won(obj, winners.read(flock)) is False
+
+
+def _direction_row(layout: UILayout, context: Context, obj: Object) -> None:
+    flock, row = roles.active_flock(context), layout.row(align=True)
+    is_for_others = flock is not None and not directs(obj, flock)
+    name = row.row()
+    name.active = not (is_for_others or obj.flock.is_muted)
+    name.prop(obj, "name", text="", emboss=False, icon=ICONS.get(obj.flock.role, "FORCE_WIND"))
+    if is_for_others or is_idle(obj, flock):
+        note = row.row()
+        note.alignment, note.active = "RIGHT", False
+        note.label(text="Other flocks" if is_for_others else "Led no boid")
+    row.prop(
+        obj.flock, "is_muted", text="", emboss=False, icon="CHECKBOX_DEHLT" if obj.flock.is_muted else "CHECKBOX_HLT"
+    )
+
+
 def object_list(layout: UILayout, context: Context, kind: str, add: str, label: str, menu: str = "") -> Object | None:
     """A list with add and remove buttons, or one wide button while it is empty. Returns the one to show.
 
@@ -72,7 +96,8 @@ def object_list(layout: UILayout, context: Context, kind: str, add: str, label: 
     row = layout.row()
     if objects:
         index = "flock_index" if kind == "FLOCK" else "active_index"
-        row.template_list("FLOCK_UL_objects", kind, scene, "objects", scene.flock, index, rows=2, maxrows=4)
+        most = 8 if kind == "DIRECTION" else 4
+        row.template_list("FLOCK_UL_objects", kind, scene, "objects", scene.flock, index, rows=2, maxrows=most)
     buttons, text = row.column(align=True), "" if objects else label
     if menu:
         buttons.operator_menu_enum(add, menu, text=text, icon="ADD")

@@ -12,7 +12,6 @@ from .layout import (
     flock_choice,
     members,
     object_list,
-    optional_frames,
     properties,
     section,
     warning_boxes,
@@ -99,17 +98,6 @@ class FLOCK_PT_rules(SidebarPanel):
         properties(layout, weights, *weights.declared)
 
 
-class FLOCK_PT_goals(SidebarPanel):
-    bl_label, bl_order = "Goals", 40
-
-    def fill(self, layout: UILayout, context: Context) -> None:
-        if obj := object_list(layout, context, "GOAL", "flock.add_goal", "Add Goal"):
-            goal = obj.flock.goal
-            properties(layout, goal, "radius", "reach", "on_arrival", *(["next"] if goal.on_arrival == "next" else []))
-            optional_frames(layout, goal)
-            flock_choice(layout, context, obj)
-
-
 class FLOCK_MT_add_obstacle(Menu):
     """Choose what boids fly around"""
 
@@ -139,22 +127,6 @@ class FLOCK_PT_avoidance(SidebarPanel):
 
     def fill(self, layout: UILayout, context: Context) -> None:
         properties(layout, the_flock(context).flock.settings, "clearance", "find_routes", "avoids_flocks")
-
-
-class FLOCK_PT_volumes(SidebarPanel):
-    bl_label, bl_order, bl_options = "Volumes", 55, CLOSED
-
-    def fill(self, layout: UILayout, context: Context) -> None:
-        if obj := object_list(layout, context, "VOLUME", "flock.add_volume", "Add Volume"):
-            volume = obj.flock.volume
-            layout.prop(volume, "shape")
-            if volume.shape == "camera":
-                layout.prop(volume, "camera", placeholder="Scene's")
-                properties(layout, volume, "near", "far", "margin", *(["own_aspect"] if volume.own_aspect else []))
-            optional_frames(layout, volume)
-            flock_choice(layout, context, obj)
-        if not any(obj.flock.volume.shape == "camera" for obj in roles.with_role(context.scene, "VOLUME")):
-            layout.operator("flock.stay_in_frame", icon="VIEW_CAMERA")
 
 
 class FLOCK_PT_bake(SidebarPanel):

@@ -36,4 +36,6 @@ class FLOCK_PT_preview_options(SidebarPanel):
     def fill(self, layout: UILayout, context: Context) -> None:
         options = context.window_manager.flock_preview
         boid = ["boid"] if options.show_view_cone else []
-        properties(layout, options, "most_boids", "trail", "show_paths", "show_guides", "show_view_cone", *boid)
+        properties(
+            layout, options, "most_boids", "trail", "show_paths", "show_guides", "show_cues", "show_view_cone", *boid
+        )

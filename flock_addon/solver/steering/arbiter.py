@@ -15,7 +15,7 @@ from ..guidance.seek import turn_time
 from ..navigation.navigator import ROUTE, Navigator, RouteState
 from ..state import Boids
 from .behaviour import Behaviour, Setup, World
-from .contract import ARBITRATION, NOWHERE, Arbitration, Proposal, SteeringTarget, faded, responds
+from .contract import ARBITRATION, NOBODY, NOWHERE, Arbitration, Proposal, SteeringTarget, faded, responds
 from .priorities import PRIORITIES
 
 
@@ -129,6 +129,11 @@ class Arbiter:
             wariness=direct.wariness * ~is_routed,
         )
         return offer._replace(proposal=proposal)
+
+    def winners(self, boids: Boids) -> frozenset[str]:
+        """The keys in the shot of all that won a boid on the last step."""
+        ranks = np.bincount(boids[ARBITRATION].winner - NOBODY)[1:].nonzero()[0] if self.behaviours else ()
+        return frozenset(key for rank in ranks for key in self.behaviours[rank].winning_items(boids))
 
     def course(self, boids: Boids, step: int) -> Course:
         distances = np.full(len(boids), np.inf, np.float32)

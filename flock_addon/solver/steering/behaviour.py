@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Generic, NamedTuple, Self
+from typing import Any, ClassVar, Generic, NamedTuple, Self
 
 import numpy as np
 
@@ -62,6 +62,7 @@ class Behaviour(Generic[Part]):
     """
 
     state: type[Part]
+    section: ClassVar[str] = ""  # the shot's list that it is built from
     activity = Activity.PATROLLING  # shown for the boids that it steers hardest
     interrupts = False  # whether it keeps boids off perches
     has_progress = False  # whether how far a boid has got depends on all its flight so far
@@ -76,6 +77,15 @@ class Behaviour(Generic[Part]):
     def build(cls, setup: Setup) -> list[Self]:
         """The flock's behaviours of this kind, by rising priority."""
         raise NotImplementedError
+
+    @classmethod
+    def precedence(cls, item: Any, place: int, flock: Any) -> float | None:
+        """Of the item at this place in its section: a higher one wins. None if it is for another kind of behaviour."""
+        return place
+
+    def winning_items(self, boids: Boids) -> list[str]:
+        """The keys in the shot of those that it stands for, when it has won some of these boids."""
+        return [self.key]
 
     def has_won(self, boids: Boids, who: np.ndarray | slice = slice(None)) -> np.ndarray:
         """Whether this behaviour steers each boid hardest. Only then do its arrivals count."""

@@ -1,5 +1,7 @@
 """Every behaviour, the highest priority first. docs/direction.md shows this list, and a test compares the two."""
 
+from typing import Any
+
 from ..behaviours.exit.exiting import Exiting
 from ..behaviours.formation.forming import Forming
 from ..behaviours.goal.goals import Goals
@@ -38,3 +40,11 @@ PRIORITIES: dict[type[Behaviour], str] = {
     Goals: "Goals",
     StayingUp: "Circling over a perch that has a Share",
 }
+
+
+def rank_of(section: str, item: Any, place: int, flock: Any) -> tuple[int, float] | None:
+    """Sorts the highest first. None for what no behaviour stands for, such as wind."""
+    for rank, kind in enumerate(PRIORITIES):
+        if kind.section == section and (precedence := kind.precedence(item, place, flock)) is not None:
+            return rank, -precedence
+    return None

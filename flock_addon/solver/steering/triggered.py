@@ -1,7 +1,7 @@
 """A behaviour that each boid enters and leaves by itself: its triggers, its delay, and how far each has eased in."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -26,8 +26,6 @@ StateT = TypeVar("StateT", bound=Engagement)
 class Triggered(Behaviour[StateT]):
     """A subclass names its `section` of the shot and its `state`, and says what a boid in it wants (`propose`)."""
 
-    section: ClassVar[str]
-
     def __init__(self, settings: Any, key: str, setup: Setup) -> None:
         super().__init__(key, setup)
         self.settings, clock = settings, setup.clock
@@ -39,7 +37,14 @@ class Triggered(Behaviour[StateT]):
 
     @classmethod
     def build(cls, setup: Setup) -> list[Self]:
-        return [cls(settings, key, setup) for settings, key in setup.items(cls.section)]
+        return [cls(settings, key, setup) for settings, key in cls.ranked(setup)]
+
+    @classmethod
+    def ranked(cls, setup: Setup) -> list[tuple[Any, str]]:
+        """Its items with their keys, by rising priority."""
+        items = setup.items(cls.section)
+        ranks = ((cls.precedence(item, at, setup.flock), at) for at, (item, _) in enumerate(items))
+        return [items[at] for _, at in sorted((rank, at) for rank, at in ranks if rank is not None)]
 
     def on_birth(self, newborn: Boids, state: StateT, living: Boids, step: int) -> Boids:
         """With no trigger to wait for, a boid is born in it."""

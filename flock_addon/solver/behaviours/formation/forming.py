@@ -1,7 +1,7 @@
 """Gathering into a shape, holding it, and letting it go."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -29,13 +29,16 @@ class FormationState(Plan):
 
 
 class Forming(Triggered[FormationState]):
-    state = FormationState
+    section, state = "formations", FormationState
 
     @classmethod
     def build(cls, setup: Setup) -> list[Self]:
+        return super().build(setup) if setup.flock.count else []
+
+    @classmethod
+    def precedence(cls, item: Any, place: int, flock: Any) -> float | None:
         """A later shape overrides an earlier, so one with no frame to dissolve on holds until the next gathers."""
-        shapes = [cls(formation, key, setup) for formation, key in setup.items("formations") if setup.flock.count]
-        return sorted(shapes, key=lambda shape: shape.formed)
+        return -np.inf if item.frame_start is None else item.frame_start
 
     def __init__(self, formation: Formation, key: str, setup: Setup) -> None:
         super().__init__(formation, key, setup)

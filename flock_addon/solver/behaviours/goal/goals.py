@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -40,7 +40,7 @@ class GoalState(Attributes):
 class Goals(Behaviour[GoalState]):
     """All of a flock's goals are one behaviour, with the flock's Goal weight."""
 
-    state, activity = GoalState, Activity.CRUISING
+    section, state, activity = "goals", GoalState, Activity.CRUISING
 
     def __init__(self, itinerary: Itinerary, setup: Setup) -> None:
         super().__init__("goals", setup)
@@ -67,6 +67,14 @@ class Goals(Behaviour[GoalState]):
     def build(cls, setup: Setup) -> list[Self]:
         itinerary = Itinerary(setup.shot.goals, setup.flock, setup.clock)
         return [cls(itinerary, setup)] if itinerary.stops else []
+
+    @classmethod
+    def precedence(cls, item: Any, place: int, flock: Any) -> float | None:
+        return -place
+
+    def winning_items(self, boids: Boids) -> list[str]:
+        stops = np.bincount(boids[self.slot].noticed[self.has_won(boids)]).nonzero()[0]
+        return [f"goals[{at}]" for at in self.itinerary.shot_indices[stops].tolist()]
 
     def bid(self, boids: Boids, state: GoalState, world: World) -> Bid:
         weight, state.noticed = float(self.weight.at(world.step)), self.noticed(boids, state, world.step)

@@ -1,7 +1,7 @@
 """Figures that are flown from wherever a boid is, and whichever way it faces."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -30,15 +30,20 @@ class PatternState(Engagement):
 class PatternFlying(Triggered[PatternState]):
     """All of a flock's patterns are one behaviour, with the first one's triggers. Their weights are their odds."""
 
-    state, has_progress = PatternState, True
+    section, state, has_progress = "patterns", PatternState, True
 
     @classmethod
     def build(cls, setup: Setup) -> list[Self]:
         items = setup.items("patterns")
-        return [cls([pattern for pattern, _ in items], items[0][1], setup)] if items else []
+        return [cls(items, setup)] if items else []
 
-    def __init__(self, patterns: list[Pattern], key: str, setup: Setup) -> None:
-        super().__init__(patterns[0], key, setup)
+    @classmethod
+    def precedence(cls, item: Any, place: int, flock: Any) -> float | None:
+        return -place
+
+    def __init__(self, items: list[tuple[Pattern, str]], setup: Setup) -> None:
+        super().__init__(*items[0], setup)
+        patterns, self.keys = [pattern for pattern, _ in items], [key for _, key in items]
         figures = [_figure(pattern, self.flock) for pattern in patterns]
         self.lines = [Line(points, lead_of(self.flock) / 8) for points, _ in figures]
         self.turns = [turn for _, turn in figures]
@@ -46,6 +51,9 @@ class PatternFlying(Triggered[PatternState]):
         frames = np.unique(np.concatenate([pattern.weight.frames for pattern in patterns]))
         strongest = np.max([np.interp(frames, p.weight.frames, p.weight.values) for p in patterns], axis=0)
         self.weight = Track(Keyed(frames, strongest), setup.clock)
+
+    def winning_items(self, boids: Boids) -> list[str]:
+        return [self.keys[at] for at in np.bincount(boids[self.slot].figure[self.has_won(boids)]).nonzero()[0]]
 
     def begin(self, boids: Boids, state: PatternState, who: np.ndarray, step: int) -> None:
         state.origin[:, who], state.carrot[who] = boids.position[:, who], lead_of(self.flock)

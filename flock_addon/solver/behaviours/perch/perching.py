@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import reduce
 from operator import or_
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -40,7 +40,7 @@ COMMITTED = 0.35  # the share of a glide after which it must touch down before i
 
 
 class Perching(Triggered[PerchState]):
-    state, activity = PerchState, Activity.CRUISING  # until it flares
+    section, state, activity = "perches", PerchState, Activity.CRUISING  # until it flares
 
     @classmethod
     def build(cls, setup: Setup) -> list[Self]:
@@ -51,6 +51,10 @@ class Perching(Triggered[PerchState]):
         _warn_of_too_few_seats(perches, setup)
         _warn_of_too_few_boids(perches, setup)
         return perches[::-1]
+
+    @classmethod
+    def precedence(cls, item: Any, place: int, flock: Any) -> float | None:
+        return -place
 
     def __init__(self, perch: Perch, key: str, setup: Setup, perches: list[Slot[PerchState]]) -> None:
         super().__init__(perch, key, setup)

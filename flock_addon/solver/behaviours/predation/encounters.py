@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
@@ -48,17 +48,16 @@ StateT = TypeVar("StateT", bound=Watching)
 class Encountering(Triggered[StateT]):
     """Tracks one subject for each boid: the object, or the nearest boid of the other flock that it has seen."""
 
-    actions: ClassVar[tuple[str, ...]]
-    keeps_subject = False
+    actions: ClassVar[tuple[str, ...]] = ()
+    section, keeps_subject = "encounters", False
 
     @classmethod
     def build(cls, setup: Setup) -> list[Self]:
-        items = setup.items("encounters")
-        return [
-            cls(encounter, key, setup)
-            for encounter, key in items
-            if encounter.action in cls.actions and encounter.other_flock != setup.flock.name
-        ]
+        return [cls(item, key, setup) for item, key in cls.ranked(setup) if item.other_flock != setup.flock.name]
+
+    @classmethod
+    def precedence(cls, item: Any, place: int, flock: Any) -> float | None:
+        return place if item.action in cls.actions else None
 
     def __init__(self, encounter: Encounter, key: str, setup: Setup, other: int | None = None) -> None:
         super().__init__(encounter, key, setup)

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -34,12 +34,15 @@ class StrikeState(Plan):
 class Meeting(Triggered[StrikeState]):
     """Those who are to be at the strike. Until they must set out, they fly as they like."""
 
-    state, is_hunter = StrikeState, False
+    section, state, is_hunter = "strikes", StrikeState, False
 
     @classmethod
     def build(cls, setup: Setup) -> list[Self]:
-        items = setup.items("strikes") if setup.flock.hunts == cls.is_hunter and setup.flock.count else []
-        return [cls(strike, key, setup) for strike, key in sorted(items, key=lambda item: -item[0].arrive_frame)]
+        return super().build(setup) if setup.flock.count else []
+
+    @classmethod
+    def precedence(cls, item: Any, place: int, flock: Any) -> float | None:
+        return -item.arrive_frame if flock.hunts == cls.is_hunter else None
 
     def __init__(self, strike: Strike, key: str, setup: Setup) -> None:
         super().__init__(strike, key, setup)

@@ -110,5 +110,6 @@ def _frames(simulation: Simulation, traces: Traces) -> Iterator[Frame | None]:
     for _ in steps:  # if nothing had to be flown, this only hands the flocks their warnings
         pass
     simulation.passed = [traces[index].passed for index in range(len(traces))]
+    simulation.winners = [traces[index].winners for index in range(len(traces))]
     ends = {index: trace.snapshots[trace.next_frame] for index, trace in traces.items()}
     simulation.state = state_of(simulation.model, ends)

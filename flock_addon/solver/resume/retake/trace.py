@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +22,7 @@ class Trace:
     shown: dict[int, Shown] = field(default_factory=dict)  # by frame
     boxes: dict[int, np.ndarray] = field(default_factory=dict)  # by step: where other flocks would see it
     passed: dict[int, np.ndarray] = field(default_factory=dict)  # by step: who flew on from a goal
+    winners: dict[int, frozenset[str]] = field(default_factory=dict)  # by step
 
     @property
     def next_frame(self) -> int:
@@ -29,10 +31,11 @@ class Trace:
     def before(self, frame: int) -> "Trace":
         """Up to the snapshot for that frame."""
         step = self.snapshots[frame].step
+        by_step: list[dict[int, Any]] = [self.boxes, self.passed, self.winners]
         return Trace(
             {at: snapshot for at, snapshot in self.snapshots.items() if at <= frame},
             {at: shown for at, shown in self.shown.items() if at < frame},
-            *({at: array for at, array in kept.items() if at <= step} for kept in (self.boxes, self.passed)),
+            *({at: value for at, value in kept.items() if at <= step} for kept in by_step),
         )
 
     def last_snapshot(self) -> "Trace":
@@ -70,6 +73,7 @@ def tracing(like: Simulation, traces: Traces) -> Iterator[int]:
         flock.warnings.clear()
         flock.warnings |= dict.fromkeys((*flock.first_warnings, *starts[flock.index].warnings))
         simulation.passed[flock.index] = traces[flock.index].passed
+        simulation.winners[flock.index] = traces[flock.index].winners
     if len(shot.flocks) > 1:
         _note_boxes(simulation.state, traces)
     for is_frame in simulation.steps():
