@@ -171,3 +171,17 @@ def test_the_trail_shown_in_a_drag_is_the_one_that_is_baked():
     flock.flock.weights.cohesion = 2
     with pytest.raises(module("errors").FlockError, match="out of date"):
         module("blender.takes.pins").PinTrial(bpy.context, flock, 2, 90)
+
+
+def test_muting_a_pin_gives_the_old_take_back_and_a_hero_keeps_to_its_pin():
+    baked_flock("KEYFRAMES")
+    before, added = places(75), pin()
+    bake()
+    pinned, added.flock.is_muted = places(75), True
+    assert bake().startswith("Flew 1 of 5") and np.array_equal(places(75), before)
+    added.flock.is_muted = False
+    bake()
+    places(1)
+    bpy.ops.flock.make_hero(index=2)
+    places(75)
+    np.testing.assert_allclose(bpy.context.object.matrix_world.translation, pinned[2], atol=1e-5)

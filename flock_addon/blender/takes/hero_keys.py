@@ -7,7 +7,7 @@ keys, so the file plays without the add-on. A hero with no note is left alone.
 import io
 import math
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple
@@ -57,10 +57,10 @@ class Note:
     keyed: dict[str, np.ndarray]  # and the frames of its keys
 
 
-def make_editable(hero: Object, animal: Animal, metres: float, free: tuple[float, float], now: float) -> None:
-    """Thins the keys between the `free` frames of a new hero. On the frame `now`, it stays exactly as it is."""
+def make_editable(hero: Object, animal: Animal, metres: float, free: tuple[float, float], exact: Sequence[int]) -> None:
+    """Thins the keys between the `free` frames of a new hero. On the `exact` ones, it stays as it is."""
     if len(frames := _path_frames(hero)) > 2:
-        _thin(hero, animal, metres, free, set(), now)
+        _thin(hero, animal, metres, free, set(), exact)
         _start_note(hero, animal, metres, frames, set())
 
 
@@ -130,13 +130,13 @@ def _rewrite(hero: Object, name: str, frames: np.ndarray, rows: Moment, note: No
 
 
 def _thin(
-    hero: Object, animal: Animal, metres: float, free: tuple[float, float], artists: set[str], now: float = math.nan
+    hero: Object, animal: Animal, metres: float, free: tuple[float, float], artists: set[str], exact: Sequence[int] = ()
 ) -> None:
     frames = _path_frames(hero)
     rows, stretch = keyframes.read_flight(hero, frames), _rows_between(frames, *free)
     for name in ("positions", "rotations", "speed", *keyframes.WING_INPUTS) if len(frames[stretch]) > 2 else ():
         if (curves := _curves(hero, name)) and (name == "positions" or _part(name) not in artists):
-            tolerance = _tolerance(name, rows, animal, metres) * (frames != now)
+            tolerance = _tolerance(name, rows, animal, metres) * ~np.isin(frames, exact)
             thin(curves, frames, getattr(rows, name).reshape(len(frames), -1), tolerance, _style(name), stretch)
 
 

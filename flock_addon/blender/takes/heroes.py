@@ -166,7 +166,8 @@ def _thin_keys(scene: Scene, flock: Object, baked: Baked, hero: Object, index: i
     )  # fmt: skip
     free = (kept.last + 1, stored.frame_end - kept.tail if kept.tail else math.inf) if kept else (-math.inf, math.inf)
     now = round(float(retiming.played_timing(flock).take_at(scene.frame_current_final)))
-    hero_keys.make_editable(hero, animal, metres, free, now)
+    pinned = [pin.flock.pin.frame for pin in roles.with_role(scene, "PIN") if roles.acts_on(pin, flock)]
+    hero_keys.make_editable(hero, animal, metres, free, [now, *pinned])
 
 
 def encounter_of(hero: Object) -> Object | None:
