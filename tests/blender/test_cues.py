@@ -35,10 +35,10 @@ def test_every_frame_in_use_shows_by_name_and_dragging_it_sets_it(flock, tmp_pat
     flock.children[0].flock.emitter.timing = "BURST"
     add("PATH", frame_start=10, arrive_frame=40, frame_end=60), add("PATTERN"), add("VOLUME", exit_frame=190)
     add("PERCH", land_frame=70, leave_frame=100), add("FORMATION", frame_start=130, frame_end=150), add("STRIKE")
-    lock(5)
+    add("PIN", frame=111), add("NUDGE", frame_start=120, frame_end=125), lock(5)
     cues = {"Bats Emitter Start": 1, "Path Start": 10, "Path Arrive": 40, "Path End": 60, "Volume Exit": 190}
     cues |= {"Perch Start Descent": 70, "Perch Take Off": 100, "Formation Formed": 130, "Formation Dissolve": 150}
-    cues |= {"Strike": 100, "Lock": 5}
+    cues |= {"Strike": 100, "Pin": 111, "Nudge Start": 120, "Nudge End": 125, "Lock": 5}
     assert looked() == cues and not any(marker.select for marker in markers())
     for marker in markers():
         marker.frame += 3

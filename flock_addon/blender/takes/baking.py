@@ -17,7 +17,19 @@ from ..bake.installing import require_replaceable
 from ..bake.lock import locking_scene
 from ..bake.retiming import heroes_of
 from ..scene.reading import SceneReader
-from . import adjusting, changes, edited_boids, followers, hero_flights, lead_ins, locking, record, report, retiming, winners
+from . import (
+    adjusting,
+    changes,
+    edited_boids,
+    followers,
+    hero_flights,
+    lead_ins,
+    locking,
+    record,
+    report,
+    retiming,
+    winners,
+)
 from .progress import stage
 
 ROUTING_SECONDS, ROUTING_SECONDS_PER_BOID = 0.04, 1e-5  # of route finding between two progress reports

@@ -22,7 +22,7 @@ def pin_of(scene: Scene, flock: Object, index: int | None, frame: int) -> Object
     """The pin that this boid already has on this frame."""
     for obj in roles.with_role(scene, "PIN"):
         pin, flocks = obj.flock.pin, [link.flock for link in obj.flock.flocks] or roles.flown_flocks(scene)[:1]
-        if pin.use_index and (pin.index, pin.frame, flocks) == (index, frame, [flock]):
+        if pin.use_index and not obj.flock.is_muted and (pin.index, pin.frame, flocks) == (index, frame, [flock]):
             return obj
     return None
 
