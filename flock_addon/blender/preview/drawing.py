@@ -76,13 +76,20 @@ def drawer_of(context: Context, figure: Figure, metres: float = 1) -> Callable[[
     return draw
 
 
+def draw_rings(context: Context, middles: np.ndarray, radius: float) -> None:
+    """All is in pixels."""
+    angles, middles = np.linspace(0, 2 * np.pi, 4 + round(2 * radius)), middles[np.isfinite(middles[:, 0])]
+    ring = radius * context.preferences.system.ui_scale * np.column_stack([np.cos(angles), np.sin(angles)])
+    gpu.state.blend_set("ALPHA")
+    points = np.pad(ring[:, None] + middles, [(0, 0), (0, 0), (0, 1)])
+    drawer_of(context, figures.lines(points, np.array(MARKER_COLOUR)))()
+    gpu.state.blend_set("NONE")
+
+
 def draw_marker(context: Context, middle: Any, name: str) -> None:
     """The middle is in pixels."""
-    scale, ends = context.preferences.system.ui_scale, np.arange(len(guides.ROUND) - 1)[:, None] + (0, 1)
-    ring = MARKER_PIXELS * scale * np.column_stack([np.cos(guides.ROUND), np.sin(guides.ROUND), 0 * guides.ROUND])
-    gpu.state.blend_set("ALPHA")
-    drawer_of(context, Figure(ring + (*middle, 0), np.tile(MARKER_COLOUR, (len(ring), 1)), ends))()
-    gpu.state.blend_set("NONE")
+    scale = context.preferences.system.ui_scale
+    draw_rings(context, np.array([middle]), MARKER_PIXELS)
     blf.size(0, 11 * scale)
     blf.color(0, *MARKER_COLOUR)
     blf.position(0, middle.x + (MARKER_PIXELS + 4) * scale, middle.y - 4 * scale, 0)

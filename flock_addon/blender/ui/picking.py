@@ -10,13 +10,13 @@ from bpy.types import Context, Event, Object
 
 from ...errors import FlockError
 from .. import manifest, props, roles
+from ..preview import drawing
 from ..sight import view_under
 from ..takes import heroes
 from .building import SetUpOperator, the_flock
 from .reporting import refuse
 
-REACH_PIXELS, RING_PIXELS = 40, 14
-RING_COLOUR = (1.0, 0.63, 0.16, 1.0)
+REACH_PIXELS, DOT_PIXELS, MOST_DOTS = 40, 2.5, 2000
 NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF", "NUMPAD", "LEFT_ARROW", "RIGHT_ARROW")
 
 
@@ -78,7 +78,7 @@ class BoidOperator(SetUpOperator):
             return refuse(self, error)
         self._hover: int | None = None
         self._region: Any = None
-        self._ring = bpy.types.SpaceView3D.draw_handler_add(self._draw_ring, (), "WINDOW", "POST_PIXEL")
+        self._marks = bpy.types.SpaceView3D.draw_handler_add(self._draw_marks, (), "WINDOW", "POST_PIXEL")
         context.window.cursor_modal_set("EYEDROPPER")
         context.window_manager.modal_handler_add(self)
         self._show_status(context)
@@ -119,21 +119,18 @@ class BoidOperator(SetUpOperator):
         context.area.header_text_set(f"{self.bl_label}: {self.gesture} {what}. Arrow keys step frames, Esc cancels")
         context.area.tag_redraw()
 
-    def _draw_ring(self) -> None:
-        # Imported here, since there is no GPU without a window.
-        import gpu
-        from gpu_extras.presets import draw_circle_2d
-
-        region = bpy.context.region
-        if self._hover is not None and region == self._region:
+    def _draw_marks(self) -> None:
+        """A dot on each boid, since far ones are specks, and a ring on the one under the mouse."""
+        context = bpy.context
+        if (region := context.region) == self._region:
             view, size = region.data.perspective_matrix, (region.width, region.height)
-            (centre,) = on_screen(self._places[[self._hover]], view, size).tolist()
-            gpu.state.line_width_set(2)
-            draw_circle_2d(centre, RING_COLOUR, RING_PIXELS * bpy.context.preferences.system.ui_scale, segments=32)
-            gpu.state.line_width_set(1)
+            if len(self._places) <= MOST_DOTS:
+                drawing.draw_rings(context, on_screen(self._places, view, size), DOT_PIXELS)
+            if self._hover is not None:
+                drawing.draw_rings(context, on_screen(self._places[[self._hover]], view, size), drawing.MARKER_PIXELS)
 
     def cancel(self, context: Context) -> None:
-        bpy.types.SpaceView3D.draw_handler_remove(self._ring, "WINDOW")
+        bpy.types.SpaceView3D.draw_handler_remove(self._marks, "WINDOW")
         context.window.cursor_modal_restore()
         if context.area:
             context.area.header_text_set(None)
