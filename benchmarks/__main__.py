@@ -6,6 +6,7 @@ import sys
 
 NAMES = [
     "solver",
+    "led",
     "scale",
     "obstacles",
     "forest",

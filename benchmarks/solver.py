@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from typing import Any
 
 import bpy
 import numpy as np
@@ -11,21 +12,32 @@ from .timing import Row, microseconds_per_boid_frame, side_for, starlings
 CASES = [(1_000, 96, 2.5, 9), (10_000, 48, 6, 3), (100_000, 24, 12, 1)]  # boids, frames, the least speed-up, runs
 
 
-def blender_microseconds(count: int, frames: int, ruleset: str) -> float:
+def blender_boids(count: int, ruleset: str) -> Any:
+    """The settings of Boids in a new scene. Their emitter is the active object."""
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.ops.mesh.primitive_cube_add(size=side_for(count))
-    emitter, scene = bpy.context.object, bpy.context.scene
+    emitter = bpy.context.object
     settings = emitter.modifiers.new("Boids", "PARTICLE_SYSTEM").particle_system.settings
     settings.count, settings.frame_start, settings.frame_end, settings.lifetime = count, 1, 1, 1000
     settings.emit_from, settings.distribution, settings.physics_type = "VOLUME", "RAND", "BOIDS"
     state = settings.boids.states[0]
     state.ruleset_type = ruleset
     assert [rule.type for rule in state.rules] == ["SEPARATE", "FLOCK"]
+    return settings.boids
+
+
+def seconds_to_play(frames: int) -> float:
+    scene = bpy.context.scene
     scene.frame_set(1)
     began = time.perf_counter()
     for frame in range(2, frames + 2):
         scene.frame_set(frame)
-    return (time.perf_counter() - began) * 1e6 / (count * frames)
+    return time.perf_counter() - began
+
+
+def blender_microseconds(count: int, frames: int, ruleset: str) -> float:
+    blender_boids(count, ruleset)
+    return seconds_to_play(frames) * 1e6 / (count * frames)
 
 
 def _one_of_each(count: int, frames: int) -> list[float]:

@@ -1,8 +1,11 @@
 """The shots that are timed, and how."""
 
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from flock_addon import parse_shot
 from flock_addon.take import finish, flying
@@ -14,6 +17,11 @@ Row = tuple[str, str, str]
 
 def side_for(count: int) -> float:
     return (count * CUBIC_METRES_PER_BOID) ** (1 / 3)
+
+
+def box(middle: Sequence[float], size: Sequence[float]) -> dict[str, Any]:
+    faces = [[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]]
+    return {"vertices": (middle + (np.indices((2, 2, 2)).reshape(3, -1).T - 0.5) * size).tolist(), "faces": faces}
 
 
 def starlings(count: int, frames: int, *emitters: dict[str, Any]) -> dict[str, Any]:
