@@ -13,8 +13,14 @@ from tests.blender.baked_scenes import module
 from tests.blender.previews import assert_same_take, previewed, settled
 from tests.blender.scenes import add_flock, add_goal, exported, exported_flight, select
 from tests.measures import norm
+from tests.sets import SEED
 
 SIZE = (1200, 800)
+
+
+@pytest.fixture(autouse=True)
+def seeded(empty_scene):
+    bpy.context.scene.flock.seed = SEED
 
 
 def sight_from(degrees=(65, 0, 20), distance=60, kind="PERSP"):
@@ -158,7 +164,7 @@ def draw(sight, pixels):
 
 @pytest.mark.parametrize("kind", ["PERSP", "ORTHO"])
 def test_a_stroke_is_flown_as_it_was_drawn_at_the_flocks_depth(kind, tmp_path):
-    sight, (flock, _) = sight_from((90, 0, 0), 40, kind), add_flock(frames=144)
+    sight, (flock, _) = sight_from((90, 0, 0), 40, kind), add_flock(count=80, frames=144)
     flock.location, x = (-10, 9, 0), np.linspace(300, 900, 150)
     bpy.context.view_layer.update()
     tool = bpy.context.scene.tool_settings.curve_paint_settings

@@ -10,6 +10,7 @@ from ...shot.flocks import MAX_BOIDS
 from ...templates.table import TEMPLATES
 from ...templates.template import LEAST_SCALE
 from .. import props, roles
+from ..preview import live
 from ..scene.template_building import add_template
 from .building import SetUpOperator, builder
 
@@ -29,6 +30,7 @@ class FLOCK_OT_add_template(SetUpOperator):
         result = self.execute(context)
         if "FINISHED" in result and (view := getattr(context.space_data, "region_3d", None)):
             view.view_perspective = "CAMERA"
+            live.start(context)
         return result
 
     def run(self, context: Context) -> None:
