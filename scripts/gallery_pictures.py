@@ -14,7 +14,7 @@ from .clean_profile import install_in_clean_profile
 
 # Frames.
 STILLS = {
-    "murmuration": 185,
+    "murmuration": 125,
     "million": 60,
     "night_street": 100,
     "cave": 220,
