@@ -13,12 +13,12 @@ from .constraints import Move, constrain
 from .locomotion import Moved, move
 from .model import FlockModel, Model
 from .perception.neighbours import LOOK_STEPS, Neighbours, perceive_flockmates
-from .perception.other_flocks import GIVING_WAY
+from .perception.other_flocks import GIVING_WAY, Everybody
 from .settling.birth import settled_newborn
 from .spawn import cruise_of
 from .species.trait import Surroundings
 from .state import Boids, Counts, FlockState, Previous
-from .steering.behaviour import World
+from .steering.behaviour import Behaviour, World
 from .steering.contract import HIGHEST_THRESHOLD, SteeringTarget, responds
 from .steering.rules import SLOW_FORCES, SlowForces, slow_forces, steering_force_of
 from .steering.rules.containment import contained
@@ -32,20 +32,21 @@ SORT_STEPS, MOST_UNSORTED = 24, 8192
 def advance(model: Model, states: tuple[FlockState, ...], step: int, flying: Container[int]) -> tuple[FlockState, ...]:
     """From `step` to the next, for the flocks with these indices. Each sees the others as they are on `step`."""
     world = World(step, [state.boids for state in states])
+    everybody = Everybody.of(world.flocks) if any(flock.giving_way.others for flock in model.flocks) else None
+    hunts = [(kind, flock.index) for flock in model.flocks for kind in flock.arbiter.behaviours if kind.interrupts]
     return tuple(
-        FlockSolver(flock.at(step)).advance(state, _without_the_caught(model, world, flock.index), world)
+        FlockSolver(flock.at(step), everybody).advance(state, _without_the_caught(hunts, world, flock.index), world)
         if flock.index in flying
         else state
         for flock, state in zip(model.flocks, states, strict=True)
     )
 
 
-def _without_the_caught(model: Model, world: World, index: int) -> Boids:
+def _without_the_caught(hunts: list[tuple[Behaviour, int]], world: World, index: int) -> Boids:
     boids = world.flocks[index]
-    for flock, hunters in zip(model.flocks, world.flocks, strict=True):
-        for behaviour in flock.arbiter.behaviours:
-            if len(caught := behaviour.kills(hunters, index)):
-                boids = boids.but(leaving=boids.leaving | np.isin(boids.ids, caught))
+    for behaviour, hunters in hunts:
+        if len(caught := behaviour.kills(world.flocks[hunters], index)):
+            boids = boids.but(leaving=boids.leaving | np.isin(boids.ids, caught))
     return boids
 
 
@@ -56,8 +57,8 @@ def _written(at: np.ndarray, array: np.ndarray, values: np.ndarray) -> np.ndarra
 
 
 class FlockSolver:
-    def __init__(self, model: FlockModel) -> None:
-        self.model, self.flock, self.colliders = model, model.flock, model.colliders
+    def __init__(self, model: FlockModel, everybody: Everybody | None) -> None:
+        self.model, self.flock, self.colliders, self.everybody = model, model.flock, model.colliders, everybody
 
     def advance(self, state: FlockState, boids: Boids, world: World) -> FlockState:
         model, step, overrides = self.model, world.step, state.overrides
@@ -78,8 +79,8 @@ class FlockSolver:
         # Perceive: flockmates, and the boids of other flocks.
         if step % LOOK_STEPS == 0 and not is_resting:
             boids = perceive_flockmates(boids, points, self.flock, model.rng, step, weights["leader"])
-        if model.giving_way.others:
-            boids = boids.having(GIVING_WAY, model.giving_way.update(boids, world.flocks))
+        if self.everybody and model.giving_way.others:
+            boids = boids.having(GIVING_WAY, model.giving_way.update(boids, self.everybody))
 
         # Decide: where the behaviours send each boid, how it gets round obstacles, and what its species does.
         boids, target = model.arbiter.steer(boids, world)

@@ -172,7 +172,8 @@ def least_of_each(asker: np.ndarray, values: np.ndarray) -> np.ndarray:
     """For each run of one asker, the index of its first least value."""
     if not len(asker):
         return asker
-    firsts = group_starts(asker)
+    if len(firsts := group_starts(asker)) == len(asker):
+        return firsts
     least = np.repeat(np.minimum.reduceat(values, firsts), np.diff(firsts, append=len(asker)))
     ties = np.flatnonzero(values == least)
     return ties[group_starts(asker[ties])]

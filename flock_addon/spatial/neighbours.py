@@ -124,12 +124,17 @@ def _rank(
         row[ids] = nearest
 
 
+def nearest_among(points: np.ndarray, others: np.ndarray, sight: Sight, guess: float) -> tuple[np.ndarray, np.ndarray]:
+    """Rows of indices of the others that are nearest to each point, and which of those are anybody."""
+    both, count = np.concatenate([others, points], axis=1), others.shape[1]
+    both, askers = (both - points[:, :1]).astype(np.float32), np.arange(both.shape[1]) >= count
+    near = nearest_in_view(both, both, sight, np.full(len(askers), guess), askers, count)[:, count:]
+    return near * (near < count), near < count
+
+
 def clear_of(points: np.ndarray, others: np.ndarray, gap: float) -> np.ndarray:
     """Which points have none of the others within the gap."""
-    both, count = np.concatenate([others, points], axis=1), others.shape[1]
-    both, itself = (both - both[:, :1]).astype(np.float32), np.arange(both.shape[1])
-    nearest = nearest_in_view(both, both, Sight(1, gap), np.full(len(itself), gap), itself >= count, count)[0]
-    return (nearest == itself)[count:]
+    return ~nearest_among(points, others, Sight(1, gap), gap)[1][0] if points.shape[1] else np.ones(0, bool)
 
 
 def apart(tried: np.ndarray, living: np.ndarray, gap: float) -> np.ndarray:

@@ -1,13 +1,14 @@
 """Keeping clear of the boids of other flocks. The smaller animal does most of the dodging."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ...shot.flocks import Flock
 from ...shot.model import Shot
-from ...spatial.neighbours import Sight, nearest_in_view
-from ...spatial.vectors import TINY, dot, length
+from ...spatial.neighbours import Sight, nearest_among
+from ...spatial.vectors import TINY, dot, length, summed
 from ..state import Attributes, Boids, Slot, attribute
 
 SOON = 0.2  # seconds: it avoids the boids that will be nearest then
@@ -25,26 +26,52 @@ class GivingWayState(Attributes):
 GIVING_WAY = Slot("giving_way", GivingWayState)
 
 
+class Everybody(NamedTuple):
+    """The boids of all flocks, end to end."""
+
+    position: np.ndarray
+    velocity: np.ndarray
+    soon: np.ndarray
+    flock: np.ndarray
+
+    @classmethod
+    def of(cls, flocks: list[Boids]) -> "Everybody":
+        position = np.concatenate([boids.position for boids in flocks], axis=1)
+        velocity = np.concatenate([boids.velocity for boids in flocks], axis=1)
+        flock = np.arange(len(flocks)).repeat([len(boids) for boids in flocks])
+        return cls(position, velocity, position + velocity * SOON, flock)
+
+
 class GivingWay:
     def __init__(self, shot: Shot, index: int) -> None:
-        self.flock = shot.flocks[index]
-        flocks = enumerate(shot.flocks) if self.flock.avoids_flocks else ()
-        self.others = {
-            at: other for at, other in flocks if at != index and other.count and not _is_chase(shot, index, at)
-        }
+        flock, self.others = shot.flocks[index], avoided_by(shot, index)
+        # By the other flock's index.
+        self.reach, self.room, self.share = np.full((3, len(shot.flocks)), -np.inf)
+        for at in self.others:
+            radii = flock.radius + (other := shot.flocks[at]).radius
+            share = max((other.radius / radii) ** 2 * 2, LEAST_SHARE) if other.avoids_flocks else 1
+            self.reach[at], self.room[at], self.share[at] = reach_between(flock, other), ROOM * radii, min(share, 1)
 
-    def update(self, boids: Boids, flocks: list[Boids]) -> GivingWayState:
-        pull = np.zeros_like(boids.velocity)
-        for at, other in self.others.items():
-            radii, theirs, reach = self.flock.radius + other.radius, flocks[at], reach_between(self.flock, other)
-            here, there = boids.position + boids.velocity * SOON, theirs.position + theirs.velocity * SOON
-            if len(near := _near(there, here, reach)) and len(who := _near(here, there[:, near], reach)):
-                nearest, is_seen = _nearest(here[:, who], there[:, near], reach)
-                offset = (theirs.position[:, near[nearest]] - boids.position[:, None, who]).astype(np.float32)
-                closing = theirs.velocity[:, near[nearest]] - boids.velocity[:, None, who]
-                share = max((other.radius / radii) ** 2 * 2, LEAST_SHARE) if other.avoids_flocks else 2
-                pull[:, who] += (_dodges(offset, closing, ROOM * radii) * is_seen).sum(axis=1) * min(share, 1)
+    def update(self, boids: Boids, everybody: Everybody) -> GivingWayState:
+        """One search among all the others. Flocks that are out of reach have no part in it, so it is the same without."""
+        pull, here = np.zeros_like(boids.velocity), boids.position + boids.velocity * SOON
+        if not len(near := _near(everybody.soon, here, self.reach.take(everybody.flock))):
+            return GivingWayState(pull)
+        there, reach = everybody.soon.take(near, axis=1), float(self.reach.take(everybody.flock.take(near)).max())
+        if len(who := _near(here, there, reach)):
+            sight = Sight(NEIGHBOURS, reach, spare=NEIGHBOURS // 2)
+            nearest, is_seen = nearest_among(here.take(who, axis=1), there, sight, reach / 3)
+            flock = everybody.flock.take(nearest := near.take(nearest))
+            offset = (everybody.position.take(nearest, axis=1) - boids.position[:, None, who]).astype(np.float32)
+            closing = everybody.velocity.take(nearest, axis=1) - boids.velocity[:, None, who]
+            dodges = _dodges(offset, closing, self.room.take(flock).astype(np.float32))
+            pull[:, who] = summed(dodges * (is_seen * self.share.take(flock)))
         return GivingWayState(pull)
+
+
+def avoided_by(shot: Shot, index: int) -> list[int]:
+    flocks = enumerate(shot.flocks) if shot.flocks[index].avoids_flocks else ()
+    return [at for at, other in flocks if at != index and other.count and not _is_chase(shot, index, at)]
 
 
 def reach_between(flock: Flock, other: Flock) -> float:
@@ -72,23 +99,13 @@ def _is_chase(shot: Shot, first: int, second: int) -> bool:
     return False
 
 
-def _near(points: np.ndarray, others: np.ndarray, reach: float) -> np.ndarray:
+def _near(points: np.ndarray, others: np.ndarray, reach: np.ndarray | float) -> np.ndarray:
     """Those by the box round the others, so that flocks which are far apart need no search."""
-    low, high = others.min(axis=1, initial=np.inf) - reach, others.max(axis=1, initial=-np.inf) + reach
-    return np.flatnonzero(((points >= low[:, None]) & (points <= high[:, None])).all(axis=0))
+    low, high = others.min(axis=1, initial=np.inf, keepdims=True), others.max(axis=1, initial=-np.inf, keepdims=True)
+    return np.flatnonzero(np.maximum(low - points, points - high).max(axis=0) <= reach)
 
 
-def _nearest(points: np.ndarray, others: np.ndarray, reach: float) -> tuple[np.ndarray, np.ndarray]:
-    """Rows of indices among the others, and which of those are anybody."""
-    count, both = others.shape[1], (np.concatenate([others, points], axis=1) - points[:, :1]).astype(np.float32)
-    askers, guess = np.arange(both.shape[1]) >= count, np.full(both.shape[1], reach / 3)
-    found = nearest_in_view(both, 0 * both, Sight(NEIGHBOURS, reach, spare=NEIGHBOURS // 2), guess, askers, count)[
-        :, count:
-    ]
-    return np.minimum(found, count - 1), found < count
-
-
-def _dodges(offset: np.ndarray, closing: np.ndarray, room: float) -> np.ndarray:
+def _dodges(offset: np.ndarray, closing: np.ndarray, room: np.ndarray) -> np.ndarray:
     """Each opens up one closest approach."""
     seconds = np.clip(-dot(offset, closing) / (dot(closing, closing) + TINY), 0, FORESEEN)
     miss = offset + closing * seconds

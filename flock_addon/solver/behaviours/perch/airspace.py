@@ -6,7 +6,7 @@ import numpy as np
 
 from ....shot.flocks import Flock
 from ....spatial.instanced import Tree
-from ....spatial.neighbours import Sight, nearest_in_view
+from ....spatial.neighbours import Sight, nearest_among
 from ....spatial.vectors import length, nearest_approach
 from ...clock import STEP
 from ...collision.colliders import Colliders
@@ -81,11 +81,10 @@ class Airspace:
 
 def _nearest(points: np.ndarray, others: np.ndarray, reach: float) -> tuple[np.ndarray, np.ndarray]:
     """Indices of the few others that are nearest to each point, and which of those are real."""
-    count = others.shape[1]
-    both = (np.concatenate([others, points], axis=1) - others[:, :1]).astype(np.float32)
-    askers, guess = np.arange(both.shape[1]) >= count, np.full(both.shape[1], reach)
-    near = nearest_in_view(both, both, Sight(NEIGHBOURS, reach), guess, askers, count)[:, count:]
-    return near * (near < count), near < count
+    low, high = points.min(axis=1, keepdims=True) - reach, points.max(axis=1, keepdims=True) + reach
+    in_reach = np.flatnonzero(((others >= low) & (others <= high)).all(axis=0))
+    near, is_found = nearest_among(points, others.take(in_reach, axis=1), Sight(NEIGHBOURS, reach), reach)
+    return np.append(in_reach, 0).take(near), is_found
 
 
 def _on_axes_of(

@@ -6,7 +6,7 @@ Each bird's time is cut into short spells. A hash of the bird and the spell pick
 import numpy as np
 
 from ....flight.arrays import Activity
-from ....spatial.neighbours import Sight, nearest_in_view
+from ....spatial.grid import Grid
 from ....spatial.vectors import UP, across, cross, dot, length, ramp, unit, yawed
 from ...clock import STEP, STEPS_PER_SECOND, period_of
 from ...rng import Rng
@@ -57,7 +57,7 @@ class Idling:
         if self.period:
             is_ready &= (spell + 1) * SPELL_STEPS <= self.period
         busy = min(self.restlessness, 1 + 0.04 * self.restlessness)
-        kind, is_narrow = np.where(is_ready, kind / busy, np.inf), state.crosswise[:, who].any(axis=0)
+        kind, is_narrow = np.where(is_ready, kind / busy, np.inf), state.crosswise.any(axis=0)[who]
 
         is_dry = not self.shape.perch.water  # on water they only paddle and turn
         pecks = is_dry & ~is_narrow & (kind < PECKS) & (tick < PECK_STEPS * np.ceil(3 * vigour))
@@ -74,7 +74,7 @@ class Idling:
 
         shuffles = is_narrow & (kind < SHUFFLES) & (tick < 12)
         turns = ~is_narrow & (kind >= PECKS + WALKS) & (kind < PECKS + WALKS + TURNS) & (tick < 6 + 14 * vigour)
-        facing, sense = state.facing[:, who], np.where(bend < 0.5, -1.0, 1.0)
+        facing, sense = state.facing.take(who, axis=1), np.where(bend < 0.5, -1.0, 1.0)
         pace = self.flock.radius * STEP * easing * (0.7 + 0.6 * vigour) * max(self.restlessness, 1) ** 0.5
         hop = np.sin(np.pi * (tick % HOP_STEPS) / HOP_STEPS)
         if hops:
@@ -82,11 +82,12 @@ class Idling:
         stride = facing * (WALKING_PACE * walks) + cross(self.shape.side, facing) * (SHUFFLING_PACE * sense * shuffles)
         at = np.flatnonzero((walks | shuffles) & (pace > 0))
         has_moved = np.zeros(len(who), bool)
-        has_moved[at] = self._step(state, who[at], (stride * pace)[:, at], taken, step)
+        has_moved[at] = self._step(state, who[at], (stride * pace).take(at, axis=1), taken, step)
 
         is_blocked = walks & ~has_moved & (pace > 0)
         turn = TURN_RATE * np.where(is_blocked | turns, sense, walks * (0.8 * bend - 0.4) * easing)
-        turn = np.where(is_narrow & is_ready, self._into_the_wind(boids, state, who, step), turn)
+        if len(at := np.flatnonzero(is_narrow & is_ready)):
+            turn[at] = self._into_the_wind(boids, state, who[at], step)
         state.facing[:, who] = unit(facing * np.cos(turn) + cross(self.shape.side, facing) * np.sin(turn))
         boids.activity[who[walks | has_moved | (np.abs(turn) > 0.02)]] = Activity.HOPPING if hops else Activity.WALKING
         state.bounce[who] += self.flock.radius * has_moved * (HOP_HEIGHT if hops else 0.015 * is_dry) * hop
@@ -104,7 +105,7 @@ class Idling:
         shape, radius = self.shape, self.flock.radius
         if not len(who) or not shape.bvh:
             return np.zeros(len(who), bool)
-        seats, way, is_narrow = state.seat[:, who], unit(stride), state.crosswise[:, who].any(axis=0)
+        seats, way, is_narrow = state.seat.take(who, axis=1), unit(stride), state.crosswise.any(axis=0)[who]
         tried = np.concatenate([seats + stride, seats + way * (0.5 * radius)], axis=1)
         closest = shape.bvh.closest(tried, radius)
         # Straight down onto the surface, so that a slope does not lead it aside.
@@ -124,9 +125,7 @@ class Idling:
         return is_free
 
     def _is_crowding(self, seats: np.ndarray, way: np.ndarray, taken: np.ndarray) -> np.ndarray:
-        count, reach = taken.shape[1], self.gap + 0.25 * self.flock.radius
-        points = (np.concatenate([taken, seats], axis=1) - seats[:, :1]).astype(np.float32)
-        askers, guess = np.arange(points.shape[1]) >= count, np.full(points.shape[1], reach)
-        near = nearest_in_view(points, 0 * points, Sight(6, reach), guess, askers, count)[:, count:]
-        offset = points.take(near, axis=1) - points[:, None, count:]
-        return dot(offset, way[:, None]).max(axis=0) > 1e-3 * reach
+        reach, is_crowding = self.gap + 0.25 * self.flock.radius, np.zeros(seats.shape[1], bool)
+        walker, _, offset = Grid(taken, reach).pairs(seats)
+        is_crowding[walker[dot(offset, way.take(walker, axis=1)) > 1e-3 * reach]] = True
+        return is_crowding

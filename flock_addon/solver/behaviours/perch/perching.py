@@ -36,6 +36,7 @@ from .state import AIRBORNE, LANDING, NO_SPOT, OWN_SPOT, SITTING, PerchState
 LONGEST_CHASE = 3 * STEPS_PER_SECOND  # of a seat that was not where its glide ended
 FLARE_STEPS = 14  # before it touches, for which it shows as landing
 READY_STEPS = 18  # before the Take Off frame
+LEISURELY_STEPS = 4  # between tries at taking off
 COMMITTED = 0.35  # the share of a glide after which it must touch down before it can fly off
 
 
@@ -189,7 +190,11 @@ class Perching(Triggered[PerchState]):
         if len(leavers := np.flatnonzero((phase == SITTING) & ~state.engaged & (step > state.since))):
             if 0 <= step - self.closes < 1:  # the first must go on the cue, so it is not choosy
                 state.delayed[leavers] += 0.7 * PATIENCE
-            self.launching.start(boids, state, leavers, target.direction, flocks, step)
+            # A try costs as much for one as for many, so those who are in no hurry go together.
+            is_urgent = step >= self.closes or boids[ARBITRATION].is_interrupted[leavers].any()
+            if is_urgent or step % LEISURELY_STEPS == 0:
+                state.delayed[leavers] += (not is_urgent) * (LEISURELY_STEPS - 1) * STEP
+                self.launching.start(boids, state, leavers, target.direction, flocks, step)
         boids.activity[phase == SITTING] = Activity.PERCHED
         self._facing_out(boids, state, step)
         if self.idling and not self.settings.hang and len(sitting := np.flatnonzero(phase == SITTING)):

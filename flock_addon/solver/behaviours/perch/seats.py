@@ -47,7 +47,8 @@ class Seating:
 
     def sitters(self, flocks: list[Boids]) -> np.ndarray:
         """Where all who sit here are, of any flock."""
-        return np.hstack([boids.position[:, boids[self.slot].phase == SITTING] for boids in self._sharers(flocks)])
+        sharers = self._sharers(flocks)
+        return np.hstack([boids.position.compress(boids[self.slot].phase == SITTING, axis=1) for boids in sharers])
 
     def traffic(self, flocks: list[Boids]) -> Trajectories:
         """Of all who are landing here or taking off."""
@@ -57,7 +58,7 @@ class Seating:
     def taken(self, flocks: list[Boids]) -> np.ndarray:
         """The seats in use, on the perch's own axes."""
         states = (boids[self.slot] for boids in self._sharers(flocks))
-        return np.hstack([state.seat[:, state.spot != NO_SPOT] for state in states])
+        return np.hstack([state.seat.compress(state.spot != NO_SPOT, axis=1) for state in states])
 
     def _sharers(self, flocks: list[Boids]) -> list[Boids]:
         return [boids for boids in flocks if self.slot in boids]
@@ -65,7 +66,7 @@ class Seating:
     def free(self, state: PerchState, flocks: list[Boids], but_claimed: bool = True) -> np.ndarray:
         """The spots that nobody has. A boid that is still in the air has only claimed one."""
         states = (boids[self.slot] for boids in self._sharers(flocks))
-        is_free = self.spots.clear_of(np.hstack([each.seat[:, each.spot == OWN_SPOT] for each in states]))
+        is_free = self.spots.clear_of(np.hstack([each.seat.compress(each.spot == OWN_SPOT, axis=1) for each in states]))
         is_free[state.spot[(state.spot >= 0) & (but_claimed | (state.phase != AIRBORNE))]] = False
         return np.flatnonzero(is_free)
 

@@ -7,6 +7,7 @@ import numpy as np
 from ....flight.footing import FLOAT_DEPTH, PERCH_DEPTH
 from ....shot.direction import Perch
 from ....shot.flocks import Flock
+from ....spatial.grid import Grid
 from ....spatial.neighbours import apart, clear_of
 from ....spatial.vectors import dot, length, unit
 from ...rng import Rng
@@ -46,6 +47,7 @@ class Spots:
         self.total, before = len(elements), sum(count for at, count in counts.items() if at < setup.index)
         share = slice(*(self.total * count // max(self.wanted, 1) for count in (before, before + self.landers)))
         self.points, self.elements = points[:, share], elements[share]
+        self._grid = Grid(self.points, 0.99 * self.gap)
         self.crosswise, self.is_ledge = np.zeros_like(self.points), np.zeros(len(self), bool)
         if len(self) and not perch.water:
             self.is_ledge[:] = shape.crosswise(self.points, LEDGE_SPANS * flock.span).any(axis=0)
@@ -71,7 +73,9 @@ class Spots:
         return self.points.shape[1]
 
     def clear_of(self, taken: np.ndarray) -> np.ndarray:
-        return clear_of(self.points, taken, 0.99 * self.gap)
+        is_clear = np.ones(len(self), bool)
+        is_clear[self._grid.pairs(taken)[1]] = False
+        return is_clear
 
 
 def find_seats(shape: PerchShape, air: FreeAir, birds: int, rng: Rng) -> tuple[np.ndarray, np.ndarray, float]:

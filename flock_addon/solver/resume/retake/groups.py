@@ -7,20 +7,19 @@ import numpy as np
 
 from ....shot.flocks import Flock
 from ....shot.model import Shot
-from ...perception.other_flocks import GivingWay, reach_between
+from ...perception.other_flocks import avoided_by, reach_between
 from .trace import Trace
 
 Pair = tuple[int, int]
 
 
 def groups_of(count: int, pairs: Iterable[Iterable[int]]) -> list[list[int]]:
-    groups = [{index} for index in range(count)]
-    for pair in map(set, pairs):
-        groups = [
-            *(group for group in groups if not group & pair),
-            pair.union(*(group for group in groups if group & pair)),
-        ]
-    return sorted(map(sorted, groups))
+    group_of = {index: frozenset([index]) for index in range(count)}
+    for pair in pairs:
+        if len(groups := {group_of.get(index, frozenset([index])) for index in pair}) > 1:
+            joined = frozenset[int]().union(*groups)
+            group_of |= dict.fromkeys(joined, joined)
+    return sorted(map(sorted, set(group_of.values())))
 
 
 def tied(shot: Shot) -> list[Pair]:
@@ -39,7 +38,7 @@ def _reacts_to(shot: Shot, flock: Flock, other: Flock) -> bool:
 
 def reaches(shot: Shot) -> dict[Pair, float]:
     """For those who give way to each other: how near they must be for that."""
-    pairs = {(min(a, b), max(a, b)) for a in range(len(shot.flocks)) for b in GivingWay(shot, a).others}
+    pairs = {(min(a, b), max(a, b)) for a in range(len(shot.flocks)) for b in avoided_by(shot, a)}
     return {(a, b): reach_between(shot.flocks[a], shot.flocks[b]) for a, b in sorted(pairs)}
 
 
