@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from flock_addon.solver.perception import neighbours as perception
 from flock_addon.spatial import candidates, neighbours
+from flock_addon.spatial.grid import Grid
 from flock_addon.spatial.neighbours import Sight, nearest_in_view
 from tests.measures import direction, gaps
 from tests.sets import emitter, flock, fly, shot
@@ -79,3 +80,13 @@ def test_kept_lists_let_streams_that_meet_head_on_touch_no_more_than_fresh_ones(
     monkeypatch.setattr(perception, "FEW", 800)
     monkeypatch.setattr(perception, "LEAD_SECONDS", 0)  # the plain nearest neighbours, found on every look
     assert kept <= touches() + 10
+
+
+@given(st.integers(0, 60), st.integers(0, 20), st.sampled_from([0, 0.1, 4]), st.integers(0, 99))
+def test_a_grid_finds_every_pair_within_its_reach(count, askers, height, seed):
+    random = np.random.default_rng(seed)
+    points, asking = (random.uniform(-1, 1, (3, n)) * [[4], [4], [height]] for n in (count, askers))
+    asker, other, offset = Grid(points, 1.3).pairs(asking)
+    within = np.linalg.norm(asking[:, :, None] - points[:, None], axis=0) <= 1.3
+    assert set(zip(asker, other, strict=True)) == set(zip(*within.nonzero(), strict=True))
+    np.testing.assert_array_equal(offset, points[:, other] - asking[:, asker])

@@ -102,8 +102,18 @@ class Body:
     def within(self, start: np.ndarray, end: np.ndarray, margin: float, time: float) -> np.ndarray:
         """Indices of the local segments that come near the body's box."""
         bvh = self.bvh(time)
-        outside = (np.maximum(start, end) < bvh.low - margin) | (np.minimum(start, end) > bvh.high + margin)
-        return np.flatnonzero(~(outside[0] | outside[1] | outside[2]))
+        return _overlapping(np.minimum(start, end), np.maximum(start, end), bvh.low - margin, bvh.high + margin)
+
+
+def _overlapping(lows: np.ndarray, highs: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """Indices of the boxes that touch that one."""
+    x, y, z = (highs >= low) & (lows <= high)
+    return (x & y & z).nonzero()[0]
+
+
+def _box_round(lows: np.ndarray, highs: np.ndarray, margin: float) -> tuple[np.ndarray, np.ndarray]:
+    low, high = np.minimum.reduce(lows, 1, keepdims=True), np.maximum.reduce(highs, 1, keepdims=True)
+    return low - margin, high + margin
 
 
 class StillBody(Body):
@@ -128,9 +138,24 @@ class StillBody(Body):
         super().__init__(still_sets.get(key, lambda: PreparedMesh(corners, shared)), cell, reach)
         self.labels = [label for label, _ in obstacles]
         self.ends = np.cumsum([obstacle.triangle_count * obstacle.copies for _, obstacle in obstacles], dtype=np.int64)
+        whole = [(self.mesh.bvh.low[:, 0], self.mesh.bvh.high[:, 0])]
+        boxes = (
+            whole if shared else [(piece.min(axis=(0, 2)), piece.max(axis=(0, 2))) for piece in pieces if piece.size]
+        )
+        self._boxes = np.array(boxes or whole).transpose(1, 2, 0).copy()
 
     def label(self, triangle: int) -> str:
         return self.labels[self.ends.searchsorted(triangle, side="right")]
+
+    def within(self, start: np.ndarray, end: np.ndarray, margin: float, time: float) -> np.ndarray:
+        """Only the obstacles by the segments count, since one box round a ground and a tower holds the whole sky."""
+        if self._boxes.shape[2] == 1 or not start.size:
+            return super().within(start, end, margin, time)
+        lows, highs = np.minimum(start, end), np.maximum(start, end)
+        if not len(near := _overlapping(self._boxes[0], self._boxes[1], *_box_round(lows, highs, margin))):
+            return near
+        low, high = self._boxes.take(near, axis=2)
+        return _overlapping(lows, highs, *_box_round(low, high, margin))
 
 
 class RigidBody(Body):

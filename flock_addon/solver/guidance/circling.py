@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ...shot.flocks import Flock
-from ...spatial.vectors import TINY, UP, capped, cross, dot, length, level_left, ramp, unit
+from ...spatial.vectors import TINY, UP, capped, cross, dot, hypot, length, level_left, ramp, unit
 from ..clock import STEP
 from ..perception.neighbours import PERCEPTION
 from ..state import Boids
@@ -27,10 +27,11 @@ def circling(
         return _roaming(flock, boids, who, offset, drift, size, step)
     proposal = _going_round(flock, boids, who, offset, drift, size, step)
     # One that goes the wrong way round would turn inward after its way for ever. It must turn outward.
-    left = level_left(offset)
-    is_astray = (dot(boids.heading.take(who, axis=1), left) > 0.3) & (np.hypot(*offset[:2]) < 3 * flock.turning_radius)
-    outward = unit(cross(UP, left) - 0.5 * left) / flock.instincts.goal_time
-    proposal.direction = np.where(is_astray, outward, proposal.direction)
+    if (is_near := hypot(offset[0], offset[1]) < 3 * flock.turning_radius).any():
+        left = level_left(offset)
+        is_astray = is_near & (dot(boids.heading.take(who, axis=1), left) > 0.3)
+        outward = unit(cross(UP, left) - 0.5 * left) / flock.instincts.goal_time
+        proposal.direction = np.where(is_astray, outward, proposal.direction)
     return _hanging(flock, boids, who, offset, drift, radius, proposal, step) if flock.instincts.hangs else proposal
 
 
@@ -113,7 +114,7 @@ def _onto_ring(
     flock: Flock, offset: np.ndarray, ring: np.ndarray | np.floating, height: np.ndarray | int, drift: np.ndarray
 ) -> np.ndarray:
     speed, rise = flock.speed, offset[2] + height
-    flat = np.hypot(offset[0], offset[1])
+    flat = hypot(offset[0], offset[1])
     right = -level_left(offset)
     # On the ring, aim inward by as much as steering lags; from afar, aim at its tangent.
     lag = np.minimum(speed * flock.instincts.goal_time / ring, 1.2)

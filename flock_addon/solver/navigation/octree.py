@@ -24,12 +24,12 @@ NEIGHBOURHOOD = _AROUND[:, np.isin(np.abs(_AROUND).sum(axis=0), (1, 2))]
 class NavOctree(Graph):
     """Made by `around` or `finer_round`."""
 
-    def __init__(self, lattice: Lattice, top_level: int, cells: Cells, span: float) -> None:
+    def __init__(self, lattice: Lattice, top_level: int, cells: Cells, span: float, coarseness: float = 1) -> None:
         advice = "Turn off Find Routes (find_routes), or use fewer obstacles between the emitters and the goals"
         require_memory(len(cells) * BYTES_PER_CELL, f"The routes' {len(cells):,} cells", advice)
         codes = _morton(_spread_bits(cells.corner))
         order = np.argsort(codes, kind="stable")
-        self.lattice, self.top_level, self.span = lattice, top_level, span
+        self.lattice, self.top_level, self.span, self.coarseness = lattice, top_level, span, coarseness
         self.cells, self.codes = cells.picked(order), codes[order]
         self.centres, self.sides = lattice.centres(self.cells.corner, self.cells.level), lattice.sides(self.cells.level)
 
@@ -48,7 +48,7 @@ class NavOctree(Graph):
         return self
 
     @classmethod
-    def around(cls, bvh: Tree, ends: np.ndarray, span: float) -> Work["NavOctree"]:
+    def around(cls, bvh: Tree, ends: np.ndarray, span: float, coarseness: float) -> Work["NavOctree"]:
         """Covers the ends (the goal first) and the obstacles, but no more of a vast ground than a detour could use."""
         near_low, near_high = ends.min(axis=1, keepdims=True), ends.max(axis=1, keepdims=True)
         furthest = 4 * float(length(near_high - near_low)[0]) + 1000 * span
@@ -64,12 +64,12 @@ class NavOctree(Graph):
             distance = (
                 np.min([_distance_from(ends[:, :1], end[:, None], centres, span) for end in ends.T], axis=0) - sides / 2
             )
-            wanted = np.maximum(distance / FOCUS, 2 * unit) * 1.4
+            wanted = np.maximum(distance / FOCUS, 2 * unit) * (1.4 * coarseness)
             return sides > np.where(cells.room < 0.87 * sides, wanted, 6 * wanted)
 
         root = lattice.measured(np.zeros((3, 1), np.int64), np.array([top_level]), 1e9)
         cells = yield from lattice.refining(root, wants_split, MOST_FIRST_CELLS)
-        return (yield from cls(lattice, top_level, cells, span)._linked())
+        return (yield from cls(lattice, top_level, cells, span, coarseness)._linked())
 
     def finer_round(self, region: np.ndarray, most_cells: int) -> Work["NavOctree | None"]:
         """Halves the cubes at surfaces in and near a region; None if they are as fine as can be, or too many."""

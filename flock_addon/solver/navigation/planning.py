@@ -126,11 +126,12 @@ class AirPlanner(Planner[Route]):
         journey, span, starts = self._journey(plan), self.flock.span, list(self._starts(plan.step).values())
         if not (body := self.colliders.frozen(plan.landmarks, plan.step)):
             return None
-        ends = self._ends(plan)
+        # Boids may come from anywhere to a place that has no starts, and a quarry may go anywhere.
+        ends, may_be_coarse = self._ends(plan), bool(starts) and not self.destination.quarry
         route = _found_once(
             body.mesh.routes,
-            (ends.tobytes(), span, journey, *(points.tobytes() for points in starts)),
-            partial(finding_route, body.mesh.bvh, ends, span, starts, journey),
+            (ends.tobytes(), span, journey, may_be_coarse, *(points.tobytes() for points in starts)),
+            partial(finding_route, body.mesh.bvh, ends, span, starts, journey, may_be_coarse),
         )
         self._warn_if_stranded(route, plan.step, partial(self._blocker, body, plan))
         return route

@@ -23,6 +23,8 @@ LINE_UP_SECONDS = 0.25
 RUN_UP = 5  # safe distances before a hole at which boids line up with it
 SLACK = 0.25  # the share of a point's room by which a taut line may pass it
 OPEN_AIR = 6  # safe distances
+COARSENESS = 3  # times as large: the cubes of a first look
+MOST_DETOUR, PLAIN_ROOM = 0.1, 2  # of a way that needs no second: a share of its length, and safe distances
 UNKNOWN, DIRECT = -1, -2
 
 
@@ -67,6 +69,17 @@ class Route:
         cell = self.space.cell_for(points)
         return np.isfinite(self.cost[cell]) & (cell >= 0)
 
+    def is_plain(self, points: np.ndarray) -> bool:
+        """Whether the ways from these are roomy and almost straight, so that smaller cubes could find none better."""
+        if not self.reaches(points).all():
+            return False
+        cells = self.space.cell_for(points)
+        is_straight = self._extra_distances[cells] < MOST_DETOUR * length(points - self.goal)
+        room, onward = self.space.cells.room, self.onward
+        while (onward[onward] != onward).any():
+            room, onward = np.minimum(room, room[onward]), onward[onward]
+        return bool((is_straight & (room[cells] > PLAIN_ROOM * self.journey.safe_distance)).all())
+
     def extra_distance(self, points: np.ndarray) -> np.ndarray:
         """The metres by which the way from each point is longer than a straight line."""
         cell = self.space.cell_for(points)
@@ -88,7 +101,8 @@ class Route:
         ahead = unit(offset)
         left = level_left(ahead)
         # Each keeps its lane across the room that there is, so the swarm stays as wide as the way allows.
-        room = np.minimum(np.maximum(gate[3] - self.journey.safe_distance, 0), 0.4 * length(offset))
+        margin = self.journey.safe_distance * self.space.coarseness  # larger cubes know that room less well
+        room = np.minimum(np.maximum(gate[3] - margin, 0), 0.4 * length(offset))
         offset += (left * lane[0] + cross(ahead, left) * lane[1] * LANE_HEIGHT) * room
         safe_distance, axis = self.journey.safe_distance, gate[4:]
         run_up = np.minimum(1.5 * length(across(offset - velocity * LINE_UP_SECONDS, axis)), RUN_UP * safe_distance)
@@ -160,9 +174,15 @@ class Route:
         return self._stand_offs[cells]
 
 
-def finding_route(bvh: Tree, ends: np.ndarray, span: float, starts: list[np.ndarray], journey: Journey) -> Work[Route]:
+def finding_route(
+    bvh: Tree, ends: np.ndarray, span: float, starts: list[np.ndarray], journey: Journey, may_be_coarse: bool
+) -> Work[Route]:
     """Looks closer at whichever side is shut in, until every start has a way or there is plainly none."""
-    space = yield from NavOctree.around(bvh, ends, span)
+    if may_be_coarse:
+        route = yield from Route.finding((yield from NavOctree.around(bvh, ends, span, COARSENESS)), journey)
+        if all(route.is_plain(points) for points in starts):
+            return route
+    space = yield from NavOctree.around(bvh, ends, span, 1)
     route = yield from Route.finding(space, journey)
     for _ in range(MOST_REFINEMENTS):
         stranded = [points for points in starts if not route.reaches(points).any()]

@@ -166,7 +166,7 @@ def _blended(offers: list[Offer], count: int) -> SteeringTarget:
     for _, who, share, strength, proposal in offers:
         total[who] += share
         direction, aim = proposal.direction, proposal.aim
-        if np.any(proposal.veer):
+        if np.count_nonzero(proposal.veer):
             direction, aim = yawed(direction, proposal.veer), yawed(aim + 0 * direction, proposal.veer)
         target.direction[:, who] += direction * (share * strength)
         target.pace[who] += (proposal.pace - 1) * share
@@ -177,9 +177,9 @@ def _blended(offers: list[Offer], count: int) -> SteeringTarget:
         target.aim[:, who] += aim * share
         target.tolerance[who] += proposal.tolerance * share
         target.wariness[who] -= share * proposal.commitment * (1 - proposal.wariness)
-        if np.any(proposal.precision):
+        if np.count_nonzero(proposal.precision):
             target.precision[who] += proposal.precision * share
-        if np.any(proposal.confinement < 1):
+        if np.count_nonzero(proposal.confinement < 1):
             target.confinement[who] -= share * (1 - proposal.confinement)
     # From FULL_WEIGHT up, the species' own turns are fully overridden, however gently the behaviour steers.
     target.led, mean = faded(total), 1 / np.maximum(total, TINY)

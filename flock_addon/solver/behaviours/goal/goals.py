@@ -105,7 +105,7 @@ class Goals(Behaviour[GoalState]):
 
     def propose(self, boids: Boids, state: GoalState, who: np.ndarray, world: World) -> Proposal:
         noticed = state.noticed[who]
-        parts, step = [], world.step
+        parts, step, is_untimed = [], world.step, np.ones(len(who), bool)
         for timer, at, metres, missing in self.timetable.journeys(boids, state.noticed, state.last_mark, who, step):
             timing = timer.pace(self.flock, boids, who[at], metres, state.pacing, missing, step)
             passing = partial(self._passing_through, latitude=timing.among(who[at], len(boids)).latitude)
@@ -115,10 +115,12 @@ class Goals(Behaviour[GoalState]):
             parts.append(
                 (at, replace(way, pace=timing.pace, veer=timing.veer, precision=np.maximum(way.precision, precision)))
             )
-        untimed = np.delete(np.arange(len(who)), np.concatenate([who[:0], *(at for at, _ in parts)]))
-        if len(untimed):
+            is_untimed[at] = False
+        if len(untimed := is_untimed.nonzero()[0]):
             parts.append((untimed, self._by_stop(self._toward, boids, state, who[untimed], step)))
-        return replace(gathered(parts, len(who)), destination=noticed)
+        proposal = gathered(parts, len(who))
+        proposal.destination = noticed
+        return proposal
 
     def _by_stop(self, way: Way, boids: Boids, state: GoalState, who: np.ndarray, step: int) -> Proposal:
         parts = []
