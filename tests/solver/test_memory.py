@@ -53,7 +53,8 @@ def test_a_set_is_refused_by_name_only_if_it_would_not_fit(monkeypatch, side, de
 def test_routes_and_shot_files_are_counted_too(monkeypatch, tmp_path):
     monkeypatch.setattr(memory, "free_memory", lambda: 2e7)
     with pytest.raises(FlockError, match="routes' .* cells need .* Turn off Find Routes"):
-        fly(shot(FEW, frames=6, obstacles=[box((-99, -99, -1), (99, 99, 0))], goals=[{"location": [60, 0, 2]}]))
+        solids = [box((-99, -99, -1), (99, 99, 0)), box((30, -40, 0), (31, 40, 40))]
+        fly(shot(FEW, frames=6, obstacles=solids, goals=[{"location": [60, 0, 2]}]))
     with pytest.raises(FlockError, match="As text, the obstacles'"):
         save_shot(parse_shot(shot(FEW, obstacles=[terrain(200)])), tmp_path / "shot.json")
 

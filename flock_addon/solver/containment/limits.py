@@ -55,6 +55,11 @@ def stopping(distance: np.ndarray, closing: np.ndarray, braking: float, cruise: 
     return (closing - allowed) / REACTION + braking * ramp(closing / fastest)
 
 
+def stopping_reach(closing: float, braking: float, max_force: float) -> float:
+    """Beyond this distance, `stopping` allows any force at this closing speed."""
+    return (max(closing, 0) + REACTION * (max_force + 2 * braking)) ** 2 / (2 * braking)
+
+
 def turning_radii(flock: Flock, edges: Edges, left: np.ndarray, speed: np.ndarray, reach: np.ndarray) -> np.ndarray:
     """Side × boid: the widest level turn that gets away from the edges ahead.
 

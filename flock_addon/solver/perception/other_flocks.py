@@ -53,7 +53,7 @@ class GivingWay:
             self.reach[at], self.room[at], self.share[at] = reach_between(flock, other), ROOM * radii, min(share, 1)
 
     def update(self, boids: Boids, everybody: Everybody) -> GivingWayState:
-        """One search among all the others. Flocks that are out of reach have no part in it, so it is the same without."""
+        """One search among all others. Flocks out of reach have no part in it, so they may be flown apart."""
         pull, here = np.zeros_like(boids.velocity), boids.position + boids.velocity * SOON
         if not len(near := _near(everybody.soon, here, self.reach.take(everybody.flock))):
             return GivingWayState(pull)

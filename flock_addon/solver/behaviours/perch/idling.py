@@ -57,7 +57,7 @@ class Idling:
         if self.period:
             is_ready &= (spell + 1) * SPELL_STEPS <= self.period
         busy = min(self.restlessness, 1 + 0.04 * self.restlessness)
-        kind, is_narrow = np.where(is_ready, kind / busy, np.inf), state.crosswise.any(axis=0)[who]
+        kind, is_narrow = np.where(is_ready, kind / busy, np.inf), state.crosswise.take(who, axis=1).any(axis=0)
 
         is_dry = not self.shape.perch.water  # on water they only paddle and turn
         pecks = is_dry & ~is_narrow & (kind < PECKS) & (tick < PECK_STEPS * np.ceil(3 * vigour))
@@ -105,7 +105,11 @@ class Idling:
         shape, radius = self.shape, self.flock.radius
         if not len(who) or not shape.bvh:
             return np.zeros(len(who), bool)
-        seats, way, is_narrow = state.seat.take(who, axis=1), unit(stride), state.crosswise.any(axis=0)[who]
+        seats, way, is_narrow = (
+            state.seat.take(who, axis=1),
+            unit(stride),
+            state.crosswise.take(who, axis=1).any(axis=0),
+        )
         tried = np.concatenate([seats + stride, seats + way * (0.5 * radius)], axis=1)
         closest = shape.bvh.closest(tried, radius)
         # Straight down onto the surface, so that a slope does not lead it aside.
