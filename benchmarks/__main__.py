@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 NAMES = [
+    "waits",
     "solver",
     "led",
     "scale",

@@ -47,6 +47,11 @@ class Sight:
         seen = self._projected(points)
         return seen[..., :2] / np.where(seen[..., 2:] > LEAST_DEPTH, seen[..., 2:], np.nan)
 
+    def nearest(self, points: np.ndarray, pixel: np.ndarray, reach: float) -> int | None:
+        """The index of the point whose picture is nearest to the pixel, if any is within so many pixels."""
+        gaps = np.nan_to_num(np.linalg.norm(self.pixels(points) - pixel, axis=1), nan=np.inf)
+        return int(gaps.argmin()) if gaps.min(initial=np.inf) <= reach else None
+
     def pixel_size(self, point: np.ndarray) -> float:
         return float(max(self._projected(point)[2], LEAST_DEPTH) / (self._projection[0, :3] @ self.axes[0]))
 

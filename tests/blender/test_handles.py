@@ -212,3 +212,10 @@ def test_boids_outlast_a_goal_or_path_from_the_panel_unless_a_stream_replaces_th
     assert add_goal((9, 0, 0)).flock.goal.on_arrival == "vanish"
     emitter.flock.emitter.timing = "STREAM"
     assert add_direction("PATH", keeps_boids=True).flock.path.on_arrival == "vanish"
+
+
+def test_a_click_picks_the_nearest_point_in_front_of_the_viewer():
+    sight = sight_from((90, 0, 0))
+    points = np.array([[0, -90, 0], [4, 0, 0], [0.5, 0, 0]], float)
+    assert sight.nearest(points, np.array(SIZE) / 2, 40) == 2
+    assert sight.nearest(points[:2], np.array(SIZE) / 2, 40) is None

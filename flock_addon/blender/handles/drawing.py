@@ -14,12 +14,13 @@ from .table import CIRCLE
 
 KNOB_PIXELS = 5.5
 LABEL_PIXELS = 30  # a knob nearer to its origin has a label only under the mouse, since labels would overlap
+LABEL_SIZE = np.array([70, 13])  # and so has one that is this near to a labelled knob
 COLOUR, HELD_COLOUR, RIM_COLOUR = (1.0, 0.8, 0.25), (1.0, 1.0, 1.0), (0.08, 0.08, 0.08)
 
 
 def draw_handles(context: Context, handles: list[Handle], sight: Sight, held: str) -> None:
     """`held` is the label of the one under the mouse."""
-    scale = context.preferences.system.ui_scale
+    scale, labelled = context.preferences.system.ui_scale, list[np.ndarray]()
     for handle in handles:
         is_held, (origin, knob) = handle.label == held, sight.pixels(np.array([handle.origin, handle.knob]))
         colour, size = (HELD_COLOUR, 1.25 * KNOB_PIXELS * scale) if is_held else (COLOUR, KNOB_PIXELS * scale)
@@ -31,7 +32,9 @@ def draw_handles(context: Context, handles: list[Handle], sight: Sight, held: st
         if handle.is_off:
             _draw_disc(context, knob, size - 1.5 * scale, RIM_COLOUR)
         is_clear = handle.step.ndim > 1 or not np.linalg.norm(knob - origin) < LABEL_PIXELS * scale
+        is_clear = is_clear and not any((np.abs(knob - other) < LABEL_SIZE * scale).all() for other in labelled)
         if is_held or (is_clear and not handle.is_off):
+            labelled.append(knob)
             _draw_label(caption(context, handle) if is_held else handle.label, knob, colour, scale)
 
 

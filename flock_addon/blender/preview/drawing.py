@@ -101,8 +101,9 @@ def draw_caption(context: Context, text: str) -> None:
     scale = context.preferences.system.ui_scale
     blf.size(0, 11 * scale)
     covered = sum(region.width for region in (context.area.regions if context.area else ()) if region.type == "UI")
-    left = max((context.region.width - covered - blf.dimensions(0, text)[0]) / 2, 60 * scale)
-    for shift, shade in ((1, 0), (0, 1)):
-        blf.color(0, shade, shade, shade, 0.9)
-        blf.position(0, left + shift, context.region.height - 72 * scale - shift, 0)
-        blf.draw(0, text)
+    for at, line in enumerate(text.replace(". ", ".\n").splitlines()):
+        left = max((context.region.width - covered - blf.dimensions(0, line)[0]) / 2, 60 * scale)
+        for shift, shade in ((1, 0), (0, 1)):
+            blf.color(0, shade, shade, shade, 0.9)
+            blf.position(0, left + shift, context.region.height - (72 + 16 * at) * scale - shift, 0)
+            blf.draw(0, line)

@@ -40,4 +40,4 @@ def warnings(scheduler: PreviewScheduler) -> tuple[str, ...]:
 
 def caption(scheduler: PreviewScheduler) -> str:
     parts = state(scheduler), share(scheduler), follower_share(scheduler)
-    return "Flock preview: " + (scheduler.error or scheduler.refusal or "  |  ".join(filter(None, parts)))
+    return "Flock preview: " + (scheduler.error or scheduler.refusal or "\n".join(filter(None, parts)))

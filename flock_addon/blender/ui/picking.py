@@ -11,25 +11,13 @@ from bpy.types import Context, Event, Object
 from ...errors import FlockError
 from .. import manifest, props, roles
 from ..preview import drawing
-from ..sight import view_under
+from ..sight import Sight, view_under
 from ..takes import heroes
 from .building import SetUpOperator, the_flock
 from .reporting import refuse
 
 REACH_PIXELS, DOT_PIXELS, MOST_DOTS = 40, 2.5, 2000
 NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF", "NUMPAD", "LEFT_ARROW", "RIGHT_ARROW")
-
-
-def nearest_on_screen(places: np.ndarray, view: Any, size: tuple[int, int], mouse: Any, reach: float) -> int | None:
-    """Of the places in front of the view, the one whose picture is nearest the mouse."""
-    gaps = np.linalg.norm(on_screen(places, view, size) - mouse, axis=1)
-    return int(gaps.argmin()) if gaps.min(initial=np.inf) <= reach else None
-
-
-def on_screen(places: np.ndarray, view: Any, size: tuple[int, int]) -> np.ndarray:
-    matrix = np.array(view, float)
-    clip = places @ matrix[:, :3].T + matrix[:, 3]
-    return np.where(clip[:, 3:] > 1e-6, (clip[:, :2] / np.maximum(clip[:, 3:], 1e-6) + 1) / 2 * size, np.inf)
 
 
 def named_flock(context: Context, name: str) -> Object:
@@ -107,9 +95,8 @@ class BoidOperator(SetUpOperator):
             self._find_boids(context)
         self._hover, reach = None, REACH_PIXELS * context.preferences.system.ui_scale
         if region := view_under(context.area, event):
-            mouse, size = np.array([event.mouse_x - region.x, event.mouse_y - region.y]), (region.width, region.height)
-            self._region = region
-            self._hover = nearest_on_screen(self._places, region.data.perspective_matrix, size, mouse, reach)
+            self._region, mouse = region, np.array([event.mouse_x - region.x, event.mouse_y - region.y])
+            self._hover = Sight.of(region).nearest(self._places, mouse, reach)
         self._show_status(context)
 
     def _show_status(self, context: Context) -> None:
@@ -123,11 +110,11 @@ class BoidOperator(SetUpOperator):
         """A dot on each boid, since far ones are specks, and a ring on the one under the mouse."""
         context = bpy.context
         if (region := context.region) == self._region:
-            view, size = region.data.perspective_matrix, (region.width, region.height)
+            pixels = Sight.of(region).pixels(self._places)
             if len(self._places) <= MOST_DOTS:
-                drawing.draw_rings(context, on_screen(self._places, view, size), DOT_PIXELS)
+                drawing.draw_rings(context, pixels, DOT_PIXELS)
             if self._hover is not None:
-                drawing.draw_rings(context, on_screen(self._places[[self._hover]], view, size), drawing.MARKER_PIXELS)
+                drawing.draw_rings(context, pixels[[self._hover]], drawing.MARKER_PIXELS)
 
     def cancel(self, context: Context) -> None:
         bpy.types.SpaceView3D.draw_handler_remove(self._marks, "WINDOW")

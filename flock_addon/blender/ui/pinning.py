@@ -81,7 +81,7 @@ class FLOCK_OT_pin_boid(BoidOperator):
             self.cancel(context)
             return refuse(self, error)
         self._origin, self._pressed, self._hover = Vector(place.tolist()), (event.mouse_x, event.mouse_y), None
-        self._has_moved = False
+        self._has_moved, self._places = False, self._places[:0]
         self._trail: figures.Figure | None = None
         self._drawer = bpy.types.SpaceView3D.draw_handler_add(self._draw_trail, (), "WINDOW", "POST_VIEW")
         context.window.cursor_modal_set("SCROLL_XY")
