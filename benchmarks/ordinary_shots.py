@@ -50,7 +50,7 @@ SHOTS: dict[str, Callable[[int], Data]] = {
     "falcon": _with_falcon,
     "goal": lambda count: free("bat", count) | GOAL,
     "towers": lambda count: free("bat", count) | GOAL | TOWERS,
-    "arrive": lambda count: free("pigeon", count) | {"goals": [{"location": [120, 0, HEIGHT], "arrive_frame": 220}]},
+    "arrive": lambda count: free("pigeon", count) | {"goals": [{"location": [90, 0, HEIGHT], "radius": 8, "arrive_frame": 200}]},
     "volume": lambda count: free("starling", count) | {"volumes": [{"location": [0, 0, HEIGHT], "size": [90, 90, 40]}]},
     "frame": lambda count: free("starling", count) | {"volumes": [LEVEL_CAMERA | {"near": 110, "far": 190}]},
     "exit": lambda count: free("bat", count) | {"volumes": [LEVEL_CAMERA | {"far": 190, "fov": 20, "exit_frame": 230}]},
