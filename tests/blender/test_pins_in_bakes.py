@@ -1,5 +1,7 @@
 """Pins and nudges in bakes, under a lock and in the preview."""
 
+from pathlib import Path
+
 import bpy
 import numpy as np
 import pytest
@@ -127,6 +129,19 @@ def test_locked_frames_stay_when_pins_and_nudges_come_and_go(method):
         pin(frame=30)
     scheduler = previews.previewed()
     np.testing.assert_allclose(previews.positions(scheduler)[99], places(100), atol=1e-3)
+
+
+def test_a_nudge_keeps_the_take_of_an_earlier_release_under_its_lock():
+    def guides():
+        baked = module("blender.bake.baked").read_bake(bpy.data.objects["Moths"])
+        return module("blender.bake.stored_take").rows_of(baked, np.arange(baked.count)).positions
+
+    bpy.ops.wm.open_mainfile(filepath=str(Path(__file__).parents[1] / "released" / "1f767a4" / "instances.blend"))
+    before, obj = guides(), nudge(offset=(0, 0, 0.3))
+    bake()
+    delete(obj)
+    bake()
+    assert np.array_equal(guides(), before)
 
 
 def test_a_pin_leaves_an_artists_keys_and_their_copy_of_the_bake():

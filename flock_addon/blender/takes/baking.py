@@ -59,8 +59,8 @@ def baking_scene(context: Context, method: str | None = None) -> Job[BakeResult]
         reader, shot = yield from stage("Reading the scene", _reading(context, reader, trials), 0, 0.1)
         goals, simulation = locking.goals_of(scene, shot), None
         stored = adjusting.stored_takes(flocks) if locked or keeps_take else []
-        # Under a lock, the artist's edits to the locked frames count, so the flight goes on from those.
-        if keeps_take and not locked and (take := adjusting.recalled_take(scene, flocks, shot, stored)):
+        checkpoints = {flock: list(record.read_checkpoints(flock)) for flock in flocks if keeps_take}
+        if keeps_take and (take := adjusting.recalled_take(scene, flocks, shot, stored)):
             passed = [record.passed_goals(flock, goals) for flock in flocks]
         else:
             simulation = locking.simulation_of(scene, shot, locked)
@@ -95,6 +95,9 @@ def baking_scene(context: Context, method: str | None = None) -> Job[BakeResult]
     winners.store(flocks, won)
     if simulation:
         locking.store_checkpoints(flocks, simulation)
+    else:
+        for flock in flocks:
+            record.write_checkpoints(flock, checkpoints[flock])
     if lock is None:  # a lock that was set with no bake must not hold the new one
         scene.flock.use_lock = False
     warnings = [*edited_boids.notes(edited), *(warning for creature in creatures for warning in creature.warnings)]

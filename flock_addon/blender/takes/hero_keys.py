@@ -23,6 +23,7 @@ from ..bake.thinning import Style, thin
 from ..keys import keys_of, values_on
 from ..meshes import read_array
 
+VERSION = 1
 NOTE, PATH_CHECKSUM = "flock_hero_note", "flock_path_checksum"
 PATH_SPANS = 0.25  # by which its path may differ from its boid's
 ON_ITS_FEET = 0.08  # of the tolerances of its path and rotation, so that its feet stay on the perch
@@ -76,7 +77,8 @@ def extending(hero: Object, had: tuple[int, int]) -> Iterator[None]:
 
 
 def has_note(hero: Object) -> bool:
-    return bool(hero.animation_data and hero.animation_data.action and NOTE in hero.animation_data.action)
+    action = hero.animation_data and hero.animation_data.action
+    return bool(action and NOTE in action and action[NOTE]["version"] == VERSION)
 
 
 def is_due(hero: Object) -> bool:
@@ -228,6 +230,7 @@ def _store(hero: Object, note: Note) -> None:
     np.savez_compressed(file := io.BytesIO(), **arrays)
     action = versions.action_of(hero)
     action[NOTE] = {
+        "version": VERSION,
         "animal": asdict(note.animal),
         "metres": note.metres,
         "first": note.first,
