@@ -42,6 +42,7 @@ GOAL = {"goals": [{"location": [70, 0, HEIGHT], "radius": 5, "on_arrival": "circ
 TOWERS = {"obstacles": [*GROUND["obstacles"], *(box((x, 0, 40), (4, 4, 80)) for x in (25, 45))]}
 MOVING = {"1": [10, 0, HEIGHT], str(FRAMES): [60, 20, HEIGHT]}
 CORNERS = [[0, 0, HEIGHT], [30, 0, HEIGHT], [30, 30, HEIGHT], [0, 30, HEIGHT]]
+TIMED = {"location": [90, 0, HEIGHT], "radius": 8, "arrive_frame": 200}
 NETWORK = {"vertices": CORNERS, "edges": [[0, 1], [1, 2], [2, 3]]}
 SHARK = {"location": {"1": [-9, 0, HEIGHT], str(FRAMES): [9, 0, HEIGHT]}, "action": "evade", "reach": 3}
 FEEDING, LATE = {"start_perched": True, "restlessness": 1}, {"frame_start": 180}
@@ -50,7 +51,7 @@ SHOTS: dict[str, Callable[[int], Data]] = {
     "falcon": _with_falcon,
     "goal": lambda count: free("bat", count) | GOAL,
     "towers": lambda count: free("bat", count) | GOAL | TOWERS,
-    "arrive": lambda count: free("pigeon", count) | {"goals": [{"location": [90, 0, HEIGHT], "radius": 8, "arrive_frame": 200}]},
+    "arrive": lambda count: free("pigeon", count) | {"goals": [TIMED]},
     "volume": lambda count: free("starling", count) | {"volumes": [{"location": [0, 0, HEIGHT], "size": [90, 90, 40]}]},
     "frame": lambda count: free("starling", count) | {"volumes": [LEVEL_CAMERA | {"near": 110, "far": 190}]},
     "exit": lambda count: free("bat", count) | {"volumes": [LEVEL_CAMERA | {"far": 190, "fov": 20, "exit_frame": 230}]},
