@@ -1,4 +1,4 @@
-"""Exports, each in a process of its own under a memory cap: the point instancer's bounds, and each format's limit."""
+"""Exports, each case in a process of its own: ordinary flocks against their bake, then each format's limit."""
 
 import importlib
 import resource
@@ -16,6 +16,26 @@ from .bake import circling, fresh_scene, seconds_to_write
 from .timing import Row
 
 MEMORY_CAP = 6 * 2**30
+BAKES_ALLOWED = {"glb": ("glTF", 3), "usdc": ("USD", 3), "fbx": ("FBX", 5), "abc": ("Alembic", 10)}
+
+
+class Ordinary(NamedTuple):
+    """A flock from Add Flock, for 250 frames."""
+
+    species: str
+    count: int
+    method: str = "AUTO"
+    lands: bool = False
+    usd_bound: str = ""
+
+
+ORDINARY = [
+    Ordinary("crow", 40, usd_bound=", 25 MB"),
+    Ordinary("crow", 40, "INSTANCES"),
+    Ordinary("pigeon", 40, lands=True),
+    Ordinary("bat", 400),
+    Ordinary("starling", 2000),
+]
 
 
 class Case(NamedTuple):
@@ -37,6 +57,35 @@ CASES = [
     Case("glTF", "glb", 5000, 12, landers=500),
     Case("FBX", "fbx", 2000, 12, landers=300),
 ]
+
+
+def against_the_bake(case: Ordinary) -> list[Row]:
+    """Each is the better of two, since the first export also loads Blender's exporter."""
+    install_in_clean_profile()
+    import bpy
+
+    def seconds(operator: Any, **options: str) -> float:
+        began = time.process_time()
+        operator(**options)
+        return time.process_time() - began
+
+    def new_bake() -> float:
+        bpy.ops.wm.read_homefile(use_empty=True)
+        bpy.ops.flock.add(species=case.species, count=case.count)
+        if case.lands:
+            bpy.ops.mesh.primitive_plane_add(size=30, location=(0, 0, -8))
+            bpy.ops.flock.add_direction(kind="PERCH")
+        return seconds(bpy.ops.flock.bake, method=case.method)
+
+    baking, rows = min(new_bake(), new_bake()), []
+    name = f"{case.count:,} {case.species}s" + " that land" * case.lands + " as instances" * (case.method != "AUTO")
+    with tempfile.TemporaryDirectory() as folder:
+        for suffix, (label, allowed) in BAKES_ALLOWED.items():
+            path = Path(folder, f"flock.{suffix}")
+            taken = min(seconds(bpy.ops.flock.export, filepath=str(path)) for _ in range(2))
+            measured = f"{taken / baking:.1f}× the bake's {baking:.2f} s, {path.stat().st_size / 1e6:,.0f} MB"
+            rows.append((f"{label}, {name}", measured, f"{allowed}×" + case.usd_bound * (label == "USD")))
+    return rows
 
 
 def measure(case: Case) -> str:
@@ -63,6 +112,9 @@ def measure(case: Case) -> str:
 
 
 def run() -> Iterator[Row]:
+    for ordinary in ORDINARY:
+        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+            yield from pool.submit(against_the_bake, ordinary).result()
     for case in CASES:
         with ProcessPoolExecutor(1, get_context("spawn")) as pool:
             landing = f", {case.landers:,} landing" * bool(case.landers)

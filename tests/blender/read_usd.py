@@ -1,4 +1,4 @@
-"""Reads point instancers with Pixar's usd-core, which cannot share a process with Blender's own USD.
+"""Reads point instancers and skeletons with Pixar's usd-core, which cannot share a process with Blender's own USD.
 
 python read_usd.py FILE.usd OUT.json FRAME...
 """
@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from pxr import Usd, UsdGeom, UsdShade, UsdValidation
+from pxr import Usd, UsdGeom, UsdShade, UsdSkel, UsdValidation
 
 
 def boids(instancer, frame):
@@ -34,14 +34,39 @@ def boids(instancer, frame):
         }  # fmt: skip
 
 
+def skinned(root, frame):
+    """Its id and the boid, if it shows."""
+    cache, time = UsdSkel.Cache(), Usd.TimeCode(frame)
+    cache.Populate(root, Usd.PrimDefaultPredicate)
+    (binding,) = cache.ComputeSkelBindings(root, Usd.PrimDefaultPredicate)
+    (skin,), skeleton = binding.GetSkinningTargets(), cache.GetSkelQuery(binding.GetSkeleton())
+    mesh, shapes = UsdGeom.Mesh(skin.GetPrim()), UsdSkel.BlendShapeQuery(UsdSkel.BindingAPI(skin.GetPrim()))
+    weights = skin.GetBlendShapeMapper().Remap(skeleton.GetAnimQuery().ComputeBlendShapeWeights(time))
+    points, offsets = mesh.GetPointsAttr().Get(time), shapes.ComputeSubShapePointOffsets()
+    indices = shapes.ComputeBlendShapePointIndices()
+    assert shapes.ComputeDeformedPoints(*shapes.ComputeSubShapeWeights(weights), indices, offsets, points)
+    assert skin.ComputeSkinnedPoints(skeleton.ComputeSkinningTransforms(time), points, time)
+    matrix = np.array(binding.GetSkeleton().ComputeLocalToWorldTransform(time))
+    primvars = {each.GetPrimvarName(): each.Get(time) for each in UsdGeom.PrimvarsAPI(root).GetAuthoredPrimvars()}
+    if matrix[:3, :3].any():
+        yield primvars["flock_id"], {name: np.array(value) for name, value in primvars.items()} | {
+            "position": matrix[3, :3],
+            "vertices": np.array(points) @ matrix[:3, :3] + matrix[3, :3],
+            "has_material": bool(UsdShade.MaterialBindingAPI(mesh).ComputeBoundMaterial()[0]),
+            "flock": root.GetPrim().GetParent().GetDisplayName(),
+        }  # fmt: skip
+
+
 def main(path, out, *frames):
     stage = Usd.Stage.Open(path)
-    instancers = [UsdGeom.PointInstancer(prim) for prim in stage.Traverse() if prim.IsA(UsdGeom.PointInstancer)]
+    readers = [(boids, UsdGeom.PointInstancer), (skinned, UsdSkel.Root)]
+    parts = [(read, schema(prim)) for prim in stage.Traverse() for read, schema in readers if prim.IsA(schema)]
     registry = UsdValidation.ValidationRegistry()
-    checks = [validator.name for validator in registry.GetValidatorMetadataForKeyword("UsdGeomValidators")]
+    keywords = ["UsdGeomValidators", "UsdSkelValidators"]
+    checks = [validator.name for validator in registry.GetValidatorMetadataForKeywords(keywords)]
     errors = UsdValidation.ValidationContext(registry.GetOrLoadValidatorsByName(checks)).Validate(stage)
     assert checks and not errors, [error.GetMessage() for error in errors]
-    found = [dict(boid for instancer in instancers for boid in boids(instancer, float(frame))) for frame in frames]
+    found = [dict(boid for read, part in parts for boid in read(part, float(frame))) for frame in frames]
     Path(out).write_text(json.dumps(found, default=np.ndarray.tolist), encoding="utf-8")
 
 

@@ -184,3 +184,13 @@ def test_khronos_finds_no_fault_in_gltf(case, tmp_path):
     bpy.ops.flock.export(filepath=str(path := tmp_path / "a.glb"), wings=case != "still")
     report = subprocess.run(["node", "-e", VALIDATE, path], cwd=TOOLS / "gltf", check=True, capture_output=True)
     assert [message for message in json.loads(report.stdout) if message["severity"] < 2] == []  # errors and warnings
+
+
+@long
+def test_a_small_flock_is_skeletons_that_land_walk_and_peck_as_the_bake_does(read_usd):
+    flock = add_flock(species="pigeon")
+    write(life(radius := flock.flock.settings.radius), "KEYFRAMES")
+    frames = [2, 2.25, 11, 17.5, 18, 33, 48, 67, 83]
+    for frame, boids in zip(frames, read_usd(frames), strict=True):
+        assert_same(boids, seen(frame), 0.005 * radius)
+        assert (boids[0].flock, boids[0].has_material) == (flock.name, True) and 0 <= boids[0].flock_phase < 1

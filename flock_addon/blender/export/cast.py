@@ -1,22 +1,26 @@
 """Copies of a bake's objects, on their way into a file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import Mesh, Object
+from mathutils import Color
 
 from ...flight.timing import Timing, closing_speed
-from ..bake import keyframes
 from ..bake.clock import sitting_pace
 from ..bake.info import BakeInfo
-from ..bake.loops import Loops
+from ..bake.loops import Loops, looped_stroke
 from ..creatures.asset import CreatureAsset
 from ..creatures.blending import Drive
+from ..creatures.material import varied_colours
+from . import colours
 from .formats import SUBFRAMES
 
+NAME_BYTES = 40  # of the 63 in a name in Blender 4, which leaves room for the number
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Cast:
     """Some boids of one flock that are exported in the same way: keyed boids, an instancer, followers or a hero."""
 
@@ -29,6 +33,8 @@ class Cast:
     loops: Loops  # the shared wingbeats
     hero: str = ""  # its name, if it is one
     holders: tuple[Object, ...] = ()  # the collection instances that show it
+    chunks: list[Object] = field(default_factory=list)  # an instancer's stored flight
+    indices: np.ndarray | None = None  # of the instancer's boids in that
 
     @property
     def frames(self) -> np.ndarray:
@@ -52,11 +58,29 @@ class Cast:
         """With the Gliding of those frames."""
         return stored + (np.maximum(stored, 1) - stored) * (1 - self.timing.gliding_at(frames))
 
-    def drive_of(self, boid: Object, rotations: np.ndarray) -> Drive:
-        """On the subframes, for a keyed boid that has those rotations on the frames."""
-        frames, (w, x, y, z) = self.subframes, rotations.T
-        phase, stroke, *on_foot = keyframes.read_wings(boid, takes := self.timing.take_at(frames))
-        drive = Drive(phase * self.wing_speed(keyframes.beats_of(boid)), self.stroke_at(stroke, frames), *on_foot)
+    def looping_drive(self, number: int, frames: np.ndarray) -> Drive:
+        """It glides as a boid in level flight does."""
+        info, takes = self.info, self.timing.take_at(frames)
+        stroke = looped_stroke(
+            info.beat, float(self.loops.offsets[number]), takes, info.fps, info.frame_count * info.loops
+        )
+        return Drive(*np.broadcast_arrays(*Drive(self.loop_phase(number, frames), self.stroke_at(stroke, frames))))
+
+    def exact_drive(
+        self, wings: list[np.ndarray], beats: float, random: float, rotations: np.ndarray, frames: np.ndarray
+    ) -> Drive:
+        """From a boid's stored wing inputs on those frames, and its rotations on the file's."""
+        (phase, stroke, *on_foot), (w, x, y, z) = wings, rotations.T
+        drive = Drive(phase * self.wing_speed(beats), self.stroke_at(stroke, frames), *on_foot)
         pace = sitting_pace(self.info, self.asset.variants[0].stand_seconds)
-        seconds = takes / self.info.fps * pace + 60 * boid.get("flock_random", 0.0)
+        seconds = self.timing.take_at(frames) / self.info.fps * pace + 60 * random
         return drive._replace(seconds=seconds, roll=np.interp(frames, self.frames, 2 * (x * z - w * y)))
+
+    def name_of(self, column: int) -> str:
+        return f"{self.info.name.encode()[:NAME_BYTES].decode(errors='ignore')}_{column:04}"
+
+    def colours_of(self, meshes: list[Mesh], choices: np.ndarray, randoms: np.ndarray) -> np.ndarray:
+        """The average colour of boids that have chosen among the meshes, as Color Variation makes it."""
+        look = self.flock.flock.look
+        amount = look.color_variation if look.source == "BUILT_IN" else look.model_color_variation
+        return varied_colours(np.array([Color(colours.average(mesh)).hsv for mesh in meshes])[choices], randoms, amount)

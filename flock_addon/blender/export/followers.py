@@ -12,7 +12,7 @@ from ...flight import footing
 from ...flight.wings import ABSENT, Moment
 from ...followers.draws import Draws
 from ...memory import require_memory
-from ...take import finish
+from ...take import Job
 from .. import manifest
 from ..attributes import read_attribute
 from ..bake import store
@@ -33,7 +33,7 @@ def exported_count(flock: Object) -> int:
     return installed.count_in(bake) if obj and not is_disabled(obj) else 0
 
 
-def as_bake(scene: Scene, flock: Object, baked: Baked, asset: CreatureAsset, pending: PendingData) -> Baked | None:
+def as_bake(scene: Scene, flock: Object, baked: Baked, asset: CreatureAsset, pending: PendingData) -> Job[Baked | None]:
     followers, obj = installed.followers_of(baked.collection), installed.object_of(baked.collection)
     if not followers or not obj or not (total := exported_count(flock)):
         return None
@@ -51,7 +51,8 @@ def as_bake(scene: Scene, flock: Object, baked: Baked, asset: CreatureAsset, pen
     sizes = guide_sizes[(draws.size * len(guide_columns)).astype(int)]
     info = replace(baked.info, name=f"{baked.info.name[:30]} Followers", columns=columns[shown], sizes=sizes)
     rows = _played(new_scratch_scene(scene, [points], pending), points, info, shown, draws)
-    return Baked(baked.collection, info, {INSTANCER: obj}, finish(store.write(info, rows, pending)), 0, len(sizes))
+    chunks = yield from store.write(info, rows, pending)
+    return Baked(baked.collection, info, {INSTANCER: obj}, chunks, 0, len(sizes))
 
 
 def _played(scratch_scene: Scene, points: Object, info: BakeInfo, shown: np.ndarray, draws: Draws) -> Iterator[Moment]:

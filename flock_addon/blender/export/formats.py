@@ -15,15 +15,11 @@ SUBFRAMES = 4
 
 
 def _gltf(path: str, scene: Scene, between_frames: bool) -> None:
-    # Unsampled, the keys go out as they are, between frames too, and all actions make one clip.
     bpy.ops.export_scene.gltf(
         filepath=path,
         export_format="GLB",
         use_active_scene=True,
-        export_animation_mode="ACTIVE_ACTIONS",
-        export_nla_strips_merged_animation_name="Flight",
-        export_force_sampling=False,
-        export_negative_frame="CROP",
+        export_animations=False,
         export_morph_normal=True,
         export_vertex_color="ACTIVE",
     )
@@ -33,10 +29,7 @@ def _fbx(path: str, scene: Scene, between_frames: bool) -> None:
     bpy.ops.export_scene.fbx(
         filepath=path,
         use_mesh_modifiers=False,
-        bake_anim_use_all_actions=False,
-        bake_anim_use_nla_strips=False,
-        bake_anim_simplify_factor=0,
-        bake_anim_step=1 / SUBFRAMES if between_frames else 1,
+        bake_anim=False,
         path_mode="COPY",
         embed_textures=True,
     )
@@ -105,6 +98,7 @@ class Format:
     has_specular_tint: bool = False
     shows_attributes: bool = True  # a material can take its colour from one
     is_instancer: bool = False
+    is_stepped: bool = False  # Blender's exporter steps through the frames. Otherwise it writes only still bodies
 
 
 def is_in_this_build(format: Format) -> bool:
@@ -118,13 +112,14 @@ FORMATS = {
         recolour=colours.for_gltf, follows=_gltf_follows, has_specular_tint=True,
     ),
     "FBX": Format(
-        "FBX", "For game engines and other 3D programs", (".fbx",), _fbx, 2000, 100, 300,
+        "FBX", "For game engines and other 3D programs", (".fbx",), _fbx, 2000, 2000, 300,
         follows=lambda _, steps: not steps, has_image_files=True, shows_attributes=False,
     ),
     "ALEMBIC": Format("Alembic", "A geometry cache, for film pipelines", (".abc",), _alembic, 100_000, 100, 2000, True),
     "USD": Format(
         "USD", "A scene, for film pipelines", (".usdc", ".usd", ".usda"), _usd, 5000, 0, 500, is_cache=True,
         recolour=colours.for_usd, follows=lambda _, steps: steps in ([], ["SEPARATE_COLOR"]), has_image_files=True,
+        is_stepped=True,
     ),
 }  # fmt: skip
 USD_INSTANCER = replace(
@@ -134,4 +129,6 @@ USD_INSTANCER = replace(
     subframes_up_to=1_000_000,
     most_landers=0,
     is_instancer=True,
+    is_stepped=False,
 )
+MODIFIED_ALEMBIC = replace(FORMATS["ALEMBIC"], is_stepped=True)

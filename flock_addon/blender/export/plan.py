@@ -1,6 +1,6 @@
 """What an export will hold, and what it will lose."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -23,6 +23,12 @@ from .span import Span
 MOST_EXACT_BOIDS = 100
 MOST_VERTICES = 300_000  # in all boids, at an automatic level of detail
 UNEVEN = 1.01  # the longest axis of a scale over its shortest
+
+
+def added_modifiers(boids: Iterable[Object]) -> set[str]:
+    """The names of the artist's."""
+    names = {modifier.name for boid in boids for modifier in boid.modifiers if modifier.show_viewport}
+    return names - {instances.MODIFIER, keyframes.MODIFIER}
 
 
 @dataclass(frozen=True)
@@ -84,9 +90,13 @@ class Plan:
     def _lander_count(self) -> int:
         return sum(int(self._landers[flock].sum()) for flock in self.flocks)
 
+    @property
+    def caches_each_boid(self) -> bool:
+        return self.format.is_cache and not self.format.is_instancer
+
     def shares_wings(self, flock: Object) -> bool:
-        is_cached = self.format.is_cache and not self.format.is_instancer
-        return self.wings and not self.is_exact and not (is_cached and manifest.stored(flock).method == "KEYFRAMES")
+        is_cached = self.caches_each_boid and manifest.stored(flock).method == "KEYFRAMES"
+        return self.wings and not self.is_exact and not is_cached
 
     def losses(self) -> list[str]:
         """What the file will not carry."""
@@ -113,9 +123,8 @@ class Plan:
 
     def _lost_edits(self, flock: Object) -> Iterator[str]:
         objects, label = manifest.objects_of(manifest.required_bake(flock)), self.format.label
-        added = {modifier.name for obj in objects.values() for modifier in obj.modifiers if modifier.show_viewport}
-        added -= {instances.MODIFIER, keyframes.MODIFIER}
-        if added and (INSTANCER in objects or not self.format.is_cache or self.format.is_instancer):
+        added = added_modifiers(objects.values())
+        if added and (INSTANCER in objects or not self.caches_each_boid):
             yield f"{label} leaves out the modifier '{min(added)}' on the bake of '{flock.name}'; add it to the model"
         if followers.exported_count(flock) and installed.dwindle(manifest.required_bake(flock)):
             yield f"In {label}, the followers of '{flock.name}' vanish before a landing instead of shrinking away"

@@ -9,11 +9,13 @@ from bpy.types import Object, Scene
 from ...flight import footing
 from ..attributes import read_attribute
 from ..bake import instances, keyframes
+from ..bake.info import INSTANCER
 from ..creatures.blending import Drive
 from ..pending import PendingData
 from ..scratch_scene import at_frame, new_scratch_scene
 from .cast import Cast
-from .flattening import LOCATION, ROTATION, SCALE
+from .source import Source
+from .tracks import LOCATION, ROTATION, SCALE
 
 
 class BoidFrame(NamedTuple):
@@ -32,8 +34,15 @@ class BoidFrame(NamedTuple):
     drive: Drive
 
 
+def frames_of(source: Source, cast: Cast) -> Iterator[BoidFrame]:
+    """An instancer's boids are in its own space, and others in the world."""
+    if INSTANCER in cast.objects:
+        return _of_instancer(source.scene, cast.objects[INSTANCER], cast.frames, source.pending)
+    return _of_keyed(cast, np.array([source.tracks[boid] for boid in cast.objects.values()]))
+
+
 def as_points(player: instances.Player) -> Any:
-    """The nodes that `of_instancer` reads: a vertex for each boid."""
+    """The nodes that `frames_of` reads: a vertex for each boid."""
     graph, now, points = player.graph, player.now, player.boids
     values = {name: now.straight(name) for name in footing.FIELDS} | {
         "stroke": player.clock.stroke(now.straight("stroke"), player.clock.now),
@@ -45,8 +54,7 @@ def as_points(player: instances.Player) -> Any:
     return graph.store(points, "rotation", player.rotation, "QUATERNION")
 
 
-def of_instancer(scene: Scene, instancer: Object, frames: np.ndarray, pending: PendingData) -> Iterator[BoidFrame]:
-    """In the instancer's own space."""
+def _of_instancer(scene: Scene, instancer: Object, frames: np.ndarray, pending: PendingData) -> Iterator[BoidFrame]:
     scratch_scene = new_scratch_scene(scene, [instancer], pending)
 
     def read(name: str, dtype: type = np.float32, *shape: int) -> np.ndarray:
@@ -62,8 +70,7 @@ def of_instancer(scene: Scene, instancer: Object, frames: np.ndarray, pending: P
         )  # fmt: skip
 
 
-def of_keyed(cast: Cast, tracks: np.ndarray) -> Iterator[BoidFrame]:
-    """The tracks are those of `world_transforms`."""
+def _of_keyed(cast: Cast, tracks: np.ndarray) -> Iterator[BoidFrame]:
     ids, takes = np.array([int(key) for key in cast.objects], np.int32), cast.timing.take_at(cast.frames)
     boids = list(cast.objects.values())
     randoms = np.array([boid.get("flock_random", 0) for boid in boids], np.float32)

@@ -16,7 +16,7 @@ from ..bake import instances
 from ..bake.retiming import played_timing
 from ..creatures import built_in
 from ..creatures.poses import LOOP
-from .formats import SUBFRAMES
+from .formats import MODIFIED_ALEMBIC, SUBFRAMES
 from .plan import Plan
 from .staging import SHARED_LOOPS
 
@@ -37,14 +37,17 @@ class Cost(NamedTuple):
 
 TEXT_VECTOR = 42 if bpy.app.version >= (4, 5) else 66  # 4.2 repeats the UVs and colours in each sample
 FILES = {
-    "Alembic": Cost(12.5, 0, 90, 500), "USD": Cost(12, 0, 130), "USD text": Cost(TEXT_VECTOR, 60, 250),
+    "Alembic": Cost(12, 0, 160, 800), "USD": Cost(12, 0, 130), "USD text": Cost(TEXT_VECTOR, 60, 250),
     "Instancer": Cost(12, 0, 54), "Instancer text": Cost(40, 100, 240),
-    "glTF": Cost(28, 70, 28, 800, 4), "FBX": Cost(16, 100, 60, 3000, 3),
+    "Skeletons": Cost(11, 30, 90, 1500, 2.3), "Skeletons text": Cost(36, 100, 280, 8000, 4),
+    "glTF": Cost(24, 70, 28, 600, 4), "FBX": Cost(17, 100, 72, 5500, 4),
 }  # fmt: skip
 MEMORY = {
-    "Alembic": Cost(0, 500, 0, 20_000), "USD": Cost(14, 70, 400), "Instancer": Cost(20, 0, 80, 400),
-    "glTF": Cost(100, 0, 2000, 50_000, 300), "FBX": Cost(100, 0, 2000, 50_000, 100),
+    "Alembic": Cost(0, 500, 60, 1000), "USD": Cost(14, 70, 400), "Instancer": Cost(20, 0, 80, 400),
+    "Skeletons": Cost(100, 0, 1000, 200_000, 20),
+    "glTF": Cost(100, 0, 200, 5000, 16), "FBX": Cost(30, 0, 300, 30_000, 16),
 }  # fmt: skip
+STEPPED_ALEMBIC_MEMORY = Cost(0, 500, 0, 20_000)
 
 
 def size_warnings(plan: Plan, path: Path) -> list[str]:
@@ -68,11 +71,14 @@ def file_bytes(plan: Plan, path: Path) -> float:
 
 def memory_bytes(plan: Plan) -> float:
     """Blender's USD exporter holds every boid's every frame until it saves."""
-    return _bytes(plan, MEMORY[_layout(plan)], shares=_layout(plan) != "USD")
+    cost = STEPPED_ALEMBIC_MEMORY if plan.format == MODIFIED_ALEMBIC else MEMORY[_layout(plan)]
+    return _bytes(plan, cost, shares=_layout(plan) != "USD")
 
 
 def _layout(plan: Plan) -> str:
-    return "Instancer" if plan.format.is_instancer else plan.format.label
+    if not plan.format.is_instancer:
+        return plan.format.label
+    return "Skeletons" if plan.is_exact else "Instancer"
 
 
 def _bytes(plan: Plan, cost: Cost, shares: bool) -> float:
@@ -84,18 +90,22 @@ def _bytes(plan: Plan, cost: Cost, shares: bool) -> float:
         with_wings = int(plan.landers(flock).sum()) if plan.shares_wings(flock) else bake.count * plan.wings
         with_wings = count if plan.is_exact else with_wings
         shared = min(instances.BEATING_LOOPS if plan.format.is_cache else SHARED_LOOPS, count - with_wings)
-        if not plan.format.is_cache:
+        meshes = with_wings + shared
+        if not plan.format.is_cache or _layout(plan) == "Skeletons":
             shapes = plan.wings * (with_wings * EXACT_SHAPE_KEYS + shared * SHARED_SHAPE_KEYS)
-            played = plan.wings * (with_wings * EXACT_SHAPE_KEYS + (count - with_wings) * SHARED_SHAPE_KEYS)
-            total += (played if plan.format.label == "glTF" else shapes) * samples * cost.weight
+            total += shapes * samples * cost.weight
+            if shares and _layout(plan) != "FBX":  # there, the weights belong to the mesh
+                meshes = bool(with_wings) + bool(shared)
+                shapes = plan.wings * (bool(with_wings) * EXACT_SHAPE_KEYS + bool(shared) * SHARED_SHAPE_KEYS)
         elif plan.format.is_instancer and shared and plan.wings:
             beats = wingbeat_of(bake.species).rate * flock.flock.look.wing_speed * frames / bake.fps
             bends = np.count_nonzero(np.abs(np.diff(plan.span.in_file(played_timing(flock)).take, 2)) > 1e-4)
             shapes = SHARED_POSES + shared * int(bends) if shares else round(shared * beats * LOOP)
         else:
             shared = shared if shares or plan.format.is_instancer else count - with_wings
-            shapes = (with_wings + shared) * samples
-        total += _vectors(flock, plan) * (shapes * cost.moving_vector + (with_wings + shared) * cost.still_vector)
+            meshes = with_wings + shared
+            shapes = meshes * samples
+        total += _vectors(flock, plan) * (shapes * cost.moving_vector + meshes * cost.still_vector)
         total += count * frames * cost.transform
     return total
 

@@ -10,7 +10,7 @@ from bpy.props import StringProperty
 from bpy.types import Context, Event, Object, UILayout
 
 from ...errors import FlockError
-from ...take import finish
+from ...take import Job, finish
 from .. import bake, manifest, props, roles
 from ..bake.dressing import MOST_KEYED_BOIDS
 from ..creatures import id_passes
@@ -22,9 +22,10 @@ from ..export.plan import Plan
 from ..export.size import size_warnings
 from ..preview.figures import FEW
 from ..takes import followers, retiming
+from ..takes.progress import stage
 from .building import the_flock
 from .layout import CLOSED, SidebarPanel, paragraph, properties, section
-from .slices import ExclusiveOperator
+from .slices import ExclusiveOperator, SlicedOperator
 
 SUFFIXES = {suffix: name for name, format in FORMATS.items() for suffix in format.suffixes}
 OPTIONS = {"GLTF": ["start_at_zero"], "USD": ["point_instancer"]}
@@ -64,7 +65,7 @@ def _update_look(operator: ExclusiveOperator, context: Context) -> None:
         retiming.show_warnings(flock)
 
 
-class FLOCK_OT_export(ExclusiveOperator):
+class FLOCK_OT_export(SlicedOperator):
     """Write the scene's baked flocks for another program"""
 
     bl_idname, bl_label = "flock.export", "Export Flock"
@@ -94,6 +95,10 @@ class FLOCK_OT_export(ExclusiveOperator):
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
+    def execute(self, context: Context) -> set[Any]:
+        """From the file browser it works in slices, and from a script at once."""
+        return self.start(context) if self.options.is_invoke and not bpy.app.background else super().execute(context)
+
     def check(self, context: Context) -> bool:
         """Keeps the extension in the file browser in step with the format."""
         path, suffixes = Path(self.filepath), FORMATS[self.format].suffixes
@@ -112,7 +117,7 @@ class FLOCK_OT_export(ExclusiveOperator):
         for note in notes:
             paragraph(self.layout, context, note, "ERROR")
 
-    def run(self, context: Context) -> None:
+    def working(self, context: Context) -> Job[None]:
         path = Path(bpy.path.abspath(self.filepath))
         name = self.format if self.properties.is_property_set("format") else SUFFIXES.get(path.suffix.lower())
         if not name or path.suffix.lower() not in FORMATS[name].suffixes:
@@ -120,7 +125,7 @@ class FLOCK_OT_export(ExclusiveOperator):
             raise FlockError(f"cannot write {self.filepath!r}: its extension must be one of {', '.join(known)}")
         plan = _plan(self, context, name)
         self.warn(plan.losses() + size_warnings(plan, path))
-        exporting.write(context, plan, path)
+        yield from stage("Exporting", exporting.writing(context, plan, path), 0, 1)
         self.report({"INFO"}, f"Exported {plan.count:,} boids to {path.name}")
 
 

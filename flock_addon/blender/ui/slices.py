@@ -54,8 +54,9 @@ class SlicedOperator(ExclusiveOperator):
         finish(self.working(context))
 
     def invoke(self, context: Context, event: Event) -> set[Any]:
-        if bpy.app.background:
-            return self.execute(context)
+        return self.execute(context) if bpy.app.background else self.start(context)
+
+    def start(self, context: Context) -> set[Any]:
         if context.screen.is_animation_playing:
             bpy.ops.screen.animation_cancel(restore_frame=False)
         migration.upgrade(context.scene)
@@ -90,6 +91,8 @@ class SlicedOperator(ExclusiveOperator):
         return {"FINISHED"}
 
     def cancel(self, context: Context) -> None:
+        if not hasattr(self, "_job"):  # a file browser was closed before the work began
+            return
         if Running.job is self._job:
             _stop()
         context.window_manager.event_timer_remove(self._timer)
