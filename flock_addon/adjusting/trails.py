@@ -11,12 +11,13 @@ from ..shot import lens
 from ..shot.model import Shot
 from ..solver.guidance.bending import Bend, tracked
 from ..solver.guidance.recorded_trail import RecordedTrail
-from ..spatial.vectors import UP, length
+from ..spatial.vectors import GRAVITY, UP, length
 from .easing import blurred, widened
 from .scenery import Scenery
 
 LANDING_SECONDS = 1.0  # beside a perch, in which a boid keeps to its trail
 UNSEEN = 1e-4  # metres. A boid that lags comes back ever more slowly, and from here is put on its trail
+KINK = 0.2  # of its hardest acceleration, by which one frame may exceed that
 MANY = 50  # boids, above which it is quicker to copy whole frames first
 STEP_SECONDS = 0.2  # in which a walker takes up a step in the ground
 
@@ -165,7 +166,21 @@ class Trails:
         flight, fits = tracked(flock, trail, bend, 1 / self.draft.shot.fps, is_open)
         flown = np.where(is_free, flight.position.swapaxes(0, 1), offset)
         flown *= length(flown) > UNSEEN
-        return Flown(self._grounded(flown), flight.rotation, fits & ~self.crosses(flown).any(axis=0))
+        fits &= self._is_smooth(flown) & ~self.crosses(flown).any(axis=0)
+        return Flown(self._grounded(flown), flight.rotation, fits)
+
+    def _is_smooth(self, offset: np.ndarray) -> np.ndarray:
+        """Tracking cannot see a kink within one frame, nor that a boid which lags ends a lap off where it began."""
+        shot, first = self.draft.shot, -int(self.rows[0])
+        hardest, is_smooth = self.scenery.flock.acceleration * GRAVITY / shot.fps**2, np.ones(len(self.columns), bool)
+        change = np.diff(offset, 2, axis=1)
+        at, boid = np.nonzero((length(change) > KINK * hardest) & self.is_seen[2:] & self.is_seen[:-2])
+        own = self.position[:, at, boid] - 2 * self.position[:, at + 1, boid] + self.position[:, at + 2, boid]
+        is_smooth[boid[length(own + change[:, at, boid]) > np.maximum(length(own), hardest) + KINK * hardest]] = False
+        if shot.loop and first > 0 and self.rows[-1] >= shot.frame_count:
+            seam = np.array([first - 1, first])
+            is_smooth &= length(offset[:, seam] - offset[:, seam + shot.frame_count]).max(axis=0) < KINK * hardest / 4
+        return is_smooth
 
     def write(self, flown: Flown, which: np.ndarray, part: slice = slice(None)) -> None:
         """Into the draft, for these boids and on this part of the frames."""

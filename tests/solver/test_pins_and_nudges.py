@@ -148,6 +148,12 @@ def test_a_nudge_makes_the_same_flock_wider_or_tighter(spread):
     assert_flown(flight, take)
 
 
+def test_a_nudge_that_is_too_much_for_a_loop_leaves_no_jump_at_its_seam():
+    flight = adjusted("loop", nudges=[{"spread": 1.8}])
+    assert measures.seam_pull(flight) < 1.25 * parse_shot(SHOTS["loop"]).flocks[0].acceleration
+    assert changed(flight, take_of("loop"))
+
+
 def test_a_nudge_with_a_radius_changes_only_the_boids_in_its_sphere():
     take = take_of("open")
     centre = take.positions[109, take.positions[109, :, 2].argmax()]
