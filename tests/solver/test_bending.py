@@ -45,3 +45,12 @@ def test_a_gentle_bend_is_flown_to_its_end_nose_first_and_banked():
     axes, velocity = matrix_of(flight.rotation[..., 0].T), flight.velocity[..., 0].T
     np.testing.assert_allclose(-axes[:, 1], velocity / np.linalg.norm(velocity, axis=0), atol=0.06)
     assert axes[1, 2, STEPS // 4] > 0.1 and axes[1, 2, 3 * STEPS // 4] < -0.1
+
+
+def test_the_jump_between_two_spliced_trails_allows_no_harder_pull():
+    trail, drift = RecordedTrail.blank(0, STEPS + 1, 1), np.float32([[0], [9], [0]])
+    trail.is_there[:] = trail.is_free[:] = True
+    trail.velocity[:, 0], trail.rotation[:] = GOOSE.speed, upright(np.float32([[1], [0], [0]]))
+    trail.velocity[13:] += drift
+    flight, _ = tracked(GOOSE, trail, Bend.eased_in(12, 0 * drift, drift).padded(0, STEPS - 12))
+    assert np.linalg.norm(np.diff(flight.velocity, axis=0), axis=1).max() / STEP < 1.11 * GOOSE.acceleration * 9.81

@@ -10,11 +10,11 @@ import numpy as np
 
 from ...shot.flocks import Flock
 from ...spatial.neighbours import Sight, nearest_in_view
-from ...spatial.vectors import GRAVITY, clipped, dot, length, level_left
+from ...spatial.vectors import GRAVITY, capped, clipped, dot, length, level_left
 from ..clock import STEP
 from ..collision.colliders import Colliders
 from ..locomotion.body import FASTEST_ROLL
-from ..locomotion.tracking import tracking_rotation, tracking_velocity
+from ..locomotion.tracking import RESERVE, tracking_rotation, tracking_velocity
 from ..steering.behaviour import Setup
 from .recorded_trail import RecordedTrail
 
@@ -67,6 +67,11 @@ def tracked(
     """
     planned, position = flown.velocity + bend.drift, flown.position + bend.offset
     flown_change = np.diff(flown.velocity, axis=0, prepend=flown.velocity[:1])
+    # Where two trails are spliced, the bend makes up for a jump. That was never flown, so it allows nothing.
+    row, boid = np.nonzero(length(flown_change[1:].swapaxes(0, 1)) > RESERVE * flock.acceleration * GRAVITY * step)
+    flown_change[row + 1, :, boid] = capped(
+        flown_change[row + 1, :, boid].T, length((planned[row + 1, :, boid] - planned[row, :, boid]).T)
+    ).T
     velocity, is_on_trail = planned.copy(), np.ones(planned.shape[2], bool)
     before, wanted, had, change = (a.swapaxes(0, 1) for a in (planned[:-1], planned[1:], flown.velocity, flown_change))
     able = _in_blocks(partial(tracking_velocity, flock, step=step), before, wanted, had[:, 1:], change[:, 1:])
