@@ -158,6 +158,7 @@ def updating_look(scene: Scene, flocks: list[Object]) -> Job[list[str]]:
             record_look(flock, baked.collection, creature)
             manifest.remove(set(), old)
             manifest.stored(flock).version = FORMAT_VERSION
+            installed.set_blur(baked.collection)
             retiming.apply(flock)
             hiding.apply(scene, flock, baked)
     return [warning for creature in creatures for warning in creature.warnings]

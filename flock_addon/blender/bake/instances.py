@@ -276,9 +276,13 @@ class Player:
 
         So in renders, each prototype's first instance is a permanent one of no size.
         """
+        graph = self.graph
+        kept = graph.gather("GeometryNodeJoinGeometry", [*self._unseen(library, count), boids])
+        return graph.switch("GEOMETRY", graph.add("GeometryNodeIsViewport"), kept, boids)
+
+    def _unseen(self, library: NodeSocket, count: int) -> list[NodeSocket]:
+        """The instances that only a render has. Their ids are below 0."""
         graph, index = self.graph, self.graph.add("GeometryNodeInputIndex")
         points = graph.add("GeometryNodePoints", {"Count": count})
         points = graph.add("GeometryNodeSetID", {"Geometry": points, "ID": graph.math("SUBTRACT", -1, index)})
-        keepers = self._instances(points, library, index, Scale=(0, 0, 0))
-        kept = graph.gather("GeometryNodeJoinGeometry", [keepers, boids])
-        return graph.switch("GEOMETRY", graph.add("GeometryNodeIsViewport"), kept, boids)
+        return [self._instances(points, library, index, Scale=(0, 0, 0))]

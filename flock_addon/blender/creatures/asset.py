@@ -16,6 +16,7 @@ from .poses import HOPPER, IN_THE_AIR, Clip, Level, Variant
 from .posing import pose_group
 
 LEVEL = "flock_level"
+FINE_STEPS = 3  # of motion blur; with Cycles' usual one, a wing tip cuts the corner of its arc
 
 
 @dataclass(frozen=True)
@@ -117,6 +118,5 @@ def random_of(columns: np.ndarray) -> np.ndarray:
 
 
 def blur_wings(obj: Object) -> None:
-    # Five samples in the shutter; with Cycles' usual three, a wing tip cuts the corner of its arc.
     if hasattr(obj, "cycles"):
-        obj.cycles.motion_steps = 3
+        obj.cycles.motion_steps = FINE_STEPS

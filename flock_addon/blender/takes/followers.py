@@ -57,8 +57,8 @@ def renew(flock: Object, context: Context, shot: Shot | None = None) -> None:
             installed.install(flock, bake, obj, drafted)
     kept = installed.object_of(bake)
     manifest.remove({obj} if obj and not kept else set(), old)
+    installed.show_counts(flock, bake)
     if kept:
-        installed.show_counts(flock, bake)
         retiming.apply(flock)
         hiding.apply(scene, flock, baked)
 

@@ -9,9 +9,11 @@ from bpy.types import Collection, Mesh, NodeTree, Object, Scene
 
 from ....shot.flocks import MAX_BOIDS
 from ... import manifest
-from ...attributes import write_attribute
+from ...attributes import read_attribute, write_attribute
+from ...creatures.asset import FINE_STEPS
 from ...pending import PendingData
 from .. import edits, store, unsharing
+from ..info import INSTANCER
 from ..instances import HIDDEN, MODIFIER, boids_of
 from ..lock import locking_scene
 from . import placement
@@ -117,12 +119,22 @@ def show_counts(flock: Object, bake: Collection) -> None:
         drawn = count * min(1 + flock.flock.settings.followers, max(MAX_BOIDS // count, 1))
         set_count(followers.tree, *divmod(drawn - guides, guides))
         followers.tree.nodes[IN_VIEWPORT].outputs[0].default_value = flock.flock.look.viewport_followers
-        _blur(object_of(bake), steps=3 if count_in(bake) <= MOST_FINELY_BLURRED else 1)
+    set_blur(bake)
 
 
-def _blur(obj: Any, steps: int) -> None:
+def set_blur(bake: Collection) -> None:
+    """Cycles works out all followers at each step of their guides, too. Only exact wings are worth that."""
+    steps = FINE_STEPS if count_in(bake) <= MOST_FINELY_BLURRED else 1
+    if obj := object_of(bake):
+        _blur(obj, steps, made_with=1)
+    for key, guide in manifest.live_objects_of(bake).items():
+        is_exact = key != INSTANCER or read_attribute(guide.data, "flock_exact", bool).any()
+        _blur(guide, FINE_STEPS if is_exact else steps, made_with=FINE_STEPS)
+
+
+def _blur(obj: Any, steps: int, made_with: int) -> None:
     """Sets the motion blur steps, unless the artist has changed them."""
-    if hasattr(obj, "cycles") and obj.get(OWN_STEPS, obj.cycles.motion_steps) == obj.cycles.motion_steps:
+    if hasattr(obj, "cycles") and obj.get(OWN_STEPS, made_with) == obj.cycles.motion_steps != steps:
         obj.cycles.motion_steps = obj[OWN_STEPS] = steps
 
 

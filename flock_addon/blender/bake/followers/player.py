@@ -27,6 +27,7 @@ COUNT, IN_VIEWPORT = "Followers", "Followers in Viewport"
 LAST_RANK = "Guides with One More"
 ID_STEP = "flock_id_step"  # from a guide's id to its first follower's, and so on
 VECTOR = "FLOAT_VECTOR"
+SPECK_SIZE, SPECK_REACH, SPECK_FRAMES = 1e-5, 8, 0.02  # of a boid; in widths of the flock; to get there
 
 
 def sampling_of(info: BakeInfo) -> Sampling:
@@ -143,6 +144,26 @@ class FollowerPlayer(Player):
 
     def _held_loops(self) -> list[tuple[NodeSocket, Drive]]:
         return self._airborne_loops(self.clock.stroke(self._stroke, self.clock.held[0]))
+
+    def _unseen(self, library: NodeSocket, count: int) -> list[NodeSocket]:
+        """Adds eight specks, which are amid the flock on each frame, and far out on its diagonals between frames.
+
+        At every level of its tree, Cycles' ray tracer measures all moving instances again, to see whether to cut the
+        shutter in two. That is most of the time for a million. The specks make the cut pay at the root, where it is
+        then made once and for all.
+        """
+        graph, vector = self.graph, partial(_vector, self.graph)
+        box = graph.node("GeometryNodeBoundBox", {"Geometry": self.boids}).outputs
+        since = graph.math("PINGPONG", graph.node("GeometryNodeInputSceneTime").outputs["Frame"], 0.5)
+        out = Number(graph, graph.math("DIVIDE", since, SPECK_FRAMES, clamp=True))
+        side = out * vector("DISTANCE", box["Min"], box["Max"]) * SPECK_REACH
+        middle = graph.mix("VECTOR", 0.5, box["Min"], box["Max"])
+        place = vector("MULTIPLY_ADD", graph.add("GeometryNodeInputPosition"), side, middle)
+        corners = graph.add("GeometryNodeMeshCube", {"Size": (2, 2, 2)})
+        corners = graph.add("GeometryNodeSetPosition", {"Geometry": corners, "Position": place})
+        ids = graph.math("SUBTRACT", -1 - count, graph.add("GeometryNodeInputIndex"))
+        corners = graph.add("GeometryNodeSetID", {"Geometry": corners, "ID": ids})
+        return [*super()._unseen(library, count), self._instances(corners, library, 0, Scale=(SPECK_SIZE,) * 3)]
 
     def _count(self) -> Number:
         graph, count = self.graph, len(self.info.columns)
