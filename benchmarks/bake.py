@@ -5,6 +5,7 @@ import os
 import statistics
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,14 @@ import numpy as np
 
 from scripts.clean_profile import MODULE, install_in_clean_profile
 
+from .timing import Row
+
 FRAMES = 250
+# As Add Flock makes them: the species, the count, and whether it lands.
+ORDINARY = [
+    ("bat", 200, False), ("bat", 400, False), ("sparrow", 300, False), ("crow", 40, False), ("pigeon", 60, False),
+    ("fish", 200, False), ("pigeon", 200, True),
+]  # fmt: skip
 
 
 def circling(count: int, frames: int = FRAMES) -> object:
@@ -83,6 +91,9 @@ def bare_objects(flight: Any) -> Any:
         for path, values in (("location", flight.positions), ("rotation_quaternion", flight.rotations)):
             for axis in range(values.shape[2]):
                 keys.add_keys(curves, path, axis, frames, values[:, column, axis])
+    # As for the scene that is shown, Blender must write what it evaluates back to the objects.
+    with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
+        bpy.context.evaluated_depsgraph_get()
     return scene
 
 
@@ -99,15 +110,44 @@ def resident_megabytes() -> float:
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
-def run() -> list[tuple[str, str, str]]:
+def add_perch() -> None:
+    import bpy
+
+    bpy.ops.mesh.primitive_plane_add(size=30, location=(0, 0, -5))
+    bpy.ops.flock.add_direction(kind="PERCH")
+    perch = bpy.context.object.flock.perch
+    perch.use_land_frame, perch.land_frame = True, 20
+
+
+def ordinary_playback() -> Iterator[Row]:
+    import bpy
+
+    for species, count, lands in ORDINARY:
+        bpy.ops.wm.read_homefile(use_empty=True)
+        bpy.ops.flock.add(species=species, count=count)
+        if lands:
+            add_perch()
+        bpy.ops.flock.bake()
+        baseline = bare_objects(circling(count))
+        for view, distance in (("no camera", 0), ("a camera 8 m from the emitter", 8)):
+            if distance:
+                add_camera(distance)
+                bpy.ops.flock.update_look()
+            playing, bare = milliseconds_to_play(baseline)
+            label = f"{species.title()} × {count}{', landing' * lands}, {view}: play, over bare keyed objects"
+            yield label, f"{playing / bare:.1f}× ({playing:.1f} ms)", "at most 5×"
+
+
+def run() -> list[Row]:
     install_in_clean_profile()
     import bpy
 
     keyed, instanced = "Keyframes, 1,000 boids × 250 frames", "Instances, 100,000 boids × 250 frames"
+    rows = list(ordinary_playback())
     fresh_scene()
     seconds = seconds_to_write(flight := circling(1000), "KEYFRAMES")
     playing, bare = milliseconds_to_play(baseline := bare_objects(flight))
-    rows = [
+    rows += [
         (f"{keyed}: write", f"{seconds:.2f} s", "under 2 s"),
         (f"{keyed}: play a frame", f"{playing:.0f} ms", f"{bare:.0f} ms for bare keyed objects"),
         (f"{keyed}: the same, over bare keyed objects", f"{playing / bare:.1f}×", "at most 3×"),

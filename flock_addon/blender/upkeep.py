@@ -7,7 +7,7 @@ from bpy.app.handlers import persistent
 from bpy.types import Collection, Depsgraph, Object, Scene
 
 from . import manifest, migration, versions
-from .bake import homes, keyframes
+from .bake import homes, keyframes, shared_wings
 from .handlers import Handlers
 from .overridable import match_groups
 from .takes.baking import LAST_TAKE
@@ -35,6 +35,8 @@ def _edited(_: Scene, depsgraph: Depsgraph) -> None:
     """No handler runs before an autosave or a reload of a library, so groups are matched after each edit."""
     if bpy.data.libraries:
         match_groups([update.id.original for update in depsgraph.updates])
+    if depsgraph.id_type_updated("MESH"):
+        shared_wings.share_materials([update.id.original for update in depsgraph.updates])
 
 
 @persistent

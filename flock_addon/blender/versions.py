@@ -54,6 +54,11 @@ def curves_of(owner: ID) -> list[FCurve]:
     ]
 
 
+def collection_of_curves(owner: ID) -> Any:
+    """In which to make and remove the F-curves of one that is known to have keys."""
+    return dict(curves_by_slot(action_of(owner)))[slot_of(owner.animation_data)]
+
+
 def input_path(modifier: str, identifier: str) -> str:
     """The data path, from its object, of a node modifier's input."""
     return input_paths(modifier, identifier)[HAS_TYPED_INPUTS]

@@ -325,3 +325,22 @@ def test_the_previews_sums_in_numpy_agree_with_the_nodes(tmp_path):
         np.testing.assert_allclose(
             axes, module("spatial.quaternions").matrix_of(placed.rotations.T).transpose(2, 0, 1), atol=5e-3
         )
+
+
+def test_very_many_get_one_blur_step_and_so_do_their_guides_unless_exact_or_set(monkeypatch):
+    monkeypatch.setattr(module("blender.bake.followers.installed"), "MOST_FINELY_BLURRED", 5)
+    settings = add_flock().flock.settings
+    write(level_flight(2), "INSTANCES")
+
+    def steps_with(followers):
+        settings.followers = followers
+        return [obj.cycles.motion_steps for obj in (*baked(), followers_object())]
+
+    assert (steps_with(2), steps_with(3), steps_with(2)) == ([3, 3], [1, 1], [3, 3])
+    camera = look_down((0.5, 0, 5), 4)
+    bpy.ops.flock.update_look()
+    assert steps_with(3) == [3, 1]
+    bpy.data.objects.remove(camera)
+    baked()[0].cycles.motion_steps = 2
+    bpy.ops.flock.update_look()
+    assert steps_with(3) == [2, 1]

@@ -15,7 +15,7 @@ from .refilling import FLIGHT_PATHS
 def add_rows(boid: Object, frames: np.ndarray, rows: Moment, had: tuple[int, int]) -> None:
     """Keys the rows that lie outside `had`, the first and last frame that the boid has already."""
     alive = rows.state != ABSENT
-    curves = dict(versions.curves_by_slot(versions.action_of(boid)))[versions.slot_of(boid.animation_data)]
+    curves = versions.collection_of_curves(boid)
     is_new = ((frames < had[0]) | (frames > had[1])) & alive
     tracks = {("location", axis): rows.positions[:, axis] for axis in range(3)}
     tracks |= {("rotation_quaternion", axis): rows.rotations[:, axis] for axis in range(4)}

@@ -8,9 +8,10 @@ from ..creatures.asset import LEVEL, Creature
 from ..creatures.poses import Level
 from .baked import Baked
 from .info import INSTANCER
+from .keyframes import MODIFIER
 
 LEAST_PIXELS = {Level.MEDIUM: 60, Level.HIGH: 320}
-# Vertices that each level may add. A keyframed boid is the same in the viewport and in a render.
+# Vertices that each level may add.
 KEYED_BUDGET, RENDER_BUDGET, VIEWPORT_BUDGET = 300_000, 600_000, 40_000
 
 
@@ -34,7 +35,9 @@ def levels_in(baked: Baked) -> np.ndarray:
 
 
 def level_of(boid: Object) -> int:
-    return boid.data.get(LEVEL, 0)
+    """If its nodes put a finer mesh in the place of its own, they have the level."""
+    tree = getattr(boid.modifiers.get(MODIFIER), "node_group", None)
+    return (tree and tree.get(LEVEL)) or boid.data.get(LEVEL, 0)
 
 
 def allowed(levels: np.ndarray, creature: Creature) -> np.ndarray:

@@ -9,12 +9,13 @@ from ...take import Job
 from .. import roles
 from ..creatures import id_passes
 from ..creatures.asset import Creature
-from . import detail, instances, keyframes, materials, shared_wings, store
+from ..creatures.poses import Level
+from . import detail, instances, keyframes, materials, shared_wings, stand_ins, store
 from .info import INSTANCER, BakeInfo
 from .locked import LockedLook
 from .near_camera import nearest, reader_of, widths_seen
 
-MOST_KEYED_BOIDS = 500  # beyond this, wings of their own would play at under about twelve frames a second
+MOST_KEYED_BOIDS = 500  # beyond this, instances are the default, and far keyed boids share wings in renders too
 MOST_KEYED_EXACT = 50  # in a flock beyond that
 MOST_POSED_VERTICES = 2_000_000
 
@@ -39,7 +40,9 @@ def attaching_creature(
     if kept:
         levels = np.where(kept.was_seen, detail.allowed(kept.levels, creature), levels)
     shown = np.minimum(levels, detail.levels_for(pixels, creature, detail.VIEWPORT_BUDGET)) if chunks else levels
-    used = {*creature.levels[: bool(chunks)], *np.unique([levels, shown])}
+    # A walker's feet would slide in a shared loop.
+    stands_in = not chunks and count > stand_ins.MOST_WITHOUT and not creature.walks and exact.any()
+    used = {*creature.levels[: bool(chunks)], *np.unique([levels, shown]), *[Level.LOW] * bool(stands_in)}
     asset = creature.asset(used, store.has_landings(chunks) or bool(landers.any()))
     materials.keep_swapped(flock, asset)
     materials.vary(flock, asset, creature.pending)
@@ -52,7 +55,10 @@ def attaching_creature(
     with_own_wings, sharing = (dict(compress(objects.items(), chosen)) for chosen in (exact, ~exact))
     for boid in filter(keyframes.shares_wings, with_own_wings.values()):
         keyframes.mute_wings(boid, False)
-    keyframes.attach_creature(info, with_own_wings, asset, levels[exact], creature.pending)
+    (stand_ins if stands_in else keyframes).attach_creature(
+        info, with_own_wings, asset, levels[exact], creature.pending
+    )
+    stand_ins.show_exact(with_own_wings.values(), look.exact_viewport)
     shared_wings.attach_creature(info, sharing, asset, levels[~exact], creature.pending)
 
 

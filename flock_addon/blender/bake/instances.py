@@ -26,6 +26,7 @@ MODIFIER = "Flock"
 HIDDEN = "flock_hidden"
 BODIES = ("flock_body", "flock_viewport_body")  # which of the asset's a boid with exact wings has
 BEATING_LOOPS, OTHER_LOOPS = 24, 4
+GLIDING_BELOW, CLOSED_BELOW = 0.5, -0.4  # strokes, for a boid that cannot blend its poses
 GAIT_POSES = 12  # of a stride, among which a far walker picks
 
 
@@ -177,9 +178,9 @@ class Player:
         return graph.math("GREATER_THAN", row["gait"], gait - 0.5), graph.math("FLOORED_MODULO", pose, GAIT_POSES)
 
     def _airborne_loops(self, stroke: NodeSocket) -> list[tuple[NodeSocket, Drive]]:
-        others = [(self.graph.math("LESS_THAN", stroke, 0.5), Drive(stroke=self.info.beat.least_stroke))]
+        others = [(self.graph.math("LESS_THAN", stroke, GLIDING_BELOW), Drive(stroke=self.info.beat.least_stroke))]
         if Clip.CLOSED in self.clips:
-            others += [(self.graph.math("LESS_THAN", stroke, -0.4), Drive(stroke=-1.0))]
+            others += [(self.graph.math("LESS_THAN", stroke, CLOSED_BELOW), Drive(stroke=-1.0))]
         return others
 
     def boids_as(self, objects: list[Object]) -> NodeSocket:

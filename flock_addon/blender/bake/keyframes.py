@@ -5,15 +5,16 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import FCurve, NodeTree, Object
+from bpy.types import FCurve, Mesh, NodeSocket, NodeTree, Object
 
 from ...flight.wings import ABSENT, FIELDS, Moment
 from ...take import Job
 from .. import versions
-from ..creatures.asset import CreatureAsset, blur_wings, random_of
+from ..creatures.asset import LEVEL, CreatureAsset, blur_wings, random_of
 from ..creatures.posing import roll_of
 from ..keys import CONSTANT, LINEAR, add_keys, changes_in, values_on
 from ..manifest import MEMBER
+from ..nodes import Graph
 from ..pending import PendingData
 from . import as_baked
 from .clock import Clock, at_wing_speed, sitting_pace
@@ -22,6 +23,7 @@ from .info import BakeInfo
 MODIFIER = "Flock Wings"
 HIDDEN, MADE_SIZE = "flock_hidden", "flock_made_size"
 VISIBILITY = ("hide_viewport", "hide_render")
+HOLD = "show_only_shape_key"  # keyed for a stand-in
 LIFE_PATHS = (*VISIBILITY, "scale")
 WING_INPUTS = {
     "phase": "Socket_1", "stroke": "Socket_2", "settle": "Socket_3",
@@ -62,16 +64,22 @@ def attach_creature(
     info: BakeInfo, boids: dict[str, Object], asset: CreatureAsset, levels: np.ndarray, pending: PendingData
 ) -> NodeTree:
     """Returns their nodes, whose clock is still to be set."""
-    tree = _wings_tree(info, asset, pending)
+    tree = wings_tree(info, asset, pending)
     columns = np.array([int(key) for key in boids], int)
     for boid, body in zip(boids.values(), asset.body_of(columns, levels), strict=True):
-        if shares_wings(boid):
-            boid.modifiers.new(MODIFIER, "NODES")
-            if len(boid.modifiers) > 1:
-                boid.modifiers.move(len(boid.modifiers) - 1, 0)
-        boid.data, boid.modifiers[MODIFIER].node_group = asset.bodies[body].mesh, tree
-        set_constants(boid)
+        give_wings(boid, asset.bodies[body].mesh, tree)
     return tree
+
+
+def give_wings(boid: Object, mesh: Mesh, tree: NodeTree) -> None:
+    if shares_wings(boid):
+        boid.modifiers.new(MODIFIER, "NODES")
+        if len(boid.modifiers) > 1:
+            boid.modifiers.move(len(boid.modifiers) - 1, 0)
+    elif boid.data.shape_keys:  # it had a stand-in
+        boid.modifiers[MODIFIER].show_viewport, boid.show_only_shape_key = True, False
+    boid.data, boid.modifiers[MODIFIER].node_group = mesh, tree
+    set_constants(boid)
 
 
 def shares_wings(boid: Object) -> bool:
@@ -88,7 +96,7 @@ def mute_wings(boid: Object, mute: bool) -> None:
 
 
 def lands(boid: Object) -> bool:
-    return bool(_wing_curve(boid, "settle"))
+    return bool(wing_curve(boid, "settle"))
 
 
 def set_constants(boid: Object) -> None:
@@ -102,7 +110,7 @@ def reconnect_wings(boid: Object) -> None:
     if MODIFIER not in boid.modifiers:
         return
     for name, identifier in WING_INPUTS.items():
-        if (curve := _wing_curve(boid, name)) and not curve.id_data.library:
+        if (curve := wing_curve(boid, name)) and not curve.id_data.library:
             curve.data_path, curve.is_valid = versions.input_path(MODIFIER, identifier), True
     if (modifier := boid.modifiers[MODIFIER]).node_group:
         modifier.node_group = modifier.node_group  # makes its inputs
@@ -170,12 +178,16 @@ def _rows(chosen: np.ndarray, info: BakeInfo) -> np.ndarray:
     return np.flatnonzero(chosen)
 
 
-def _wings_tree(info: BakeInfo, asset: CreatureAsset, pending: PendingData) -> NodeTree:
+def wings_tree(info: BakeInfo, asset: CreatureAsset, pending: PendingData, finer: Mesh | None = None) -> NodeTree:
+    """It poses the boid's mesh, or a `finer` one in its place."""
     graph = pending.graph(f"{info.name} Wings")
     names = ("Phase", "Stroke", "Settle", "Offset", "Beats", *(name.title() for name in list(WING_INPUTS)[3:]))
     geometry, phase, stroke, settle, offset, beats, *on_foot = graph.inputs(
         Geometry="Geometry", **dict.fromkeys(names, "Float")
     )
+    if finer:
+        geometry = _in_place_of(graph, geometry, graph.geometry_of(pending.holder(finer)))
+        graph.tree[LEVEL] = finer[LEVEL]
     clock = Clock(graph, info, pending)
     phase, stroke = at_wing_speed(graph, info, phase, beats), clock.stroke(stroke, clock.now)
     seconds = graph.math("MULTIPLY_ADD", clock.seconds, sitting_pace(info, asset.variants[0].stand_seconds), offset)
@@ -184,9 +196,17 @@ def _wings_tree(info: BakeInfo, asset: CreatureAsset, pending: PendingData) -> N
     return graph.finish(graph.store(posed, "flock_phase", graph.math("FRACT", phase)))
 
 
+def _in_place_of(graph: Graph, mesh: NodeSocket, other: NodeSocket) -> NodeSocket:
+    """The other mesh with this one's first material. Nodes cannot read a material, but joining carries it over."""
+    count = graph.add("GeometryNodeAttributeDomainSize", {"Geometry": mesh})
+    both = graph.add("GeometryNodeSetMaterialIndex", {0: graph.gather("GeometryNodeJoinGeometry", [mesh, other])})
+    is_first = graph.math("LESS_THAN", graph.add("GeometryNodeInputIndex"), count)
+    return graph.add("GeometryNodeDeleteGeometry", {"Geometry": both, "Selection": is_first})
+
+
 def beats_of(boid: Object) -> float:
     """The wingbeats from the boid's first key to its last. In a loop, that is one cycle."""
-    keys = curve.keyframe_points if (curve := _wing_curve(boid, "phase")) else None
+    keys = curve.keyframe_points if (curve := wing_curve(boid, "phase")) else None
     return keys[-1].co.y - keys[0].co.y if keys else 0.0
 
 
@@ -237,10 +257,14 @@ def has_life_keys(boid: Object) -> bool:
 
 def read_wings(boid: Object, frames: np.ndarray) -> list[np.ndarray]:
     """Each of WING_INPUTS on those frames."""
-    return [_values(_wing_curve(boid, name), frames) for name in WING_INPUTS]
+    return [read_wing(boid, name, frames) for name in WING_INPUTS]
 
 
-def _wing_curve(boid: Object, name: str) -> FCurve | None:
+def read_wing(boid: Object, name: str, frames: np.ndarray) -> np.ndarray:
+    return _values(wing_curve(boid, name), frames)
+
+
+def wing_curve(boid: Object, name: str) -> FCurve | None:
     paths = versions.input_paths(MODIFIER, WING_INPUTS[name])
     return next((curve for curve in versions.curves_of(boid) if curve.data_path in paths), None)
 

@@ -17,7 +17,7 @@ from ..creatures import slots
 from ..creatures.asset import Creature, levels_of
 from ..pending import PendingData
 from ..units import metres_per_unit
-from . import as_baked, detail, edited_keys, keyframes, store, strips
+from . import as_baked, detail, edited_keys, keyframes, stand_ins, store, strips
 from .baked import FORMAT_VERSION, Baked
 from .followers import installed
 from .info import INSTANCER
@@ -43,6 +43,7 @@ class Patch:
             _patch_chunks(self.baked, self.indices, self.rows)
         for at, boid in _keyed_boids(self.baked, self.indices).items():
             _patch_keys(boid, self.baked, self.rows[:, at])
+            stand_ins.key_hold(boid, played_timing(self.flock))
 
 
 def can_patch(flock: Object, baked: Baked, indices: np.ndarray) -> bool:

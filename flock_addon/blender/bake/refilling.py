@@ -9,12 +9,12 @@ from bpy.types import AnimData, FCurve, NodeTree, Object
 from .. import versions
 from ..keys import CONSTANT, changes_in, copy_curve, set_keys, values_on
 from ..manifest import MEMBER
-from . import as_baked, edited_keys, instances, keyframes, strips
+from . import as_baked, edited_keys, instances, keyframes, stand_ins, strips
 from .info import INSTANCER
 from .keyframes import HIDDEN, LIFE_PATHS, MADE_SIZE, VISIBILITY, has_life_keys
 
 PROPERTIES = (MEMBER, HIDDEN, MADE_SIZE, "flock_id", "flock_random", "flock_speed", "flock_state")
-FLIGHT_PATHS = ("location", "rotation_quaternion", '["flock_', f'modifiers["{keyframes.MODIFIER}"]')
+FLIGHT_PATHS = ("location", "rotation_quaternion", keyframes.HOLD, '["flock_', f'modifiers["{keyframes.MODIFIER}"]')
 PLACEMENT_PATHS = ("location", "rotation_", "scale", "delta_", "constraints")
 
 
@@ -26,8 +26,13 @@ def refill(obj: Object, drafted: Object, old_trees: set[NodeTree], is_new: bool,
         _exchange_flight(obj, drafted, keeps_scale=is_same_boid)
     if locked_edits:
         as_baked.note_edits(versions.action_of(obj), locked_edits)
+    had_stand_in = stand_ins.has_one(obj)
     obj.data = drafted.data
     _exchange_modifier(obj, drafted, old_trees)
+    if had_stand_in or stand_ins.has_one(drafted):
+        obj.show_only_shape_key = False
+        for made in drafted.modifiers:
+            obj.modifiers[made.name].show_viewport = made.show_viewport
     obj.update_tag(refresh={"OBJECT", "DATA", "TIME"})
 
 

@@ -7,7 +7,7 @@ from ...flight.timing import Timing
 from ...flight.wings import wingbeat_of
 from .. import manifest, roles, timing
 from ..manifest import MANIFEST
-from . import clock, keyframes, shared_wings, strips, unsharing
+from . import clock, keyframes, shared_wings, stand_ins, strips, unsharing
 
 FINGERPRINT = "timing"
 
@@ -37,6 +37,7 @@ def apply(flock: Object) -> None:
     keys, stored = strips.time_keys(played), manifest.stored(flock)
     if stored.method == "KEYFRAMES":
         for boid in manifest.objects_of(collection).values():
+            stand_ins.key_hold(boid, played)
             strips.retime(boid, keys)
         ends = [
             start,

@@ -23,5 +23,6 @@ def mesh_with_shape_keys(body: Variant, shapes: Iterable[KeyedShape], pending: P
         key = holder.shape_key_add(name=name, from_mix=False)
         key.points.foreach_set("co", vertices.astype(np.float32).ravel())
         key.slider_max, key.value = 2, 0
-        add_keys(curves, key.path_from_id("value"), 0, frames, weights)
+        if len(frames):
+            add_keys(curves, key.path_from_id("value"), 0, frames, weights)
     return mesh

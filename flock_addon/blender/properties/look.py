@@ -8,7 +8,8 @@ import bpy
 from bpy.props import IntVectorProperty
 from bpy.types import Context, PropertyGroup
 
-from .. import props
+from .. import manifest, props
+from ..bake import stand_ins
 from ..takes import followers, retiming
 
 AXES = [(sign + axis, f"{mark}{axis}", "") for axis in "XYZ" for sign, mark in (("POS_", "+"), ("NEG_", "-"))]
@@ -16,6 +17,11 @@ AXES = [(sign + axis, f"{mark}{axis}", "") for axis in "XYZ" for sign, mark in (
 
 def _show_in_bake(look: Any, context: Context) -> None:
     retiming.show(look.id_data)
+
+
+def _show_exact(look: Any, context: Context) -> None:
+    if (bake := manifest.bake_of(look.id_data)) and manifest.is_local(bake):
+        stand_ins.show_exact(manifest.objects_of(bake).values(), look.exact_viewport)
 
 
 def show_followers(group: Any, context: Context) -> None:
@@ -147,6 +153,12 @@ class FlockLook(PropertyGroup):
         default=300,
         min=0,
         soft_max=5000,
+    )
+    exact_viewport: props.switch(
+        "Exact in Viewport",
+        "Show each keyframed boid as it renders, with its own wings and detail. "
+        "Without this, the viewport shows shared wingbeats and plays up to ten times as fast",
+        update=_show_exact,
     )
     viewport_followers: props.integer(
         "In Viewport",

@@ -13,7 +13,20 @@ from ...shot.flocks import Flock
 from ...shot.settings import Group
 from ...take import finish
 from .. import bake, manifest, roles, versions
-from ..bake import clock, detail, edited_keys, edits, hiding, homes, keyframes, materials, retiming, store
+from ..bake import (
+    clock,
+    detail,
+    edited_keys,
+    edits,
+    hiding,
+    homes,
+    keyframes,
+    materials,
+    retiming,
+    shared_wings,
+    stand_ins,
+    store,
+)
 from ..bake.baked import Baked, read_bake, read_editable_bake
 from ..bake.copying import keyed_copies
 from ..bake.info import INSTANCER
@@ -95,7 +108,9 @@ def release(scene: Scene, flock: Object, boids: list[Object]) -> None:
     """Makes heroes of these very objects, as a new bake is about to take the place of theirs."""
     baked = read_editable_bake(flock)
     keyed = {boid[MEMBER]: boid for boid in boids}
-    if sharing := {key: boid for key, boid in keyed.items() if keyframes.shares_wings(boid)}:
+    if sharing := {
+        key: boid for key, boid in keyed.items() if shared_wings.is_looping(boid.data) or keyframes.shares_wings(boid)
+    }:
         with PendingData() as pending:
             _give_own_creature(scene, flock, baked, sharing, pending)
             parts = pending.hand_over()
@@ -121,6 +136,7 @@ def _give_own_creature(
 
 
 def _mark_as_hero(hero: Object, flock: Object, baked: Baked, index: int) -> None:
+    stand_ins.let_go(hero)
     hero.flock.hero.flock, hero.flock.hero.index = flock, index
     hero[FRAMES] = baked.info.frames[[0, -1]].tolist()
 

@@ -13,6 +13,7 @@ from ...errors import FlockError
 from ...take import Job, finish
 from .. import bake, manifest, props, roles
 from ..bake.dressing import MOST_KEYED_BOIDS
+from ..bake.stand_ins import MOST_WITHOUT
 from ..creatures import id_passes
 from ..creatures.slots import slots_of, walks
 from ..export import exporting
@@ -150,6 +151,8 @@ class FLOCK_PT_creature(SidebarPanel):
         if manifest.bake_of(flock):
             if manifest.stored(flock).method == "INSTANCES" or manifest.stored(flock).count > MOST_KEYED_BOIDS:
                 properties(layout, look, "exact_wings")
+            if manifest.stored(flock).method == "KEYFRAMES" and manifest.stored(flock).count > MOST_WITHOUT:
+                properties(layout, look, "exact_viewport")
             layout.use_property_decorate = False
             if manifest.stored(flock).count <= FEW:
                 properties(layout, context.window_manager.flock_preview, "show_markers")
