@@ -344,3 +344,17 @@ def test_very_many_get_one_blur_step_and_so_do_their_guides_unless_exact_or_set(
     baked()[0].cycles.motion_steps = 2
     bpy.ops.flock.update_look()
     assert steps_with(3) == [2, 1]
+
+
+def test_the_specks_that_speed_up_blur_change_no_pixel(monkeypatch, tmp_path):
+    flock, pictures = add_flock(), []
+    look_down((0.5, -4.5, 20), 9)
+    set_up_cycles(96, 4)
+    for most in (99, 0):
+        monkeypatch.setattr(module("blender.bake.followers.player"), "MOST_FINELY_BLURRED", most)
+        flock.flock.settings.followers = 0
+        write(level_flight(2, 30), "INSTANCES")
+        flock.flock.settings.followers = 6
+        pictures.append(render(20, tmp_path))
+    assert pictures[0][..., 3].sum() > 5
+    np.testing.assert_allclose(*pictures, atol=1e-5)

@@ -15,6 +15,7 @@ from baked_scenes import (
     set_up_cycles,
     write,
 )
+from libraries import baked_library, drawn_on
 from test_wings_in_bakes import beats_in, wing_heights
 
 
@@ -130,3 +131,9 @@ def test_the_keys_that_fold_them_are_no_edits_and_go_with_their_bake():
     assert spans(36)[1] < 0.3
     write(level_flight(3, 40), "KEYFRAMES")
     assert max(spans(frame)[1] for frame in range(34, 39)) > 0.5
+
+
+def test_a_linked_bake_shows_the_same_and_no_more(tmp_path):
+    drawn = baked_library(path := tmp_path / "birds.blend", "KEYFRAMES")
+    bpy.ops.wm.link(directory=f"{path}/Collection/", filename="Birds")
+    np.testing.assert_allclose(drawn_on(2, 5), drawn, atol=1e-5)

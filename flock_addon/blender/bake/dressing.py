@@ -60,6 +60,8 @@ def attaching_creature(
     )
     stand_ins.show_exact(with_own_wings.values(), look.exact_viewport)
     shared_wings.attach_creature(info, sharing, asset, levels[~exact], creature.pending)
+    for body in (body for body in asset.bodies if not body.mesh.users):
+        creature.pending.holder(body.mesh)  # or linking the bake would give it an object that shows
 
 
 def _as_locked(near: np.ndarray, most: int, kept: LockedLook) -> np.ndarray:

@@ -17,10 +17,9 @@ from ..info import INSTANCER
 from ..instances import HIDDEN, MODIFIER, boids_of
 from ..lock import locking_scene
 from . import placement
-from .player import COUNT, IN_VIEWPORT, LAST_RANK, set_count
+from .player import COUNT, IN_VIEWPORT, LAST_RANK, MOST_FINELY_BLURRED, set_count
 
 CHUNKS, REACH, EDGE = "followed_flight", "followers_reach", "followers_edge"
-MOST_FINELY_BLURRED = 50_000  # beyond this they are specks, and Cycles prepares fine blur seven times as slowly
 OWN_STEPS = "flock_motion_steps"
 
 

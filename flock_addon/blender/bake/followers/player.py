@@ -27,6 +27,7 @@ COUNT, IN_VIEWPORT = "Followers", "Followers in Viewport"
 LAST_RANK = "Guides with One More"
 ID_STEP = "flock_id_step"  # from a guide's id to its first follower's, and so on
 VECTOR = "FLOAT_VECTOR"
+MOST_FINELY_BLURRED = 50_000  # beyond this they are small, and Cycles prepares fine blur seven times as slowly
 SPECK_SIZE, SPECK_REACH, SPECK_FRAMES = 1e-5, 8, 0.02  # of a boid; in widths of the flock; to get there
 
 
@@ -146,7 +147,7 @@ class FollowerPlayer(Player):
         return self._airborne_loops(self.clock.stroke(self._stroke, self.clock.held[0]))
 
     def _unseen(self, library: NodeSocket, count: int) -> list[NodeSocket]:
-        """Adds eight specks, which are amid the flock on each frame, and far out on its diagonals between frames.
+        """Very many get eight specks, which are amid the flock on each frame, and far out between frames.
 
         At every level of its tree, Cycles' ray tracer measures all moving instances again, to see whether to cut the
         shutter in two. That is most of the time for a million. The specks make the cut pay at the root, where it is
@@ -163,7 +164,9 @@ class FollowerPlayer(Player):
         corners = graph.add("GeometryNodeSetPosition", {"Geometry": corners, "Position": place})
         ids = graph.math("SUBTRACT", -1 - count, graph.add("GeometryNodeInputIndex"))
         corners = graph.add("GeometryNodeSetID", {"Geometry": corners, "ID": ids})
-        return [*super()._unseen(library, count), self._instances(corners, library, 0, Scale=(SPECK_SIZE,) * 3)]
+        are_many = graph.math("GREATER_THAN", self._count(), MOST_FINELY_BLURRED)
+        specks = self._instances(corners, library, 0, Selection=are_many, Scale=(SPECK_SIZE,) * 3)
+        return [*super()._unseen(library, count), specks]
 
     def _count(self) -> Number:
         graph, count = self.graph, len(self.info.columns)
