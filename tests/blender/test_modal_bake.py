@@ -217,3 +217,19 @@ def test_the_clear_button_asks_before_it_deletes_locked_frames_or_edited_keys():
     assert question() == "This deletes the locked frames up to 5."
     key(bpy.data.objects["Bats 0001"], "location", {7: (9, 9, 9)})
     assert question().endswith("and your keys on Bats 0001.")
+
+
+@pytest.mark.parametrize("is_cancelled", [False, True])
+def test_an_export_shows_its_progress_and_esc_keeps_the_old_file(press, is_cancelled, tmp_path, monkeypatch):
+    def use(button):
+        button.run_until("exporting")
+        assert sidebar()["Bake"] == ["Exporting… Esc cancels"]
+        assert button.send("ESC") == "CANCELLED" if is_cancelled else button.run_to_the_end() == "FINISHED"
+        button.assert_cleared_away()
+
+    module("take").finish(module("blender.takes.baking").baking_scene(bpy.context, None))
+    (path := tmp_path / "a.glb").write_text("old")
+    operator = module("blender.ui.look").FLOCK_OT_export
+    monkeypatch.setattr(operator, "invoke", lambda self, context, _: self.start(context))  # as after the file browser
+    press(use, "export", filepath=str(path))
+    assert list(tmp_path.iterdir()) == [path] and (path.read_bytes() == b"old") == is_cancelled

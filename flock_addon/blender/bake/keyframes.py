@@ -218,10 +218,17 @@ def read_flight(boid: Object, frames: np.ndarray) -> Moment:
 def read(boid: Object, frames: np.ndarray, is_there: np.ndarray | None = None) -> Moment:
     """A boid on those frames, with whatever the artist has done to its keys."""
     place, turn = (read_track(boid, path, frames) for path in ("location", "rotation_quaternion"))
+    return Moment(place, turn, *read_activity(boid, frames, is_there), *read_wings(boid, frames))
+
+
+def read_activity(
+    boid: Object, frames: np.ndarray, is_there: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Its state and its speed on those frames."""
     curves = {curve.data_path: curve for curve in versions.curves_of(boid)}
     activity, speed = (_values(curves.get(f'["flock_{name}"]'), frames) for name in ("state", "speed"))
     state = np.where(presence(boid, frames) if is_there is None else is_there, activity, ABSENT).astype(np.int8)
-    return Moment(place, turn, state, speed, *read_wings(boid, frames))
+    return state, speed
 
 
 def read_track(boid: Object, path: str, frames: np.ndarray) -> np.ndarray:
@@ -257,7 +264,8 @@ def has_life_keys(boid: Object) -> bool:
 
 def read_wings(boid: Object, frames: np.ndarray) -> list[np.ndarray]:
     """Each of WING_INPUTS on those frames."""
-    return [read_wing(boid, name, frames) for name in WING_INPUTS]
+    curves = {WING_PATHS.get(curve.data_path): curve for curve in reversed(versions.curves_of(boid))}
+    return [_values(curves.get(identifier), frames) for identifier in WING_INPUTS.values()]
 
 
 def read_wing(boid: Object, name: str, frames: np.ndarray) -> np.ndarray:

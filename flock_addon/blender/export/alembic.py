@@ -7,6 +7,7 @@ import numpy as np
 from bpy.types import Mesh, Object
 
 from ...take import Job
+from ..creatures.blending import Drive
 from ..meshes import read_array
 from .bodies import new_body, normals_of
 from .groups import Group, groups_of
@@ -16,7 +17,7 @@ from .source import Source
 from .tracks import batches_of, matrices_of, y_up
 
 TO_Y_UP = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]], np.float32)  # for rows of points
-MOST_POINTS = 2_000_000  # that are posed at once
+MOST_POINTS = 250_000  # that are posed at once
 # With the flags that Alembic gives a string, a list of unsigned integers and a boolean.
 INSTANCE_SOURCE = Property(".instanceSource", 0x14C1)
 CHANNELS, NOT_IDENTITY = Property(".animChans", 0x1452), Property("isNotConstantIdentity", 0x1401)
@@ -85,22 +86,22 @@ class _GroupWriter:
 
     def _beating(self, beat: int, sampling: int, frames: np.ndarray) -> Node:
         archive, body, radius = self.archive, self.group.body, self.group.cast.asset.radius
-        runs = np.array_split(frames, min(1 + len(frames) * len(body.mesh.vertices) // MOST_POINTS, len(frames)))
-        shapes = np.concatenate([posed(body, self.group.drive(beat, run), radius) for run in runs])
-        points, parts = _y_up(shapes), archive.properties(self.geometry)
+        drive, step = self.group.drive(beat, frames), MOST_POINTS // max(len(body.mesh.vertices), 1) + 1
+        runs = (slice(first, first + step) for first in range(0, len(frames), step))
+        points, normals = np.empty((len(frames), len(body.mesh.vertices), 3), np.float32), []
+        parts = archive.properties(self.geometry)
+        for rows in runs:
+            shapes = posed(body, Drive(*(values[rows] for values in drive)), radius)
+            np.matmul(shapes.reshape(-1, 3), TO_Y_UP, out=points[rows].reshape(-1, 3))
+            normals += [normals_of(body.mesh, shape) for shape in shapes] if "N" in parts else []
         bounds = np.array([[points.min(axis=0).min(axis=0), points.max(axis=0).max(axis=0)]], float)
         samples = {"P": points, ".selfBnds": bounds}
-        if "N" in parts:  # a smooth mesh has none
-            normals = np.array([normals_of(body.mesh, shape) for shape in shapes])
-            samples["N"] = _y_up(normals.take(_reversed_corners(body.mesh), axis=1))
+        if normals:  # a smooth mesh has none
+            samples["N"] = np.take(normals, _reversed_corners(body.mesh), axis=1) @ TO_Y_UP
         parts |= {name: archive.sampled(parts[name], values, sampling) for name, values in samples.items()}
         for name in (".selfBnds", ".faceIndices", ".faceCounts"):
             parts[name] = parts[name]._replace(samples=len(frames), sampling=sampling)
         return archive.node(self.mesh, [archive.compound(self.geometry, parts.values())], self.face_sets)
-
-
-def _y_up(points: np.ndarray) -> np.ndarray:
-    return (points.reshape(-1, 3) @ TO_Y_UP).reshape(points.shape)
 
 
 def _reversed_corners(mesh: Mesh) -> np.ndarray:

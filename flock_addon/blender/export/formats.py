@@ -3,7 +3,7 @@
 import importlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import bpy
@@ -71,6 +71,7 @@ def _gltf_follows(name: str, steps: list[str]) -> bool:
     return set(steps) <= known and steps.count("MULTIPLY") <= 1 + has_attribute
 
 
+@cache
 def pxr_module(name: str) -> Any:
     """Of the USD library that Blender ships. None if this build has none."""
     if hasattr(bpy.utils, "expose_bundled_modules"):

@@ -90,7 +90,8 @@ class Archive:
     def sampled(self, like: Property, samples: np.ndarray, sampling: int = 0) -> Property:
         """The property with these samples, which have its type. One that repeats the last is not stored again."""
         rows = np.ascontiguousarray(samples).reshape(len(samples), -1).view(np.uint8)
-        is_new = np.r_[True, (rows[1:] != rows[:-1]).any(axis=1)]
+        words = rows if rows.shape[1] % 4 else rows.view(np.uint32)  # which are quicker to compare
+        is_new = np.r_[True, (words[1:] != words[:-1]).any(axis=1)]
         rows, size = rows if is_new.all() else rows[is_new], rows.shape[1]
         blocks = np.empty((len(rows), 8 + DIGEST_BYTES + size), np.uint8)
         places = self.file.seek(0, SEEK_END) + np.arange(len(rows), dtype=np.uint64) * np.uint64(blocks.shape[1])

@@ -75,11 +75,9 @@ def _of_keyed(cast: Cast, tracks: np.ndarray) -> Iterator[BoidFrame]:
     boids = list(cast.objects.values())
     randoms = np.array([boid.get("flock_random", 0) for boid in boids], np.float32)
     fixed = ids + cast.info.id_shift, randoms, cast.asset.variant_of(ids)
-    moments, loops = [keyframes.read(boid, takes) for boid in boids], cast.loops.number_of(ids)
-    state, speed, phase, stroke, *on_foot = (
-        np.stack([getattr(moment, name) for moment in moments], axis=1)
-        for name in ("state", "speed", *keyframes.WING_INPUTS)
-    )
+    columns = [(*keyframes.read_activity(boid, takes), *keyframes.read_wings(boid, takes)) for boid in boids]
+    state, speed, phase, stroke, *on_foot = (np.stack(field, axis=1) for field in zip(*columns, strict=True))
+    loops = cast.loops.number_of(ids)
     phase *= np.array([cast.wing_speed(keyframes.beats_of(boid)) for boid in boids], np.float32)
     stroke = cast.stroke_at(stroke.T, cast.frames).T
     for row, track in enumerate(tracks.swapaxes(0, 1)):

@@ -1,5 +1,6 @@
 """Boids that share their wings in USD: a PointInstancer, whose prototypes have cached vertices."""
 
+import math
 from itertools import chain, pairwise
 from typing import Any
 
@@ -13,10 +14,10 @@ from .bodies import is_smooth, normals_of
 from .cast import Cast
 from .formats import pxr_module
 from .playback import BoidFrame
-from .prototypes import Prototype, Prototypes
+from .prototypes import Prototype, Prototypes, SteadyLoop
 from .source import Source
 from .tracks import LOCATION, ROTATION, SCALE, UNMOVED
-from .usd_values import floats, integers, vectors
+from .usd_values import floats, integers, set_samples, vectors
 
 
 def adding_instancer(source: Source, cast: Cast, schema: Any, bodies: list[Any]) -> Job[None]:
@@ -48,6 +49,7 @@ class _Instancer:
         self.scope = self.UsdGeom.Scope.Define(self.stage, schema.GetPath().AppendChild("Prototypes")).GetPath()
         self._motion: Any = 0  # velocities and angular velocities, on the frame before
         self._surfaces: dict[int, tuple[np.ndarray, Any, Any]] = {}  # by the shape's id: it, its points and normals
+        self._loops: dict[int, tuple[Any, int]] = {}  # by the id of its poses: the mesh, and its number of samples
 
     def place(self, track: np.ndarray) -> None:
         """Unless it stays at the origin."""
@@ -93,30 +95,49 @@ class _Instancer:
         ):
             attribute.Set(values, frame)
 
-    def add_prototype(self, prototype: Prototype, body: Any) -> None:
-        layer, path = self.stage.GetRootLayer(), self.scope.AppendChild(prototype.name)
-        self.UsdGeom.Xform.Define(self.stage, path)
-        self.Sdf.CopySpec(layer, body, layer, path.AppendChild("Body"))
+    def add_prototype(self, prototype: Prototype | SteadyLoop, body: Any) -> None:
+        path = self.UsdGeom.Xform.Define(self.stage, self.scope.AppendChild(prototype.name)).GetPath()
         self.schema.CreatePrototypesRel().AddTarget(path)
-        mesh = self.UsdGeom.Mesh.Get(self.stage, path.AppendChild("Body"))
-        self._animate(mesh, prototype)
-        distinct = {id(shape): shape for shape in prototype.shapes}.values()
-        reach = max(np.abs(shape).max() for shape in distinct) * self.metres
-        mesh.CreateExtentAttr(vectors([[-reach] * 3, [reach] * 3]))
+        if isinstance(prototype, Prototype):
+            mesh = self._copy(body, path, prototype.variant, prototype.shapes)
+            if len(prototype.shapes) > 1:
+                self._animate(mesh, prototype.variant, prototype.times, prototype.shapes)
+            return
+        # Such loops all refer to one mesh, which has a pose on each frame, and each shifts and scales its time.
+        name, variant, poses, start, pace = prototype
+        if id(poses) not in self._loops:
+            holder = self.stage.CreateClassPrim(self.schema.GetPath().AppendChild(name.rpartition("_")[0]))
+            self._loops[id(poses)] = self._copy(body, holder.GetPath(), variant, poses), 0
+        (mesh, done), frames = self._loops[id(poses)], self.cast.frames
+        places = np.arange(done, math.ceil(start + pace * (frames[-1] - frames[0])) + 1)
+        self._animate(mesh, variant, places, [poses[place % len(poses)] for place in places.tolist()])
+        self._loops[id(poses)] = mesh, done + len(places)
+        timing = self.Sdf.LayerOffset(float(frames[0] - start / pace), 1 / pace)
+        played = self.UsdGeom.Mesh.Define(self.stage, path.AppendChild("Body"))
+        played.GetPrim().GetReferences().AddInternalReference(mesh.GetPath(), timing)
 
-    def _animate(self, mesh: Any, prototype: Prototype) -> None:
-        """Writes the prototype's points and normals to a USD mesh."""
-        body = self.cast.asset.variants[prototype.variant].mesh
-        mesh.SetNormalsInterpolation("vertex" if is_smooth(body) else "faceVarying")
-        for shape in prototype.shapes:
-            if id(shape) not in self._surfaces:
-                self._surfaces[id(shape)] = shape, vectors(shape * self.metres), vectors(normals_of(body, shape))
-        _, all_points, all_normals = zip(*(self._surfaces[id(shape)] for shape in prototype.shapes), strict=True)
-        for attribute, samples in ((mesh.GetPointsAttr(), all_points), (mesh.GetNormalsAttr(), all_normals)):
-            attribute.Set(samples[0])
-            if len(samples) > 1:
-                for time, sample in zip(prototype.times.tolist(), samples, strict=True):
-                    attribute.Set(sample, time)
+    def _copy(self, body: Any, parent: Any, variant: int, shapes: list[np.ndarray]) -> Any:
+        """A USD mesh in the first of the shapes."""
+        self.Sdf.CopySpec(layer := self.stage.GetRootLayer(), body, layer, path := parent.AppendChild("Body"))
+        mesh, (points, normals) = self.UsdGeom.Mesh.Get(self.stage, path), self._surface(variant, shapes[0])
+        mesh.SetNormalsInterpolation("vertex" if is_smooth(self.cast.asset.variants[variant].mesh) else "faceVarying")
+        mesh.GetPointsAttr().Set(points)
+        mesh.GetNormalsAttr().Set(normals)
+        reach = max(np.abs(shape).max() for shape in {id(shape): shape for shape in shapes}.values()) * self.metres
+        mesh.CreateExtentAttr(vectors([[-reach] * 3, [reach] * 3]))
+        return mesh
+
+    def _animate(self, mesh: Any, variant: int, times: np.ndarray, shapes: list[np.ndarray]) -> None:
+        surfaces = [self._surface(variant, shape) for shape in shapes]
+        for at, attribute in enumerate((mesh.GetPointsAttr(), mesh.GetNormalsAttr())):
+            set_samples(self.stage.GetRootLayer(), attribute.GetPath(), times, (surface[at] for surface in surfaces))
+
+    def _surface(self, variant: int, shape: np.ndarray) -> tuple[Any, Any]:
+        """Its points and normals."""
+        if id(shape) not in self._surfaces:
+            normals = normals_of(self.cast.asset.variants[variant].mesh, shape)
+            self._surfaces[id(shape)] = shape, vectors(shape * self.metres), vectors(normals)
+        return self._surfaces[id(shape)][1:]
 
     def _primvar(self, name: str, kind: Any) -> Any:
         return self.UsdGeom.PrimvarsAPI(self.schema).CreatePrimvar(name, kind, "vertex")

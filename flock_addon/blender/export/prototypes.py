@@ -28,6 +28,16 @@ class Prototype(NamedTuple):
     shapes: list[np.ndarray]  # one for each time; many are the very same array
 
 
+class SteadyLoop(NamedTuple):
+    """A prototype that goes round some poses at one pace."""
+
+    name: str
+    variant: int
+    poses: list[np.ndarray]  # the very same list in all that differ only in their timing
+    start: float  # the number of its pose on the first frame
+    pace: float  # poses in a frame
+
+
 class Prototypes:
     """Only those that some boid shows are made."""
 
@@ -43,11 +53,11 @@ class Prototypes:
         places = [self.numbers.setdefault(code, len(self.numbers)) for code in codes.tolist()]
         return np.array(places, np.int32)[inverse]
 
-    def made(self) -> Iterator[Prototype]:
+    def made(self) -> Iterator[Prototype | SteadyLoop]:
         for code in self.numbers:
             rest, number = divmod(code, MOST_NUMBERS)
             variant, kind = divmod(rest, len(NAMES))
-            yield Prototype(f"{NAMES[kind]}_{variant}_{number}", variant, *self._animation(variant, kind, number))
+            yield self._made(variant, kind, number)
 
     def _doing(self, boids: BoidFrame) -> tuple[np.ndarray, np.ndarray]:
         drive, bodies, few = boids.drive, self.cast.asset.variants, boids.loops % OTHER_LOOPS
@@ -71,8 +81,8 @@ class Prototypes:
         when, kinds, numbers = zip(*cases, strict=True)
         return np.select(when, kinds, BEATING), np.select(when, numbers, boids.loops).astype(np.int64)
 
-    def _animation(self, variant: int, kind: int, number: int) -> tuple[np.ndarray, list[np.ndarray]]:
-        cast, body = self.cast, self.cast.asset.variants[variant]
+    def _made(self, variant: int, kind: int, number: int) -> Prototype | SteadyLoop:
+        cast, body, name = self.cast, self.cast.asset.variants[variant], f"{NAMES[kind]}_{variant}_{number}"
         fold, is_idle = FLARED + number / FOLD_STEPS, kind in (STANDING, HANGING, GRIPPING, FLOATING)
         drive = [
             Drive(), Drive(stroke=cast.info.beat.least_stroke * self.wings), Drive(stroke=-1.0), Drive(settle=FLARED),
@@ -89,10 +99,13 @@ class Prototypes:
         elif drive.stroke > 0 and drive.settle <= FLARED:
             drive, turns = drive._replace(phase=np.arange(LOOP) / LOOP), cast.loop_phase(number, cast.frames)
         else:
-            return cast.frames[:1], list(posed(body, drive, cast.asset.radius))
+            return Prototype(name, variant, cast.frames[:1], list(posed(body, drive, cast.asset.radius)))
         if (variant, kind) not in self._cycles:
             self._cycles[variant, kind] = list(posed(body, drive, cast.asset.radius))
-        return cycled(self._cycles[variant, kind], cast.frames, turns)
+        poses = self._cycles[variant, kind]
+        if len(paces := np.diff(turns) * len(poses)) and paces.min() > 0 and np.ptp(paces) < 1e-6:
+            return SteadyLoop(name, variant, poses, float(turns[0] % 1 * len(poses)), float(paces.mean()))
+        return Prototype(name, variant, *cycled(poses, cast.frames, turns))
 
 
 def cycled(poses: list[np.ndarray], frames: np.ndarray, turns: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:

@@ -16,7 +16,7 @@ def posed(body: Variant, drive: Drive, radius: float) -> np.ndarray:
         weights = {clip: np.zeros((len(none), len(clips[clip])), np.float32) for clip, _, _ in terms}
         for clip, weight, place in terms:
             weights[clip] += (weight + none)[:, None] * shares(clip, len(clips[clip]), none if place is None else place)
-        return np.sum([np.tensordot(weight, clips[clip], 1) for clip, weight in weights.items()], axis=0)
+        return np.tensordot(np.hstack(list(weights.values())), np.concatenate([clips[clip] for clip in weights]), 1)
 
     shape = total(blending.flying(drive, clips))
     if Clip.STAND not in clips or not drive.settle.any():

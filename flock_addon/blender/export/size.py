@@ -21,7 +21,7 @@ from .plan import Plan
 from .staging import SHARED_LOOPS
 
 LARGE_FILE_BYTES = 1e9
-SHARED_POSES = 85  # that a point instancer's prototypes have between them
+SHARED_POSES = 28  # that a point instancer's prototypes have between them
 SHARED_SHAPE_KEYS, EXACT_SHAPE_KEYS = 12, 27
 
 
@@ -36,11 +36,12 @@ class Cost(NamedTuple):
 
 
 TEXT_VECTOR = 42 if bpy.app.version >= (4, 5) else 66  # 4.2 repeats the UVs and colours in each sample
+FBX_VECTOR = 17 if bpy.app.version >= (4, 5) else 10  # 4.2 writes no normals in a shape
 FILES = {
     "Alembic": Cost(12, 0, 160, 800), "USD": Cost(12, 0, 130), "USD text": Cost(TEXT_VECTOR, 60, 250),
     "Instancer": Cost(12, 0, 54), "Instancer text": Cost(40, 100, 240),
     "Skeletons": Cost(11, 30, 90, 1500, 2.3), "Skeletons text": Cost(36, 100, 280, 8000, 4),
-    "glTF": Cost(24, 70, 28, 600, 4), "FBX": Cost(17, 100, 72, 5500, 4),
+    "glTF": Cost(24, 70, 28, 600, 4), "FBX": Cost(FBX_VECTOR, 100, 72, 5500, 4),
 }  # fmt: skip
 MEMORY = {
     "Alembic": Cost(0, 500, 60, 1000), "USD": Cost(14, 70, 400), "Instancer": Cost(20, 0, 80, 400),
@@ -100,7 +101,10 @@ def _bytes(plan: Plan, cost: Cost, shares: bool) -> float:
         elif plan.format.is_instancer and shared and plan.wings:
             beats = wingbeat_of(bake.species).rate * flock.flock.look.wing_speed * frames / bake.fps
             bends = np.count_nonzero(np.abs(np.diff(plan.span.in_file(played_timing(flock)).take, 2)) > 1e-4)
-            shapes = SHARED_POSES + shared * int(bends) if shares else round(shared * beats * LOOP)
+            if not bends:  # steady loops share one mesh and its samples
+                shapes, meshes = SHARED_POSES if shares else round((beats + 1) * LOOP), 1
+            else:
+                shapes = SHARED_POSES + shared * (int(bends) + 2) if shares else round(shared * beats * LOOP)
         else:
             shared = shared if shares or plan.format.is_instancer else count - with_wings
             meshes = with_wings + shared

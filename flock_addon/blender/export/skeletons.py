@@ -13,7 +13,7 @@ from .bodies import is_smooth, normals_of
 from .formats import SUBFRAMES, pxr_module
 from .groups import Group
 from .tracks import LOCATION, ROTATION, needed_keys, scale_keys
-from .usd_values import floats, prim_name, vectors
+from .usd_values import floats, prim_name, set_samples, vectors
 
 JOINT = "Root"  # it never moves, but readers want a skinned mesh
 
@@ -56,9 +56,7 @@ class SkeletonWriter:
             yield f"primvars:flock_{name}", frames[needed], values[needed].tolist()
 
     def _key(self, attribute: str, frames: np.ndarray, values: Any) -> None:
-        path, set_sample = self.Sdf.Path(attribute), self.layer.SetTimeSample
-        for frame, value in zip(frames.tolist(), values, strict=True):
-            set_sample(path, frame, value)
+        set_samples(self.layer, self.Sdf.Path(attribute), frames, values)
 
     def _define(self, path: Any, body: Any, shapes: BlendShapes) -> None:
         """A boid with no values yet."""

@@ -1,6 +1,6 @@
 """Names and arrays as USD takes them."""
 
-from functools import cache
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -15,17 +15,20 @@ def prim_name(name: str) -> str:
 
 
 def vectors(values: Any) -> Any:
-    return _arrays().Vec3fArray.FromNumpy(np.ascontiguousarray(values, np.float32))
+    return pxr_module("Vt").Vec3fArray.FromNumpy(np.ascontiguousarray(values, np.float32))
 
 
 def floats(values: np.ndarray) -> Any:
-    return _arrays().FloatArray.FromNumpy(np.ascontiguousarray(values, np.float32))
+    return pxr_module("Vt").FloatArray.FromNumpy(np.ascontiguousarray(values, np.float32))
 
 
 def integers(values: np.ndarray) -> Any:
-    return _arrays().IntArray.FromNumpy(np.ascontiguousarray(values, np.int32))
+    return pxr_module("Vt").IntArray.FromNumpy(np.ascontiguousarray(values, np.int32))
 
 
-@cache
-def _arrays() -> Any:
-    return pxr_module("Vt")
+def set_samples(layer: Any, attribute: Any, frames: np.ndarray, values: Iterable[Any]) -> None:
+    """Of the attribute at that path. This is several times as fast as setting them through the stage."""
+    with pxr_module("Sdf").ChangeBlock():
+        set_sample = layer.SetTimeSample
+        for frame, value in zip(frames.tolist(), values, strict=True):
+            set_sample(attribute, frame, value)
