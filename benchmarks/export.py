@@ -104,9 +104,9 @@ def measure(case: Case) -> str:
     format = next(known for known in formats.FORMATS.values() if f".{case.suffix}" in known.suffixes)
     plan = exporting.plan_export(bpy.context.scene, format, True, True, case.instancer)
     with tempfile.TemporaryDirectory() as folder:
-        path, began = Path(folder, f"flock.{case.suffix}"), time.perf_counter()
+        path, began = Path(folder, f"flock.{case.suffix}"), time.process_time()
         bpy.ops.flock.export(filepath=str(path), point_instancer=case.instancer)
-        seconds, peak = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+        seconds, peak = time.process_time() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
         written, foreseen = path.stat().st_size / 1e6, size.file_bytes(plan, path) / 1e6
     return f"{seconds:.0f} s, {peak:.1f} GB, {written:,.0f} MB (estimated: {foreseen:,.0f} MB)"
 

@@ -3,13 +3,25 @@
 import bpy
 import numpy as np
 import pytest
-from baked_scenes import add_flock, baked, data_names, go_to, level_flight, module, parent_to_empty, seen, write
+from baked_scenes import (
+    add_flock,
+    baked,
+    circling_flight,
+    data_names,
+    go_to,
+    level_flight,
+    module,
+    parent_to_empty,
+    positions,
+    seen,
+    write,
+)
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from mathutils import Matrix, Quaternion
 from scenes import key
-from test_export import boxes, round_trip
+from test_export import IMPORTERS, boxes, round_trip
 from test_export_files import contents
 from test_models import fly, shape_key_bird
 
@@ -28,6 +40,39 @@ def test_boids_that_turn_right_round_on_every_axis_come_back(suffix, tmp_path):
     for frame, bounds in expected.items():
         if frame % 1 == 0 or module("blender.export.formats").pxr_module("Usd") or suffix != "usdc":
             np.testing.assert_allclose(boxes(frame), bounds, atol=0.008)
+
+
+@pytest.mark.skipif(bpy.app.version < (4, 5), reason="it has only the importer that shares the exporter's library")
+def test_a_second_fbx_reader_finds_the_same(tmp_path, monkeypatch):
+    monkeypatch.setitem(IMPORTERS, "fbx", lambda path: bpy.ops.wm.fbx_import(filepath=path, anim_offset=0))
+    add_flock()
+    (flight := circling_flight(3, 8)).alive[:4, 2] = False
+    write(flight, "KEYFRAMES")
+    expected = {frame: boxes(frame) for frame in (2, 5.25, 8)}
+    round_trip(tmp_path, "fbx")
+    for frame, bounds in expected.items():
+        np.testing.assert_allclose(boxes(frame), bounds, atol=0.008)
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize("hidden", [1, 2])
+def test_one_frame_with_few_boids_or_none_is_a_valid_file(hidden, suffix, tmp_path):
+    add_flock(2, 1)
+    bpy.ops.flock.bake(method="INSTANCES")
+    for index in range(hidden):
+        bpy.ops.flock.hide_boid(index=index)
+    expected = positions(1)
+    round_trip(tmp_path, suffix)
+    np.testing.assert_allclose(positions(1), expected, atol=1e-3)
+
+
+def test_time_stretching_is_followed(tmp_path):
+    add_flock()
+    write(level_flight(2, 4), "KEYFRAMES")
+    bpy.context.scene.render.frame_map_new = 200
+    expected = boxes(5)
+    round_trip(tmp_path, "glb")
+    np.testing.assert_allclose(boxes(5), expected, atol=0.008)
 
 
 def test_each_way_of_moving_a_boid_is_followed(tmp_path):

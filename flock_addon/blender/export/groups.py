@@ -18,6 +18,7 @@ from . import playback
 from .cast import Cast
 from .source import Source
 from .tracks import LOCATION, ROTATION, SCALE, matrices_of, place, prepare
+from .usd_values import prim_name
 
 Slots = tuple[tuple[int, Material | None], ...]  # the materials that an object has instead of its mesh's
 Wings = tuple[list[np.ndarray], float]  # each of the wing inputs, and the beats in the whole take
@@ -93,8 +94,9 @@ def _slots_of(boid: Object) -> Slots:
 
 
 def _unique(name: str, taken: Counter[str]) -> str:
-    taken[name] += 1
-    return f"{name}.{taken[name] - 1:03}" if taken[name] > 1 else name
+    """Also in the formats that replace its punctuation."""
+    taken[plain := prim_name(name)] += 1
+    return f"{name}.{taken[plain] - 1:03}" if taken[plain] > 1 else name
 
 
 def _keyed_wings(cast: Cast) -> Callable[[int, np.ndarray], Wings]:

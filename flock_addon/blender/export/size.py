@@ -36,7 +36,7 @@ class Cost(NamedTuple):
 
 
 TEXT_VECTOR = 42 if bpy.app.version >= (4, 5) else 66  # 4.2 repeats the UVs and colours in each sample
-FBX_VECTOR = 17 if bpy.app.version >= (4, 5) else 10  # 4.2 writes no normals in a shape
+FBX_VECTOR = 17 if bpy.app.version >= (5, 0) else 10  # 4.2 and 4.5 write no normals in a shape
 FILES = {
     "Alembic": Cost(12, 0, 160, 800), "USD": Cost(12, 0, 130), "USD text": Cost(TEXT_VECTOR, 60, 250),
     "Instancer": Cost(12, 0, 54), "Instancer text": Cost(40, 100, 240),

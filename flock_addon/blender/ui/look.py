@@ -85,7 +85,7 @@ class FLOCK_OT_export(SlicedOperator):
     )
     point_instancer: props.switch(
         "Point Instancer",
-        "In USD, each flock is one point instancer, which is small and fast. Off, each boid is a mesh",
+        "In USD, a large flock is a point instancer and a small one is skeletons. Off, each boid is a cached mesh",
         default=True,
     )
 
