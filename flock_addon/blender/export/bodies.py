@@ -35,14 +35,14 @@ def new_body(mesh: Mesh, slots: Slots, pending: PendingData) -> Object:
 
 
 def morphing_groups(source: Source) -> Job[list[MorphingGroup]]:
-    groups, found, still = (yield from within(groups_of(source, source.casts), 0, 0.5)), [], np.zeros(1)
+    groups, found, no_keys = (yield from within(groups_of(source, source.casts), 0, 0.5)), [], np.zeros(0)
     for at, group in enumerate(groups):
         cast, share = group.cast, 0.5 / len(groups)
         if source.plan.wings:
             drives = [group.drive(beat, cast.subframes) for beat in range(group.beat_count)]
             morphing = morphs_of(group.body, drives, cast.asset.radius, cast.is_exact)
             morphs = yield from within(morphing, 0.5 + at * share, 0.5 + (at + 1) * share)
-            keys = ((name, shape, still, still) for name, shape in morphs.shapes.items())
+            keys = ((name, shape, no_keys, no_keys) for name, shape in morphs.shapes.items())
             mesh = mesh_with_shape_keys(group.body, keys, source.pending)
         else:
             morphs, mesh = Morphs({}, []), source.pending.copy(group.body.mesh)
