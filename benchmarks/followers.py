@@ -15,13 +15,14 @@ from scripts.clean_profile import install_in_clean_profile
 from .timing import Row
 
 COUNTS, FRAMES = (20_000, 1_000_000), 240
-# In a Blender without the add-on. It prints the peak memory, in kB.
+# In a Blender without the add-on. It prints the seconds, and the peak memory in kB.
 RENDER = """
-import resource, sys, bpy
+import resource, sys, time, bpy
 bpy.ops.wm.open_mainfile(filepath=sys.argv[1])
 bpy.context.scene.render.use_motion_blur = sys.argv[2] == "True"
+began = time.perf_counter()
 bpy.ops.render.render()
-print("Peak", resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+print("Took", time.perf_counter() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
 """
 
 
@@ -71,12 +72,13 @@ def look_up() -> None:
     scene.render.resolution_x, scene.render.resolution_y, scene.cycles.use_denoising = 640, 360, False
 
 
-def rendered(path: Path, blurs: bool) -> Row:
-    began = time.perf_counter()
+def rendered(path: Path, blurs: bool) -> Iterator[Row]:
+    """With one sample, nearly all the time goes on preparing."""
     said = subprocess.run([sys.executable, "-c", RENDER, path, str(blurs)], capture_output=True, text=True, check=True)
-    peak = int(said.stdout.rpartition("Peak")[2].split()[0]) * 1024 / 1e9
-    what = f"Memory to render in Cycles, {'with' if blurs else 'without'} motion blur"
-    return what, f"{peak:.1f} GB ({time.perf_counter() - began:.0f} s)", "4 GB"
+    seconds, peak = map(float, said.stdout.rpartition("Took")[2].split()[:2])
+    what = f"to render in Cycles, {'with' if blurs else 'without'} motion blur"
+    yield f"Time {what}", f"{seconds:.0f} s", "45 s"
+    yield f"Memory {what}", f"{peak * 1024 / 1e9:.1f} GB", "4 GB"
 
 
 def run() -> Iterator[Row]:
@@ -98,4 +100,5 @@ def run() -> Iterator[Row]:
         look.viewport_followers = count
         yield from map(spacing, (1, FRAMES // 2, FRAMES))
         bpy.ops.wm.read_homefile(use_empty=True)
-        yield from (rendered(path, blurs) for blurs in (False, True))
+        for blurs in (False, True):
+            yield from rendered(path, blurs)

@@ -46,17 +46,22 @@ def play(owner: ID, action: Action, slot: Any) -> None:
 
 
 def curves_of(owner: ID) -> list[FCurve]:
-    animation = owner.animation_data
-    if not animation or not animation.action:
-        return []
-    return [
-        curve for slot, curves in curves_by_slot(animation.action) if slot == slot_of(animation) for curve in curves
-    ]
+    return list(collection_of_curves(owner) or ())
+
+
+def find_curve(owner: ID, *paths: str) -> FCurve | None:
+    """The first curve that it has of these paths, with index 0."""
+    curves = collection_of_curves(owner)
+    return next(filter(None, map(curves.find, paths)), None) if curves else None
 
 
 def collection_of_curves(owner: ID) -> Any:
-    """In which to make and remove the F-curves of one that is known to have keys."""
-    return dict(curves_by_slot(action_of(owner)))[slot_of(owner.animation_data)]
+    """In which to make and remove its F-curves; None if it plays no action."""
+    animation = owner.animation_data
+    if not animation or not (action := animation.action):
+        return None
+    played = slot_of(animation)
+    return next((curves for slot, curves in curves_by_slot(action) if slot == played), None)
 
 
 def input_path(modifier: str, identifier: str) -> str:

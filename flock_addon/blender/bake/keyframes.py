@@ -273,8 +273,7 @@ def read_wing(boid: Object, name: str, frames: np.ndarray) -> np.ndarray:
 
 
 def wing_curve(boid: Object, name: str) -> FCurve | None:
-    paths = versions.input_paths(MODIFIER, WING_INPUTS[name])
-    return next((curve for curve in versions.curves_of(boid) if curve.data_path in paths), None)
+    return versions.find_curve(boid, *versions.input_paths(MODIFIER, WING_INPUTS[name]))
 
 
 def size_of(boid: Object) -> float:

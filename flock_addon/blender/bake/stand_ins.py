@@ -74,9 +74,8 @@ def key_hold(boid: Object, timing: Timing) -> None:
 
 
 def let_go(boid: Object) -> None:
-    curves = versions.collection_of_curves(boid) if versions.curves_of(boid) else None
-    if curves and (curve := curves.find(HOLD)) and not curve.id_data.library:
-        curves.remove(curve)
+    if (curve := versions.find_curve(boid, HOLD)) and not curve.id_data.library:
+        versions.collection_of_curves(boid).remove(curve)
         boid.show_only_shape_key = False
 
 
