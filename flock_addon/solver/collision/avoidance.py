@@ -120,8 +120,12 @@ class ObstacleAvoidance:
         self, colliders: Colliders, boids: Boids, target: SteeringTarget | None, way_ahead: Course, step: int
     ) -> Avoidance:
         flock, speed, heading = self.flock, np.maximum(length(boids.velocity), 0.2 * self.flock.speed), boids.heading
-        left, (to_gate, route_clearance, horizon) = level_left(heading), way_ahead
-        wheeling = np.zeros_like(speed)
+        to_gate, route_clearance, horizon = way_ahead
+        routed = route_clearance > 0
+        tight = routed & (route_clearance < TIGHT * self.safe_distance) & (to_gate < self.seconds[-1] * flock.speed)
+        if not len(near := self._in_reach(colliders, boids, speed, tight, step)):
+            return Avoidance.blank(len(boids), caution=_caution(boids, np.zeros_like(speed)))
+        left, wheeling = level_left(heading), np.zeros_like(speed)
         if walls := boids[WALLS].edges(boids.position):
             # Containment turns it before a wall, so the arcs need not reach that far.
             to_wall = (walls.distance / np.maximum(walls.closing(heading), 1e-3)).min(axis=0)
@@ -135,9 +139,7 @@ class ObstacleAvoidance:
         wanted = unit(ways) * commitment
         # Past its gate the route will turn, so what stands still there is no concern yet.
         # Bound for a tight opening, a boid also accepts less clearance and holds its line.
-        last, routed = boids[AVOIDANCE], route_clearance > 0
-        safe = clearance_of(flock, last)
-        tight = routed & (route_clearance < TIGHT * self.safe_distance) & (to_gate < self.seconds[-1] * flock.speed)
+        safe = clearance_of(flock, last := boids[AVOIDANCE])
         trusted = np.maximum(to_gate / speed, np.where(tight, 0.25, 0.55 - 0.3 * last.caution) * self.seconds[-1])
         probing = Probing(
             position=boids.position.astype(np.float32),
@@ -148,8 +150,9 @@ class ObstacleAvoidance:
             ),
             horizon=np.minimum(horizon / speed, np.where(routed, trusted, np.inf)),
         )
-        cost, escape = np.empty_like(speed), np.empty_like(heading)
-        for part in blocks(len(boids), 16 * FAN_BLOCK):
+        cost, escape = np.zeros_like(speed), np.zeros_like(heading)
+        for block in blocks(len(near), 16 * FAN_BLOCK):
+            part = block if len(near) == len(boids) else near[block]
             course, escape[:, part] = self._course(heading[:, part], ways[:, part], tight[part])
             swerve = across(boids.applied_force[:, part], heading[:, part])[:, None]
             swerve = swerve * (self.momentum + self.lasting_momentum * wheeling[part])
@@ -179,8 +182,8 @@ class ObstacleAvoidance:
         for body in colliders.bodies:
             if body.moves:  # slowing down in front of it is the worst thing to do
                 local = body.to_local(boids.position, step)
-                near = body.within(local, local, float(self.seconds[-1, 0]) * 2 * flock.speed, step)
-                cornered[near] = cramp[near] = 0
+                by_it = body.within(local, local, float(self.seconds[-1, 0]) * 2 * flock.speed, step)
+                cornered[by_it] = cramp[by_it] = 0
         threading = tight * (
             2.5 * length(unit(ways) - heading) + np.maximum(1.2 - route_clearance / self.safe_distance, 0)
         )
@@ -193,6 +196,16 @@ class ObstacleAvoidance:
             care=ramp(np.maximum(threading, cornered)) * (1 - 0.7 * last.caution),
             caution=_caution(boids, cramp),
         )
+
+    def _in_reach(
+        self, colliders: Colliders, boids: Boids, speed: np.ndarray, is_tight: np.ndarray, step: int
+    ) -> np.ndarray:
+        """Those whose course could come near an obstacle. One that moves may come from anywhere."""
+        if colliders.bodies != [colliders.still] or is_tight.any():
+            return np.arange(len(boids))
+        way = float(speed.max()) * float(self.seconds[-1, 0])
+        swerve = self.flock.acceleration * GRAVITY * float(self.momentum[-1, 0])
+        return colliders.bodies[0].within(boids.position, boids.position, way + swerve + self.safe_distance, step)
 
     def _best_arcs(
         self, colliders: Colliders, probing: Probing, fan: Fan, preferred: np.ndarray, step: int

@@ -27,9 +27,11 @@ class Walls(Attributes):
     offset: np.ndarray = attribute(np.float64, MOST_WALLS, first=-ABSENT)  # of its plane from the world's origin
 
     def edges(self, position: np.ndarray) -> Edges | None:
-        if not self.normal.any():
+        """As many planes as any boid has. They are stored nearest first."""
+        if not (count := np.count_nonzero((self.offset != -ABSENT).any(axis=1))):
             return None
-        edges = Edges.of(self.normal, dot(self.normal, position[:, None]) - self.offset)
+        normal = self.normal[:, :count]
+        edges = Edges.of(normal, dot(normal, position[:, None]) - self.offset[:count])
         return edges.without(edges.distance.min(axis=0) < 0)  # then its scout is in another room
 
 

@@ -57,13 +57,12 @@ class Column(Trait):
             room *= surroundings.bounds.way_in(boids.position, 2 * boids.velocity, boids.emitter)[1] == 0
         if not room.any() and not openness.any():
             return None
-        first = RATES * (
-            1000 * surroundings.rng.uniform(np.zeros(1, np.int32), "rhythm")[0] - CREEP * STEP * boids.born
-        )
-        rhythm = np.where(rhythm == 0, np.exp(1j * first), rhythm)
+        if not rhythm.all():
+            start = 1000 * surroundings.rng.uniform(np.zeros(1, np.int32), "rhythm")[0] - CREEP * STEP * boids.born
+            rhythm = np.where(rhythm == 0, np.exp(1j * RATES * start), rhythm).astype(np.complex64)
         middle, means = cell_averages(surroundings, width, np.array([*rhythm.real, *rhythm.imag, openness]))
-        lag = dot(middle, heading) * ((1 + CREEP) * width / flock.speed)
-        rhythm = rhythm + (means[:2] + 1j * means[2:4]) * np.exp(-1j * RATES * lag)
+        lag = RATES * (dot(middle, heading) * ((1 + CREEP) * width / flock.speed))
+        rhythm = rhythm + (means[:2] + 1j * means[2:4]) * (np.cos(lag) - 1j * np.sin(lag))  # far quicker than np.exp
         rhythm *= np.exp(1j * RATES * (LOOK_STEPS * STEP)) / np.maximum(np.abs(rhythm), 1e-6)
         openness = np.minimum((openness + means[4]) / 2 + OPENING, room)
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ....spatial.vectors import clipped, dot, length, ramp, unit
+from ....spatial.vectors import clipped, dot, length, ramp, summed, unit
 from ...collision.colliders import safe_distance
-from ...collision.walls import wall_reach
+from ...collision.walls import MOST_WALLS, wall_reach
 from ...containment.limits import hardest_turn
 from ...volumes.spaces import back_in
 from ..view import View
@@ -43,8 +43,8 @@ def from_bounds(view: View) -> np.ndarray | None:
 def from_walls(view: View) -> np.ndarray | None:
     if not (walls := view.walls):
         return None
-    margin = 1.5 * safe_distance(view.flock)
-    seconds = _seconds_ahead(view, np.minimum(walls.distance, wall_reach(view.flock)).mean(axis=0))
+    margin, reach = 1.5 * safe_distance(view.flock), wall_reach(view.flock)
+    seconds = _seconds_ahead(view, reach - summed(np.maximum(reach - walls.distance, 0)) / MOST_WALLS)
     excess = walls.excess(view.boids.velocity * seconds, margin)
     overshoot, outward = length(excess), -(walls.normal / (walls.distance + margin)).sum(axis=1)
     return _turning_back(view, back_in(excess, overshoot, outward), overshoot, seconds, view.wariness, GENTLE_SHARE)
