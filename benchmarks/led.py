@@ -11,7 +11,7 @@ from .solver import blender_boids, seconds_to_play
 from .timing import Row, box, seconds_for, side_for
 
 FRAMES, FAR, HEIGHT = 240, 75, 25
-CASES = [(200, 0.4, 5), (1_000, 1.5, 3), (10_000, 5, 1)]  # boids, the least speed-up, runs
+CASES = [(200, 0.4, 5), (1_000, 1.5, 3), (10_000, 5, 2)]  # boids, the least speed-up, runs
 TOWERS = [((25, -1, 40), (4, 4, 80)), ((40, 3, 40), (4, 4, 80)), ((55, -2, 40), (4, 4, 80))]  # middles and sizes
 SOLIDS = [*TOWERS, ((40, 0, -0.5), (400, 400, 1))]
 
