@@ -100,7 +100,7 @@ def test_two_hundred_flap_out_of_step_and_the_source_is_untouched(make, method):
         return [seen(frame)[-1].vertices.tolist() for frame in (1, 4, 6)]
 
     before, names = source(), data_names()
-    look = fly(model, 200, method)
+    look = fly(model, 200, method, exact_viewport=True)
     assert np.histogram(lifts(5), bins=5, range=(0, 1.5001))[0].min() >= 10
     assert np.abs(lifts(5.5) - lifts(5)).mean() > 0.2
     bpy.ops.flock.clear_bake()
