@@ -33,9 +33,11 @@ readers := .venvs/usd/ready .venvs/gltf/ready
 windows := .venvs/windows/$(python-windows)
 # The Blender tests that are about files, processes and exports.
 windows-tests := export* followers heavy_sets linking modal_bake operators presets released_files tuning
+windows-pytest = : | $(WINE) $(windows)/python.exe -m pytest -q -p no:cacheprovider $(1)
 # Wine's services may outlive the tests and hold the pipe open, so they are ended.
-windows-pytest = set -o pipefail; : | { $(WINE) $(windows)/python.exe -m pytest -q -p no:cacheprovider $(1); \
+in-wine = set -o pipefail; : | { $(WINE) $(windows)/python.exe -V; $(1); \
 	status=$$?; $(WINESERVER) -k; exit $$status; } 2>&1 | cat
+side-by-side = $(1) & first=$$!; $(2); second=$$?; wait $$first && [ $$second = 0 ]
 # Lets uv find the Pythons that pyenv holds, where there is a pyenv.
 export PYENV_VERSION ?= $(shell pyenv versions --bare 2>/dev/null | grep -E '^3\.1[13]\.' | paste -sd: -)
 
@@ -54,7 +56,7 @@ test-seeds: $(ready)
 	done
 
 test-versions: .venvs/numpy/ready .venvs/4.2/ready .venvs/4.5/ready $(readers)
-	$(MAKE) -j2 --output-sync solver-tests-numpy blender-tests-4.2 blender-tests-4.5
+	$(MAKE) -j3 --output-sync solver-tests-numpy blender-tests-4.2 blender-tests-4.5
 
 # numpy 1 on Windows makes default integers 32 bits wide. The overrides skip Wine's offers of .NET and a browser, and
 # pick Microsoft's C and C++ runtimes. Wine needs a UTF-8 locale for names that are not ASCII, and Python under it needs
@@ -69,10 +71,10 @@ test-windows: export LC_ALL := C.UTF-8
 test-windows: $(windows)/installed
 	@command -v $(WINE) >/dev/null || { echo "test-windows needs Wine: install wine64, or set WINE" >&2; exit 1; }
 ifdef TESTS
-	$(call windows-pytest,$(TESTS))
+	$(call in-wine,$(call windows-pytest,$(TESTS)))
 else
-	$(call windows-pytest,--ignore tests/blender)
-	$(call windows-pytest,$(windows-tests:%=tests/blender/test_%.py))
+	$(call in-wine,$(call side-by-side,$(call windows-pytest,--ignore tests/blender),$\
+		$(call windows-pytest,$(windows-tests:%=tests/blender/test_%.py))))
 endif
 
 solver-tests-%:
