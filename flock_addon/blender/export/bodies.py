@@ -24,6 +24,17 @@ class MorphingGroup(NamedTuple):
     morphs: Morphs
 
 
+class MorphingWriter:
+    """For a format whose wings are shape keys. Write `adding_boids`."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+
+    def making_bodies(self) -> Job[list[Object]]:
+        self.groups = yield from _morphing_groups(self.source)
+        return [each.body for each in self.groups]
+
+
 def new_body(mesh: Mesh, slots: Slots, pending: PendingData) -> Object:
     for name in {ROW, STRIDE} & set(mesh.attributes.keys()):
         mesh.attributes.remove(mesh.attributes[name])
@@ -34,7 +45,7 @@ def new_body(mesh: Mesh, slots: Slots, pending: PendingData) -> Object:
     return body
 
 
-def morphing_groups(source: Source) -> Job[list[MorphingGroup]]:
+def _morphing_groups(source: Source) -> Job[list[MorphingGroup]]:
     groups, found, no_keys = (yield from within(groups_of(source, source.casts), 0, 0.5)), [], np.zeros(0)
     for at, group in enumerate(groups):
         cast, share = group.cast, 0.5 / len(groups)

@@ -6,13 +6,11 @@ from itertools import count
 from pathlib import Path
 
 import numpy as np
-from bpy.types import Object
 
 from ...spatial import quaternions
 from ...take import Job
-from .bodies import MorphingGroup, morphing_groups
+from .bodies import MorphingGroup, MorphingWriter
 from .fbx_file import Document, Record, array, double, integer, long, text, text_in
-from .source import Source
 from .tracks import LOCATION, ROTATION, matrices_of, needed_keys, scale_keys
 
 TAKE = "Flight"
@@ -29,14 +27,7 @@ KEY_KIND = (
 )
 
 
-class FbxWriter:
-    def __init__(self, source: Source) -> None:
-        self.source = source
-
-    def making_bodies(self) -> Job[list[Object]]:
-        self.groups = yield from morphing_groups(self.source)
-        return [each.body for each in self.groups]
-
+class FbxWriter(MorphingWriter):
     def adding_boids(self, bodies: Path, path: Path) -> Job[None]:
         scene = _Scene(Document(bodies), self.source.plan.span.file_frames, self.source.fps)
         for done, _ in enumerate(boid for each in self.groups for boid in self._adding(scene, each)):

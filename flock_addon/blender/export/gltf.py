@@ -6,11 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from bpy.types import Object
 
 from ...take import Job
-from .bodies import MorphingGroup, morphing_groups
-from .source import Source
+from .bodies import MorphingGroup, MorphingWriter
 from .tracks import LOCATION, SCALE, needed_keys, scale_steps, y_up
 
 CLIP = "Flight"
@@ -19,14 +17,7 @@ FLOAT = 5126
 W_LAST = [4, 5, 6, 3]  # a track's quaternion
 
 
-class GltfWriter:
-    def __init__(self, source: Source) -> None:
-        self.source = source
-
-    def making_bodies(self) -> Job[list[Object]]:
-        self.groups = yield from morphing_groups(self.source)
-        return [each.body for each in self.groups]
-
+class GltfWriter(MorphingWriter):
     def adding_boids(self, bodies: Path, path: Path) -> Job[None]:
         file = _File(bodies, self.source.fps)
         meshes = {node["name"]: node["mesh"] for node in file.document.pop("nodes", ()) if "mesh" in node}

@@ -21,7 +21,7 @@ from .digests import Digests, digest
 Stored = list[stored_take.StoredTake | None]  # for each flock
 
 
-def holds_the_take(scene: Scene, flocks: list[Object], found: list[str]) -> bool:
+def holds_the_take(flocks: list[Object], found: list[str]) -> bool:
     """Whether the bakes differ from the scene in nothing but pins and nudges, given the `changes` found."""
     return set(found) <= set(ADJUSTMENTS) and all(record.read(flock) for flock in flocks)
 
@@ -32,12 +32,12 @@ def have_changed_alone(scene: Scene, flocks: list[Object]) -> bool:
         set(ADJUSTMENTS) & set(taken.digests) for taken in filter(None, map(record.read, flocks))
     ):
         return False
-    return bool(found := changes.changes(scene)) and holds_the_take(scene, flocks, found)
+    return bool(found := changes.changes(scene)) and holds_the_take(flocks, found)
 
 
 def recalled_take(scene: Scene, flocks: list[Object], shot: Shot, stored: Stored) -> Flight | None:
     """None unless the bakes are whole, and of this shot."""
-    if any(each and each.shot != fingerprint(shot).hex() for each in stored[:1]):
+    if (first := stored[0]) and first.shot != fingerprint(shot).hex():
         return None
     try:
         metres = metres_per_unit(scene)
@@ -50,9 +50,7 @@ def recalled_take(scene: Scene, flocks: list[Object], shot: Shot, stored: Stored
         return None
     positions, rotations, state = (np.concatenate([part[at] for part in parts], axis=1) for at in range(3))
     flock = np.repeat(np.arange(len(flocks), dtype=np.int32), [flock.count for flock in shot.flocks])
-    warnings, overrides = (
-        (tuple(map(str, first.warnings)), first.overrides) if (first := stored[0]) else ((), no_overrides())
-    )
+    warnings, overrides = (tuple(map(str, first.warnings)), first.overrides) if first else ((), no_overrides())
     activity, size = np.maximum(state, 0).view(np.uint8), np.concatenate([part[3] for part in parts])
     return Flight(
         positions, rotations, state != ABSENT, activity, flock, size, shot.fps, shot.frame_start, warnings, overrides

@@ -38,10 +38,7 @@ class PinTrial:
     def __init__(self, context: Context, flock: Object, index: int, frame: int) -> None:
         scene, reader = context.scene, SceneReader(context)
         flocks, shot = reader.flocks, finish(reader.reading(context))
-        stored, is_current = (
-            adjusting.stored_takes(flocks),
-            adjusting.holds_the_take(scene, flocks, changes.changes(scene)),
-        )
+        stored, is_current = adjusting.stored_takes(flocks), adjusting.holds_the_take(flocks, changes.changes(scene))
         if not is_current or not (take := adjusting.recalled_take(scene, flocks, shot, stored)):
             raise FlockError("The bake is out of date. Press Bake first, or drag a boid of the preview")
         self._data = {"frame": frame, "index": index, "flocks": [shot.flocks[flocks.index(flock)].name]}

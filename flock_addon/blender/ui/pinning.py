@@ -8,7 +8,6 @@ import bpy
 import numpy as np
 from bpy.props import FloatVectorProperty
 from bpy.types import Context, Event, Object
-from bpy_extras.view3d_utils import region_2d_to_location_3d
 from mathutils import Vector
 
 from ...errors import FlockError
@@ -18,6 +17,7 @@ from ...take import finish
 from .. import props, roles
 from ..preview import drawing, figures, live
 from ..scene.role_table import DIRECTIONS
+from ..sight import Sight
 from ..takes import pins
 from ..takes.baking import baking_scene
 from ..takes.retiming import take_frame
@@ -105,8 +105,8 @@ class FLOCK_OT_pin_boid(BoidOperator):
         region, metres = self._region, metres_per_unit(context.scene)
         eye = region.data.view_matrix.inverted().translation
         depth = eye + (Vector(self.location) - eye) * WHEEL.get(event.type, 1)
-        mouse = event.mouse_x - region.x, event.mouse_y - region.y
-        self._pin.matrix_world.translation = self.location = region_2d_to_location_3d(region, region.data, mouse, depth)
+        mouse = np.array([event.mouse_x - region.x, event.mouse_y - region.y])
+        self._pin.matrix_world.translation = self.location = Sight.of(region).beside(np.array(depth), mouse).tolist()
         place, news = np.array(self.location) * metres, f"{(Vector(self.location) - eye).length * metres:.1f} m away"
         if self._trial:
             if (trail := self._trial.trail(place.tolist())) is None:
